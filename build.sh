@@ -1,0 +1,115 @@
+#!/usr/bin/env bash
+# Takes a fresh machine to a built starprof: packages, a StarPU with FxT, then CMake.
+set -euo pipefail
+
+usage() {
+    cat <<'END'
+usage: ./build.sh [OPTION...] COMMAND
+
+  demo            factor a matrix, print its report, and convert its trace for ViTE
+  test [ARG...]   run the tests; the arguments go to ctest
+  bench [NAME...] run the benchmarks, or those named
+  install PREFIX  install starprof, with the StarPU that this script builds
+
+  --system-starpu        use the packaged StarPU, which has no FxT
+  --starpu-tarball FILE  build StarPU from this source tarball instead of downloading it
+END
+}
+
+fail() {
+    echo "build.sh: $*" >&2
+    exit 2
+}
+
+root=$(cd "$(dirname "${BASH_SOURCE[0]}")" && pwd)
+cache=${XDG_CACHE_HOME:-$HOME/.cache}/starprof
+system_starpu=
+tarball=
+words=()
+while (($#)); do
+    case $1 in
+    --system-starpu) system_starpu=1 ;;
+    --starpu-tarball=*) tarball=$(realpath -m -- "${1#*=}") ;;
+    --starpu-tarball)
+        (($# > 1)) || fail "--starpu-tarball needs a file"
+        tarball=$(realpath -m -- "$2")
+        shift
+        ;;
+    -h | --help) usage && exit ;;
+    *) words+=("$1") ;;
+    esac
+    shift
+done
+command=${words[0]:-}
+arguments=("${words[@]:1}")
+case $command in
+test | bench) ;;
+demo) ((${#arguments[@]} == 0)) || fail "demo takes no argument, but got '${arguments[0]}'" ;;
+install)
+    ((${#arguments[@]} == 1)) || fail "install needs one folder, as in: ./build.sh install ~/starprof"
+    prefix=$(realpath -m -- "${arguments[0]}")
+    [[ $prefix != *[[:space:]]* ]] || fail "pkg-config cannot serve a prefix with a space: choose another folder"
+    { mkdir -p "$prefix" && [[ -w $prefix ]]; } || fail "cannot write to $prefix: choose another folder, or use sudo"
+    ;;
+"") usage >&2 && exit 2 ;;
+*) fail "'$command' is no command or option; see ./build.sh --help" ;;
+esac
+[[ -z $system_starpu || -z $tarball ]] || fail "--system-starpu and --starpu-tarball exclude each other"
+
+# Prints the pkg-config module of a StarPU with FxT, if there is one.
+find_starpu_with_fxt() {
+    local module folder
+    for module in starpu-1.4 starpu-1.3; do
+        for folder in $(pkg-config --cflags-only-I "$module" 2>/dev/null); do
+            grep -qs '^#define STARPU_USE_FXT ' "${folder#-I}/starpu_config.h" && echo "$module" && return
+        done
+    done
+    return 1
+}
+
+groups=(build "$command")
+[[ -z $system_starpu ]] || groups+=(system-starpu)
+"$root/cmake/install-packages.sh" "${groups[@]}"
+
+build=$root/build
+if [[ -n $system_starpu ]]; then
+    build=$root/build-system
+    unset PKG_CONFIG_PATH
+    module=starpu-1.4
+    pkg-config --exists $module || module=starpu-1.3
+    pkg-config --exists $module || fail "no StarPU is installed: install its package, or leave out --system-starpu"
+elif [[ -n $tarball ]] || ! module=$(find_starpu_with_fxt); then
+    starpu_prefix=${prefix:-$cache/starpu}
+    "$root/cmake/build-starpu.sh" "$starpu_prefix" "$cache" "$tarball"
+    export PKG_CONFIG_PATH=$starpu_prefix/lib/pkgconfig${PKG_CONFIG_PATH:+:$PKG_CONFIG_PATH}
+    module=$(find_starpu_with_fxt) || fail "the StarPU in $starpu_prefix has no FxT: install FxT, and remove that folder"
+fi
+
+options=("-DSTARPROF_STARPU_MODULE=$module")
+if [[ $command == install ]]; then
+    build=$build-install
+    options+=("-DCMAKE_INSTALL_PREFIX=$prefix" -DSTARPROF_BUILD_TESTS=OFF)
+fi
+
+# CMake keeps the compiler and the StarPU that it first found.
+choice="${CC:-} $(pkg-config --modversion "$module") $(pkg-config --variable=libdir "$module")"
+[[ -f $build/choice && $(<"$build/choice") == "$choice" ]] || rm -rf "$build/CMakeCache.txt" "$build/CMakeFiles"
+[[ -f $build/CMakeCache.txt ]] || ! command -v ninja >/dev/null || options+=(-G Ninja)
+echo "==> Building starprof in $build"
+cmake -S "$root" -B "$build" "${options[@]}"
+echo "$choice" >"$build/choice"
+targets=()
+[[ $command != demo ]] || targets=(--target demo_programs)
+cmake --build "$build" --parallel "$(nproc)" "${targets[@]}"
+
+PATH=$build/bin:$(pkg-config --variable=prefix "$module")/bin:$PATH
+case $command in
+demo) "$root/testing/examples/demo.sh" "$build" ;;
+test) cd "$build" && ctest --output-on-failure --no-tests=error "${arguments[@]}" ;;
+bench) "$root/testing/bench/run.sh" "$build" "${arguments[@]}" ;;
+install)
+    cmake --install "$build"
+    printf '\nInstalled. To use it:\n  export PATH=%q:%s PKG_CONFIG_PATH=%q\n' \
+        "$prefix/bin" "\$PATH" "$prefix/lib/pkgconfig"
+    ;;
+esac

@@ -1,0 +1,96 @@
+#!/usr/bin/env bash
+# Builds StarPU 1.4.7 with FxT and installs it in PREFIX. Does nothing if that is done already.
+#
+#   build-starpu.sh PREFIX CACHE [TARBALL]
+#
+# Without TARBALL, Debian's source package is downloaded into CACHE and its checksum verified.
+set -euo pipefail
+
+readonly debian_suite=trixie
+readonly debian_tarball=starpu_1.4.7+dfsg.orig.tar.gz
+readonly debian_sha256=3e310ee8742307fec981ca0d83f14a974507f47f5ba589041c9aaf6d0b93b250
+readonly configure_flags=(
+    --enable-fxt --with-fxt --enable-maxcpus=256
+    --disable-cuda --disable-hip --disable-opencl --disable-build-doc --disable-build-examples
+    --disable-build-tests --disable-fortran --disable-starpupy --disable-starpufft --disable-socl
+    --disable-static --disable-mlr --disable-hdf5
+)
+
+prefix=$1
+cache=$2
+tarball=${3:-}
+
+fail() {
+    echo "build.sh: $*" >&2
+    exit 2
+}
+
+is_verified() {
+    [[ -f $1 ]] && echo "$debian_sha256  $1" | sha256sum --check --status
+}
+
+# apt gets private lists and state, so the machine's own stay as they are and root is not needed.
+# Debian 12 may lack the suite's signing key; the pinned checksum is what vouches for the tarball.
+download() {
+    local mirror
+    # shellcheck disable=SC2016 # apt expands these fields
+    mirror=$(apt-get indextargets --format '$(REPO_URI)' 'Origin: Debian' 'Label: Debian' | sed -n 1p)
+    [[ -n $mirror ]] ||
+        fail "apt knows no Debian mirror: run 'apt-get update', or name a StarPU tarball with --starpu-tarball"
+    echo "==> Downloading Debian's source package of StarPU 1.4.7"
+    mkdir -p "$work"/apt/{lists/partial,cache,parts}
+    echo "deb-src [trusted=yes] $mirror $debian_suite main" >"$work/apt/sources.list"
+    local apt=(apt-get -qq -o "Dir::Etc::SourceList=$work/apt/sources.list" -o "APT::Sandbox::User=$(id -un)"
+        -o "Dir::Etc::SourceParts=$work/apt/parts" -o "Dir::State::Lists=$work/apt/lists"
+        -o "Dir::Cache=$work/apt/cache")
+    (cd "$work" && "${apt[@]}" update && "${apt[@]}" source --download-only starpu) >"$log" 2>&1 ||
+        fail "the download failed (see $log): try again, or name a StarPU tarball with --starpu-tarball"
+    is_verified "$work/$debian_tarball" ||
+        fail "the download is not the expected $debian_tarball: name a StarPU tarball with --starpu-tarball"
+    mv "$work/$debian_tarball" "$cache/"
+}
+
+# Runs a long, talkative step into the log, and prints a dot for each 50 lines of it.
+step() {
+    local title=$1
+    shift
+    printf '    %s ' "$title"
+    if ! "$@" 2>&1 | tee -a "$log" | awk 'NR % 50 == 0 { printf "."; fflush() } END { print "" }'; then
+        tail -n 20 "$log" >&2
+        fail "StarPU's $title step failed: the whole output is in $log"
+    fi
+}
+
+if [[ -n $tarball ]]; then
+    [[ -f $tarball ]] || fail "--starpu-tarball: there is no file $tarball"
+    wanted="$(sha256sum <"$tarball" | cut -d ' ' -f 1) ${configure_flags[*]}"
+else
+    wanted="$debian_sha256 ${configure_flags[*]}"
+fi
+stamp=$prefix/share/starpu/built-for-starprof
+log=$cache/starpu-build.log
+
+mkdir -p "$cache"
+exec 9>"$cache/lock"
+flock 9
+[[ -f $stamp && $(<"$stamp") == "$wanted" ]] && exit 0
+
+work=$(mktemp -d)
+trap 'rm -rf "$work"' EXIT
+if [[ -z $tarball ]]; then
+    tarball=$cache/$debian_tarball
+    is_verified "$tarball" || download
+fi
+
+echo "==> Building StarPU with FxT into $prefix (about two minutes, once)"
+: >"$log"
+mkdir "$work/source"
+tar -xf "$tarball" -C "$work/source" --strip-components=1 ||
+    fail "$tarball does not unpack: name a StarPU source tarball"
+cd "$work/source"
+[[ -x configure ]] || fail "$tarball has no configure script: name a release tarball of StarPU"
+step configure ./configure --prefix="$prefix" "${configure_flags[@]}"
+step compile make -j "$(nproc)"
+step install make install
+mkdir -p "$(dirname "$stamp")"
+echo "$wanted" >"$stamp"

@@ -1,0 +1,48 @@
+#!/usr/bin/env bash
+# Installs the Debian packages that are missing for each named job. Elsewhere it says what to install.
+#
+#   install-packages.sh JOB...
+set -euo pipefail
+
+packages=()
+for job in "$@"; do
+    case $job in
+    build)
+        packages+=(gcc g++ gfortran make cmake ninja-build pkg-config libhwloc-dev libfxt-dev libjansson-dev
+            libzstd-dev libopenblas-dev liblapacke-dev libopenmpi-dev openmpi-bin)
+        ;;
+    system-starpu) packages+=(libstarpu-dev) ;;
+    demo) packages+=(vite) ;;
+    test)
+        packages+=(libcunit1-dev jq git locales vite pajeng xvfb xauth)
+        packages+=(libstarpu-dev starpu-examples pocl-opencl-icd ocl-icd-opencl-dev)
+        ;;
+    bench) packages+=(jq valgrind) ;;
+    lint) packages+=(clang clang-format clang-tidy shellcheck git) ;;
+    esac
+done
+
+if ! grep -qsx 'ID=debian' /etc/os-release; then
+    echo "==> This is not Debian, so nothing is installed for you. If the build misses a part, install your"
+    echo "    system's equivalents of: ${packages[*]}"
+    exit 0
+fi
+
+missing=()
+for package in "${packages[@]}"; do
+    [[ $(dpkg-query -W -f '${db:Status-Status}' "$package" 2>/dev/null) == installed* ]] || missing+=("$package")
+done
+((${#missing[@]})) || exit 0
+
+as_root=(env DEBIAN_FRONTEND=noninteractive)
+if ((EUID != 0)); then
+    if ! command -v sudo >/dev/null; then
+        echo "build.sh: packages are missing, and there is no sudo. As root, run:" >&2
+        echo "  apt-get install --no-install-recommends ${missing[*]}" >&2
+        exit 2
+    fi
+    as_root=(sudo "${as_root[@]}")
+fi
+echo "==> Installing Debian packages: ${missing[*]}"
+"${as_root[@]}" apt-get -qq update || echo "    apt-get update failed; trying with the lists that are here"
+"${as_root[@]}" apt-get install -y --no-install-recommends "${missing[@]}"

@@ -1,0 +1,10 @@
+configure_file(config.h.in config.h @ONLY)
+
+# Everything that works on a profile. It sees no StarPU or MPI header.
+file(GLOB core_sources CONFIGURE_DEPENDS base/*.c model/*.c store/*.c analysis/*.c report/*.c)
+add_library(sp_core STATIC ${core_sources})
+sp_strict(sp_core)
+target_include_directories(sp_core PUBLIC ${CMAKE_CURRENT_SOURCE_DIR} ${CMAKE_CURRENT_BINARY_DIR})
+target_link_libraries(sp_core PUBLIC PkgConfig::JANSSON PkgConfig::ZSTD Threads::Threads m)
+
+sp_add_subdirectories()
