@@ -1,0 +1,23 @@
+#include "model/figures.h"
+
+#include <math.h>
+
+void sp_kernel_figures_merge(struct sp_kernel_figures *into, const struct sp_kernel_figures *from)
+{
+    sp_moments_merge(&into->time, &from->time);
+    sp_moments_merge(&into->gflops, &from->gflops);
+    into->flops += from->flops;
+    into->bytes += from->bytes;
+}
+
+void sp_timer_figures_merge(struct sp_timer_figures *into, const struct sp_timer_figures *from)
+{
+    if (from->longest > 0) {
+        into->shortest = into->longest > 0 ? fmin(into->shortest, from->shortest) : from->shortest;
+        into->longest = fmax(into->longest, from->longest);
+    }
+    into->calls += from->calls;
+    sp_moments_merge(&into->threads, &from->threads);
+    into->self += from->self;
+    into->work += from->work;
+}

@@ -1,0 +1,71 @@
+/* The sums that a profile keeps about tasks and timers. Each is empty when zeroed. Times are seconds. */
+#ifndef SP_MODEL_FIGURES_H
+#define SP_MODEL_FIGURES_H
+
+#include "model/moments.h"
+
+/* The tasks of one kernel. */
+struct sp_kernel_figures {
+    struct sp_moments time;
+    struct sp_moments gflops; /* over the tasks that have flops and a duration */
+    double flops;
+    double bytes; /* the sizes of the tasks' buffers */
+};
+
+/* The tasks charged to an iteration or a region. Instants count from the start of the run. */
+struct sp_task_figures {
+    uint64_t count;
+    double time;
+    double flops;
+    double flops_time; /* the time of the tasks that have flops */
+    double first_start, last_end;
+};
+
+/* A region, a phase or a group, over the threads that ran it. */
+struct sp_timer_figures {
+    uint64_t calls;
+    struct sp_moments threads; /* one sample a thread: its time */
+    double self;               /* the threads' time outside their own sub-regions, summed */
+    double shortest, longest;  /* one call; both 0 while no call has ended */
+    double work;
+};
+
+static inline void sp_kernel_figures_add(struct sp_kernel_figures *figures, double time, double flops,
+                                         double bytes)
+{
+    sp_moments_add(&figures->time, time);
+    if (flops > 0 && time > 0)
+        sp_moments_add(&figures->gflops, flops / (time * 1e9));
+    figures->flops += flops;
+    figures->bytes += bytes;
+}
+
+static inline void sp_task_figures_merge(struct sp_task_figures *into, const struct sp_task_figures *from)
+{
+    if (!from->count)
+        return;
+    if (!into->count || from->first_start < into->first_start)
+        into->first_start = from->first_start;
+    if (!into->count || from->last_end > into->last_end)
+        into->last_end = from->last_end;
+    into->count += from->count;
+    into->time += from->time;
+    into->flops += from->flops;
+    into->flops_time += from->flops_time;
+}
+
+/* The figures of one task. */
+static inline struct sp_task_figures sp_task_figures_of(double start, double time, double flops)
+{
+    return (struct sp_task_figures){.count = 1,
+                                    .time = time,
+                                    .flops = flops,
+                                    .flops_time = flops > 0 ? time : 0,
+                                    .first_start = start,
+                                    .last_end = start + time};
+}
+
+void sp_kernel_figures_merge(struct sp_kernel_figures *into, const struct sp_kernel_figures *from);
+void sp_timer_figures_merge(struct sp_timer_figures *into, const struct sp_timer_figures *from);
+
+#endif

@@ -1,0 +1,174 @@
+/*
+ * A profile as plain data: one rank's, or several merged. A zeroed one is empty.
+ *
+ * Every row says which rank it is from, so merging loses nothing, and sums over ranks are taken when a
+ * report asks (model/totals.h). Times are seconds. What is not known is NAN, -1 or NULL.
+ *
+ * The profile owns every text in it: set one with sp_profile_text. Rows are added through the functions
+ * below, which find a row or create it, so threads, ranks and files all merge the same way. A pointer to a
+ * row lasts until the next row is added to that list; an index lasts for good.
+ *
+ * Running out of memory sets `failed`, which stays set: check it once, after building.
+ */
+#ifndef SP_MODEL_PROFILE_H
+#define SP_MODEL_PROFILE_H
+
+#include "base/message.h"
+#include "base/names.h"
+#include "model/figures.h"
+
+#include <stdbool.h>
+
+#define SP_MAX_REGION_DEPTH 128
+#define SP_MAX_ITERATION_DEPTH 16
+
+struct sp_setting {
+    const char *name, *value;
+};
+
+struct sp_pruning {
+    int64_t total, exec, comm, changed, pruned;
+};
+
+/* One process of the run. */
+struct sp_rank {
+    int rank;
+    bool complete; /* false if the process was killed, or a file of it is damaged */
+    bool traced;
+    double wall; /* the windows' summed length */
+    const char *command, *host, *starpu_version, *scheduler;
+    const char *topology;  /* hwloc's, in one line */
+    const char *fxt_trace; /* the path of FxT's raw file */
+    const char *fxt_tool;  /* the starpu_fxt_tool that converts it */
+    SP_ARRAY(struct sp_setting) settings;
+    struct sp_pruning pruning;
+};
+
+enum sp_worker_state {
+    SP_WORKER_EXECUTING,
+    SP_WORKER_CALLBACK,
+    SP_WORKER_WAITING,
+    SP_WORKER_SLEEPING,
+    SP_WORKER_SCHEDULING,
+    SP_WORKER_STATES
+};
+
+struct sp_worker {
+    int rank, id;
+    const char *name;
+    const char *kind;             /* "CPU", "CUDA", "OpenCL", ... */
+    int core, package, numa_node; /* hwloc's logical indexes; -1 if the worker is not bound */
+    double total;
+    double time[SP_WORKER_STATES]; /* adds up to at most the total */
+};
+
+struct sp_kernel_part {
+    int rank, worker;
+    struct sp_kernel_figures figures;
+};
+
+struct sp_kernel {
+    const char *name;
+    uint32_t colour; /* the codelet's 0xRRGGBB, or 0 */
+    SP_ARRAY(struct sp_kernel_part) parts;
+    struct sp_map part_index;
+};
+
+/* Iterations form a tree. A parent stands before its children. */
+struct sp_iteration {
+    uint32_t parent; /* or SP_NONE */
+    uint64_t number;
+    struct sp_task_figures tasks; /* submitted at this very path, on all ranks */
+};
+
+enum sp_timer_kind {
+    SP_REGION,
+    SP_PHASE,
+    SP_GROUP,
+    SP_TIMER_KINDS
+};
+
+struct sp_timer_part {
+    int rank;
+    struct sp_timer_figures figures;
+    struct sp_task_figures tasks; /* submitted in this very region, not in its sub-regions */
+};
+
+/* A region, a phase or a group. Only regions have parents, which stand before their children. */
+struct sp_timer {
+    uint32_t parent; /* or SP_NONE */
+    const char *name;
+    const char *unit; /* of its work */
+    SP_ARRAY(struct sp_timer_part) parts;
+    struct sp_map part_index;
+};
+
+/* Transfers between two memory nodes of one rank. */
+struct sp_bus {
+    int rank;
+    const char *source, *destination;
+    uint64_t transfers, bytes;
+};
+
+/* What one rank sent to another. */
+struct sp_traffic {
+    int rank, destination;
+    int64_t messages, bytes;
+};
+
+struct sp_profile {
+    bool failed;
+    const char *run; /* the identity that the ranks share */
+    int world_size;  /* the ranks that the run had, which may be more than are here */
+    SP_ARRAY(struct sp_rank) ranks;
+    SP_ARRAY(struct sp_worker) workers;
+    SP_ARRAY(struct sp_kernel) kernels;
+    SP_ARRAY(struct sp_iteration) iterations;
+    SP_ARRAY(struct sp_timer) timers[SP_TIMER_KINDS];
+    SP_ARRAY(struct sp_bus) buses;
+    SP_ARRAY(struct sp_traffic) traffic;
+    SP_ARRAY(const char *) notes; /* sentences on what was dropped or cannot be known */
+
+    struct sp_names texts;
+    struct sp_map rank_index, worker_index, kernel_index, iteration_index, timer_index[SP_TIMER_KINDS];
+    struct sp_map note_index;
+};
+
+void sp_profile_free(struct sp_profile *profile);
+
+/* The profile's own copy of the text, made valid UTF-8. NULL for NULL. */
+const char *sp_profile_text(struct sp_profile *profile, const char *text);
+
+/* Each of these finds a row or adds it, with its figures empty or unknown. NULL or SP_NONE on failure. */
+struct sp_rank *sp_profile_rank(struct sp_profile *profile, int rank);
+struct sp_worker *sp_profile_worker(struct sp_profile *profile, int rank, int id);
+uint32_t sp_profile_kernel(struct sp_profile *profile, const char *name, uint32_t colour);
+uint32_t sp_profile_iteration(struct sp_profile *profile, uint32_t parent, uint64_t number);
+uint32_t sp_profile_timer(struct sp_profile *profile, enum sp_timer_kind kind, uint32_t parent,
+                          const char *name);
+
+/* These add to what the row has. They do nothing for SP_NONE. */
+void sp_profile_add_kernel_part(struct sp_profile *profile, uint32_t kernel,
+                                const struct sp_kernel_part *part);
+void sp_profile_add_iteration_tasks(struct sp_profile *profile, uint32_t iteration,
+                                    const struct sp_task_figures *tasks);
+void sp_profile_add_timer_part(struct sp_profile *profile, enum sp_timer_kind kind, uint32_t timer,
+                               const struct sp_timer_part *part, const char *unit);
+
+/* These append a row, and copy its texts. A note that is there already is not added again. */
+void sp_profile_add_setting(struct sp_profile *profile, int rank, const char *name, const char *value);
+void sp_profile_add_bus(struct sp_profile *profile, const struct sp_bus *bus);
+void sp_profile_add_traffic(struct sp_profile *profile, const struct sp_traffic *traffic);
+void sp_profile_add_note(struct sp_profile *profile, const char *format, ...) SP_PRINTF(2);
+
+/* These only find. NULL if there is no such row. */
+const struct sp_rank *sp_profile_find_rank(const struct sp_profile *profile, int rank);
+const struct sp_worker *sp_profile_find_worker(const struct sp_profile *profile, int rank, int id);
+
+/*
+ * Adds the rows of `from`, which holds other ranks than `into`. Kernels meet by name, iterations and regions
+ * by path. Takes time in proportion to `from`. Gives 0 or -ENOMEM.
+ */
+int sp_profile_merge(struct sp_profile *into, const struct sp_profile *from);
+
+#endif

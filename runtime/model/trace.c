@@ -1,0 +1,14 @@
+#include "model/trace.h"
+
+void sp_trace_free(struct sp_trace *trace)
+{
+    sp_array_free(&trace->tasks);
+    sp_array_free(&trace->edges);
+    sp_array_free(&trace->threads);
+    sp_array_free(&trace->waits);
+    sp_array_free(&trace->awaited);
+    sp_array_free(&trace->spans);
+    sp_array_free(&trace->transfers);
+    sp_array_free(&trace->windows);
+    *trace = (struct sp_trace){0};
+}

@@ -1,0 +1,188 @@
+#include "report/table.h"
+
+#include "base/text.h"
+
+#include <inttypes.h>
+#include <math.h>
+#include <stdarg.h>
+#include <stdio.h>
+#include <string.h>
+
+static struct sp_table *current(struct sp_tables *tables)
+{
+    return tables->failed ? NULL : &tables->list.items[tables->list.count - 1];
+}
+
+void sp_tables_begin(struct sp_tables *tables, const char *name, const char *title,
+                     const struct sp_column *columns, size_t column_count)
+{
+    struct sp_table *table = tables->failed ? NULL : sp_array_push(&tables->list);
+    if (table)
+        *table =
+            (struct sp_table){.name = name, .title = title, .columns = columns, .column_count = column_count};
+    tables->failed = !table;
+}
+
+static bool add(struct sp_tables *tables, struct sp_cell cell)
+{
+    struct sp_table *table = current(tables);
+    struct sp_cell *added = table ? sp_array_push(&table->cells) : NULL;
+    if (added)
+        *added = cell;
+    tables->failed = !added;
+    return added;
+}
+
+/* Takes over `text`, which is NULL if there was no memory for it. */
+static void add_text(struct sp_tables *tables, unsigned indent, char *text)
+{
+    tables->failed |= !text;
+    if (!add(tables, (struct sp_cell){.known = true, .indent = (unsigned char)indent, .text = text}))
+        free(text);
+}
+
+static __attribute__((format(printf, 1, 0))) char *format_text(const char *format, va_list arguments)
+{
+    char *text;
+    locale_t locale = sp_locale_enter();
+    int length = vasprintf(&text, format, arguments);
+    sp_locale_leave(locale);
+    return length < 0 ? NULL : text;
+}
+
+void sp_cell_unknown(struct sp_tables *tables)
+{
+    add(tables, (struct sp_cell){.known = false});
+}
+
+void sp_cell_indented(struct sp_tables *tables, unsigned indent, const char *text)
+{
+    if (text)
+        add_text(tables, indent, strdup(text));
+    else
+        sp_cell_unknown(tables);
+}
+
+void sp_cell_text(struct sp_tables *tables, const char *text)
+{
+    sp_cell_indented(tables, 0, text);
+}
+
+void sp_cell_format(struct sp_tables *tables, const char *format, ...)
+{
+    va_list arguments;
+    va_start(arguments, format);
+    add_text(tables, 0, format_text(format, arguments));
+    va_end(arguments);
+}
+
+void sp_cell_count(struct sp_tables *tables, uint64_t count)
+{
+    add(tables, (struct sp_cell){.known = true, .count = count});
+}
+
+void sp_cell_index(struct sp_tables *tables, int64_t count)
+{
+    add(tables, (struct sp_cell){.known = count >= 0, .count = (uint64_t)count});
+}
+
+void sp_cell_number(struct sp_tables *tables, double number)
+{
+    add(tables, (struct sp_cell){.known = isfinite(number), .number = number});
+}
+
+void sp_row_end(struct sp_tables *tables)
+{
+    for (struct sp_table *table; (table = current(tables)) && table->cells.count % table->column_count;)
+        sp_cell_unknown(tables);
+}
+
+void sp_tables_remark(struct sp_tables *tables, const char *format, ...)
+{
+    struct sp_table *table = current(tables);
+    char **remark = table ? sp_array_push(&table->remarks) : NULL;
+    if (remark) {
+        va_list arguments;
+        va_start(arguments, format);
+        *remark = format_text(format, arguments);
+        va_end(arguments);
+    }
+    tables->failed = !remark || !*remark;
+}
+
+void sp_tables_free(struct sp_tables *tables)
+{
+    SP_EACH (table, tables->list) {
+        for (size_t i = 0; i < table->cells.count; i++)
+            if (table->cells.items[i].known && table->columns[i % table->column_count].unit == SP_UNIT_TEXT)
+                free(table->cells.items[i].text);
+        SP_EACH (remark, table->remarks)
+            free(*remark);
+        sp_array_free(&table->cells);
+        sp_array_free(&table->remarks);
+    }
+    sp_array_free(&tables->list);
+    tables->failed = false;
+}
+
+bool sp_table_shows(const struct sp_table *table, size_t column)
+{
+    for (size_t row = 0; table->columns[column].heading && row < sp_table_rows(table); row++)
+        if (sp_table_cell(table, row, column)->known)
+            return true;
+    return false;
+}
+
+/* Three significant digits, and more only before the point. */
+static void print_number(struct sp_figure *figure, double number, const char *suffix)
+{
+    double size = fabs(number);
+    if (size >= 1e7 || (size < 0.001 && size > 0))
+        snprintf(figure->text, sizeof figure->text, "%.2g%s", number, suffix);
+    else
+        snprintf(figure->text, sizeof figure->text, "%.*f%s",
+                 size >= 99.95 || size == 0 ? 0
+                 : size >= 9.995            ? 1
+                 : size >= 0.09995          ? 2
+                                            : 3,
+                 number, suffix);
+}
+
+/* `number` is in the first of the units, and each next one is a thousand times larger. */
+static void print_scaled(struct sp_figure *figure, double number, const char *const *units)
+{
+    for (; units[1] && fabs(number) >= 999.5; units++)
+        number /= 1000;
+    print_number(figure, number, *units);
+}
+
+struct sp_figure sp_figure(enum sp_unit unit, double number)
+{
+    struct sp_figure figure = {"-"};
+    if (!isfinite(number))
+        return figure;
+    locale_t locale = sp_locale_enter();
+    if (unit == SP_UNIT_SECONDS && fabs(number) < 1e-6)
+        snprintf(figure.text, sizeof figure.text, fabs(number) < 5e-10 ? "0" : "%.0f ns", 1e9 * number);
+    else if (unit == SP_UNIT_SECONDS)
+        print_scaled(&figure, 1e6 * number, (const char *[]){" us", " ms", " s", NULL});
+    else if (unit == SP_UNIT_BYTES && fabs(number) >= 1000)
+        print_scaled(&figure, number / 1000, (const char *[]){" kB", " MB", " GB", " TB", NULL});
+    else if (unit == SP_UNIT_BYTES || unit == SP_UNIT_COUNT)
+        snprintf(figure.text, sizeof figure.text, "%.0f%s", number, unit == SP_UNIT_BYTES ? " B" : "");
+    else if (unit == SP_UNIT_SHARE)
+        snprintf(figure.text, sizeof figure.text, "%.1f%%", 100 * number);
+    else
+        print_number(&figure, number, "");
+    sp_locale_leave(locale);
+    return figure;
+}
+
+struct sp_figure sp_cell_figure(enum sp_unit unit, const struct sp_cell *cell)
+{
+    if (!cell->known || unit != SP_UNIT_COUNT)
+        return sp_figure(unit, cell->known ? cell->number : NAN);
+    struct sp_figure figure;
+    snprintf(figure.text, sizeof figure.text, "%" PRIu64, cell->count);
+    return figure;
+}

@@ -1,0 +1,117 @@
+#!/usr/bin/env bash
+# Runs one integration test in a scratch folder: harness.sh SCRIPT FUNCTION
+#
+# A test runs a program, then queries what it printed or stored. It fails at its first failing command.
+# CMakeLists.txt sets SOURCE, BUILD and the HAVE_* variables. KEEP=1 keeps the scratch folder.
+set -Eeuo pipefail
+
+fail() {
+    echo "FAILED: $*" >&2
+    local file
+    for file in out err; do
+        [[ ! -s $file ]] || { echo "--- $file" && tail -n 80 "$file"; } >&2
+    done
+    exit 1
+}
+
+skip() {
+    echo "skipped: $*"
+    exit 77
+}
+
+# need PART...: skips unless this build has it (FXT, MPI, BLAS, OPENCL) or it is a command.
+need() {
+    local part flag
+    for part in "$@"; do
+        flag=HAVE_$part
+        if [[ $part =~ ^[A-Z]+$ ]]; then
+            [[ ${!flag} == 1 ]] || skip "this build has no $part"
+        else
+            command -v "$part" >/dev/null || skip "$part is not installed"
+        fi
+    done
+}
+
+# exits STATUS COMMAND...: runs it into the files out and err, and checks how it exits.
+exits() {
+    local wanted=$1 status=0
+    shift
+    "$@" >out 2>err || status=$?
+    ((status == wanted)) || fail "exit status $status, not $wanted: $*"
+}
+
+run() {
+    exits 0 "$@"
+}
+
+# has FILE REGEX, lacks FILE REGEX, has_times COUNT FILE REGEX
+has() {
+    grep -Eq -- "$2" "$1" || fail "$1 has no line like: $2"
+}
+
+lacks() {
+    ! grep -Eq -- "$2" "$1" || fail "$1 has a line like: $2"
+}
+
+has_times() {
+    equal "$(grep -Ec -- "$3" "$2" || true)" "$1" "lines of $2 like $3"
+}
+
+# equal FOUND WANTED [WHAT]
+equal() {
+    [[ $1 == "$2" ]] || fail "${3:-value}: '$1', not '$2'"
+}
+
+# profile COMMAND...: runs it with profiling on, and leaves its report in report.json.
+profile() {
+    run env STARPU_PROFILING=1 STARPROF_OUTPUT=profile "$@"
+    starprof report profile --format json >report.json 2>report.err || fail "starprof report: $(<report.err)"
+}
+
+# holds FILTER [FILE]: the jq filter gives true, and nothing else, on report.json. It may call kernel(name),
+# region(["outer", "inner"]) and near(value; relative tolerance).
+holds() {
+    need jq
+    local file=${2:-report.json} result
+    # shellcheck disable=SC2016 # jq's variables
+    result=$(jq -c '
+        def kernel($name): .kernels[] | select(.name == $name);
+        def region($path): .regions[] | select(.path == $path);
+        def near($value; $tolerance): (. - $value | fabs) <= $tolerance * ($value | fabs);
+        ['"$1"'] | unique' "$file") || fail "jq cannot evaluate: $1"
+    [[ $result == '[true]' ]] || { jq -c . "$file" | cut -c 1-6000 >&2 && fail "$file gives $result for: $1"; }
+}
+
+# ranks COUNT COMMAND...: mpirun, with one unbound worker a rank, on however few cores.
+ranks() {
+    local flags=(--oversubscribe --bind-to none --mca btl "self,vader" --mca mpi_yield_when_idle 1 --timeout 300)
+    ((EUID != 0)) || flags+=(--allow-run-as-root)
+    STARPU_NCPU=1 STARPU_WORKERS_NOBIND=1 STARPU_WORKERS_GETBIND=0 mpirun "${flags[@]}" -np "$@"
+}
+
+# fxt_file: the raw FxT trace of rank 0.
+fxt_file() {
+    echo "$STARPU_FXT_PREFIX/prof_file_${USER:-}_0"
+}
+
+# vite_accepts FILE: ViTE parses and draws the Paje file with no error.
+vite_accepts() {
+    need vite xvfb-run
+    xvfb-run -a vite "$1" -e vite.svg >vite.log 2>&1 || fail "ViTE fails on $1: $(tail vite.log)"
+    grep -Eq '(^|[^0-9])0 errors' vite.log || fail "ViTE finds errors in $1: $(tail vite.log)"
+    [[ -s vite.svg ]] || fail "ViTE draws nothing for $1"
+}
+
+unset "${!STARPU_@}" "${!STARPROF_@}"
+scratch=$(mktemp -d)
+trap '[[ -n ${KEEP:-} ]] && echo "kept: $scratch" || rm -rf "$scratch"' EXIT
+trap 'fail "${BASH_SOURCE[0]##*/}:$LINENO: $BASH_COMMAND"' ERR
+cd "$scratch"
+export PATH=$BUILD/bin:$BUILD/testing/integration/programs:$PREFIX_OF_STARPU/bin:$PATH
+export STARPU_HOME=$BUILD/starpu-home STARPU_FXT_PREFIX=$scratch/fxt
+export STARPU_SILENT=1 STARPU_NCPU=2 STARPU_NOPENCL=0 STARPU_NCUDA=0
+mkdir -p "$STARPU_HOME" "$STARPU_FXT_PREFIX"
+
+# shellcheck source=/dev/null
+source "$1"
+"$2"
