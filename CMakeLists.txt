@@ -8,6 +8,7 @@ project(starprof VERSION ${version} DESCRIPTION "A profiler for programs built o
 option(STARPROF_WITH_MPI "Build libstarprof_mpi and distributed kernels, if StarPU-MPI is found" ON)
 option(STARPROF_WITH_KERNELS "Build the tiled linear algebra, if OpenBLAS and LAPACKE are found" ON)
 option(STARPROF_BUILD_TESTS "Build the tests and the benchmarks" ON)
+option(STARPROF_PG "Build every program that links libstarprof with -pg, for gprof" OFF)
 option(STARPROF_WERROR "Treat warnings in the source as errors" OFF)
 set(STARPROF_SANITIZE "" CACHE STRING "Sanitizers to build with, such as address,undefined")
 

@@ -48,6 +48,20 @@ add_library(sp_starpu_headers INTERFACE)
 target_include_directories(sp_starpu_headers SYSTEM INTERFACE ${STARPU_INCLUDE_DIRS})
 target_compile_options(sp_starpu_headers INTERFACE ${STARPU_CFLAGS_OTHER})
 
+# What libstarprof brings to a solver. The installed package defines the same target.
+add_library(starprof::starpu INTERFACE IMPORTED GLOBAL)
+target_include_directories(starprof::starpu INTERFACE ${STARPU_INCLUDE_DIRS})
+target_compile_options(starprof::starpu INTERFACE ${STARPU_CFLAGS_OTHER})
+target_link_directories(starprof::starpu INTERFACE ${STARPU_LIBDIR})
+target_link_libraries(starprof::starpu INTERFACE ${STARPU_LINK_LIBRARIES} ${STARPU_LDFLAGS_OTHER})
+
+set(SP_STARPU_RPATH "")
+if(NOT STARPU_LIBDIR IN_LIST CMAKE_C_IMPLICIT_LINK_DIRECTORIES)
+  set(SP_STARPU_RPATH ${STARPU_LIBDIR})
+endif()
+# The upper bound keeps out the starpu-1.3.pc of a StarPU 1.4.
+set(SP_STARPU_REQUIREMENT "starpu-${STARPU_SERIES} < ${STARPU_SERIES}.999")
+
 set(STARPROF_HAVE_MPI 0)
 if(STARPROF_WITH_MPI)
   pkg_check_modules(STARPU_MPI QUIET IMPORTED_TARGET starpumpi-${STARPU_SERIES})

@@ -10,11 +10,12 @@ set(CMAKE_INSTALL_RPATH_USE_LINK_PATH ON)
 # Changes only if a program built against an earlier release would stop working.
 set(SP_SOVERSION 0)
 
-# sp_library(TARGET ALIAS name DESCRIPTION text EXPORTS glob... [REQUIRES module...] [LIBS flags] SOURCES file...)
+# sp_library(TARGET ALIAS name DESCRIPTION text EXPORTS glob... [REQUIRES module...] [CFLAGS flags]
+#            [LIBS flags] SOURCES file...)
 #
 # A shared library that exports only EXPORTS, with its pkg-config file and its target starprof::ALIAS.
 function(sp_library target)
-  cmake_parse_arguments(PARSE_ARGV 1 SP "" "ALIAS;DESCRIPTION;LIBS" "EXPORTS;REQUIRES;SOURCES")
+  cmake_parse_arguments(PARSE_ARGV 1 SP "" "ALIAS;DESCRIPTION;CFLAGS;LIBS" "EXPORTS;REQUIRES;SOURCES")
   add_library(${target} SHARED ${SP_SOURCES})
   add_library(starprof::${SP_ALIAS} ALIAS ${target})
   sp_strict(${target})

@@ -4,6 +4,9 @@
 
 #include <stdbool.h>
 
+/* Whether STARPROF_BRIDGES names any bridge. It opens none. */
+bool sp_bridges_named(void);
+
 /*
  * What collect/ calls. sp_bridges_open comes first and once: it reads STARPROF_BRIDGES, leaves each chosen
  * tool paused, and says whether there is any. Starts and stops alternate, and never overlap.

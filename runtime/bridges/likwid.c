@@ -1,0 +1,77 @@
+/* LIKWID's markers. It has no pause, so windows only choose which regions reach it. */
+#include "base/text.h"
+#include "bridges/built.h"
+#include "bridges/tool.h"
+#include "model/profile.h"
+
+#include <stdio.h>
+#include <string.h>
+
+/* LIKWID takes tags of fewer than 100 characters, with no white space. */
+enum {
+    TAG_SIZE = 100,
+    HANDLE_SIZE = sizeof "#2147483647"
+};
+
+static void (*marker_init)(void), (*marker_close)(void);
+static int (*start_region)(const char *tag), (*stop_region)(const char *tag);
+
+/* LIKWID cannot start a tag that is running, so of a recursive region only the outermost call reaches it. */
+static _Thread_local struct {
+    unsigned depth;
+    int handles[SP_MAX_REGION_DEPTH];
+} open_regions;
+
+static int open_likwid(struct sp_error *error)
+{
+    static const char *const libraries[] = {"liblikwid.so.5", "liblikwid.so", SP_LIKWID_LIBRARY, NULL};
+    static const struct sp_tool_function functions[] = {{"likwid_markerInit", &marker_init},
+                                                        {"likwid_markerClose", &marker_close},
+                                                        {"likwid_markerStartRegion", &start_region},
+                                                        {"likwid_markerStopRegion", &stop_region},
+                                                        {NULL, NULL}};
+    if (!getenv("LIKWID_FILEPATH"))
+        return sp_fail(error, -ENOENT, "markers are not on: run the program under 'likwid-perfctr -m'");
+    if (!sp_tool_load(libraries, functions))
+        return sp_fail(error, -ENOENT,
+                       "liblikwid.so does not load: add its folder to LD_LIBRARY_PATH, or configure starprof "
+                       "with -DLIKWID_DIR");
+    marker_init();
+    return 0;
+}
+
+static void close_likwid(void)
+{
+    marker_close();
+}
+
+static void mark(int (*call)(const char *tag), int handle, const char *name)
+{
+    for (unsigned i = 0; i < open_regions.depth && i < SP_MAX_REGION_DEPTH; i++)
+        if (open_regions.handles[i] == handle)
+            return;
+
+    char tag[TAG_SIZE];
+    sp_text_escape(tag, TAG_SIZE - HANDLE_SIZE, name, " \\");
+    size_t length = strlen(tag);
+    if (!length || length + SP_ESCAPE_GROWTH >= TAG_SIZE - HANDLE_SIZE) /* it may have been cut */
+        snprintf(tag + length, HANDLE_SIZE, "#%d", handle);
+    call(tag);
+}
+
+static void begin(int handle, const char *name)
+{
+    mark(start_region, handle, name);
+    if (open_regions.depth < SP_MAX_REGION_DEPTH)
+        open_regions.handles[open_regions.depth] = handle;
+    open_regions.depth++;
+}
+
+static void end(int handle, const char *name)
+{
+    open_regions.depth--;
+    mark(stop_region, handle, name);
+}
+
+const struct sp_bridge sp_bridge_likwid = {
+    .open = open_likwid, .close = close_likwid, .begin = begin, .end = end};
