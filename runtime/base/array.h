@@ -41,7 +41,7 @@
     (sp_array_extend((array), (array)->count + 1) ? NULL : &(array)->items[(array)->count - 1])
 
 #define sp_array_sort(array, compare)                                                                        \
-    ((array)->count > 1 ? qsort((array)->items, (array)->count, sizeof *(array)->items, (compare)) : (void)0)
+    ((array)->items ? qsort((array)->items, (array)->count, sizeof *(array)->items, (compare)) : (void)0)
 
 #define sp_array_free(array)                                                                                 \
     (free((array)->items), (array)->items = NULL, (void)((array)->count = (array)->capacity = 0))

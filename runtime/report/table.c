@@ -110,6 +110,25 @@ void sp_tables_remark(struct sp_tables *tables, const char *format, ...)
     tables->failed = !remark || !*remark;
 }
 
+void sp_tables_command(struct sp_tables *tables, const char *command)
+{
+    struct sp_table *table = current(tables);
+    if (table && command) {
+        free(table->command);
+        table->command = strdup(command);
+    }
+    tables->failed = !table || !table->command;
+}
+
+void sp_tables_drop_empty(struct sp_tables *tables)
+{
+    size_t kept = 0;
+    SP_EACH (table, tables->list)
+        if (table->cells.count || table->remarks.count || table->command)
+            tables->list.items[kept++] = *table;
+    tables->list.count = kept;
+}
+
 void sp_tables_free(struct sp_tables *tables)
 {
     SP_EACH (table, tables->list) {
@@ -118,6 +137,7 @@ void sp_tables_free(struct sp_tables *tables)
                 free(table->cells.items[i].text);
         SP_EACH (remark, table->remarks)
             free(*remark);
+        free(table->command);
         sp_array_free(&table->cells);
         sp_array_free(&table->remarks);
     }

@@ -39,6 +39,7 @@ struct sp_table {
     size_t column_count;
     SP_ARRAY(struct sp_cell) cells; /* row by row */
     SP_ARRAY(char *) remarks;       /* sentences that stand under the table; it may have these and no row */
+    char *command;
 };
 
 /*
@@ -67,6 +68,13 @@ void sp_cell_unknown(struct sp_tables *tables);
 void sp_row_end(struct sp_tables *tables);
 
 void sp_tables_remark(struct sp_tables *tables, const char *format, ...) SP_PRINTF(2);
+
+/* Adds a shell command under the remarks. It is shown on one line, to be copied. */
+void sp_tables_command(struct sp_tables *tables, const char *command);
+
+/* Removes the tables that have neither a row nor a remark. */
+void sp_tables_drop_empty(struct sp_tables *tables);
+
 void sp_tables_free(struct sp_tables *tables);
 
 static inline size_t sp_table_rows(const struct sp_table *table)
