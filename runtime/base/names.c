@@ -2,13 +2,18 @@
 
 #include <string.h>
 
+uint64_t sp_names_hash(const char *text)
+{
+    uint64_t hash = 0xcbf29ce484222325U;
+    for (; *text; text++)
+        hash = (hash ^ (unsigned char)*text) * 0x100000001b3U;
+    return hash;
+}
+
 /* Leaves in `key` the first free key from the text's hash on, if the text is not found. */
 static uint32_t search(const struct sp_names *names, const char *text, uint64_t *key)
 {
-    *key = 0xcbf29ce484222325U; /* FNV-1a */
-    for (const char *c = text; *c; c++)
-        *key = (*key ^ (unsigned char)*c) * 0x100000001b3U;
-    for (;; ++*key) {
+    for (*key = sp_names_hash(text);; ++*key) {
         uint32_t number = sp_map_get(&names->by_hash, *key);
         if (number == SP_NONE || strcmp(names->texts.items[number], text) == 0)
             return number;

@@ -17,4 +17,7 @@ uint32_t sp_names_intern(struct sp_names *names, const char *text);
 
 void sp_names_free(struct sp_names *names);
 
+/* FNV-1a: the same in every process. */
+uint64_t sp_names_hash(const char *text);
+
 #endif

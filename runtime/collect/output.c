@@ -1,0 +1,194 @@
+#include "collect/output.h"
+
+#include "base/text.h"
+#include "store/journal.h"
+#include "store/launcher.h"
+
+#include <fcntl.h>
+#include <signal.h>
+#include <stdio.h>
+#include <string.h>
+#include <unistd.h>
+
+enum {
+    MAX_COMMAND_LENGTH = 16384
+};
+
+static struct {
+    bool opened, traced;
+    bool failed;    /* to store, at some time */
+    bool announced; /* to `starprof run` */
+    struct sp_launch launch;
+    struct sp_claim claim;
+    /* As they were at the start: programs change their environment, and write over their arguments. */
+    char *command;
+    SP_ARRAY(char *) settings;
+} output;
+
+static bool tell_command(enum sp_journal_record kind)
+{
+    const char *path = getenv(SP_JOURNAL_VARIABLE);
+    int journal = path ? open(path, O_WRONLY | O_APPEND | O_CLOEXEC) : -1;
+    if (journal < 0)
+        return false;
+    char *record = sp_text_format("%c%s", kind, output.claim.folder ? output.claim.folder : "");
+    bool told = record && write(journal, record, strlen(record) + 1) > 0;
+    free(record);
+    close(journal);
+    return told;
+}
+
+static void fail(const char *folder, int status)
+{
+    if (output.failed)
+        return;
+    output.failed = true;
+    sp_message("cannot store the profile in %s: %s. The program goes on; set STARPROF_OUTPUT to a writable "
+               "folder with free space",
+               folder, strerror(-status));
+    tell_command(SP_JOURNAL_FAILED);
+}
+
+/* The command line as a shell would take it, or NULL. */
+static char *read_command(void)
+{
+    char *command = NULL, *argument = NULL;
+    size_t length = 0, capacity = 0;
+    FILE *arguments = fopen("/proc/self/cmdline", "re");
+    FILE *words = arguments ? open_memstream(&command, &length) : NULL;
+    while (words && getdelim(&argument, &capacity, '\0', arguments) > 0) {
+        bool is_too_long = ftell(words) > MAX_COMMAND_LENGTH;
+        char *word = is_too_long ? NULL : sp_text_shell_word(argument);
+        fprintf(words, "%s%s", ftell(words) ? " " : "", word ? word : "...");
+        free(word);
+        if (is_too_long)
+            break;
+    }
+    if (words)
+        fclose(words);
+    if (arguments)
+        fclose(arguments);
+    free(argument);
+    return command;
+}
+
+static int compare_texts(const void *left, const void *right)
+{
+    return strcmp(*(char *const *)left, *(char *const *)right);
+}
+
+/* Keeps each setting as its name, a NUL and its value. */
+static void read_settings(void)
+{
+    for (char **entry = environ; entry && *entry; entry++) {
+        if (strncmp(*entry, "STARPU_", 7) != 0 && strncmp(*entry, "STARPROF_", 9) != 0)
+            continue;
+        char *copy = strdup(*entry), *equals = copy ? strchr(copy, '=') : NULL;
+        if (equals && !sp_array_reserve(&output.settings, output.settings.count + 1)) {
+            *equals = '\0';
+            output.settings.items[output.settings.count++] = copy;
+        } else {
+            free(copy);
+        }
+    }
+    sp_array_sort(&output.settings, compare_texts);
+}
+
+/*
+ * A write past `ulimit -f` raises SIGXFSZ in the writing thread, which would end the program. Blocked, it
+ * only fails, and the signal is taken before the program's mask is back.
+ */
+static sigset_t hold_size_signal(void)
+{
+    sigset_t held, previous;
+    sigemptyset(&held);
+    sigaddset(&held, SIGXFSZ);
+    pthread_sigmask(SIG_BLOCK, &held, &previous);
+    return previous;
+}
+
+static void release_size_signal(const sigset_t *previous, int status)
+{
+    sigset_t held;
+    sigemptyset(&held);
+    sigaddset(&held, SIGXFSZ);
+    if (status == -EFBIG)
+        sigtimedwait(&held, NULL, &(struct timespec){0});
+    pthread_sigmask(SIG_SETMASK, previous, NULL);
+}
+
+static void claim_folder(const char *directory)
+{
+    sigset_t mask = hold_size_signal();
+    int status = sp_folder_claim(directory, &output.launch.job, output.launch.rank, &output.claim);
+    if (status)
+        fail(directory, status);
+    else
+        output.announced = tell_command(SP_JOURNAL_STORING);
+    release_size_signal(&mask, status);
+}
+
+void sp_output_open(bool traced)
+{
+    if (output.opened)
+        return;
+    int saved_errno = errno;
+    output.opened = true;
+    output.traced = traced;
+    output.launch = sp_launch_from_environment();
+    output.command = read_command();
+    read_settings();
+    snprintf(output.claim.run, sizeof output.claim.run, "%s", output.launch.job.key);
+
+    const char *directory = getenv("STARPROF_OUTPUT");
+    if (directory && *directory)
+        claim_folder(directory);
+    else if (traced)
+        claim_folder(SP_DEFAULT_OUTPUT);
+    errno = saved_errno;
+}
+
+const char *sp_output_folder(void)
+{
+    return output.claim.folder;
+}
+
+int sp_output_rank(void)
+{
+    return output.launch.rank;
+}
+
+void sp_output_describe(struct sp_profile *profile)
+{
+    struct sp_rank *rank = sp_profile_rank(profile, output.launch.rank);
+    if (!rank)
+        return;
+    char host[256] = "";
+    gethostname(host, sizeof host - 1);
+    rank->traced = output.traced && output.claim.folder;
+    rank->command = sp_profile_text(profile, output.command);
+    rank->host = sp_profile_text(profile, host);
+    profile->run = sp_profile_text(profile, output.claim.run);
+    if (output.launch.world_size > profile->world_size)
+        profile->world_size = output.launch.world_size;
+    SP_EACH (setting, output.settings)
+        sp_profile_add_setting(profile, output.launch.rank, *setting, *setting + strlen(*setting) + 1);
+}
+
+void sp_output_save(const struct sp_profile *profile)
+{
+    if (!output.claim.folder)
+        return;
+    int saved_errno = errno;
+    sigset_t mask = hold_size_signal();
+    int status = sp_folder_save(output.claim.folder, output.launch.rank, profile);
+    if (status)
+        fail(output.claim.folder, status);
+    release_size_signal(&mask, status);
+    errno = saved_errno;
+}
+
+bool sp_output_is_reported_elsewhere(void)
+{
+    return output.announced && !output.failed && getenv(SP_JOURNAL_PRINTS_VARIABLE);
+}

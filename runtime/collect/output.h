@@ -1,0 +1,32 @@
+/*
+ * This process's place in a stored run. The session's lock serialises these calls, and a forked child makes
+ * none. Failures warn once, and the program goes on.
+ */
+#ifndef SP_COLLECT_OUTPUT_H
+#define SP_COLLECT_OUTPUT_H
+
+#include "model/profile.h"
+
+/*
+ * Called when measuring starts; later calls do nothing. Settles the rank, the world's size and the run's
+ * identity from the launcher's environment, and reserves this process's file under STARPROF_OUTPUT, which for
+ * a traced run defaults to ./starprof-profiles.
+ */
+void sp_output_open(bool traced);
+
+/* The run folder as an absolute path, or NULL if nothing is stored. */
+const char *sp_output_folder(void);
+
+int sp_output_rank(void);
+
+/* Sets the run and its size, and adds this rank's row with `traced`, the command, host and settings. */
+void sp_output_describe(struct sp_profile *profile);
+
+/* Writes this process's file, or replaces it in one step. */
+void sp_output_save(const struct sp_profile *profile);
+
+/* Whether `starprof run` prints the report once the program has ended. Ask after saving: it may have failed.
+ */
+bool sp_output_is_reported_elsewhere(void);
+
+#endif

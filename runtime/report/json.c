@@ -1,0 +1,251 @@
+#include "report/json.h"
+
+#include "base/text.h"
+
+#include <math.h>
+
+json_t *sp_json_append(json_t *list, json_t *item)
+{
+    if (json_array_append_new(list, item) == 0)
+        return list;
+    json_decref(list);
+    return NULL;
+}
+
+/* Jansson's integers end at 2^63. */
+static json_t *count_of(uint64_t count)
+{
+    return count <= INT64_MAX ? json_integer((json_int_t)count) : json_real((double)count);
+}
+
+/* For sums that stay 0 when the program does not say. */
+static json_t *positive(double amount)
+{
+    return sp_json_real(amount > 0 ? amount : NAN);
+}
+
+/* An object from keys and new values, which it takes over. NULL without memory. */
+#define OBJECT(...) object_of((struct member[]){__VA_ARGS__, {NULL, NULL}})
+
+struct member {
+    const char *key;
+    json_t *value;
+};
+
+static json_t *object_of(const struct member *members)
+{
+    json_t *object = json_object();
+    int status = 0;
+    for (; members->key; members++)
+        status |= json_object_set_new(object, members->key, members->value);
+    if (!status)
+        return object;
+    json_decref(object);
+    return NULL;
+}
+
+static json_t *workers_of(const struct sp_totals *totals)
+{
+    json_t *list = json_array();
+    SP_EACH (row, totals->workers) {
+        const struct sp_worker *worker = *row;
+        const double *time = worker->time;
+        double efficiency = sp_ratio(time[SP_WORKER_EXECUTING], worker->total);
+        list = sp_json_append(
+            list,
+            OBJECT({"rank", json_integer(worker->rank)}, {"id", json_integer(worker->id)},
+                   {"name", sp_json_text(worker->name)}, {"kind", sp_json_text(worker->kind)},
+                   {"core", sp_json_tally(worker->core)}, {"package", sp_json_tally(worker->package)},
+                   {"numa_node", sp_json_tally(worker->numa_node)}, {"total_s", sp_json_real(worker->total)},
+                   {"exec_s", sp_json_real(time[SP_WORKER_EXECUTING])},
+                   {"callback_s", sp_json_real(time[SP_WORKER_CALLBACK])},
+                   {"waiting_s", sp_json_real(time[SP_WORKER_WAITING])},
+                   {"sleeping_s", sp_json_real(time[SP_WORKER_SLEEPING])},
+                   {"scheduling_s", sp_json_real(time[SP_WORKER_SCHEDULING])},
+                   {"efficiency", sp_json_real(efficiency > 1 ? 1 : efficiency)}));
+    }
+    return list;
+}
+
+static json_t *parts_of(const struct sp_kernel_total *total)
+{
+    json_t *list = json_array();
+    SP_EACH (part, total->parts) {
+        const struct sp_moments *time = &part->figures.time, *gflops = &part->figures.gflops;
+        list =
+            sp_json_append(list, OBJECT({"rank", json_integer(part->rank)},
+                                        {"id", sp_json_tally(part->worker)}, {"count", count_of(time->count)},
+                                        {"time_mean_s", sp_json_real(sp_moments_mean(time))},
+                                        {"time_stddev_s", sp_json_real(sp_moments_deviation(time))},
+                                        {"gflops_mean", sp_json_real(sp_moments_mean(gflops))},
+                                        {"gflops_stddev", sp_json_real(sp_moments_deviation(gflops))}));
+    }
+    return list;
+}
+
+static json_t *kernels_of(const struct sp_totals *totals)
+{
+    json_t *list = json_array();
+    SP_EACH (total, totals->kernels) {
+        const struct sp_kernel_figures *figures = &total->figures;
+        list = sp_json_append(
+            list, OBJECT({"name", json_string(total->kernel->name)}, {"count", count_of(figures->time.count)},
+                         {"time_s", sp_json_real(sp_moments_sum(&figures->time))},
+                         {"flops", positive(figures->flops)}, {"bytes", positive(figures->bytes)},
+                         {"workers", parts_of(total)}));
+    }
+    return list;
+}
+
+static json_t *iterations_of(const struct sp_profile *profile, const struct sp_totals *totals)
+{
+    json_t *list = json_array();
+    SP_EACH (index, totals->iterations) {
+        uint64_t numbers[SP_MAX_ITERATION_DEPTH];
+        json_t *path = json_array();
+        for (size_t i = 0, length = sp_iteration_path(profile, *index, numbers); i < length; i++)
+            path = sp_json_append(path, count_of(numbers[i]));
+        const struct sp_task_figures *tasks = &profile->iterations.items[*index].tasks;
+        list = sp_json_append(list, OBJECT({"path", path}, {"tasks", count_of(tasks->count)},
+                                           {"task_time_s", sp_json_real(tasks->time)},
+                                           {"flops", positive(tasks->flops)}));
+    }
+    return list;
+}
+
+static json_t *region_path_of(const struct sp_profile *profile, uint32_t region)
+{
+    const char *names[SP_MAX_REGION_DEPTH];
+    json_t *path = json_array();
+    for (size_t i = 0, length = sp_region_path(profile, region, names); i < length; i++)
+        path = sp_json_append(path, json_string(names[i]));
+    return path;
+}
+
+static json_t *region_of(const struct sp_profile *profile, const struct sp_timer_total *total)
+{
+    const struct sp_moments *ranks = &total->spread.ranks;
+    bool has_work = total->timer->unit || total->figures.work != 0;
+    return OBJECT({"path", region_path_of(profile, total->index)}, {"calls", count_of(total->figures.calls)},
+                  {"time_s", sp_json_real(total->time)}, {"self_s", sp_json_real(total->self)},
+                  {"rank_min_s", sp_json_real(ranks->count ? ranks->min : NAN)},
+                  {"rank_max_s", sp_json_real(ranks->count ? ranks->max : NAN)},
+                  {"tasks", count_of(total->tasks.count)}, {"task_time_s", sp_json_real(total->tasks.time)},
+                  {"work", sp_json_real(has_work ? total->figures.work : NAN)},
+                  {"unit", sp_json_text(total->timer->unit)});
+}
+
+static json_t *timers_of(const struct sp_profile *profile, const struct sp_totals *totals,
+                         enum sp_timer_kind kind)
+{
+    json_t *list = json_array();
+    SP_EACH (total, totals->timers[kind])
+        list = sp_json_append(list, kind == SP_REGION ? region_of(profile, total)
+                                                      : OBJECT({"name", json_string(total->timer->name)},
+                                                               {"calls", count_of(total->figures.calls)},
+                                                               {"time_s", sp_json_real(total->time)}));
+    return list;
+}
+
+static json_t *pruning_of(const struct sp_profile *profile)
+{
+    json_t *list = json_array();
+    SP_EACH (rank, profile->ranks) {
+        const struct sp_pruning *pruning = &rank->pruning;
+        if (pruning->total >= 0)
+            list = sp_json_append(
+                list, OBJECT({"rank", json_integer(rank->rank)}, {"total", sp_json_tally(pruning->total)},
+                             {"exec", sp_json_tally(pruning->exec)}, {"comm", sp_json_tally(pruning->comm)},
+                             {"changed", sp_json_tally(pruning->changed)},
+                             {"pruned", sp_json_tally(pruning->pruned)}));
+    }
+    return list;
+}
+
+static json_t *buses_of(const struct sp_profile *profile)
+{
+    json_t *list = json_array();
+    SP_EACH (bus, profile->buses)
+        list = sp_json_append(list, sp_fields_pack(sp_bus_fields, bus));
+    return list;
+}
+
+static json_t *traffic_of(const struct sp_profile *profile)
+{
+    json_t *list = json_array();
+    SP_EACH (traffic, profile->traffic)
+        list = sp_json_append(list, sp_fields_pack(sp_traffic_fields, traffic));
+    return list;
+}
+
+static json_t *settings_of(const struct sp_rank *rank)
+{
+    json_t *settings = json_object();
+    SP_EACH (setting, rank->settings) {
+        if (json_object_set_new(settings, setting->name, json_string(setting->value))) {
+            json_decref(settings);
+            return NULL;
+        }
+    }
+    return settings;
+}
+
+static json_t *processes_of(const struct sp_profile *profile)
+{
+    json_t *list = json_array();
+    SP_EACH (rank, profile->ranks)
+        list = sp_json_append(
+            list, OBJECT({"rank", json_integer(rank->rank)}, {"complete", json_boolean(rank->complete)},
+                         {"wall_s", sp_json_real(rank->wall)}, {"command", sp_json_text(rank->command)},
+                         {"host", sp_json_text(rank->host)}, {"topology", sp_json_text(rank->topology)},
+                         {"starpu_version", sp_json_text(rank->starpu_version)},
+                         {"scheduler", sp_json_text(rank->scheduler)}, {"settings", settings_of(rank)}));
+    return list;
+}
+
+static json_t *notes_of(const struct sp_profile *profile)
+{
+    json_t *list = json_array();
+    SP_EACH (note, profile->notes)
+        list = sp_json_append(list, json_string(*note));
+    return list;
+}
+
+static json_t *report_of(const struct sp_report *report, const struct sp_totals *totals)
+{
+    const struct sp_profile *profile = report->profile;
+    return OBJECT(
+        {"format", json_integer(SP_REPORT_FORMAT)}, {"run", sp_json_text(profile->run)},
+        {"complete", json_boolean(totals->complete)}, {"ranks", count_of(profile->ranks.count)},
+        {"world_size", json_integer(profile->world_size)}, {"wall_s", sp_json_real(totals->wall)},
+        {"notes", notes_of(profile)}, {"processes", processes_of(profile)}, {"workers", workers_of(totals)},
+        {"kernels", kernels_of(totals)}, {"iterations", iterations_of(profile, totals)},
+        {"regions", timers_of(profile, totals, SP_REGION)}, {"phases", timers_of(profile, totals, SP_PHASE)},
+        {"groups", timers_of(profile, totals, SP_GROUP)}, {"buses", buses_of(profile)},
+        {"traffic", traffic_of(profile)}, {"pruning", pruning_of(profile)}, {"analysis", json_null()});
+}
+
+int sp_json_print(FILE *stream, json_t *value)
+{
+    if (!value)
+        return -ENOMEM;
+    locale_t locale = sp_locale_enter();
+    errno = 0;
+    /* 15 digits print 0.1 as 0.1. */
+    bool failed = json_dumpf(value, stream, JSON_INDENT(2) | JSON_REAL_PRECISION(15)) ||
+                  fputc('\n', stream) == EOF || fflush(stream);
+    int status = !failed ? 0 : errno ? -errno : -EIO;
+    sp_locale_leave(locale);
+    json_decref(value);
+    return status;
+}
+
+int sp_report_json(FILE *stream, const struct sp_report *report)
+{
+    struct sp_totals totals;
+    int status = sp_totals_build(&totals, report->profile, SP_ALL_RANKS);
+    if (!status)
+        status = sp_json_print(stream, report_of(report, &totals));
+    sp_totals_free(&totals);
+    return status;
+}

@@ -1,0 +1,21 @@
+/*
+ * How the processes under `starprof run` tell it what they did: each appends records to a file that a private
+ * variable names. A record is a letter, a run folder and a NUL.
+ */
+#ifndef SP_STORE_JOURNAL_H
+#define SP_STORE_JOURNAL_H
+
+/* The file's path. */
+#define SP_JOURNAL_VARIABLE "SP_RUN_JOURNAL"
+
+/* Set if `starprof run` will print the report of what is stored. */
+#define SP_JOURNAL_PRINTS_VARIABLE "SP_RUN_PRINTS"
+
+enum sp_journal_record {
+    SP_JOURNAL_STORING = 's',
+    SP_JOURNAL_FAILED = 'f' /* to store its profile, so it prints its own report; the folder may be empty */
+};
+
+#define SP_DEFAULT_OUTPUT "starprof-profiles"
+
+#endif
