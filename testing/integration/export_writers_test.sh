@@ -1,0 +1,130 @@
+# shellcheck shell=bash
+# The export writers on made-up traces, read back by pj_dump, ViTE and jq.
+
+# shellcheck disable=SC1003 # a name that ends in a backslash
+hostile_names=('a"b' 'a,b' 'a;b' '<script>' '%s%n' '=1+1' $'a\nb' 'a\nb' 'été 日本' '' ' ' '# x' '\v0' 'a\' task 0
+    '%EventDef' "$(printf 'x%.0s' {1..9000})1" "$(printf 'x%.0s' {1..9000})2")
+
+vite_is_content() {
+    vite_accepts "$1"
+    has vite.log ' 0 warnings'
+}
+
+test_paje_has_every_slice_and_link() {
+    need pj_dump
+    export_sample paje ranks >trace.paje
+    has trace.paje ' "potrf" "1.000 0.000 0.000"$'
+    equal "$(awk '$1 == 3 && $3 == "task" { print $5, $6, $7 }' trace.paje | sort -u | wc -l)" 4 "kernel colours"
+    run pj_dump trace.paje
+    grep -E '^(State|Link)' out | sed 's/\.000000//g' | LC_ALL=C sort >found
+    diff - found <<'END'
+Link, run, message, 5, 6, 1, data, messages on rank 0, messages on rank 1, 0
+Link, run, message, 9, 9, 0, data, messages on rank 1, messages on rank 0, 1
+State, CPU 0 on rank 0, task, 1, 2.500000, 1.500000, 0, potrf
+State, CPU 0 on rank 0, task, 3, 3, 0, 0, empty
+State, CPU 0 on rank 0, task, 3, 5, 2, 0, trsm
+State, GPU \x220\x22 +1 on rank 1, task, 7, 9.000001, 2.000001, 0, gemm
+State, GPU \x220\x22 on rank 1, task, 6, 8, 2, 0, gemm
+State, phases 0 on rank 0, phase, 0, 3, 3, 0, submit
+State, phases 0 on rank 0, phase, 3, 10, 7, 0, drain
+State, regions 0 on rank 0, region, 0, 2, 2, 1, panel
+State, regions 0 on rank 0, region, 0, 9, 9, 0, solve
+State, waits 0 on rank 0, wait, 4, 9, 5, 0, wait for all tasks
+State, windows on rank 0, window, 0, 10, 10, 0, window
+State, windows on rank 1, window, 0, 10, 10, 0, window
+END
+    vite_is_content trace.paje
+    has vite.svg 'rgb\(25[56],0,0\)'
+}
+
+test_perfetto_has_every_slice_and_flow() {
+    export_sample perfetto ranks >report.json
+    holds '[.traceEvents[] | select(.cat == "task") | [.name, .pid, .ts, .dur]] ==
+        [["potrf", 1, 1000, 1500], ["empty", 1, 3000, 0], ["trsm", 1, 3000, 2000], ["gemm", 2, 6000, 2000],
+         ["gemm", 2, 7000, 2000.001]]'
+    holds '.traceEvents[] | select(.name == "potrf") | .args == {task: 0, since_submit_us: 1000,
+        since_ready_us: 500, flops: 1234.5, bytes: 4096, region: "solve/panel", iteration: "3.1"}'
+    holds '[.traceEvents[] | select(.cat == "region" or .cat == "phase") | .name] ==
+        ["solve", "panel", "submit", "drain"]'
+    holds '[.traceEvents[] | select(.bind_id) | [.bind_id, .pid, .ts, .flow_out, .flow_in]] ==
+        [["0x1", 1, 5000, true, null], ["0x1", 2, 6000, null, true], ["0x2", 2, 9000, true, null],
+         ["0x2", 1, 9000, null, true]]'
+    holds '[.traceEvents[] | select(.name == "process_name") | .args.name] == ["rank 0", "rank 1"]'
+    holds '.traceEvents | map(select(.ph == "X") | .tid) - map(select(.name == "thread_name") | .tid) == []'
+}
+
+test_csv_has_a_row_for_each_executed_task() {
+    run export_sample csv ranks
+    diff - out <<'END'
+task,rank,worker,kernel,submit_s,ready_s,start_s,end_s,time_s,flops,bytes,iteration,region
+0,0,0,potrf,0.000000000,0.000500000,0.001000000,0.002500000,0.001500000,1234.5,4096,3.1,solve/panel
+1,0,0,empty,0.000000000,0.001500000,0.003000000,0.003000000,0.000000000,,0,,
+2,0,0,trsm,0.000000000,0.001500000,0.003000000,0.005000000,0.002000000,,0,,
+3,1,0,gemm,0.000000000,0.003000000,0.006000000,0.008000000,0.002000000,,0,,
+4,1,0,gemm,0.000000000,0.003500000,0.007000000,0.009000001,0.002000001,,0,,
+END
+}
+
+test_names_stay_text_and_distinct() {
+    need jq pj_dump
+    export_sample perfetto names "${hostile_names[@]}" >report.json
+    local kind wanted
+    wanted=$(jq -cn '$ARGS.positional' --args "${hostile_names[@]}")
+    export_sample paje names "${hostile_names[@]}" >trace.paje
+    pj_dump trace.paje >dump
+    for kind in task region phase; do
+        equal "$(jq -c "[.traceEvents[] | select(.cat == \"$kind\") | .name]" report.json)" "$wanted"
+        equal "$(grep -E "^State, [^,]*, $kind, " dump | cut -d , -f 8- | sort -u | wc -l)" ${#hostile_names[@]}
+    done
+    has dump ', été 日本$'
+
+    run export_sample csv names 'a"b' $'a,\nb' '=1+1'
+    has out '^0,0,0,"a""b",.*,"a""b"$'
+    has out '^1,0,0,"a,$'
+    has out "^2,0,0,'=1\+1,.*,'=1\+1$"
+    vite_is_content trace.paje
+}
+
+# The CSV knows nothing of lanes, so it shows whether laying them out lost or moved a task.
+test_overlapping_slices_keep_their_times() {
+    need jq pj_dump
+    local seed
+    for seed in 1 2 3; do
+        export_sample csv random $seed | awk -F , 'NR > 1 { printf "%s %.0f %.0f\n", $4, $7 * 1e3, $8 * 1e3 }' |
+            sort >wanted
+        export_sample perfetto random $seed >report.json
+        jq -r '.traceEvents[] | select(.cat == "task") | "\(.name) \(.ts / 1e3) \((.ts + .dur) / 1e3)"' \
+            report.json | sort | diff wanted -
+        # shellcheck disable=SC2016 # jq's variables
+        holds '[.traceEvents[] | select(.ph == "X")] | group_by(.tid)[] | . as $lane | .[] as $a | $lane[] |
+            (.ts > $a.ts and .ts < $a.ts + $a.dur and .ts + .dur > $a.ts + $a.dur) | not'
+
+        export_sample paje random $seed >trace.paje
+        pj_dump trace.paje >dump
+        has_times 100 dump '^Link, '
+        jq -r '.traceEvents[] | select(.cat == "region") | "\(.name) \(.ts / 1e3) \((.ts + .dur) / 1e3)"' \
+            report.json | sort - wanted >all
+        equal "$(wc -l <all)" 1000 slices
+        awk -F ', ' '$1 == "State" { printf "%s %.0f %.0f\n", $8, $4, $5 }' dump | sort | diff all -
+    done
+    vite_accepts trace.paje
+}
+
+test_a_decimal_comma_changes_nothing() {
+    need localedef
+    localedef -i de_DE -f UTF-8 ./comma || skip "the sources of locales are not installed"
+    equal "$(LOCPATH=$PWD LC_ALL=comma locale decimal_point)" ,
+    local format
+    for format in paje perfetto csv; do
+        LC_ALL=C export_sample $format ranks >plain
+        LOCPATH=$PWD LC_ALL=comma export_sample $format ranks | cmp plain -
+    done
+}
+
+test_a_full_disk_is_an_error() {
+    local format
+    for format in paje perfetto csv; do
+        exits 1 env LC_ALL=C sh -c "export_sample $format random 1 >/dev/full"
+        has err 'No space left'
+    done
+}
