@@ -5,15 +5,12 @@ if(NOT EXISTS ${CMAKE_CURRENT_SOURCE_DIR}/session.c)
 endif()
 
 # A solver may have no call that the linker resolves in libstarprof, or none in StarPU, and --as-needed would
-# drop either. This one word keeps both and fixes their order, however a build system sorts its flags.
-set(keep_before --push-state,--no-as-needed)
-set(keep_after -lstarpu-${STARPU_SERIES},--pop-state)
-
-set(libs "-Wl,-L\${libdir},")
-if(SP_STARPU_RPATH AND NOT SP_STARPU_RPATH STREQUAL CMAKE_INSTALL_FULL_LIBDIR)
-  string(APPEND libs "-L${SP_STARPU_RPATH},-rpath,${SP_STARPU_RPATH},")
+# drop either. One word keeps both and fixes their order, however a build system sorts or drops other flags.
+set(keep --push-state,--no-as-needed)
+set(starpu -lstarpu-${STARPU_SERIES},--pop-state)
+if(SP_STARPU_RPATH)
+  string(PREPEND starpu -L${SP_STARPU_RPATH},)
 endif()
-string(APPEND libs "${keep_before},-lstarprof,${keep_after} -lstarprof")
 
 set(gprof_flag "")
 if(STARPROF_PG)
@@ -22,10 +19,12 @@ endif()
 
 file(GLOB sources CONFIGURE_DEPENDS *.c ../starpu/*.c)
 sp_library(starprof ALIAS starprof DESCRIPTION ${PROJECT_DESCRIPTION} EXPORTS starprof_* starpu_*
-           REQUIRES ${SP_STARPU_REQUIREMENT} CFLAGS "${gprof_flag}" LIBS "${libs} ${gprof_flag}"
-           SOURCES ${sources})
+           REQUIRES starprof-starpu CFLAGS ${gprof_flag}
+           LIBS ${gprof_flag} "-Wl,${keep},-L\${libdir},-lstarprof,${starpu}" SOURCES ${sources})
 target_link_libraries(starprof PRIVATE sp_bridges sp_core sp_starpu_headers PkgConfig::HWLOC ${CMAKE_DL_LIBS}
                       INTERFACE starprof::starpu)
 target_compile_options(starprof INTERFACE ${gprof_flag})
-target_link_options(starprof INTERFACE ${gprof_flag}
-                    "-Wl,${keep_before},$<TARGET_FILE:starprof::starprof>,${keep_after}")
+target_link_options(starprof INTERFACE ${gprof_flag} "-Wl,${keep},$<TARGET_FILE:starprof::starprof>,${starpu}")
+
+# Its handlers for the ends of threads and of the process would outlive a dlclose.
+target_link_options(starprof PRIVATE LINKER:-z,nodelete)

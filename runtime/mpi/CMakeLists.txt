@@ -4,6 +4,5 @@ endif()
 
 file(GLOB sources CONFIGURE_DEPENDS *.c)
 sp_library(starprof_mpi ALIAS mpi DESCRIPTION "starprof's pruning decision and collective reports for StarPU-MPI"
-           EXPORTS starprof_mpi_* REQUIRES starprof starpumpi-${STARPU_SERIES} SOURCES ${sources})
-target_link_libraries(starprof_mpi PUBLIC starprof $<BUILD_INTERFACE:PkgConfig::STARPU_MPI>
-                                          $<BUILD_INTERFACE:MPI::MPI_C>)
+           EXPORTS starprof_mpi_* REQUIRES starprof starprof-starpumpi SOURCES ${sources})
+target_link_libraries(starprof_mpi PUBLIC starprof starprof::starpumpi)

@@ -1,0 +1,83 @@
+# Finds StarPU and StarPU-MPI, and records them for the installed package.
+#
+# One build serves one StarPU, so the package names that one by its flags instead of looking for it again: a
+# search could find another, and a StarPU 1.4 even answers to starpu-1.3.
+
+set(STARPROF_STARPU_MODULE "" CACHE STRING "StarPU's pkg-config module. Default: starpu-1.4, else starpu-1.3")
+if(NOT STARPROF_STARPU_MODULE)
+  pkg_check_modules(STARPU_1_4 QUIET starpu-1.4)
+  if(STARPU_1_4_FOUND)
+    set(STARPROF_STARPU_MODULE starpu-1.4)
+  else()
+    set(STARPROF_STARPU_MODULE starpu-1.3)
+  endif()
+endif()
+sp_require(STARPU ${STARPROF_STARPU_MODULE} "libstarpu-dev; ./build.sh builds a StarPU with FxT")
+string(REGEX MATCH "^[0-9]+\\.[0-9]+" STARPU_SERIES "${STARPU_VERSION}")
+
+unset(STARPU_CONFIG_HEADER CACHE)
+find_file(STARPU_CONFIG_HEADER starpu_config.h PATHS ${STARPU_INCLUDE_DIRS} NO_DEFAULT_PATH REQUIRED)
+foreach(feature FXT OPENCL)
+  file(STRINGS ${STARPU_CONFIG_HEADER} line REGEX "^#define STARPU_USE_${feature} ")
+  string(COMPARE NOTEQUAL "${line}" "" STARPROF_HAVE_${feature})
+endforeach()
+if(STARPROF_HAVE_FXT)
+  set(STARPROF_FXT_TOOL ${STARPU_PREFIX}/bin/starpu_fxt_tool)
+  sp_summary(StarPU "${STARPU_VERSION} in ${STARPU_PREFIX}, with FxT")
+else()
+  sp_summary(StarPU "${STARPU_VERSION} in ${STARPU_PREFIX}, without FxT (./build.sh builds one with it)")
+endif()
+
+# StarPU's folder, unless the loader knows it anyway.
+set(SP_STARPU_RPATH "")
+if(NOT STARPU_LIBDIR IN_LIST CMAKE_C_IMPLICIT_LINK_DIRECTORIES OR NOT STARPU_LIBDIR MATCHES "^(/usr)?/lib")
+  set(SP_STARPU_RPATH ${STARPU_LIBDIR})
+endif()
+
+# StarPU's headers without its library.
+add_library(sp_starpu_headers INTERFACE)
+target_include_directories(sp_starpu_headers SYSTEM INTERFACE ${STARPU_INCLUDE_DIRS})
+target_compile_options(sp_starpu_headers INTERFACE ${STARPU_CFLAGS_OTHER})
+
+# Makes the target starprof::NAME, here and in the installed package, and the module starprof-NAME.
+function(sp_record name)
+  cmake_parse_arguments(PARSE_ARGV 1 SP "" "DESCRIPTION" "INCLUDES;OPTIONS;LDFLAGS")
+  set(SP_NAME ${name})
+  set(targets ${PROJECT_BINARY_DIR}/package/starprof-${name}.cmake)
+  configure_file(${PROJECT_SOURCE_DIR}/cmake/recorded.cmake.in ${targets} @ONLY)
+  include(${targets})
+  install(FILES ${targets} DESTINATION ${SP_PACKAGE_DIR})
+
+  list(TRANSFORM SP_INCLUDES PREPEND -I)
+  if(SP_STARPU_RPATH)
+    list(APPEND SP_LDFLAGS -Wl,-rpath,${SP_STARPU_RPATH})
+  endif()
+  sp_pkg_config(starprof-${name} "${SP_DESCRIPTION}" "" "${SP_INCLUDES};${SP_OPTIONS}" "${SP_LDFLAGS}")
+endfunction()
+
+sp_record(starpu DESCRIPTION "The StarPU that starprof was built for"
+          INCLUDES ${STARPU_INCLUDE_DIRS} OPTIONS ${STARPU_CFLAGS_OTHER}
+          LDFLAGS ${STARPU_LDFLAGS})
+
+set(STARPROF_HAVE_MPI 0)
+if(NOT STARPROF_WITH_MPI)
+  sp_summary(MPI "no: STARPROF_WITH_MPI is off")
+  return()
+endif()
+pkg_check_modules(STARPU_MPI QUIET IMPORTED_TARGET starpumpi-${STARPU_SERIES})
+if(STARPU_MPI_FOUND AND STARPU_MPI_PREFIX STREQUAL STARPU_PREFIX)
+  find_package(MPI QUIET COMPONENTS C)
+  if(MPI_C_FOUND)
+    set(STARPROF_HAVE_MPI 1)
+  endif()
+endif()
+if(NOT STARPROF_HAVE_MPI)
+  sp_summary(MPI "no: needs MPI, and a StarPU that was built with it")
+  return()
+endif()
+sp_summary(MPI "MPI ${MPI_C_VERSION}, with StarPU-MPI ${STARPU_MPI_VERSION}")
+
+# With CC=mpicc, CMake leaves MPI's flags to the compiler, and so does the package.
+sp_record(starpumpi DESCRIPTION "The StarPU-MPI and the MPI that starprof was built for"
+          INCLUDES ${STARPU_MPI_INCLUDE_DIRS} ${MPI_C_INCLUDE_DIRS} OPTIONS ${STARPU_MPI_CFLAGS_OTHER}
+          LDFLAGS ${STARPU_MPI_LDFLAGS} ${MPI_C_LIBRARIES})
