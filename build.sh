@@ -21,40 +21,58 @@ fail() {
     exit 2
 }
 
+# The shell leaves a tilde alone after "=" and in quotes.
+absolute() {
+    realpath -m -- "${1/#\~\//$HOME/}"
+}
+
+use_tarball() {
+    [[ -n $1 ]] || fail "--starpu-tarball needs a file"
+    tarball=$(absolute "$1")
+    [[ -f $tarball ]] || fail "--starpu-tarball: there is no file $tarball"
+}
+
 root=$(cd "$(dirname "${BASH_SOURCE[0]}")" && pwd)
 cache=${XDG_CACHE_HOME:-$HOME/.cache}/starprof
 system_starpu=
 tarball=
+prefix=
 words=()
 while (($#)); do
     case $1 in
     --system-starpu) system_starpu=1 ;;
-    --starpu-tarball=*) tarball=$(realpath -m -- "${1#*=}") ;;
+    --starpu-tarball=*) use_tarball "${1#*=}" ;;
     --starpu-tarball)
-        (($# > 1)) || fail "--starpu-tarball needs a file"
-        tarball=$(realpath -m -- "$2")
+        use_tarball "${2:-}"
         shift
         ;;
     -h | --help) usage && exit ;;
+    -*)
+        [[ ${words[0]:-} == test ]] || fail "'$1' is no option; see ./build.sh --help"
+        words+=("$1")
+        ;;
     *) words+=("$1") ;;
     esac
     shift
 done
 command=${words[0]:-}
 arguments=("${words[@]:1}")
+[[ -z $system_starpu || -z $tarball ]] || fail "--system-starpu and --starpu-tarball exclude each other"
 case $command in
 test | bench) ;;
 demo) ((${#arguments[@]} == 0)) || fail "demo takes no argument, but got '${arguments[0]}'" ;;
 install)
-    ((${#arguments[@]} == 1)) || fail "install needs one folder, as in: ./build.sh install ~/starprof"
-    prefix=$(realpath -m -- "${arguments[0]}")
-    [[ $prefix != *[[:space:]]* ]] || fail "pkg-config cannot serve a prefix with a space: choose another folder"
-    { mkdir -p "$prefix" && [[ -w $prefix ]]; } || fail "cannot write to $prefix: choose another folder, or use sudo"
+    [[ ${#arguments[@]} == 1 && -n ${arguments[0]} ]] ||
+        fail "install needs one folder, as in: ./build.sh install ~/starprof"
+    prefix=$(absolute "${arguments[0]}")
+    [[ $prefix != *[[:space:],:\;]* ]] ||
+        fail "linker flags cannot name a prefix with a space, a comma, a colon or a semicolon: choose another"
+    { mkdir -p "$prefix" 2>/dev/null && [[ -w $prefix ]]; } ||
+        fail "cannot write to $prefix: choose another folder, or use sudo"
     ;;
 "") usage >&2 && exit 2 ;;
-*) fail "'$command' is no command or option; see ./build.sh --help" ;;
+*) fail "'$command' is no command; see ./build.sh --help" ;;
 esac
-[[ -z $system_starpu || -z $tarball ]] || fail "--system-starpu and --starpu-tarball exclude each other"
 
 # Prints the pkg-config module of a StarPU with FxT, if there is one.
 find_starpu_with_fxt() {
@@ -67,9 +85,17 @@ find_starpu_with_fxt() {
     return 1
 }
 
+# An install gets its own copy of a StarPU that this script built, so that it outlives the cache.
+is_ours() {
+    [[ -n $prefix && -f $(pkg-config --variable=prefix "$1")/share/starpu/built-for-starprof ]]
+}
+
 groups=(build "$command")
 [[ -z $system_starpu ]] || groups+=(system-starpu)
 "$root/cmake/install-packages.sh" "${groups[@]}"
+for tool in cmake pkg-config; do
+    command -v $tool >/dev/null || fail "$tool is not installed: install it, and run this again"
+done
 
 build=$root/build
 if [[ -n $system_starpu ]]; then
@@ -78,7 +104,7 @@ if [[ -n $system_starpu ]]; then
     module=starpu-1.4
     pkg-config --exists $module || module=starpu-1.3
     pkg-config --exists $module || fail "no StarPU is installed: install its package, or leave out --system-starpu"
-elif [[ -n $tarball ]] || ! module=$(find_starpu_with_fxt); then
+elif [[ -n $tarball ]] || ! module=$(find_starpu_with_fxt) || is_ours "$module"; then
     starpu_prefix=${prefix:-$cache/starpu}
     "$root/cmake/build-starpu.sh" "$starpu_prefix" "$cache" "$tarball"
     export PKG_CONFIG_PATH=$starpu_prefix/lib/pkgconfig${PKG_CONFIG_PATH:+:$PKG_CONFIG_PATH}
@@ -91,13 +117,19 @@ if [[ $command == install ]]; then
     options+=("-DCMAKE_INSTALL_PREFIX=$prefix" -DSTARPROF_BUILD_TESTS=OFF)
 fi
 
-# CMake keeps the compiler and the StarPU that it first found.
-choice="${CC:-} $(pkg-config --modversion "$module") $(pkg-config --variable=libdir "$module")"
-[[ -f $build/choice && $(<"$build/choice") == "$choice" ]] || rm -rf "$build/CMakeCache.txt" "$build/CMakeFiles"
+# CMake keeps the checkout, the compiler and the StarPU that it first found.
+is_cached() {
+    [[ $(sed -n "s/^$1:[A-Z]*=//p" "$build/CMakeCache.txt" 2>/dev/null) -ef $2 ]]
+}
+if ! is_cached CMAKE_HOME_DIRECTORY "$root" || ! is_cached CMAKE_CACHEFILE_DIR "$build" ||
+    ! is_cached STARPU_INCLUDEDIR "$(pkg-config --variable=includedir "$module")" ||
+    ! grep -qxF "STARPU_VERSION:INTERNAL=$(pkg-config --modversion "$module")" "$build/CMakeCache.txt" ||
+    { [[ -n ${CC:-} ]] && ! is_cached CMAKE_C_COMPILER "$(command -v "${CC%% *}")"; }; then
+    rm -rf "$build/CMakeCache.txt" "$build/CMakeFiles"
+fi
 [[ -f $build/CMakeCache.txt ]] || ! command -v ninja >/dev/null || options+=(-G Ninja)
 echo "==> Building starprof in $build"
 cmake -S "$root" -B "$build" "${options[@]}"
-echo "$choice" >"$build/choice"
 targets=()
 [[ $command != demo ]] || targets=(--target demo_programs)
 cmake --build "$build" --parallel "$(nproc)" "${targets[@]}"
@@ -109,7 +141,7 @@ test) cd "$build" && ctest --output-on-failure --no-tests=error "${arguments[@]}
 bench) "$root/testing/bench/run.sh" "$build" "${arguments[@]}" ;;
 install)
     cmake --install "$build"
-    printf '\nInstalled. To use it:\n  export PATH=%q:%s PKG_CONFIG_PATH=%q\n' \
-        "$prefix/bin" "\$PATH" "$prefix/lib/pkgconfig"
+    printf '\nInstalled. To use it:\n  export PATH=%q:%s PKG_CONFIG_PATH=%q:%s\n' \
+        "$prefix/bin" "\$PATH" "$prefix/lib/pkgconfig" "\$PKG_CONFIG_PATH"
     ;;
 esac

@@ -32,11 +32,16 @@ is_verified() {
 # apt gets private lists and state, so the machine's own stay as they are and root is not needed.
 # Debian 12 may lack the suite's signing key; the pinned checksum is what vouches for the tarball.
 download() {
-    local mirror
+    local mirror release
+    release=$(sed -n 's/^VERSION_CODENAME=//p' /etc/os-release 2>/dev/null) || true
+    # The first form needs apt's lists, which a container often lacks.
     # shellcheck disable=SC2016 # apt expands these fields
-    mirror=$(apt-get indextargets --format '$(REPO_URI)' 'Origin: Debian' 'Label: Debian' | sed -n 1p)
+    mirror=$({
+        apt-get indextargets --format '$(REPO_URI)' 'Origin: Debian' 'Label: Debian'
+        apt-get indextargets --format '$(REPO_URI)' --no-release-info "Release: $release" 'Component: main'
+    } 2>/dev/null | sed -n 1p) || true
     [[ -n $mirror ]] ||
-        fail "apt knows no Debian mirror: run 'apt-get update', or name a StarPU tarball with --starpu-tarball"
+        fail "there is no Debian mirror to get StarPU from: name a StarPU 1.4 release tarball with --starpu-tarball"
     echo "==> Downloading Debian's source package of StarPU 1.4.7"
     mkdir -p "$work"/apt/{lists/partial,cache,parts}
     echo "deb-src [trusted=yes] $mirror $debian_suite main" >"$work/apt/sources.list"
@@ -61,19 +66,18 @@ step() {
     fi
 }
 
-if [[ -n $tarball ]]; then
-    [[ -f $tarball ]] || fail "--starpu-tarball: there is no file $tarball"
-    wanted="$(sha256sum <"$tarball" | cut -d ' ' -f 1) ${configure_flags[*]}"
-else
-    wanted="$debian_sha256 ${configure_flags[*]}"
-fi
+checksum=$debian_sha256
+[[ -z $tarball ]] || checksum=$(sha256sum <"$tarball" | cut -d ' ' -f 1)
 stamp=$prefix/share/starpu/built-for-starprof
 log=$cache/starpu-build.log
 
 mkdir -p "$cache"
 exec 9>"$cache/lock"
 flock 9
-[[ -f $stamp && $(<"$stamp") == "$wanted" ]] && exit 0
+# Without a tarball, one that was named before serves too: that machine may be unable to download.
+if [[ -f $stamp ]] && read -r built_from built_with <"$stamp" && [[ $built_with == "${configure_flags[*]}" ]]; then
+    [[ -n $tarball && $built_from != "$checksum" ]] || exit 0
+fi
 
 work=$(mktemp -d)
 trap 'rm -rf "$work"' EXIT
@@ -85,12 +89,14 @@ fi
 echo "==> Building StarPU with FxT into $prefix (about two minutes, once)"
 : >"$log"
 mkdir "$work/source"
-tar -xf "$tarball" -C "$work/source" --strip-components=1 ||
+tar -xf "$tarball" -C "$work/source" --strip-components=1 2>>"$log" ||
     fail "$tarball does not unpack: name a StarPU source tarball"
 cd "$work/source"
 [[ -x configure ]] || fail "$tarball has no configure script: name a release tarball of StarPU"
 step configure ./configure --prefix="$prefix" "${configure_flags[@]}"
 step compile make -j "$(nproc)"
+# Two StarPUs in one prefix would mix their headers. Only our own cache is ours to empty.
+[[ $prefix != "$cache/starpu" ]] || rm -rf "$prefix"
 step install make install
 mkdir -p "$(dirname "$stamp")"
-echo "$wanted" >"$stamp"
+echo "$checksum ${configure_flags[*]}" >"$stamp"

@@ -1,5 +1,6 @@
 #!/usr/bin/env bash
-# Installs the Debian packages that are missing for each named job. Elsewhere it says what to install.
+# Installs the Debian packages that are missing for each named job. Where it cannot, it says what to install
+# and lets the build go on: CMake names a part that it needs, and tests skip one that they need.
 #
 #   install-packages.sh JOB...
 set -euo pipefail
@@ -14,13 +15,14 @@ for job in "$@"; do
     system-starpu) packages+=(libstarpu-dev) ;;
     demo) packages+=(vite) ;;
     test)
-        packages+=(libcunit1-dev jq git locales vite pajeng xvfb xauth)
+        packages+=(libcunit1-dev jq git locales vite pajeng xvfb xauth clang likwid linux-perf)
         packages+=(libstarpu-dev starpu-examples pocl-opencl-icd ocl-icd-opencl-dev)
         ;;
     bench) packages+=(jq valgrind) ;;
     lint) packages+=(clang clang-format clang-tidy shellcheck git) ;;
     esac
 done
+mapfile -t packages < <(printf '%s\n' "${packages[@]}" | sort -u)
 
 if ! grep -qsx 'ID=debian' /etc/os-release; then
     echo "==> This is not Debian, so nothing is installed for you. If the build misses a part, install your"
@@ -34,15 +36,17 @@ for package in "${packages[@]}"; do
 done
 ((${#missing[@]})) || exit 0
 
+go_on_without() {
+    echo "build.sh: $1, so this goes on without some packages. To get them, run as root:" >&2
+    echo "  apt-get install --no-install-recommends ${missing[*]}" >&2
+    exit 0
+}
+
+echo "==> Installing Debian packages: ${missing[*]}"
 as_root=(env DEBIAN_FRONTEND=noninteractive)
-if ((EUID != 0)); then
-    if ! command -v sudo >/dev/null; then
-        echo "build.sh: packages are missing, and there is no sudo. As root, run:" >&2
-        echo "  apt-get install --no-install-recommends ${missing[*]}" >&2
-        exit 2
-    fi
+if (($(id -u) != 0)); then
+    sudo true || go_on_without "sudo is missing or refuses"
     as_root=(sudo "${as_root[@]}")
 fi
-echo "==> Installing Debian packages: ${missing[*]}"
 "${as_root[@]}" apt-get -qq update || echo "    apt-get update failed; trying with the lists that are here"
-"${as_root[@]}" apt-get install -y --no-install-recommends "${missing[@]}"
+"${as_root[@]}" apt-get install -y --no-install-recommends "${missing[@]}" || go_on_without "apt-get failed"
