@@ -170,7 +170,7 @@ static int load_traces(struct sp_run *run, struct sp_error *error)
     if (status) {
         sp_error_set(error, "cannot list the traces in %s: %s", run->folder, strerror(-status));
     } else if (files.count) {
-        status = sp_fail(error, -EINVAL, "this build has no reader of traces");
+        status = sp_trace_load(&run->trace, &run->profile, files.items, files.count, error);
         run->traced = !status;
     }
     SP_EACH (file, files)

@@ -1,16 +1,22 @@
 #include "store/trace_sink.h"
 
 #include <string.h>
+#include <sys/resource.h>
 #include <unistd.h>
 #include <zstd.h>
 
 /* Larger frames hardly pack better, and damage would cost more. */
 #define FRAME_SIZE (128U << 10)
 
-static int write_all(int descriptor, const uint8_t *bytes, size_t size)
+static int write_all(struct sp_sink *sink, const uint8_t *bytes, size_t size)
 {
+    /* Writing past this limit would raise a signal that ends the program. */
+    struct rlimit limit;
+    if (!getrlimit(RLIMIT_FSIZE, &limit) && sink->written + size > limit.rlim_cur)
+        return -EFBIG;
+    sink->written += size;
     while (size) {
-        ssize_t written = write(descriptor, bytes, size);
+        ssize_t written = write(sink->descriptor, bytes, size);
         if (written < 0 && errno == EINTR)
             continue;
         if (written <= 0)
@@ -30,7 +36,7 @@ int sp_sink_open(struct sp_sink *sink, int descriptor, struct sp_frame_fields fr
     ZSTD_CCtx_setParameter(sink->compressor, ZSTD_c_checksumFlag, 1);
     uint8_t header[SP_TRACE_HEADER_SIZE] = SP_TRACE_MAGIC;
     header[SP_TRACE_MAGIC_SIZE] = SP_TRACE_VERSION;
-    return sink->status = write_all(descriptor, header, sizeof header);
+    return sink->status = write_all(sink, header, sizeof header);
 }
 
 static void encode(struct sp_sink *sink, const struct sp_record *record)
@@ -85,8 +91,7 @@ int sp_sink_flush(struct sp_sink *sink)
         return sink->status = -ENOMEM;
     size =
         ZSTD_compress2(sink->compressor, sink->packed.items, sink->packed.capacity, sink->plain.items, size);
-    return sink->status =
-               ZSTD_isError(size) ? -ENOMEM : write_all(sink->descriptor, sink->packed.items, size);
+    return sink->status = ZSTD_isError(size) ? -ENOMEM : write_all(sink, sink->packed.items, size);
 }
 
 void sp_sink_free(struct sp_sink *sink)

@@ -16,7 +16,8 @@
 
 struct sp_sink {
     int descriptor;
-    int status; /* the first failure, a negative errno; nothing is written after it */
+    uint64_t written; /* bytes */
+    int status;       /* the first failure, a negative errno; nothing is written after it */
     struct sp_frame_fields frame;
     struct ZSTD_CCtx_s *compressor;
     SP_ARRAY(uint8_t) plain, packed;
