@@ -55,15 +55,31 @@ int sp_cli_choice(const struct sp_arguments *arguments, const char *name, const 
     return status;
 }
 
+static int tell_outcome(const struct sp_run *run, const char *path, int status, const struct sp_error *error)
+{
+    sp_progress_end();
+    if (run->run_count > 1)
+        sp_message("%s holds %zu runs; this is the newest, %s", path, run->run_count, run->folder);
+    return status ? sp_cli_fail("%s", error->text) : SP_EXIT_OK;
+}
+
 int sp_cli_load(struct sp_run *run, const char *path, enum sp_trace_need need)
 {
     struct sp_error error;
     sp_progress_begin("Reading the run");
-    int status = sp_run_load(run, path, need, &error);
-    sp_progress_end();
-    if (run->run_count > 1)
-        sp_message("%s holds %zu runs; this is the newest, %s", path, run->run_count, run->folder);
-    return status ? sp_cli_fail("%s", error.text) : SP_EXIT_OK;
+    return tell_outcome(run, path, sp_run_load(run, path, need, &error), &error);
+}
+
+int sp_cli_find(struct sp_run *run, const char *path)
+{
+    struct sp_error error;
+    return tell_outcome(run, path, sp_run_find(run, path, &error), &error);
+}
+
+char *sp_cli_scratch_pattern(void)
+{
+    const char *folder = getenv("TMPDIR");
+    return sp_text_format("%s/starprof-XXXXXX", folder && *folder == '/' ? folder : "/tmp");
 }
 
 static int write_file(const char *path, const char *mode, sp_cli_writer *write, const void *what)

@@ -65,6 +65,12 @@ int sp_cli_choice(const struct sp_arguments *arguments, const char *name, const 
 /* Loads a run, and says which if there are several. Free it with sp_run_free in either case. */
 int sp_cli_load(struct sp_run *run, const char *path, enum sp_trace_need need);
 
+/* The same, but only finds its folder. */
+int sp_cli_find(struct sp_run *run, const char *path);
+
+/* A pattern for mkstemp or mkdtemp, under TMPDIR. NULL without memory. */
+char *sp_cli_scratch_pattern(void);
+
 /* Gives 0 or a negative errno. */
 typedef int sp_cli_writer(FILE *stream, const void *what);
 

@@ -1,6 +1,5 @@
 #include "cli/cli.h"
 
 const struct sp_command *const sp_commands[] = {
-    &sp_command_report,
-    NULL,
+    &sp_command_run, &sp_command_report, &sp_command_export, &sp_command_view, &sp_command_info, NULL,
 };

@@ -4,6 +4,7 @@
 #include "cli/cli.h"
 
 #include <pthread.h>
+#include <signal.h>
 #include <string.h>
 #include <unistd.h>
 
@@ -59,10 +60,15 @@ void sp_progress_begin(const char *label)
 {
     if (!is_terminal(stderr))
         return;
+    /* The thread inherits the mask, and so leaves every signal to the main one. */
+    sigset_t all, mask;
+    sigfillset(&all);
+    pthread_sigmask(SIG_BLOCK, &all, &mask);
     pthread_mutex_lock(&progress.lock);
     if (progress.label || pthread_create(&progress.thread, NULL, draw_progress, NULL) == 0)
         progress.label = label;
     pthread_mutex_unlock(&progress.lock);
+    pthread_sigmask(SIG_SETMASK, &mask, NULL);
 }
 
 void sp_progress_end(void)

@@ -125,6 +125,8 @@ static void claim_folder(const char *directory)
         fail(directory, status);
     else
         output.announced = tell_command(SP_JOURNAL_STORING);
+    if (!status && getenv(SP_JOURNAL_FXT_VARIABLE))
+        setenv("STARPU_FXT_PREFIX", output.claim.folder, 1);
     release_size_signal(&mask, status);
 }
 

@@ -8,9 +8,9 @@
 #include "model/profile.h"
 
 /*
- * Called when measuring starts; later calls do nothing. Settles the rank, the world's size and the run's
- * identity from the launcher's environment, and reserves this process's file under STARPROF_OUTPUT, which for
- * a traced run defaults to ./starprof-profiles.
+ * Called when measuring starts, before StarPU does; later calls do nothing. Settles the rank, the world's
+ * size and the run's identity from the launcher's environment, and reserves this process's file under
+ * STARPROF_OUTPUT, which for a traced run defaults to ./starprof-profiles.
  */
 void sp_output_open(bool traced);
 

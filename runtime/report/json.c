@@ -12,8 +12,7 @@ json_t *sp_json_append(json_t *list, json_t *item)
     return NULL;
 }
 
-/* Jansson's integers end at 2^63. */
-static json_t *count_of(uint64_t count)
+json_t *sp_json_count(uint64_t count)
 {
     return count <= INT64_MAX ? json_integer((json_int_t)count) : json_real((double)count);
 }
@@ -24,15 +23,7 @@ static json_t *positive(double amount)
     return sp_json_real(amount > 0 ? amount : NAN);
 }
 
-/* An object from keys and new values, which it takes over. NULL without memory. */
-#define OBJECT(...) object_of((struct member[]){__VA_ARGS__, {NULL, NULL}})
-
-struct member {
-    const char *key;
-    json_t *value;
-};
-
-static json_t *object_of(const struct member *members)
+json_t *sp_json_object(const struct sp_json_member *members)
 {
     json_t *object = json_object();
     int status = 0;
@@ -53,16 +44,17 @@ static json_t *workers_of(const struct sp_totals *totals)
         double efficiency = sp_ratio(time[SP_WORKER_EXECUTING], worker->total);
         list = sp_json_append(
             list,
-            OBJECT({"rank", json_integer(worker->rank)}, {"id", json_integer(worker->id)},
-                   {"name", sp_json_text(worker->name)}, {"kind", sp_json_text(worker->kind)},
-                   {"core", sp_json_tally(worker->core)}, {"package", sp_json_tally(worker->package)},
-                   {"numa_node", sp_json_tally(worker->numa_node)}, {"total_s", sp_json_real(worker->total)},
-                   {"exec_s", sp_json_real(time[SP_WORKER_EXECUTING])},
-                   {"callback_s", sp_json_real(time[SP_WORKER_CALLBACK])},
-                   {"waiting_s", sp_json_real(time[SP_WORKER_WAITING])},
-                   {"sleeping_s", sp_json_real(time[SP_WORKER_SLEEPING])},
-                   {"scheduling_s", sp_json_real(time[SP_WORKER_SCHEDULING])},
-                   {"efficiency", sp_json_real(efficiency > 1 ? 1 : efficiency)}));
+            SP_JSON_OBJECT({"rank", json_integer(worker->rank)}, {"id", json_integer(worker->id)},
+                           {"name", sp_json_text(worker->name)}, {"kind", sp_json_text(worker->kind)},
+                           {"core", sp_json_tally(worker->core)}, {"package", sp_json_tally(worker->package)},
+                           {"numa_node", sp_json_tally(worker->numa_node)},
+                           {"total_s", sp_json_real(worker->total)},
+                           {"exec_s", sp_json_real(time[SP_WORKER_EXECUTING])},
+                           {"callback_s", sp_json_real(time[SP_WORKER_CALLBACK])},
+                           {"waiting_s", sp_json_real(time[SP_WORKER_WAITING])},
+                           {"sleeping_s", sp_json_real(time[SP_WORKER_SLEEPING])},
+                           {"scheduling_s", sp_json_real(time[SP_WORKER_SCHEDULING])},
+                           {"efficiency", sp_json_real(efficiency > 1 ? 1 : efficiency)}));
     }
     return list;
 }
@@ -72,13 +64,13 @@ static json_t *parts_of(const struct sp_kernel_total *total)
     json_t *list = json_array();
     SP_EACH (part, total->parts) {
         const struct sp_moments *time = &part->figures.time, *gflops = &part->figures.gflops;
-        list =
-            sp_json_append(list, OBJECT({"rank", json_integer(part->rank)},
-                                        {"id", sp_json_tally(part->worker)}, {"count", count_of(time->count)},
-                                        {"time_mean_s", sp_json_real(sp_moments_mean(time))},
-                                        {"time_stddev_s", sp_json_real(sp_moments_deviation(time))},
-                                        {"gflops_mean", sp_json_real(sp_moments_mean(gflops))},
-                                        {"gflops_stddev", sp_json_real(sp_moments_deviation(gflops))}));
+        list = sp_json_append(
+            list, SP_JSON_OBJECT({"rank", json_integer(part->rank)}, {"id", sp_json_tally(part->worker)},
+                                 {"count", sp_json_count(time->count)},
+                                 {"time_mean_s", sp_json_real(sp_moments_mean(time))},
+                                 {"time_stddev_s", sp_json_real(sp_moments_deviation(time))},
+                                 {"gflops_mean", sp_json_real(sp_moments_mean(gflops))},
+                                 {"gflops_stddev", sp_json_real(sp_moments_deviation(gflops))}));
     }
     return list;
 }
@@ -88,32 +80,39 @@ static json_t *kernels_of(const struct sp_totals *totals)
     json_t *list = json_array();
     SP_EACH (total, totals->kernels) {
         const struct sp_kernel_figures *figures = &total->figures;
-        list = sp_json_append(
-            list, OBJECT({"name", json_string(total->kernel->name)}, {"count", count_of(figures->time.count)},
-                         {"time_s", sp_json_real(sp_moments_sum(&figures->time))},
-                         {"flops", positive(figures->flops)}, {"bytes", positive(figures->bytes)},
-                         {"workers", parts_of(total)}));
+        list = sp_json_append(list, SP_JSON_OBJECT({"name", json_string(total->kernel->name)},
+                                                   {"count", sp_json_count(figures->time.count)},
+                                                   {"time_s", sp_json_real(sp_moments_sum(&figures->time))},
+                                                   {"flops", positive(figures->flops)},
+                                                   {"bytes", positive(figures->bytes)},
+                                                   {"workers", parts_of(total)}));
     }
     return list;
+}
+
+json_t *sp_json_iteration_path(const struct sp_profile *profile, uint32_t iteration)
+{
+    uint64_t numbers[SP_MAX_ITERATION_DEPTH];
+    json_t *path = json_array();
+    for (size_t i = 0, length = sp_iteration_path(profile, iteration, numbers); i < length; i++)
+        path = sp_json_append(path, sp_json_count(numbers[i]));
+    return path;
 }
 
 static json_t *iterations_of(const struct sp_profile *profile, const struct sp_totals *totals)
 {
     json_t *list = json_array();
     SP_EACH (index, totals->iterations) {
-        uint64_t numbers[SP_MAX_ITERATION_DEPTH];
-        json_t *path = json_array();
-        for (size_t i = 0, length = sp_iteration_path(profile, *index, numbers); i < length; i++)
-            path = sp_json_append(path, count_of(numbers[i]));
         const struct sp_task_figures *tasks = &profile->iterations.items[*index].tasks;
-        list = sp_json_append(list, OBJECT({"path", path}, {"tasks", count_of(tasks->count)},
-                                           {"task_time_s", sp_json_real(tasks->time)},
-                                           {"flops", positive(tasks->flops)}));
+        list = sp_json_append(list, SP_JSON_OBJECT({"path", sp_json_iteration_path(profile, *index)},
+                                                   {"tasks", sp_json_count(tasks->count)},
+                                                   {"task_time_s", sp_json_real(tasks->time)},
+                                                   {"flops", positive(tasks->flops)}));
     }
     return list;
 }
 
-static json_t *region_path_of(const struct sp_profile *profile, uint32_t region)
+json_t *sp_json_region_path(const struct sp_profile *profile, uint32_t region)
 {
     const char *names[SP_MAX_REGION_DEPTH];
     json_t *path = json_array();
@@ -126,13 +125,14 @@ static json_t *region_of(const struct sp_profile *profile, const struct sp_timer
 {
     const struct sp_moments *ranks = &total->spread.ranks;
     bool has_work = total->timer->unit || total->figures.work != 0;
-    return OBJECT({"path", region_path_of(profile, total->index)}, {"calls", count_of(total->figures.calls)},
-                  {"time_s", sp_json_real(total->time)}, {"self_s", sp_json_real(total->self)},
-                  {"rank_min_s", sp_json_real(ranks->count ? ranks->min : NAN)},
-                  {"rank_max_s", sp_json_real(ranks->count ? ranks->max : NAN)},
-                  {"tasks", count_of(total->tasks.count)}, {"task_time_s", sp_json_real(total->tasks.time)},
-                  {"work", sp_json_real(has_work ? total->figures.work : NAN)},
-                  {"unit", sp_json_text(total->timer->unit)});
+    return SP_JSON_OBJECT(
+        {"path", sp_json_region_path(profile, total->index)}, {"calls", sp_json_count(total->figures.calls)},
+        {"time_s", sp_json_real(total->time)}, {"self_s", sp_json_real(total->self)},
+        {"rank_min_s", sp_json_real(ranks->count ? ranks->min : NAN)},
+        {"rank_max_s", sp_json_real(ranks->count ? ranks->max : NAN)},
+        {"tasks", sp_json_count(total->tasks.count)}, {"task_time_s", sp_json_real(total->tasks.time)},
+        {"work", sp_json_real(has_work ? total->figures.work : NAN)},
+        {"unit", sp_json_text(total->timer->unit)});
 }
 
 static json_t *timers_of(const struct sp_profile *profile, const struct sp_totals *totals,
@@ -140,10 +140,11 @@ static json_t *timers_of(const struct sp_profile *profile, const struct sp_total
 {
     json_t *list = json_array();
     SP_EACH (total, totals->timers[kind])
-        list = sp_json_append(list, kind == SP_REGION ? region_of(profile, total)
-                                                      : OBJECT({"name", json_string(total->timer->name)},
-                                                               {"calls", count_of(total->figures.calls)},
-                                                               {"time_s", sp_json_real(total->time)}));
+        list = sp_json_append(list, kind == SP_REGION
+                                        ? region_of(profile, total)
+                                        : SP_JSON_OBJECT({"name", json_string(total->timer->name)},
+                                                         {"calls", sp_json_count(total->figures.calls)},
+                                                         {"time_s", sp_json_real(total->time)}));
     return list;
 }
 
@@ -153,11 +154,12 @@ static json_t *pruning_of(const struct sp_profile *profile)
     SP_EACH (rank, profile->ranks) {
         const struct sp_pruning *pruning = &rank->pruning;
         if (pruning->total >= 0)
-            list = sp_json_append(
-                list, OBJECT({"rank", json_integer(rank->rank)}, {"total", sp_json_tally(pruning->total)},
-                             {"exec", sp_json_tally(pruning->exec)}, {"comm", sp_json_tally(pruning->comm)},
-                             {"changed", sp_json_tally(pruning->changed)},
-                             {"pruned", sp_json_tally(pruning->pruned)}));
+            list = sp_json_append(list, SP_JSON_OBJECT({"rank", json_integer(rank->rank)},
+                                                       {"total", sp_json_tally(pruning->total)},
+                                                       {"exec", sp_json_tally(pruning->exec)},
+                                                       {"comm", sp_json_tally(pruning->comm)},
+                                                       {"changed", sp_json_tally(pruning->changed)},
+                                                       {"pruned", sp_json_tally(pruning->pruned)}));
     }
     return list;
 }
@@ -195,11 +197,12 @@ static json_t *processes_of(const struct sp_profile *profile)
     json_t *list = json_array();
     SP_EACH (rank, profile->ranks)
         list = sp_json_append(
-            list, OBJECT({"rank", json_integer(rank->rank)}, {"complete", json_boolean(rank->complete)},
-                         {"wall_s", sp_json_real(rank->wall)}, {"command", sp_json_text(rank->command)},
-                         {"host", sp_json_text(rank->host)}, {"topology", sp_json_text(rank->topology)},
-                         {"starpu_version", sp_json_text(rank->starpu_version)},
-                         {"scheduler", sp_json_text(rank->scheduler)}, {"settings", settings_of(rank)}));
+            list,
+            SP_JSON_OBJECT({"rank", json_integer(rank->rank)}, {"complete", json_boolean(rank->complete)},
+                           {"wall_s", sp_json_real(rank->wall)}, {"command", sp_json_text(rank->command)},
+                           {"host", sp_json_text(rank->host)}, {"topology", sp_json_text(rank->topology)},
+                           {"starpu_version", sp_json_text(rank->starpu_version)},
+                           {"scheduler", sp_json_text(rank->scheduler)}, {"settings", settings_of(rank)}));
     return list;
 }
 
@@ -214,9 +217,9 @@ static json_t *notes_of(const struct sp_profile *profile)
 static json_t *report_of(const struct sp_report *report, const struct sp_totals *totals)
 {
     const struct sp_profile *profile = report->profile;
-    return OBJECT(
+    return SP_JSON_OBJECT(
         {"format", json_integer(SP_REPORT_FORMAT)}, {"run", sp_json_text(profile->run)},
-        {"complete", json_boolean(totals->complete)}, {"ranks", count_of(profile->ranks.count)},
+        {"complete", json_boolean(totals->complete)}, {"ranks", sp_json_count(profile->ranks.count)},
         {"world_size", json_integer(profile->world_size)}, {"wall_s", sp_json_real(totals->wall)},
         {"notes", notes_of(profile)}, {"processes", processes_of(profile)}, {"workers", workers_of(totals)},
         {"kernels", kernels_of(totals)}, {"iterations", iterations_of(profile, totals)},

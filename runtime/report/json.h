@@ -17,4 +17,20 @@ int sp_json_print(FILE *stream, json_t *value);
 /* Appends the item and gives back the list. If either is NULL, releases the other and gives NULL. */
 json_t *sp_json_append(json_t *list, json_t *item);
 
+/* An object of {"key", new value} pairs, whose values it takes over. NULL without memory. */
+#define SP_JSON_OBJECT(...) sp_json_object((struct sp_json_member[]){__VA_ARGS__, {NULL, NULL}})
+
+struct sp_json_member {
+    const char *key;
+    json_t *value;
+};
+json_t *sp_json_object(const struct sp_json_member *members);
+
+/* Exact below 2^63, where Jansson's integers end. */
+json_t *sp_json_count(uint64_t count);
+
+/* Paths as lists, outermost first; empty for SP_NONE. */
+json_t *sp_json_region_path(const struct sp_profile *profile, uint32_t region);
+json_t *sp_json_iteration_path(const struct sp_profile *profile, uint32_t iteration);
+
 #endif

@@ -11,6 +11,9 @@
 /* Set if `starprof run` will print the report of what is stored. */
 #define SP_JOURNAL_PRINTS_VARIABLE "SP_RUN_PRINTS"
 
+/* Set if FxT is to write its raw trace into the run folder. */
+#define SP_JOURNAL_FXT_VARIABLE "SP_RUN_FXT"
+
 enum sp_journal_record {
     SP_JOURNAL_STORING = 's',
     SP_JOURNAL_FAILED = 'f' /* to store its profile, so it prints its own report; the folder may be empty */

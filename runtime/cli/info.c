@@ -1,0 +1,43 @@
+#include "bridges/built.h"
+#include "cli/cli.h"
+#include "cli/fxt.h"
+#include "cli/process.h"
+#include "config.h"
+#include "store/profile_json.h"
+
+static int print_info(FILE *stream, const void *unused)
+{
+    (void)unused;
+    char *library = sp_installed_library("starprof"), *tool = sp_fxt_tool();
+    char *starpu = sp_installed_file(SP_BIN_TO_LIB "/libstarpu-" SP_STARPU_SERIES ".so");
+    fprintf(stream, "starprof  " SP_VERSION ", with profiles of format %d\n", SP_FORMAT_VERSION);
+    fprintf(stream, "Library   %s\n", library ? library : "not found; starprof run needs it");
+    fprintf(stream, "StarPU    " SP_STARPU_VERSION ", %s\n", starpu ? starpu : "in " SP_STARPU_LIBDIR);
+    if (SP_HAVE_FXT)
+        fprintf(stream, "FxT       yes, with %s\n", tool ? tool : "its tool");
+    else
+        fputs("FxT       no: this StarPU was built without it; starprof run --trace needs none\n", stream);
+    fprintf(stream, "MPI       %s\n", SP_HAVE_MPI ? "yes" : "no");
+    fputs("Bridges   " SP_BRIDGES "\n", stream);
+    free(starpu);
+    free(tool);
+    free(library);
+    return 0;
+}
+
+static int info(const struct sp_arguments *arguments)
+{
+    (void)arguments;
+    return sp_cli_write(NULL, print_info, NULL);
+}
+
+const struct sp_command sp_command_info = {
+    .name = "info",
+    .usage = "",
+    .summary = "say what this build has",
+    .description =
+        "Says which StarPU this build serves, and whether it has FxT, MPI and each bridge to another "
+        "profiler. One build serves one StarPU.",
+    .example = "starprof info",
+    .run = info,
+};
