@@ -1,0 +1,189 @@
+#include "analysis/steps.h"
+#include "base/clock.h"
+
+#include <math.h>
+#include <stdio.h>
+
+const char *const sp_cause_names[SP_CAUSES] = {
+    "executing", "runtime", "transfers", "scheduling", "dependencies", "communication", "submission",
+};
+
+const char *const sp_cause_meanings[SP_CAUSES] = {
+    [SP_EXECUTING] = "running kernels",
+    [SP_RUNTIME] = "StarPU's work around a task, and callbacks",
+    [SP_TRANSFERS] = "waiting for a task's data",
+    [SP_SCHEDULING] = "idle: a task was ready, and this worker did not get it",
+    [SP_DEPENDENCIES] = "idle: tasks were waiting, and none was ready",
+    [SP_COMMUNICATION] = "idle: waiting on another rank",
+    [SP_SUBMISSION] = "idle: no submitted task was waiting",
+};
+
+double sp_split_total(const struct sp_split *split)
+{
+    double total = 0;
+    for (int cause = 0; cause < SP_CAUSES; cause++)
+        total += split->time[cause];
+    return total;
+}
+
+double sp_analysis_above_bound(const struct sp_analysis *analysis)
+{
+    double bound = fmax(analysis->critical_path, analysis->area_bound);
+    return sp_ratio(fdim(analysis->makespan, bound), bound);
+}
+
+struct sp_worker_label sp_worker_label(const struct sp_profile *profile, uint32_t worker)
+{
+    const struct sp_worker *row = &profile->workers.items[worker];
+    struct sp_worker_label label;
+    char rank[32] = "";
+    if (profile->ranks.count > 1)
+        snprintf(rank, sizeof rank, " of rank %d", row->rank);
+    /* A name that does not fit is replaced, since cutting it could split a character. */
+    if (!row->name ||
+        (size_t)snprintf(label.text, sizeof label.text, "%s%s", row->name, rank) >= sizeof label)
+        snprintf(label.text, sizeof label.text, "worker %d%s", row->id, rank);
+    return label;
+}
+
+static int make_rows(struct sp_analysis *analysis, const struct sp_profile *profile)
+{
+    if (sp_array_extend(&analysis->workers, profile->workers.count) ||
+        sp_array_extend(&analysis->ranks, profile->ranks.count) ||
+        sp_array_extend(&analysis->kernels, profile->kernels.count) ||
+        sp_array_extend(&analysis->iterations, profile->iterations.count) ||
+        sp_array_extend(&analysis->regions, profile->timers[SP_REGION].count))
+        return -ENOMEM;
+    SP_EACH (kernel, analysis->kernels)
+        kernel->median = kernel->p99 = kernel->longest = NAN;
+    return 0;
+}
+
+/* The workers of a rank that left no trace are not idle: nothing is known of them. */
+static int count_workers(struct sp_analysis *analysis, const struct sp_profile *profile,
+                         const struct sp_trace *trace)
+{
+    bool *traced = calloc(profile->ranks.count + 1, sizeof *traced);
+    if (!traced)
+        return -ENOMEM;
+    SP_EACH (window, trace->windows)
+        if (sp_rank_place(profile, window->rank) != SP_NONE)
+            traced[sp_rank_place(profile, window->rank)] = true;
+    SP_EACH (task, trace->tasks)
+        if (task->kind == SP_TASK_EXECUTED)
+            analysis->workers.items[task->worker].tasks++;
+    for (size_t i = 0; i < analysis->workers.count; i++) {
+        struct sp_worker_analysis *worker = &analysis->workers.items[i];
+        worker->rank = sp_rank_place(profile, profile->workers.items[i].rank);
+        worker->slowness = NAN;
+        worker->first = analysis->task_count;
+        analysis->task_count += worker->tasks;
+        if (worker->rank != SP_NONE)
+            traced[worker->rank] |= worker->tasks > 0;
+    }
+    SP_EACH (worker, analysis->workers) {
+        if (worker->rank != SP_NONE && traced[worker->rank]) {
+            analysis->ranks.items[worker->rank].workers++;
+            analysis->worker_count++;
+        } else {
+            worker->rank = SP_NONE;
+        }
+    }
+    free(traced);
+    return 0;
+}
+
+static int order_tasks(struct sp_analysis *analysis, const struct sp_trace *trace)
+{
+    struct sp_pair *starts = calloc(analysis->task_count, sizeof *starts);
+    if (!starts)
+        return -ENOMEM;
+    SP_EACH (worker, analysis->workers)
+        worker->tasks = 0;
+    SP_EACH (task, trace->tasks) {
+        if (task->kind != SP_TASK_EXECUTED)
+            continue;
+        struct sp_worker_analysis *worker = &analysis->workers.items[task->worker];
+        starts[worker->first + worker->tasks++] = (struct sp_pair){task->start, task - trace->tasks.items};
+    }
+    int status = 0;
+    SP_EACH (worker, analysis->workers)
+        status = status ? status : sp_sort_pairs(starts + worker->first, worker->tasks);
+    status = status ? status : sp_array_reserve(&analysis->order, analysis->task_count);
+    for (size_t i = 0; !status && i < analysis->task_count; i++)
+        analysis->order.items[analysis->order.count++] = (uint32_t)starts[i].value;
+    free(starts);
+    return status;
+}
+
+static int add_caveats(struct sp_analysis *analysis, const struct sp_profile *profile,
+                       const struct sp_trace *trace)
+{
+    bool unlinked = profile->ranks.count > 1 && !trace->ranks_linked, any = analysis->task_count;
+    const struct {
+        bool applies;
+        const char *sentence;
+    } caveats[] = {
+        {!any, "The trace holds no task: none ended inside a measuring window."},
+        {!trace->complete, "The trace is partial: every figure covers only the tasks that it holds, and the "
+                           "time of the others counts as idle."},
+        {any && !trace->edges_known,
+         "Some dependencies are not in the trace: the critical path and the longest chain may be longer, and "
+         "the parallelism lower."},
+        {any && unlinked, "Sends are not matched with receives: the critical path, the longest chain and the "
+                          "parallelism rest on the longest path within one rank."},
+        {any && !trace->details_known,
+         "The trace is imported, and has no ready times, runtime costs or waits: a task counts as ready when "
+         "its last dependency ends, and runtime and transfers count as scheduling."},
+    };
+    if (sp_array_reserve(&analysis->caveats, SP_LENGTH(caveats)))
+        return -ENOMEM;
+    for (size_t i = 0; i < SP_LENGTH(caveats); i++)
+        if (caveats[i].applies)
+            analysis->caveats.items[analysis->caveats.count++] = caveats[i].sentence;
+    analysis->details_known = trace->details_known;
+    analysis->path_partial = !trace->complete || !trace->edges_known || unlinked;
+    return 0;
+}
+
+int sp_analyse(struct sp_analysis *analysis, const struct sp_profile *profile, const struct sp_trace *trace)
+{
+    *analysis = (struct sp_analysis){.makespan = NAN,
+                                     .critical_path = NAN,
+                                     .area_bound = NAN,
+                                     .parallelism = NAN,
+                                     .starving_region = SP_NONE};
+    if (make_rows(analysis, profile) || count_workers(analysis, profile, trace) ||
+        add_caveats(analysis, profile, trace))
+        return -ENOMEM;
+    if (!analysis->task_count)
+        return 0;
+    if (sp_axis_build(&analysis->axis, trace) || order_tasks(analysis, trace) ||
+        sp_find_critical_path(analysis, trace) || sp_find_outliers(analysis, profile, trace) ||
+        sp_split_time(analysis, profile, trace))
+        return -ENOMEM;
+
+    double executing = analysis->split.time[SP_EXECUTING];
+    analysis->makespan = sp_seconds(analysis->axis.length);
+    analysis->area_bound = sp_ratio(executing, (double)analysis->worker_count);
+    analysis->parallelism = sp_ratio(executing, analysis->critical_path);
+    return sp_draw_findings(analysis, profile);
+}
+
+void sp_analysis_free(struct sp_analysis *analysis)
+{
+    sp_cover_free(&analysis->axis.stretches);
+    sp_array_free(&analysis->critical_tasks);
+    sp_array_free(&analysis->order);
+    sp_array_free(&analysis->workers);
+    sp_array_free(&analysis->ranks);
+    sp_array_free(&analysis->iterations);
+    sp_array_free(&analysis->regions);
+    sp_array_free(&analysis->kernels);
+    sp_array_free(&analysis->classes);
+    sp_array_free(&analysis->outliers);
+    SP_EACH (finding, analysis->findings)
+        free(finding->sentence);
+    sp_array_free(&analysis->findings);
+    sp_array_free(&analysis->caveats);
+}

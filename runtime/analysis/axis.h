@@ -1,0 +1,26 @@
+/*
+ * The time that an analysis accounts for: in each measuring window, from the first kernel's start to the last
+ * one's end. Places on the axis run from 0 to its length, and leave out what lies between these stretches.
+ */
+#ifndef SP_ANALYSIS_AXIS_H
+#define SP_ANALYSIS_AXIS_H
+
+#include "analysis/cover.h"
+#include "model/trace.h"
+
+struct sp_axis {
+    struct sp_cover stretches;
+    int64_t begin, length; /* nanoseconds */
+};
+
+/* Gives 0 or -ENOMEM. Free its stretches in either case. */
+int sp_axis_build(struct sp_axis *axis, const struct sp_trace *trace);
+
+static inline int64_t sp_axis_place(struct sp_axis *axis, int64_t instant)
+{
+    if (axis->stretches.pieces.count > 1)
+        return sp_cover_until(&axis->stretches, instant);
+    return sp_earlier(sp_later(instant - axis->begin, 0), axis->length);
+}
+
+#endif

@@ -1,0 +1,132 @@
+/*
+ * Idle causes are symptoms, and one fault shows as several: a spike idles the workers that depend on it, a
+ * late rank starves its own workers too, and tiny tasks look like a slow submitter and a slow scheduler.
+ */
+#include "analysis/losses.h"
+
+#include <math.h>
+
+/* StarPU takes a few microseconds to submit, schedule and release a task, and several times that under load.
+ */
+#define TINY_TASK 20e-6
+#define SMALL_TASK 100e-6
+#define TASK_HANDLING 25e-6
+
+static double move(struct sp_losses *losses, enum sp_finding_kind from, enum sp_finding_kind to, double most)
+{
+    double moved = fmax(0, fmin(losses->time[from], most));
+    losses->time[from] -= moved;
+    losses->time[to] += moved;
+    return moved;
+}
+
+static void weigh_outliers(struct sp_losses *losses, const struct sp_analysis *analysis)
+{
+    SP_EACH (outlier, analysis->outliers) {
+        size_t *count = outlier->warm_up ? &losses->warm_ups : &losses->outliers;
+        if (!(*count)++)
+            *(outlier->warm_up ? &losses->worst_warm_up : &losses->worst_outlier) = outlier;
+        losses->time[outlier->warm_up ? SP_FINDING_WARM_UP : SP_FINDING_OUTLIERS] +=
+            outlier->time - outlier->usual;
+    }
+    enum sp_finding_kind culprit = losses->time[SP_FINDING_WARM_UP] > losses->time[SP_FINDING_OUTLIERS]
+                                       ? SP_FINDING_WARM_UP
+                                       : SP_FINDING_OUTLIERS;
+    SP_EACH (rank, analysis->ranks) {
+        move(losses, SP_FINDING_CHAIN, culprit, rank->stalled_dependencies);
+        move(losses, SP_FINDING_WAITS, culprit, rank->stalled_blocked);
+        move(losses, SP_FINDING_TAIL, culprit, rank->stalled_draining);
+    }
+}
+
+static void weigh_workers(struct sp_losses *losses, const struct sp_analysis *analysis)
+{
+    const struct sp_worker_analysis *workers = analysis->workers.items;
+    uint32_t slowest = 0, neglected = 0;
+    for (uint32_t i = 0; i < analysis->workers.count; i++) {
+        losses->time[SP_FINDING_SLOW_WORKER] += workers[i].excess;
+        losses->slow_workers += workers[i].excess > 0;
+        if (workers[i].excess > workers[slowest].excess)
+            slowest = i;
+        if (workers[i].split.time[SP_SCHEDULING] > workers[neglected].split.time[SP_SCHEDULING])
+            neglected = i;
+    }
+    uint32_t busiest = neglected;
+    for (uint32_t i = 0; i < analysis->workers.count; i++)
+        if (workers[i].rank == workers[neglected].rank &&
+            workers[i].split.time[SP_EXECUTING] > workers[busiest].split.time[SP_EXECUTING])
+            busiest = i;
+    losses->slowest_worker = slowest;
+    losses->neglected_worker = neglected;
+    losses->busiest_worker = busiest;
+
+    /* In a chain one worker runs everything too, but then the other is not idle beside ready tasks. */
+    const double *idle = workers[neglected].split.time, *busy = workers[busiest].split.time;
+    losses->uneven = idle[SP_EXECUTING] < busy[SP_EXECUTING] / 2 &&
+                     idle[SP_SCHEDULING] - busy[SP_SCHEDULING] > busy[SP_EXECUTING] / 4;
+}
+
+static double rank_waiting(const struct sp_rank_analysis *rank)
+{
+    return rank->split.time[SP_COMMUNICATION] + rank->finished;
+}
+
+/* Lateness spreads from rank to rank, so its source is the rank that waits least itself. */
+static void weigh_ranks(struct sp_losses *losses, const struct sp_analysis *analysis)
+{
+    const struct sp_rank_analysis *late = NULL;
+    SP_EACH (rank, analysis->ranks)
+        if (rank->workers && (!late || rank_waiting(rank) / (double)rank->workers <
+                                           rank_waiting(late) / (double)late->workers))
+            late = rank;
+    losses->late_rank = SP_NONE;
+    if (!late || late->workers == analysis->worker_count)
+        return;
+    double own = rank_waiting(late) / (double)late->workers;
+    double others = (losses->time[SP_FINDING_RANKS] - rank_waiting(late)) /
+                    (double)(analysis->worker_count - late->workers);
+    if (own > others / 2)
+        return;
+    double lateness = (others - own) * (double)late->workers;
+    losses->late_rank = (uint32_t)(late - analysis->ranks.items);
+    losses->late_rank_starves =
+        move(losses, SP_FINDING_SUBMITTER, SP_FINDING_RANKS, fmin(late->starved, lateness)) > lateness / 2;
+}
+
+static void weigh_granularity(struct sp_losses *losses, const struct sp_analysis *analysis)
+{
+    const double *time = analysis->split.time, tasks = (double)analysis->task_count;
+    double task = time[SP_EXECUTING] / tasks;
+    bool tiny = task < TINY_TASK;
+    if (!tiny && (task >= SMALL_TASK || time[SP_RUNTIME] < time[SP_EXECUTING] / 10))
+        return;
+    size_t workers = 0;
+    SP_EACH (rank, analysis->ranks)
+        workers = rank->workers > workers ? rank->workers : workers;
+    double allowance = TASK_HANDLING * tasks * (double)workers;
+    if (tiny || !losses->uneven)
+        allowance -= move(losses, SP_FINDING_PLACEMENT, SP_FINDING_GRANULARITY, allowance);
+    move(losses, SP_FINDING_SUBMITTER, SP_FINDING_GRANULARITY, allowance);
+}
+
+void sp_weigh_losses(struct sp_losses *losses, const struct sp_analysis *analysis)
+{
+    const double *time = analysis->split.time;
+    *losses = (struct sp_losses){.time = {[SP_FINDING_CHAIN] = time[SP_DEPENDENCIES],
+                                          [SP_FINDING_PLACEMENT] = time[SP_SCHEDULING],
+                                          [SP_FINDING_GRANULARITY] = time[SP_RUNTIME],
+                                          [SP_FINDING_TRANSFERS] = time[SP_TRANSFERS]}};
+    SP_EACH (rank, analysis->ranks) {
+        losses->time[SP_FINDING_SUBMITTER] += rank->starved;
+        losses->time[SP_FINDING_WAITS] += rank->blocked;
+        losses->time[SP_FINDING_TAIL] += rank->draining;
+        losses->time[SP_FINDING_RANKS] += rank_waiting(rank);
+    }
+    weigh_outliers(losses, analysis);
+    weigh_workers(losses, analysis);
+    weigh_ranks(losses, analysis);
+    weigh_granularity(losses, analysis);
+    /* The last task of a chain leaves nothing waiting, but it is still the chain that idles the others. */
+    if (losses->time[SP_FINDING_CHAIN] >= losses->time[SP_FINDING_TAIL] / 2)
+        move(losses, SP_FINDING_TAIL, SP_FINDING_CHAIN, INFINITY);
+}

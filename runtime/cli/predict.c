@@ -1,0 +1,184 @@
+#include "cli/answer.h"
+
+#include "report/prediction.h"
+
+#include <fnmatch.h>
+#include <math.h>
+#include <string.h>
+
+/* Keeps the replay's nanoseconds far from overflowing. */
+#define LEAST_SPEEDUP 0.001
+
+static int read_workers(const struct sp_arguments *arguments, size_t *workers)
+{
+    const char *given = sp_cli_option(arguments, "workers");
+    double number = 0;
+    if (given && (!sp_cli_number(given, 0, &number) || number < 1 || number > SP_MAX_PREDICTED_WORKERS ||
+                  number != floor(number)))
+        return sp_cli_fail("--workers takes one whole number from 1 to %d, not \"%s\"; leave it out for a "
+                           "table of several",
+                           SP_MAX_PREDICTED_WORKERS, given);
+    *workers = (size_t)number;
+    return SP_EXIT_OK;
+}
+
+static int refuse_kernel(const struct sp_profile *profile, const char *name)
+{
+    char names[600] = "";
+    size_t listed = 0, length = 0;
+    for (; listed < profile->kernels.count; listed++) {
+        const char *next = profile->kernels.items[listed].name;
+        if (length + strlen(next) + sizeof ", " > sizeof names)
+            break;
+        length += (size_t)sprintf(names + length, "%s%s", listed ? ", " : "", next);
+    }
+    return sp_cli_fail("--speedup: the run has no kernel \"%s\"; it has %s%s", name, names,
+                       listed < profile->kernels.count ? " and more: see starprof report" : "");
+}
+
+/* The kernel of that very name, else those that it matches as a glob, in any letter case. */
+static int set_speedup(const struct sp_profile *profile, double *speedups, const char *name, double factor)
+{
+    size_t matches = 0;
+    for (int exact = 1; exact >= 0 && !matches; exact--) {
+        for (size_t i = 0; i < profile->kernels.count; i++) {
+            const char *kernel = profile->kernels.items[i].name;
+            if (exact ? strcmp(name, kernel) == 0 : fnmatch(name, kernel, FNM_CASEFOLD) == 0) {
+                speedups[i] = factor;
+                matches++;
+            }
+        }
+    }
+    return matches ? SP_EXIT_OK : refuse_kernel(profile, name);
+}
+
+static bool is_kernel(const struct sp_profile *profile, const char *name, size_t length)
+{
+    SP_EACH (kernel, profile->kernels)
+        if (strlen(kernel->name) == length && strncmp(kernel->name, name, length) == 0)
+            return true;
+    return false;
+}
+
+/* Reads "KERNEL=FACTOR", or a comma list of those. A kernel's own name may hold both characters. */
+static int read_speedups(const struct sp_profile *profile, double *speedups, const char *given)
+{
+    char *copy = strdup(given), *rest = copy;
+    if (!copy)
+        return sp_cli_fail("there is not enough memory");
+    const char *last = strrchr(copy, '=');
+    bool whole = last && is_kernel(profile, copy, (size_t)(last - copy));
+    int status = SP_EXIT_OK;
+    char *item = whole ? copy : sp_list_next(&rest);
+    if (whole && copy[strlen(copy) - 1] == ',')
+        copy[strlen(copy) - 1] = '\0';
+    do {
+        char *equals = item ? strrchr(item, '=') : NULL;
+        double factor;
+        if (!equals || !sp_cli_number(equals + 1, 'x', &factor) || factor < LEAST_SPEEDUP) {
+            status =
+                sp_cli_fail("--speedup takes KERNEL=FACTOR with a factor of at least %g, as in gemm=1.5, "
+                            "not \"%s\"",
+                            LEAST_SPEEDUP, given);
+            break;
+        }
+        while (!whole && equals > item && equals[-1] == ' ')
+            equals--;
+        *equals = '\0';
+        status = set_speedup(profile, speedups, item, factor);
+    } while (!status && !whole && (item = sp_list_next(&rest)));
+    free(copy);
+    return status;
+}
+
+/* Leaves `speedups` NULL without --speedup. */
+static int read_scenario(const struct sp_arguments *arguments, const struct sp_profile *profile,
+                         double **speedups)
+{
+    if (!sp_cli_option(arguments, "speedup"))
+        return SP_EXIT_OK;
+    if (!(*speedups = calloc(profile->kernels.count + 1, sizeof **speedups)))
+        return sp_cli_fail("there is not enough memory");
+    for (size_t i = 0; i < profile->kernels.count; i++)
+        (*speedups)[i] = 1;
+    SP_EACH (given, arguments->options)
+        if (strcmp(given->name, "speedup") == 0 && read_speedups(profile, *speedups, given->value))
+            return SP_EXIT_BAD_INPUT;
+    return SP_EXIT_OK;
+}
+
+static int replay(struct sp_prediction_report *report)
+{
+    const struct sp_scenario *scenario = &report->scenario;
+    if (sp_predict(&report->replay, report->plan, &(struct sp_scenario){0}))
+        return -ENOMEM;
+    report->asked = report->replay;
+    if ((scenario->workers || scenario->speedups) && sp_predict(&report->asked, report->plan, scenario))
+        return -ENOMEM;
+    return scenario->workers ? 0 : sp_predict_scaling(&report->scaling, report->plan, scenario->speedups);
+}
+
+static int answer(const struct sp_run *run, struct sp_scenario scenario, bool json)
+{
+    struct sp_analysis analysis;
+    struct sp_plan plan = {0};
+    struct sp_prediction_report report = {
+        .profile = &run->profile, .analysis = &analysis, .plan = &plan, .scenario = scenario};
+    struct sp_tables tables = {0};
+    int status;
+    sp_progress_begin("Replaying the run");
+    if (sp_analyse(&analysis, &run->profile, &run->trace) ||
+        (analysis.task_count &&
+         (sp_plan_build(&plan, &analysis, &run->profile, &run->trace) || replay(&report)))) {
+        status = sp_cli_fail("there is not enough memory to replay %zu tasks", run->trace.tasks.count);
+    } else if (!analysis.task_count) {
+        status = sp_cli_fail("the trace in %s holds no task, so there is nothing to replay", run->folder);
+    } else if (json) {
+        status = sp_cli_print_json(sp_prediction_json(&report));
+    } else {
+        sp_prediction_tables(&tables, &report);
+        status = sp_cli_print_tables(&tables);
+    }
+    sp_plan_free(&plan);
+    sp_analysis_free(&analysis);
+    return status;
+}
+
+static int predict(const struct sp_arguments *arguments)
+{
+    struct sp_run run = {0};
+    size_t workers = 0;
+    double *speedups = NULL;
+    bool json;
+    int status = SP_EXIT_BAD_INPUT;
+    if (!sp_cli_wants_json(arguments, &json) && !read_workers(arguments, &workers) &&
+        !sp_cli_load(&run, arguments->operands[0], SP_TRACE_REQUIRED) &&
+        !read_scenario(arguments, &run.profile, &speedups))
+        status = answer(&run, (struct sp_scenario){workers, speedups}, json);
+    free(speedups);
+    sp_run_free(&run);
+    return status;
+}
+
+const struct sp_command sp_command_predict = {
+    .name = "predict",
+    .usage = "DIR [--workers N] [--speedup KERNEL=FACTOR]... [--format text|json]",
+    .summary = "predict a traced run's time with other workers or faster kernels",
+    .description =
+        "Replays the task graph of the newest run in DIR, with the runtime's cost and the program's "
+        "own pace and waits. Prints the makespan and its bounds, and without --workers a table of "
+        "them for 1, 2, 4, ... workers.\n"
+        "Each task keeps its recorded time, so memory bandwidth and changed transfers are ignored.",
+    .example = "starprof predict profile\n"
+               "starprof predict profile --workers 32 --speedup dgemm=1.5",
+    .options =
+        (const struct sp_option[]){
+            {"workers", 'w', "N", "The CPU workers of each rank. Devices stay as they were."},
+            {"speedup", 's', "KERNEL=FACTOR",
+             "Make a kernel FACTOR times as fast. KERNEL may be a glob. Repeat the option for more kernels."},
+            {"format", 'f', "FORMAT", "text or json. Default: text."},
+            {0}},
+    .min_operands = 1,
+    .max_operands = 1,
+    .run = predict,
+};

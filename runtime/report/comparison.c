@@ -1,0 +1,266 @@
+#include "report/comparison.h"
+
+#include "model/totals.h"
+#include "report/json.h"
+
+#include <inttypes.h>
+#include <math.h>
+#include <string.h>
+
+#define SECONDS(time) sp_figure(SP_UNIT_SECONDS, (time)).text
+
+/* A longer table shows only its changes, and at most this many. */
+enum {
+    MOST_ROWS = 15
+};
+
+static double relative_delta(const struct sp_change *change)
+{
+    return sp_ratio(sp_change_delta(change), change->time[SP_BEFORE]);
+}
+
+static const char *verdict_of(const struct sp_change *change)
+{
+    if (!change->significant)
+        return "noise";
+    double delta = sp_change_delta(change);
+    if (fabs(delta) <= change->noise)
+        return change->task_time[SP_AFTER] > change->task_time[SP_BEFORE] ? "tasks slower" : "tasks faster";
+    if (change->time[SP_BEFORE] == 0 || change->time[SP_AFTER] == 0)
+        return delta > 0 ? "new" : "gone";
+    return delta > 0 ? "worse" : "better";
+}
+
+/* The real change that goes furthest in the direction of `sign`, or NULL. */
+static const struct sp_change *leading_change(const struct sp_comparison *comparison,
+                                              enum sp_change_kind kind, double sign)
+{
+    const struct sp_change *leader = NULL;
+    SP_EACH (change, comparison->changes[kind]) {
+        double delta = sign * sp_change_delta(change);
+        bool is_work = kind == SP_BY_CAUSE && strcmp(change->name, sp_cause_names[SP_EXECUTING]) == 0;
+        if (change->significant && !is_work && delta > (leader ? sign * sp_change_delta(leader) : 0))
+            leader = change;
+    }
+    return leader;
+}
+
+static void remark_on_kernel(struct sp_tables *tables, const char *opening, const struct sp_change *kernel)
+{
+    const struct sp_moments *tasks = kernel->tasks;
+    double delta = sp_change_delta(kernel);
+    if (tasks[SP_BEFORE].count == tasks[SP_AFTER].count)
+        sp_tables_remark(tables, "%s: %s takes %s a task instead of %s, %s %s in all.", opening, kernel->name,
+                         SECONDS(tasks[SP_AFTER].mean), SECONDS(tasks[SP_BEFORE].mean), SECONDS(fabs(delta)),
+                         delta > 0 ? "more" : "less");
+    else
+        sp_tables_remark(tables, "%s: %s runs %" PRIu64 " tasks instead of %" PRIu64 ", %s %s in all.",
+                         opening, kernel->name, tasks[SP_AFTER].count, tasks[SP_BEFORE].count,
+                         SECONDS(fabs(delta)), delta > 0 ? "more" : "less");
+}
+
+static void remark_on_factor(struct sp_tables *tables, const struct sp_comparison *comparison)
+{
+    bool worse = sp_change_delta(&comparison->run) > 0;
+    const struct sp_change *kernel = leading_change(comparison, SP_BY_KERNEL, worse ? 1 : -1);
+    const struct sp_change *cause = leading_change(comparison, SP_BY_CAUSE, worse ? 1 : -1);
+    const char *kernels = worse ? "The kernels got worse" : "The kernels got better";
+    const char *schedule = worse ? "The schedule got worse" : "The schedule got better";
+    if (comparison->main_factor == SP_FACTOR_WORKERS)
+        sp_tables_remark(tables, "It has %s workers.", worse ? "fewer" : "more");
+    else if (comparison->main_factor == SP_FACTOR_KERNELS && kernel)
+        remark_on_kernel(tables, kernels, kernel);
+    else if (comparison->main_factor == SP_FACTOR_KERNELS)
+        sp_tables_remark(tables, "%s, each by too little to tell from noise.", kernels);
+    else if (cause)
+        sp_tables_remark(tables, "%s: workers lose %s %s to %s.", schedule,
+                         SECONDS(fabs(sp_change_delta(cause))), worse ? "more" : "less", cause->name);
+    else
+        sp_tables_remark(tables, "%s: the difference is in time outside the kernels.", schedule);
+}
+
+static void add_summary(struct sp_tables *tables, const struct sp_comparison *comparison)
+{
+    const struct sp_change *run = &comparison->run, *kernel = leading_change(comparison, SP_BY_KERNEL, 1);
+    const char *measure = comparison->traced ? "makespan" : "wall time";
+    double delta = sp_change_delta(run);
+    sp_tables_begin(tables, "comparison", "Comparison", NULL, 0);
+    if (!run->significant) {
+        sp_tables_remark(tables, "No change beyond noise: the %s went from %s to %s, and the noise is %s.",
+                         measure, SECONDS(run->time[SP_BEFORE]), SECONDS(run->time[SP_AFTER]),
+                         SECONDS(run->noise));
+        if (kernel)
+            remark_on_kernel(tables, "Yet a kernel got worse", kernel);
+    } else {
+        sp_tables_remark(tables, "The second run is %s: its %s is %s instead of %s, %s (%s) %s.",
+                         delta > 0 ? "slower" : "faster", measure, SECONDS(run->time[SP_AFTER]),
+                         SECONDS(run->time[SP_BEFORE]), SECONDS(fabs(delta)),
+                         sp_figure(SP_UNIT_SHARE, fabs(relative_delta(run))).text,
+                         delta > 0 ? "more" : "less");
+        remark_on_factor(tables, comparison);
+    }
+    for (int which = 0; which < SP_SIDES; which++)
+        if (!comparison->complete[which])
+            sp_tables_remark(tables,
+                             "Note: The %s run is incomplete, so its figures cover only a part of it.",
+                             which == SP_BEFORE ? "first" : "second");
+    if (!comparison->traced)
+        sp_tables_remark(
+            tables, "Note: Idle causes and data sizes need a trace of both runs (starprof run --trace).");
+}
+
+static void add_factors(struct sp_tables *tables, const struct sp_comparison *comparison)
+{
+    static const struct sp_column columns[] = {{"Kernels", NULL, SP_UNIT_SECONDS},
+                                               {"Schedule", NULL, SP_UNIT_SECONDS},
+                                               {"Number of workers", NULL, SP_UNIT_SECONDS}};
+    sp_tables_begin(tables, "factors", "What the change of the run's time is due to", columns,
+                    SP_LENGTH(columns));
+    for (int factor = 0; factor < SP_FACTORS; factor++)
+        sp_cell_number(tables, factor == SP_FACTOR_WORKERS && comparison->factors[factor] == 0
+                                   ? NAN
+                                   : comparison->factors[factor]);
+}
+
+#define CHANGE_COLUMNS(heading)                                                                              \
+    {                                                                                                        \
+        {(heading), NULL, SP_UNIT_TEXT}, {"Data", NULL, SP_UNIT_BYTES}, {"Before", NULL, SP_UNIT_SECONDS},   \
+            {"After", NULL, SP_UNIT_SECONDS}, {"Change", NULL, SP_UNIT_SECONDS},                             \
+            {"By", NULL, SP_UNIT_SHARE}, {"Noise", NULL, SP_UNIT_SECONDS},                                   \
+            {"In tasks", NULL, SP_UNIT_SECONDS}, {"Tasks", NULL, SP_UNIT_TEXT},                              \
+        {                                                                                                    \
+            "Verdict", NULL, SP_UNIT_TEXT                                                                    \
+        }                                                                                                    \
+    }
+
+static const struct change_table {
+    const char *name, *title;
+    struct sp_column columns[10];
+} change_tables[SP_CHANGE_KINDS] = {
+    [SP_BY_KERNEL] = {"kernels", "By kernel, summed over its tasks", CHANGE_COLUMNS("Kernel")},
+    [SP_BY_SIZE] = {"sizes", "By kernel and data size", CHANGE_COLUMNS("Kernel")},
+    [SP_BY_REGION] = {"regions", "By region, in elapsed time", CHANGE_COLUMNS("Region")},
+    [SP_BY_CAUSE] = {"causes", "By use of the workers' time", CHANGE_COLUMNS("Use")},
+};
+
+static void add_change(struct sp_tables *tables, const struct sp_comparison *comparison,
+                       enum sp_change_kind kind, const struct sp_change *change)
+{
+    char *path = kind == SP_BY_REGION ? sp_region_label(&comparison->names, change->region) : NULL;
+    sp_cell_text(tables, path ? path : change->name);
+    free(path);
+    sp_cell_number(tables, kind == SP_BY_SIZE ? (double)change->bytes : NAN);
+    sp_cell_number(tables, change->time[SP_BEFORE]);
+    sp_cell_number(tables, change->time[SP_AFTER]);
+    sp_cell_number(tables, sp_change_delta(change));
+    sp_cell_number(tables, relative_delta(change));
+    sp_cell_number(tables, change->noise);
+    const double *task_time = change->task_time;
+    sp_cell_number(tables, task_time[SP_BEFORE] + task_time[SP_AFTER] > 0
+                               ? task_time[SP_AFTER] - task_time[SP_BEFORE]
+                               : NAN);
+    if (change->tasks[SP_BEFORE].count != change->tasks[SP_AFTER].count)
+        sp_cell_format(tables, "%" PRIu64 " to %" PRIu64, change->tasks[SP_BEFORE].count,
+                       change->tasks[SP_AFTER].count);
+    else
+        sp_cell_unknown(tables);
+    sp_cell_text(tables, verdict_of(change));
+}
+
+static void add_changes(struct sp_tables *tables, const struct sp_comparison *comparison,
+                        enum sp_change_kind kind)
+{
+    const struct change_table *table = &change_tables[kind];
+    size_t count = comparison->changes[kind].count, shown = 0, quiet = 0;
+    /* With one size a kernel, that table would repeat the kernels'. */
+    if (!count || (kind == SP_BY_SIZE && count == comparison->changes[SP_BY_KERNEL].count))
+        return;
+    sp_tables_begin(tables, table->name, table->title, table->columns, SP_LENGTH(table->columns));
+    SP_EACH (change, comparison->changes[kind]) {
+        if (count > MOST_ROWS && !change->significant) {
+            quiet++;
+        } else if (shown < MOST_ROWS) {
+            add_change(tables, comparison, kind, change);
+            shown++;
+        }
+    }
+    if (shown < count)
+        sp_tables_remark(tables, "%zu rows are left to JSON, %zu of them within noise.", count - shown,
+                         quiet);
+}
+
+static void add_settings(struct sp_tables *tables, const struct sp_comparison *comparison)
+{
+    static const struct sp_column columns[] = {
+        {"Setting", NULL, SP_UNIT_TEXT}, {"Before", NULL, SP_UNIT_TEXT}, {"After", NULL, SP_UNIT_TEXT}};
+    sp_tables_begin(tables, "settings", "Settings that differ", columns, SP_LENGTH(columns));
+    SP_EACH (setting, comparison->settings) {
+        sp_cell_text(tables, setting->name);
+        for (int which = 0; which < SP_SIDES; which++)
+            sp_cell_text(tables, setting->value[which] ? setting->value[which] : "(not set)");
+    }
+    if (!comparison->settings.count)
+        sp_tables_remark(tables, "None.");
+}
+
+void sp_comparison_tables(struct sp_tables *tables, const struct sp_comparison *comparison)
+{
+    add_summary(tables, comparison);
+    if (comparison->run.significant)
+        add_factors(tables, comparison);
+    for (int kind = 0; kind < SP_CHANGE_KINDS; kind++)
+        add_changes(tables, comparison, (enum sp_change_kind)kind);
+    add_settings(tables, comparison);
+}
+
+/* Takes over `names`, an object that says what changed, and adds the figures to it. */
+static json_t *change_of(json_t *names, const struct sp_change *change)
+{
+    json_t *figures = SP_JSON_OBJECT(
+        {"before_s", sp_json_real(change->time[SP_BEFORE])},
+        {"after_s", sp_json_real(change->time[SP_AFTER])}, {"delta_s", sp_json_real(sp_change_delta(change))},
+        {"noise_s", sp_json_real(change->noise)}, {"significant", json_boolean(change->significant)});
+    if (json_object_update_new(names, figures) == 0)
+        return names;
+    json_decref(names);
+    return NULL;
+}
+
+static json_t *names_of(const struct sp_comparison *comparison, enum sp_change_kind kind,
+                        const struct sp_change *change)
+{
+    if (kind == SP_BY_REGION)
+        return SP_JSON_OBJECT(
+            {"path", sp_json_region_path(&comparison->names, change->region)},
+            {"task_delta_s", sp_json_real(change->task_time[SP_AFTER] - change->task_time[SP_BEFORE])});
+    if (kind == SP_BY_SIZE)
+        return SP_JSON_OBJECT({"name", json_string(change->name)}, {"bytes", sp_json_count(change->bytes)});
+    return SP_JSON_OBJECT({"name", json_string(change->name)});
+}
+
+static json_t *changes_of(const struct sp_comparison *comparison, enum sp_change_kind kind)
+{
+    json_t *list = json_array();
+    SP_EACH (change, comparison->changes[kind])
+        list = sp_json_append(list, change_of(names_of(comparison, kind, change), change));
+    return list;
+}
+
+json_t *sp_comparison_json(const struct sp_comparison *comparison)
+{
+    json_t *settings = json_array();
+    SP_EACH (setting, comparison->settings)
+        settings =
+            sp_json_append(settings, SP_JSON_OBJECT({"name", json_string(setting->name)},
+                                                    {"before", sp_json_text(setting->value[SP_BEFORE])},
+                                                    {"after", sp_json_text(setting->value[SP_AFTER])}));
+    const char *factor = comparison->run.significant ? sp_factor_names[comparison->main_factor] : NULL;
+    json_t *run = SP_JSON_OBJECT({"measure", json_string(comparison->traced ? "makespan" : "wall")},
+                                 {"due_to", sp_json_text(factor)});
+    return SP_JSON_OBJECT(
+        {"format", json_integer(SP_REPORT_FORMAT)},
+        {"complete", json_boolean(comparison->complete[SP_BEFORE] && comparison->complete[SP_AFTER])},
+        {"run", change_of(run, &comparison->run)}, {"kernels", changes_of(comparison, SP_BY_KERNEL)},
+        {"sizes", changes_of(comparison, SP_BY_SIZE)}, {"regions", changes_of(comparison, SP_BY_REGION)},
+        {"causes", changes_of(comparison, SP_BY_CAUSE)}, {"settings", settings});
+}

@@ -1,0 +1,15 @@
+/* A comparison as tables and as JSON. */
+#ifndef SP_REPORT_COMPARISON_H
+#define SP_REPORT_COMPARISON_H
+
+#include "analysis/comparison.h"
+#include "report/table.h"
+
+#include <jansson.h>
+
+void sp_comparison_tables(struct sp_tables *tables, const struct sp_comparison *comparison);
+
+/* NULL without memory. */
+json_t *sp_comparison_json(const struct sp_comparison *comparison);
+
+#endif

@@ -1,0 +1,137 @@
+#include "report/prediction.h"
+
+#include "report/json.h"
+
+#include <math.h>
+
+/* A replay further than this from the run shows that the model misses something. */
+#define POOR_FIT 0.10
+
+enum {
+    MOST_LIMITS = 5
+};
+
+/* The sentences that say what this prediction ignores. Gives their number. */
+static size_t list_limits(const struct sp_prediction_report *report, const char *limits[MOST_LIMITS])
+{
+    const struct sp_analysis *analysis = report->analysis;
+    size_t count = 0;
+    limits[count++] =
+        "The replay keeps each task's recorded time: it ignores memory bandwidth, shared caches "
+        "and cores, changed transfers, and tasks pinned to a worker.";
+    if (fabs(report->replay.makespan - analysis->makespan) > POOR_FIT * analysis->makespan)
+        limits[count++] = "The replay of the run as it was misses its makespan by more than 10%, so what it "
+                          "ignores matters here: see the run's diagnosis.";
+    if (!analysis->details_known)
+        limits[count++] =
+            "An imported trace has no waits: every task is submitted when it was in the run, so "
+            "a program that waits between steps gains more than this shows.";
+    if (!report->plan->trace->complete)
+        limits[count++] = "The trace is partial: only the tasks that it holds are replayed.";
+    if (!report->plan->trace->edges_known ||
+        (analysis->ranks.count > 1 && !report->plan->trace->ranks_linked))
+        limits[count++] = "Some dependencies are not in the trace, so the real run may be slower than this.";
+    return count;
+}
+
+static void remark_on_scenario(struct sp_tables *tables, const struct sp_prediction_report *report)
+{
+    const struct sp_plan *plan = report->plan;
+    double speedup = sp_ratio(report->analysis->makespan, report->asked.makespan);
+    const char *each = plan->rank_count > 1 ? " a rank" : "";
+    sp_tables_remark(tables,
+                     "Predicted makespan with %zu %s worker%s%s: %s, %s times as %s as the run's %s on %zu.",
+                     report->asked.workers, plan->kind, report->asked.workers == 1 ? "" : "s", each,
+                     sp_figure(SP_UNIT_SECONDS, report->asked.makespan).text,
+                     sp_figure(SP_UNIT_NUMBER, speedup < 0.995 ? 1 / speedup : speedup).text,
+                     speedup < 0.995 ? "long" : "fast",
+                     sp_figure(SP_UNIT_SECONDS, report->analysis->makespan).text, plan->workers);
+    for (size_t i = 0; report->scenario.speedups && i < report->profile->kernels.count; i++)
+        if (report->scenario.speedups[i] != 1)
+            sp_tables_remark(tables, "It takes %s to be %g times as fast.",
+                             report->profile->kernels.items[i].name, report->scenario.speedups[i]);
+}
+
+static void add_times(struct sp_tables *tables, const struct sp_prediction *prediction)
+{
+    sp_cell_count(tables, prediction->workers);
+    sp_cell_number(tables, prediction->makespan);
+    sp_cell_number(tables, prediction->critical_path);
+    sp_cell_number(tables, prediction->area_bound);
+}
+
+static void add_scaling(struct sp_tables *tables, const struct sp_prediction_report *report)
+{
+    static const struct sp_column columns[] = {
+        {"Workers", NULL, SP_UNIT_COUNT},          {"Makespan", NULL, SP_UNIT_SECONDS},
+        {"Critical path", NULL, SP_UNIT_SECONDS},  {"Area bound", NULL, SP_UNIT_SECONDS},
+        {"Speed-up over 1", NULL, SP_UNIT_NUMBER}, {"Executing", NULL, SP_UNIT_SHARE}};
+    const struct sp_scaling *scaling = &report->scaling;
+    sp_tables_begin(tables, "scaling", "Scaling", columns, SP_LENGTH(columns));
+    for (const struct sp_prediction *row = scaling->rows; row < scaling->rows + scaling->count; row++) {
+        add_times(tables, row);
+        sp_cell_number(tables, sp_ratio(scaling->rows[0].makespan, row->makespan));
+        sp_cell_number(tables, sp_ratio(row->area_bound, row->makespan));
+    }
+    const struct sp_prediction *last = &scaling->rows[scaling->count - 1];
+    if (scaling->count < 2 || last[-1].makespan >= SP_LEAST_GAIN * last->makespan)
+        return;
+    sp_tables_remark(
+        tables, "More workers stop helping: %s.",
+        last->critical_path >= 0.75 * last->makespan ? "the critical path is the limit"
+        : report->plan->pools.count > 1
+            ? "the program's pace and waits, other ranks or other kinds of worker are the limit"
+            : "the limit is the pace and the waits of the program, or the runtime's cost a task");
+}
+
+void sp_prediction_tables(struct sp_tables *tables, const struct sp_prediction_report *report)
+{
+    static const struct sp_column columns[] = {{"Run", NULL, SP_UNIT_TEXT},
+                                               {"Workers", NULL, SP_UNIT_COUNT},
+                                               {"Makespan", NULL, SP_UNIT_SECONDS},
+                                               {"Critical path", NULL, SP_UNIT_SECONDS},
+                                               {"Area bound", NULL, SP_UNIT_SECONDS}};
+    const struct sp_analysis *analysis = report->analysis;
+    bool changed = report->scenario.workers || report->scenario.speedups;
+    sp_tables_begin(tables, "prediction", "Prediction", columns, SP_LENGTH(columns));
+    sp_cell_text(tables, "recorded");
+    add_times(tables, &(struct sp_prediction){.workers = report->plan->workers,
+                                              .makespan = analysis->makespan,
+                                              .critical_path = analysis->critical_path,
+                                              .area_bound = analysis->area_bound});
+    sp_cell_text(tables, "replayed unchanged");
+    add_times(tables, &report->replay);
+    if (changed) {
+        sp_cell_text(tables, "predicted");
+        add_times(tables, &report->asked);
+        remark_on_scenario(tables, report);
+    }
+    if (report->scaling.count)
+        add_scaling(tables, report);
+
+    const char *limits[MOST_LIMITS];
+    sp_tables_begin(tables, "limits", "Limits", NULL, 0);
+    for (size_t i = 0, count = list_limits(report, limits); i < count; i++)
+        sp_tables_remark(tables, "%s", limits[i]);
+}
+
+json_t *sp_prediction_json(const struct sp_prediction_report *report)
+{
+    json_t *scaling = json_array(), *caveats = json_array();
+    for (size_t i = 0; i < report->scaling.count; i++) {
+        const struct sp_prediction *row = &report->scaling.rows[i];
+        scaling = sp_json_append(scaling, SP_JSON_OBJECT({"workers", sp_json_count(row->workers)},
+                                                         {"makespan_s", sp_json_real(row->makespan)},
+                                                         {"area_bound_s", sp_json_real(row->area_bound)}));
+    }
+    const char *limits[MOST_LIMITS];
+    for (size_t i = 0, count = list_limits(report, limits); i < count; i++)
+        caveats = sp_json_append(caveats, json_string(limits[i]));
+    return SP_JSON_OBJECT(
+        {"format", json_integer(SP_REPORT_FORMAT)}, {"workers", sp_json_count(report->asked.workers)},
+        {"makespan_s", sp_json_real(report->asked.makespan)},
+        {"critical_path_s", sp_json_real(report->asked.critical_path)},
+        {"area_bound_s", sp_json_real(report->asked.area_bound)},
+        {"recorded_s", sp_json_real(report->analysis->makespan)},
+        {"replayed_s", sp_json_real(report->replay.makespan)}, {"scaling", scaling}, {"caveats", caveats});
+}

@@ -1,0 +1,25 @@
+/* A prediction as tables and as JSON. */
+#ifndef SP_REPORT_PREDICTION_H
+#define SP_REPORT_PREDICTION_H
+
+#include "analysis/prediction.h"
+#include "report/table.h"
+
+#include <jansson.h>
+
+struct sp_prediction_report {
+    const struct sp_profile *profile;
+    const struct sp_analysis *analysis;
+    const struct sp_plan *plan;
+    struct sp_scenario scenario;
+    struct sp_prediction asked;  /* for the scenario */
+    struct sp_prediction replay; /* of the run as it was, which shows how well the model fits it */
+    struct sp_scaling scaling;   /* may be empty */
+};
+
+void sp_prediction_tables(struct sp_tables *tables, const struct sp_prediction_report *report);
+
+/* NULL without memory. */
+json_t *sp_prediction_json(const struct sp_prediction_report *report);
+
+#endif
