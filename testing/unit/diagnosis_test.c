@@ -1,0 +1,283 @@
+/* Runs with one fault each, whose costs follow from how they are made. */
+#include "report/diagnosis.h"
+#include "synthetic.h"
+#include "unit.h"
+
+#include <math.h>
+#include <string.h>
+
+#define NEAR(seconds, ms) CU_ASSERT_DOUBLE_EQUAL((seconds)*1e3, (ms), 1e-6)
+
+/* Checks the first finding and, unless `ms` is NAN, its cost. */
+static void check_first(struct synthetic *run, enum sp_finding_kind kind, double ms, const char *words)
+{
+    const struct sp_analysis *analysis = synthetic_analyse(run);
+    REQUIRE(analysis->findings.count >= 1 && analysis->findings.count <= 3);
+    const struct sp_finding *first = analysis->findings.items;
+    CU_ASSERT_STRING_EQUAL(sp_finding_names[first->kind], sp_finding_names[kind]);
+    CU_ASSERT(strstr(first->sentence, words) != NULL);
+    if (!isnan(ms))
+        NEAR(first->cost, ms);
+}
+
+static void add_many(struct synthetic *run, int count, struct synthetic_task task)
+{
+    while (count--)
+        synthetic_add(run, &task);
+}
+
+static void a_chain_idles_all_other_workers(void)
+{
+    struct synthetic run;
+    synthetic_begin(&run, 1, 4);
+    for (uint32_t i = 0, last = SP_NONE; i < 40; i++)
+        last = ADD_TASK(&run, .kernel = "link", .time = MILLISECOND, NEEDS(last));
+    check_first(&run, SP_FINDING_CHAIN, 30, "40.0 ms in 40 tasks, led by link");
+    CU_ASSERT_EQUAL(run.analysis.findings.count, 1);
+    CU_ASSERT_DOUBLE_EQUAL(run.analysis.parallelism, 1, 1e-9);
+    synthetic_free(&run);
+}
+
+static void a_slow_submitter_is_found_in_its_region(void)
+{
+    struct synthetic run;
+    synthetic_begin(&run, 1, 2);
+    uint32_t outer = sp_profile_timer(&run.profile, SP_REGION, SP_NONE, "step");
+    uint32_t inner = sp_profile_timer(&run.profile, SP_REGION, outer, "read");
+    REQUIRE(sp_array_extend(&run.trace.spans, 2) == 0);
+    run.trace.spans.items[0] = (struct sp_span){0, 200 * MILLISECOND, 0, SP_REGION, outer};
+    run.trace.spans.items[1] = (struct sp_span){0, 80 * MILLISECOND, 0, SP_REGION, inner};
+    for (int i = 0; i < 21; i++, run.clock[0] += 5 * MILLISECOND)
+        ADD_TASK(&run, .time = MILLISECOND);
+    check_first(&run, SP_FINDING_SUBMITTER, 90, "mostly in region step/read");
+    synthetic_free(&run);
+}
+
+static void waits_are_not_blamed_on_the_submitter(void)
+{
+    struct synthetic run;
+    synthetic_begin(&run, 1, 4);
+    for (int i = 0; i < 20; i++) {
+        add_many(&run, 5, (struct synthetic_task){.time = MILLISECOND});
+        synthetic_wait(&run, 0, SP_NONE);
+    }
+    check_first(&run, SP_FINDING_WAITS, 19 * 0.75, "starpu_task_wait_for_all");
+    synthetic_free(&run);
+}
+
+static void one_long_task_is_a_tail(void)
+{
+    struct synthetic run;
+    synthetic_begin(&run, 1, 2);
+    add_many(&run, 10, (struct synthetic_task){.time = MILLISECOND});
+    ADD_TASK(&run, .kernel = "long", .time = 20 * MILLISECOND);
+    check_first(&run, SP_FINDING_TAIL, 10, "more tasks");
+    synthetic_free(&run);
+}
+
+static void pinned_tasks_name_their_worker(void)
+{
+    struct synthetic run;
+    synthetic_begin(&run, 1, 2);
+    add_many(&run, 41, (struct synthetic_task){.pinned = true, .worker = 1, .time = MILLISECOND});
+    check_first(&run, SP_FINDING_PLACEMENT, 20, "CPU 1 ran 41 tasks and CPU 0 ran 0");
+    synthetic_free(&run);
+}
+
+static void tiny_tasks_are_not_a_slow_submitter(void)
+{
+    struct synthetic run;
+    synthetic_begin(&run, 1, 4);
+    for (int i = 0; i < 5000; i++, run.clock[0] += 4 * MICROSECOND)
+        ADD_TASK(&run, .time = 200, .neglect = 800, .before = 300, .after = 500);
+    check_first(&run, SP_FINDING_GRANULARITY, NAN, "a kernel takes 200 ns");
+    synthetic_free(&run);
+
+    synthetic_begin(&run, 1, 4);
+    for (int i = 0; i < 500; i++, run.clock[0] += MILLISECOND)
+        ADD_TASK(&run, .time = 200, .neglect = 800, .before = 300, .after = 500);
+    check_first(&run, SP_FINDING_SUBMITTER, NAN, "own code");
+    synthetic_free(&run);
+}
+
+static void waiting_for_data_is_transfers(void)
+{
+    struct synthetic run;
+    synthetic_begin(&run, 1, 1);
+    add_many(&run, 11, (struct synthetic_task){.time = MILLISECOND, .before = 2000000, .fetch = 2000000});
+    check_first(&run, SP_FINDING_TRANSFERS, 20, "dmdas");
+    synthetic_free(&run);
+}
+
+/* Rank 2 starts 50 ms late; its data goes to rank 0, and from there to rank 1. */
+static void lateness_is_traced_to_its_source(void)
+{
+    struct synthetic run;
+    synthetic_begin(&run, 3, 2);
+    run.clock[2] = 50 * MILLISECOND;
+    uint32_t last = SP_NONE;
+    for (int rank = 2, i = 0; i < 3; i++, rank = (rank + 1) % 3) {
+        if (i)
+            last = ADD_TASK(&run, .kind = SP_TASK_RECEIVE, .rank = rank, NEEDS(last));
+        last = ADD_TASK(&run, .rank = rank, .time = MILLISECOND, NEEDS(last));
+        last = ADD_TASK(&run, .kind = SP_TASK_SEND, .rank = rank, NEEDS(last));
+    }
+    check_first(&run, SP_FINDING_RANKS, NAN, "Rank 2 is late");
+    CU_ASSERT(strstr(run.analysis.findings.items->sentence, "before it submits") != NULL);
+    NEAR(run.analysis.split.time[SP_COMMUNICATION], 2 * 51 + 2 * 52);
+    NEAR(run.analysis.critical_path, 3);
+    synthetic_free(&run);
+}
+
+static void a_rank_with_more_work_is_late_too(void)
+{
+    struct synthetic run;
+    synthetic_begin(&run, 2, 1);
+    add_many(&run, 10, (struct synthetic_task){.rank = 0, .time = MILLISECOND});
+    add_many(&run, 30, (struct synthetic_task){.rank = 1, .time = MILLISECOND});
+    check_first(&run, SP_FINDING_RANKS, 10, "less of the work");
+    synthetic_free(&run);
+}
+
+/* The seven other workers wait at the barrier for each spike, which is the spike's doing. */
+static void spikes_are_charged_the_idleness_that_they_cause(void)
+{
+    struct synthetic run;
+    synthetic_begin(&run, 1, 8);
+    for (int step = 0; step < 20; step++) {
+        ADD_TASK(&run, .time = step % 7 == 3 ? 21 * MILLISECOND : MILLISECOND);
+        add_many(&run, 7, (struct synthetic_task){.time = MILLISECOND});
+        synthetic_wait(&run, 0, SP_NONE);
+    }
+    check_first(&run, SP_FINDING_OUTLIERS, 60, "3 tasks took far longer");
+    CU_ASSERT_EQUAL(run.analysis.outliers.count, 3);
+    NEAR(run.analysis.kernels.items->median, 1);
+    NEAR(run.analysis.kernels.items->p99, 21);
+    synthetic_free(&run);
+}
+
+static void a_slow_first_call_is_warm_up(void)
+{
+    struct synthetic run;
+    synthetic_begin(&run, 1, 2);
+    add_many(&run, 2, (struct synthetic_task){.time = 31 * MILLISECOND});
+    add_many(&run, 40, (struct synthetic_task){.time = MILLISECOND});
+    check_first(&run, SP_FINDING_WARM_UP, 30, "took 31.0 ms instead of 1.00 ms");
+    CU_ASSERT_EQUAL(run.analysis.kernels.items->warm_ups, 2);
+    CU_ASSERT_EQUAL(run.analysis.kernels.items->outliers, 0);
+    synthetic_free(&run);
+}
+
+static void a_slow_worker_is_not_many_outliers(void)
+{
+    struct synthetic run;
+    synthetic_begin(&run, 1, 4);
+    for (int worker = 0; worker < 4; worker++)
+        add_many(&run, worker == 2 ? 20 : 60,
+                 (struct synthetic_task){
+                     .pinned = true, .worker = worker, .time = (worker == 2 ? 3 : 1) * MILLISECOND});
+    check_first(&run, SP_FINDING_SLOW_WORKER, 10, "CPU 2 takes 3.00 times as long");
+    CU_ASSERT_EQUAL(run.analysis.outliers.count, 0);
+    synthetic_free(&run);
+}
+
+static void other_sizes_and_kinds_of_worker_are_no_outliers(void)
+{
+    struct synthetic run;
+    synthetic_begin(&run, 1, 2);
+    run.profile.workers.items[1].kind = "CUDA";
+    add_many(&run, 400,
+             (struct synthetic_task){.pinned = true, .worker = 1, .time = MILLISECOND, .bytes = 1000});
+    add_many(&run, 30, (struct synthetic_task){.pinned = true, .time = 10 * MILLISECOND, .bytes = 1000});
+    add_many(&run, 2, (struct synthetic_task){.pinned = true, .time = 50 * MILLISECOND, .bytes = 5000});
+    check_first(&run, SP_FINDING_HEALTHY, 0, "healthy");
+    CU_ASSERT_EQUAL(run.analysis.outliers.count, 0);
+    CU_ASSERT(isnan(run.analysis.workers.items[0].slowness));
+    synthetic_free(&run);
+}
+
+static void cholesky_has_a_chain_of_3t_minus_2_and_is_healthy(void)
+{
+    for (size_t tiles = 1; tiles <= 16; tiles++) {
+        struct synthetic run;
+        synthetic_begin(&run, 1, 2);
+        synthetic_cholesky(&run, tiles, MILLISECOND);
+        if (tiles >= 12)
+            check_first(&run, SP_FINDING_HEALTHY, 0, "speed up gemm");
+        else
+            synthetic_analyse(&run);
+        CU_ASSERT_EQUAL(run.analysis.longest_chain, 3 * tiles - 2);
+        synthetic_free(&run);
+    }
+}
+
+static void time_between_windows_is_left_out(void)
+{
+    struct synthetic run;
+    synthetic_begin(&run, 1, 2);
+    REQUIRE(sp_array_extend(&run.trace.windows, 3) == 0);
+    for (int64_t i = 0; i < 3; i++) {
+        run.trace.windows.items[i] =
+            (struct sp_window){0, 100 * i * MILLISECOND, (100 * i + 50) * MILLISECOND};
+        run.clock[0] = (100 * i + 7) * MILLISECOND;
+        add_many(&run, 20, (struct synthetic_task){.time = MILLISECOND});
+    }
+    check_first(&run, SP_FINDING_HEALTHY, 0, "100.0%");
+    NEAR(run.analysis.makespan, 30);
+    synthetic_free(&run);
+}
+
+static bool says(const struct synthetic *run, const char *words)
+{
+    struct sp_tables tables = {0};
+    sp_diagnosis_tables(&tables, &(struct sp_report){.profile = &run->profile, .analysis = &run->analysis});
+    bool found = false;
+    SP_EACH (table, tables.list)
+        SP_EACH (remark, table->remarks)
+            found |= strstr(*remark, words) != NULL;
+    sp_tables_free(&tables);
+    return found;
+}
+
+static void missing_data_is_named(void)
+{
+    const char *const words[] = {"trace is partial", "not in the trace", "within one rank", "is imported"};
+    for (size_t missing = 0; missing < SP_LENGTH(words); missing++) {
+        struct synthetic run;
+        synthetic_begin(&run, 2, 1);
+        ADD_TASK(&run, .time = MILLISECOND);
+        bool *flags[] = {&run.trace.complete, &run.trace.edges_known, &run.trace.ranks_linked,
+                         &run.trace.details_known};
+        *flags[missing] = false;
+        synthetic_analyse(&run);
+        for (size_t i = 0; i < SP_LENGTH(words); i++)
+            CU_ASSERT_EQUAL(says(&run, words[i]), i == missing);
+        synthetic_free(&run);
+    }
+}
+
+static void no_task_and_no_time_give_null_and_never_nan(void)
+{
+    for (int tasks = 0; tasks <= 1; tasks++) {
+        struct synthetic run;
+        synthetic_begin(&run, 1, 2);
+        add_many(&run, tasks, (struct synthetic_task){.time = 0});
+        json_t *json = sp_diagnosis_json(synthetic_analyse(&run), &run.profile);
+        REQUIRE(json);
+        CU_ASSERT_EQUAL(says(&run, "holds no task"), !tasks);
+        CU_ASSERT_EQUAL(json_is_null(json_object_get(json, "makespan_s")), !tasks);
+        CU_ASSERT(json_is_null(json_object_get(json, "parallelism")));
+        json_decref(json);
+        synthetic_free(&run);
+    }
+}
+
+UNIT_MAIN(UNIT(a_chain_idles_all_other_workers), UNIT(a_slow_submitter_is_found_in_its_region),
+          UNIT(waits_are_not_blamed_on_the_submitter), UNIT(one_long_task_is_a_tail),
+          UNIT(pinned_tasks_name_their_worker), UNIT(tiny_tasks_are_not_a_slow_submitter),
+          UNIT(waiting_for_data_is_transfers), UNIT(lateness_is_traced_to_its_source),
+          UNIT(a_rank_with_more_work_is_late_too), UNIT(spikes_are_charged_the_idleness_that_they_cause),
+          UNIT(a_slow_first_call_is_warm_up), UNIT(a_slow_worker_is_not_many_outliers),
+          UNIT(other_sizes_and_kinds_of_worker_are_no_outliers),
+          UNIT(cholesky_has_a_chain_of_3t_minus_2_and_is_healthy), UNIT(time_between_windows_is_left_out),
+          UNIT(missing_data_is_named), UNIT(no_task_and_no_time_give_null_and_never_nan))
