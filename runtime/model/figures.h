@@ -12,7 +12,7 @@ struct sp_kernel_figures {
     double bytes; /* the sizes of the tasks' buffers */
 };
 
-/* The tasks charged to an iteration or a region. Instants count from the start of the run. */
+/* The tasks charged to an iteration or a region. Instants count from the start of the first window. */
 struct sp_task_figures {
     uint64_t count;
     double time;

@@ -86,6 +86,16 @@ struct sp_worker *sp_profile_worker(struct sp_profile *profile, int rank, int id
     return &profile->workers.items[row];
 }
 
+void sp_worker_limit(struct sp_worker *worker, double longest)
+{
+    double left = worker->total = fmin(worker->total, longest);
+    for (int state = 0; state < SP_WORKER_STATES; state++)
+        if (!isnan(worker->time[state])) {
+            worker->time[state] = fmax(fmin(worker->time[state], left), 0);
+            left -= worker->time[state];
+        }
+}
+
 const struct sp_rank *sp_profile_find_rank(const struct sp_profile *profile, int rank)
 {
     uint32_t row = sp_map_get(&profile->rank_index, (uint32_t)rank);
@@ -114,20 +124,30 @@ uint32_t sp_profile_kernel(struct sp_profile *profile, const char *name, uint32_
     return row;
 }
 
+/* A parent and a number are more than a key holds: on a clash, the next key is tried. */
+static uint64_t iteration_key(const struct sp_profile *profile, uint32_t parent, uint64_t number)
+{
+    for (uint64_t key = number * 0x9e3779b97f4a7c15U + parent;; key++) {
+        uint32_t row = sp_map_get(&profile->iteration_index, key);
+        if (row == SP_NONE || (profile->iterations.items[row].parent == parent &&
+                               profile->iterations.items[row].number == number))
+            return key;
+    }
+}
+
+uint32_t sp_profile_find_iteration(const struct sp_profile *profile, uint32_t parent, uint64_t number)
+{
+    return sp_map_get(&profile->iteration_index, iteration_key(profile, parent, number));
+}
+
 uint32_t sp_profile_iteration(struct sp_profile *profile, uint32_t parent, uint64_t number)
 {
-    /* A parent and a number are more than a key holds: on a clash, try the next key. */
-    for (uint64_t key = number * 0x9e3779b97f4a7c15U + parent;; key++) {
-        bool added;
-        uint32_t row = FIND_OR_ADD(profile, &profile->iterations, &profile->iteration_index, key, &added);
-        if (row == SP_NONE)
-            return SP_NONE;
-        struct sp_iteration *iteration = &profile->iterations.items[row];
-        if (added)
-            *iteration = (struct sp_iteration){.parent = parent, .number = number};
-        if (iteration->parent == parent && iteration->number == number)
-            return row;
-    }
+    bool added;
+    uint32_t row = FIND_OR_ADD(profile, &profile->iterations, &profile->iteration_index,
+                               iteration_key(profile, parent, number), &added);
+    if (added)
+        profile->iterations.items[row] = (struct sp_iteration){.parent = parent, .number = number};
+    return row;
 }
 
 uint32_t sp_profile_timer(struct sp_profile *profile, enum sp_timer_kind kind, uint32_t parent,

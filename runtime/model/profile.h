@@ -161,9 +161,13 @@ void sp_profile_add_bus(struct sp_profile *profile, const struct sp_bus *bus);
 void sp_profile_add_traffic(struct sp_profile *profile, const struct sp_traffic *traffic);
 void sp_profile_add_note(struct sp_profile *profile, const char *format, ...) SP_PRINTF(2);
 
-/* These only find. NULL if there is no such row. */
+/* Shortens the worker's total to `longest`, and then its states to what the total leaves them. */
+void sp_worker_limit(struct sp_worker *worker, double longest);
+
+/* These only find. NULL or SP_NONE if there is no such row. */
 const struct sp_rank *sp_profile_find_rank(const struct sp_profile *profile, int rank);
 const struct sp_worker *sp_profile_find_worker(const struct sp_profile *profile, int rank, int id);
+uint32_t sp_profile_find_iteration(const struct sp_profile *profile, uint32_t parent, uint64_t number);
 
 /*
  * Adds the rows of `from`, which holds other ranks than `into`. Kernels meet by name, iterations and regions
