@@ -1,0 +1,54 @@
+#include "collect/iterations.h"
+
+#include "collect/losses.h"
+#include "collect/runtime.h"
+#include "collect/session.h"
+
+#include <starprof.h>
+
+int sp_iteration_push(unsigned long number)
+{
+    struct sp_thread *thread = sp_thread();
+    if (!thread)
+        return sp_session_status_without_thread();
+    uint64_t depth = thread->iteration_depth;
+    uint32_t outer = depth ? sp_iteration_innermost(thread) : SP_NONE;
+
+    /* A dropped iteration stands for the one around it, and takes those inside it along. */
+    bool inside_dropped =
+        depth && outer == (depth > 1 ? thread->iterations[(depth - 2) % SP_MAX_ITERATION_DEPTH] : SP_NONE);
+    uint32_t iteration =
+        depth >= SP_MAX_ITERATION_DEPTH || inside_dropped ? SP_NONE : sp_registry_iteration(outer, number);
+    if (depth < SP_MAX_ITERATION_DEPTH)
+        thread->iterations[depth] = iteration == SP_NONE ? outer : iteration;
+    thread->iteration_depth++;
+    if (iteration != SP_NONE)
+        return 0;
+    sp_losses_add(SP_LOST_ITERATION, 1);
+    return -EOVERFLOW;
+}
+
+bool sp_iteration_pop(void)
+{
+    struct sp_thread *thread = sp_this_thread;
+    if (!thread || !thread->iteration_depth)
+        return false;
+    thread->iteration_depth--;
+    return true;
+}
+
+int starprof_iteration_push(unsigned long iteration)
+{
+    sp_runtime_iteration_push(iteration);
+    return sp_iteration_push(iteration);
+}
+
+int starprof_iteration_pop(void)
+{
+    if (!sp_iteration_pop() && sp_session_is_on()) {
+        sp_warn_once("starprof_iteration_pop has no push before it on this thread, and is ignored");
+        return -EINVAL;
+    }
+    sp_runtime_iteration_pop();
+    return 0;
+}

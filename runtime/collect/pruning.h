@@ -1,0 +1,26 @@
+/* Pruning decisions. The counters only ever run; a window counts the difference between its ends. */
+#ifndef SP_COLLECT_PRUNING_H
+#define SP_COLLECT_PRUNING_H
+
+#include "model/profile.h"
+
+/* The counters, in this order. What is left of the total was pruned. */
+enum sp_pruning_counter {
+    SP_PRUNING_EXEC,
+    SP_PRUNING_COMM,
+    SP_PRUNING_CHANGED,
+    SP_PRUNING_TOTAL,
+    SP_PRUNING_COUNTERS
+};
+
+void sp_pruning_count(bool in_window);
+void sp_pruning_forget(void);
+struct sp_pruning sp_pruning_read(bool forget);
+
+/* Makes these variables the counters, so that a solver may also increment them itself. */
+void sp_pruning_adopt(unsigned long *const variables[SP_PRUNING_COUNTERS]);
+
+/* Zeroes the counters. What windows have counted stays. */
+void sp_pruning_zero(void);
+
+#endif

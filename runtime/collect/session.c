@@ -1,0 +1,318 @@
+#include "collect/session.h"
+
+#include "bridges/bridge.h"
+#include "collect/output.h"
+#include "collect/regions.h"
+#include "collect/runtime.h"
+#include "collect/settings.h"
+#include "collect/snapshot.h"
+#include "collect/ticks.h"
+#include "collect/window.h"
+#include "report/report.h"
+
+#include <pthread.h>
+#include <starprof.h>
+#include <string.h>
+
+struct sp_session sp_session;
+
+/* It fails instead of hanging when exit() comes from a signal handler that interrupted its holder. */
+static pthread_mutex_t lock = PTHREAD_ERRORCHECK_MUTEX_INITIALIZER_NP;
+
+static bool program_marks_windows; /* it has called starprof_start or starprof_stop */
+static bool has_bridges;
+static bool began_with_runtime;
+static bool program_has_reported, report_is_owed;
+static struct sp_profile at_shutdown;
+static uint64_t stored_activity;
+
+int sp_refuse_null_name(const char *of_what)
+{
+    sp_warn_once("a name for %s is NULL; the call is ignored", of_what);
+    return -EINVAL;
+}
+
+bool sp_session_lock(void)
+{
+    return sp_session.state != SP_SESSION_FORKED && pthread_mutex_lock(&lock) == 0;
+}
+
+void sp_session_unlock(void)
+{
+    sp_session.regions_are_announced = sp_windows.is_open && (has_bridges || sp_runtime_fxt_is_on);
+    pthread_mutex_unlock(&lock);
+}
+
+static void detach_child(void)
+{
+    sp_session.state = SP_SESSION_FORKED;
+    sp_this_thread = NULL;
+    sp_runtime_detach();
+}
+
+static void end_thread(struct sp_thread *thread)
+{
+    sp_regions_end_all(thread, "its thread exits");
+    sp_phase_end(thread);
+}
+
+/* Other tools start first and stop last, so that their own time stays outside the window. */
+static void open_window(void)
+{
+    sp_runtime_switch_fxt(true);
+    if (sp_windows.is_open)
+        return;
+    if (has_bridges)
+        sp_bridges_start();
+    sp_window_open();
+}
+
+static void close_window(void)
+{
+    if (sp_windows.is_open) {
+        sp_window_close();
+        if (has_bridges)
+            sp_bridges_stop();
+    }
+    sp_runtime_switch_fxt(false);
+}
+
+/* Windows also exist while starprof is off, since they drive FxT. */
+static void read_settings(void)
+{
+    bool wants_window = sp_windows.is_open;
+    sp_settings_read();
+    if (!program_marks_windows)
+        wants_window = sp_settings.autostart;
+    if (sp_windows.is_open)
+        sp_window_close();
+
+    bool on = sp_settings.mode != SP_MODE_OFF;
+    int status = on ? sp_threads_open(end_thread) : 0;
+    if (status) {
+        sp_message("cannot measure this run: %s", strerror(-status));
+        on = false;
+    }
+    if (sp_session.state == SP_SESSION_UNREAD)
+        pthread_atfork(NULL, NULL, detach_child);
+    if (on) {
+        sp_ticks_open(sp_settings.mode == SP_MODE_TRACE);
+        sp_windows.origin = sp_clock_ns();
+        sp_output_open(sp_settings.mode == SP_MODE_TRACE);
+        has_bridges = sp_bridges_open();
+        report_is_owed = true;
+        sp_window_forget();
+    }
+    if (wants_window) {
+        if (has_bridges)
+            sp_bridges_start();
+        sp_window_open();
+    }
+    sp_session.state = on ? SP_SESSION_ON : SP_SESSION_OFF;
+}
+
+/* Locks, with the variables read. */
+static bool enter(void)
+{
+    if (!sp_session_lock())
+        return false;
+    if (sp_session.state == SP_SESSION_UNREAD)
+        read_settings();
+    return true;
+}
+
+bool sp_session_begin(void)
+{
+    int saved_errno = errno;
+    if (enter())
+        sp_session_unlock();
+    errno = saved_errno;
+    return sp_session.state == SP_SESSION_ON;
+}
+
+/* Grows with all that is measured, and not with time alone. */
+static uint64_t activity_of(const struct sp_profile *profile)
+{
+    uint64_t activity = 1;
+    SP_EACH (kernel, profile->kernels)
+        SP_EACH (part, kernel->parts)
+            activity += part->figures.time.count;
+    for (int kind = 0; kind < SP_TIMER_KINDS; kind++)
+        SP_EACH (timer, profile->timers[kind])
+            SP_EACH (part, timer->parts)
+                activity += part->figures.calls + (part->figures.work != 0);
+    return activity;
+}
+
+/* Until StarPU has shut down, the process may yet be killed with more measured. */
+static void store(struct sp_profile *profile, bool complete)
+{
+    if (profile->failed)
+        return;
+    profile->ranks.items->complete = complete;
+    sp_output_save(profile);
+    profile->ranks.items->complete = true;
+    stored_activity = complete ? activity_of(profile) : 0;
+}
+
+static int print(FILE *stream, const struct sp_profile *profile, unsigned sections)
+{
+    struct sp_report report = {.profile = profile, .sections = sections, .per_rank = sp_settings.per_rank};
+    if (sections != SP_SECTION_FXT_ALONE && sp_runtime_is_out_of_reach() &&
+        !profile->timers[SP_REGION].count && !profile->timers[SP_PHASE].count)
+        return -ENOTSUP;
+    int status = profile->failed ? -ENOMEM : sp_report_print(stream, &report);
+    if (status == -ENOMEM)
+        sp_message("there is not enough memory for the report");
+    return status;
+}
+
+static void print_owed_report(const struct sp_profile *profile)
+{
+    bool wanted = report_is_owed && !program_has_reported;
+    if (!sp_output_is_reported_elsewhere())
+        print(stderr, profile, (wanted ? sp_settings.sections : 0) | SP_SECTION_FXT_ALONE);
+    report_is_owed = program_has_reported = false;
+}
+
+bool sp_session_before_runtime(void)
+{
+    /* A program may set the variables itself, after its first call. */
+    began_with_runtime = sp_session.state != SP_SESSION_ON;
+    if (began_with_runtime)
+        read_settings();
+    return sp_windows.is_open;
+}
+
+void sp_session_runtime_started(void)
+{
+    if (sp_session.state != SP_SESSION_ON)
+        return;
+    /* StarPU's start-up, which may calibrate the buses for seconds, is no part of the automatic window. */
+    if (began_with_runtime)
+        sp_window_forget();
+    report_is_owed = true;
+    if (!sp_output_folder())
+        return;
+    struct sp_profile profile = {0};
+    sp_snapshot(&profile, false);
+    store(&profile, false);
+    sp_profile_free(&profile);
+}
+
+void sp_session_runtime_ending(void)
+{
+    if (sp_session.state == SP_SESSION_ON)
+        sp_snapshot(&at_shutdown, false);
+    else if (!sp_settings.silenced)
+        sp_runtime_describe(&at_shutdown, 0, false);
+}
+
+void sp_session_runtime_ended(void)
+{
+    if (sp_session.state == SP_SESSION_ON) {
+        store(&at_shutdown, true);
+        print_owed_report(&at_shutdown);
+    } else if (!sp_settings.silenced) {
+        print(stderr, &at_shutdown, SP_SECTION_FXT_ALONE);
+    }
+    sp_profile_free(&at_shutdown);
+}
+
+/* A destructor runs after the program's atexit functions, one of which may call starpu_shutdown. */
+static __attribute__((destructor)) void finish(void)
+{
+    struct sp_thread *thread = sp_this_thread;
+    if (sp_session.state != SP_SESSION_ON || (thread && thread->inside_gate) || !sp_session_lock())
+        return;
+    if (thread)
+        sp_regions_end_all(thread, "the program exits");
+    if (sp_output_folder() || (report_is_owed && !program_has_reported)) {
+        struct sp_profile profile = {0};
+        sp_snapshot(&profile, false);
+        /* If nothing has happened since the report at shutdown, the stored profile stays what that showed. */
+        if (activity_of(&profile) != stored_activity)
+            store(&profile, true);
+        if (report_is_owed)
+            print_owed_report(&profile);
+        sp_profile_free(&profile);
+    }
+    sp_bridges_close();
+    sp_session_unlock();
+}
+
+double starprof_time(void)
+{
+    return sp_seconds(sp_clock_ns());
+}
+
+int starprof_enabled(void)
+{
+    return sp_session_is_on();
+}
+
+int starprof_start(void)
+{
+    if (!enter())
+        return 0;
+    bool discards = sp_windows.is_open && !program_marks_windows;
+    program_marks_windows = true;
+    open_window();
+    if (discards)
+        sp_window_forget();
+    sp_session_unlock();
+    return 0;
+}
+
+int starprof_stop(void)
+{
+    if (!enter())
+        return 0;
+    program_marks_windows = true;
+    close_window();
+    sp_session_unlock();
+    return 0;
+}
+
+int starprof_reset(void)
+{
+    if (!enter())
+        return 0;
+    sp_window_forget();
+    sp_session_unlock();
+    return 0;
+}
+
+static int report(FILE *stream, bool forget)
+{
+    if (!sp_session_is_on() || !sp_session_lock())
+        return 0;
+    struct sp_profile profile = {0};
+    sp_snapshot(&profile, forget);
+    program_has_reported = true;
+    store(&profile, false);
+    int status = print(stream ? stream : stderr, &profile, sp_settings.sections);
+    sp_session_unlock();
+    sp_profile_free(&profile);
+    return status;
+}
+
+int starprof_report(FILE *stream)
+{
+    return report(stream, false);
+}
+
+int starprof_flush(FILE *stream)
+{
+    return report(stream, true);
+}
+
+int sp_session_snapshot(struct sp_profile *profile)
+{
+    if (!sp_session_is_on() || !sp_session_lock())
+        return 0;
+    program_has_reported = true;
+    int status = sp_snapshot(profile, false);
+    sp_session_unlock();
+    return status;
+}

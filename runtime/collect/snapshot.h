@@ -1,0 +1,16 @@
+/* From live state to a profile, which is all that a report ever reads. */
+#ifndef SP_COLLECT_SNAPSHOT_H
+#define SP_COLLECT_SNAPSHOT_H
+
+#include "collect/thread.h"
+
+/*
+ * Fills an empty profile with all that this process has measured. With `forget`, measuring starts afresh from
+ * the same instant. Call it under the session's lock. Gives 0 or -ENOMEM.
+ */
+int sp_snapshot(struct sp_profile *profile, bool forget);
+
+/* Adds the figures of a thread that is frozen or exiting, as rank 0's. */
+void sp_snapshot_thread(struct sp_profile *profile, const struct sp_thread *thread);
+
+#endif

@@ -1,0 +1,150 @@
+#include "collect/thread.h"
+
+#include "collect/session.h"
+#include "collect/snapshot.h"
+
+#include <linux/membarrier.h>
+#include <pthread.h>
+#include <sched.h>
+#include <string.h>
+#include <sys/syscall.h>
+#include <unistd.h>
+
+enum {
+    FROZEN = 1,
+    OWN_BARRIER = 2 /* the kernel has no membarrier, so the thread puts one at each entry */
+};
+
+SP_THREAD_LOCAL struct sp_thread *sp_this_thread;
+
+static pthread_mutex_t list_lock = PTHREAD_MUTEX_INITIALIZER; /* held from freeze to thaw */
+static struct sp_thread *first_thread;
+static struct sp_profile exited;
+static unsigned char usual_detours;
+static pthread_key_t exit_key;
+static void (*thread_at_exit)(struct sp_thread *thread);
+
+static void free_timers(struct sp_thread_timers *timers)
+{
+    SP_EACH (timer, timers->list)
+        free(*timer);
+    sp_array_free(&timers->list);
+    sp_map_free(&timers->by_number);
+}
+
+static void retire(void *value)
+{
+    struct sp_thread *thread = value;
+    if (thread != sp_this_thread) /* in a forked child */
+        return;
+    thread_at_exit(thread);
+    sp_this_thread = NULL;
+
+    pthread_mutex_lock(&list_lock);
+    sp_snapshot_thread(&exited, thread);
+    *thread->link = thread->next;
+    if (thread->next)
+        thread->next->link = thread->link;
+    pthread_mutex_unlock(&list_lock);
+
+    free_timers(&thread->regions);
+    free_timers(&thread->phases);
+    sp_array_free(&thread->cells);
+    sp_array_free(&thread->region_tasks);
+    sp_array_free(&thread->iteration_tasks);
+    sp_map_free(&thread->cell_index);
+    sp_map_free(&thread->regions_by_key);
+    sp_map_free(&thread->kernels_by_function);
+    for (int kind = 0; kind < SP_NAME_KINDS; kind++)
+        sp_name_cache_free(&thread->names[kind]);
+    free(thread);
+}
+
+int sp_threads_open(void (*at_exit)(struct sp_thread *thread))
+{
+    thread_at_exit = at_exit;
+    if (syscall(SYS_membarrier, MEMBARRIER_CMD_REGISTER_PRIVATE_EXPEDITED, 0, 0))
+        usual_detours = OWN_BARRIER;
+    return -pthread_key_create(&exit_key, retire);
+}
+
+struct sp_thread *sp_thread_create(void)
+{
+    if (!sp_session_is_on())
+        return NULL;
+    struct sp_thread *thread = aligned_alloc(alignof(struct sp_thread), sizeof *thread);
+    if (!thread || pthread_setspecific(exit_key, thread)) {
+        free(thread);
+        return NULL;
+    }
+    memset(thread, 0, sizeof *thread);
+    atomic_init(&thread->detours, usual_detours);
+    thread->is_main = syscall(SYS_gettid) == getpid();
+
+    pthread_mutex_lock(&list_lock);
+    thread->link = &first_thread;
+    thread->next = first_thread;
+    if (first_thread)
+        first_thread->link = &thread->next;
+    first_thread = thread;
+    pthread_mutex_unlock(&list_lock);
+    return sp_this_thread = thread;
+}
+
+void sp_gate_wait(struct sp_thread *thread)
+{
+    atomic_store(&thread->inside_gate, true);
+    if (!(atomic_load(&thread->detours) & FROZEN))
+        return;
+    /* Entering under the lock, so that one freeze after another cannot keep this thread out for ever. */
+    sp_gate_leave(thread);
+    pthread_mutex_lock(&list_lock);
+    atomic_store(&thread->inside_gate, true);
+    pthread_mutex_unlock(&list_lock);
+}
+
+struct sp_thread *sp_threads_freeze(void)
+{
+    pthread_mutex_lock(&list_lock);
+    for (struct sp_thread *thread = first_thread; thread; thread = thread->next)
+        atomic_store(&thread->detours, usual_detours | FROZEN);
+    if (first_thread && !usual_detours)
+        syscall(SYS_membarrier, MEMBARRIER_CMD_PRIVATE_EXPEDITED, 0, 0);
+    for (struct sp_thread *thread = first_thread; thread; thread = thread->next)
+        while (atomic_load(&thread->inside_gate))
+            sched_yield();
+    return first_thread;
+}
+
+void sp_threads_thaw(void)
+{
+    for (struct sp_thread *thread = first_thread; thread; thread = thread->next)
+        atomic_store_explicit(&thread->detours, usual_detours, memory_order_release);
+    pthread_mutex_unlock(&list_lock);
+}
+
+struct sp_profile *sp_threads_exited(void)
+{
+    return &exited;
+}
+
+struct sp_thread_timer *sp_thread_timer(struct sp_thread *thread, struct sp_thread_timers *timers,
+                                        uint32_t number)
+{
+    uint32_t place = sp_map_get(&timers->by_number, number);
+    if (place != SP_NONE)
+        return timers->list.items[place];
+
+    struct sp_thread_timer *timer = calloc(1, sizeof *timer);
+    sp_gate_enter(thread);
+    if (!timer || sp_array_reserve(&timers->list, timers->list.count + 1) ||
+        sp_map_put(&timers->by_number, number, (uint32_t)timers->list.count)) {
+        free(timer);
+        timer = NULL;
+    } else {
+        timer->number = number;
+        timers->list.items[timers->list.count++] = timer;
+    }
+    sp_gate_leave(thread);
+    return timer;
+}

@@ -1,0 +1,147 @@
+#include "collect/window.h"
+
+#include "collect/losses.h"
+#include "collect/pruning.h"
+#include "collect/runtime.h"
+#include "collect/ticks.h"
+
+/* Only the latest windows are remembered, so that memory does not grow with their number. */
+enum {
+    REMEMBERED = 256
+};
+
+struct sp_windows sp_windows;
+
+static struct interval {
+    int64_t begin, end;
+} closed[REMEMBERED];
+static uint64_t closed_count;
+static int64_t closed_length, caught_up;
+
+/* The closed windows from the latest back, then NULL. */
+static const struct interval *closed_window(uint64_t age)
+{
+    return age < closed_count && age < REMEMBERED ? &closed[(closed_count - 1 - age) % REMEMBERED] : NULL;
+}
+
+bool sp_closed_windows_hold(int64_t instant)
+{
+    const struct interval *window;
+    for (uint64_t age = 0; (window = closed_window(age)) && instant <= window->end; age++)
+        if (instant >= window->begin)
+            return true;
+    return false;
+}
+
+static int64_t overlap(struct interval window, int64_t begin, int64_t end)
+{
+    int64_t length = (end < window.end ? end : window.end) - (begin > window.begin ? begin : window.begin);
+    return length > 0 ? length : 0;
+}
+
+int64_t sp_windows_overlap(int64_t begin, int64_t end)
+{
+    int64_t length = sp_windows.is_open ? overlap((struct interval){sp_windows.opened, end}, begin, end) : 0;
+    const struct interval *window;
+    for (uint64_t age = 0; (window = closed_window(age)) && begin < window->end; age++)
+        length += overlap(*window, begin, end);
+    return length;
+}
+
+static void for_open_timers(struct sp_thread *threads, void (*visit)(struct sp_thread_timer *, int64_t),
+                            int64_t now)
+{
+    for (struct sp_thread *thread = threads; thread; thread = thread->next) {
+        for (struct sp_thread_timer *timer = thread->region; timer; timer = timer->outer)
+            visit(timer, now);
+        if (thread->phase)
+            visit(thread->phase, now);
+    }
+}
+
+static void restart(struct sp_thread_timer *timer, int64_t now)
+{
+    if (timer->uncounted)
+        sp_timer_count_call(timer);
+    timer->start = now;
+}
+
+static void catch_up(struct sp_thread_timer *timer, int64_t now)
+{
+    sp_timer_count_time(timer, now);
+    timer->start = now;
+}
+
+static void count_anew(struct sp_thread_timer *timer, int64_t now)
+{
+    (void)now;
+    timer->uncounted = true;
+    if (sp_windows.is_open)
+        sp_timer_count_call(timer);
+}
+
+double sp_window_catch_up(struct sp_thread *threads)
+{
+    if (sp_windows.is_open)
+        for_open_timers(threads, catch_up, sp_ticks());
+    caught_up = sp_clock_ns();
+    return sp_seconds(closed_length + (sp_windows.is_open ? caught_up - sp_windows.opened : 0));
+}
+
+/* StarPU's counters are read inside the window, so that no worker's total is longer than it. */
+void sp_window_open(void)
+{
+    struct sp_thread *threads = sp_threads_freeze();
+    sp_windows.is_open = true;
+    sp_windows.opened = sp_clock_ns();
+    if (!closed_count)
+        sp_windows.first = sp_windows.opened;
+    for_open_timers(threads, restart, sp_ticks());
+    sp_threads_thaw();
+    sp_pruning_count(true);
+    sp_runtime_count(true);
+}
+
+void sp_window_close(void)
+{
+    sp_runtime_count(false);
+    sp_pruning_count(false);
+    sp_window_catch_up(sp_threads_freeze());
+    closed[closed_count++ % REMEMBERED] = (struct interval){sp_windows.opened, caught_up};
+    closed_length += caught_up - sp_windows.opened;
+    sp_windows.is_open = false;
+    sp_threads_thaw();
+}
+
+static void forget_timers(struct sp_thread_timers *timers)
+{
+    SP_EACH (timer, timers->list)
+        (*timer)->sums = (struct sp_timer_ticks){0};
+}
+
+void sp_window_forget_frozen(struct sp_thread *threads)
+{
+    for (struct sp_thread *thread = threads; thread; thread = thread->next) {
+        forget_timers(&thread->regions);
+        forget_timers(&thread->phases);
+        SP_EACH (cell, thread->cells)
+            cell->figures = (struct sp_kernel_figures){0};
+        thread->region_tasks.count = thread->iteration_tasks.count = 0;
+    }
+    for_open_timers(threads, count_anew, 0);
+    sp_profile_free(sp_threads_exited());
+    sp_losses_forget();
+    closed_count = 0;
+    closed_length = 0;
+    sp_windows.first = sp_windows.opened = caught_up;
+}
+
+void sp_window_forget(void)
+{
+    struct sp_thread *threads = sp_threads_freeze();
+    sp_window_catch_up(threads);
+    sp_window_forget_frozen(threads);
+    sp_threads_thaw();
+    sp_pruning_forget();
+    sp_runtime_forget();
+}

@@ -1,0 +1,84 @@
+#include "starpu/kernel_name.h"
+
+#include "starpu/symbol.h"
+
+#include <pthread.h>
+
+static uint32_t number_of(struct sp_thread *thread, const char *name, uint32_t colour)
+{
+    const struct sp_name *entry =
+        sp_name_look_up(&thread->names[SP_KERNEL_NAME], SP_KERNEL_NAME, name, colour);
+    return entry ? entry->number : SP_NONE;
+}
+
+/* StarPU moves the deprecated single fields into the arrays at a codelet's first submission. */
+static void *function_of(const struct starpu_codelet *codelet)
+{
+#pragma GCC diagnostic push
+#pragma GCC diagnostic ignored "-Wdeprecated-declarations"
+    void *const candidates[] = {
+        codelet->cpu_funcs[0],
+        codelet->cpu_func,
+        codelet->cuda_funcs[0],
+        codelet->cuda_func,
+        codelet->opencl_funcs[0],
+        codelet->opencl_func,
+#if SP_STARPU_1_4
+        codelet->hip_funcs[0],
+#endif
+    };
+#pragma GCC diagnostic pop
+    for (size_t i = 0; i < SP_LENGTH(candidates); i++)
+        if (candidates[i] && (intptr_t)candidates[i] != -1)
+            return candidates[i];
+    return NULL;
+}
+
+/* Static functions of different files may share a name: the later ones get their place added. */
+static uint32_t name_function(struct sp_thread *thread, const void *function, uint32_t colour)
+{
+    static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
+    static struct sp_map kernels;
+    static struct sp_names taken;
+
+    pthread_mutex_lock(&lock);
+    uint32_t kernel = sp_map_get(&kernels, (uintptr_t)function);
+    if (kernel == SP_NONE) {
+        struct sp_symbol symbol;
+        sp_symbol_find(function, &symbol);
+        bool is_free = *symbol.name && sp_names_find(&taken, symbol.name) == SP_NONE;
+        char name[sizeof symbol.name + sizeof symbol.place + 1];
+        snprintf(name, sizeof name, "%s%s%s", symbol.name, is_free || !*symbol.name ? "" : "@",
+                 is_free ? "" : symbol.place);
+        kernel = number_of(thread, name, colour);
+        if (kernel != SP_NONE && !sp_map_put(&kernels, (uintptr_t)function, kernel))
+            sp_names_intern(&taken, symbol.name);
+    }
+    pthread_mutex_unlock(&lock);
+    return kernel;
+}
+
+static bool is_given(const char *name)
+{
+    return name && *name;
+}
+
+uint32_t sp_kernel_of(struct sp_thread *thread, const struct starpu_task *task)
+{
+    const struct starpu_codelet *codelet = task->cl;
+    uint32_t colour = codelet->color ? codelet->color : task->color;
+    if (is_given(codelet->name))
+        return number_of(thread, codelet->name, colour);
+    if (codelet->model && is_given(codelet->model->symbol))
+        return number_of(thread, codelet->model->symbol, colour);
+    if (is_given(task->name))
+        return number_of(thread, task->name, colour);
+
+    const void *function = function_of(codelet);
+    if (!function)
+        return number_of(thread, "(unnamed)", colour);
+    uint32_t kernel = sp_map_get(&thread->kernels_by_function, (uintptr_t)function);
+    if (kernel == SP_NONE && (kernel = name_function(thread, function, colour)) != SP_NONE)
+        sp_map_put(&thread->kernels_by_function, (uintptr_t)function, kernel);
+    return kernel;
+}

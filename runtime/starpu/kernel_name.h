@@ -1,0 +1,11 @@
+/* A task's kernel: its codelet's name, else its performance model's, else its own, else its function's. */
+#ifndef SP_STARPU_KERNEL_NAME_H
+#define SP_STARPU_KERNEL_NAME_H
+
+#include "collect/thread.h"
+#include "starpu/real.h"
+
+/* Its number in the registry, or SP_NONE past the limit. The task has a codelet. */
+uint32_t sp_kernel_of(struct sp_thread *thread, const struct starpu_task *task);
+
+#endif
