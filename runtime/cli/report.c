@@ -1,5 +1,6 @@
 #include "cli/report.h"
 
+#include "analysis/analysis.h"
 #include "base/text.h"
 #include "report/csv.h"
 #include "report/json.h"
@@ -22,6 +23,7 @@ struct request {
     const char *output, *table;
     struct sp_report report;
     const struct sp_run *run;
+    struct sp_analysis analysis;
 };
 
 /* Gives the variable the value that it had in the run, unless it is set now. */
@@ -41,6 +43,19 @@ static struct sp_report report_of(const struct sp_run *run)
         .profile = &run->profile,
         .sections = sp_choice_from_variable("STARPROF_REPORT", sp_section_choices, true, SP_SECTIONS_DEFAULT),
         .per_rank = sp_flag_from_variable("STARPROF_PER_RANK", false)};
+}
+
+static int analyse(struct request *request)
+{
+    if (!request->run->traced)
+        return SP_EXIT_OK;
+    sp_progress_begin("Analysing the trace");
+    if (sp_analyse(&request->analysis, &request->run->profile, &request->run->trace))
+        return sp_cli_fail(
+            "there is not enough memory to analyse the trace; leave out the diagnosis with --sections");
+    sp_progress_end();
+    request->report.analysis = &request->analysis;
+    return SP_EXIT_OK;
 }
 
 static int write_text(FILE *stream, const void *request)
@@ -120,6 +135,8 @@ static int write_csv(const struct sp_arguments *arguments, struct request *reque
 
 static int write_report(const struct sp_arguments *arguments, struct request *request)
 {
+    if (analyse(request))
+        return SP_EXIT_BAD_INPUT;
     if (request->format == FORMAT_CSV)
         return write_csv(arguments, request);
     return sp_cli_write(request->output, request->format == FORMAT_JSON ? write_json : write_text, request);
@@ -147,8 +164,10 @@ static int report(const struct sp_arguments *arguments)
     struct request request = {.run = &run};
     unsigned sections = 0;
     int status = read_request(arguments, &request, &sections);
+    bool spares_trace = sections && !(sections & SP_SECTION_DIAGNOSIS) && request.format != FORMAT_JSON;
     if (!status)
-        status = sp_cli_load(&run, arguments->operands[0], SP_TRACE_IF_STORED);
+        status = sp_cli_load(&run, arguments->operands[0],
+                             spares_trace ? SP_TRACE_IF_INCOMPLETE : SP_TRACE_IF_STORED);
     if (!status) {
         request.report = report_of(&run);
         request.report.per_rank |= sp_cli_option(arguments, "per-rank") != NULL;
@@ -160,14 +179,18 @@ static int report(const struct sp_arguments *arguments)
             request.report.sections = SP_SECTIONS_DEFAULT;
         status = write_report(arguments, &request);
     }
+    sp_analysis_free(&request.analysis);
     sp_run_free(&run);
     return status;
 }
 
 int sp_cli_print_report(const struct sp_run *run)
 {
-    struct sp_report report = report_of(run);
-    int status = report.sections ? sp_report_print(stderr, &report) : 0;
+    struct request request = {.run = run, .report = report_of(run)};
+    if (request.report.sections & SP_SECTION_DIAGNOSIS)
+        analyse(&request);
+    int status = request.report.sections ? sp_report_print(stderr, &request.report) : 0;
+    sp_analysis_free(&request.analysis);
     return status ? sp_cli_fail("cannot print the report: %s", strerror(-status)) : SP_EXIT_OK;
 }
 

@@ -1,6 +1,7 @@
 #include "report/json.h"
 
 #include "base/text.h"
+#include "report/diagnosis.h"
 
 #include <math.h>
 
@@ -225,7 +226,8 @@ static json_t *report_of(const struct sp_report *report, const struct sp_totals 
         {"kernels", kernels_of(totals)}, {"iterations", iterations_of(profile, totals)},
         {"regions", timers_of(profile, totals, SP_REGION)}, {"phases", timers_of(profile, totals, SP_PHASE)},
         {"groups", timers_of(profile, totals, SP_GROUP)}, {"buses", buses_of(profile)},
-        {"traffic", traffic_of(profile)}, {"pruning", pruning_of(profile)}, {"analysis", json_null()});
+        {"traffic", traffic_of(profile)}, {"pruning", pruning_of(profile)},
+        {"analysis", report->analysis ? sp_diagnosis_json(report->analysis, profile) : json_null()});
 }
 
 int sp_json_print(FILE *stream, json_t *value)
