@@ -5,9 +5,7 @@ include(CMakePackageConfigHelpers)
 install(DIRECTORY include/ DESTINATION ${CMAKE_INSTALL_INCLUDEDIR})
 install(FILES LICENSE DESTINATION ${CMAKE_INSTALL_DOCDIR})
 
-if(TARGET starprof)
-  install(EXPORT starprof NAMESPACE starprof:: FILE starprofTargets.cmake DESTINATION ${SP_PACKAGE_DIR})
-endif()
+install(EXPORT starprof NAMESPACE starprof:: FILE starprofTargets.cmake DESTINATION ${SP_PACKAGE_DIR})
 configure_package_config_file(cmake/starprofConfig.cmake.in package/starprofConfig.cmake
                               INSTALL_DESTINATION ${SP_PACKAGE_DIR} NO_SET_AND_CHECK_MACRO
                               NO_CHECK_REQUIRED_COMPONENTS_MACRO)

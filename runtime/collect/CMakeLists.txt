@@ -1,9 +1,5 @@
 # libstarprof. It finds StarPU with dlsym and does not link it, so that it can be preloaded into any program.
 
-if(NOT EXISTS ${CMAKE_CURRENT_SOURCE_DIR}/session.c)
-  return()
-endif()
-
 # A solver may have no call that the linker resolves in libstarprof, or none in StarPU, and --as-needed would
 # drop either. One word keeps both and fixes their order, however a build system sorts or drops other flags.
 set(keep --push-state,--no-as-needed)

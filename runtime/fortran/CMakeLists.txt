@@ -1,6 +1,6 @@
 # libstarprof_fortran. A module file suits only the compiler that made it, so its source is installed too.
 
-if(NOT STARPROF_HAVE_FORTRAN OR NOT TARGET starprof)
+if(NOT STARPROF_HAVE_FORTRAN)
   return()
 endif()
 
