@@ -234,9 +234,13 @@ char *sp_region_label(const struct sp_profile *profile, uint32_t region)
     const char *path[SP_MAX_REGION_DEPTH];
     size_t length = sp_region_path(profile, region, path), size = 1;
     for (size_t i = 0; i < length; i++)
-        size += strlen(path[i]) + 1;
+        size += 2 * strlen(path[i]) + 1;
     char *label = calloc(size, 1), *end = label;
-    for (size_t i = 0; label && i < length; i++)
-        end = stpcpy(stpcpy(end, i ? "/" : ""), path[i]);
+    for (size_t i = 0; label && i < length; i++) {
+        end = stpcpy(end, i ? "/" : "");
+        for (const char *c = path[i]; *c; *end++ = *c++)
+            if (*c == '/' || *c == '\\')
+                *end++ = '\\';
+    }
     return label;
 }

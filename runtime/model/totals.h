@@ -57,7 +57,10 @@ size_t sp_iteration_path(const struct sp_profile *profile, uint32_t iteration,
 size_t sp_region_path(const struct sp_profile *profile, uint32_t region,
                       const char *path[SP_MAX_REGION_DEPTH]);
 
-/* The path as one text, "3.1" or "solve/update", in new memory. NULL without memory. */
+/*
+ * The path as one text, "3.1" or "solve/update", in new memory. NULL without memory. A slash or a backslash
+ * inside a name gets a backslash before it.
+ */
 char *sp_iteration_label(const struct sp_profile *profile, uint32_t iteration);
 char *sp_region_label(const struct sp_profile *profile, uint32_t region);
 

@@ -1,3 +1,4 @@
+#include "report/diagnosis.h"
 #include "report/sections.h"
 
 const struct sp_choice sp_section_choices[] = {
@@ -18,12 +19,18 @@ const struct sp_choice sp_section_choices[] = {
     {NULL, 0},
 };
 
+static void section_diagnosis(struct sp_tables *tables, const struct sp_section_input *input)
+{
+    sp_diagnosis_tables(tables, input->report);
+}
+
 /* In the order of the report. */
 static const struct {
     unsigned wanted_by;
     void (*build)(struct sp_tables *tables, const struct sp_section_input *input);
 } sections[] = {
     {SP_SECTIONS_ALL, sp_section_summary},
+    {SP_SECTION_DIAGNOSIS, section_diagnosis},
     {SP_SECTION_WORKERS, sp_section_workers},
     {SP_SECTION_KERNELS, sp_section_kernels},
     {SP_SECTION_ITERATIONS, sp_section_iterations},

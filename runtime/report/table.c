@@ -158,7 +158,7 @@ static void print_number(struct sp_figure *figure, double number, const char *su
 {
     double size = fabs(number);
     if (size >= 1e7 || (size < 0.001 && size > 0))
-        snprintf(figure->text, sizeof figure->text, "%.2g%s", number, suffix);
+        snprintf(figure->text, sizeof figure->text, "%.*e%s", size < 1 ? 0 : 2, number, suffix);
     else
         snprintf(figure->text, sizeof figure->text, "%.*f%s",
                  size >= 99.95 || size == 0 ? 0
