@@ -1,9 +1,10 @@
-/* LIKWID's markers. It has no pause, so windows only choose which regions reach it. */
+/* LIKWID's markers, for regions and for the window. */
 #include "base/text.h"
 #include "bridges/built.h"
 #include "bridges/tool.h"
 #include "model/profile.h"
 
+#include <pthread.h>
 #include <stdio.h>
 #include <string.h>
 
@@ -21,6 +22,10 @@ static _Thread_local struct {
     unsigned depth;
     int handles[SP_MAX_REGION_DEPTH];
 } open_regions;
+
+static const char window_tag[] = "starprof-window";
+static bool window_is_marked;
+static pthread_t window_thread;
 
 static int open_likwid(struct sp_error *error)
 {
@@ -40,8 +45,31 @@ static int open_likwid(struct sp_error *error)
     return 0;
 }
 
+static void start(void)
+{
+    if (window_is_marked)
+        return;
+    window_thread = pthread_self();
+    window_is_marked = true;
+    start_region(window_tag);
+}
+
+static void stop(void)
+{
+    if (!window_is_marked)
+        return;
+    if (!pthread_equal(window_thread, pthread_self())) {
+        sp_warn_once("LIKWID's marker %s goes on: only the thread that opened a window can end it",
+                     window_tag);
+        return;
+    }
+    stop_region(window_tag);
+    window_is_marked = false;
+}
+
 static void close_likwid(void)
 {
+    stop();
     marker_close();
 }
 
@@ -74,4 +102,4 @@ static void end(int handle, const char *name)
 }
 
 const struct sp_bridge sp_bridge_likwid = {
-    .open = open_likwid, .close = close_likwid, .begin = begin, .end = end};
+    .open = open_likwid, .start = start, .stop = stop, .close = close_likwid, .begin = begin, .end = end};

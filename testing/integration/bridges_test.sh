@@ -103,11 +103,13 @@ test_likwid_gets_tags_that_it_takes() {
     stand_in_for liblikwid.so.5
     export LIKWID_FILEPATH=markers
     run bridged regions 'a b' c 'a b'
-    calls_are 'likwid_markerInit() likwid_markerStartRegion(a\x20b) likwid_markerStartRegion(c)' \
-        'likwid_markerStopRegion(c) likwid_markerStopRegion(a\x20b) likwid_markerClose()'
+    calls_are 'likwid_markerInit() likwid_markerStartRegion(starprof-window)' \
+        'likwid_markerStartRegion(a\x20b) likwid_markerStartRegion(c)' \
+        'likwid_markerStopRegion(c) likwid_markerStopRegion(a\x20b)' \
+        'likwid_markerStopRegion(starprof-window) likwid_markerClose()'
 
     run bridged regions "$(printf '%0200d' 1)" "$(printf '%0200d' 2)"
-    equal "$(grep -E 'StartRegion\(.{1,99}\)$' calls | sort -u | wc -l)" 2 "distinct short tags"
+    equal "$(grep -E 'StartRegion\(0.{1,98}\)$' calls | sort -u | wc -l)" 2 "distinct short tags"
 }
 
 # With no counters to program, LIKWID's own library says so and ignores the markers.
