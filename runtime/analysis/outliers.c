@@ -108,7 +108,7 @@ static int gather_samples(struct survey *survey)
     }
     SP_EACH (batch, survey->batches)
         batch->first = survey->places.items[batch->task_class].next += batch->count;
-    for (size_t at = 0; at < analysis->task_count; at++)
+    for (size_t at = 0; survey->batches.items && at < analysis->task_count; at++)
         survey->samples[--survey->batches.items[survey->batch_of[at]].first] = survey->times[at];
     free(next);
     return 0;

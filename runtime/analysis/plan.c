@@ -229,7 +229,7 @@ static int link_successors(struct sp_plan *plan, const struct sp_trace *trace)
 static int link_programs(struct sp_plan *plan, const struct sp_trace *trace)
 {
     size_t tasks = trace->tasks.count, waits = trace->waits.count;
-    struct sp_pair *turns = calloc(tasks + waits, sizeof *turns);
+    struct sp_pair *turns = calloc(tasks + waits + 1, sizeof *turns);
     if (!turns)
         return -ENOMEM;
     for (size_t i = 0; i < waits; i++)
