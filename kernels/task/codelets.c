@@ -1,0 +1,56 @@
+#include "task/codelets.h"
+
+static void run(void *buffers[], void *packed);
+
+struct entry {
+    sp_tile_kernel *kernel;
+    struct starpu_codelet codelet;
+};
+
+#define ENTRY(function, kernel_name, colour)                                                                 \
+    {                                                                                                        \
+        function,                                                                                            \
+        {                                                                                                    \
+            .where = STARPU_CPU, .cpu_funcs = {run}, .nbuffers = STARPU_VARIABLE_NBUFFERS,                   \
+            .name = (kernel_name), .color = (colour),                                                        \
+            .model =                                                                                         \
+                &(struct starpu_perfmodel){.type = STARPU_HISTORY_BASED, .symbol = "starprof_" kernel_name}, \
+        }                                                                                                    \
+    }
+#define ENTRIES(kernel, real_name, complex_name, colour)                                                     \
+    {ENTRY(sp_tile_s##kernel, "s" real_name, colour), ENTRY(sp_tile_d##kernel, "d" real_name, colour),       \
+     ENTRY(sp_tile_c##kernel, "c" complex_name, colour),                                                     \
+     ENTRY(sp_tile_z##kernel, "z" complex_name, colour)},
+
+static struct entry entries[SP_KERNEL_COUNT][4] = {SP_EACH_KERNEL(ENTRIES)};
+
+struct starpu_codelet *sp_codelet(enum sp_kernel kernel, int precision)
+{
+    return &entries[kernel][precision].codelet;
+}
+
+static int compute(const struct sp_payload *payload, void *buffers[])
+{
+    struct sp_workspace *space = &payload->grid->workspaces[starpu_worker_get_id()];
+    struct sp_block *blocks = sp_scratch_get(&space->blocks, (size_t)payload->tile_count * sizeof *blocks);
+    if (!blocks)
+        return STARPROF_KERNELS_NO_MEMORY;
+    for (int i = 0; i < payload->tile_count; i++) {
+        const struct starpu_matrix_interface *tile = buffers[i];
+        // NOLINTNEXTLINE(performance-no-int-to-ptr): StarPU keeps the address as a number
+        blocks[i] = (struct sp_block){(void *)tile->ptr, (int)tile->nx, (int)tile->ny};
+    }
+    return entries[payload->kernel][payload->precision].kernel(&payload->arguments, blocks, &space->kernel);
+}
+
+static void run(void *buffers[], void *packed)
+{
+    struct sp_payload payload;
+    starpu_codelet_unpack_args(packed, &payload);
+    if (sp_grid_skips(payload.grid, payload.stage))
+        return;
+    int result = compute(&payload, buffers);
+    /* As in LAPACK, pivoted LU goes on past a zero pivot. */
+    if (result)
+        sp_grid_fail(payload.grid, payload.stage, result, result < 0 || payload.kernel != SP_KERNEL_getrf);
+}

@@ -1,0 +1,31 @@
+/* The driver's processes: this one alone, or the ranks that a launcher started. All calls are collective. */
+#ifndef SP_DRIVER_WORLD_H
+#define SP_DRIVER_WORLD_H
+
+#include <stdlib.h>
+
+#define EXIT_USAGE 2
+
+extern struct world {
+    int rank, size;
+    double memory; /* bytes that each rank can have, on the machine that has the least */
+} world;
+
+void world_enter(int *argc, char ***argv);
+void world_leave(void);
+
+/* With 0 `workers` StarPU chooses. Gives 0 or a negative errno. */
+int world_start_starpu(int workers);
+void world_stop_starpu(void);
+
+void world_open_window(void);
+void world_close_window(void);
+void world_print_profile(void);
+
+/* Rank 0 prints it as one line on stderr. */
+void world_complain(const char *text);
+
+/* Not collective: zeroed memory, or the end of all ranks. */
+void *world_allocate(size_t count, size_t size);
+
+#endif
