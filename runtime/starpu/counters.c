@@ -163,7 +163,8 @@ static void attach_worker(int id)
     read_worker(id);
     worker->for_program.start_time = worker->last_read.start_time;
     earlier_unseen_tasks += worker->unseen_tasks;
-    worker->seen_tasks = worker->executed_tasks = worker->unseen_tasks = 0;
+    worker->seen_tasks = 0;
+    worker->executed_tasks = worker->unseen_tasks = 0;
     worker->busy_at_reset = worker->busy;
 
     worker->place.id = id;
@@ -204,7 +205,8 @@ bool sp_counters_attach(void)
         sp_real.profiling_status_set(STARPU_PROFILING_ENABLE);
     for (int id = 0; id < worker_count; id++)
         attach_worker(id);
-    running = attached = true;
+    running = true;
+    attached = true;
     pthread_mutex_unlock(&lock);
     return true;
 }
@@ -265,7 +267,8 @@ static void wait_for_hooks(int id)
 static void forget_figures(void)
 {
     for (int id = 0; id < most_workers; id++) {
-        workers[id].total = workers[id].busy_in_windows = 0;
+        workers[id].total = 0;
+        workers[id].busy_in_windows = 0;
         memset(workers[id].time, 0, sizeof workers[id].time);
     }
     SP_EACH (bus, buses)
