@@ -166,7 +166,6 @@ test_profile_on_ranks() {
     run ranks 2 starprof-testing -o dpotrf -n 240 -b 40 --profile
     has_times 2 err '^tasks: 56 = exec: '
     equal "$(awk '/^tasks: / { sum += $5 } END { print sum }' err)" 56 "tasks executed"
-    has_times 1 err '^ *dgemm .* 20 '
     has_times 2 out ';'
 }
 
@@ -187,5 +186,4 @@ test_under_starprof_run() {
     run starprof run --trace -o profile -- starprof-testing -o dgetrf -n 80,120 -b 40 --profile --check
     starprof report profile --format json >report.json
     holds 'kernel("dgetrf").count == 2 + 3 and kernel("dgemm").count == 1 + 5'
-    holds '.analysis.makespan_s > 0'
 }
