@@ -14,7 +14,7 @@ if(STARPROF_PG)
 endif()
 
 file(GLOB sources CONFIGURE_DEPENDS *.c ../starpu/*.c)
-sp_library(starprof ALIAS starprof DESCRIPTION ${PROJECT_DESCRIPTION} EXPORTS starprof_* starpu_*
+sp_library(starprof ALIAS starprof DESCRIPTION ${PROJECT_DESCRIPTION} EXPORTS starprof_* starpu_* _starpu_increment_nready_*
            REQUIRES starprof-starpu CFLAGS ${gprof_flag}
            LIBS ${gprof_flag} "-Wl,${keep},-L\${libdir},-lstarprof,${starpu}" SOURCES ${sources})
 target_link_libraries(starprof PRIVATE sp_bridges sp_core sp_starpu_headers PkgConfig::HWLOC ${CMAKE_DL_LIBS}

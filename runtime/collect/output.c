@@ -6,6 +6,7 @@
 
 #include <fcntl.h>
 #include <signal.h>
+#include <stdatomic.h>
 #include <stdio.h>
 #include <string.h>
 #include <unistd.h>
@@ -16,8 +17,8 @@ enum {
 
 static struct {
     bool opened, traced;
-    bool failed;    /* to store, at some time */
-    bool announced; /* to `starprof run` */
+    atomic_bool failed; /* to store, at some time */
+    bool announced;     /* to `starprof run` */
     struct sp_launch launch;
     struct sp_claim claim;
     /* As they were at the start: programs change their environment, and write over their arguments. */
@@ -40,9 +41,8 @@ static bool tell_command(enum sp_journal_record kind)
 
 static void fail(const char *folder, int status)
 {
-    if (output.failed)
+    if (atomic_exchange(&output.failed, true))
         return;
-    output.failed = true;
     sp_message("cannot store the profile in %s: %s. The program goes on; set STARPROF_OUTPUT to a writable "
                "folder with free space",
                folder, strerror(-status));
@@ -127,6 +127,13 @@ static void claim_folder(const char *directory)
         output.announced = tell_command(SP_JOURNAL_STORING);
     if (!status && getenv(SP_JOURNAL_FXT_VARIABLE))
         setenv("STARPU_FXT_PREFIX", output.claim.folder, 1);
+    release_size_signal(&mask, status);
+}
+
+void sp_output_fail(int status)
+{
+    sigset_t mask = hold_size_signal();
+    fail(output.claim.folder, status);
     release_size_signal(&mask, status);
 }
 

@@ -25,6 +25,9 @@ void sp_output_describe(struct sp_profile *profile);
 /* Writes this process's file, or replaces it in one step. */
 void sp_output_save(const struct sp_profile *profile);
 
+/* Says that a file of the run cannot be written, unless that has been said. Any thread may call it. */
+void sp_output_fail(int status);
+
 /* Whether `starprof run` prints the report once the program has ended. Ask after saving: it may have failed.
  */
 bool sp_output_is_reported_elsewhere(void);

@@ -1,4 +1,5 @@
 #include "collect/losses.h"
+#include "collect/recorder.h"
 #include "collect/regions.h"
 #include "collect/runtime.h"
 #include "collect/session.h"
@@ -16,6 +17,8 @@ static void switch_phase(struct sp_thread *thread, struct sp_thread_timer *next)
         int64_t now = sp_ticks();
         if (thread->phase)
             sp_timer_count_time(thread->phase, now);
+        if (thread->phase && sp_recorder_is_on())
+            sp_recorder_add_span(thread->number, SP_PHASE, thread->phase->number, thread->phase->start, now);
         if (next) {
             sp_timer_count_call(next);
             next->start = now;

@@ -33,10 +33,11 @@ atomic_bool sp_recording;
 static struct {
     pthread_mutex_t lock; /* for the sink, and for taking rings out of the list */
     int cancel_state;
-    bool opened, whole;
-    char *path;
+    bool whole;
+    int64_t records, keys;
     struct sp_sink sink;
     void (*put_tables)(struct sp_sink *);
+    void (*fail)(int);
     unsigned gaps_put;
 
     struct ring *_Atomic rings;
@@ -46,7 +47,7 @@ static struct {
     pthread_t writer;
     atomic_bool writing;
     sem_t wake;
-} recorder = {.lock = PTHREAD_MUTEX_INITIALIZER};
+} recorder = {.lock = PTHREAD_ERRORCHECK_MUTEX_INITIALIZER_NP};
 
 static _Thread_local struct {
     struct ring *ring;
@@ -54,12 +55,16 @@ static _Thread_local struct {
     uint64_t names;
 } own __attribute__((tls_model("initial-exec")));
 
-void sp_recorder_lock(void)
+bool sp_recorder_lock(void)
 {
     int state;
     pthread_setcancelstate(PTHREAD_CANCEL_DISABLE, &state);
-    pthread_mutex_lock(&recorder.lock);
-    recorder.cancel_state = state;
+    bool locked = !pthread_mutex_lock(&recorder.lock);
+    if (locked)
+        recorder.cancel_state = state;
+    else
+        pthread_setcancelstate(state, NULL);
+    return locked;
 }
 
 void sp_recorder_unlock(void)
@@ -85,6 +90,8 @@ static void empty_ring(struct ring *ring)
         if (!is_inline)
             free((void *)record.keys);
         tail += size + (is_inline ? record.count : 0);
+        recorder.records++;
+        recorder.keys += record.count;
         recorder.whole = false;
     }
     atomic_store_explicit(&ring->tail, tail, memory_order_release);
@@ -127,37 +134,43 @@ static void empty_rings(void)
 static void stop_on_failure(void)
 {
     if (recorder.sink.status && atomic_exchange(&sp_recording, false))
-        sp_message("cannot write the trace %s: %s. The program goes on without it", recorder.path,
-                   strerror(-recorder.sink.status));
+        recorder.fail(recorder.sink.status);
 }
 
-static void write_out(bool flush)
+/* False if the rings are as they were. */
+static bool write_out(bool flush)
 {
+    if (!sp_recorder_lock())
+        return false;
     int saved_errno = errno;
-    sp_recorder_lock();
     empty_rings();
     if (flush)
         sp_sink_flush(&recorder.sink);
     stop_on_failure();
     sp_recorder_unlock();
     errno = saved_errno;
+    return true;
 }
 
-int64_t sp_recorder_flush(void)
+int64_t sp_recorder_flush_locked(void)
 {
-    if (!sp_recorder_is_on())
-        return -1;
     int saved_errno = errno;
-    sp_recorder_lock();
     empty_rings();
     if (!recorder.whole)
         sp_sink_put(&recorder.sink, &(struct sp_record){.type = SP_RECORD_END, .instant = sp_clock_ns()});
     recorder.whole = true;
-    int64_t size = sp_sink_flush(&recorder.sink) ? -1 : (int64_t)recorder.sink.written;
+    sp_sink_flush(&recorder.sink);
     stop_on_failure();
-    sp_recorder_unlock();
     errno = saved_errno;
-    return size;
+    return recorder.sink.status ? -1 : recorder.records + recorder.keys / 4;
+}
+
+void sp_recorder_flush(void)
+{
+    if (!sp_recorder_is_on() || !sp_recorder_lock())
+        return;
+    sp_recorder_flush_locked();
+    sp_recorder_unlock();
 }
 
 static void *run_writer(void *unused)
@@ -215,33 +228,38 @@ static void leave_to_parent(void)
     recorder.writing = false;
 }
 
-void sp_recorder_open(const char *path, int64_t origin, void (*put_tables)(struct sp_sink *))
+static int open_file(const char *path, int64_t origin)
 {
-    if (recorder.opened)
-        return;
-    int saved_errno = errno;
-    recorder.opened = true;
-    recorder.put_tables = put_tables;
-    recorder.path = strdup(path);
-    if (recorder.path && !sem_init(&recorder.wake, 0, 0) &&
-        !pthread_key_create(&recorder.ring_key, abandon_ring) &&
-        !pthread_atfork(NULL, NULL, leave_to_parent)) {
-        struct timespec wall;
-        clock_gettime(CLOCK_REALTIME, &wall);
-        struct sp_frame_fields frame = {.origin = origin,
-                                        .wall = sp_timespec_ns(wall) - (sp_clock_ns() - origin)};
-        int descriptor = open(path, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0666);
-        recorder.sink.status = descriptor < 0 ? -errno : sp_sink_open(&recorder.sink, descriptor, frame);
-        /* Readers refuse a file with no header, and would refuse the other ranks' with it. */
-        if (descriptor >= 0 && recorder.sink.status) {
-            close(descriptor);
-            unlink(path);
-        }
-        sp_recording = true;
-        stop_on_failure();
-    } else {
-        sp_message("not enough memory to record a trace");
+    if (sem_init(&recorder.wake, 0, 0) || pthread_key_create(&recorder.ring_key, abandon_ring) ||
+        pthread_atfork(NULL, NULL, leave_to_parent))
+        return -ENOMEM;
+    int descriptor = open(path, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0666);
+    if (descriptor < 0)
+        return -errno;
+    struct timespec wall;
+    clock_gettime(CLOCK_REALTIME, &wall);
+    struct sp_frame_fields frame = {.origin = origin,
+                                    .wall = sp_timespec_ns(wall) - (sp_clock_ns() - origin)};
+    int status = sp_sink_open(&recorder.sink, descriptor, frame);
+    /* Readers refuse a file with no header, and would refuse the other ranks' with it. */
+    if (status) {
+        sp_sink_free(&recorder.sink);
+        close(descriptor);
+        unlink(path);
     }
+    return status;
+}
+
+void sp_recorder_open(const char *path, int64_t origin, void (*put_tables)(struct sp_sink *),
+                      void (*fail)(int))
+{
+    int saved_errno = errno;
+    recorder.put_tables = put_tables;
+    recorder.fail = fail;
+    int status = open_file(path, origin);
+    if (status)
+        fail(status);
+    sp_recording = !status;
     errno = saved_errno;
 }
 
@@ -269,9 +287,10 @@ static __attribute__((noinline)) struct ring *make_room(struct ring *ring)
     } else {
         const uint64_t step = RING_WORDS / 8;
         uint64_t used = ring->head - ring->tail;
-        if (used + step + LONGEST_RECORD > RING_WORDS)
-            write_out(false);
-        else if (used >= RING_WORDS / 2 && used < RING_WORDS / 2 + step + LONGEST_RECORD)
+        bool full = used + step + LONGEST_RECORD > RING_WORDS;
+        if (full && !write_out(false))
+            return NULL;
+        if (!full && used >= RING_WORDS / 2 && used < RING_WORDS / 2 + step + LONGEST_RECORD)
             sem_post(&recorder.wake);
         ring->next_check = ring->head + step;
     }
@@ -327,9 +346,8 @@ void sp_recorder_add(const struct sp_record *record)
 
 void sp_recorder_add_worker(int id, const char *name, const char *kind)
 {
-    if (!sp_recorder_is_on())
+    if (!sp_recorder_is_on() || !sp_recorder_lock())
         return;
-    sp_recorder_lock();
     sp_sink_put_worker(&recorder.sink, (struct sp_record){.type = SP_RECORD_WORKER, .worker = {id, 0, id}},
                        name, kind);
     recorder.whole = false;
@@ -354,11 +372,11 @@ uint64_t sp_recorder_new_name(void)
     return (uint64_t)sp_recorder_thread() << 40 | ++own.names;
 }
 
-void sp_recorder_add_span(enum sp_timer_kind kind, uint32_t timer, int64_t begin, int64_t end)
+void sp_recorder_add_span(uint32_t thread, enum sp_timer_kind kind, uint32_t timer, int64_t begin,
+                          int64_t end)
 {
-    sp_recorder_add(
-        &(struct sp_record){.type = SP_RECORD_SPAN,
-                            .span = {end, end > begin ? end - begin : 0, sp_recorder_thread(), kind, timer}});
+    sp_recorder_add(&(struct sp_record){.type = SP_RECORD_SPAN,
+                                        .span = {end, end > begin ? end - begin : 0, thread, kind, timer}});
 }
 
 void sp_recorder_add_clock(int64_t instant, int64_t offset)

@@ -3,8 +3,8 @@
  *
  * Each thread copies its records into a ring of its own, with no lock and no line shared with another such
  * thread. A writer thread empties the rings, twice a second and whenever one is half full. A thread whose
- * ring is full empties them itself, so memory is bounded and nothing is dropped. A failure to write warns
- * once and ends the recording, and a forked child records nothing.
+ * ring is full empties them itself, so memory is bounded and nothing is dropped. A failure to write
+ * ends the recording, and a forked child records nothing.
  *
  * Any thread may call these, and they keep errno. The caller must not hold a lock that `put_tables` takes.
  */
@@ -25,21 +25,27 @@ static inline bool sp_recorder_is_on(void)
 
 /*
  * Creates the file; once for a process. `origin` is the start of the run. `put_tables` puts the kernels,
- * timers and iterations that are new since its last call.
+ * timers and iterations that are new since its last call. `fail` hears of a failure, as a negative errno.
  */
-void sp_recorder_open(const char *path, int64_t origin, void (*put_tables)(struct sp_sink *));
+void sp_recorder_open(const char *path, int64_t origin, void (*put_tables)(struct sp_sink *),
+                      void (*fail)(int));
 
 /* The writer thread runs between these two, so that it never keeps a process alive. One caller at a time. */
 void sp_recorder_start_writer(void);
 void sp_recorder_stop_writer(void);
 
-/* Writes all that was recorded, and marks the file as whole so far. Gives its size, or -1 if it is not. */
-int64_t sp_recorder_flush(void);
+/* Writes all that was recorded, and marks the file as whole so far. */
+void sp_recorder_flush(void);
 
-/* Nothing is written between these two, so that the file can be read. The caller records nothing meanwhile.
+/*
+ * Nothing else is written between the lock and the unlock, so that the file can be read. The caller records
+ * nothing meanwhile. Locking fails in a signal handler that interrupted the holder.
  */
-void sp_recorder_lock(void);
+bool sp_recorder_lock(void);
 void sp_recorder_unlock(void);
+
+/* Gives how many records and keys the file holds, counting four keys as a record; or -1 after a failure. */
+int64_t sp_recorder_flush_locked(void);
 
 /* Copies a record that has keys or nothing after its fields. It does nothing while the recorder is off. */
 void sp_recorder_add(const struct sp_record *record);
@@ -56,8 +62,9 @@ uint32_t sp_recorder_thread(void);
 /* A name for a task that no other has, and that is not 0. */
 uint64_t sp_recorder_new_name(void);
 
-/* The calling thread's stay in a region or a phase. */
-void sp_recorder_add_span(enum sp_timer_kind kind, uint32_t timer, int64_t begin, int64_t end);
+/* A thread's stay in a region or a phase. */
+void sp_recorder_add_span(uint32_t thread, enum sp_timer_kind kind, uint32_t timer, int64_t begin,
+                          int64_t end);
 
 /* At `instant` on this rank's clock, the run's reference clock read `instant + offset`. */
 void sp_recorder_add_clock(int64_t instant, int64_t offset);

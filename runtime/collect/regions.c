@@ -2,6 +2,7 @@
 
 #include "bridges/bridge.h"
 #include "collect/losses.h"
+#include "collect/recorder.h"
 #include "collect/runtime.h"
 #include "collect/session.h"
 #include "collect/ticks.h"
@@ -171,9 +172,12 @@ static ALWAYS_INLINE void end_innermost(struct sp_thread *thread, double work)
     struct sp_thread_timer *timer = thread->region, *outer = timer->outer;
     sp_gate_enter(thread);
     if (sp_windows.is_open) {
-        sp_timer_count_time(timer, sp_ticks());
+        int64_t now = sp_ticks();
+        sp_timer_count_time(timer, now);
         if (work != 0)
             timer->sums.work += work;
+        if (sp_recorder_is_on())
+            sp_recorder_add_span(thread->number, SP_REGION, timer->number, timer->start, now);
     }
     thread->region = outer;
     sp_gate_leave(thread);

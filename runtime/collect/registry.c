@@ -2,6 +2,7 @@
 
 #include "collect/settings.h"
 #include "model/totals.h"
+#include "store/trace_sink.h"
 
 #include <pthread.h>
 #include <string.h>
@@ -12,6 +13,8 @@ struct region {
     bool run_by_team;
     const char *unit;
 };
+
+static const char other_kernels[] = "(other kernels)";
 
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 static struct sp_names names[SP_NAME_KINDS], units;
@@ -125,7 +128,7 @@ uint32_t sp_registry_iteration(uint32_t parent, uint64_t number)
 uint32_t sp_registry_export_kernel(struct sp_profile *profile, uint32_t kernel)
 {
     if (kernel == SP_NONE)
-        return sp_profile_kernel(profile, "(other kernels)", 0);
+        return sp_profile_kernel(profile, other_kernels, 0);
     pthread_mutex_lock(&lock);
     uint32_t index = sp_profile_kernel(profile, names[SP_KERNEL_NAME].texts.items[kernel],
                                        kernel < colours.count ? colours.items[kernel] : 0);
@@ -169,5 +172,41 @@ void sp_registry_export_timers(struct sp_profile *profile)
         export_region(profile, region);
     SP_EACH (phase, names[SP_PHASE_NAME].texts)
         sp_profile_timer(profile, SP_PHASE, SP_NONE, *phase);
+    pthread_mutex_unlock(&lock);
+}
+
+static void put_timer(struct sp_sink *sink, enum sp_timer_kind kind, uint32_t number, uint32_t parent,
+                      const char *name)
+{
+    sp_sink_put_text(
+        sink, (struct sp_record){.type = SP_RECORD_TIMER, .timer = {number, (int32_t)parent, kind}}, name);
+}
+
+static void put_kernel(struct sp_sink *sink, uint32_t number, const char *name)
+{
+    uint32_t colour = number < colours.count ? colours.items[number] : 0;
+    sp_sink_put_text(sink, (struct sp_record){.type = SP_RECORD_KERNEL, .kernel = {number, colour}}, name);
+}
+
+void sp_registry_put_new(struct sp_sink *sink)
+{
+    static uint32_t kernel, region, phase, iteration;
+    pthread_mutex_lock(&lock);
+    for (; kernel < names[SP_KERNEL_NAME].texts.count; kernel++) {
+        put_kernel(sink, kernel, names[SP_KERNEL_NAME].texts.items[kernel]);
+        if (kernel + 1 == SP_MAX_NAMES)
+            put_kernel(sink, SP_NONE, other_kernels);
+    }
+    for (; region < regions.count; region++)
+        put_timer(sink, SP_REGION, region, regions.items[region].parent,
+                  names[SP_REGION_NAME].texts.items[regions.items[region].name]);
+    for (; phase < names[SP_PHASE_NAME].texts.count; phase++)
+        put_timer(sink, SP_PHASE, phase, SP_NONE, names[SP_PHASE_NAME].texts.items[phase]);
+    for (; iteration < iterations.iterations.count; iteration++) {
+        const struct sp_iteration *row = &iterations.iterations.items[iteration];
+        sp_sink_put(
+            sink, &(struct sp_record){.type = SP_RECORD_ITERATION,
+                                      .iteration = {iteration, (int32_t)row->parent, (int64_t)row->number}});
+    }
     pthread_mutex_unlock(&lock);
 }

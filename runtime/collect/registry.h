@@ -80,4 +80,8 @@ uint32_t sp_registry_export_timer(struct sp_profile *profile, enum sp_timer_kind
 /* Adds every region and phase with no figures, so that they stand in order of first use. */
 void sp_registry_export_timers(struct sp_profile *profile);
 
+/* Puts into the trace the names, regions and iterations that are new since the last call. */
+struct sp_sink;
+void sp_registry_put_new(struct sp_sink *sink);
+
 #endif

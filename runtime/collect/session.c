@@ -2,6 +2,7 @@
 
 #include "bridges/bridge.h"
 #include "collect/output.h"
+#include "collect/recorder_session.h"
 #include "collect/regions.h"
 #include "collect/runtime.h"
 #include "collect/settings.h"
@@ -99,6 +100,8 @@ static void read_settings(void)
         sp_ticks_open(sp_settings.mode == SP_MODE_TRACE);
         sp_windows.origin = sp_clock_ns();
         sp_output_open(sp_settings.mode == SP_MODE_TRACE);
+        if (sp_settings.mode == SP_MODE_TRACE)
+            sp_trace_session_open();
         has_bridges = sp_bridges_open();
         report_is_owed = true;
         sp_window_forget();
@@ -147,6 +150,7 @@ static uint64_t activity_of(const struct sp_profile *profile)
 /* Until StarPU has shut down, the process may yet be killed with more measured. */
 static void store(struct sp_profile *profile, bool complete)
 {
+    sp_recorder_flush();
     if (profile->failed)
         return;
     profile->ranks.items->complete = complete;
@@ -155,19 +159,25 @@ static void store(struct sp_profile *profile, bool complete)
     stored_activity = complete ? activity_of(profile) : 0;
 }
 
-static int print(FILE *stream, const struct sp_profile *profile, unsigned sections)
+static int print(FILE *stream, struct sp_profile *profile, unsigned sections)
 {
     struct sp_report report = {.profile = profile, .sections = sections, .per_rank = sp_settings.per_rank};
     if (sections != SP_SECTION_FXT_ALONE && sp_runtime_is_out_of_reach() &&
         !profile->timers[SP_REGION].count && !profile->timers[SP_PHASE].count)
         return -ENOTSUP;
+    struct sp_analysis analysis = {0};
+    if (sections & SP_SECTION_DIAGNOSIS && sp_trace_session_analyse(&analysis, profile))
+        report.analysis = &analysis;
     int status = profile->failed ? -ENOMEM : sp_report_print(stream, &report);
+    if (sections & SP_SECTION_DIAGNOSIS && !report.analysis)
+        sp_trace_session_refer(stream);
+    sp_analysis_free(&analysis);
     if (status == -ENOMEM)
         sp_message("there is not enough memory for the report");
     return status;
 }
 
-static void print_owed_report(const struct sp_profile *profile)
+static void print_owed_report(struct sp_profile *profile)
 {
     bool wanted = report_is_owed && !program_has_reported;
     if (!sp_output_is_reported_elsewhere())
@@ -196,8 +206,10 @@ void sp_session_runtime_started(void)
         return;
     struct sp_profile profile = {0};
     sp_snapshot(&profile, false);
+    sp_trace_session_add_workers(&profile);
     store(&profile, false);
     sp_profile_free(&profile);
+    sp_recorder_start_writer();
 }
 
 void sp_session_runtime_ending(void)
@@ -206,6 +218,8 @@ void sp_session_runtime_ending(void)
         sp_snapshot(&at_shutdown, false);
     else if (!sp_settings.silenced)
         sp_runtime_describe(&at_shutdown, 0, false);
+    sp_recorder_flush();
+    sp_recorder_stop_writer();
 }
 
 void sp_session_runtime_ended(void)
@@ -230,6 +244,7 @@ static __attribute__((destructor)) void finish(void)
     if (sp_output_folder() || (report_is_owed && !program_has_reported)) {
         struct sp_profile profile = {0};
         sp_snapshot(&profile, false);
+        sp_recorder_flush();
         /* If nothing has happened since the report at shutdown, the stored profile stays what that showed. */
         if (activity_of(&profile) != stored_activity)
             store(&profile, true);
@@ -237,6 +252,8 @@ static __attribute__((destructor)) void finish(void)
             print_owed_report(&profile);
         sp_profile_free(&profile);
     }
+    if (has_bridges && sp_windows.is_open)
+        sp_bridges_stop();
     sp_bridges_close();
     sp_session_unlock();
 }
@@ -260,6 +277,9 @@ int starprof_start(void)
     open_window();
     if (discards)
         sp_window_forget();
+    if (discards && has_bridges)
+        sp_warn_once(
+            "the bridges have measured the automatic window, and cannot forget it: set STARPROF_AUTOSTART=0");
     sp_session_unlock();
     return 0;
 }

@@ -1,5 +1,6 @@
 #include "collect/thread.h"
 
+#include "collect/recorder.h"
 #include "collect/session.h"
 #include "collect/snapshot.h"
 
@@ -79,6 +80,7 @@ struct sp_thread *sp_thread_create(void)
     }
     memset(thread, 0, sizeof *thread);
     atomic_init(&thread->detours, usual_detours);
+    thread->number = sp_recorder_thread();
     thread->is_main = syscall(SYS_gettid) == getpid();
 
     pthread_mutex_lock(&list_lock);

@@ -33,6 +33,7 @@ struct sp_thread {
     alignas(SP_CACHE_LINE) atomic_bool inside_gate;
     atomic_uchar detours; /* reasons to take the slow way into the gate */
     bool is_main;
+    uint32_t number; /* in the trace */
 
     /* Guarded by the gate. */
     struct sp_thread_timer *region; /* the innermost that is open */

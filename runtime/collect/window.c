@@ -2,6 +2,7 @@
 
 #include "collect/losses.h"
 #include "collect/pruning.h"
+#include "collect/recorder.h"
 #include "collect/runtime.h"
 #include "collect/ticks.h"
 
@@ -80,10 +81,28 @@ static void count_anew(struct sp_thread_timer *timer, int64_t now)
         sp_timer_count_call(timer);
 }
 
+static void record_open_timers(const struct sp_thread *threads, int64_t now)
+{
+    for (const struct sp_thread *thread = threads; thread && sp_recorder_is_on(); thread = thread->next) {
+        for (const struct sp_thread_timer *timer = thread->region; timer; timer = timer->outer)
+            sp_recorder_add_span(thread->number, SP_REGION, timer->number, timer->start, now);
+        if (thread->phase)
+            sp_recorder_add_span(thread->number, SP_PHASE, thread->phase->number, thread->phase->start, now);
+    }
+}
+
+static void record_window(int64_t begin, int64_t end)
+{
+    sp_recorder_add(&(struct sp_record){.type = SP_RECORD_WINDOW, .window = {begin, end, 0}});
+}
+
 double sp_window_catch_up(struct sp_thread *threads)
 {
-    if (sp_windows.is_open)
-        for_open_timers(threads, catch_up, sp_ticks());
+    if (sp_windows.is_open) {
+        int64_t now = sp_ticks();
+        record_open_timers(threads, now);
+        for_open_timers(threads, catch_up, now);
+    }
     caught_up = sp_clock_ns();
     return sp_seconds(closed_length + (sp_windows.is_open ? caught_up - sp_windows.opened : 0));
 }
@@ -98,6 +117,7 @@ void sp_window_open(void)
         sp_windows.first = sp_windows.opened;
     for_open_timers(threads, restart, sp_ticks());
     sp_threads_thaw();
+    record_window(sp_windows.opened, 0);
     sp_pruning_count(true);
     sp_runtime_count(true);
 }
@@ -111,6 +131,7 @@ void sp_window_close(void)
     closed_length += caught_up - sp_windows.opened;
     sp_windows.is_open = false;
     sp_threads_thaw();
+    record_window(sp_windows.opened, caught_up);
 }
 
 static void forget_timers(struct sp_thread_timers *timers)
@@ -134,6 +155,9 @@ void sp_window_forget_frozen(struct sp_thread *threads)
     closed_count = 0;
     closed_length = 0;
     sp_windows.first = sp_windows.opened = caught_up;
+    sp_recorder_add(&(struct sp_record){.type = SP_RECORD_RESET, .instant = caught_up});
+    if (sp_windows.is_open)
+        record_window(caught_up, 0);
 }
 
 void sp_window_forget(void)

@@ -6,6 +6,7 @@
 #include "starpu/iterations.h"
 #include "starpu/state.h"
 #include "starpu/topology.h"
+#include "starpu/trace_tasks.h"
 
 struct sp_starpu sp_starpu;
 atomic_bool sp_runtime_is_running;
@@ -57,6 +58,7 @@ static void attach(void)
     snprintf(scheduler, sizeof scheduler, "%s", policy && policy->policy_name ? policy->policy_name : "");
     sp_topology_read();
     sp_starpu.clock_origin = find_clock_origin();
+    sp_trace_attach();
     sp_starpu.measured = sp_counters_attach();
     sp_session_runtime_started();
 }

@@ -77,6 +77,8 @@ static void search(void)
 #define FIND(name)                                                                                           \
     whole &= (sp_real.name = (__typeof__(sp_real.name))sp_real_symbol("starpu_" #name)) != NULL;
     SP_REAL_FUNCTIONS(FIND)
+    sp_real.count_ready_task =
+        (__typeof__(sp_real.count_ready_task))sp_real_symbol("_starpu_increment_nready_tasks_of_sched_ctx");
 
     int major = 0, minor = 0, release = 0;
     Dl_info object;

@@ -76,7 +76,9 @@ static void settle_windows(struct sp_loader *loader, struct sp_loaded_rank *rank
             continue;
         previous_begin = window->begin;
         int64_t begin = window->begin > floor ? window->begin : floor;
-        int64_t end = window->end < window->begin ? rank->last : window->end;
+        int64_t end = window->end;
+        if (end < window->begin)
+            end = window + 1 < rank->windows.items + rank->windows.count ? window[1].begin : rank->last;
         if (end <= begin)
             continue;
         rank->windows.items[kept++] = (struct sp_window){rank->rank, begin, end};

@@ -15,7 +15,7 @@ struct group {
 struct anchor {
     uint32_t latest, previous; /* tasks */
     uint32_t first_dependency;
-    uint32_t shutdowns;
+    uint32_t restarts;
 };
 
 struct dependency {
@@ -46,8 +46,8 @@ static struct anchor *anchor_of(struct connector *connector, const struct sp_loa
                                 uint32_t object)
 {
     uint32_t *known = &connector->objects[object].anchor_plus_one;
-    if (!*known || connector->anchors.items[*known - 1].shutdowns != rank->shutdowns) {
-        SP_LOADER_ADD(connector->loader, &connector->anchors, SP_NONE, SP_NONE, SP_NONE, rank->shutdowns);
+    if (!*known || connector->anchors.items[*known - 1].restarts != rank->restarts) {
+        SP_LOADER_ADD(connector->loader, &connector->anchors, SP_NONE, SP_NONE, SP_NONE, rank->restarts);
         if (connector->loader->failed)
             return NULL;
         *known = (uint32_t)connector->anchors.count;
@@ -94,8 +94,8 @@ static void replay_event(struct connector *connector, struct sp_loaded_rank *ran
     case SP_EVENT_RENEW:
         *object = (struct object){0};
         break;
-    case SP_EVENT_SHUTDOWN:
-        rank->shutdowns++;
+    case SP_EVENT_RESTART:
+        rank->restarts++;
         break;
     case SP_EVENT_DEPEND:
         declare(connector, rank, event);

@@ -35,7 +35,7 @@ enum {
 
 enum sp_event_kind {
     SP_EVENT_RENEW,      /* the object is a new one from now on */
-    SP_EVENT_SHUTDOWN,   /* so are all tags */
+    SP_EVENT_RESTART,    /* so are all tags */
     SP_EVENT_DEPEND,     /* the object `subject` depends on the object */
     SP_EVENT_SUBMIT,     /* the task `subject` is submitted by the object's running task */
     SP_EVENT_AWAIT,      /* the wait `subject` has waited for the object's latest task */
@@ -77,7 +77,7 @@ struct sp_loaded_rank {
     SP_ARRAY(struct sp_window) windows;
     SP_ARRAY(struct sp_event) events;
     size_t next_event;
-    uint32_t shutdowns;
+    uint32_t restarts;
 };
 
 struct sp_loader {

@@ -232,8 +232,8 @@ static bool take_gap(struct sp_parser *parser, int64_t gap)
 {
     static const char *const notes[SP_GAPS] = {
         [SP_GAP_MEMORY] = "Memory ran out while tracing: tasks or dependencies are missing from the trace.",
-        [SP_GAP_END_DEPENDENCIES] = "The program delays the end of tasks (starpu_task_end_dep_add): "
-                                    "those dependencies are not in the trace.",
+        [SP_GAP_END_DEPENDENCIES] = ("The program delays the end of tasks (starpu_task_end_dep_add): "
+                                     "those dependencies are not in the trace."),
         [SP_GAP_KEYS] =
             "A call had more than 1048576 buffers or dependencies: the rest are not in the trace.",
     };
@@ -276,8 +276,8 @@ static bool take_event(struct sp_parser *parser, const struct sp_record *record)
                    record);
         return true;
     }
-    case SP_RECORD_SHUTDOWN:
-        add_event(parser, SP_EVENT_SHUTDOWN, record->instant, 0, 0);
+    case SP_RECORD_RESTART:
+        add_event(parser, SP_EVENT_RESTART, record->instant, 0, 0);
         return true;
     case SP_RECORD_MESSAGE:
         if (!is_instant(record->message.begin) || record->message.begin > record->message.end)

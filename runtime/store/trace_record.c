@@ -24,7 +24,7 @@ const struct sp_record_layout sp_record_layouts[SP_RECORD_TYPES] = {
     [SP_RECORD_TASK_DEPEND] = {.fields = FIELDS(depend), .keys = true},
     [SP_RECORD_TAG_DEPEND] = {.fields = FIELDS(depend), .keys = true},
     [SP_RECORD_TAG_REMOVE] = {.fields = 1, .keys = true},
-    [SP_RECORD_SHUTDOWN] = {.fields = 1},
+    [SP_RECORD_RESTART] = {.fields = 1},
     [SP_RECORD_GAP] = {.fields = 1},
     [SP_RECORD_MESSAGE] = {.fields = FIELDS(message)},
     [SP_RECORD_CLOCK] = {.fields = FIELDS(clock)},

@@ -31,7 +31,7 @@ enum sp_record_type {
     SP_RECORD_TASK_DEPEND, /* the keys name tasks */
     SP_RECORD_TAG_DEPEND,  /* the keys are tags */
     SP_RECORD_TAG_REMOVE,  /* from `instant` on, the key is a new tag */
-    SP_RECORD_SHUTDOWN,    /* from `instant` on, every tag is new */
+    SP_RECORD_RESTART,     /* from `instant` on, every tag is new */
     SP_RECORD_GAP,
     SP_RECORD_MESSAGE,
     SP_RECORD_CLOCK,

@@ -1,0 +1,6 @@
+add_executable(trace_graph trace_graph.c)
+target_link_libraries(trace_graph PRIVATE sp_core)
+
+# It knows nothing of starprof, and runs under `starprof run`.
+add_executable(trace_random trace_random.c)
+target_link_libraries(trace_random PRIVATE starprof::starpu Threads::Threads)
