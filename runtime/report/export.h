@@ -9,7 +9,7 @@
 
 #include <stdio.h>
 
-/* Paje, for ViTE. Times are milliseconds, as in StarPU's own traces. */
+/* Paje, for ViTE. Times are milliseconds from the first slice; the top container's name says when that is. */
 int sp_export_paje(FILE *stream, const struct sp_profile *profile, const struct sp_trace *trace);
 
 /* The Trace Event format, which is JSON, for Perfetto. */

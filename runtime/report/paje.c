@@ -102,10 +102,25 @@ static void write_values(FILE *stream, const struct sp_timeline *timeline)
     }
 }
 
-static void create_containers(FILE *stream, const struct sp_timeline *timeline, bool complete)
+/* ViTE always draws from time 0, so a late window would be a sliver. Gives the time that was cut. */
+static int64_t cut_empty_start(struct sp_timeline *timeline)
+{
+    int64_t origin = timeline->slices.count ? timeline->slices.items[0].begin : 0;
+    SP_EACH (slice, timeline->slices) {
+        slice->begin -= origin;
+        slice->end -= origin;
+    }
+    timeline->end -= origin;
+    return origin;
+}
+
+static void create_containers(FILE *stream, const struct sp_timeline *timeline, bool complete, int64_t origin)
 {
     const struct sp_lane *lanes = timeline->lanes.items;
-    fprintf(stream, "%d 0 \\a Run 0 \"%s\"\n", CREATE, complete ? "run" : "incomplete run");
+    fprintf(stream, "%d 0 \\a Run 0 \"%s", CREATE, complete ? "run" : "incomplete run");
+    if (origin)
+        fprintf(stream, " from %.6f ms", milliseconds(origin));
+    fputs("\"\n", stream);
     for (uint32_t i = 0; i < timeline->lanes.count; i++) {
         int rank = lanes[i].rank;
         if (sp_lane_starts_rank(timeline, &lanes[i]))
@@ -192,7 +207,8 @@ int sp_export_paje(FILE *stream, const struct sp_profile *profile, const struct 
     if (!status) {
         write_types(stream);
         write_values(stream, &timeline);
-        create_containers(stream, &timeline, trace->complete);
+        int64_t origin = cut_empty_start(&timeline);
+        create_containers(stream, &timeline, trace->complete, origin);
         status = write_slices(stream, &timeline, trace);
     }
     if (!status) {

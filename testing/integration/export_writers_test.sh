@@ -1,5 +1,5 @@
 # shellcheck shell=bash
-# The export writers on made-up traces, read back by pj_dump, ViTE and jq.
+# The export writers on made-up traces and on a real one, read back by pj_dump, ViTE and jq.
 
 # shellcheck disable=SC1003 # a name that ends in a backslash
 hostile_names=('a"b' 'a,b' 'a;b' '<script>' '%s%n' '=1+1' $'a\nb' 'a\nb' 'été 日本' '' ' ' '# x' '\v0' 'a\' task 0
@@ -90,7 +90,7 @@ test_overlapping_slices_keep_their_times() {
     need jq pj_dump
     local seed
     for seed in 1 2 3; do
-        export_sample csv random $seed | awk -F , 'NR > 1 { printf "%s %.0f %.0f\n", $4, $7 * 1e3, $8 * 1e3 }' |
+        export_sample csv random $seed | LC_ALL=C awk -F , 'NR > 1 { printf "%s %.0f %.0f\n", $4, $7 * 1e3, $8 * 1e3 }' |
             sort >wanted
         export_sample perfetto random $seed >report.json
         jq -r '.traceEvents[] | select(.cat == "task") | "\(.name) \(.ts / 1e3) \((.ts + .dur) / 1e3)"' \
@@ -105,7 +105,7 @@ test_overlapping_slices_keep_their_times() {
         jq -r '.traceEvents[] | select(.cat == "region") | "\(.name) \(.ts / 1e3) \((.ts + .dur) / 1e3)"' \
             report.json | sort - wanted >all
         equal "$(wc -l <all)" 1000 slices
-        awk -F ', ' '$1 == "State" { printf "%s %.0f %.0f\n", $8, $4, $5 }' dump | sort | diff all -
+        LC_ALL=C awk -F ', ' '$1 == "State" { printf "%s %.0f %.0f\n", $8, $4, $5 }' dump | sort | diff all -
     done
     vite_accepts trace.paje
 }
@@ -127,4 +127,29 @@ test_a_full_disk_is_an_error() {
         exits 1 env LC_ALL=C sh -c "export_sample $format random 1 >/dev/full"
         has err 'No space left'
     done
+}
+
+# The solver runs 20 tasks in its window, and 21 regions.
+test_the_formats_agree_on_a_real_run() {
+    need jq pj_dump
+    run starprof run -o profile --trace -- example_marked_solver
+    local format origin
+    for format in paje perfetto csv; do
+        run starprof export profile --to $format -o trace.$format
+    done
+    LC_ALL=C awk -F , 'NR > 1 { printf "%s %.0f %.0f\n", $4, $7 * 1e9, $9 * 1e9 }' trace.csv | sort >wanted
+    has_times 20 wanted '^affine '
+    has trace.csv ',200000,800000,9,solve/feed$'
+
+    jq -r '.traceEvents[] | select(.cat == "task") | "\(.name) \(.ts * 1e3 | round) \(.dur * 1e3 | round)"' \
+        trace.perfetto | sort | diff wanted -
+    holds '[.traceEvents[] | select(.cat == "region")] | length == 21' trace.perfetto
+
+    pj_dump trace.paje >dump
+    has_times 21 dump '^State, regions [0-9]+, region, '
+    has dump '^State, .*, 0\.000000, [0-9.]+, [0-9.]+, 0\.000000, '
+    origin=$(sed -n 's/^Container, 0, Run, .* from \(.*\) ms$/\1/p' dump)
+    LC_ALL=C awk -F ', ' -v origin="$origin" '$3 == "task" { printf "%s %.0f %.0f\n", $8, ($4 + origin) * 1e6, $6 * 1e6 }' \
+        dump | sort | diff wanted -
+    vite_is_content trace.paje
 }

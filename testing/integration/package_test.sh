@@ -197,3 +197,13 @@ test_clone_built_with_mpicc_outlives_its_checkout() {
     write_project 'find_package(starprof REQUIRED)'
     build_project "$PWD/prefix"
 }
+
+test_fetched_into_a_project_built_with_clang() {
+    need_repository
+    need clang
+    write_project "include(FetchContent)
+        FetchContent_Declare(starprof GIT_REPOSITORY \"file://$SOURCE\" GIT_TAG $(git -C "$SOURCE" rev-parse HEAD))
+        FetchContent_MakeAvailable(starprof)"
+    CC=clang build_project "$PWD/project/build" -DCMAKE_BUILD_TYPE=None
+    has project/build/CMakeCache.txt '^STARPROF_BUILD_TESTS:BOOL=OFF'
+}
