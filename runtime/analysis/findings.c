@@ -111,7 +111,7 @@ static char *say_placement(const struct evidence *evidence)
     if (!losses->uneven)
         return sp_text_format(
             "Scheduling costs %s: tasks were ready while workers stayed idle; try another "
-            "scheduler (STARPU_SCHED=lws or dmdas), and check that each worker has a core to "
+            "scheduler (STARPU_SCHED=help lists them), and check that each worker has a core to "
             "itself.",
             evidence->cost);
     return sp_text_format(

@@ -32,11 +32,16 @@ static void weigh_outliers(struct sp_losses *losses, const struct sp_analysis *a
     enum sp_finding_kind culprit = losses->time[SP_FINDING_WARM_UP] > losses->time[SP_FINDING_OUTLIERS]
                                        ? SP_FINDING_WARM_UP
                                        : SP_FINDING_OUTLIERS;
+    double stalled[SP_FINDING_HEALTHY] = {0};
     SP_EACH (rank, analysis->ranks) {
-        move(losses, SP_FINDING_CHAIN, culprit, rank->stalled_dependencies);
-        move(losses, SP_FINDING_WAITS, culprit, rank->stalled_blocked);
-        move(losses, SP_FINDING_TAIL, culprit, rank->stalled_draining);
+        stalled[SP_FINDING_CHAIN] += rank->stalled_dependencies;
+        stalled[SP_FINDING_WAITS] += rank->stalled_blocked;
+        stalled[SP_FINDING_TAIL] += rank->stalled_draining;
     }
+    /* Workers that mostly idle without an outlier too have another fault, which outliers only stretch. */
+    for (enum sp_finding_kind kind = 0; kind < SP_FINDING_HEALTHY; kind++)
+        if (stalled[kind] > losses->time[kind] / 2)
+            move(losses, kind, culprit, stalled[kind]);
 }
 
 static void weigh_workers(struct sp_losses *losses, const struct sp_analysis *analysis)
@@ -106,7 +111,10 @@ static void weigh_granularity(struct sp_losses *losses, const struct sp_analysis
     double allowance = TASK_HANDLING * tasks * (double)workers;
     if (tiny || !losses->uneven)
         allowance -= move(losses, SP_FINDING_PLACEMENT, SP_FINDING_GRANULARITY, allowance);
-    move(losses, SP_FINDING_SUBMITTER, SP_FINDING_GRANULARITY, allowance);
+    allowance -= move(losses, SP_FINDING_SUBMITTER, SP_FINDING_GRANULARITY, allowance);
+    /* With kernels enough for all workers, it is the handling of a task that its successors wait for. */
+    if (analysis->parallelism >= (double)analysis->worker_count)
+        move(losses, SP_FINDING_CHAIN, SP_FINDING_GRANULARITY, allowance);
 }
 
 void sp_weigh_losses(struct sp_losses *losses, const struct sp_analysis *analysis)

@@ -106,9 +106,11 @@ static int gather_samples(struct survey *survey)
         survey->places.items[i].next = next[task_class->kernel];
         next[task_class->kernel] += task_class->time.count;
     }
-    SP_EACH (batch, survey->batches)
+    for (size_t i = 0; i < survey->batches.count; i++) {
+        struct batch *batch = &survey->batches.items[i];
         batch->first = survey->places.items[batch->task_class].next += batch->count;
-    for (size_t at = 0; survey->batches.items && at < analysis->task_count; at++)
+    }
+    for (size_t at = 0; at < analysis->task_count; at++)
         survey->samples[--survey->batches.items[survey->batch_of[at]].first] = survey->times[at];
     free(next);
     return 0;
@@ -149,7 +151,8 @@ static int compare_workers(struct survey *survey)
         goto done;
 
     size_t count = 0;
-    SP_EACH (batch, survey->batches) {
+    for (size_t i = 0; i < survey->batches.count; i++) {
+        struct batch *batch = &survey->batches.items[i];
         batch->median = sp_percentile(survey->samples + batch->first, batch->count, 50);
         if (batch->count >= LEAST_BATCH)
             sorted[count++] = *batch;
@@ -266,7 +269,8 @@ int sp_find_outliers(struct sp_analysis *analysis, const struct sp_profile *prof
     int status = survey.batch_of && survey.times && survey.samples && last_worker ? 0 : -ENOMEM;
     for (uint32_t worker = 0; !status && worker < analysis->workers.count; worker++)
         status = classify(&survey, worker, sp_worker_kind(&profile->workers.items[worker]));
-    if (!status && !(status = gather_samples(&survey)) && !(status = compare_workers(&survey))) {
+    if (!status && survey.batches.items && !(status = gather_samples(&survey)) &&
+        !(status = compare_workers(&survey))) {
         take_quantiles(&survey);
         status = list_outliers(&survey, last_worker);
     }

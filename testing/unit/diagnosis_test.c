@@ -38,6 +38,19 @@ static void a_chain_idles_all_other_workers(void)
     synthetic_free(&run);
 }
 
+/* As on a loaded machine. */
+static void a_chain_with_interrupted_tasks_is_still_a_chain(void)
+{
+    struct synthetic run;
+    synthetic_begin(&run, 1, 2);
+    for (uint32_t i = 0, last = SP_NONE; i < 40; i++)
+        last = ADD_TASK(&run, .time = (i % 8 == 4 ? 7 : 1) * MILLISECOND, NEEDS(last));
+    check_first(&run, SP_FINDING_CHAIN, 35, "serial chain");
+    REQUIRE(run.analysis.findings.count == 2);
+    NEAR(run.analysis.findings.items[1].cost, 15);
+    synthetic_free(&run);
+}
+
 static void a_slow_submitter_is_found_in_its_region(void)
 {
     struct synthetic run;
@@ -272,12 +285,12 @@ static void no_task_and_no_time_give_null_and_never_nan(void)
     }
 }
 
-UNIT_MAIN(UNIT(a_chain_idles_all_other_workers), UNIT(a_slow_submitter_is_found_in_its_region),
-          UNIT(waits_are_not_blamed_on_the_submitter), UNIT(one_long_task_is_a_tail),
-          UNIT(pinned_tasks_name_their_worker), UNIT(tiny_tasks_are_not_a_slow_submitter),
-          UNIT(waiting_for_data_is_transfers), UNIT(lateness_is_traced_to_its_source),
-          UNIT(a_rank_with_more_work_is_late_too), UNIT(spikes_are_charged_the_idleness_that_they_cause),
-          UNIT(a_slow_first_call_is_warm_up), UNIT(a_slow_worker_is_not_many_outliers),
-          UNIT(other_sizes_and_kinds_of_worker_are_no_outliers),
+UNIT_MAIN(UNIT(a_chain_idles_all_other_workers), UNIT(a_chain_with_interrupted_tasks_is_still_a_chain),
+          UNIT(a_slow_submitter_is_found_in_its_region), UNIT(waits_are_not_blamed_on_the_submitter),
+          UNIT(one_long_task_is_a_tail), UNIT(pinned_tasks_name_their_worker),
+          UNIT(tiny_tasks_are_not_a_slow_submitter), UNIT(waiting_for_data_is_transfers),
+          UNIT(lateness_is_traced_to_its_source), UNIT(a_rank_with_more_work_is_late_too),
+          UNIT(spikes_are_charged_the_idleness_that_they_cause), UNIT(a_slow_first_call_is_warm_up),
+          UNIT(a_slow_worker_is_not_many_outliers), UNIT(other_sizes_and_kinds_of_worker_are_no_outliers),
           UNIT(cholesky_has_a_chain_of_3t_minus_2_and_is_healthy), UNIT(time_between_windows_is_left_out),
           UNIT(missing_data_is_named), UNIT(no_task_and_no_time_give_null_and_never_nan))

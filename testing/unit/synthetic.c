@@ -3,6 +3,7 @@
 #include "base/clock.h"
 
 #include <stdio.h>
+#include <string.h>
 
 static void *checked(void *pointer)
 {
@@ -116,8 +117,7 @@ static void update(struct synthetic *run, const char *kernel, int64_t time, uint
 void synthetic_cholesky(struct synthetic *run, size_t tiles, int64_t time)
 {
     uint32_t *writers = checked(malloc(tiles * tiles * sizeof *writers));
-    for (size_t i = 0; i < tiles * tiles; i++)
-        writers[i] = SP_NONE;
+    memset(writers, 0xff, tiles * tiles * sizeof *writers); /* SP_NONE */
     for (size_t k = 0; k < tiles; k++) {
         uint32_t *panel = writers + k * tiles;
         run->iteration = sp_profile_iteration(&run->profile, SP_NONE, k);

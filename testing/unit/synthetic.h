@@ -43,7 +43,7 @@ struct synthetic_task {
 
 /* These abort without memory. */
 void synthetic_begin(struct synthetic *run, int ranks, int workers);
-uint32_t synthetic_add(struct synthetic *run, const struct synthetic_task *task);
+uint32_t synthetic_add(struct synthetic *run, const struct synthetic_task *wanted);
 
 /* The rank's thread waits for one task, or with SP_NONE for all of its own. */
 void synthetic_wait(struct synthetic *run, int rank, uint32_t task);

@@ -1,0 +1,17 @@
+if(NOT TARGET starprof::starpu)
+  return()
+endif()
+
+add_executable(tiled_load tiled_load.c)
+target_link_libraries(tiled_load PRIVATE starprof::starpu)
+
+set(benchmarks analysis diff)
+if(STARPROF_HAVE_BLAS)
+  list(APPEND benchmarks predict)
+endif()
+foreach(name ${benchmarks})
+  add_executable(${name}_bench ${name}_bench.c runs.c)
+  target_link_libraries(${name}_bench PRIVATE sp_bench sp_core)
+endforeach()
+target_compile_definitions(analysis_bench PRIVATE HAVE_FXT=${STARPROF_HAVE_FXT}
+                                                  FXT_TOOL="${STARPU_PREFIX}/bin/starpu_fxt_tool")

@@ -1,0 +1,46 @@
+#include "runs.h"
+
+#include <spawn.h>
+#include <stdarg.h>
+#include <stdlib.h>
+#include <sys/resource.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+struct usage shell(const char *format, ...)
+{
+    char command[2048], line[4096];
+    va_list arguments;
+    va_start(arguments, format);
+    vsnprintf(command, sizeof command, format, arguments);
+    va_end(arguments);
+    snprintf(line, sizeof line,
+             "{ %s; } >output 2>errors || { status=$?; grep -q regression errors && exit $status; "
+             "cat errors >&2; exit 2; }",
+             command);
+
+    pid_t child;
+    int status;
+    struct rusage used;
+    if (posix_spawnp(&child, "sh", NULL, NULL, (char *[]){"sh", "-c", line, NULL}, environ) ||
+        wait4(child, &status, 0, &used) < 0 || !WIFEXITED(status) || WEXITSTATUS(status) > 1) {
+        fprintf(stderr, "This failed: %s\n", command);
+        exit(1);
+    }
+    return (struct usage){.status = WEXITSTATUS(status),
+                          .seconds = (double)(used.ru_utime.tv_sec + used.ru_stime.tv_sec) +
+                                     (double)(used.ru_utime.tv_usec + used.ru_stime.tv_usec) / 1e6,
+                          .bytes = 1024.0 * (double)used.ru_maxrss};
+}
+
+json_t *answer(void)
+{
+    static json_t *last;
+    json_error_t error;
+    json_decref(last);
+    if (!(last = json_load_file("output", 0, &error))) {
+        fprintf(stderr, "The output is not JSON: %s\n", error.text);
+        exit(1);
+    }
+    return last;
+}

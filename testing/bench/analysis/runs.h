@@ -1,0 +1,21 @@
+/* Running starprof's commands, and reading their answers. A command that fails ends the benchmark. */
+#ifndef SP_BENCH_RUNS_H
+#define SP_BENCH_RUNS_H
+
+#include "base/message.h"
+
+#include <jansson.h>
+
+struct usage {
+    int status;     /* 0 or 1 */
+    double seconds; /* of processor time */
+    double bytes;   /* the peak of its memory */
+};
+
+/* Runs a shell command, with its output in the file "output". */
+struct usage shell(const char *format, ...) SP_PRINTF(1);
+
+/* The last command's output. It lasts until the next call. */
+json_t *answer(void);
+
+#endif
