@@ -1,3 +1,7 @@
+/* No scheduler helps with tiny tasks, however long it is seen to take. */
+if (tiny)
+    move(losses, SP_FINDING_PLACEMENT, SP_FINDING_GRANULARITY, INFINITY);
+else if (!losses->uneven)
 /*
  * Idle causes are symptoms, and one fault shows as several: a spike idles the workers that depend on it, a
  * late rank starves its own workers too, and tiny tasks look like a slow submitter and a slow scheduler.
@@ -12,13 +16,14 @@
 #define SMALL_TASK 100e-6
 #define TASK_HANDLING 25e-6
 
-static double move(struct sp_losses *losses, enum sp_finding_kind from, enum sp_finding_kind to, double most)
-{
-    double moved = fmax(0, fmin(losses->time[from], most));
-    losses->time[from] -= moved;
-    losses->time[to] += moved;
-    return moved;
-}
+    static double move(struct sp_losses *losses, enum sp_finding_kind from, enum sp_finding_kind to,
+                       double most)
+    {
+        double moved = fmax(0, fmin(losses->time[from], most));
+        losses->time[from] -= moved;
+        losses->time[to] += moved;
+        return moved;
+    }
 
 static void weigh_outliers(struct sp_losses *losses, const struct sp_analysis *analysis)
 {
@@ -101,7 +106,10 @@ static void weigh_ranks(struct sp_losses *losses, const struct sp_analysis *anal
 static void weigh_granularity(struct sp_losses *losses, const struct sp_analysis *analysis)
 {
     const double *time = analysis->split.time, tasks = (double)analysis->task_count;
-    double task = time[SP_EXECUTING] / tasks;
+    double overruns = 0;
+    SP_EACH (outlier, analysis->outliers)
+        overruns += outlier->time - outlier->usual;
+    double task = (time[SP_EXECUTING] - overruns) / tasks;
     bool tiny = task < TINY_TASK;
     if (!tiny && (task >= SMALL_TASK || time[SP_RUNTIME] < time[SP_EXECUTING] / 10))
         return;
