@@ -73,6 +73,11 @@ static void add_ns(struct timespec *time, int64_t ns)
     *time = (struct timespec){.tv_sec = ns / 1000000000, .tv_nsec = ns % 1000000000};
 }
 
+static int64_t instant_of(const worker_info *info)
+{
+    return sp_timespec_ns(info->start_time) + sp_timespec_ns(info->total_time);
+}
+
 static void read_worker(int id)
 {
     struct worker *worker = &workers[id];
@@ -80,8 +85,10 @@ static void read_worker(int id)
     sp_real.profiling_worker_get_info(id, &info);
     bool counts = running && in_window;
 
-    worker->total += counts ? sp_timespec_ns(info.total_time) : 0;
-    add_ns(&view->total_time, sp_timespec_ns(info.total_time));
+    /* StarPU's totals leave out the moments between each read and its reset. */
+    int64_t total = instant_of(&info) - instant_of(&worker->last_read);
+    worker->total += counts ? total : 0;
+    add_ns(&view->total_time, total);
     for (size_t i = 0; i < SP_LENGTH(times); i++) {
         int64_t ns = sp_timespec_ns(*time_in(&info, times[i].offset));
         ns -= times[i].is_reset ? 0 : sp_timespec_ns(*time_in(&worker->last_read, times[i].offset));
@@ -162,6 +169,7 @@ static void attach_worker(int id)
     worker->last_read = worker->for_program = (worker_info){0};
     read_worker(id);
     worker->for_program.start_time = worker->last_read.start_time;
+    worker->for_program.total_time = worker->last_read.total_time;
     earlier_unseen_tasks += worker->unseen_tasks;
     worker->seen_tasks = 0;
     worker->executed_tasks = worker->unseen_tasks = 0;
