@@ -1,7 +1,3 @@
-/* No scheduler helps with tiny tasks, however long it is seen to take. */
-if (tiny)
-    move(losses, SP_FINDING_PLACEMENT, SP_FINDING_GRANULARITY, INFINITY);
-else if (!losses->uneven)
 /*
  * Idle causes are symptoms, and one fault shows as several: a spike idles the workers that depend on it, a
  * late rank starves its own workers too, and tiny tasks look like a slow submitter and a slow scheduler.
@@ -16,14 +12,13 @@ else if (!losses->uneven)
 #define SMALL_TASK 100e-6
 #define TASK_HANDLING 25e-6
 
-    static double move(struct sp_losses *losses, enum sp_finding_kind from, enum sp_finding_kind to,
-                       double most)
-    {
-        double moved = fmax(0, fmin(losses->time[from], most));
-        losses->time[from] -= moved;
-        losses->time[to] += moved;
-        return moved;
-    }
+static double move(struct sp_losses *losses, enum sp_finding_kind from, enum sp_finding_kind to, double most)
+{
+    double moved = fmax(0, fmin(losses->time[from], most));
+    losses->time[from] -= moved;
+    losses->time[to] += moved;
+    return moved;
+}
 
 static void weigh_outliers(struct sp_losses *losses, const struct sp_analysis *analysis)
 {
@@ -117,7 +112,10 @@ static void weigh_granularity(struct sp_losses *losses, const struct sp_analysis
     SP_EACH (rank, analysis->ranks)
         workers = rank->workers > workers ? rank->workers : workers;
     double allowance = TASK_HANDLING * tasks * (double)workers;
-    if (tiny || !losses->uneven)
+    /* No scheduler helps with tiny tasks, however long it is seen to take. */
+    if (tiny)
+        move(losses, SP_FINDING_PLACEMENT, SP_FINDING_GRANULARITY, INFINITY);
+    else if (!losses->uneven)
         allowance -= move(losses, SP_FINDING_PLACEMENT, SP_FINDING_GRANULARITY, allowance);
     allowance -= move(losses, SP_FINDING_SUBMITTER, SP_FINDING_GRANULARITY, allowance);
     /* With kernels enough for all workers, it is the handling of a task that its successors wait for. */
