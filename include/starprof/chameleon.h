@@ -23,7 +23,8 @@ typedef struct measure_s {
     long n;
 } measure_t;
 
-/* The pruning counters. starprof_count_decision adds to them, and a solver may also do so itself. */
+/* The pruning counters. starprof_count_decision adds to them inside a window, and a solver may also do so
+ * itself. */
 extern unsigned long RUNTIME_total_tasks;
 extern unsigned long RUNTIME_exec_tasks;
 extern unsigned long RUNTIME_comm_tasks;

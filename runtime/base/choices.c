@@ -44,7 +44,11 @@ unsigned sp_choice_from_variable(const char *variable, const struct sp_choice *c
                                  unsigned fallback)
 {
     const char *value = getenv(variable);
-    char *copy = value ? strdup(value) : NULL;
+    char copy[1024];
+    if (snprintf(copy, sizeof copy, "%s", value ? value : "") >= (int)sizeof copy) {
+        sp_warn_once("%s is ignored: shorten it to less than %zu characters", variable, sizeof copy);
+        return fallback;
+    }
     unsigned chosen = 0;
     bool any = false;
     for (char *rest = copy, *item; (item = sp_list_next(&rest));) {
@@ -60,7 +64,6 @@ unsigned sp_choice_from_variable(const char *variable, const struct sp_choice *c
             any = true;
         }
     }
-    free(copy);
     return any ? chosen : fallback;
 }
 

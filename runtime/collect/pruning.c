@@ -9,7 +9,7 @@ static unsigned long own[SP_PRUNING_COUNTERS];
 static unsigned long *counters[SP_PRUNING_COUNTERS] = {&own[0], &own[1], &own[2], &own[3]};
 
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
-static bool counting;
+static _Atomic bool counting;
 static unsigned long last_read[SP_PRUNING_COUNTERS];
 static int64_t counted[SP_PRUNING_COUNTERS];
 
@@ -18,6 +18,8 @@ int starprof_count_decision(enum starprof_decision decision)
     if ((unsigned)decision > STARPROF_DECISION_PRUNED)
         return -EINVAL;
     (void)sp_session_is_on(); /* the first call opens the automatic window */
+    if (!counting)
+        return 0;
     __atomic_fetch_add(counters[SP_PRUNING_TOTAL], 1, __ATOMIC_RELAXED);
     if (decision != STARPROF_DECISION_PRUNED)
         __atomic_fetch_add(counters[decision], 1, __ATOMIC_RELAXED);

@@ -1,4 +1,5 @@
-/* Pruning decisions. The counters only ever run; a window counts the difference between its ends. */
+/* Pruning decisions. A solver may change the counters itself, so a window counts their difference between its
+ * ends. */
 #ifndef SP_COLLECT_PRUNING_H
 #define SP_COLLECT_PRUNING_H
 

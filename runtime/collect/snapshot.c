@@ -107,7 +107,7 @@ int sp_snapshot(struct sp_profile *profile, bool forget)
         row->pruning = pruning;
         row->traced = sp_settings.mode == SP_MODE_TRACE;
     }
-    /* After a flush, workers count from a moment before the threads do. */
+    /* Workers' counters are read a moment outside each window. */
     SP_EACH (worker, profile->workers)
         sp_worker_limit(worker, wall);
     return profile->failed ? -ENOMEM : 0;

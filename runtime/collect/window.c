@@ -107,9 +107,10 @@ double sp_window_catch_up(struct sp_thread *threads)
     return sp_seconds(closed_length + (sp_windows.is_open ? caught_up - sp_windows.opened : 0));
 }
 
-/* StarPU's counters are read inside the window, so that no worker's total is longer than it. */
+/* StarPU's counters are read just outside the window, since a read may have to wait for a worker's lock. */
 void sp_window_open(void)
 {
+    sp_runtime_count(true);
     struct sp_thread *threads = sp_threads_freeze();
     sp_windows.is_open = true;
     sp_windows.opened = sp_clock_ns();
@@ -119,12 +120,10 @@ void sp_window_open(void)
     sp_threads_thaw();
     record_window(sp_windows.opened, 0);
     sp_pruning_count(true);
-    sp_runtime_count(true);
 }
 
 void sp_window_close(void)
 {
-    sp_runtime_count(false);
     sp_pruning_count(false);
     sp_window_catch_up(sp_threads_freeze());
     closed[closed_count++ % REMEMBERED] = (struct interval){sp_windows.opened, caught_up};
@@ -132,6 +131,7 @@ void sp_window_close(void)
     sp_windows.is_open = false;
     sp_threads_thaw();
     record_window(sp_windows.opened, caught_up);
+    sp_runtime_count(false);
 }
 
 static void forget_timers(struct sp_thread_timers *timers)
@@ -162,10 +162,10 @@ void sp_window_forget_frozen(struct sp_thread *threads)
 
 void sp_window_forget(void)
 {
+    sp_runtime_forget();
     struct sp_thread *threads = sp_threads_freeze();
     sp_window_catch_up(threads);
     sp_window_forget_frozen(threads);
     sp_threads_thaw();
     sp_pruning_forget();
-    sp_runtime_forget();
 }
