@@ -1,0 +1,9 @@
+add_executable(trace_workload trace_workload.c)
+target_link_libraries(trace_workload PRIVATE starprof::starpu)
+
+foreach(name trace_record trace_load)
+  add_executable(${name}_bench ${name}_bench.c ../analysis/runs.c)
+  target_include_directories(${name}_bench PRIVATE ../analysis)
+  target_link_libraries(${name}_bench PRIVATE sp_bench sp_core)
+endforeach()
+target_compile_definitions(trace_record_bench PRIVATE HAVE_BLAS=${STARPROF_HAVE_BLAS})
