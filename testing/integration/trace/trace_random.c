@@ -141,6 +141,9 @@ static void submit(struct datum *pool, int size, unsigned *seed)
         /* Scratch use of a handle would end its reduction at a random moment. */
         if (mode == STARPU_SCRATCH && pool == data && index != 0)
             mode = STARPU_RW;
+        /* StarPU can deadlock on tasks that commute on several parts of one handle. */
+        if (pool == parts && mode != STARPU_R)
+            mode = STARPU_RW;
         if (!task->sequential_consistency)
             index = 0;
         task->handles[i] = pool[index].handle;
