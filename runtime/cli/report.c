@@ -3,6 +3,7 @@
 #include "analysis/analysis.h"
 #include "base/text.h"
 #include "report/csv.h"
+#include "report/html/html.h"
 #include "report/json.h"
 #include "store/folder.h"
 
@@ -12,11 +13,12 @@
 enum format {
     FORMAT_TEXT,
     FORMAT_JSON,
-    FORMAT_CSV
+    FORMAT_CSV,
+    FORMAT_HTML
 };
 
 static const struct sp_choice formats[] = {
-    {"text", FORMAT_TEXT}, {"json", FORMAT_JSON}, {"csv", FORMAT_CSV}, {NULL, 0}};
+    {"text", FORMAT_TEXT}, {"json", FORMAT_JSON}, {"csv", FORMAT_CSV}, {"html", FORMAT_HTML}, {NULL, 0}};
 
 struct request {
     unsigned format;
@@ -66,6 +68,12 @@ static int write_text(FILE *stream, const void *request)
 static int write_json(FILE *stream, const void *request)
 {
     return sp_report_json(stream, &((const struct request *)request)->report);
+}
+
+static int write_html(FILE *stream, const void *what)
+{
+    const struct request *request = what;
+    return sp_report_html(stream, &request->report, request->run->traced ? &request->run->trace : NULL);
 }
 
 static int write_table(FILE *stream, const void *table)
@@ -139,6 +147,8 @@ static int write_report(const struct sp_arguments *arguments, struct request *re
         return SP_EXIT_BAD_INPUT;
     if (request->format == FORMAT_CSV)
         return write_csv(arguments, request);
+    if (request->format == FORMAT_HTML)
+        return sp_cli_write(request->output, write_html, request);
     return sp_cli_write(request->output, request->format == FORMAT_JSON ? write_json : write_text, request);
 }
 
@@ -164,7 +174,8 @@ static int report(const struct sp_arguments *arguments)
     struct request request = {.run = &run};
     unsigned sections = 0;
     int status = read_request(arguments, &request, &sections);
-    bool spares_trace = sections && !(sections & SP_SECTION_DIAGNOSIS) && request.format != FORMAT_JSON;
+    bool spares_trace = sections && !(sections & SP_SECTION_DIAGNOSIS) && request.format != FORMAT_JSON &&
+                        request.format != FORMAT_HTML;
     if (!status)
         status = sp_cli_load(&run, arguments->operands[0],
                              spares_trace ? SP_TRACE_IF_INCOMPLETE : SP_TRACE_IF_STORED);
@@ -175,7 +186,7 @@ static int report(const struct sp_arguments *arguments)
             request.report.sections = sections;
         else if (request.format == FORMAT_CSV)
             request.report.sections = SP_SECTIONS_ALL;
-        else if (!request.report.sections) /* the run was told to keep quiet */
+        else if (request.format == FORMAT_HTML || !request.report.sections /* the run kept quiet */)
             request.report.sections = SP_SECTIONS_DEFAULT;
         status = write_report(arguments, &request);
     }

@@ -1,0 +1,340 @@
+// Draws one frame of the timeline. A mark wide enough to see is a box. Narrower ones add up in their column
+// of pixels, which is filled as far as the row was busy, so that no task or gap is lost between pixels.
+
+const AXIS_HEIGHT = 22, NARROWEST_BOX = 3, TEXT_HEIGHT = 13, RIGHT_MARGIN = 2;
+
+class Painter
+{
+    // The view has the rows, each with its top and height, and the stretch of time to show.
+    constructor(canvas, view)
+    {
+        this.canvas = canvas;
+        this.view = view;
+        this.pen = canvas.getContext("2d");
+        this.dense = document.createElement("canvas");
+        this.labelTimes = new Float64Array(data.timeline.texts.length + 1); // of one column, by label + 1
+        this.colours = data.timeline.texts.map(text => cssColour(text[1]));
+    }
+
+    resize(width, height)
+    {
+        const ratio = window.devicePixelRatio;
+        this.height = height;
+        this.left = width < 600 ? 84 : 124;
+        this.width = Math.max(width - this.left - RIGHT_MARGIN, 1);
+        this.canvas.style.height = `${height}px`;
+        this.canvas.width = Math.round(width * ratio);
+        this.canvas.height = Math.round(height * ratio);
+        this.pen.scale(ratio, ratio);
+        this.dense.width = this.width;
+        this.dense.height = height;
+        this.image = new ImageData(this.width, height);
+        this.pixels = new Uint32Array(this.image.data.buffer);
+
+        const style = getComputedStyle(this.canvas);
+        const names = [ "card", "text", "faint", "line", "lane", "accent", "warning" ];
+        this.theme = Object.fromEntries(names.map(name => [name, style.getPropertyValue(`--${name}`)]));
+        this.pen.font = `11px ${style.fontFamily}`;
+        this.pen.textBaseline = "middle";
+    }
+
+    // From the left edge of the rows, and never so far outside that a canvas would lose precision.
+    x(time)
+    {
+        const {begin, end} = this.view;
+        return clamp((time - begin) / (end - begin) * this.width, -1e7, 1e7);
+    }
+
+    time(x)
+    {
+        return this.view.begin + x / this.width * (this.view.end - this.view.begin);
+    }
+
+    y(row)
+    {
+        return row.top - this.view.scroll;
+    }
+
+    box(colour, x, y, width, height)
+    {
+        this.pen.fillStyle = colour;
+        this.pen.fillRect(x, y, width, height);
+    }
+
+    // Cuts the text short to fit.
+    text(colour, text, x, y, room)
+    {
+        const longest = Math.floor(room / 3), fits = text => this.pen.measureText(text).width <= room;
+        if (text.length > longest || !fits(text)) {
+            const tooLong =
+                firstIndex(Math.min(text.length, longest), length => !fits(text.slice(0, length) + "…"));
+            text = tooLong > 3 ? text.slice(0, tooLong - 1) + "…" : "";
+        }
+        this.pen.fillStyle = colour;
+        this.pen.fillText(text, x, y);
+    }
+
+    draw()
+    {
+        const pen = this.pen;
+        const rows = this.view.rows.filter(row => this.y(row) + row.height > 0 && this.y(row) < this.height);
+        this.box(this.theme.card, 0, 0, this.left + this.width + RIGHT_MARGIN, this.height);
+        this.drawNames(rows);
+        pen.save();
+        pen.translate(this.left, 0);
+        pen.beginPath();
+        pen.rect(0, 0, this.width, this.height);
+        pen.clip();
+        this.drawRows(rows.filter(row => row.marks));
+        if (this.view.showsPath)
+            this.drawPath();
+        this.drawSelection();
+        pen.restore();
+        this.drawAxis();
+    }
+
+    drawNames(rows)
+    {
+        let free = -Infinity;
+        for (const row of rows) {
+            const middle = this.y(row) + row.height / 2,
+                  isStrong = row.kind === "task" || row.kind === "rank";
+            if (row.kind === "rank")
+                this.box(this.theme.line, 0, this.y(row) + 2, this.left + this.width, 1);
+            if (row.depth || middle < free)
+                continue;
+            this.text(isStrong ? this.theme.text : this.theme.faint, row.name, row.indent, middle,
+                      this.left - row.indent - 6);
+            free = middle + TEXT_HEIGHT - 1;
+        }
+    }
+
+    drawAxis()
+    {
+        const {begin, end} = this.view, unitOf = Math.max(Math.abs(begin), Math.abs(end));
+        const room = this.pen.measureText(instant(end, (end - begin) / 20)).width + 36;
+        const rough = Math.max((end - begin) * room / this.width, 1),
+              power = 10 ** Math.floor(Math.log10(rough));
+        const step = power * [ 1, 2, 5, 10 ].find(factor => factor * power >= rough);
+        this.box(this.theme.card, 0, 0, this.left + this.width + RIGHT_MARGIN, AXIS_HEIGHT - 1);
+        for (let tick = Math.ceil(begin / step); tick * step <= end; tick++) {
+            const x = Math.round(this.x(tick * step)), label = instant(tick * step, step, unitOf);
+            this.box(this.theme.line, this.left + x, 2, 1, AXIS_HEIGHT - 3);
+            if (x + 4 + this.pen.measureText(label).width <= this.width)
+                this.text(this.theme.faint, label, this.left + x + 4, 9, this.width);
+        }
+    }
+
+    drawRows(rows)
+    {
+        this.pixels.fill(0);
+        const boxes = [], flagged = [];
+        for (const row of rows) {
+            this.box(this.theme.lane, 0, this.y(row), this.width, row.height);
+            if (row.kind === "ready")
+                this.drawReady(row);
+            else
+                this.sortMarks(row, boxes, flagged);
+        }
+        this.dense.getContext("2d").putImageData(this.image, 0, 0);
+        this.pen.imageSmoothingEnabled = false;
+        this.pen.drawImage(this.dense, 0, 0);
+        boxes.forEach(mark => this.drawBox(mark));
+        this.pen.globalAlpha = 1;
+        this.drawFlags(flagged);
+    }
+
+    // Fills the row's columns, and lists the marks that are drawn one by one.
+    sortMarks(row, boxes, flagged)
+    {
+        const column = {row, x : -1, labels : []};
+        let lastTick = -1;
+        for (let i = markFrom(row, this.view.begin); i < row.marks.length; i++) {
+            const mark = row.marks[i], left = this.x(mark.begin), right = this.x(mark.end);
+            if (left > this.width)
+                break;
+            if (mark.flags)
+                flagged.push(mark);
+            if (right - left >= NARROWEST_BOX) {
+                boxes.push(mark);
+            } else if (row.kind !== "send") {
+                this.addToColumns(column, mark, left, right);
+            } else if (Math.floor(left) > lastTick) {
+                lastTick = Math.floor(left);
+                boxes.push(mark);
+            }
+        }
+        this.fillColumn(column);
+    }
+
+    addToColumns(column, mark, left, right)
+    {
+        const parts = mark.parts, length = mark.end - mark.begin;
+        for (let x = Math.max(Math.floor(left), 0); x <= right && x < this.width; x++) {
+            if (x !== column.x) {
+                this.fillColumn(column);
+                column.x = x;
+            }
+            const share = length ? (Math.min(right, x + 1) - Math.max(left, x)) / length : 0;
+            for (let i = 0; i < parts.length; i += 2) {
+                if (!this.labelTimes[parts[i] + 1])
+                    column.labels.push(parts[i]);
+                this.labelTimes[parts[i] + 1] += share * parts[i + 1] + 1e-9;
+            }
+        }
+    }
+
+    // Stacks the column's labels from the bottom, at least one pixel high in all.
+    fillColumn({row, x, labels})
+    {
+        const bottom = this.y(row) + row.height;
+        let filled = 0, y = bottom;
+        if (labels.length > 1)
+            labels.sort((a, b) => a - b);
+        for (const label of labels) {
+            filled += this.labelTimes[label + 1];
+            this.labelTimes[label + 1] = 0;
+            const top = bottom - clamp(Math.round(filled * row.height), 1, row.height),
+                  rgb = colourOfLabel(label);
+            const alpha = this.isDimmed(row, label) ? 40 : 255;
+            const pixel = alpha << 24 | (rgb & 0xff) << 16 | rgb & 0xff00 | rgb >> 16 & 0xff;
+            for (; y > top; y--)
+                if (y > 0 && y <= this.height)
+                    this.pixels[(y - 1) * this.width + x] = pixel;
+        }
+        labels.length = 0;
+    }
+
+    isDimmed(row, label)
+    {
+        return this.view.kernel !== null && row.kind === "task" && label !== this.view.kernel;
+    }
+
+    drawBox(mark)
+    {
+        const {row, parts} = mark, length = mark.end - mark.begin;
+        const left = Math.max(this.x(mark.begin), -2),
+              width = Math.min(this.x(mark.end), this.width + 2) - left;
+        const seam = mark.type === BLOCK && width < 12 ? 0 : Math.min(width / 8, 1);
+        let y = this.y(row) + row.height;
+        this.pen.globalAlpha = 1;
+        if (row.kind === "send")
+            return this.box(this.theme.faint, left, this.y(row), Math.max(width - seam, 1), row.height);
+        for (let i = 0; i < parts.length; i += 2) {
+            const height = Math.max(row.height * parts[i + 1] / length, i ? 0 : 1);
+            this.pen.globalAlpha = this.isDimmed(row, parts[i]) ? 0.16 : 1;
+            this.box(this.colours[parts[i]] ?? cssColour(colourOfLabel(-1)), left, y -= height, width - seam,
+                     height);
+        }
+        if (width < 30 || row.height < TEXT_HEIGHT)
+            return;
+        const rgb = colourOfLabel(parts[0]),
+              isDark = 3 * (rgb >> 16) + 6 * (rgb >> 8 & 0xff) + (rgb & 0xff) < 1150;
+        const ink = mark.type === BLOCK ? this.theme.text : isDark ? "#fff" : "#000";
+        this.text(ink, markTitle(mark), left + 4, this.y(row) + row.height / 2, width - 8);
+    }
+
+    // The critical path is a line under its tasks, and a slow task has a wedge on top.
+    drawFlags(marks)
+    {
+        const pen = this.pen;
+        let lastRow = null, lineEnd = 0, wedgeEnd = 0;
+        pen.fillStyle = this.theme.text;
+        for (const mark of marks) {
+            if (mark.row !== lastRow)
+                [lastRow, lineEnd, wedgeEnd] = [ mark.row, 0, -8 ];
+            const left = this.x(mark.begin), right = this.x(mark.end), y = this.y(mark.row);
+            if (mark.flags & CRITICAL && this.view.showsPath && right > lineEnd) {
+                const from = Math.max(left, lineEnd), thickness = mark.row.height < TEXT_HEIGHT ? 2 : 3;
+                lineEnd = Math.max(right, from + 1);
+                pen.fillRect(from, y + mark.row.height - thickness + 1, lineEnd - from, thickness);
+            }
+            const middle = (left + right) / 2;
+            if (mark.flags & (OUTLIER | WARM_UP) && middle > wedgeEnd) {
+                wedgeEnd = middle + 8;
+                pen.fill(new Path2D(`M${middle - 4} ${y - 1}h8l-4 6z`));
+            }
+        }
+    }
+
+    // Joins tasks that follow each other on the critical path, unless the lines would hide the tasks.
+    drawPath()
+    {
+        const {path, begin, end} = this.view, pen = this.pen;
+        const first = Math.max(firstIndex(path.length, i => path[i].begin >= begin), 1);
+        const last = Math.min(firstIndex(path.length, i => path[i].end > end), path.length - 1);
+        if (last - first > this.width / 8)
+            return;
+        pen.beginPath();
+        for (let i = first; i <= last; i++)
+            this.join(path[i - 1], path[i], 1);
+        this.stroke(this.theme.text, 1);
+    }
+
+    join(from, to, level)
+    {
+        if (!from.row.isShown || !to.row.isShown)
+            return;
+        this.pen.moveTo(this.x(from.end), this.y(from.row) + from.row.height * level - 0.5);
+        this.pen.lineTo(this.x(to.begin), this.y(to.row) + to.row.height * level - 0.5);
+    }
+
+    stroke(colour, width, dashes = [])
+    {
+        this.pen.strokeStyle = colour;
+        this.pen.lineWidth = width;
+        this.pen.setLineDash(dashes);
+        this.pen.stroke();
+    }
+
+    drawSelection()
+    {
+        const mark = this.view.selected;
+        if (!mark?.row.isShown)
+            return;
+        const left = Math.max(this.x(mark.begin), -9), right = Math.min(this.x(mark.end), this.width + 9);
+        this.pen.beginPath();
+        this.pen.rect(left - 1, this.y(mark.row) - 1, right - left + 2, mark.row.height + 2);
+        if (this.view.cause)
+            this.join(this.view.cause, mark, 0.5);
+        this.stroke(this.theme.card, 4);
+        this.stroke(this.theme.text, 2);
+    }
+
+    // The scale is logarithmic, as what matters is whether there are fewer tasks than workers.
+    drawReady(row)
+    {
+        const means = new Float64Array(this.width), peaks = new Float64Array(this.width);
+        for (let i = markFrom(row, this.view.begin); row.marks[i]?.begin <= this.view.end; i++) {
+            const step = row.marks[i], left = this.x(step.begin),
+                  right = Math.min(this.x(step.end), this.width);
+            for (let x = Math.max(Math.floor(left), 0); x < right; x++) {
+                means[x] += step.mean * (Math.min(right, x + 1) - Math.max(left, x));
+                peaks[x] = Math.max(peaks[x], step.peak);
+            }
+        }
+        const pen = this.pen, top = Math.log1p(Math.max(row.peak, 2 * row.workers));
+        const y = tasks => this.y(row) + row.height - (row.height - 2) * Math.log1p(tasks) / top;
+        pen.fillStyle = this.theme.accent;
+        for (const [counts, alpha] of [[ peaks, 0.2 ], [ means, 0.4 ]]) {
+            pen.beginPath();
+            pen.moveTo(0, y(0));
+            for (let x = 0; x <= this.width; x++)
+                if (counts[x] !== counts[x - 1]) {
+                    pen.lineTo(x, y(counts[x - 1] ?? 0));
+                    pen.lineTo(x, y(counts[x] ?? 0));
+                }
+            pen.globalAlpha = alpha;
+            pen.fill();
+        }
+        pen.globalAlpha = 1;
+        pen.beginPath();
+        pen.moveTo(0, Math.round(y(row.workers)) + 0.5);
+        pen.lineTo(this.width, Math.round(y(row.workers)) + 0.5);
+        this.stroke(this.theme.faint, 1, [ 3, 3 ]);
+        pen.textAlign = "right";
+        this.text(this.theme.text, `peak ${count(row.peak)}; dashed: ${count(row.workers, "worker")}`,
+                  this.width - 4, this.y(row) + 8, this.width);
+        pen.textAlign = "left";
+    }
+}

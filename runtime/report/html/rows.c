@@ -1,0 +1,132 @@
+#include "report/html/rows.h"
+
+enum {
+    MOST_DEPTHS = 6,
+    MOST_KEPT_CRITICAL = 10000,
+    MOST_KEPT_OUTLIERS = 1000
+};
+
+/* The rows of one lane while they are filled. */
+struct stack {
+    struct sp_row rows[MOST_DEPTHS];
+};
+
+static unsigned depth_of(const struct stack *stack, const struct sp_slice *slice)
+{
+    unsigned depth = 0;
+    for (; depth < MOST_DEPTHS; depth++) {
+        const struct sp_row *row = &stack->rows[depth];
+        if (!row->slices.count || row->slices.items[row->slices.count - 1]->end <= slice->begin)
+            break;
+    }
+    return depth;
+}
+
+static int fill_stacks(struct sp_rows *rows, struct stack *stacks)
+{
+    SP_EACH (slice, rows->timeline.slices) {
+        struct stack *stack = &stacks[slice->lane];
+        unsigned depth = depth_of(stack, slice);
+        if (depth == MOST_DEPTHS) {
+            rows->too_deep++;
+            continue;
+        }
+        const struct sp_slice **place = sp_array_push(&stack->rows[depth].slices);
+        if (!place)
+            return -ENOMEM;
+        *place = slice;
+    }
+    return 0;
+}
+
+static int cut_lanes(struct sp_rows *rows)
+{
+    size_t lanes = rows->timeline.lanes.count;
+    struct stack *stacks = calloc(lanes + 1, sizeof *stacks);
+    if (!stacks)
+        return -ENOMEM;
+    int status = fill_stacks(rows, stacks);
+    for (size_t lane = 0; lane < lanes; lane++)
+        for (unsigned depth = 0; depth < MOST_DEPTHS; depth++) {
+            struct sp_row *draft = &stacks[lane].rows[depth];
+            if (depth && !draft->slices.count)
+                continue;
+            draft->lane = &rows->timeline.lanes.items[lane];
+            draft->depth = depth;
+            struct sp_row *row = sp_array_push(&rows->list);
+            if (row) {
+                *row = *draft;
+            } else {
+                sp_array_free(&draft->slices);
+                status = -ENOMEM;
+            }
+        }
+    free(stacks);
+    return status;
+}
+
+static void flag_tasks(uint8_t *flags, const struct sp_analysis *analysis)
+{
+    bool keeps_path = analysis->critical_tasks.count <= MOST_KEPT_CRITICAL;
+    SP_EACH (task, analysis->critical_tasks)
+        flags[*task] = keeps_path ? SP_FLAG_CRITICAL | SP_FLAG_KEPT : SP_FLAG_CRITICAL;
+    SP_EACH (outlier, analysis->outliers) {
+        flags[outlier->task] |= outlier->warm_up ? SP_FLAG_WARM_UP : SP_FLAG_OUTLIER;
+        if (outlier - analysis->outliers.items < MOST_KEPT_OUTLIERS)
+            flags[outlier->task] |= SP_FLAG_KEPT;
+    }
+}
+
+int sp_rows_build(struct sp_rows *rows, const struct sp_profile *profile, const struct sp_trace *trace,
+                  const struct sp_analysis *analysis)
+{
+    *rows = (struct sp_rows){.flags = calloc(trace->tasks.count + 1, sizeof *rows->flags)};
+    if (!rows->flags || sp_timeline_build(&rows->timeline, profile, trace))
+        return -ENOMEM;
+    flag_tasks(rows->flags, analysis);
+    return cut_lanes(rows);
+}
+
+void sp_rows_free(struct sp_rows *rows)
+{
+    SP_EACH (row, rows->list)
+        sp_array_free(&row->slices);
+    sp_array_free(&rows->list);
+    sp_timeline_free(&rows->timeline);
+    free(rows->flags);
+}
+
+static bool is_kept(const struct sp_rows *rows, const struct sp_row *row, size_t index)
+{
+    return row->lane->kind == SP_SLICE_TASK && rows->flags[row->slices.items[index]->item] & SP_FLAG_KEPT;
+}
+
+size_t sp_mark_end(const struct sp_rows *rows, const struct sp_row *row, size_t first, int64_t grain)
+{
+    size_t end = first + 1;
+    if (is_kept(rows, row, first))
+        return end;
+    int64_t begin = row->slices.items[first]->begin;
+    while (end < row->slices.count && row->slices.items[end]->end - begin < grain && !is_kept(rows, row, end))
+        end++;
+    return end;
+}
+
+static bool fits(const struct sp_rows *rows, int64_t grain, size_t most_marks)
+{
+    size_t marks = 0;
+    SP_EACH (row, rows->list)
+        for (size_t first = 0; first < row->slices.count; first = sp_mark_end(rows, row, first, grain))
+            if (++marks > most_marks)
+                return false;
+    return true;
+}
+
+int64_t sp_rows_grain(const struct sp_rows *rows, int64_t least, size_t most_marks)
+{
+    int64_t grain = least;
+    while (grain <= rows->timeline.end && !fits(rows, grain, most_marks))
+        if (__builtin_add_overflow(grain, grain / 4 + 1, &grain))
+            return INT64_MAX;
+    return grain;
+}

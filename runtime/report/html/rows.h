@@ -1,0 +1,40 @@
+/* A timeline cut into rows in which nothing overlaps, and each row into marks: a slice, or a block of them.
+ */
+#ifndef SP_REPORT_HTML_ROWS_H
+#define SP_REPORT_HTML_ROWS_H
+
+#include "analysis/analysis.h"
+#include "report/timeline.h"
+
+enum sp_task_flag {
+    SP_FLAG_CRITICAL = 1,
+    SP_FLAG_OUTLIER = 2,
+    SP_FLAG_WARM_UP = 4,
+    SP_FLAG_KEPT = 8 /* it never goes into a block */
+};
+
+struct sp_row {
+    const struct sp_lane *lane;
+    unsigned depth; /* of regions within regions */
+    SP_ARRAY(const struct sp_slice *) slices;
+};
+
+struct sp_rows {
+    struct sp_timeline timeline;
+    SP_ARRAY(struct sp_row) list; /* in the order of the lanes, then by depth */
+    uint8_t *flags;               /* of each task of the trace */
+    size_t too_deep;              /* stays in regions that have no row */
+};
+
+/* Gives 0 or -ENOMEM. Free them in either case. */
+int sp_rows_build(struct sp_rows *rows, const struct sp_profile *profile, const struct sp_trace *trace,
+                  const struct sp_analysis *analysis);
+void sp_rows_free(struct sp_rows *rows);
+
+/* Where the mark that begins with that slice ends: a block takes all that fits in `grain` nanoseconds. */
+size_t sp_mark_end(const struct sp_rows *rows, const struct sp_row *row, size_t first, int64_t grain);
+
+/* The first grain from `least` on, in steps of a quarter, that leaves at most so many marks, if any does. */
+int64_t sp_rows_grain(const struct sp_rows *rows, int64_t least, size_t most_marks);
+
+#endif
