@@ -8,7 +8,8 @@ enum {
     PAGE_WIDTH = 100,
     MARGIN = 2,
     MAX_INDENT = 40,
-    NARROWEST_TEXT = 16,
+    NARROW_TEXT = 16,
+    NARROWEST_TEXT = 7,
     MAX_COLUMNS = 32
 };
 
@@ -46,7 +47,7 @@ static void put(struct page *page, size_t column, const char *text, size_t lengt
         size_t width = character[1] ? sp_text_width(character) : 1;
         if (page->printed + width > PAGE_WIDTH) {
             new_line(page);
-            move_to(page, column < PAGE_WIDTH / 2 ? column : MARGIN);
+            move_to(page, column);
         }
         fputs(character, page->out);
         page->printed += width;
@@ -69,11 +70,27 @@ static char *cell_text(struct page *page, const struct sp_table *table, size_t r
     return text;
 }
 
+/* Takes from the widest text column, down to `least`, until the total fits the room. Gives the new total. */
+static size_t narrow(const struct sp_table *table, struct layout *layout, size_t total, size_t room,
+                     size_t least)
+{
+    for (; total > room; total--) {
+        size_t *widest = &least;
+        for (size_t column = 0; column < table->column_count; column++)
+            if (table->columns[column].unit == SP_UNIT_TEXT && layout->width[column] > *widest)
+                widest = &layout->width[column];
+        if (widest == &least)
+            break;
+        --*widest;
+    }
+    return total;
+}
+
 /* Text columns give up what the page lacks; a text that no longer fits gets a line of its own. */
 static struct layout lay_out(struct page *page, const struct sp_table *table)
 {
     struct layout layout = {.gap = 2};
-    size_t total = MARGIN, gaps = 0, widest = 0;
+    size_t total = MARGIN, gaps = 0;
     for (size_t column = 0; column < table->column_count; column++) {
         if (!sp_table_shows(table, column))
             continue;
@@ -89,20 +106,10 @@ static struct layout lay_out(struct page *page, const struct sp_table *table)
         total += *width;
     }
 
-    while (total + gaps * layout.gap > PAGE_WIDTH) {
-        size_t widest_width = NARROWEST_TEXT;
-        for (size_t column = 0; column < table->column_count; column++)
-            if (table->columns[column].unit == SP_UNIT_TEXT && layout.width[column] > widest_width)
-                widest_width = layout.width[widest = column];
-        if (widest_width > NARROWEST_TEXT) {
-            layout.width[widest]--;
-            total--;
-        } else if (layout.gap > 1) {
-            layout.gap = 1;
-        } else {
-            break;
-        }
-    }
+    total = narrow(table, &layout, total, PAGE_WIDTH - 2 * gaps, NARROW_TEXT);
+    if (total + 2 * gaps > PAGE_WIDTH)
+        layout.gap = 1;
+    narrow(table, &layout, total, PAGE_WIDTH - layout.gap * gaps, NARROWEST_TEXT);
     return layout;
 }
 
@@ -112,8 +119,11 @@ static void print_cell(struct page *page, size_t left, size_t width, bool flush_
     if (!needed)
         return;
     size_t start = flush_left || needed > width ? left : left + width - needed;
-    if (page->printed && page->printed >= start)
+    bool overhangs = start + needed > PAGE_WIDTH && start > PAGE_WIDTH / 2;
+    if (page->printed && (page->printed >= start || overhangs))
         new_line(page);
+    if (overhangs)
+        start = needed < PAGE_WIDTH / 2 ? PAGE_WIDTH - needed : MARGIN;
     put(page, start, text, strlen(text));
 }
 
