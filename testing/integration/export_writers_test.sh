@@ -114,6 +114,7 @@ test_a_decimal_comma_changes_nothing() {
     need localedef
     localedef -i de_DE -f UTF-8 ./comma || skip "the sources of locales are not installed"
     equal "$(LOCPATH=$PWD LC_ALL=comma locale decimal_point)" ,
+    export ASAN_OPTIONS=detect_leaks=0 # glibc's newlocale leaks its copy of LOCPATH
     local format
     for format in paje perfetto csv; do
         LC_ALL=C export_sample $format ranks >plain

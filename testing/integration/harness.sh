@@ -111,6 +111,8 @@ export PATH=$BUILD/bin:$BUILD/testing/integration/programs:$PREFIX_OF_STARPU/bin
 export STARPU_HOME=$BUILD/starpu-home STARPU_FXT_PREFIX=$scratch/fxt
 export STARPU_SILENT=1 STARPU_NCPU=2 STARPU_NOPENCL=0 STARPU_NCUDA=0
 mkdir -p "$STARPU_HOME" "$STARPU_FXT_PREFIX"
+# hwloc's plug-ins leak, and are unloaded before the leak checker could tell whose leak it is.
+[[ -z $SANITIZE ]] || export HWLOC_PLUGINS_PATH=$scratch/no-plugins
 
 # shellcheck source=/dev/null
 source "$1"
