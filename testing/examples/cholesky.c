@@ -26,7 +26,8 @@ static void generate(double *a)
             a[i + j * N] = i == j ? N : 1.0 / (1 + (i * 7 + j * 13) % 29);
 }
 
-static int factor(const double *a, double *l)
+/* Overwrites A with its factor L. */
+static int factor(double *a)
 {
     struct starprof_grid *grid = NULL;
     struct starprof_matrix *matrix = NULL;
@@ -42,7 +43,7 @@ static int factor(const double *a, double *l)
         starprof_stop();
     }
     if (!result)
-        result = starprof_matrix_to_lapack(matrix, l, N);
+        result = starprof_matrix_to_lapack(matrix, a, N);
     starprof_matrix_destroy(matrix);
     starprof_grid_destroy(grid);
     return result;
@@ -63,9 +64,10 @@ int main(void)
     double *a = calloc((size_t)N * N, sizeof *a), *l = calloc((size_t)N * N, sizeof *l);
     if (a && l) {
         generate(a);
+        generate(l);
         result = STARPROF_KERNELS_NO_WORKER;
         if (starpu_init(NULL) == 0) {
-            result = factor(a, l);
+            result = factor(l);
             starpu_shutdown();
         }
     }

@@ -186,4 +186,5 @@ test_under_starprof_run() {
     run starprof run --trace -o profile -- starprof-testing -o dgetrf -n 80,120 -b 40 --profile --check
     starprof report profile --format json >report.json
     holds 'kernel("dgetrf").count == 2 + 3 and kernel("dgemm").count == 1 + 5'
+    holds '.analysis.makespan_s > 0'
 }

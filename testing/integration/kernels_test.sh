@@ -18,6 +18,7 @@ test_cholesky_tasks() {
     STARPROF_MODE=trace profile starprof-testing -o zpotrf -n $((t * 20 - 3)) -b 20 --check
     holds "[.kernels[].count] | add == $((t * (t + 1) * (t + 2) / 6))"
     holds "[kernel(\"zpotrf\", \"ztrsm\", \"zherk\").count] == [$t, $((t * (t - 1) / 2)), $((t * (t - 1) / 2))]"
+    holds ".analysis.longest_chain == $((3 * t - 2))"
     holds "[.iterations[].tasks] == [range($t; 0; -1) | . * (. + 1) / 2]"
     holds "region([\"zpotrf\"]) | .calls == 1 and .tasks == $((t * (t + 1) * (t + 2) / 6))"
 }
