@@ -49,6 +49,8 @@ struct sp_rank_analysis {
     double finished; /* the rank's last task had ended */
     /* The parts of SP_DEPENDENCIES, `blocked` and `draining` during which an outlier ran over its time. */
     double stalled_dependencies, stalled_blocked, stalled_draining;
+    double queued; /* how long its tasks were ready before a worker took them, summed */
+    double pace;   /* the time that its program took, outside waits, to submit its last task */
 };
 
 struct sp_kernel_analysis {
@@ -76,7 +78,7 @@ struct sp_outlier {
 };
 
 enum sp_finding_kind {
-    SP_FINDING_CHAIN,
+    SP_FINDING_CHAIN, /* from here to SP_FINDING_TAIL, there is too little work to take */
     SP_FINDING_SUBMITTER,
     SP_FINDING_WAITS,
     SP_FINDING_TAIL,

@@ -1,6 +1,7 @@
 #include "analysis/backlog.h"
 
 #include "analysis/steps.h"
+#include "base/clock.h"
 
 static bool is_message(const struct sp_task *task)
 {
@@ -54,6 +55,9 @@ static int add_executed(struct sp_backlog *backlog, struct sp_axis *axis, const 
     sp_cover_add(&backlog->levels[SP_BACKLOG_REMOTE], sp_axis_place(axis, local_ready), ready);
     sp_cover_add(&backlog->levels[SP_BACKLOG_SUBMITTED], submit, taken);
     backlog->last_submit = sp_later(backlog->last_submit, submit);
+    if (task->submitter == SP_NONE)
+        backlog->last_own_submit = sp_later(backlog->last_own_submit, submit);
+    backlog->queued += sp_seconds(taken - ready);
     backlog->last_end = sp_later(backlog->last_end, end);
     return extend_era(backlog, end, task->iteration, task->region);
 }
@@ -84,15 +88,22 @@ static int add_tasks(struct sp_backlog *backlogs, struct sp_analysis *analysis,
     return 0;
 }
 
-static void add_waits_and_overruns(struct sp_backlog *backlogs, struct sp_analysis *analysis,
-                                   const struct sp_profile *profile, const struct sp_trace *trace)
+static void finish_backlogs(struct sp_backlog *backlogs, struct sp_analysis *analysis,
+                            const struct sp_profile *profile, const struct sp_trace *trace)
 {
     struct sp_axis *axis = &analysis->axis;
+    for (size_t rank = 0; rank < analysis->ranks.count; rank++) {
+        analysis->ranks.items[rank].queued = backlogs[rank].queued;
+        analysis->ranks.items[rank].pace = sp_seconds(backlogs[rank].last_own_submit);
+    }
     SP_EACH (wait, trace->waits) {
         uint32_t rank = sp_rank_place(profile, trace->threads.items[wait->thread].rank);
-        if (rank != SP_NONE)
-            sp_cover_add(&backlogs[rank].levels[SP_BACKLOG_WAIT], sp_axis_place(axis, wait->begin),
-                         sp_axis_place(axis, wait->end));
+        if (rank == SP_NONE)
+            continue;
+        int64_t begin = sp_axis_place(axis, wait->begin), end = sp_axis_place(axis, wait->end);
+        sp_cover_add(&backlogs[rank].levels[SP_BACKLOG_WAIT], begin, end);
+        analysis->ranks.items[rank].pace -=
+            sp_seconds(sp_later(0, sp_earlier(end, backlogs[rank].last_own_submit) - begin));
     }
     SP_EACH (outlier, analysis->outliers) {
         const struct sp_task *task = &trace->tasks.items[outlier->task];
@@ -140,7 +151,7 @@ struct sp_backlog *sp_backlogs_build(struct sp_analysis *analysis, const struct 
         !backlogs || (messages && !local_ends) || add_tasks(backlogs, analysis, profile, trace, local_ends);
     free(local_ends);
     if (!failed)
-        add_waits_and_overruns(backlogs, analysis, profile, trace);
+        finish_backlogs(backlogs, analysis, profile, trace);
     for (size_t rank = 0; !failed && rank < analysis->ranks.count; rank++)
         failed = close_backlog(&backlogs[rank]);
     if (!failed)

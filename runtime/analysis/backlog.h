@@ -25,6 +25,8 @@ struct sp_backlog {
     struct sp_cover overruns;                  /* an outlier was running over its usual time */
     SP_ARRAY(struct sp_era) eras;              /* the last one has no end, iteration or region */
     int64_t last_submit, last_end;
+    int64_t last_own_submit; /* by the program, as opposed to a task */
+    double queued;           /* seconds from ready to taken, summed over the tasks */
 };
 
 /* One for each of the profile's ranks, or NULL without memory. */

@@ -123,6 +123,28 @@ static void weigh_granularity(struct sp_losses *losses, const struct sp_analysis
         move(losses, SP_FINDING_CHAIN, SP_FINDING_GRANULARITY, allowance);
 }
 
+/* Workers that are slow to take a task lose nothing if they would have been idle anyway. */
+static void weigh_scheduling(struct sp_losses *losses, const struct sp_analysis *analysis)
+{
+    const double *time = losses->time;
+    double queued = 0, slack = 0;
+    SP_EACH (rank, analysis->ranks) {
+        queued += fmin(rank->split.time[SP_SCHEDULING], rank->queued);
+        slack += (analysis->makespan - fmax(0, rank->pace)) * (double)rank->workers;
+    }
+    /* No schedule ends before the program has submitted its last task. */
+    if (analysis->details_known)
+        move(losses, SP_FINDING_PLACEMENT, SP_FINDING_SUBMITTER, time[SP_FINDING_PLACEMENT] - slack);
+
+    /* One ready task is work for one worker, however many are idle. */
+    enum sp_finding_kind shortage = SP_FINDING_CHAIN;
+    for (enum sp_finding_kind kind = SP_FINDING_CHAIN; kind <= SP_FINDING_TAIL; kind++)
+        if (time[kind] > time[shortage])
+            shortage = kind;
+    if (time[shortage] > 0)
+        move(losses, SP_FINDING_PLACEMENT, shortage, time[SP_FINDING_PLACEMENT] - queued);
+}
+
 void sp_weigh_losses(struct sp_losses *losses, const struct sp_analysis *analysis)
 {
     const double *time = analysis->split.time;
@@ -140,6 +162,8 @@ void sp_weigh_losses(struct sp_losses *losses, const struct sp_analysis *analysi
     weigh_workers(losses, analysis);
     weigh_ranks(losses, analysis);
     weigh_granularity(losses, analysis);
+    if (!losses->uneven)
+        weigh_scheduling(losses, analysis);
     /* The last task of a chain leaves nothing waiting, but it is still the chain that idles the others. */
     if (losses->time[SP_FINDING_CHAIN] >= losses->time[SP_FINDING_TAIL] / 2)
         move(losses, SP_FINDING_TAIL, SP_FINDING_CHAIN, INFINITY);

@@ -78,6 +78,25 @@ static void waits_are_not_blamed_on_the_submitter(void)
     synthetic_free(&run);
 }
 
+/* As on a loaded machine, where an idle worker is not running when its task comes. */
+static void late_workers_are_no_fault_where_work_is_short(void)
+{
+    for (int waits = 0; waits <= 1; waits++) {
+        struct synthetic run;
+        synthetic_begin(&run, 1, 4);
+        for (int i = 0; i < 40; i++) {
+            ADD_TASK(&run, .time = MILLISECOND, .neglect = 3 * MILLISECOND);
+            if (waits)
+                synthetic_wait(&run, 0, SP_NONE);
+            else
+                run.clock[0] += 2 * MILLISECOND;
+        }
+        check_first(&run, waits ? SP_FINDING_WAITS : SP_FINDING_SUBMITTER, NAN, "cost");
+        CU_ASSERT(run.analysis.split.time[SP_SCHEDULING] > 2 * run.analysis.split.time[SP_SUBMISSION]);
+        synthetic_free(&run);
+    }
+}
+
 static void one_long_task_is_a_tail(void)
 {
     struct synthetic run;
@@ -287,10 +306,11 @@ static void no_task_and_no_time_give_null_and_never_nan(void)
 
 UNIT_MAIN(UNIT(a_chain_idles_all_other_workers), UNIT(a_chain_with_interrupted_tasks_is_still_a_chain),
           UNIT(a_slow_submitter_is_found_in_its_region), UNIT(waits_are_not_blamed_on_the_submitter),
-          UNIT(one_long_task_is_a_tail), UNIT(pinned_tasks_name_their_worker),
-          UNIT(tiny_tasks_are_not_a_slow_submitter), UNIT(waiting_for_data_is_transfers),
-          UNIT(lateness_is_traced_to_its_source), UNIT(a_rank_with_more_work_is_late_too),
-          UNIT(spikes_are_charged_the_idleness_that_they_cause), UNIT(a_slow_first_call_is_warm_up),
-          UNIT(a_slow_worker_is_not_many_outliers), UNIT(other_sizes_and_kinds_of_worker_are_no_outliers),
+          UNIT(late_workers_are_no_fault_where_work_is_short), UNIT(one_long_task_is_a_tail),
+          UNIT(pinned_tasks_name_their_worker), UNIT(tiny_tasks_are_not_a_slow_submitter),
+          UNIT(waiting_for_data_is_transfers), UNIT(lateness_is_traced_to_its_source),
+          UNIT(a_rank_with_more_work_is_late_too), UNIT(spikes_are_charged_the_idleness_that_they_cause),
+          UNIT(a_slow_first_call_is_warm_up), UNIT(a_slow_worker_is_not_many_outliers),
+          UNIT(other_sizes_and_kinds_of_worker_are_no_outliers),
           UNIT(cholesky_has_a_chain_of_3t_minus_2_and_is_healthy), UNIT(time_between_windows_is_left_out),
           UNIT(missing_data_is_named), UNIT(no_task_and_no_time_give_null_and_never_nan))

@@ -37,7 +37,7 @@ static void submitter(long tasks)
 {
     for (long i = 0; i < tasks; i++) {
         submit("work", TASK_US / 5);
-        sleep_for(2L * TASK_US);
+        sleep_for(5L * TASK_US);
     }
 }
 
@@ -77,7 +77,7 @@ static void warm_up(long tasks)
 static void waits(long tasks)
 {
     for (long i = 0; i < tasks; i++) {
-        submit("work", 2L * TASK_US);
+        submit("work", 5L * TASK_US);
         check(starpu_task_wait_for_all());
     }
 }
