@@ -216,6 +216,9 @@ static void abandon_ring(void *ring)
 {
     own.ring = NULL;
     ((struct ring *)ring)->abandoned = true;
+    /* After pthread_exit in main, the process ends with its last thread. */
+    if (gettid() == getpid())
+        sp_recorder_stop_writer();
     if (recorder.writing)
         sem_post(&recorder.wake);
     else if (sp_recorder_is_on())
