@@ -171,7 +171,8 @@ static void pivoted_lu_equals_that_of_lapack_even_if_singular(void)
         starprof_matrix_destroy(matrix);
     }
     struct starprof_matrix *a = create('d', 2, 2, 1), *b = create('d', 2, 2, 1);
-    CU_ASSERT(starprof_getrs('N', a, (int[]){1, 3}, b) == 0);
+    const int past_the_end[] = {1, 3};
+    CU_ASSERT(starprof_getrs('N', a, past_the_end, b) == 0);
     CU_ASSERT(starprof_grid_wait(grid) == -3);
     destroy(a, b);
 }
