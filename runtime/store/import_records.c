@@ -296,7 +296,7 @@ static int end_record(struct reader *reader)
 static int append(struct reader *reader, const char *text)
 {
     size_t size = strlen(text) + 1;
-    if (sp_array_reserve(&reader->text, reader->text.count + size))
+    if (sp_array_reserve(&reader->text, reader->text.count + size) || !reader->text.items)
         return -ENOMEM;
     memcpy(reader->text.items + reader->text.count, text, size);
     reader->text.count += size;
@@ -358,6 +358,9 @@ static int end_file(struct reader *reader, bool line_is_whole)
 {
     if (line_is_whole && (!reader->first_line || value_of(reader, MPI_RANK) || !reader->ranks_end_records))
         return end_record(reader);
+    if (reader->line == 1)
+        return sp_fail(reader->error, -EINVAL,
+                       "%s is not StarPU's tasks.rec, or its lines do not end in line feeds", reader->name);
     if (!reader->records)
         return sp_fail(reader->error, -EINVAL,
                        "%s is cut short in its first record, or is not StarPU's tasks.rec", reader->name);

@@ -1,0 +1,117 @@
+# shellcheck shell=bash
+# starprof import. The fixture is a diamond whose two sides meet in an untimed task.
+# shellcheck source=/dev/null
+source "$SOURCE/testing/integration/store/common.sh"
+
+diamond=$SOURCE/testing/fixtures/tasks.rec
+
+imported() {
+    rm -rf p
+    run starprof import "$@" -o p
+    opened p
+}
+
+test_times_and_dependencies_are_derived() {
+    imported "$diamond"
+    holds '.complete and .ranks == 1 and (.wall_s | near(0.008; 1e-9))'
+    holds '[.kernels[] | [.name, .count, .flops, .bytes]] == [["update", 3, null, null], ["factor", 1, 4e6, 1024]]'
+    holds 'kernel("factor").workers[0].gflops_mean | near(2; 1e-9)'
+    holds '[.iterations[] | [.path, .tasks]] == [[[0], 3], [[1, 7], 1]]'
+    holds '.workers[0] | (.efficiency | near(5 / 8; 1e-9)) and .sleeping_s == null'
+    holds '.analysis | .longest_chain == 3 and (.critical_path_s | near(0.006; 1e-9))'
+    holds '.analysis.time_s | .runtime == null and .transfers == null'
+    run starprof export p --to csv
+    query out 'select round(ready_s * 1e3, 6) as ready from t order by 1'
+    holds 'map(.ready) == [0, 2.5, 2.75, 6]'
+}
+
+test_chameleons_cholesky() {
+    local data=$SOURCE/../shared/data/chameleon-potrf/tasks.rec file
+    [[ -f $data ]] || skip "the trace of Chameleon's Cholesky is not here"
+    sed 's/$/\r/' "$data" >crlf.rec
+    for file in "$data" crlf.rec; do
+        imported "$file"
+        holds '.complete and ([.kernels[] | {(.name): [.workers[].count]}] | add) ==
+            {dgemm: [12, 8], dsyrk: [5, 10], dtrsm: [7, 8], dpotrf: [3, 3]}'
+        holds '[.kernels[].time_s] | add | near(0.108773; 1e-5)'
+        holds '.analysis | .longest_chain == 16 and (.critical_path_s | near(0.024163; 3e-5))'
+        holds '.analysis.makespan_s | near(0.059003; 1e-5)'
+    done
+}
+
+test_files_as_people_save_them() {
+    imported "$diamond"
+    local figures='del(.run, .notes)' change
+    jq "$figures" report.json >clean
+    # shellcheck disable=SC2016 # sed's last line
+    for change in 's/$/\r/' '1s/^/\xef\xbb\xbf/' 's/$/ \t/' 's/\./,/' '/^$/d' '$d' 's/^$/\n\n/' \
+        '1s/^/%rec: Task\n# a comment\n\n/' '/^MPIRank/d' 's/^Tag.*/&\nNewKey: 1/'; do
+        sed "$change" "$diamond" >changed.rec
+        imported changed.rec
+        jq "$figures" report.json | diff clean - || fail "the result differs after: $change"
+    done
+    imported <(printf %s "$(<"$diamond")")
+    jq "$figures" report.json | diff clean -
+}
+
+test_a_cut_file_is_saved_as_incomplete() {
+    sed '/^EndTime: 104/q' "$diamond" >cut.rec
+    local bytes
+    for bytes in 0 9; do
+        truncate -s -$bytes cut.rec
+        imported cut.rec
+        holds '.complete == false and kernel("update").count == 2 and any(.notes[]; test("cut.rec is cut short"))'
+    done
+}
+
+# not_imported MESSAGE ARGUMENT...
+not_imported() {
+    refused "$1" import "${@:2}" -o p
+    [[ ! -d p || -z $(ls -A p) ]] || fail "a failed import leaves: $(ls -A p)"
+}
+
+test_bad_files_are_named_with_the_cause() {
+    not_imported 'cannot open absent.rec' absent.rec
+    : >empty.rec
+    not_imported 'empty.rec is empty' empty.rec
+    head -n 7 "$diamond" >idle.rec
+    not_imported 'idle.rec has no task that ran' idle.rec
+    not_imported "LICENSE is not StarPU's tasks.rec: line 1" "$SOURCE/LICENSE"
+    gzip -c "$diamond" >tasks.rec.gz
+    not_imported 'tasks.rec.gz is compressed' tasks.rec.gz
+    sed 's/^EndTime: 102.5/EndTime: 1o2.5/' "$diamond" >typo.rec
+    not_imported 'typo.rec, line 18: EndTime must be a number.*"1o2.500000"' typo.rec
+    sed 's/^EndTime: 102.5/EndTime: 2.5/' "$diamond" >backwards.rec
+    not_imported 'backwards.rec, line 18: EndTime must be no earlier than StartTime' backwards.rec
+    cat "$diamond" "$diamond" >twice.rec
+    not_imported 'twice.rec, line [0-9]+: job 2 was described before' twice.rec
+}
+
+test_a_crash_of_the_tool_is_explained() {
+    head -c 100 /dev/zero >prof_file_0
+    printf '#!/bin/sh\necho "its last words"\nkill -SEGV $$\n' >tool
+    chmod +x tool
+    not_imported 'starpu_fxt_tool crashed \(Segmentation fault\) on prof_file_0, saying "its last words"' \
+        --fxt-tool ./tool prof_file_0
+    not_imported 'cannot run absent-tool .*a StarPU that has FxT' --fxt-tool absent-tool prof_file_0
+    [[ $HAVE_FXT == 0 ]] || not_imported 'starpu_fxt_tool (failed|crashed) .* on prof_file_0' prof_file_0
+}
+
+test_raw_fxt_tells_more_than_tasks_rec() {
+    need FXT
+    run env STARPU_FXT_TRACE=1 unchanged tags 6
+    imported "$(fxt_file)"
+    holds '[.workers[].name] == ["CPU 0", "CPU 1"] and kernel("tagged").count == 6'
+    holds '.analysis.longest_chain == 6'
+    mv p/run-1/fxt converted
+    imported converted
+    holds '.analysis.longest_chain == 6'
+    imported converted/tasks.rec
+    holds 'kernel("tagged").count == 6 and any(.notes[]; test("dependencies between tags"))'
+}
+
+test_files_converted_apart_become_ranks() {
+    cp "$diamond" other.rec
+    imported "$diamond" other.rec
+    holds '.complete and .ranks == 2 and kernel("update").count == 6 and .iterations[0].tasks == 6'
+}

@@ -1,0 +1,201 @@
+# shellcheck shell=bash
+# Stored runs, and the commands that open them.
+# shellcheck source=/dev/null
+source "$SOURCE/testing/integration/store/common.sh"
+
+# The fixture is "annotated chains 3 named 'é,=1'" on two ranks, traced. Every later release must open it.
+test_version_1_opens() {
+    fixture
+    opened p
+    holds '.format == 1 and .complete and .ranks == 2 and (.workers | length) == 4'
+    holds '[.kernels[] | [.name, .count, .flops]] | sort == [["increment", 12, 24e6], ["é,=1", 4, 8e6]]'
+    holds '[.iterations[] | [.path, .tasks]] == [[[0], 8], [[1], 8]]'
+    holds 'region(["increment"]) | .calls == 2 and .tasks == 12 and .work == 1 and .unit == "cells"'
+    holds '.analysis.longest_chain == 3'
+    local time
+    time=$(jq -s '[.[].kernels[].parts[].time_s | .count * .mean] | add' p/run-1/rank-?.json)
+    holds "[.kernels[].time_s] | add | near($time; 1e-9)"
+    run starprof export p --to csv -o tasks.csv
+    query tasks.csv 'select count(*) as tasks, sum(time_s) as time from t'
+    holds ".[0] | .tasks == 16 and (.time | near($time; 1e-4))"
+}
+
+test_a_newer_version_is_refused() {
+    fixture
+    edit p/run-1/rank-1.json '.format = 2'
+    refused 'rank-1.json has format version 2.*newer starprof' report p
+}
+
+test_a_missing_rank_is_named() {
+    fixture
+    rm p/run-1/rank-0.* p/run-1/rank-1.trace
+    edit p/run-1/rank-1.json '.world_size = 6'
+    run starprof report p
+    has out 'ranks 0, 2-5\.'
+    opened p
+    holds '.complete == false and .ranks == 1 and kernel("increment").count == 6'
+}
+
+# saved_despite CAUSE: the run is incomplete for that cause, and still has both ranks' tasks.
+saved_despite() {
+    opened p
+    holds ".complete == false and any(.notes[]; test(\"$1\")) and kernel(\"increment\").count == 12"
+}
+
+test_damage_is_named_and_the_rest_is_saved() {
+    fixture
+    truncate -s 900 p/run-1/rank-1.json
+    saved_despite 'rank-1.json is cut short'
+    fixture
+    echo 'no trace at all, but long enough for a header' >p/run-1/rank-0.trace
+    saved_despite 'rank-0.trace'
+
+    rm p/run-1/*.trace p/run-1/rank-1.json
+    : >p/run-1/rank-0.json
+    refused 'rank-0.json is empty' report p
+    echo '<html>' >p/run-1/rank-0.json
+    refused 'rank-0.json .*not a stored profile: line 1' report p
+}
+
+test_ranks_of_different_runs_do_not_mix() {
+    fixture
+    edit p/run-1/rank-1.json '.run = "other"'
+    refused 'rank-1.json is from another run' report p
+}
+
+test_the_wrong_path_is_explained() {
+    mkdir empty
+    touch tasks.rec notes.txt
+    refused 'absent: No such file' report absent
+    refused 'empty holds no stored run' report empty
+    refused 'starprof import tasks.rec' report tasks.rec
+    refused 'notes.txt is a file' view notes.txt
+}
+
+test_the_newest_run_is_the_highest_number() {
+    fixture
+    cp -r p/run-1 p/run-9
+    run env STARPROF_OUTPUT=p STARPU_PROFILING=1 annotated chains 1
+    diff -r p/run-1 p/run-9
+    opened p
+    has err '3 runs.*p/run-10$'
+    holds 'kernel("increment").count == 2'
+    opened p/run-9/rank-1.json
+    holds '.ranks == 2'
+}
+
+test_the_text_is_what_the_run_printed() {
+    run env STARPROF_OUTPUT=p STARPU_PROFILING=1 STARPROF_REPORT=' Kernels,compact,' annotated chains 2
+    mv err printed
+    run starprof report p
+    diff printed out
+    lacks out '^Workers'
+    run starprof report p --sections WORKERS,
+    has out '^Workers'
+    lacks out '^Kernels'
+}
+
+test_counts_past_32_bits_survive_a_merge_and_a_save() {
+    fixture
+    edit p/run-1/rank-0.json '.regions[0].parts[0].calls = 4294967297'
+    edit p/run-1/rank-1.json '.regions[0].parts[0].calls = 8589934595'
+    opened p
+    holds 'region(["increment"]).calls == 12884901892'
+    run starprof report p -o tables --format csv
+    grep -q ',12884901892,' tables/*.csv
+    run starprof report p
+    has out ' 12884901892 '
+}
+
+test_names_stay_distinct_and_stay_text() {
+    local long name steps=()
+    long=$(printf 'x%.0s' {1..600})
+    local names=("$long"{a,b} 'été 日本' 'a"b' 'a,b' 'a;b' '<script>' '%s%n' '=1+1' "'=1+1" '@a' $'a\nb' 'a\nb')
+    for name in "${names[@]}"; do
+        steps+=(named "$name")
+    done
+    STARPROF_MODE=trace profile annotated "${steps[@]}"
+    jq -cn '$ARGS.positional | sort' --args "${names[@]}" >wanted
+    jq -c '[.kernels[].name] | sort' report.json | diff wanted -
+    jq -c '[.regions[].path[0]] | sort' report.json | diff wanted -
+
+    run starprof report profile --format csv -o tables
+    local table
+    for table in tables/*.csv; do
+        query "$table" 'select * from t'
+        holds 'length > 0 and all(.[][]; test("^\\s*[=+@]") | not)'
+    done
+    run starprof report profile --format csv
+    cmp out tables/kernels.csv
+    query out 'select name from t'
+    jq -c "[.[].name | ltrimstr(\"'\")] | sort" report.json | diff wanted -
+}
+
+test_a_decimal_comma_changes_nothing() {
+    need localedef
+    localedef -i de_DE -f UTF-8 ./comma || skip "the sources of locales are not installed"
+    local comma=(env LOCPATH="$PWD" LC_ALL=comma) format
+    profile "${comma[@]}" annotated chains 2 say half
+    has out '^half 0,5$'
+    holds 'region(["increment"]).work == 0.5 and kernel("increment").time_s >= 0.0008'
+    for format in text json csv; do
+        run "${comma[@]}" starprof report profile --format $format
+        LC_ALL=C starprof report profile --format $format | cmp - out
+    done
+}
+
+test_csv_gives_the_table_that_is_asked_for() {
+    fixture
+    run starprof report p --table ' Workers'
+    query out 'select rank, id from t'
+    holds 'map([.rank, .id] | join(" ")) == ["0 0", "0 1", "1 0", "1 1"]'
+    run starprof report p -o kernels.csv
+    has kernels.csv '^name,count,'
+    refused 'valid values are .*workers' report p --table nothing
+}
+
+test_a_failed_write_leaves_the_old_file() {
+    fixture
+    echo old >report.txt
+    exits 2 bash -c 'ulimit -f 1 && starprof report p -o report.txt'
+    has err 'cannot write report.txt: File too large'
+    equal "$(cat report.txt*)" old
+    refused 'No space left' export p --to paje -o /dev/full
+}
+
+test_exports_open_in_their_readers() {
+    need pj_dump
+    fixture
+    run starprof export p --to Paje -o trace.paje
+    pj_dump trace.paje >dump
+    run starprof export p --to perfetto -o report.json
+    holds '[.traceEvents[] | select(.cat == "task")] | length == 16'
+    vite_accepts trace.paje
+}
+
+test_export_needs_a_trace_with_tasks() {
+    profile annotated chains 1
+    refused 'has no trace; record one with: starprof run --trace' export profile --to csv -o tasks.csv
+    STARPROF_MODE=trace profile annotated
+    refused 'has no task' export profile --to paje -o trace.paje
+    [[ ! -e tasks.csv && ! -e trace.paje ]] || fail "an empty export is left"
+}
+
+# The real ViTE waits for a person, so a script in its place keeps the file that it is given.
+test_view_prefers_fxts_trace() {
+    fixture
+    mkdir tools scratch
+    # shellcheck disable=SC2016 # the script's argument
+    printf '#!/bin/sh\ncp "$1" viewed\n' >tools/vite
+    chmod +x tools/vite
+    TMPDIR=$PWD/scratch PATH=$PWD/tools:$PATH run starprof view p
+    starprof export p --to paje | cmp - viewed
+    rmdir scratch
+
+    mkdir p/run-1/fxt
+    echo theirs >p/run-1/fxt/paje.trace
+    PATH=$PWD/tools:$PATH run starprof view p
+    equal "$(<viewed)" theirs
+    exits 2 env PATH=/absent "$BUILD/bin/starprof" view p
+    has err 'Install ViTE'
+}
