@@ -71,7 +71,8 @@ test_archive_has_versioned_libraries_that_export_only_the_api() {
         readelf -d "$library" >dynamic
         has dynamic "SONAME.*\[${library##*/}\.0\]"
         lacks dynamic "PATH.*(\[:|::|:\])"
-        nm -D --defined-only "$library" | { grep -Ev ' (starprof_|_?starpu_|RUNTIME_|__starprof_MOD_)' || true; } >extra
+        nm -D --defined-only "$library" |
+            { grep -Ev ' (starprof_|_?starpu_|MPI_|RUNTIME_|__starprof_MOD_)' || true; } >extra
         equal "$(<extra)" "" "what $library also exports"
     done
     readelf -d moved/lib/libstarprof.so moved/bin/starprof >dynamic
