@@ -94,6 +94,14 @@ int starprof_end_handle(int handle);
 int starprof_end_work_handle(int handle, double amount, const char *unit);
 int starprof_resume_handle(int handle);
 
+/* Handle 0 stands for every region that is not measured, and costs no call. */
+static inline int starprof_if_measured_(int (*function)(int), int handle)
+{
+    return handle ? function(handle) : 0;
+}
+#define starprof_begin_handle(handle) starprof_if_measured_(starprof_begin_handle, handle)
+#define starprof_end_handle(handle) starprof_if_measured_(starprof_end_handle, handle)
+
 /* Puts every region of that name into a group, such as "MPI". A region may be in several. */
 int starprof_group(const char *region, const char *group);
 

@@ -12,10 +12,13 @@
 #include <starprof.h>
 #include <string.h>
 
+#undef starprof_begin_handle
+#undef starprof_end_handle
+
 #define ALWAYS_INLINE inline __attribute__((always_inline))
 #define RARELY(condition) __builtin_expect(!!(condition), 0)
 
-/* A handle is its name's number plus one. This one stands for every region that is not measured. */
+/* A handle is its name's number plus one. This one, which starprof.h knows too, is not measured. */
 enum {
     UNMEASURED = 0
 };
