@@ -16,10 +16,10 @@ unchanged_by_us() {
     [[ $PREFIX_OF_STARPU == /usr ]] || skip "the examples need the packaged StarPU"
     shift 2
     run "$example" "$@"
-    grep -Eoh -- "$results" out err | sort     cp err traced
->alone || fail "the example prints nothing like: $results"
+    grep -Eoh -- "$results" out err | sort >alone || fail "the example prints nothing like: $results"
     run env STARPU_WORKER_STATS=1 STARPROF_REPORT=none starprof run --trace -o p -- "$example" "$@"
     grep -Eoh -- "$results" out err | sort | diff alone -
+    cp err traced
 
     local count
     count=$(awk '/^\t[0-9]+ task\(s\)$/ { sum += $1 } END { print sum }' err)
