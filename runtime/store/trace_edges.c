@@ -6,11 +6,6 @@
 /* A declared dependency is dropped once this many runs in a row have found no new run to wait for. */
 #define PATIENCE 3
 
-/* Tasks that access a handle in any order. They are a list of uses, linked in place. */
-struct group {
-    uint32_t first, count;
-};
-
 /* A tag or a struct starpu_task. It lives on for those that depend on it after its tag is removed. */
 struct anchor {
     uint32_t latest, previous; /* tasks */
@@ -23,18 +18,22 @@ struct dependency {
     uint32_t seen, misses; /* the task that it last gave, and the runs since */
 };
 
-/* Zeroed is new. */
+/*
+ * Each object has a stretch of `users` to itself, for the tasks that access it. Neighbours that may run in
+ * any order form a group: the previous one is from `previous` to `current`, and the current one from there to
+ * `end`.
+ */
 struct object {
-    struct group current, previous;
-    uint32_t anchor_plus_one;
+    uint32_t previous, current, end;
     uint32_t access; /* of the current group */
+    uint32_t anchor_plus_one;
 };
 
 struct connector {
     struct sp_loader *loader;
     struct sp_trace *trace;
     struct object *objects;
-    uint32_t *users; /* by use: its task */
+    uint32_t *users;
     SP_ARRAY(struct anchor) anchors;
     SP_ARRAY(struct dependency) dependencies;
     SP_ARRAY(uint32_t) places; /* by task: where it will stand, or SP_NONE */
@@ -79,6 +78,11 @@ static void await(struct connector *connector, uint32_t index, uint32_t task)
     SP_LOADER_ADD(connector->loader, &connector->trace->awaited, task);
 }
 
+static void renew(struct object *object)
+{
+    *object = (struct object){.previous = object->end, .current = object->end, .end = object->end};
+}
+
 static void replay_event(struct connector *connector, struct sp_loaded_rank *rank,
                          const struct sp_event *event)
 {
@@ -86,13 +90,12 @@ static void replay_event(struct connector *connector, struct sp_loaded_rank *ran
     const struct anchor *anchor;
     switch (event->kind) {
     case SP_EVENT_UNREGISTER:
-        for (uint32_t use = object->current.first, left = object->current.count; left--;
-             use = connector->loader->uses.items[use])
-            await(connector, event->subject, connector->users[use]);
-        *object = (struct object){0};
+        for (uint32_t at = object->current; at < object->end; at++)
+            await(connector, event->subject, connector->users[at]);
+        renew(object);
         break;
     case SP_EVENT_RENEW:
-        *object = (struct object){0};
+        renew(object);
         break;
     case SP_EVENT_RESTART:
         rank->restarts++;
@@ -124,11 +127,11 @@ static void add_edge(struct connector *connector, uint32_t predecessor)
     SP_LOADER_ADD(connector->loader, &connector->trace->edges, predecessor);
 }
 
-static void add_group_edges(struct connector *connector, struct group group, uint32_t except)
+static void add_group_edges(struct connector *connector, const struct object *object, uint32_t except)
 {
-    for (uint32_t use = group.first; group.count--; use = connector->loader->uses.items[use])
-        if (connector->users[use] != except)
-            add_edge(connector, connector->users[use]);
+    for (uint32_t at = object->previous; at < object->current; at++)
+        if (connector->users[at] != except)
+            add_edge(connector, connector->users[at]);
 }
 
 /* Puts one control task, which stands right before `index`, in the place of the handle's previous group. */
@@ -138,8 +141,8 @@ static void join(struct connector *connector, struct object *object, uint32_t in
     struct sp_trace *trace = connector->trace;
     struct sp_task task = trace->tasks.items[index];
     uint32_t first_edge = (uint32_t)trace->edges.count, joined = (uint32_t)trace->tasks.count;
-    add_group_edges(connector, object->previous, SP_NONE);
-    int64_t end = 0, submit = trace->tasks.items[connector->users[object->current.first]].submit;
+    add_group_edges(connector, object, SP_NONE);
+    int64_t end = 0, submit = trace->tasks.items[connector->users[object->current]].submit;
     for (size_t edge = first_edge; edge < trace->edges.count; edge++)
         if (trace->tasks.items[trace->edges.items[edge]].end > end)
             end = trace->tasks.items[trace->edges.items[edge]].end;
@@ -149,8 +152,8 @@ static void join(struct connector *connector, struct object *object, uint32_t in
                   .iteration = task.iteration, .thread = task.thread, .submitter = SP_NONE,
                   .first_edge = first_edge, .kind = SP_TASK_CONTROL);
     SP_LOADER_ADD(loader, &connector->places, connector->placed++);
-    connector->users[object->previous.first] = joined;
-    object->previous.count = 1;
+    object->previous = object->current - 1;
+    connector->users[object->previous] = joined;
 }
 
 static bool joins_group(const struct object *object, uint32_t access)
@@ -163,26 +166,23 @@ static void add_joins(struct connector *connector, uint32_t index, uint32_t firs
     for (uint32_t at = first_use, use = 0; at != SP_NONE && !(use & SP_USE_LAST); at++) {
         use = connector->loader->uses.items[at];
         struct object *object = &connector->objects[SP_USE_OBJECT(use)];
-        if (object->previous.count > LARGEST_DIRECT_GROUP && joins_group(object, SP_USE_HOW(use)))
+        if (object->current - object->previous > LARGEST_DIRECT_GROUP && joins_group(object, SP_USE_HOW(use)))
             join(connector, object, index);
     }
 }
 
-static void access_handle(struct connector *connector, uint32_t index, uint32_t at)
+static void access_handle(struct connector *connector, uint32_t index, uint32_t use)
 {
-    uint32_t *use = &connector->loader->uses.items[at];
-    struct object *object = &connector->objects[SP_USE_OBJECT(*use)];
-    if (!joins_group(object, SP_USE_HOW(*use))) {
+    struct object *object = &connector->objects[SP_USE_OBJECT(use)];
+    if (!joins_group(object, SP_USE_HOW(use))) {
         object->previous = object->current;
-        object->current.count = 0;
-        object->access = SP_USE_HOW(*use);
-    } else if (connector->users[object->current.first] == index) {
+        object->current = object->end;
+        object->access = SP_USE_HOW(use);
+    } else if (connector->users[object->end - 1] == index) {
         return;
     }
-    add_group_edges(connector, object->previous, index);
-    connector->users[at] = index;
-    *use = object->current.first;
-    object->current = (struct group){at, object->current.count + 1};
+    add_group_edges(connector, object, index);
+    connector->users[object->end++] = index;
 }
 
 /* The run that the task has waited for. A regenerated predecessor may have begun another one since. */
@@ -279,7 +279,7 @@ static void connect(struct connector *connector, uint32_t index)
         use = loader->uses.items[at];
         waits_for_others |= SP_USE_HOW(use) > SP_ACCESS_READ;
         if (SP_USE_HOW(use) <= SP_ACCESS_REDUCE)
-            access_handle(connector, index, at);
+            access_handle(connector, index, use);
         else
             use_anchor(connector, index, SP_USE_OBJECT(use), SP_USE_HOW(use));
     }
@@ -343,9 +343,23 @@ static void rearrange(struct sp_trace *trace, uint32_t *places, uint32_t placed)
     trace->tasks.count = placed;
 }
 
+static void share_out_users(struct connector *connector)
+{
+    SP_EACH (use, connector->loader->uses)
+        connector->objects[SP_USE_OBJECT(*use)].end++;
+    for (uint32_t i = 0, first = 0; i < connector->loader->object_count; i++) {
+        struct object *object = &connector->objects[i];
+        uint32_t count = object->end;
+        object->end = first;
+        renew(object);
+        first += count;
+    }
+}
+
 static void connect_all(struct connector *connector)
 {
     struct sp_loader *loader = connector->loader;
+    share_out_users(connector);
     while (connector->places.count < connector->trace->tasks.count)
         connector->places.items[connector->places.count++] = SP_NONE;
     for (size_t i = 0; i < loader->order.count && !loader->failed; i++) {

@@ -76,7 +76,7 @@ static void attach(struct sp_loader *loader, struct sp_posted_message *message)
     }
     task.kind = message->fields.receives ? SP_TASK_RECEIVE : SP_TASK_SEND;
     task.bytes = (uint64_t)message->fields.bytes;
-    /* Each task needs a use of its own, as they are linked in place. */
+    /* Room is made for each use, so tasks cannot share one. */
     if (shared && task.first_edge != SP_NONE) {
         uint32_t use = loader->uses.items[task.first_edge] | SP_USE_LAST;
         task.first_edge = (uint32_t)loader->uses.count;

@@ -27,11 +27,16 @@ static int load(const char *folder, int tiles)
                : 2;
 }
 
+static double peak_of_workload(void)
+{
+    return json_number_value(json_object_get(answer(), "bytes"));
+}
+
 static void record(int tiles, const char *label, double plain)
 {
-    double traced =
-        shell("STARPROF_REPORT=none starprof run --trace -o %d -- trace_workload cholesky %d 0", tiles, tiles)
-            .bytes;
+    shell("STARPROF_MODE=trace STARPROF_OUTPUT=%d LD_PRELOAD='" LIBRARY "' trace_workload cholesky %d 0",
+          tiles, tiles);
+    double traced = peak_of_workload();
     char text[128];
     snprintf(text, sizeof text, "%s: memory of recording", label);
     bench_figure(text, (traced - plain) / MIB, "MiB", BENCH_AT_MOST, 64);
@@ -51,7 +56,8 @@ int main(int argc, char **argv)
         TEN_MILLION = 391
     };
     /* The longer run has more tiles, and what StarPU needs for those counts against us. */
-    double plain = shell("STARPU_PROFILING=1 trace_workload cholesky %d 0", MILLION).bytes;
+    shell("STARPU_PROFILING=1 trace_workload cholesky %d 0", MILLION);
+    double plain = peak_of_workload();
     record(MILLION, "a million tasks", plain);
     record(TEN_MILLION, "ten million tasks", plain);
 

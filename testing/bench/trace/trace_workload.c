@@ -1,9 +1,10 @@
 /*
  * trace_workload independent TASKS MICROSECONDS, or cholesky TILES MICROSECONDS: tasks that spin. The second
  * has the accesses and flops of a tiled Cholesky. Prints, as JSON, the seconds from the first submission
- * until StarPU has shut down.
+ * until StarPU has shut down, and the peak of its memory.
  */
 #include <starpu.h>
+#include <sys/resource.h>
 #include <time.h>
 
 #define IN_FLIGHT 4096
@@ -89,6 +90,9 @@ int main(int argc, char **argv)
             submit(0, NULL, NULL, NULL);
     starpu_task_wait_for_all();
     starpu_shutdown();
-    printf("{\"seconds\": %.9f}\n", now() - start);
+    double seconds = now() - start;
+    struct rusage used;
+    getrusage(RUSAGE_SELF, &used);
+    printf("{\"seconds\": %.9f, \"bytes\": %ld}\n", seconds, 1024 * used.ru_maxrss);
     return 0;
 }
