@@ -73,7 +73,7 @@ struct sp_task_class {
 struct sp_outlier {
     uint32_t task, kernel, worker;
     bool warm_up; /* the first call of its kernel on its worker */
-    double start; /* from the start of the run */
+    double start; /* from the start of the first window */
     double time, usual;
 };
 

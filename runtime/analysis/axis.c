@@ -33,6 +33,7 @@ int sp_axis_build(struct sp_axis *axis, const struct sp_trace *trace)
         sp_cover_close(&windows) ? NULL : calloc(windows.pieces.count + 1, sizeof *extents);
     int status = -ENOMEM;
     if (extents) {
+        axis->first_window = windows.pieces.count ? sp_cover_begin(&windows, 0) : 0;
         measure_extents(extents, &windows, trace);
         /* A rank that all others wait for before their first kernel would otherwise cost nothing. */
         for (size_t i = 0; i <= windows.pieces.count; i++)

@@ -11,6 +11,7 @@
 struct sp_axis {
     struct sp_cover stretches;
     int64_t begin, length; /* nanoseconds */
+    int64_t first_window;  /* when it opened: a report counts instants from there */
 };
 
 /* Gives 0 or -ENOMEM. Free its stretches in either case. */

@@ -243,13 +243,14 @@ static int list_outliers(struct survey *survey, uint32_t *last_worker)
         if (!outlier)
             return -ENOMEM;
         uint32_t task = analysis->order.items[at];
-        *outlier = (struct sp_outlier){.task = task,
-                                       .kernel = task_class->kernel,
-                                       .worker = batch->worker,
-                                       .warm_up = first_call,
-                                       .start = sp_seconds(survey->trace->tasks.items[task].start),
-                                       .time = time,
-                                       .usual = usual};
+        *outlier = (struct sp_outlier){
+            .task = task,
+            .kernel = task_class->kernel,
+            .worker = batch->worker,
+            .warm_up = first_call,
+            .start = sp_seconds(survey->trace->tasks.items[task].start - analysis->axis.first_window),
+            .time = time,
+            .usual = usual};
         analysis->kernels.items[task_class->kernel].warm_ups += first_call;
         analysis->kernels.items[task_class->kernel].outliers += !first_call;
     }

@@ -111,9 +111,9 @@ static void add_summary(struct sp_tables *tables, const struct sp_comparison *co
 
 static void add_factors(struct sp_tables *tables, const struct sp_comparison *comparison)
 {
-    static const struct sp_column columns[] = {{"Kernels", NULL, SP_UNIT_SECONDS},
-                                               {"Schedule", NULL, SP_UNIT_SECONDS},
-                                               {"Number of workers", NULL, SP_UNIT_SECONDS}};
+    static const struct sp_column columns[] = {{"kernels", NULL, SP_UNIT_SECONDS},
+                                               {"schedule", NULL, SP_UNIT_SECONDS},
+                                               {"number of workers", NULL, SP_UNIT_SECONDS}};
     sp_tables_begin(tables, "factors", "What the change of the run's time is due to", columns,
                     SP_LENGTH(columns));
     for (int factor = 0; factor < SP_FACTORS; factor++)
@@ -122,25 +122,23 @@ static void add_factors(struct sp_tables *tables, const struct sp_comparison *co
                                    : comparison->factors[factor]);
 }
 
-#define CHANGE_COLUMNS(heading)                                                                              \
-    {                                                                                                        \
-        {(heading), NULL, SP_UNIT_TEXT}, {"Data", NULL, SP_UNIT_BYTES}, {"Before", NULL, SP_UNIT_SECONDS},   \
-            {"After", NULL, SP_UNIT_SECONDS}, {"Change", NULL, SP_UNIT_SECONDS},                             \
-            {"By", NULL, SP_UNIT_SHARE}, {"Noise", NULL, SP_UNIT_SECONDS},                                   \
-            {"In tasks", NULL, SP_UNIT_SECONDS}, {"Tasks", NULL, SP_UNIT_TEXT},                              \
-        {                                                                                                    \
-            "Verdict", NULL, SP_UNIT_TEXT                                                                    \
-        }                                                                                                    \
-    }
+// clang-format off
+#define CHANGE_COLUMNS(heading) {                                                                            \
+    {(heading), NULL, SP_UNIT_TEXT},   {"data", NULL, SP_UNIT_BYTES},                                        \
+    {"before", NULL, SP_UNIT_SECONDS}, {"after", NULL, SP_UNIT_SECONDS},                                     \
+    {"change", NULL, SP_UNIT_SECONDS}, {"by", NULL, SP_UNIT_SHARE},                                          \
+    {"noise", NULL, SP_UNIT_SECONDS},  {"in tasks", NULL, SP_UNIT_SECONDS},                                  \
+    {"tasks", NULL, SP_UNIT_TEXT},     {"verdict", NULL, SP_UNIT_TEXT}}
+// clang-format on
 
 static const struct change_table {
     const char *name, *title;
     struct sp_column columns[10];
 } change_tables[SP_CHANGE_KINDS] = {
-    [SP_BY_KERNEL] = {"kernels", "By kernel, summed over its tasks", CHANGE_COLUMNS("Kernel")},
-    [SP_BY_SIZE] = {"sizes", "By kernel and data size", CHANGE_COLUMNS("Kernel")},
-    [SP_BY_REGION] = {"regions", "By region, in elapsed time", CHANGE_COLUMNS("Region")},
-    [SP_BY_CAUSE] = {"causes", "By use of the workers' time", CHANGE_COLUMNS("Use")},
+    [SP_BY_KERNEL] = {"kernels", "By kernel, summed over its tasks", CHANGE_COLUMNS("kernel")},
+    [SP_BY_SIZE] = {"sizes", "By kernel and data size", CHANGE_COLUMNS("kernel")},
+    [SP_BY_REGION] = {"regions", "By region, in elapsed time", CHANGE_COLUMNS("region")},
+    [SP_BY_CAUSE] = {"causes", "By use of the workers' time", CHANGE_COLUMNS("use")},
 };
 
 static void add_change(struct sp_tables *tables, const struct sp_comparison *comparison,
@@ -192,7 +190,7 @@ static void add_changes(struct sp_tables *tables, const struct sp_comparison *co
 static void add_settings(struct sp_tables *tables, const struct sp_comparison *comparison)
 {
     static const struct sp_column columns[] = {
-        {"Setting", NULL, SP_UNIT_TEXT}, {"Before", NULL, SP_UNIT_TEXT}, {"After", NULL, SP_UNIT_TEXT}};
+        {"setting", NULL, SP_UNIT_TEXT}, {"before", NULL, SP_UNIT_TEXT}, {"after", NULL, SP_UNIT_TEXT}};
     sp_tables_begin(tables, "settings", "Settings that differ", columns, SP_LENGTH(columns));
     SP_EACH (setting, comparison->settings) {
         sp_cell_text(tables, setting->name);

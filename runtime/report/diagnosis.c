@@ -34,10 +34,10 @@ static void add_findings(struct sp_tables *tables, const struct sp_report *repor
 
 static void add_causes(struct sp_tables *tables, const struct sp_report *report)
 {
-    static const struct sp_column columns[] = {{"Cause", "cause", SP_UNIT_TEXT},
-                                               {"Time", "time_s", SP_UNIT_SECONDS},
-                                               {"Share", "share", SP_UNIT_SHARE},
-                                               {"Meaning", NULL, SP_UNIT_TEXT}};
+    static const struct sp_column columns[] = {{"cause", "cause", SP_UNIT_TEXT},
+                                               {"time", "time_s", SP_UNIT_SECONDS},
+                                               {"share", "share", SP_UNIT_SHARE},
+                                               {"meaning", NULL, SP_UNIT_TEXT}};
     const struct sp_analysis *analysis = report->analysis;
     double total = sp_split_total(&analysis->split);
     sp_tables_begin(tables, "causes", "Worker time by cause", columns, SP_LENGTH(columns));
@@ -59,13 +59,13 @@ static void add_causes(struct sp_tables *tables, const struct sp_report *report)
 
 static void add_bounds(struct sp_tables *tables, const struct sp_analysis *analysis)
 {
-    static const struct sp_column columns[] = {{"Makespan", "makespan_s", SP_UNIT_SECONDS},
-                                               {"Critical path", "critical_path_s", SP_UNIT_SECONDS},
-                                               {"Area bound", "area_bound_s", SP_UNIT_SECONDS},
-                                               {"Above the larger", "above_bound", SP_UNIT_SHARE},
-                                               {"Parallelism", "parallelism", SP_UNIT_NUMBER},
-                                               {"Longest chain", "longest_chain", SP_UNIT_COUNT},
-                                               {"Tasks", "tasks", SP_UNIT_COUNT}};
+    static const struct sp_column columns[] = {{"makespan", "makespan_s", SP_UNIT_SECONDS},
+                                               {"critical path", "critical_path_s", SP_UNIT_SECONDS},
+                                               {"area bound", "area_bound_s", SP_UNIT_SECONDS},
+                                               {"above the larger", "above_bound", SP_UNIT_SHARE},
+                                               {"parallelism", "parallelism", SP_UNIT_NUMBER},
+                                               {"longest chain", "longest_chain", SP_UNIT_COUNT},
+                                               {"tasks", "tasks", SP_UNIT_COUNT}};
     sp_tables_begin(tables, "bounds", "Lower bounds on the makespan", columns, SP_LENGTH(columns));
     sp_cell_number(tables, analysis->makespan);
     sp_cell_number(tables, analysis->critical_path);
@@ -87,16 +87,16 @@ static size_t shown_rows(const struct sp_report *report, size_t count, size_t mo
 static void add_kernels(struct sp_tables *tables, const struct sp_report *report,
                         const struct sp_totals *totals)
 {
-    static const struct sp_column columns[] = {{"Kernel", "kernel", SP_UNIT_TEXT},
-                                               {"Tasks", "tasks", SP_UNIT_COUNT},
-                                               {"Median", "median_s", SP_UNIT_SECONDS},
+    static const struct sp_column columns[] = {{"kernel", "kernel", SP_UNIT_TEXT},
+                                               {"tasks", "tasks", SP_UNIT_COUNT},
+                                               {"median", "median_s", SP_UNIT_SECONDS},
                                                {"99th pct.", "p99_s", SP_UNIT_SECONDS},
-                                               {"Longest", "longest_s", SP_UNIT_SECONDS},
-                                               {"Outliers", "outliers", SP_UNIT_COUNT},
+                                               {"longest", "longest_s", SP_UNIT_SECONDS},
+                                               {"outliers", "outliers", SP_UNIT_COUNT},
                                                {NULL, "warm_ups", SP_UNIT_COUNT},
-                                               {"On path", "critical_tasks", SP_UNIT_COUNT},
-                                               {"Path time", "critical_time_s", SP_UNIT_SECONDS},
-                                               {"Of path", NULL, SP_UNIT_SHARE}};
+                                               {"on path", "critical_tasks", SP_UNIT_COUNT},
+                                               {"path time", "critical_time_s", SP_UNIT_SECONDS},
+                                               {"of path", NULL, SP_UNIT_SHARE}};
     const struct sp_analysis *analysis = report->analysis;
     size_t shown = shown_rows(report, totals->kernels.count, MOST_KERNELS), hidden = 0;
     sp_tables_begin(tables, "task_times", "Task times, and the kernels of the critical path", columns,
@@ -127,9 +127,9 @@ static void add_kernels(struct sp_tables *tables, const struct sp_report *report
 static void add_outliers(struct sp_tables *tables, const struct sp_report *report)
 {
     static const struct sp_column columns[] = {
-        {"Kernel", "kernel", SP_UNIT_TEXT},    {"Worker", "worker", SP_UNIT_TEXT},
-        {"Start", "start_s", SP_UNIT_SECONDS}, {"Time", "time_s", SP_UNIT_SECONDS},
-        {"Usual", "usual_s", SP_UNIT_SECONDS}, {"Kind", "kind", SP_UNIT_TEXT}};
+        {"kernel", "kernel", SP_UNIT_TEXT},    {"worker", "worker", SP_UNIT_TEXT},
+        {"start", "start_s", SP_UNIT_SECONDS}, {"time", "time_s", SP_UNIT_SECONDS},
+        {"usual", "usual_s", SP_UNIT_SECONDS}, {"kind", "kind", SP_UNIT_TEXT}};
     const struct sp_analysis *analysis = report->analysis;
     size_t shown = shown_rows(report, analysis->outliers.count, MOST_OUTLIERS);
     if (!shown)
@@ -152,11 +152,11 @@ static void add_outliers(struct sp_tables *tables, const struct sp_report *repor
 /* Readers get shares, and CSV gets seconds. */
 #define SPLIT_COLUMNS(heading, key)                                                                          \
     {                                                                                                        \
-        {(heading), (key), SP_UNIT_TEXT}, {"Time", "total_s", SP_UNIT_SECONDS},                              \
-            CAUSE_COLUMNS("Executing", "executing_s"), CAUSE_COLUMNS("Runtime", "runtime_s"),                \
-            CAUSE_COLUMNS("Transfers", "transfers_s"), CAUSE_COLUMNS("Scheduling", "scheduling_s"),          \
-            CAUSE_COLUMNS("Depend.", "dependencies_s"), CAUSE_COLUMNS("Comm.", "communication_s"),           \
-            CAUSE_COLUMNS("Submission", "submission_s")                                                      \
+        {(heading), (key), SP_UNIT_TEXT}, {"time", "total_s", SP_UNIT_SECONDS},                              \
+            CAUSE_COLUMNS("executing", "executing_s"), CAUSE_COLUMNS("runtime", "runtime_s"),                \
+            CAUSE_COLUMNS("transfers", "transfers_s"), CAUSE_COLUMNS("scheduling", "scheduling_s"),          \
+            CAUSE_COLUMNS("depend.", "dependencies_s"), CAUSE_COLUMNS("comm.", "communication_s"),           \
+            CAUSE_COLUMNS("submission", "submission_s")                                                      \
     }
 // clang-format off
 #define CAUSE_COLUMNS(heading, key) {(heading), NULL, SP_UNIT_SHARE}, {NULL, (key), SP_UNIT_SECONDS}
@@ -173,10 +173,10 @@ static const struct split_table {
     const char *name, *title;
     struct sp_column columns[2 + 2 * SP_CAUSES];
 } split_tables[] = {
-    [BY_WORKER] = {"worker_causes", "Causes by worker", SPLIT_COLUMNS("Worker", "worker")},
-    [BY_RANK] = {"rank_causes", "Causes by rank", SPLIT_COLUMNS("Rank", "rank")},
-    [BY_ITERATION] = {"iteration_causes", "Causes by iteration", SPLIT_COLUMNS("Iteration", "iteration")},
-    [BY_REGION] = {"region_causes", "Causes by region", SPLIT_COLUMNS("Region", "region")},
+    [BY_WORKER] = {"worker_causes", "Causes by worker", SPLIT_COLUMNS("worker", "worker")},
+    [BY_RANK] = {"rank_causes", "Causes by rank", SPLIT_COLUMNS("rank", "rank")},
+    [BY_ITERATION] = {"iteration_causes", "Causes by iteration", SPLIT_COLUMNS("iteration", "iteration")},
+    [BY_REGION] = {"region_causes", "Causes by region", SPLIT_COLUMNS("region", "region")},
 };
 
 struct split_row {

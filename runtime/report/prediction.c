@@ -63,9 +63,9 @@ static void add_times(struct sp_tables *tables, const struct sp_prediction *pred
 static void add_scaling(struct sp_tables *tables, const struct sp_prediction_report *report)
 {
     static const struct sp_column columns[] = {
-        {"Workers", NULL, SP_UNIT_COUNT},          {"Makespan", NULL, SP_UNIT_SECONDS},
-        {"Critical path", NULL, SP_UNIT_SECONDS},  {"Area bound", NULL, SP_UNIT_SECONDS},
-        {"Speed-up over 1", NULL, SP_UNIT_NUMBER}, {"Executing", NULL, SP_UNIT_SHARE}};
+        {"workers", NULL, SP_UNIT_COUNT},          {"makespan", NULL, SP_UNIT_SECONDS},
+        {"critical path", NULL, SP_UNIT_SECONDS},  {"area bound", NULL, SP_UNIT_SECONDS},
+        {"speed-up over 1", NULL, SP_UNIT_NUMBER}, {"executing", NULL, SP_UNIT_SHARE}};
     const struct sp_scaling *scaling = &report->scaling;
     sp_tables_begin(tables, "scaling", "Scaling", columns, SP_LENGTH(columns));
     for (const struct sp_prediction *row = scaling->rows; row < scaling->rows + scaling->count; row++) {
@@ -86,11 +86,11 @@ static void add_scaling(struct sp_tables *tables, const struct sp_prediction_rep
 
 void sp_prediction_tables(struct sp_tables *tables, const struct sp_prediction_report *report)
 {
-    static const struct sp_column columns[] = {{"Run", NULL, SP_UNIT_TEXT},
-                                               {"Workers", NULL, SP_UNIT_COUNT},
-                                               {"Makespan", NULL, SP_UNIT_SECONDS},
-                                               {"Critical path", NULL, SP_UNIT_SECONDS},
-                                               {"Area bound", NULL, SP_UNIT_SECONDS}};
+    static const struct sp_column columns[] = {{"run", NULL, SP_UNIT_TEXT},
+                                               {"workers", NULL, SP_UNIT_COUNT},
+                                               {"makespan", NULL, SP_UNIT_SECONDS},
+                                               {"critical path", NULL, SP_UNIT_SECONDS},
+                                               {"area bound", NULL, SP_UNIT_SECONDS}};
     const struct sp_analysis *analysis = report->analysis;
     bool changed = report->scenario.workers || report->scenario.speedups;
     sp_tables_begin(tables, "prediction", "Prediction", columns, SP_LENGTH(columns));
