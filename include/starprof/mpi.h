@@ -19,6 +19,26 @@ extern "C" {
 #endif
 
 /*
+ * Collective calls
+ *
+ * Every rank of `comm` makes them, in the same order as its other collective calls on it, whether or not
+ * starprof is switched on there. If StarPU-MPI runs below MPI_THREAD_MULTIPLE, as when it initialises MPI
+ * itself, they first wait for this rank's tasks and messages, like starpu_mpi_wait_for_all, and give -EDEADLK
+ * inside a task. They give -EINVAL for MPI_COMM_NULL and for an inter-communicator.
+ *
+ * Linking is enough for the report at shutdown to be merged: it is printed once, when MPI ends.
+ */
+
+/* starprof_start, once all ranks have come this far. */
+int starprof_mpi_start(MPI_Comm comm);
+
+/*
+ * starprof_report over all ranks. Rank 0 of `comm` prints it, on stderr if its `stream` is NULL, and every
+ * rank then gets the same outcome. After MPI_Finalize it prints what was merged when MPI ended.
+ */
+int starprof_mpi_report(MPI_Comm comm, FILE *stream);
+
+/*
  * Pruning
  *
  * Tells what this rank has to do with a task, and counts that decision once. Call it just before
@@ -44,6 +64,8 @@ int starprof_mpi_decide(MPI_Comm comm, const struct starpu_data_descr *accesses,
 
 #else /* STARPROF_DISABLE */
 
+#define starprof_mpi_start(comm) STARPROF_SKIP_(comm)
+#define starprof_mpi_report(comm, stream) STARPROF_SKIP_(((void)(comm), (stream)))
 #define starprof_mpi_decide(comm, accesses, count, rank)                                                     \
     STARPROF_SKIP_(((void)(comm), (void)(accesses), (void)(count), (rank)))
 

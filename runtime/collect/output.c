@@ -2,9 +2,9 @@
 
 #include "base/text.h"
 #include "store/journal.h"
-#include "store/launcher.h"
 
 #include <fcntl.h>
+#include <libgen.h>
 #include <signal.h>
 #include <stdatomic.h>
 #include <stdio.h>
@@ -21,6 +21,7 @@ static struct {
     bool announced;     /* to `starprof run` */
     struct sp_launch launch;
     struct sp_claim claim;
+    char *former_folder; /* never freed: the trace's writer may be naming it in a warning */
     /* As they were at the start: programs change their environment, and write over their arguments. */
     char *command;
     SP_ARRAY(char *) settings;
@@ -144,7 +145,7 @@ void sp_output_open(bool traced)
     int saved_errno = errno;
     output.opened = true;
     output.traced = traced;
-    output.launch = sp_launch_from_environment();
+    sp_output_launch();
     output.command = read_command();
     read_settings();
     snprintf(output.claim.run, sizeof output.claim.run, "%s", output.launch.job.key);
@@ -165,6 +166,65 @@ const char *sp_output_folder(void)
 int sp_output_rank(void)
 {
     return output.launch.rank;
+}
+
+struct sp_launch sp_output_launch(void)
+{
+    if (!output.launch.world_size)
+        output.launch = sp_launch_from_environment();
+    return output.launch;
+}
+
+static void move_file(const char *folder, int rank, const char *extension)
+{
+    char *from = sp_folder_file(folder, rank, extension);
+    char *to = sp_folder_file(output.claim.folder, output.launch.rank, extension);
+    if (from && to)
+        rename(from, to);
+    free(from);
+    free(to);
+}
+
+static void remove_if_deserted(const char *folder)
+{
+    sp_numbers ranks = {0};
+    char *key = sp_text_format("%s/job", folder);
+    if (key && !sp_folder_list_ranks(folder, "json", &ranks) && !ranks.count && unlink(key) == 0)
+        rmdir(folder);
+    sp_array_free(&ranks);
+    free(key);
+}
+
+/* The trace stays open under its new name. The profile still names the old rank, until it is saved again. */
+static void move_to_job(int former_rank)
+{
+    char *copy = strdup(output.claim.folder);
+    struct sp_claim claim = {0};
+    int status =
+        copy ? sp_folder_claim(dirname(copy), &output.launch.job, output.launch.rank, &claim) : -ENOMEM;
+    free(copy);
+    if (status) {
+        sp_output_fail(status);
+        return;
+    }
+    /* `starprof run` is to pass over the old folder, and to print the new one's report only once. */
+    tell_command(SP_JOURNAL_FAILED);
+    output.former_folder = output.claim.folder;
+    output.claim = claim;
+    output.announced = (output.launch.launched || !output.launch.rank) && tell_command(SP_JOURNAL_STORING);
+    move_file(output.former_folder, former_rank, "trace");
+    move_file(output.former_folder, former_rank, "json");
+    remove_if_deserted(output.former_folder);
+}
+
+void sp_output_correct(const struct sp_launch *launch)
+{
+    struct sp_launch former = output.launch;
+    output.launch = *launch;
+    if (!output.claim.folder)
+        snprintf(output.claim.run, sizeof output.claim.run, "%s", launch->job.key);
+    else if (strcmp(former.job.key, launch->job.key) != 0)
+        move_to_job(former.rank);
 }
 
 void sp_output_describe(struct sp_profile *profile)

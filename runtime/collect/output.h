@@ -5,7 +5,7 @@
 #ifndef SP_COLLECT_OUTPUT_H
 #define SP_COLLECT_OUTPUT_H
 
-#include "model/profile.h"
+#include "store/launcher.h"
 
 /*
  * Called when measuring starts, before StarPU does; later calls do nothing. Settles the rank, the world's
@@ -18,6 +18,12 @@ void sp_output_open(bool traced);
 const char *sp_output_folder(void);
 
 int sp_output_rank(void);
+
+/* What is known of this process's place in its job, also before sp_output_open. */
+struct sp_launch sp_output_launch(void);
+
+/* Takes what MPI says instead. For another job, the process's files move to a run of that job. */
+void sp_output_correct(const struct sp_launch *launch);
 
 /* Sets the run and its size, and adds this rank's row with `traced`, the command, host and settings. */
 void sp_output_describe(struct sp_profile *profile);

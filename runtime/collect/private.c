@@ -1,9 +1,54 @@
 #include "collect/private.h"
 
+#include "collect/output.h"
+#include "collect/recorder_session.h"
 #include "collect/session.h"
+#include "collect/settings.h"
+#include "collect/traffic.h"
 #include "config.h"
+#include "starpu/trace_tasks.h"
 
 #include <string.h>
+
+static struct sp_launch launch(void)
+{
+    bool locked = sp_session_lock();
+    struct sp_launch known = sp_output_launch();
+    if (locked)
+        sp_session_unlock();
+    return known;
+}
+
+static bool wants_trace(void)
+{
+    return sp_recorder_is_on() || sp_settings_wanted_mode() == SP_MODE_TRACE;
+}
+
+static bool record_clock(int64_t instant, int64_t offset)
+{
+    sp_recorder_add_clock(instant, offset);
+    sp_recorder_flush();
+    return sp_recorder_is_on();
+}
+
+static int64_t begin_wait(void)
+{
+    return sp_starpu_is_measured() ? sp_trace_wait_begin() : 0;
+}
+
+static uint64_t size_of_data(void *handle)
+{
+    const struct starpu_data_interface_ops *interface = sp_real.data_get_interface_ops(handle);
+    return interface && interface->get_size ? interface->get_size(handle) : 0;
+}
+
+static void count_message(const struct sp_message *message)
+{
+    if (!message->receives)
+        sp_traffic_add(message->peer, message->bytes);
+    if (sp_recorder_is_on())
+        sp_recorder_add_message(message);
+}
 
 const struct sp_private *starprof_private(const char *version)
 {
@@ -11,6 +56,22 @@ const struct sp_private *starprof_private(const char *version)
         .snapshot = sp_session_snapshot,
         .adopt_pruning_counters = sp_pruning_adopt,
         .zero_pruning_counters = sp_pruning_zero,
+        .open_output = sp_session_open_output,
+        .join_ranks = sp_session_join_ranks,
+        .skip_start_up = sp_session_skip_start_up,
+        .share = sp_session_share,
+        .launch = launch,
+        .is_wanted = sp_settings_switch_on,
+        .wants_trace = wants_trace,
+        .is_reported_elsewhere = sp_output_is_reported_elsewhere,
+        .refer_to_trace = sp_trace_session_refer,
+        .record_clock = record_clock,
+        .begin_wait = begin_wait,
+        .end_wait = sp_trace_wait_end,
+        .measures_starpu = sp_starpu_is_measured,
+        .size_of_data = size_of_data,
+        .count_message = count_message,
+        .count_insertion = sp_pruning_count_insertion,
     };
     if (strcmp(version, SP_VERSION) == 0)
         return &functions;

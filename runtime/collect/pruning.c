@@ -11,7 +11,7 @@ static unsigned long *counters[SP_PRUNING_COUNTERS] = {&own[0], &own[1], &own[2]
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 static _Atomic bool counting;
 static unsigned long last_read[SP_PRUNING_COUNTERS];
-static int64_t counted[SP_PRUNING_COUNTERS];
+static int64_t counted[SP_PRUNING_COUNTERS], inserted[SP_PRUNING_COUNTERS];
 
 int starprof_count_decision(enum starprof_decision decision)
 {
@@ -24,6 +24,15 @@ int starprof_count_decision(enum starprof_decision decision)
     if (decision != STARPROF_DECISION_PRUNED)
         __atomic_fetch_add(counters[decision], 1, __ATOMIC_RELAXED);
     return 0;
+}
+
+void sp_pruning_count_insertion(enum sp_pruning_counter counter)
+{
+    pthread_mutex_lock(&lock);
+    inserted[SP_PRUNING_TOTAL] += counting;
+    if (counter != SP_PRUNING_TOTAL)
+        inserted[counter] += counting;
+    pthread_mutex_unlock(&lock);
 }
 
 /* Locks, and counts what has been added since the last time. */
@@ -55,8 +64,11 @@ struct sp_pruning sp_pruning_read(bool forget)
     int64_t submitted = pruning.exec + pruning.comm + pruning.changed;
     pruning.total = counted[SP_PRUNING_TOTAL] > submitted ? counted[SP_PRUNING_TOTAL] : submitted;
     pruning.pruned = pruning.total - submitted;
+    if (!pruning.total && inserted[SP_PRUNING_TOTAL])
+        pruning = (struct sp_pruning){inserted[SP_PRUNING_TOTAL], inserted[SP_PRUNING_EXEC],
+                                      inserted[SP_PRUNING_COMM], -1, -1};
     for (int i = 0; forget && i < SP_PRUNING_COUNTERS; i++)
-        counted[i] = 0;
+        counted[i] = inserted[i] = 0;
     pthread_mutex_unlock(&lock);
     return pruning;
 }

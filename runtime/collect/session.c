@@ -24,6 +24,11 @@ static bool program_marks_windows; /* it has called starprof_start or starprof_s
 static bool has_bridges;
 static bool began_with_runtime;
 static bool program_has_reported, report_is_owed;
+static enum {
+    MERGE_NONE,
+    MERGE_AHEAD,
+    MERGE_DONE
+} merge; /* of the ranks' reports, when MPI ends */
 static struct sp_profile at_shutdown;
 static uint64_t stored_activity;
 
@@ -159,6 +164,17 @@ static void store(struct sp_profile *profile, bool complete)
     stored_activity = complete ? activity_of(profile) : 0;
 }
 
+static void store_so_far(void)
+{
+    if (!sp_output_folder())
+        return;
+    struct sp_profile profile = {0};
+    sp_snapshot(&profile, false);
+    sp_trace_session_add_workers(&profile);
+    store(&profile, false);
+    sp_profile_free(&profile);
+}
+
 static int print(FILE *stream, struct sp_profile *profile, unsigned sections)
 {
     struct sp_report report = {.profile = profile, .sections = sections, .per_rank = sp_settings.per_rank};
@@ -187,6 +203,8 @@ static void print_owed_report(struct sp_profile *profile)
 
 bool sp_session_before_runtime(void)
 {
+    if (merge == MERGE_DONE)
+        merge = MERGE_NONE;
     /* A program may set the variables itself, after its first call. */
     began_with_runtime = sp_session.state != SP_SESSION_ON;
     if (began_with_runtime)
@@ -202,18 +220,13 @@ void sp_session_runtime_started(void)
     if (began_with_runtime)
         sp_window_forget();
     report_is_owed = true;
-    if (!sp_output_folder())
-        return;
-    struct sp_profile profile = {0};
-    sp_snapshot(&profile, false);
-    sp_trace_session_add_workers(&profile);
-    store(&profile, false);
-    sp_profile_free(&profile);
+    store_so_far();
     sp_recorder_start_writer();
 }
 
 void sp_session_runtime_ending(void)
 {
+    sp_profile_free(&at_shutdown);
     if (sp_session.state == SP_SESSION_ON)
         sp_snapshot(&at_shutdown, false);
     else if (!sp_settings.silenced)
@@ -222,12 +235,26 @@ void sp_session_runtime_ending(void)
     sp_recorder_stop_writer();
 }
 
+/* Unless there is any, the stored profile stays what the merged report showed. */
+static void store_late_work(struct sp_profile *profile)
+{
+    if (profile->failed || activity_of(profile) == stored_activity)
+        return;
+    store(profile, true);
+    sp_warn_once("what rank %d did after MPI_Finalize is not in the merged report; a stored profile has it",
+                 sp_output_rank());
+}
+
 void sp_session_runtime_ended(void)
 {
-    if (sp_session.state == SP_SESSION_ON) {
+    if (sp_session.state == SP_SESSION_ON && merge == MERGE_DONE) {
+        store_late_work(&at_shutdown);
+    } else if (sp_session.state == SP_SESSION_ON) {
         store(&at_shutdown, true);
+        if (merge == MERGE_AHEAD)
+            return;
         print_owed_report(&at_shutdown);
-    } else if (!sp_settings.silenced) {
+    } else if (!sp_settings.silenced && merge == MERGE_NONE) {
         print(stderr, &at_shutdown, SP_SECTION_FXT_ALONE);
     }
     sp_profile_free(&at_shutdown);
@@ -335,4 +362,80 @@ int sp_session_snapshot(struct sp_profile *profile)
     int status = sp_snapshot(profile, false);
     sp_session_unlock();
     return status;
+}
+
+const char *sp_session_open_output(void)
+{
+    enum sp_mode mode = sp_session.state == SP_SESSION_ON ? sp_settings.mode : sp_settings_wanted_mode();
+    if (mode == SP_MODE_OFF || !sp_session_lock())
+        return NULL;
+    sp_output_open(mode == SP_MODE_TRACE);
+    sp_session_unlock();
+    return sp_output_folder();
+}
+
+void sp_session_join_ranks(const struct sp_launch *launch)
+{
+    if (!sp_session_lock())
+        return;
+    sp_output_correct(launch);
+    merge = MERGE_AHEAD;
+    if (sp_session.state == SP_SESSION_ON)
+        store_so_far();
+    sp_session_unlock();
+}
+
+void sp_session_skip_start_up(void)
+{
+    if (sp_session.state != SP_SESSION_ON || !sp_session_lock())
+        return;
+    struct sp_profile profile = {0};
+    if (began_with_runtime && !program_marks_windows && !sp_snapshot(&profile, false) &&
+        activity_of(&profile) == activity_of(&(struct sp_profile){0}))
+        sp_window_forget();
+    sp_profile_free(&profile);
+    sp_session_unlock();
+}
+
+/* If nothing has happened since StarPU shut down, the wait for the end of MPI is no part of the run. */
+static void share_profile(struct sp_profile *profile, bool is_last)
+{
+    sp_snapshot(profile, false);
+    if (is_last && at_shutdown.ranks.count && !at_shutdown.failed && !sp_runtime_is_running &&
+        activity_of(profile) == activity_of(&at_shutdown)) {
+        sp_profile_free(profile);
+        *profile = at_shutdown;
+        at_shutdown = (struct sp_profile){0};
+    }
+    store(profile, is_last);
+    sp_runtime_is_out_of_reach();
+}
+
+/* While starprof is off, one command is still to convert the files of all ranks. */
+static void share_fxt_trace(struct sp_profile *profile)
+{
+    sp_runtime_describe(profile, sp_output_rank(), false);
+    if (!profile->ranks.count || !profile->ranks.items->fxt_trace)
+        sp_profile_free(profile);
+}
+
+void sp_session_share(struct sp_share *share, bool is_last)
+{
+    if (!enter())
+        return;
+    if (sp_session.state == SP_SESSION_ON) {
+        share_profile(&share->profile, is_last);
+        share->wishes = (struct sp_wishes){.measures = true,
+                                           .owes_report = report_is_owed && !program_has_reported,
+                                           .per_rank = sp_settings.per_rank,
+                                           .sections = sp_settings.sections};
+        program_has_reported = true;
+    } else if (is_last && !sp_settings.silenced) {
+        share_fxt_trace(&share->profile);
+    }
+    if (is_last) {
+        merge = MERGE_DONE;
+        report_is_owed = program_has_reported = false;
+    }
+    sp_session_unlock();
 }

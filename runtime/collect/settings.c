@@ -24,7 +24,7 @@ static unsigned read_mode(unsigned fallback)
     return sp_choice_from_variable("STARPROF_MODE", modes, false, fallback);
 }
 
-static enum sp_mode wanted_mode(void)
+enum sp_mode sp_settings_wanted_mode(void)
 {
     bool wanted = sp_starpu_number("STARPU_PROFILING", 0) ||
                   sp_flag_from_variable("STARPU_PROFILING", false) || sp_bridges_named();
@@ -33,7 +33,7 @@ static enum sp_mode wanted_mode(void)
 
 bool sp_settings_switch_on(void)
 {
-    return wanted_mode() != SP_MODE_OFF;
+    return sp_settings_wanted_mode() != SP_MODE_OFF;
 }
 
 static void read_region_patterns(void)
@@ -49,7 +49,7 @@ static void read_region_patterns(void)
 
 void sp_settings_read(void)
 {
-    sp_settings.mode = wanted_mode();
+    sp_settings.mode = sp_settings_wanted_mode();
     sp_settings.silenced = read_mode(SP_MODE_STATS) == SP_MODE_OFF;
     sp_settings.autostart = sp_flag_from_variable("STARPROF_AUTOSTART", true);
     if (sp_settings.mode == SP_MODE_OFF)

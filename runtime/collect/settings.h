@@ -25,6 +25,7 @@ void sp_settings_read(void);
 
 /* Whether the variables switch starprof on, without reading them into sp_settings. */
 bool sp_settings_switch_on(void);
+enum sp_mode sp_settings_wanted_mode(void);
 
 /* Whether STARPROF_REGIONS lets the region be measured. */
 bool sp_settings_keep_region(const char *name);

@@ -7,6 +7,7 @@
 #include "collect/runtime.h"
 #include "collect/settings.h"
 #include "collect/ticks.h"
+#include "collect/traffic.h"
 #include "collect/window.h"
 
 #include <math.h>
@@ -91,6 +92,7 @@ int sp_snapshot(struct sp_profile *profile, bool forget)
     sp_output_describe(profile);
     sp_runtime_describe(profile, rank, forget);
     struct sp_pruning pruning = sp_pruning_read(forget);
+    sp_traffic_describe(profile, rank, forget);
 
     struct sp_thread *threads = sp_threads_freeze();
     double wall = sp_window_catch_up(threads);

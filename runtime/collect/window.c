@@ -5,6 +5,7 @@
 #include "collect/recorder.h"
 #include "collect/runtime.h"
 #include "collect/ticks.h"
+#include "collect/traffic.h"
 
 /* Only the latest windows are remembered, so that memory does not grow with their number. */
 enum {
@@ -120,11 +121,13 @@ void sp_window_open(void)
     sp_threads_thaw();
     record_window(sp_windows.opened, 0);
     sp_pruning_count(true);
+    sp_traffic_count(true);
 }
 
 void sp_window_close(void)
 {
     sp_pruning_count(false);
+    sp_traffic_count(false);
     sp_window_catch_up(sp_threads_freeze());
     closed[closed_count++ % REMEMBERED] = (struct interval){sp_windows.opened, caught_up};
     closed_length += caught_up - sp_windows.opened;
@@ -168,4 +171,5 @@ void sp_window_forget(void)
     sp_window_forget_frozen(threads);
     sp_threads_thaw();
     sp_pruning_forget();
+    sp_traffic_forget();
 }

@@ -1,8 +1,26 @@
+# libstarprof_mpi. Like libstarprof it finds MPI and StarPU-MPI with dlsym, so that it can be preloaded anywhere.
+
 if(NOT STARPROF_HAVE_MPI OR NOT TARGET starprof)
   return()
 endif()
 
+# It has to stand before the libraries whose calls it takes, and --as-needed must drop none of them.
+set(keep --push-state,--no-as-needed)
+set(starpu_mpi -lstarpumpi-${STARPU_SERIES},--pop-state)
+if(SP_STARPU_RPATH)
+  string(PREPEND starpu_mpi -L${SP_STARPU_RPATH},)
+endif()
+
 file(GLOB sources CONFIGURE_DEPENDS *.c)
-sp_library(starprof_mpi ALIAS mpi DESCRIPTION "starprof's pruning decision and collective reports for StarPU-MPI"
-           EXPORTS starprof_mpi_* REQUIRES starprof starprof-starpumpi SOURCES ${sources})
-target_link_libraries(starprof_mpi PUBLIC starprof starprof::starpumpi)
+sp_library(starprof_mpi ALIAS mpi DESCRIPTION "starprof's merged reports and pruning decision for MPI programs"
+           EXPORTS starprof_mpi_* starpu_mpi_* _starpu_mpi_* MPI_* REQUIRES starprof starprof-starpumpi
+           LIBS "-Wl,${keep},-L\${libdir},-lstarprof_mpi,-lstarprof,${starpu_mpi}" SOURCES ${sources})
+target_include_directories(starprof_mpi SYSTEM PRIVATE ${STARPU_MPI_INCLUDE_DIRS} ${MPI_C_INCLUDE_DIRS})
+target_link_libraries(starprof_mpi PRIVATE sp_core sp_starpu_headers $<TARGET_FILE:starprof> ${CMAKE_DL_LIBS}
+                      INTERFACE starprof starprof::starpumpi)
+add_dependencies(starprof_mpi starprof)
+target_link_options(starprof_mpi INTERFACE
+                    "-Wl,${keep},$<TARGET_FILE:starprof::mpi>,$<TARGET_FILE:starprof::starprof>,${starpu_mpi}")
+
+# MPI calls it back when it ends.
+target_link_options(starprof_mpi PRIVATE LINKER:-z,nodelete)

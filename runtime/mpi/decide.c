@@ -1,8 +1,8 @@
 /* The pruning decision: whether a task that every rank walks concerns this one. */
-#include <starprof/mpi.h>
+#include "mpi/real.h"
 
 #include <errno.h>
-#include <stdbool.h>
+#include <starprof/mpi.h>
 
 #if STARPU_MAJOR_VERSION == 1 && STARPU_MINOR_VERSION < 4
 #define REDUCTIONS STARPU_REDUX
@@ -14,18 +14,26 @@ static bool is_local(starpu_data_handle_t handle, int me)
 {
     if (!handle)
         return false;
-    int owner = starpu_mpi_data_get_rank(handle);
+    int owner = sp_mpi.starpu_mpi_data_get_rank(handle);
     return owner == me || owner == STARPU_MPI_PER_NODE;
 }
 
 /* A write elsewhere makes a cached copy stale, and StarPU drops the copy only if it sees the task. */
 static bool concerns(const struct starpu_data_descr *access, int me)
 {
-    if (access->mode & STARPU_SCRATCH)
+    if (access->mode & STARPU_SCRATCH || !(access->mode & (STARPU_RW | REDUCTIONS)))
         return false;
     if (access->mode & REDUCTIONS || is_local(access->handle, me))
         return true;
-    return access->mode & STARPU_W && access->handle && starpu_mpi_cached_receive(access->handle);
+    return access->mode & STARPU_W && access->handle && sp_mpi.starpu_mpi_cached_receive(access->handle);
+}
+
+static bool concerns_any(const struct starpu_data_descr *accesses, int count, int me)
+{
+    for (int i = 0; i < count; i++)
+        if (concerns(&accesses[i], me))
+            return true;
+    return false;
 }
 
 static const struct starpu_data_descr *first_written(const struct starpu_data_descr *accesses, int count)
@@ -44,23 +52,41 @@ static int classify(const struct starpu_data_descr *accesses, int count, int ran
         return -EINVAL;
     if (placed ? rank == me : is_local(written->handle, me))
         return STARPROF_DECISION_EXEC;
-    for (int i = 0; i < count; i++)
-        if (concerns(&accesses[i], me))
-            return STARPROF_DECISION_COMM;
+    if (concerns_any(accesses, count, me))
+        return STARPROF_DECISION_COMM;
     return placed ? STARPROF_DECISION_CHANGED : STARPROF_DECISION_PRUNED;
 }
 
 int starprof_mpi_decide(MPI_Comm comm, const struct starpu_data_descr *accesses, int count, int rank)
 {
     int me, ranks;
+    if (!sp_mpi_has_starpu())
+        return -ENOSYS;
     if (comm == MPI_COMM_NULL || count < 0 || (count && !accesses))
         return -EINVAL;
-    starpu_mpi_comm_rank(comm, &me);
-    starpu_mpi_comm_size(comm, &ranks);
+    sp_mpi.starpu_mpi_comm_rank(comm, &me);
+    sp_mpi.starpu_mpi_comm_size(comm, &ranks);
     if (rank < STARPROF_MPI_NOT_PLACED || rank >= ranks)
         return -EINVAL;
     int decision = classify(accesses, count, rank, me);
     if (decision >= 0)
         starprof_count_decision((enum starprof_decision)decision);
     return decision;
+}
+
+/*
+ * StarPU-MPI calls this once for each task that is inserted or built, with its arguments decoded and before
+ * it drops the cached copies. Whether the task was placed explicitly is lost by then.
+ */
+SP_HOOK(_starpu_mpi_task_postbuild_v, sp_comm_word comm, int rank, int executes,
+        struct starpu_data_descr *accesses, int count, int priority)
+{
+    if (sp_mpi_has_starpu() && sp_mpi.core->measures_starpu()) {
+        int me;
+        sp_mpi.starpu_mpi_comm_rank(sp_comm_of(comm), &me);
+        sp_mpi.core->count_insertion(executes == 1                       ? SP_PRUNING_EXEC
+                                     : concerns_any(accesses, count, me) ? SP_PRUNING_COMM
+                                                                         : SP_PRUNING_TOTAL);
+    }
+    return SP_NEXT(_starpu_mpi_task_postbuild_v)(comm, rank, executes, accesses, count, priority);
 }
