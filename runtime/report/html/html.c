@@ -1,7 +1,10 @@
 #include "report/html/html.h"
 
+#include "base/clock.h"
 #include "base/text.h"
 #include "report/html/parts.h"
+
+#include <math.h>
 
 static json_t *escaped(const char *text, const char *also)
 {
@@ -101,6 +104,19 @@ static json_t *run_of(const struct sp_profile *profile, const struct sp_totals *
         {"workers", sp_json_count(totals->workers.count)}, {"ranks", sp_json_count(profile->ranks.count)});
 }
 
+/* A profile counts its iterations' starts from its first window, and a trace from the start of the run. */
+static double iteration_origin(const struct sp_profile *profile, const struct sp_trace *trace)
+{
+    double in_profile = INFINITY, in_trace = INFINITY;
+    SP_EACH (iteration, profile->iterations)
+        if (iteration->tasks.count)
+            in_profile = fmin(in_profile, iteration->tasks.first_start);
+    SP_EACH (task, trace->tasks)
+        if (task->kind == SP_TASK_EXECUTED && task->iteration != SP_NONE)
+            in_trace = fmin(in_trace, sp_seconds(task->start));
+    return in_trace - in_profile;
+}
+
 static json_t *data_of(const struct sp_report *report, const struct sp_totals *totals,
                        const struct sp_trace *trace)
 {
@@ -115,6 +131,7 @@ static json_t *data_of(const struct sp_report *report, const struct sp_totals *t
         {"tables", tables_of(report)}, {"diagnosis", diagnosis ? diagnosis_of(analysis) : json_null()},
         {"bars", workers ? sp_html_worker_bars(report, totals) : json_null()},
         {"histograms", histograms ? sp_html_histograms(report, totals, trace) : json_null()},
+        {"iterationOrigin", sp_json_real(timeline ? iteration_origin(report->profile, trace) : NAN)},
         {"ready", timeline ? sp_html_ready_tasks(report, trace) : json_null()},
         {"timeline", timeline ? sp_html_timeline(report, trace) : json_null()});
 }

@@ -34,13 +34,14 @@ function stackedBar(parts, times, whole = sum(times))
     return element("div", {class : "bar", role : "img", "aria-label" : label}, pieces);
 }
 
-// Names the parts that have any time, with their shares.
+// Names the parts that are large enough to see, with their shares.
 function partKeys(parts, times)
 {
     const key = (part, i) =>
         element("span", {title : `${seconds(times[i])}: ${part.meaning}`}, swatch(part.colour),
                 `${part.name} `, element("b", {}, percent(times[i] / sum(times))));
-    return element("div", {class : "keys"}, parts.map((part, i) => times[i] > 0 && key(part, i)));
+    return element("div", {class : "keys"},
+                   parts.map((part, i) => times[i] > sum(times) / 2000 && key(part, i)));
 }
 
 // Each row is a name, a bar and a figure.
@@ -49,7 +50,7 @@ function barList(rows)
     const cells = ([
         name, bar, figure
     ]) => [element("span", {class : "name", title : name}, name), bar, element("span", {}, figure)];
-    return element("div", {class : "bars"}, rows.map(cells));
+    return element("div", {class : rows.length > 16 ? "bars dense" : "bars"}, rows.map(cells));
 }
 
 function causeChart(diagnosis)

@@ -16,6 +16,11 @@ function tableViews(heading, ...names)
     return takeTables(...names).map(table => tableView(table, heading, timeline));
 }
 
+function notice(text)
+{
+    return element("p", {class : "notice"}, text);
+}
+
 function folded(summary, views)
 {
     return views.length > 0 && element("details", {}, element("summary", {}, summary), views);
@@ -50,7 +55,6 @@ function addHeader()
     const {command, tasks} = data.run, remarks = takeTables("summary")[0]?.remarks ?? [];
     const title = (command !== null && remarks.shift()) || "starprof report";
     const others = remarks.filter(remark => !tasks || !remark.startsWith("Wall time"));
-    const notice = text => element("p", {class : "notice"}, text);
     const labels = others.filter(text => !text.endsWith(".")),
           notices = others.filter(text => text.endsWith("."));
     if (command)
@@ -73,7 +77,7 @@ function diagnosisParts()
     const finding = ({sentence, isHealthy}) => element("li", {class : isHealthy ? "healthy" : ""}, sentence);
     return [
         element("ol", {class : "findings"}, diagnosis.findings.map(finding)),
-        diagnosis.caveats.map(caveat => element("p", {class : "notice"}, caveat)),
+        diagnosis.caveats.map(notice),
         diagnosis.makespan > 0 &&
             element("div", {class : "columns"}, causeChart(diagnosis), boundsChart(diagnosis)),
         folded("What each cause means, and the figures", tableViews("", "causes", "bounds")),
@@ -92,25 +96,33 @@ function timelineParts()
     ];
 }
 
-// What StarPU's states say of the workers stays in view, since it has the warnings.
+// The remarks on workers are warnings, so they stay in view when the tables are folded.
 function workerParts()
 {
+    const tables = takeTables("rank_causes", "worker_causes", "workers");
+    if (!data.bars?.byCause)
+        return [ data.bars && workerChart(data.bars), tables.map(table => tableView(table, "Workers")) ];
+    const warnings = tables.flatMap(table => table.remarks).filter(text => !text.startsWith("These are"));
     return [
-        data.bars && workerChart(data.bars),
-        folded("Causes as figures", tableViews("", "rank_causes", "worker_causes")),
-        element("h3", {}, "StarPU's own worker states"),
-    ].slice(0, unplacedTables.has("workers") ? 3 : 2)
-        .concat(tableViews("Workers", "workers"));
+        workerChart(data.bars), warnings.map(notice),
+        folded("The figures, and StarPU's own worker states", tables.map(table => tableView(table, "")))
+    ];
+}
+
+function kernelParts()
+{
+    const colourOf = name => timeline?.colourOf(name) ?? "var(--accent)";
+    return [
+        data.histograms && histogramChart(data.histograms, colourOf),
+        tableViews("Kernels", "kernels", "kernel_ranks", "task_times", "outliers")
+    ];
 }
 
 addHeader();
 addSection("Diagnosis", diagnosisParts());
 addSection("Timeline", timeline && timelineParts());
 addSection("Workers", workerParts());
-addSection("Kernels",
-           data.histograms &&
-               histogramChart(data.histograms, name => timeline?.colourOf(name) ?? "var(--accent)"),
-           tableViews(data.histograms ? "" : "Kernels", "kernels", "kernel_ranks", "task_times", "outliers"));
+addSection("Kernels", kernelParts());
 addSection("Iterations", tableViews("Iterations", "iterations", "iteration_causes"));
 addSection("Regions", tableViews("Regions", "regions", "compact", "region_work", "region_causes",
                                  "region_ranks", "detailed", "groups", "phases"));

@@ -32,7 +32,7 @@ class Painter
         this.pixels = new Uint32Array(this.image.data.buffer);
 
         const style = getComputedStyle(this.canvas);
-        const names = [ "card", "text", "faint", "line", "lane", "accent", "warning" ];
+        const names = [ "card", "text", "faint", "line", "lane", "accent" ];
         this.theme = Object.fromEntries(names.map(name => [name, style.getPropertyValue(`--${name}`)]));
         this.pen.font = `11px ${style.fontFamily}`;
         this.pen.textBaseline = "middle";
@@ -97,15 +97,16 @@ class Painter
     {
         let free = -Infinity;
         for (const row of rows) {
-            const middle = this.y(row) + row.height / 2,
-                  isStrong = row.kind === "task" || row.kind === "rank";
+            const lines = row.kind === "ready" ? [ row.name, `peak ${count(row.peak)}` ] : [ row.name ];
+            const middle = this.y(row) + (row.height - (lines.length - 1) * TEXT_HEIGHT) / 2;
+            const colour = [ "task", "rank", "path" ].includes(row.kind) ? this.theme.text : this.theme.faint;
             if (row.kind === "rank")
-                this.box(this.theme.line, 0, this.y(row) + 2, this.left + this.width, 1);
+                this.box(this.theme.line, 0, this.y(row), this.left + this.width, 1);
             if (row.depth || middle < free)
                 continue;
-            this.text(isStrong ? this.theme.text : this.theme.faint, row.name, row.indent, middle,
-                      this.left - row.indent - 6);
-            free = middle + TEXT_HEIGHT - 1;
+            const room = this.left - row.indent - 6;
+            lines.forEach((line, i) => this.text(colour, line, row.indent, middle + i * TEXT_HEIGHT, room));
+            free = middle + lines.length * TEXT_HEIGHT - 2;
         }
     }
 
@@ -207,7 +208,8 @@ class Painter
 
     isDimmed(row, label)
     {
-        return this.view.kernel !== null && row.kind === "task" && label !== this.view.kernel;
+        return this.view.kernel !== null && (row.kind === "task" || row.kind === "path") &&
+               label !== this.view.kernel;
     }
 
     drawBox(mark)
@@ -268,7 +270,7 @@ class Painter
         pen.beginPath();
         for (let i = first; i <= last; i++)
             this.join(path[i - 1], path[i], 1);
-        this.stroke(this.theme.text, 1);
+        this.stroke(this.theme.faint, 1);
     }
 
     join(from, to, level)
@@ -332,9 +334,5 @@ class Painter
         pen.moveTo(0, Math.round(y(row.workers)) + 0.5);
         pen.lineTo(this.width, Math.round(y(row.workers)) + 0.5);
         this.stroke(this.theme.faint, 1, [ 3, 3 ]);
-        pen.textAlign = "right";
-        this.text(this.theme.text, `peak ${count(row.peak)}; dashed: ${count(row.workers, "worker")}`,
-                  this.width - 4, this.y(row) + 8, this.width);
-        pen.textAlign = "left";
     }
 }

@@ -90,9 +90,10 @@ function linksOf(table, timeline)
 {
     const starts = valuesOf(table, "start_s"),
           lengths = valuesOf(table, "span_s") ?? valuesOf(table, "time_s");
-    if (!timeline || !starts || !lengths)
+    const origin = {outliers : 0, iterations : data.iterationOrigin}[table.name] ?? null;
+    if (!timeline || origin === null || !starts || !lengths)
         return null;
-    return row => timeline.reveal(1e9 * starts[row], 1e9 * (starts[row] + lengths[row]));
+    return row => timeline.reveal(1e9 * (origin + starts[row]), 1e9 * (origin + starts[row] + lengths[row]));
 }
 
 function grid(table, timeline)
@@ -129,7 +130,7 @@ function grid(table, timeline)
 function tableView(table, heading, timeline)
 {
     const remark = text => element("p", {class : table.columns.length ? "faint" : ""}, text);
-    return element("div", {id : `table-${table.name}`},
+    return element("div", {id : `table-${table.name}`, class : table.columns.length ? "with-table" : ""},
                    table.title !== heading && element("h3", {}, table.title),
                    table.columns.length > 0 && grid(table, timeline), table.remarks.map(remark),
                    table.command && element("pre", {tabindex : 0}, table.command));

@@ -14,6 +14,7 @@ class Timeline
         this.tasks = new Map(tasks.map(mark => [mark.fields[4], mark]));
         this.critical = critical;
         this.path = critical.some(mark => mark.type === BLOCK) ? [] : critical;
+        this.pathRow = Timeline.rowOfPath(this.path);
         this.hasSlowTasks = tasks.some(mark => mark.flags & (OUTLIER | WARM_UP));
         this.kernels = Timeline.kernelsByTime(marks);
         this.home = Timeline.extent(this.allRows.filter(row => row.kind === "task"));
@@ -21,6 +22,14 @@ class Timeline
         this.limits = [ Math.min(whole[0], this.home[0]), Math.max(whole[1], this.home[1]) ];
         [this.begin, this.end] = this.home;
         this.selected = this.cause = this.kernel = null;
+    }
+
+    // The path's tasks once more, in one row, where its gaps stand out.
+    static rowOfPath(path)
+    {
+        const row = {kind : "path", name : "critical path", depth : 0};
+        row.marks = path.map(mark => ({...mark, row, flags : 0, original : mark}));
+        return row;
     }
 
     static kernelsByTime(marks)
@@ -59,7 +68,7 @@ class Timeline
         this.setUpPointer(byId("canvas"));
         this.scroller.addEventListener("keydown", event => this.press(event));
         this.scroller.addEventListener("scroll", () => this.draw());
-        window.addEventListener("resize", () => this.layOut());
+        new ResizeObserver(() => this.layOut()).observe(this.scroller);
         matchMedia("(prefers-color-scheme: dark)").addEventListener("change", () => this.layOut());
         this.layOut();
     }
@@ -97,12 +106,14 @@ class Timeline
         byId("kernel-keys")
             .append(...buttons, ...(more ? [ `and ${count(more)} more` ] : []),
                     key("swatch path", "critical path"),
+                    key("swatch workers", "as many ready tasks as workers"),
                     ...(this.hasSlowTasks ? [ key("swatch slow", "slow task") ] : []));
     }
 
     chooseRows()
     {
-        const rank = byId("rank").value, showsThreads = byId("show-threads").checked, rows = [];
+        const rank = byId("rank").value, showsThreads = byId("show-threads").checked;
+        const rows = this.showsPath && this.path.length ? [ this.pathRow ] : [];
         for (const row of this.allRows) {
             row.isShown =
                 (!rank || row.rank === Number(rank)) && (showsThreads || !THREAD_KINDS.includes(row.kind));
@@ -117,12 +128,13 @@ class Timeline
 
     layOut()
     {
-        this.rows = this.chooseRows();
         this.showsPath = byId("show-path").checked;
+        this.rows = this.chooseRows();
         const rowsOf = kind => this.rows.filter(row => row.kind === kind).length;
         const heights = {
             task : clamp(Math.floor(340 / rowsOf("task")), 5, 36),
-            ready : clamp(Math.floor(90 / rowsOf("ready")), 24, 64),
+            ready : clamp(Math.floor(90 / rowsOf("ready")), 26, 56),
+            path : 18,
             send : 10,
             rank : 20
         };
@@ -130,7 +142,7 @@ class Timeline
         for (const row of this.rows) {
             row.top = top;
             row.height = heights[row.kind] ?? 15;
-            row.indent = data.run.ranks > 1 && row.kind !== "rank" ? 8 : 0;
+            row.indent = data.run.ranks > 1 && row.isShown ? 8 : 0;
             top += row.height + (row.height > 15 ? 3 : row.height > 8 ? 2 : 1);
         }
         byId("sheet").style.height = `${top}px`;
@@ -178,7 +190,7 @@ class Timeline
     reveal(begin, end)
     {
         const fills = mark =>
-            mark && Math.abs(mark.begin - begin) + Math.abs(mark.end - end) < 2 + end / 1e10;
+            mark && Math.abs(mark.begin - begin) + Math.abs(mark.end - end) < 2 + (end - begin) / 1000;
         const rows = this.allRows.filter(row => row.kind === "task");
         const task = rows.map(row => nearestMark(row, (begin + end) / 2)).find(fills);
         this.frame(begin, end, task ? 1 : 0.02);
@@ -221,7 +233,7 @@ class Timeline
     // With nothing selected, any step goes to the first task in view.
     step(marks, rowCount)
     {
-        const rows = this.rows.filter(row => row.marks?.length), mark = this.selected;
+        const rows = this.rows.filter(row => row.isShown && row.marks.length), mark = this.selected;
         if (!mark?.row.isShown) {
             const row = rows.find(row => row.kind === "task");
             return this.select(row ? nearestMark(row, this.begin) : null);
@@ -273,7 +285,9 @@ class Timeline
     {
         const row = this.rows[firstIndex(this.rows.length, i => this.rows[i].top > y + this.scroll) - 1];
         const mark = x >= 0 && y >= AXIS_HEIGHT && row?.marks && nearestMark(row, this.painter.time(x));
-        return mark && this.painter.x(mark.begin) - 3 < x && x < this.painter.x(mark.end) + 3 ? mark : null;
+        return mark && this.painter.x(mark.begin) - 3 < x && x < this.painter.x(mark.end) + 3
+                   ? mark.original ?? mark
+                   : null;
     }
 
     hover(event)

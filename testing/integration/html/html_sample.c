@@ -1,0 +1,140 @@
+/*
+ * Writes the HTML report of a made-up run on stdout, in the environment's locale.
+ *
+ *   html_sample fork                       four tasks on two workers, at whole milliseconds
+ *   html_sample cholesky TILES WORKERS
+ *   html_sample ranks RANKS WORKERS STEPS  each step of a rank needs a message from the rank before it
+ *   html_sample random SEED TASKS LENGTH   times of all sizes, and for each task a region with so long a name
+ *   html_sample names NAME...              a kernel, a region and a phase of each name
+ *   html_sample instant                    one task that takes no time
+ *   html_sample empty
+ */
+#include "base/clock.h"
+#include "report/html/html.h"
+#include "synthetic.h"
+
+#include <locale.h>
+#include <string.h>
+
+static struct synthetic run;
+
+static uint32_t add_stay(enum sp_timer_kind kind, uint32_t parent, const char *name, int64_t begin,
+                         int64_t end)
+{
+    uint32_t timer = sp_profile_timer(&run.profile, kind, parent, name);
+    struct sp_timer_part part = {.figures.calls = 1};
+    sp_moments_add(&part.figures.threads, sp_seconds(end - begin));
+    sp_profile_add_timer_part(&run.profile, kind, timer, &part, NULL);
+    struct sp_span *span = sp_array_push(&run.trace.spans);
+    if (!span)
+        abort();
+    *span = (struct sp_span){.begin = begin, .end = end, .kind = kind, .timer = timer};
+    return timer;
+}
+
+/* Worker 0 runs split (0 to 2 ms), short (3 to 4) and join (8 to 10); worker 1 runs long (2 to 8). */
+static void add_fork(void)
+{
+    synthetic_begin(&run, 1, 2);
+    uint32_t solve = add_stay(SP_REGION, SP_NONE, "solve", 0, 10 * MILLISECOND);
+    run.region = add_stay(SP_REGION, solve, "step", 0, 4 * MILLISECOND);
+    run.iteration = sp_profile_iteration(&run.profile, SP_NONE, 7);
+    uint32_t split = ADD_TASK(&run, .kernel = "split", .time = 2 * MILLISECOND);
+    uint32_t longer = ADD_TASK(&run, .kernel = "long", .time = 6 * MILLISECOND, .bytes = 4000, NEEDS(split));
+    run.trace.tasks.items[longer].flops = 12e6;
+    uint32_t shorter =
+        ADD_TASK(&run, .kernel = "short", .time = MILLISECOND, .neglect = MILLISECOND, NEEDS(split));
+    run.iteration = sp_profile_iteration(&run.profile, SP_NONE, 8);
+    ADD_TASK(&run, .kernel = "join", .time = 2 * MILLISECOND, NEEDS(longer, shorter));
+    synthetic_wait(&run, 0, SP_NONE);
+}
+
+static uint32_t add_message(int source, int destination, uint32_t needed)
+{
+    uint32_t send = ADD_TASK(&run, .kind = SP_TASK_SEND, .rank = source, NEEDS(needed));
+    uint32_t receive =
+        ADD_TASK(&run, .kind = SP_TASK_RECEIVE, .rank = destination, .time = MILLISECOND / 2, NEEDS(send));
+    struct sp_transfer *transfer = sp_array_push(&run.trace.transfers);
+    if (!transfer)
+        abort();
+    *transfer = (struct sp_transfer){run.trace.tasks.items[send].start, run.trace.tasks.items[receive].end,
+                                     source, destination, 8000};
+    return receive;
+}
+
+static void add_ranks(int ranks, int workers, int steps)
+{
+    synthetic_begin(&run, ranks, workers);
+    uint32_t panel = SP_NONE;
+    for (int step = 0; step < steps * ranks; step++) {
+        int rank = step % ranks;
+        uint32_t message = step ? add_message((step - 1) % ranks, rank, panel) : SP_NONE;
+        panel = ADD_TASK(&run, .kernel = "panel", .rank = rank, .time = MILLISECOND, NEEDS(message));
+        for (int i = 0; i < 2 * workers; i++)
+            ADD_TASK(&run, .kernel = "update", .rank = rank, .time = MILLISECOND, NEEDS(panel));
+    }
+}
+
+static void add_random(unsigned seed, int tasks, int name_length)
+{
+    synthetic_begin(&run, 1, 1 + rand_r(&seed) % 8);
+    for (int i = 0; i < tasks; i++) {
+        char kernel[16], region[1024];
+        snprintf(kernel, sizeof kernel, "k%d", rand_r(&seed) % 30);
+        snprintf(region, sizeof region, "%0*d", name_length, i);
+        run.region = sp_profile_timer(&run.profile, SP_REGION, SP_NONE, region);
+        int64_t time = rand_r(&seed) % 1000;
+        time <<= rand_r(&seed) % 16;
+        uint32_t needed = i ? (uint32_t)(i - 1 - rand_r(&seed) % i % 40) : SP_NONE;
+        ADD_TASK(&run, .kernel = kernel, .time = time, .neglect = rand_r(&seed) % 9000, .bytes = 1 << 30,
+                 NEEDS(needed));
+    }
+}
+
+static void add_names(char **names)
+{
+    synthetic_begin(&run, 1, 2);
+    run.profile.ranks.items[0].command = run.profile.workers.items[0].name =
+        sp_profile_text(&run.profile, names[0]);
+    sp_profile_add_note(&run.profile, "%s", names[0]);
+    uint32_t last = SP_NONE;
+    for (int64_t begin = 0; *names; names++, begin += MILLISECOND) {
+        run.region = add_stay(SP_REGION, SP_NONE, *names, begin, begin + MILLISECOND);
+        add_stay(SP_PHASE, SP_NONE, *names, begin, begin + MILLISECOND);
+        last = ADD_TASK(&run, .kernel = *names, .pinned = true, .time = MILLISECOND, NEEDS(last));
+    }
+}
+
+int main(int count, char **words)
+{
+    if (count < 2 || !setlocale(LC_ALL, ""))
+        return 2;
+    int numbers[3] = {0};
+    for (int i = 0; i < 3 && i + 2 < count; i++)
+        numbers[i] = (int)strtol(words[i + 2], NULL, 10);
+
+    if (strcmp(words[1], "fork") == 0) {
+        add_fork();
+    } else if (strcmp(words[1], "cholesky") == 0) {
+        synthetic_begin(&run, 1, numbers[1]);
+        synthetic_cholesky(&run, (size_t)numbers[0], MILLISECOND);
+    } else if (strcmp(words[1], "ranks") == 0) {
+        add_ranks(numbers[0], numbers[1], numbers[2]);
+    } else if (strcmp(words[1], "random") == 0) {
+        add_random((unsigned)numbers[0], numbers[1], numbers[2]);
+    } else if (strcmp(words[1], "names") == 0) {
+        add_names(words + 2);
+    } else {
+        synthetic_begin(&run, 1, 2);
+        if (strcmp(words[1], "instant") == 0)
+            ADD_TASK(&run, .release = MILLISECOND);
+    }
+
+    struct sp_report report = {
+        .profile = &run.profile, .analysis = synthetic_analyse(&run), .sections = SP_SECTIONS_DEFAULT};
+    int status = sp_report_html(stdout, &report, &run.trace);
+    if (status)
+        fprintf(stderr, "%s\n", strerror(-status));
+    synthetic_free(&run);
+    return status != 0;
+}
