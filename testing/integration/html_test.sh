@@ -102,6 +102,12 @@ test_random_runs_lose_no_task() {
     holds '.timeline.grain > 0'
 }
 
+test_a_slow_task_is_marked_and_found_from_its_table() {
+    html_sample spike >page.html
+    look '(document.querySelector("#table-outliers .link").click(), shownDetails())'
+    holds '[.badges, .Start, .Time] == [["critical path", "outlier"], "50.0 ms", "30.0 ms"]'
+}
+
 test_a_trace_with_no_task_says_so() {
     html_sample empty >page.html
     look 'overview()'
@@ -126,6 +132,16 @@ test_a_real_trace_shows_what_the_json_has() {
     holds "$(<figures.json)"' as $figures | .page | .kernels == [$figures.kernels[].name],
         .diagnosis[0] == $figures.analysis.findings[0].text, (.hasBadNumber | not)'
     holds '.last.title == "dpotrf", .last.Iteration == "4"'
+}
+
+test_a_real_run_of_two_ranks() {
+    need MPI BLAS chromium
+    run ranks 2 starprof run --trace -o profile -- starprof-testing -o dpotrf -n 400 -b 80
+    run starprof report profile -o page.html
+    loses_no_task 35
+    look 'overview()'
+    holds '(.rows | map(select(test("^(Rank|CPU 0$|messages|ready)"))))
+        == ([0, 1] | map("Rank \(.)", "CPU 0", "messages", "ready tasks")), (.hasBadNumber | not)'
 }
 
 test_a_profile_without_a_trace_gets_the_other_parts() {

@@ -6,6 +6,12 @@
 
 #include <math.h>
 
+enum {
+    MOST_DATA_BYTES = 9500000, /* with the scripts and the style, under 10 MB */
+    LEAST_TIMELINE_BYTES = 2000000,
+    LAYOUT = JSON_COMPACT | JSON_REAL_PRECISION(12)
+};
+
 static json_t *escaped(const char *text, const char *also)
 {
     if (!text)
@@ -104,17 +110,30 @@ static json_t *run_of(const struct sp_profile *profile, const struct sp_totals *
         {"workers", sp_json_count(totals->workers.count)}, {"ranks", sp_json_count(profile->ranks.count)});
 }
 
-/* A profile counts its iterations' starts from its first window, and a trace from the start of the run. */
-static double iteration_origin(const struct sp_profile *profile, const struct sp_trace *trace)
+/* What to add to an iteration's start to find it on the timeline: 0, unless the ranks' windows differ. */
+static double iteration_origin(const struct sp_report *report, const struct sp_trace *trace)
 {
     double in_profile = INFINITY, in_trace = INFINITY;
-    SP_EACH (iteration, profile->iterations)
+    SP_EACH (iteration, report->profile->iterations)
         if (iteration->tasks.count)
             in_profile = fmin(in_profile, iteration->tasks.first_start);
     SP_EACH (task, trace->tasks)
         if (task->kind == SP_TASK_EXECUTED && task->iteration != SP_NONE)
-            in_trace = fmin(in_trace, sp_seconds(task->start));
+            in_trace = fmin(in_trace, sp_seconds(task->start - report->analysis->axis.first_window));
     return in_trace - in_profile;
+}
+
+/* Takes over `data`. The timeline gets the room that the other parts leave. */
+static json_t *add_timeline(json_t *data, const struct sp_report *report, const struct sp_trace *trace)
+{
+    if (!json_object_set_new(data, "ready", sp_html_ready_tasks(report, trace)) &&
+        !json_object_set_new(data, "iterationOrigin", sp_json_real(iteration_origin(report, trace)))) {
+        size_t room = (size_t)sp_later(MOST_DATA_BYTES - (int64_t)sp_html_size(data), LEAST_TIMELINE_BYTES);
+        if (!json_object_set_new(data, "timeline", sp_html_timeline(report, trace, room)))
+            return data;
+    }
+    json_decref(data);
+    return NULL;
 }
 
 static json_t *data_of(const struct sp_report *report, const struct sp_totals *totals,
@@ -123,36 +142,49 @@ static json_t *data_of(const struct sp_report *report, const struct sp_totals *t
     const struct sp_analysis *analysis = report->analysis;
     bool has_tasks = analysis && analysis->task_count;
     bool diagnosis = analysis && report->sections & SP_SECTION_DIAGNOSIS;
-    bool workers = totals->tasks.time.count && report->sections & SP_SECTION_WORKERS;
-    bool timeline = has_tasks && report->sections & SP_SECTION_WORKERS;
+    bool workers = report->sections & SP_SECTION_WORKERS;
     bool histograms = has_tasks && report->sections & SP_SECTION_KERNELS;
-    return SP_JSON_OBJECT(
+    json_t *data = SP_JSON_OBJECT(
         {"run", run_of(report->profile, totals)}, {"isTraced", json_boolean(analysis)}, {"causes", causes()},
         {"tables", tables_of(report)}, {"diagnosis", diagnosis ? diagnosis_of(analysis) : json_null()},
-        {"bars", workers ? sp_html_worker_bars(report, totals) : json_null()},
+        {"bars", workers && totals->tasks.time.count ? sp_html_worker_bars(report, totals) : json_null()},
         {"histograms", histograms ? sp_html_histograms(report, totals, trace) : json_null()},
-        {"iterationOrigin", sp_json_real(timeline ? iteration_origin(report->profile, trace) : NAN)},
-        {"ready", timeline ? sp_html_ready_tasks(report, trace) : json_null()},
-        {"timeline", timeline ? sp_html_timeline(report, trace) : json_null()});
+        {"timeline", json_null()});
+    return data && workers && has_tasks ? add_timeline(data, report, trace) : data;
 }
 
 /* Only "<" can end a script element, or change how its end is found. In JSON it stands only in strings. */
+static const char less_than[] = "\\u003c";
+
 static int write_script_text(const char *text, size_t length, void *stream)
 {
     for (const char *end = text + length; text < end; text++)
-        if (*text == '<' ? fputs("\\u003c", stream) < 0 : putc_unlocked(*text, stream) < 0)
+        if (*text == '<' ? fputs(less_than, stream) < 0 : putc_unlocked(*text, stream) < 0)
             return -1;
     return 0;
+}
+
+static int count_script_text(const char *text, size_t length, void *size)
+{
+    for (const char *end = text + length; text < end; text++)
+        *(size_t *)size += *text == '<' ? sizeof less_than - 1 : 1;
+    return 0;
+}
+
+size_t sp_html_size(const json_t *value)
+{
+    size_t size = 0;
+    json_dump_callback(value, count_script_text, &size, LAYOUT);
+    return size;
 }
 
 static int write_page(FILE *stream, const json_t *data)
 {
     locale_t locale = sp_locale_enter();
     errno = ENOMEM;
-    bool failed =
-        fputs((const char *)sp_html_head, stream) < 0 ||
-        json_dump_callback(data, write_script_text, stream, JSON_COMPACT | JSON_REAL_PRECISION(12)) ||
-        fputs((const char *)sp_html_tail, stream) < 0 || fflush(stream);
+    bool failed = fputs((const char *)sp_html_head, stream) < 0 ||
+                  json_dump_callback(data, write_script_text, stream, LAYOUT) ||
+                  fputs((const char *)sp_html_tail, stream) < 0 || fflush(stream);
     int status = failed ? -errno : 0;
     sp_locale_leave(locale);
     return status;

@@ -9,7 +9,7 @@
 
 enum {
     MOST_MARKS = 100000,
-    MOST_BYTES = 7000000,
+
     BLOCK_LABELS = 4
 };
 
@@ -31,10 +31,11 @@ struct writer {
     const struct sp_profile *profile;
     const struct sp_trace *trace;
     struct sp_rows rows;
-    int64_t shift;        /* from the trace's instants to the timeline's */
+    int64_t shift;        /* where the first window begins on the timeline */
     int64_t *label_times; /* zero, except while a block is summed */
 
     int64_t grain;
+    size_t marks;
     json_t *texts;
     struct sp_map text_index;
 };
@@ -174,6 +175,7 @@ static json_t *row_of(struct writer *writer, const struct sp_row *row)
         marks = sp_json_append(marks, end - first > 1 ? block_of(writer, row, slices, end - first, gap)
                                                       : single_of(writer, row, slices[0], gap));
         last_end = slices[end - first - 1]->end;
+        writer->marks++;
     }
     return SP_JSON_OBJECT({"name", sp_html_name(row->lane->name)}, {"rank", json_integer(row->lane->rank)},
                           {"kind", json_string(sp_slice_kind_names[row->lane->kind])},
@@ -182,6 +184,7 @@ static json_t *row_of(struct writer *writer, const struct sp_row *row)
 
 static json_t *timeline_of(struct writer *writer)
 {
+    writer->marks = 0;
     writer->texts = json_array();
     json_t *rows = json_array();
     SP_EACH (row, writer->rows.list)
@@ -194,15 +197,16 @@ static json_t *timeline_of(struct writer *writer)
 }
 
 /* A mark's size depends on its numbers and names, so the bytes are known only once it is written. */
-static json_t *fit_timeline(struct writer *writer)
+static json_t *fit_timeline(struct writer *writer, size_t most_bytes)
 {
-    for (size_t most_marks = MOST_MARKS;; most_marks = most_marks * 2 / 3) {
+    for (size_t most_marks = MOST_MARKS;;) {
         writer->grain = sp_rows_grain(&writer->rows, writer->grain, most_marks);
         json_t *timeline = timeline_of(writer);
-        if (!timeline || writer->grain > writer->rows.timeline.end || !most_marks ||
-            json_dumpb(timeline, NULL, 0, JSON_COMPACT) <= MOST_BYTES)
+        size_t bytes = timeline ? sp_html_size(timeline) : 0;
+        if (bytes <= most_bytes || writer->grain > writer->rows.timeline.end)
             return timeline;
         json_decref(timeline);
+        most_marks = (size_t)(0.9 * (double)writer->marks * (double)most_bytes / (double)bytes);
     }
 }
 
@@ -214,15 +218,15 @@ static int64_t shift_of(const struct sp_timeline *timeline, const struct sp_trac
     return 0;
 }
 
-json_t *sp_html_timeline(const struct sp_report *report, const struct sp_trace *trace)
+json_t *sp_html_timeline(const struct sp_report *report, const struct sp_trace *trace, size_t most_bytes)
 {
     struct writer writer = {.profile = report->profile, .trace = trace};
     if (!sp_rows_build(&writer.rows, report->profile, trace, report->analysis))
         writer.label_times = calloc(writer.rows.timeline.labels.count, sizeof *writer.label_times);
     json_t *timeline = NULL;
     if (writer.label_times) {
-        writer.shift = shift_of(&writer.rows.timeline, trace);
-        timeline = fit_timeline(&writer);
+        writer.shift = shift_of(&writer.rows.timeline, trace) + report->analysis->axis.first_window;
+        timeline = fit_timeline(&writer, most_bytes);
     }
     free(writer.label_times);
     sp_rows_free(&writer.rows);

@@ -14,14 +14,17 @@ extern const unsigned char sp_html_head[], sp_html_tail[];
 /* A user's name on one line, and distinct from every other. */
 json_t *sp_html_name(const char *name);
 
+/* The bytes that the value takes in the page. */
+size_t sp_html_size(const json_t *value);
+
 /* Each worker's and each rank's time: by cause with an analysis, else by StarPU's states. */
 json_t *sp_html_worker_bars(const struct sp_report *report, const struct sp_totals *totals);
 json_t *sp_html_split(const struct sp_analysis *analysis, const struct sp_split *split);
 
-/* These need an analysis with a task. */
+/* These need an analysis with a task. Instants are nanoseconds from the first window, as in the tables. */
 json_t *sp_html_histograms(const struct sp_report *report, const struct sp_totals *totals,
                            const struct sp_trace *trace);
 json_t *sp_html_ready_tasks(const struct sp_report *report, const struct sp_trace *trace);
-json_t *sp_html_timeline(const struct sp_report *report, const struct sp_trace *trace);
+json_t *sp_html_timeline(const struct sp_report *report, const struct sp_trace *trace, size_t most_bytes);
 
 #endif

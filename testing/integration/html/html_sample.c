@@ -6,6 +6,7 @@
  *   html_sample ranks RANKS WORKERS STEPS  each step of a rank needs a message from the rank before it
  *   html_sample random SEED TASKS LENGTH   times of all sizes, and for each task a region with so long a name
  *   html_sample names NAME...              a kernel, a region and a phase of each name
+ *   html_sample spike                      a chain with one slow task, in a window that opens after 1 s
  *   html_sample instant                    one task that takes no time
  *   html_sample empty
  */
@@ -91,6 +92,19 @@ static void add_random(unsigned seed, int tasks, int name_length)
     }
 }
 
+static void add_spike(void)
+{
+    synthetic_begin(&run, 1, 1);
+    run.clock[0] = 1000 * MILLISECOND;
+    uint32_t last = SP_NONE;
+    for (int i = 0; i < 100; i++)
+        last = ADD_TASK(&run, .time = (i == 50 ? 30 : 1) * MILLISECOND, NEEDS(last));
+    struct sp_window *window = sp_array_push(&run.trace.windows);
+    if (!window)
+        abort();
+    *window = (struct sp_window){0, run.clock[0], 2000 * MILLISECOND};
+}
+
 static void add_names(char **names)
 {
     synthetic_begin(&run, 1, 2);
@@ -122,6 +136,8 @@ int main(int count, char **words)
         add_ranks(numbers[0], numbers[1], numbers[2]);
     } else if (strcmp(words[1], "random") == 0) {
         add_random((unsigned)numbers[0], numbers[1], numbers[2]);
+    } else if (strcmp(words[1], "spike") == 0) {
+        add_spike();
     } else if (strcmp(words[1], "names") == 0) {
         add_names(words + 2);
     } else {
