@@ -31,6 +31,7 @@ typedef int reader(struct sp_import *graph, FILE *file, const char *name, struct
 static int kind_of_content(const char *path, const char *start, size_t length, struct sp_error *error)
 {
     static const char packed[] = "is compressed or an archive; unpack it first";
+    static const char stored[] = "is part of a stored run already; open it with starprof report";
     static const char wide[] = "is UTF-16 text; save it as UTF-8";
     static const struct {
         const char *mark, *cause;
@@ -42,8 +43,9 @@ static int kind_of_content(const char *path, const char *start, size_t length, s
                   {"\xff\xfe", wide},
                   {"\xfe\xff", wide},
                   {"\177ELF", "is a program; profile it with starprof run"},
+                  {"\x50\x2a\x4d\x18", stored},
                   {"%EventDef", "is a Paje trace; import the tasks.rec that was written with it"},
-                  {"{\"starprof\"", "is a stored profile already; open it with starprof report"}};
+                  {"{\"starprof\"", stored}};
     for (size_t i = 0; i < SP_LENGTH(others); i++)
         if (length >= strlen(others[i].mark) && memcmp(start, others[i].mark, strlen(others[i].mark)) == 0)
             return sp_fail(error, -EINVAL, "%s %s", path, others[i].cause);
@@ -93,6 +95,9 @@ static int read_tool_folder(struct importer *importer, const char *folder, const
         char *path = sp_text_format("%s/%s", folder, files[i].name);
         char *name = source ? sp_text_format("the %s made from %s", files[i].name, source) : NULL;
         status = path ? read_file(importer, path, name ? name : path, files[i].read) : -ENOMEM;
+        if (i == 0 && status == -ENOENT && !source)
+            sp_error_set(&importer->error,
+                         "%s holds no tasks.rec; for raw FxT files, give the files themselves", folder);
         if (i > 0 && (status == -ENOENT || status == -ENODATA))
             status = 0;
         free(name);
@@ -113,7 +118,20 @@ static int read_raw_files(struct importer *importer)
         return -ENOMEM;
     status = sp_fxt_convert(sp_cli_option(arguments, "fxt-tool"), arguments->operands,
                             arguments->operand_count, importer->converted, &importer->error);
-    return status ? status : read_tool_folder(importer, importer->converted, arguments->operands[0]);
+    if (status)
+        return status;
+    status = read_tool_folder(importer, importer->converted, arguments->operands[0]);
+    if (status == -ENODATA)
+        return sp_fail(&importer->error, status,
+                       "%s has no task: it is cut short, or FxT was stopped while they ran",
+                       arguments->operands[0]);
+    /* The tool makes up the ranks of such files. */
+    if (status == -EINVAL && arguments->operand_count > 1)
+        return sp_fail(
+            &importer->error, status,
+            "%s and the files given with it are not the ranks of one StarPU-MPI run; import each on its own",
+            arguments->operands[0]);
+    return status;
 }
 
 static int read_inputs(struct importer *importer)

@@ -43,6 +43,7 @@ struct sp_import {
 
     size_t unranked_files; /* each stands for the next rank */
     size_t half_timed;     /* tasks with a start and no end, or the reverse */
+    long live_threads;     /* workers' threads that the trace starts and does not end */
     bool cut_short;
     bool has_tags, has_tagged_dependencies, tags_read;
 };
@@ -52,7 +53,8 @@ struct sp_import {
 /* Reads tasks.rec or comms.rec. Of a file that is cut short, the whole records are kept. */
 int sp_import_records(struct sp_import *graph, FILE *file, const char *name, struct sp_error *error);
 
-/* These add what tasks.rec lacks, and come after it: tag dependencies from dag.dot, workers from paje.trace.
+/* These add what tasks.rec lacks, and come after it: tag dependencies from dag.dot, workers, and whether the
+ * raw trace is whole, from paje.trace.
  */
 int sp_import_tags(struct sp_import *graph, FILE *file, const char *name, struct sp_error *error);
 int sp_import_workers(struct sp_import *graph, FILE *file, const char *name, struct sp_error *error);

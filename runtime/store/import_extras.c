@@ -63,12 +63,17 @@ int sp_import_tags(struct sp_import *graph, FILE *file, const char *name, struct
     return read_lines(graph, file, name, error, read_tag_line);
 }
 
-/* A worker's container is created by a line like: 7 0.53 1_w0 W 1_t4242 1_CPU0 */
+/* "7 0.53 1_w0 W 1_t4242 1_CPU0" creates a worker; its thread, of type T, is created by a 7 and ended by
+ * an 8. */
 static int read_worker_line(struct sp_import *graph, const char *line)
 {
     char alias[32], type[4], label[64];
-    if (!after(line, "7") || sscanf(line, "7 %*s %31s %3s %*s %63s", alias, type, label) != 3 ||
-        strcmp(type, "W") != 0)
+    bool creates = after(line, "7");
+    int fields =
+        creates || after(line, "8") ? sscanf(line, "%*s %*s %31s %3s %*s %63s", alias, type, label) : 0;
+    if (fields >= 2 && strcmp(type, "T") == 0)
+        graph->live_threads += creates ? 1 : -1;
+    if (fields != 3 || strcmp(type, "W") != 0)
         return 0;
     char *letter = strchr(alias, 'w');
     if (!letter)
@@ -93,5 +98,14 @@ static int read_worker_line(struct sp_import *graph, const char *line)
 
 int sp_import_workers(struct sp_import *graph, FILE *file, const char *name, struct sp_error *error)
 {
-    return read_lines(graph, file, name, error, read_worker_line);
+    int status = read_lines(graph, file, name, error, read_worker_line);
+    /* The tool takes a cut file without a word. But StarPU records its workers' end even while FxT is
+     * stopped. */
+    if (!status && graph->live_threads > 0) {
+        graph->cut_short = true;
+        sp_profile_add_note(
+            &graph->known,
+            "In %s, StarPU does not shut down: FxT's file is cut short, or the program was killed.", name);
+    }
+    return status;
 }

@@ -77,6 +77,8 @@ test_bad_files_are_named_with_the_cause() {
     head -n 7 "$diamond" >idle.rec
     not_imported 'idle.rec has no task that ran' idle.rec
     not_imported "LICENSE is not StarPU's tasks.rec: line 1" "$SOURCE/LICENSE"
+    not_imported 'rank-0.trace is part of a stored run' "$SOURCE/testing/fixtures/version-1/run-1/rank-0.trace"
+    not_imported 'holds no tasks.rec' .
     gzip -c "$diamond" >tasks.rec.gz
     not_imported 'tasks.rec.gz is compressed' tasks.rec.gz
     sed 's/^EndTime: 102.5/EndTime: 1o2.5/' "$diamond" >typo.rec
@@ -114,4 +116,14 @@ test_files_converted_apart_become_ranks() {
     cp "$diamond" other.rec
     imported "$diamond" other.rec
     holds '.complete and .ranks == 2 and kernel("update").count == 6 and .iterations[0].tasks == 6'
+}
+
+test_a_cut_raw_file_is_saved_as_incomplete() {
+    need FXT
+    run env STARPU_FXT_TRACE=1 unchanged chains 50
+    imported "$(fxt_file)"
+    holds '.complete'
+    head -c $(($(stat -c %s "$(fxt_file)") - 10000)) "$(fxt_file)" >prof_file_cut
+    imported prof_file_cut
+    holds '.complete == false and any(.notes[]; test("prof_file_cut.*cut short"))'
 }

@@ -121,6 +121,8 @@ test_works_from_a_folder_with_a_space() {
 test_ranks_share_a_run() {
     need MPI
     run ranks 3 starprof run --trace -o p -- unchanged_ring
+    has_times 1 err '^starprof report'
+    has err '3 of 3 ranks'
     has_times 1 err 'stored in'
     run ranks 2 starprof run -o p -- unchanged_ring
     opened p/run-1
