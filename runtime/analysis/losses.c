@@ -90,7 +90,7 @@ static void weigh_ranks(struct sp_losses *losses, const struct sp_analysis *anal
     double own = rank_waiting(late) / (double)late->workers;
     double others = (losses->time[SP_FINDING_RANKS] - rank_waiting(late)) /
                     (double)(analysis->worker_count - late->workers);
-    if (own > others / 2)
+    if (own > others / 2 && others - own < analysis->makespan / 5)
         return;
     double lateness = (others - own) * (double)late->workers;
     losses->late_rank = (uint32_t)(late - analysis->ranks.items);

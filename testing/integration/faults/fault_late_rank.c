@@ -4,7 +4,7 @@
 #include <starpu_mpi.h>
 
 enum {
-    STEPS = 10,
+    STEPS = 4,
     TASK_US = 10000,
     LATE_US = 1500000
 };

@@ -1,0 +1,164 @@
+# shellcheck shell=bash disable=SC2016 # jq's variables
+# The diagnosis of real runs.
+
+# shellcheck source=/dev/null
+source "$SOURCE/testing/integration/faults/common.sh"
+
+# names_first KIND WORDS: the traced run's first finding, in JSON and in text; and its time adds up.
+names_first() {
+    holds ".analysis.findings | .[0].kind == \"$1\" and length <= 3"
+    holds '(.workers | length) as $workers | .analysis | .makespan_s as $makespan |
+           ([.time_s[]] | add | near($workers * $makespan; 1e-9)),
+           (.workers[] | [.time_s[]] | add | near($makespan; 1e-9)),
+           .critical_path_s <= $makespan, .area_bound_s <= $makespan'
+    run starprof report report
+    grep -A 1 '^Diagnosis$' out >first
+    has first "$2"
+    lacks out '^.{101}'
+}
+
+test_a_serial_chain() {
+    traced report fault chain 40
+    holds ".analysis.makespan_s >= $(<out) - 1e-5"
+    holds '.analysis.longest_chain == 40'
+    holds 'kernel("link").time_s as $time | .analysis.critical_path_s | near($time; 1e-4)'
+    names_first dependencies '^  (A serial chain|Dependencies)'
+}
+
+test_a_slow_submitter() {
+    traced report fault submitter
+    names_first submission '^  Slow submission'
+}
+
+test_tasks_pinned_to_one_worker() {
+    traced report fault pinned 40
+    names_first scheduling 'CPU 1 ran 40 tasks and CPU 0 ran 0'
+}
+
+test_tiny_tasks() {
+    traced report fault tiny
+    names_first runtime '^  Tasks are too small'
+}
+
+test_a_few_spikes() {
+    traced report fault spikes
+    holds '[.analysis.outliers[] | select(.kernel == "work" and .time_s >= 0.3)] | length >= 3'
+    holds '.analysis.kernels[0] | .median_s < 0.3 and .p99_s >= 0.3'
+    names_first outliers '^  Outliers'
+}
+
+test_a_slow_first_call() {
+    traced report fault warm_up
+    holds '.analysis.warm_ups[0].time_s >= 0.6'
+    names_first warm_up '^  Warm-up'
+}
+
+test_a_wait_after_each_task() {
+    traced report fault waits
+    names_first waits "^  The program's waits"
+}
+
+test_a_late_rank() {
+    need MPI mpirun
+    run ranks 3 starprof run --trace -o report -- fault_late_rank 2
+    starprof report report --format json >report.json
+    holds '.analysis | .time_s.communication > 1.5 and .longest_chain == 4 and .caveats == []'
+    names_first communication '^  Rank 2 is late'
+}
+
+test_cholesky_has_a_chain_of_3t_minus_2() {
+    need BLAS
+    local tiles
+    for tiles in 1 2 7; do
+        traced report starprof-testing -o dpotrf -n $((tiles * 64)) -b 64 --profile
+        holds ".analysis.longest_chain == 3 * $tiles - 2"
+    done
+    holds '.analysis | (.iterations | length) == 7 and (.regions | length) > 0'
+    holds '([.kernels[].time_s] | add) as $time | [.analysis.iterations[].time_s.executing] | add | near($time; 1e-4)'
+}
+
+# The two tracers read their clocks at different places, so only the graph is the same to the digit. With our
+# times on FxT's edges, awk must find our critical path.
+test_the_critical_path_is_that_of_fxt() {
+    need FXT
+    local seed
+    for seed in 1 2; do
+        run starprof run --trace --fxt -o "ours$seed" -- fault graph "$seed"
+        starprof report "ours$seed" --format json >report.json
+        run starpu_fxt_tool -i "ours$seed"/run-1/prof_file*
+        run starprof export "ours$seed" --to csv -o ours.csv
+        awk -F , 'NR > 1 { print $5, $9 }' ours.csv | sort -g | cut -d ' ' -f 2 >durations
+        awk -v RS= -F '\n' '{
+            split("", field)
+            for (i = 1; i <= NF; i++)
+                field[substr($i, 1, index($i, ":") - 1)] = substr($i, index($i, ":") + 2)
+            if (!("Control" in field))
+                print field["JobId"], field["Name"] ~ /^(solve|copy)$/, field["DependsOn"]
+        }' tasks.rec | sort -n >graph
+        awk 'function visit(job,    count, before, i) {
+                 if (job in path)
+                     return
+                 path[job] = chain[job] = 0
+                 count = split(needs[job], before, " ")
+                 for (i = 3; i <= count; i++) {
+                     visit(before[i])
+                     if (path[before[i]] > path[job]) path[job] = path[before[i]]
+                     if (chain[before[i]] > chain[job]) chain[job] = chain[before[i]]
+                 }
+                 path[job] += time[job]
+                 chain[job] += before[2]
+             }
+             { needs[$1] = $0; if ($2) getline time[$1] <"durations" }
+             END {
+                 for (job in time) {
+                     visit(job)
+                     if (path[job] > heaviest) heaviest = path[job]
+                     if (chain[job] > longest) longest = chain[job]
+                 }
+                 printf "%.9f %d\n", heaviest, longest
+             }' graph >wanted
+        read -r path chain <wanted
+        holds ".analysis | (.critical_path_s | near($path; 1e-5)) and .longest_chain == $chain and $chain > 10"
+
+        run starprof import tasks.rec -o "theirs$seed"
+        starprof report "theirs$seed" --format json >report.json
+        holds ".analysis.longest_chain == $chain"
+    done
+}
+
+test_chameleons_cholesky() {
+    local trace=$SOURCE/../shared/data/chameleon-potrf/tasks.rec
+    [[ -f $trace ]] || skip "the trace of Chameleon is not here"
+    run starprof import "$trace" -o report
+    starprof report report --format json >report.json
+    holds '.analysis | (.time_s.executing | near(0.108773; 1e-4)) and (.makespan_s | near(0.059003; 1e-4)) and
+           (.critical_path_s | near(0.024163; 1e-4)) and .longest_chain == 16'
+    names_first healthy '^  The run is healthy'
+}
+
+test_an_import_says_what_it_cannot_know() {
+    diamond report '<b>=1+1 %s'
+    starprof report report --format json >report.json
+    holds '.analysis | (.critical_path_s | near(0.04; 1e-9)) and (.parallelism | near(2.5; 1e-9)) and
+           .time_s.runtime == null and .time_s.transfers == null and (.caveats[0] | test("imported"))'
+    holds '.analysis.findings[0].text | contains("<b>=1+1 %s")'
+    run starprof report report --format csv --table bounds
+    has out '^0\.1[0-9]*,0\.04'
+}
+
+test_a_run_without_a_trace_has_no_diagnosis() {
+    run starprof run -o report -- fault healthy 4
+    lacks err '^Diagnosis'
+    starprof report report --format json >report.json
+    holds '.analysis == null'
+}
+
+test_a_trace_without_a_task_says_so() {
+    traced report fault healthy 0
+    holds '.analysis.makespan_s == null'
+    run starprof report report
+    has out 'holds no task'
+    lacks out 'critical path'
+    exits 2 starprof predict report
+    has err 'no task'
+}
