@@ -16,6 +16,7 @@ enum {
     N = 6144,
     TILE = STARPROF_DEFAULT_TILE_SIZE,
     WORKERS = 2,
+    TILE_PRODUCTS = 120, /* timed as a whole, as the algorithms are, after one that warms the cache */
     MOST_ROUNDS = 99
 };
 
@@ -65,15 +66,15 @@ static double tile_rate(void)
     memset(whole, 0, sizeof *whole * TILE * TILE);
     starpu_pause();
     openblas_set_num_threads(1);
-    double seconds[75];
-    for (size_t i = 0; i < sizeof seconds / sizeof *seconds; i++) {
-        double start = bench_now();
+    double start = 0;
+    for (int i = -1; i < TILE_PRODUCTS; i++) {
+        start = i == 0 ? bench_now() : start;
         cblas_dgemm(CblasColMajor, CblasNoTrans, CblasNoTrans, TILE, TILE, TILE, -1, a, TILE, b, TILE, 1,
                     whole, TILE);
-        seconds[i] = bench_now() - start;
     }
+    double seconds = bench_now() - start;
     starpu_resume();
-    return 2e-9 * TILE * TILE * TILE / bench_median(seconds, sizeof seconds / sizeof *seconds);
+    return 2e-9 * TILE * TILE * TILE * TILE_PRODUCTS / seconds;
 }
 
 static double threaded_rate(enum operation operation)
@@ -152,7 +153,7 @@ int main(int argc, char **argv)
     whole = aligned_alloc(64, sizeof *whole * N * N);
     require(!input || !whole, "malloc");
 
-    int rounds = bench_rounds(3);
+    int rounds = bench_rounds(5);
     for (int i = 0; i < (argc > 1 ? argc - 1 : OPERATIONS); i++)
         measure(argc > 1 ? find(argv[i + 1]) : (enum operation)i,
                 rounds < MOST_ROUNDS ? rounds : MOST_ROUNDS);
