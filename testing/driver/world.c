@@ -129,6 +129,12 @@ static void resume_counters(void)
 void world_open_window(void)
 {
     resume_counters();
+#if SP_WITH_MPI
+    if (world.size > 1) {
+        starprof_mpi_start(MPI_COMM_WORLD);
+        return;
+    }
+#endif
     starprof_start();
 }
 
@@ -139,7 +145,7 @@ void world_close_window(void)
         counted[i] = *counters[i];
 }
 
-/* Each rank prints Chameleon's lines for itself, which name no rank. */
+/* Each rank prints Chameleon's lines for itself, which name no rank; the merged report does. */
 void world_print_profile(void)
 {
     RUNTIME_kernelprofile_display();
@@ -147,6 +153,10 @@ void world_print_profile(void)
     resume_counters();
     RUNTIME_stop_stats();
     memset(counted, 0, sizeof counted);
+#if SP_WITH_MPI
+    if (world.size > 1)
+        starprof_mpi_report(MPI_COMM_WORLD, stderr);
+#endif
 }
 
 void world_complain(const char *text)

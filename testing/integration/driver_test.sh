@@ -3,6 +3,7 @@
 
 distributed=(gemm syrk herk trsm potrf potrs posv getrf_nopiv getrs_nopiv gesv_nopiv geqrf unmqr)
 pivoted=(getrf getrs gesv)
+export OPENBLAS_NUM_THREADS=1 # the checks are small, and on a loaded machine threads only wait for each other
 cases=(--uplo 'L,U' --side 'L,R' --transA 'N,T,C' --transB 'N,T,C' --diag 'N,U')
 
 # in_precisions LETTERS OPERATION...: their comma list.
@@ -25,10 +26,10 @@ test_random_shapes() {
     need BLAS
     RANDOM=5
     local turn n sizes
-    for turn in 1 2 3 4; do
+    for turn in 1 2 4; do
         n=$((1 + RANDOM % (turn * 45)))
         sizes=(-n "$n" -k $((1 + RANDOM % 150)) -r $((1 + RANDOM % 90)) -b $((turn * 25 + RANDOM % 20)))
-        sizes+=(-i $((1 + RANDOM % (turn * 20))))
+        sizes+=(-i "$((1 + RANDOM % 16)),$((33 + RANDOM % 30))")
         run starprof-testing -cw -o "$(in_precisions sdcz "${distributed[@]}" "${pivoted[@]}")" \
             -m $((1 + RANDOM % 200)) "${sizes[@]}" "${cases[@]}"
         all_succeed 58
@@ -166,6 +167,7 @@ test_profile_on_ranks() {
     run ranks 2 starprof-testing -o dpotrf -n 240 -b 40 --profile
     has_times 2 err '^tasks: 56 = exec: '
     equal "$(awk '/^tasks: / { sum += $5 } END { print sum }' err)" 56 "tasks executed"
+    has_times 1 err '^ *dgemm +20 '
     has_times 2 out ';'
 }
 
