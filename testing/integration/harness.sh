@@ -85,9 +85,11 @@ holds() {
 # ranks COUNT COMMAND...: mpirun, with one unbound worker a rank, on however few cores.
 ranks() {
     # Ranks that calibrate StarPU's bus at the same time read each other's half-written files, and abort.
-    [[ -e $STARPU_HOME/calibrated-$HOSTNAME ]] ||
+    if [[ ! -e $STARPU_HOME/calibrated-$HOSTNAME ]]; then
         flock "$STARPU_HOME" env -i PATH="$PATH" STARPU_HOME="$STARPU_HOME" STARPU_NCPU=1 STARPU_NOPENCL=0 \
-            STARPU_FXT_TRACE=0 example_solver >"$STARPU_HOME/calibrated-$HOSTNAME" 2>&1
+            STARPU_FXT_TRACE=0 example_solver >/dev/null 2>&1
+        touch "$STARPU_HOME/calibrated-$HOSTNAME"
+    fi
     local flags=(--oversubscribe --bind-to none --mca btl "self,vader" --mca mpi_yield_when_idle 1 --timeout 300)
     ((EUID != 0)) || flags+=(--allow-run-as-root)
     STARPU_NCPU=1 STARPU_WORKERS_NOBIND=1 STARPU_WORKERS_GETBIND=0 mpirun "${flags[@]}" -np "$@"
