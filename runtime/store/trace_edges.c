@@ -360,8 +360,8 @@ static void connect_all(struct connector *connector)
 {
     struct sp_loader *loader = connector->loader;
     share_out_users(connector);
-    while (connector->places.count < connector->trace->tasks.count)
-        connector->places.items[connector->places.count++] = SP_NONE;
+    SP_EACH (place, connector->places)
+        *place = SP_NONE;
     for (size_t i = 0; i < loader->order.count && !loader->failed; i++) {
         const struct sp_task *task = &connector->trace->tasks.items[loader->order.items[i]];
         replay_events(connector, sp_loader_rank_of(loader, task->thread), sp_loader_instant(task));
@@ -384,7 +384,7 @@ void sp_loader_connect(struct sp_loader *loader)
                                       calloc((size_t)loader->object_count + 1, sizeof *connector.objects),
                                   .users = calloc(loader->uses.count + 1, sizeof *connector.users)};
     if (connector.objects && connector.users &&
-        !sp_array_reserve(&connector.places, loader->trace->tasks.count + 1))
+        !sp_array_extend(&connector.places, loader->trace->tasks.count))
         connect_all(&connector);
     else
         loader->failed = true;

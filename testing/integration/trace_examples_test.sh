@@ -1,3 +1,4 @@
+# shellcheck shell=bash
 # Debian's starpu-examples, unchanged, under `starprof run --trace`.
 
 # example NAME [ARGUMENT...]: the same exit status as without starprof, and as many tasks as StarPU counts.
@@ -17,7 +18,7 @@ example() {
 
     counted=$(awk '$2 == "task(s)" { sum += $1 } END { print sum + 0 }' err)
     ((counted > 0)) || fail "StarPU counts no task"
-    trace_graph facts profile >facts
+    trace_graph list profile >facts
     has facts '^complete 1'
     has_times "$counted" facts '^task '
     starprof report profile --format json >report.json

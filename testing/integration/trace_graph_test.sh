@@ -1,3 +1,4 @@
+# shellcheck shell=bash
 # The recovered graph, against the definition of sequential consistency and against FxT's.
 
 # same_graph FOUND WANTED WHAT: both are outputs of trace_graph, with enough edges to mean something.

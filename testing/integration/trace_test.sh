@@ -1,3 +1,4 @@
+# shellcheck shell=bash
 # Trace mode: what is recorded, and what is left when a run or its disk fails.
 
 export STARPROF_MODE=trace STARPROF_OUTPUT=profile
@@ -5,7 +6,7 @@ export STARPROF_MODE=trace STARPROF_OUTPUT=profile
 # traced CASE [NUMBER]: leaves the trace's edges in `graph`, on one line, and its other facts in `facts`.
 traced() {
     run trace_cases "$@"
-    trace_graph facts profile >facts
+    trace_graph list profile >facts
     (($# > 1)) || trace_graph run profile | LC_ALL=C sort | paste -sd , >graph
 }
 
@@ -134,7 +135,7 @@ kill_once() {
 }
 
 has_region() {
-    trace_graph facts profile >facts && grep -q '^region solve' facts && (($(grep -c '^task' facts) == 100))
+    trace_graph list profile >facts && grep -q '^region solve' facts && (($(grep -c '^task' facts) == 100))
 }
 
 test_a_killed_run_keeps_the_tasks_of_idle_threads() {
@@ -144,6 +145,7 @@ test_a_killed_run_keeps_the_tasks_of_idle_threads() {
     holds '.complete == false and kernel("Task").count == 100'
     holds '.iterations[] | .path == [7] and .tasks == 100'
     holds 'region(["solve"]) | .calls == 1 and .tasks == 100 and .time_s > 0'
+    # shellcheck disable=SC2016 # jq's variable
     holds 'kernel("Task").time_s as $time | [.workers[].exec_s] | add | near($time; 1e-6)'
     holds '.wall_s >= region(["solve"]).time_s and .analysis.makespan_s > 0'
 }
@@ -180,7 +182,7 @@ test_a_damaged_trace_is_saved_around_the_damage() {
     traced many 30000
     local file=profile/run-1/rank-0.trace count
     printf 'damage' | dd of=$file bs=1 seek=$(($(stat -c %s $file) / 3)) conv=notrunc status=none
-    trace_graph facts profile >facts
+    trace_graph list profile >facts
     has facts '^complete 0'
     count=$(grep -c '^task' facts)
     ((count > 18000 && count < 30000)) || fail "$count tasks are saved"

@@ -6,6 +6,7 @@
 #include <sys/stat.h>
 
 #define MOST_ROUNDS 21
+#define TRACED "STARPROF_MODE=trace STARPROF_REPORT=none LD_PRELOAD='" LIBRARY "' "
 #define MIB 1048576.0
 
 static double tasks_of(int tiles)
@@ -32,19 +33,28 @@ static double peak_of_workload(void)
     return json_number_value(json_object_get(answer(), "bytes"));
 }
 
-static void record(int tiles, const char *label, double plain)
+/* The tasks have no data: a StarPU with FxT itself keeps a record of every read, for ever. */
+static void measure_memory(void)
 {
-    shell("STARPROF_MODE=trace STARPROF_OUTPUT=%d LD_PRELOAD='" LIBRARY "' trace_workload cholesky %d 0",
-          tiles, tiles);
-    double traced = peak_of_workload();
-    char text[128];
-    snprintf(text, sizeof text, "%s: memory of recording", label);
-    bench_figure(text, (traced - plain) / MIB, "MiB", BENCH_AT_MOST, 64);
-    struct stat file = {0};
-    snprintf(text, sizeof text, "%d/run-1/rank-0.trace", tiles);
-    stat(text, &file);
-    snprintf(text, sizeof text, "%s: on disk", label);
-    bench_figure(text, (double)file.st_size / tasks_of(tiles), "B a task", BENCH_AT_MOST, 48);
+    shell("STARPU_PROFILING=1 trace_workload independent 1000000 0");
+    double plain = peak_of_workload();
+    shell(TRACED "STARPROF_OUTPUT=long trace_workload independent 10000000 0");
+    bench_figure("memory of recording ten million tasks", (peak_of_workload() - plain) / MIB, "MiB",
+                 BENCH_AT_MOST, 64);
+    shell(TRACED "STARPROF_REPORT=default STARPROF_OUTPUT=short trace_workload independent 195000 0");
+    bench_figure("memory of a run that diagnoses itself", (peak_of_workload() - plain) / MIB, "MiB",
+                 BENCH_AT_MOST, 64);
+}
+
+static void record(int tiles, const char *label)
+{
+    shell(TRACED "STARPU_NCPU=1 STARPROF_OUTPUT=%d trace_workload cholesky %d 0", tiles, tiles);
+    char path[64];
+    snprintf(path, sizeof path, "%d/run-1/rank-0.trace", tiles);
+    struct stat file;
+    if (stat(path, &file))
+        exit(1);
+    bench_figure(label, (double)file.st_size / tasks_of(tiles), "B a task", BENCH_AT_MOST, 48);
 }
 
 int main(int argc, char **argv)
@@ -55,11 +65,9 @@ int main(int argc, char **argv)
         MILLION = 181,
         TEN_MILLION = 391
     };
-    /* The longer run has more tiles, and what StarPU needs for those counts against us. */
-    shell("STARPU_PROFILING=1 trace_workload cholesky %d 0", MILLION);
-    double plain = peak_of_workload();
-    record(MILLION, "a million tasks", plain);
-    record(TEN_MILLION, "ten million tasks", plain);
+    measure_memory();
+    record(MILLION, "a million tasks on disk");
+    record(TEN_MILLION, "ten million tasks on disk");
 
     double small[MOST_ROUNDS], large[MOST_ROUNDS], bytes = 0;
     int rounds = bench_rounds(3) < MOST_ROUNDS ? bench_rounds(3) : MOST_ROUNDS;

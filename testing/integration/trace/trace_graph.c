@@ -6,7 +6,7 @@
  *   trace_graph run DIR     from a stored trace, whose promises it also checks
  *   trace_graph rec FILE    from StarPU's tasks.rec
  *   trace_graph edges FILE  from lines "A B"
- *   trace_graph facts DIR   instead, the trace's tasks, waits, spans and windows, one a line
+ *   trace_graph list DIR    instead, the trace's tasks, waits, spans and windows, one a line
  */
 #include "base/text.h"
 #include "store/load.h"
@@ -188,7 +188,7 @@ int main(int argc, char **argv)
         }
         read_trace(&run);
     }
-    if (strcmp(argv[1], "facts") != 0)
+    if (strcmp(argv[1], "list") != 0)
         print_reduction();
     else
         print_facts(&run);
