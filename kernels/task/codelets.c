@@ -1,5 +1,7 @@
 #include "task/codelets.h"
 
+#include <cblas.h>
+
 static void run(void *buffers[], void *packed);
 
 struct entry {
@@ -29,6 +31,15 @@ struct starpu_codelet *sp_codelet(enum sp_kernel kernel, int precision)
     return &entries[kernel][precision].codelet;
 }
 
+/* An OpenBLAS built on OpenMP takes its thread count from the calling thread, not from the process. */
+static void keep_blas_on_this_thread(void)
+{
+    static _Thread_local bool done;
+    if (!done && openblas_get_parallel() == OPENBLAS_OPENMP)
+        openblas_set_num_threads(1);
+    done = true;
+}
+
 static int compute(const struct sp_payload *payload, void *buffers[])
 {
     struct sp_workspace *space = &payload->grid->workspaces[starpu_worker_get_id()];
@@ -49,6 +60,7 @@ static void run(void *buffers[], void *packed)
     starpu_codelet_unpack_args(packed, &payload);
     if (sp_grid_skips(payload.grid, payload.stage))
         return;
+    keep_blas_on_this_thread();
     int result = compute(&payload, buffers);
     /* As in LAPACK, pivoted LU goes on past a zero pivot. */
     if (result)

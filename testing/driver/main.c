@@ -1,4 +1,5 @@
 /* starprof-testing: runs every combination of its options, and prints a row for each run. */
+#include "base/choices.h"
 #include "checks.h"
 #include "run.h"
 #include "world.h"
@@ -226,8 +227,9 @@ static bool use_workers(struct driver *driver)
 static void set_variables(const struct options *options)
 {
     setenv("STARPROF_AUTOSTART", "0", 1);
-    if (options_has(options, PROFILE))
-        setenv("STARPROF_MODE", "stats", 0);
+    static const struct sp_choice modes[] = {{"off", false}, {"stats", true}, {"trace", true}, {NULL, 0}};
+    if (options_has(options, PROFILE) && !sp_choice_from_variable("STARPROF_MODE", modes, false, false))
+        setenv("STARPROF_MODE", "stats", 1);
     if (options_has(options, TRACE))
         setenv("STARPU_FXT_TRACE", "1", 1);
 }

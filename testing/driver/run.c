@@ -102,11 +102,11 @@ int run_check_size(const struct problem *problem, enum run_kind kind, struct sp_
         whole += kind == RUN_CHECKED ? count * 8 * (operand == problem->operands ? 4 : 2) : 0;
         most_tiles = fmax(most_tiles, tiles);
     }
-    double needed = tiled / world.size + whole;
+    double needed = tiled / world.size * world.neighbours + whole;
     if (needed > world.memory)
         return sp_fail(error, -ENOMEM,
                        "these sizes need %.3g GB of memory%s, and there are %.3g GB: use smaller sizes%s%s",
-                       needed / 1e9, world.size > 1 ? " on a rank" : "", world.memory / 1e9,
+                       needed / 1e9, world.size > 1 ? " on a machine" : "", world.memory / 1e9,
                        size < 32 ? ", or larger tiles" : "", whole > 0 ? ", or leave out --check" : "");
     if (most_tiles > STARPROF_MAX_TILES)
         return sp_fail(error, -ENOMEM, "a matrix of %.0f tiles is past the limit of %d: use larger tiles",

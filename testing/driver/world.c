@@ -12,7 +12,7 @@
 #include <starprof/mpi.h>
 #endif
 
-struct world world = {.size = 1};
+struct world world = {.size = 1, .neighbours = 1};
 
 /* The number in the first line of a file that has this form, or infinity. */
 static double read_number(const char *path, const char *key)
@@ -62,8 +62,9 @@ static void enter_mpi(int *argc, char ***argv)
     MPI_Comm_split_type(MPI_COMM_WORLD, MPI_COMM_TYPE_SHARED, 0, MPI_INFO_NULL, &machine);
     MPI_Comm_size(machine, &neighbours);
     MPI_Comm_free(&machine);
-    double share = world.memory / neighbours;
-    MPI_Allreduce(&share, &world.memory, 1, MPI_DOUBLE, MPI_MIN, MPI_COMM_WORLD);
+    MPI_Allreduce(&neighbours, &world.neighbours, 1, MPI_INT, MPI_MAX, MPI_COMM_WORLD);
+    double memory = world.memory;
+    MPI_Allreduce(&memory, &world.memory, 1, MPI_DOUBLE, MPI_MIN, MPI_COMM_WORLD);
     has_mpi = true;
 }
 #endif

@@ -8,7 +8,8 @@
 
 extern struct world {
     int rank, size;
-    double memory; /* bytes that each rank can have, on the machine that has the least */
+    double memory;  /* free bytes of a machine: the least of any */
+    int neighbours; /* ranks on a machine: the most on any */
 } world;
 
 void world_enter(int *argc, char ***argv);

@@ -158,8 +158,9 @@ test_profile() {
     has_times 1 err '^tasks: 56 = exec: 56 \+ comm: 0 \+ changed: 0$'
     has_times 2 out ';'
 
-    run starprof-testing -o dpotrf -n 240 -b 40 --profile -t 1,2 -l 2
+    STARPROF_MODE=off run starprof-testing -o dpotrf -n 240 -b 40 --profile -t 1,2 -l 2
     has_times 2 err '^tasks: 112 = exec: 112 '
+    equal "$(kernel_count dgemm)" 80
 }
 
 test_profile_on_ranks() {
