@@ -1,6 +1,7 @@
 #include "base/message.h"
 
 #include "base/names.h"
+#include "base/signals.h"
 #include "base/text.h"
 
 #include <pthread.h>
@@ -16,7 +17,9 @@ static void print(const char *text)
 {
     char shown[SP_ESCAPE_GROWTH * MESSAGE_SIZE];
     sp_text_escape(shown, sizeof shown, text, "");
+    sigset_t mask = sp_write_signals_hold();
     fprintf(stderr, "starprof: %s\n", shown);
+    sp_write_signals_release(&mask);
 }
 
 void sp_message(const char *format, ...)

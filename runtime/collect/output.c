@@ -1,11 +1,11 @@
 #include "collect/output.h"
 
+#include "base/signals.h"
 #include "base/text.h"
 #include "store/journal.h"
 
 #include <fcntl.h>
 #include <libgen.h>
-#include <signal.h>
 #include <stdatomic.h>
 #include <stdio.h>
 #include <string.h>
@@ -95,32 +95,9 @@ static void read_settings(void)
     sp_array_sort(&output.settings, compare_texts);
 }
 
-/*
- * A write past `ulimit -f` raises SIGXFSZ in the writing thread, which would end the program. Blocked, it
- * only fails, and the signal is taken before the program's mask is back.
- */
-static sigset_t hold_size_signal(void)
-{
-    sigset_t held, previous;
-    sigemptyset(&held);
-    sigaddset(&held, SIGXFSZ);
-    pthread_sigmask(SIG_BLOCK, &held, &previous);
-    return previous;
-}
-
-static void release_size_signal(const sigset_t *previous, int status)
-{
-    sigset_t held;
-    sigemptyset(&held);
-    sigaddset(&held, SIGXFSZ);
-    if (status == -EFBIG)
-        sigtimedwait(&held, NULL, &(struct timespec){0});
-    pthread_sigmask(SIG_SETMASK, previous, NULL);
-}
-
 static void claim_folder(const char *directory)
 {
-    sigset_t mask = hold_size_signal();
+    sigset_t mask = sp_write_signals_hold();
     int status = sp_folder_claim(directory, &output.launch.job, output.launch.rank, &output.claim);
     if (status)
         fail(directory, status);
@@ -128,14 +105,14 @@ static void claim_folder(const char *directory)
         output.announced = tell_command(SP_JOURNAL_STORING);
     if (!status && getenv(SP_JOURNAL_FXT_VARIABLE))
         setenv("STARPU_FXT_PREFIX", output.claim.folder, 1);
-    release_size_signal(&mask, status);
+    sp_write_signals_release(&mask);
 }
 
 void sp_output_fail(int status)
 {
-    sigset_t mask = hold_size_signal();
+    sigset_t mask = sp_write_signals_hold();
     fail(output.claim.folder, status);
-    release_size_signal(&mask, status);
+    sp_write_signals_release(&mask);
 }
 
 void sp_output_open(bool traced)
@@ -249,11 +226,11 @@ void sp_output_save(const struct sp_profile *profile)
     if (!output.claim.folder)
         return;
     int saved_errno = errno;
-    sigset_t mask = hold_size_signal();
+    sigset_t mask = sp_write_signals_hold();
     int status = sp_folder_save(output.claim.folder, output.launch.rank, profile);
     if (status)
         fail(output.claim.folder, status);
-    release_size_signal(&mask, status);
+    sp_write_signals_release(&mask);
     errno = saved_errno;
 }
 

@@ -2,6 +2,7 @@
 
 #include "collect/output.h"
 #include "collect/recorder_session.h"
+#include "collect/reports.h"
 #include "collect/session.h"
 #include "collect/settings.h"
 #include "collect/traffic.h"
@@ -53,13 +54,13 @@ static void count_message(const struct sp_message *message)
 const struct sp_private *starprof_private(const char *version)
 {
     static const struct sp_private functions = {
-        .snapshot = sp_session_snapshot,
+        .snapshot = sp_reports_snapshot,
         .adopt_pruning_counters = sp_pruning_adopt,
         .zero_pruning_counters = sp_pruning_zero,
         .open_output = sp_session_open_output,
-        .join_ranks = sp_session_join_ranks,
+        .join_ranks = sp_reports_join_ranks,
         .skip_start_up = sp_session_skip_start_up,
-        .share = sp_session_share,
+        .share = sp_reports_share,
         .launch = launch,
         .is_wanted = sp_settings_switch_on,
         .wants_trace = wants_trace,

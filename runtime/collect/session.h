@@ -1,10 +1,8 @@
-/* The life of starprof in one process: switching on, StarPU's starts and ends, reports, fork and exit. */
+/* The life of starprof in one process: switching on, its lock, the calls for windows, fork and exit. */
 #ifndef SP_COLLECT_SESSION_H
 #define SP_COLLECT_SESSION_H
 
-#include "collect/share.h"
 #include "collect/thread.h"
-#include "store/launcher.h"
 
 enum sp_session_state {
     SP_SESSION_UNREAD, /* the variables have not been read yet */
@@ -37,8 +35,11 @@ static inline int sp_session_status_without_thread(void)
 /* Warns, and gives -EINVAL. */
 int sp_refuse_null_name(const char *of_what);
 
-/* Serialises windows, snapshots and StarPU's starts and ends. False, with no lock taken, in a forked child.
+/*
+ * Serialises windows, snapshots and StarPU's starts and ends, and keeps errno. False, with no lock taken, in
+ * a forked child. sp_session_enter also reads the variables if nothing has yet.
  */
+bool sp_session_enter(void);
 bool sp_session_lock(void);
 void sp_session_unlock(void);
 
@@ -47,25 +48,12 @@ void sp_session_unlock(void);
 bool sp_session_before_runtime(void);
 void sp_session_runtime_started(void);
 
-/* Under the lock, around its last starpu_shutdown. */
-void sp_session_runtime_ending(void);
-void sp_session_runtime_ended(void);
-
-/* A snapshot for a report that the program prints: none is then printed at shutdown. Free it in any case. */
-int sp_session_snapshot(struct sp_profile *profile);
-
 /* The rest is for libstarprof_mpi, and takes the lock itself. */
 
 /* Reserves this process's place in a stored run, without starting to measure. Gives the folder, or NULL. */
 const char *sp_session_open_output(void);
 
-/* The process is this rank of a group, which prints the report that StarPU's shutdown would have. */
-void sp_session_join_ranks(const struct sp_launch *launch);
-
 /* Starts the automatic window afresh, if it opened with StarPU and holds nothing yet. */
 void sp_session_skip_start_up(void);
-
-/* Fills an empty share, and stores it. Counts as a report. The last is the one for the end of MPI. */
-void sp_session_share(struct sp_share *share, bool is_last);
 
 #endif

@@ -1,4 +1,5 @@
 /* StarPU's start and end. Calls may nest: only the first start and the last end count. */
+#include "collect/reports.h"
 #include "collect/runtime.h"
 #include "collect/session.h"
 #include "starpu/counters.h"
@@ -132,7 +133,7 @@ void starpu_shutdown(void)
     if (last && sp_starpu_is_measured())
         wait_for_last_tasks();
     if (last && sp_session_lock()) {
-        sp_session_runtime_ending();
+        sp_reports_runtime_ending();
         sp_counters_stop();
         sp_fxt_detach();
         sp_iterations_detach();
@@ -144,7 +145,7 @@ void starpu_shutdown(void)
         sp_real.shutdown();
     if (last && sp_session_lock()) {
         sp_counters_detach();
-        sp_session_runtime_ended();
+        sp_reports_runtime_ended();
         sp_session_unlock();
     }
 }

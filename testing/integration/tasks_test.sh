@@ -97,6 +97,13 @@ test_one_report_comes_however_the_program_ends() {
     done
 }
 
+test_a_report_into_a_closed_pipe_does_not_end_the_program() {
+    mkfifo pipe
+    # shellcheck disable=SC2094 # its one reader is closed at once
+    exec 3<>pipe 4>pipe 3<&-
+    STARPU_PROFILING=1 STARPROF_REPORT=kernels,nonsense env --default-signal=PIPE plain_solver few 2>&4
+}
+
 test_a_run_with_no_task_says_so() {
     profile plain_solver no_tasks
     has err 'no task ended inside a measuring window'
