@@ -77,6 +77,13 @@ test_ranks_in_a_dark_and_narrow_window() {
     holds '.message | [.title, .Ranks, .Data, .["Under way"]] == ["send", "0 to 1", "8.00 kB", "500 us"]'
 }
 
+test_keys_scroll_to_a_worker_out_of_view() {
+    html_sample ranks 4 64 1 >page.html
+    look '(pressKeys(..."nnnnn"), {top: byId("scroller").scrollTop, details: shownDetails(),
+        y: timeline.painter.y(timeline.selected.row), height: byId("scroller").clientHeight})'
+    holds '(.details.Worker | endswith("of rank 3")), .top > 0, .y > 0, .y < .height'
+}
+
 test_a_million_tasks_fit_and_keep_their_critical_path() {
     html_sample cholesky 181 32 >page.html
     loses_no_task $((181 * 182 * 183 / 6))

@@ -44,7 +44,9 @@ static json_t *text_of(const struct writer *writer, enum text_kind kind, uint32_
 {
     if (kind == TEXT_LABEL) {
         const struct sp_label *label = &writer->rows.timeline.labels.items[index];
-        return json_pack("[oi]", sp_html_name(label->name), (int)label->colour);
+        const uint32_t quiet_grey = 0xb8bfca;
+        return json_pack("[oi]", sp_html_name(label->name),
+                         (int)(label->kind == SP_SLICE_WAIT ? quiet_grey : label->colour));
     }
     char *path = (kind == TEXT_REGION ? sp_region_label : sp_iteration_label)(writer->profile, index);
     json_t *text = path ? json_pack("[o]", sp_html_name(path)) : NULL;

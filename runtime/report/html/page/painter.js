@@ -61,14 +61,14 @@ class Painter
         this.pen.fillRect(x, y, width, height);
     }
 
-    // Cuts the text short to fit.
+    // Cuts the text short to fit, and leaves out a stub that would say nothing.
     text(colour, text, x, y, room)
     {
         const longest = Math.floor(room / 3), fits = text => this.pen.measureText(text).width <= room;
         if (text.length > longest || !fits(text)) {
             const tooLong =
                 firstIndex(Math.min(text.length, longest), length => !fits(text.slice(0, length) + "…"));
-            text = tooLong > 3 ? text.slice(0, tooLong - 1) + "…" : "";
+            text = tooLong > 5 ? text.slice(0, tooLong - 1) + "…" : "";
         }
         this.pen.fillStyle = colour;
         this.pen.fillText(text, x, y);
@@ -86,8 +86,6 @@ class Painter
         pen.rect(0, 0, this.width, this.height);
         pen.clip();
         this.drawRows(rows.filter(row => row.marks));
-        if (this.view.showsPath)
-            this.drawPath();
         this.drawSelection();
         pen.restore();
         this.drawAxis();
@@ -259,28 +257,6 @@ class Painter
         }
     }
 
-    // Joins tasks that follow each other on the critical path, unless the lines would hide the tasks.
-    drawPath()
-    {
-        const {path, begin, end} = this.view, pen = this.pen;
-        const first = Math.max(firstIndex(path.length, i => path[i].begin >= begin), 1);
-        const last = Math.min(firstIndex(path.length, i => path[i].end > end), path.length - 1);
-        if (last - first > this.width / 8)
-            return;
-        pen.beginPath();
-        for (let i = first; i <= last; i++)
-            this.join(path[i - 1], path[i], 1);
-        this.stroke(this.theme.faint, 1);
-    }
-
-    join(from, to, level)
-    {
-        if (!from.row.isShown || !to.row.isShown)
-            return;
-        this.pen.moveTo(this.x(from.end), this.y(from.row) + from.row.height * level - 0.5);
-        this.pen.lineTo(this.x(to.begin), this.y(to.row) + to.row.height * level - 0.5);
-    }
-
     stroke(colour, width, dashes = [])
     {
         this.pen.strokeStyle = colour;
@@ -291,14 +267,16 @@ class Painter
 
     drawSelection()
     {
-        const mark = this.view.selected;
+        const {selected : mark, cause} = this.view, middle = row => this.y(row) + row.height / 2;
         if (!mark?.row.isShown)
             return;
         const left = Math.max(this.x(mark.begin), -9), right = Math.min(this.x(mark.end), this.width + 9);
         this.pen.beginPath();
         this.pen.rect(left - 1, this.y(mark.row) - 1, right - left + 2, mark.row.height + 2);
-        if (this.view.cause)
-            this.join(this.view.cause, mark, 0.5);
+        if (cause?.row.isShown) {
+            this.pen.moveTo(this.x(cause.end), middle(cause.row));
+            this.pen.lineTo(this.x(mark.begin), middle(mark.row));
+        }
         this.stroke(this.theme.card, 4);
         this.stroke(this.theme.text, 2);
     }

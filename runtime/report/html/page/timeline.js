@@ -13,11 +13,13 @@ class Timeline
             marks.filter(mark => mark.flags & CRITICAL).sort((a, b) => a.begin - b.begin || a.end - b.end);
         this.tasks = new Map(tasks.map(mark => [mark.fields[4], mark]));
         this.critical = critical;
-        this.path = critical.some(mark => mark.type === BLOCK) ? [] : critical;
-        this.pathRow = Timeline.rowOfPath(this.path);
+        this.pathRow = critical.some(mark => mark.type === BLOCK) ? null : Timeline.rowOfPath(critical);
         this.hasSlowTasks = tasks.some(mark => mark.flags & (OUTLIER | WARM_UP));
         this.kernels = Timeline.kernelsByTime(marks);
         this.home = Timeline.extent(this.allRows.filter(row => row.kind === "task"));
+        // What came shortly before the first task, such as its submission, is worth its room.
+        if (this.home[0] > 0 && this.home[0] < this.home[1] / 10)
+            this.home[0] = 0;
         const whole = Timeline.extent(this.allRows);
         this.limits = [ Math.min(whole[0], this.home[0]), Math.max(whole[1], this.home[1]) ];
         [this.begin, this.end] = this.home;
@@ -113,7 +115,7 @@ class Timeline
     chooseRows()
     {
         const rank = byId("rank").value, showsThreads = byId("show-threads").checked;
-        const rows = this.showsPath && this.path.length ? [ this.pathRow ] : [];
+        const rows = this.showsPath && this.pathRow ? [ this.pathRow ] : [];
         for (const row of this.allRows) {
             row.isShown =
                 (!rank || row.rank === Number(rank)) && (showsThreads || !THREAD_KINDS.includes(row.kind));
