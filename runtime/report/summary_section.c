@@ -23,9 +23,8 @@ static void describe_run(struct sp_tables *tables, const struct sp_section_input
     if (first && first->starpu_version && first->scheduler)
         sp_tables_remark(tables, "StarPU %s, scheduler %s", first->starpu_version, first->scheduler);
     size_t ranks = input->profile->ranks.count;
-    if (ranks == 1 && input->several_ranks)
-        sp_tables_remark(tables, "Rank %d of %d", input->profile->ranks.items->rank,
-                         input->profile->world_size);
+    if (first && ranks == 1 && input->several_ranks)
+        sp_tables_remark(tables, "Rank %d of %d", first->rank, input->profile->world_size);
     else if (input->several_ranks)
         sp_tables_remark(tables, "%zu of %d ranks", ranks, input->profile->world_size);
 }

@@ -77,3 +77,14 @@ test_a_program_may_set_the_variables_itself() {
     run marked_solver switches_itself_on
     has err '^  inside +3 '
 }
+
+test_the_libraries_export_the_listed_symbols() {
+    need nm
+    local library name
+    for library in "$BUILD"/lib/libstarprof*.so; do
+        name=$(basename "$library" .so)
+        nm -D --defined-only "$library" | awk '$3 !~ /^(_?starpu_|MPI_)/ { print $3 }' | LC_ALL=C sort >found
+        awk -v name="$name" '$1 == name { print $2 }' "$SOURCE/testing/integration/exported_symbols.txt" >listed
+        diff listed found
+    done
+}
