@@ -135,12 +135,28 @@ static int add_causes(struct sp_comparison *comparison, const struct side sides[
     return 0;
 }
 
+static double spread_of(const struct sp_moments *tasks)
+{
+    return fmax(0, sp_ratio(sp_moments_deviation(tasks), tasks->mean));
+}
+
+/*
+ * A kernel that got slower keeps its relative spread, while a disturbed machine stretches some tasks and not
+ * others. Stretching up to half of the tasks adds no more to their mean than to their deviation.
+ */
+static double disturbance(const struct sp_moments tasks[SP_SIDES], double delta)
+{
+    const struct sp_moments *slower = &tasks[delta > 0 ? SP_AFTER : SP_BEFORE];
+    const struct sp_moments *faster = &tasks[delta > 0 ? SP_BEFORE : SP_AFTER];
+    return slower->count == faster->count
+               ? sp_moments_sum(slower) * fdim(spread_of(slower), spread_of(faster))
+               : 0;
+}
+
 /* The variance of the difference between two sums of task times. */
 static double sum_variance(const struct sp_moments tasks[SP_SIDES])
 {
-    double spread[SP_SIDES], variance = 0;
-    for (int which = 0; which < SP_SIDES; which++)
-        spread[which] = fmax(0, sp_ratio(sp_moments_deviation(&tasks[which]), tasks[which].mean));
+    double spread[SP_SIDES] = {spread_of(&tasks[SP_BEFORE]), spread_of(&tasks[SP_AFTER])}, variance = 0;
     double shared = fmin(spread[SP_BEFORE], spread[SP_AFTER]);
     double repeated = fdim(shared * shared, LARGEST_SHARED_SPREAD * LARGEST_SHARED_SPREAD);
     for (int which = 0; which < SP_SIDES; which++)
@@ -159,12 +175,15 @@ static void judge_run(struct sp_comparison *comparison, const struct side sides[
     struct sp_change *run = &comparison->run;
     for (int which = 0; which < SP_SIDES; which++)
         run->time[which] = comparison->traced ? sides[which].analysis->makespan : sides[which].totals.wall;
-    double variance = 0, before = run->time[SP_BEFORE];
-    SP_EACH (kernel, comparison->changes[SP_BY_KERNEL])
-        variance += sum_variance(kernel->tasks);
+    double variance = 0, disturbed = 0, before = run->time[SP_BEFORE];
+    enum sp_change_kind finest = comparison->traced ? SP_BY_SIZE : SP_BY_KERNEL;
+    SP_EACH (change, comparison->changes[finest]) {
+        variance += sum_variance(change->tasks);
+        disturbed += disturbance(change->tasks, sp_change_delta(run));
+    }
     double busy = sp_moments_sum(&sides[SP_BEFORE].totals.tasks.time);
     double busy_workers = fmax(1, sp_ratio(busy, before));
-    run->noise = fmax(2 * sqrt(variance) / busy_workers, RUN_DRIFT * before);
+    run->noise = fmax(fmax(2 * sqrt(variance), disturbed) / busy_workers, RUN_DRIFT * before);
     run->significant = exceeds(run->time, run->noise);
 }
 
@@ -214,7 +233,8 @@ static void judge_changes(struct sp_comparison *comparison, double workers)
                 change->noise = fmax(drift, run_noise * workers);
             else
                 change->noise = fmax(fmax(drift, LEAST_KERNEL_SHARE * run * workers),
-                                     2 * sqrt(sum_variance(change->tasks)));
+                                     fmax(2 * sqrt(sum_variance(change->tasks)),
+                                          disturbance(change->tasks, sp_change_delta(change))));
             change->significant = exceeds(change->time, change->noise) ||
                                   exceeds(change->task_time, fmax(PART_DRIFT * change->task_time[SP_BEFORE],
                                                                   run_noise * workers));

@@ -9,6 +9,8 @@
 
 #define SECONDS(time) sp_figure(SP_UNIT_SECONDS, (time)).text
 
+#define LARGE_FOR_NOISE 0.05
+
 /* A longer table shows only its changes, and at most this many. */
 enum {
     MOST_ROWS = 15
@@ -89,6 +91,9 @@ static void add_summary(struct sp_tables *tables, const struct sp_comparison *co
         sp_tables_remark(tables, "No change beyond noise: the %s went from %s to %s, and the noise is %s.",
                          measure, SECONDS(run->time[SP_BEFORE]), SECONDS(run->time[SP_AFTER]),
                          SECONDS(run->noise));
+        if (fabs(relative_delta(run)) > LARGE_FOR_NOISE)
+            sp_tables_remark(tables, "That is much noise: the tasks' times are uneven, as on a disturbed "
+                                     "machine. If a new run shows the same, some tasks really take longer.");
         if (kernel)
             remark_on_kernel(tables, "Yet a kernel got worse", kernel);
     } else {

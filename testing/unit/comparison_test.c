@@ -10,6 +10,7 @@ struct variant {
     double large, small; /* added shares of the kernel "solve"'s time, at its two data sizes */
     double jitter;
     int64_t spike;
+    double stretched; /* the share of the tasks that take three times as long */
     int extra_workers;
     bool pinned, chained;
 };
@@ -27,6 +28,7 @@ static void make_run(struct synthetic *run, const struct variant *variant, uint6
         const char *kernel = i % 3 ? "solve" : "copy";
         double time = i % 3 == 0 ? 2e6 : i % 3 == 1 ? 8e6 * (1 + variant->large) : 1e6 * (1 + variant->small);
         time *= 1 + variant->jitter * (2 * unit_uniform(seed) - 1);
+        time *= unit_uniform(seed) < variant->stretched ? 3 : 1;
         run->region = sp_profile_timer(&run->profile, SP_REGION, SP_NONE, kernel);
         last = ADD_TASK(run, .kernel = kernel, .time = (int64_t)time + (i == 150 ? variant->spike : 0),
                         .bytes = i % 3 == 1 ? 8000 : 1000, .pinned = variant->pinned,
@@ -131,7 +133,20 @@ static void one_interrupted_task_is_no_regression(void)
     free_pair(&pair);
 }
 
-UNIT_MAIN(UNIT(a_slower_kernel_comes_first_with_its_size_and_region),
+static void a_disturbed_machine_is_no_regression(void)
+{
+    for (uint64_t seed = 1; seed <= 20; seed++) {
+        struct pair pair;
+        const struct sp_comparison *found =
+            compare(&pair, (struct variant){0}, (struct variant){.stretched = 0.25}, true, seed);
+        CU_ASSERT(sp_change_delta(&found->run) > 0.2 * found->run.time[SP_BEFORE]);
+        CU_ASSERT(!sp_comparison_regressed(found, 0.10));
+        free_pair(&pair);
+    }
+}
+
+UNIT_MAIN(UNIT(a_disturbed_machine_is_no_regression),
+          UNIT(a_slower_kernel_comes_first_with_its_size_and_region),
           UNIT(a_slower_kernel_in_a_chain_is_still_the_kernel),
           UNIT(pinning_is_the_schedule_and_fewer_workers_are_not), UNIT(jitter_is_noise_and_hides_no_change),
           UNIT(one_interrupted_task_is_no_regression))
