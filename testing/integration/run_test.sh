@@ -120,6 +120,7 @@ test_works_from_a_folder_with_a_space() {
 
 test_ranks_share_a_run() {
     need MPI
+    export ASAN_OPTIONS=detect_leaks=0 # Open MPI leaks
     run ranks 3 starprof run --trace -o p -- unchanged_ring
     has_times 1 err '^starprof report'
     has err '3 of 3 ranks'
@@ -167,6 +168,7 @@ test_our_trace_equals_fxts() {
 
 test_the_last_rank_converts_fxts_traces() {
     need FXT MPI
+    export ASAN_OPTIONS=detect_leaks=0 # Open MPI leaks
     run ranks 2 starprof run --fxt -o p -- unchanged_ring
     has_times 1 err 'converted'
     equal "$(cd p/run-1 && echo prof_file* rank-*)" "$(echo "prof_file_${USER:-}_"{0,1} rank-{0,1}.json)"

@@ -134,6 +134,7 @@ test_names_stay_distinct_and_stay_text() {
 test_a_decimal_comma_changes_nothing() {
     need localedef
     localedef -i de_DE -f UTF-8 ./comma || skip "the sources of locales are not installed"
+    export ASAN_OPTIONS=detect_leaks=0 # glibc leaks its copy of LOCPATH
     local comma=(env LOCPATH="$PWD" LC_ALL=comma) format
     profile "${comma[@]}" annotated chains 2 say half
     has out '^half 0,5$'
