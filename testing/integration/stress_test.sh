@@ -78,6 +78,28 @@ test_a_hundred_starts_and_shutdowns() {
     has_times 100 err '^Kernels'
 }
 
+test_kill_9_at_random_moments() {
+    local round process
+    RANDOM=7
+    for ((round = 0; round < ${KILLS:-8}; round++)); do
+        rm -rf profile progress
+        STARPROF_MODE=trace STARPROF_OUTPUT=profile STARPROF_REPORT=kernels stress endless >progress &
+        process=$!
+        until [[ -s progress ]]; do
+            kill -0 $process
+            sleep 0.01
+        done
+        sleep "$((RANDOM % 1500))e-3"
+        kill -9 $process
+        wait $process 2>/dev/null || true
+
+        # It reports, and so writes, after each thousand tasks, and has at most a hundred in flight.
+        run starprof report profile --format json
+        holds "$(tail -n 1 progress) as \$ended | ([.kernels[].count] | add // 0) as \$count |
+               .complete == false and \$count >= \$ended - 1000 and \$count <= \$ended + 100" out
+    done
+}
+
 # Runs with each of libstarprof's allocations failing: alone, and with all that follow it.
 fail_allocations() {
     [[ -z $SANITIZE ]] || skip "a sanitizer has its own allocator"

@@ -200,6 +200,23 @@ static void short_lived_threads(void)
     CHECK(executed == 4000);
 }
 
+/* Prints the number of tasks that have ended, until it is killed. */
+static void endless(void)
+{
+    static struct starpu_codelet paced = CODELET("paced", spinning_kernel);
+    start_starpu();
+    FILE *sink = fopen("/dev/null", "w");
+    CHECK(sink);
+    for (long ended = 0;; ended += 100) {
+        printf("%ld\n", ended);
+        fflush(stdout);
+        submit(&paced, 100, 100);
+        CHECK(starpu_task_wait_for_all() == 0);
+        if (ended % 1000 == 0)
+            starprof_report(sink);
+    }
+}
+
 static void restarts(void)
 {
     for (long i = 0; i < scenario_size(100); i++) {
@@ -212,4 +229,4 @@ static void restarts(void)
 
 SCENARIOS(SCENARIO(submitters_and_reports), SCENARIO(submitters_and_windows), SCENARIO(tasks_of_tasks),
           SCENARIO(chains), SCENARIO(many_kernels), SCENARIO(many_regions), SCENARIO(million_iterations),
-          SCENARIO(too_deep), SCENARIO(short_lived_threads), SCENARIO(restarts))
+          SCENARIO(too_deep), SCENARIO(short_lived_threads), SCENARIO(endless), SCENARIO(restarts))
