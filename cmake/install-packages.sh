@@ -15,7 +15,7 @@ for job in "$@"; do
     system-starpu) packages+=(libstarpu-dev) ;;
     demo) packages+=(vite) ;;
     test)
-        packages+=(libcunit1-dev jq git locales vite pajeng xvfb xauth clang libclang-rt-dev likwid linux-perf)
+        packages+=(libcunit1-dev jq git locales vite pajeng xvfb xauth clang libclang-rt-dev zstd likwid linux-perf)
         packages+=(libstarpu-dev starpu-examples pocl-opencl-icd ocl-icd-opencl-dev)
         packages+=(sqlite3 groff-base bsdutils chromium starpu-tools zstd)
         ;;

@@ -26,6 +26,8 @@ unchanged_by_us() {
     opened p
     holds ".complete and ([.kernels[].count] | add) == $count"
     equal "$(starprof export p --to csv | wc -l)" $((count + 1)) "lines of the tasks' CSV"
+    # It fails if a task started before one of its predecessors had ended.
+    trace_graph list p >facts
 }
 
 test_another_starpu_is_named() {
@@ -39,10 +41,12 @@ test_another_starpu_is_named() {
 
 test_cholesky() {
     unchanged_by_us 'comparing results' cholesky_implicit -size 256 -nblocks 4 -check
+    holds '.analysis.longest_chain == 10'
 }
 
 test_cholesky_by_tags() {
     unchanged_by_us '^256' cholesky_tag -size 256 -nblocks 4
+    holds '.analysis.longest_chain == 10'
 }
 
 # Its matrix is random, so its residual differs from run to run.

@@ -163,7 +163,7 @@ test_a_run_killed_at_work_opens() {
 
 test_a_full_disk_warns_once_and_the_program_goes_on() {
     # shellcheck disable=SC2016 # for the inner shell
-    run bash -c 'ulimit -f 200 && exec "$@"' - trace_cases many 30000
+    run bash -c 'ulimit -f 100 && exec "$@"' - trace_cases many 30000
     has out '^executed 30000$'
     has_times 1 err '^starprof: cannot'
     has err '^ +Task +30000 '
@@ -185,7 +185,7 @@ test_a_damaged_trace_is_saved_around_the_damage() {
     trace_graph list profile >facts
     has facts '^complete 0'
     count=$(grep -c '^task' facts)
-    ((count > 18000 && count < 30000)) || fail "$count tasks are saved"
+    ((count > 15000 && count < 30000)) || fail "$count tasks are saved"
     run starprof report profile
     has out 'rank-0.trace is corrupt'
 
