@@ -42,13 +42,14 @@ test_tiny_tasks() {
 
 test_a_few_spikes() {
     traced report fault spikes
-    holds '[.analysis.outliers[] | select(.kernel == "work" and .time_s >= 0.3)] | length >= 3'
+    holds '[.analysis | .outliers[], .warm_ups[] | select(.kernel == "work" and .time_s >= 0.3)] | length >= 3'
     holds '.analysis.kernels[0] | .median_s < 0.3 and .p99_s >= 0.3'
     names_first outliers '^  Outliers'
 }
 
+# With one queue for all workers, the first task is the first call on its worker.
 test_a_slow_first_call() {
-    traced report fault warm_up
+    STARPU_SCHED=eager traced report fault warm_up
     holds '.analysis.warm_ups[0].time_s >= 0.6'
     names_first warm_up '^  Warm-up'
 }

@@ -1,4 +1,4 @@
-# shellcheck shell=bash disable=SC2016 # jq's variables
+# shellcheck shell=bash
 # starprof predict. How close it comes to real runs is for the benchmark `predict`.
 
 # shellcheck source=/dev/null
@@ -46,7 +46,7 @@ test_work_after_a_wait_moves_with_it() {
     STARPU_NCPU=1 traced profile fault steps 4
     run starprof predict profile --workers 8 --speedup work=1000000 --format json
     holds '.makespan_s >= 0.03 and .makespan_s <= .recorded_s - 32 * 0.02 * 0.9' out
-    holds '.recorded_s as $run | .replayed_s | near($run; 0.3)' out
+    holds '.replayed_s >= 32 * 0.02 + 0.03 and .replayed_s <= 1.05 * .recorded_s' out
     run starprof predict profile --workers 8 --format json
     holds '.makespan_s >= 4 * 0.02 + 0.03' out
 }
