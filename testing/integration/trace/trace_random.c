@@ -141,9 +141,6 @@ static void submit(struct datum *pool, int size, unsigned *seed)
         /* Scratch use of a handle would end its reduction at a random moment. */
         if (mode == STARPU_SCRATCH && pool == data && index != 0)
             mode = STARPU_RW;
-        /* StarPU can deadlock on tasks that commute on several parts of one handle. */
-        if (pool == parts && mode != STARPU_R)
-            mode = STARPU_RW;
         if (!task->sequential_consistency)
             index = 0;
         task->handles[i] = pool[index].handle;
@@ -191,6 +188,8 @@ static void partition(struct datum *datum, unsigned *seed)
     }
     for (int left = pick(seed, 8); left--;)
         submit(parts, PARTS, seed);
+    /* Gathering locks the parts one by one, and can deadlock with a task that still uses several. */
+    CHECK(starpu_task_wait_for_all());
     starpu_data_unpartition(datum->handle, STARPU_MAIN_RAM);
 }
 
