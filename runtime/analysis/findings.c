@@ -1,9 +1,9 @@
 /* The largest losses as sentences: what is wrong, what it costs, and what to try. */
 #include "analysis/losses.h"
 #include "analysis/steps.h"
+#include "base/figure.h"
 #include "base/text.h"
 #include "model/totals.h"
-#include "report/table.h"
 
 #include <math.h>
 

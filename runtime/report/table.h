@@ -3,18 +3,10 @@
 #define SP_REPORT_TABLE_H
 
 #include "base/array.h"
+#include "base/figure.h"
 #include "base/message.h"
 
 #include <stdbool.h>
-
-enum sp_unit {
-    SP_UNIT_TEXT,
-    SP_UNIT_COUNT,
-    SP_UNIT_SECONDS,
-    SP_UNIT_SHARE, /* 0 to 1; a reader sees a percentage */
-    SP_UNIT_NUMBER,
-    SP_UNIT_BYTES
-};
 
 struct sp_column {
     const char *heading; /* for a reader; NULL leaves the column to CSV */
@@ -90,11 +82,6 @@ static inline const struct sp_cell *sp_table_cell(const struct sp_table *table, 
 /* Whether a reader is shown the column: it has a heading, and a cell that is known. */
 bool sp_table_shows(const struct sp_table *table, size_t column);
 
-/* A figure as a reader sees it: "1.25 ms", "93.1%", "4.19 MB", or "-" if unknown. Use as `.text`. */
-struct sp_figure {
-    char text[32];
-};
-struct sp_figure sp_figure(enum sp_unit unit, double number);
 struct sp_figure sp_cell_figure(enum sp_unit unit, const struct sp_cell *cell);
 
 #endif
