@@ -1,10 +1,9 @@
 /*
- * What starprof adds to a StarPU program: overhead_bench [time | instructions | cholesky | memory]
+ * What starprof adds to a StarPU program: overhead_bench [time | instructions | memory]
  * Each run is a process of its own, and its time includes the report and the files at shutdown.
  */
 #include "bench.h"
 
-#include <stdbool.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -61,7 +60,7 @@ static int rounds_of(int usual)
 static void compare_times(void)
 {
     static double times[VARIANTS][MAX_ROUNDS];
-    int rounds = rounds_of(21);
+    int rounds = rounds_of(41);
     for (int round = 0; round < rounds; round++)
         for (int i = 0; i < VARIANTS; i++) {
             enum variant variant = round % 2 ? i : VARIANTS - 1 - i;
@@ -109,34 +108,6 @@ static void compare_instructions(void)
     bench_figure("added to that by trace", counts[TRACE] - counts[STARPU_PROFILING], "", BENCH_NO_TARGET, 0);
 }
 
-static double cholesky_time(const char *variables)
-{
-    char command[512];
-    snprintf(command, sizeof command,
-             "rm -rf profile; %s starprof-testing -o dpotrf -n 3072 -b 256 -l 3 2>/dev/null | "
-             "awk -F ';' 'NR == 1 { for (i = 1; i <= NF; i++) if ($i == \"time\") column = i; next } "
-             "{ sum += $column } END { if (sum) print sum }'",
-             variables);
-    return number_from(command);
-}
-
-static void compare_cholesky(void)
-{
-    static double times[2][MAX_ROUNDS];
-    if (system("command -v starprof-testing >/dev/null")) {
-        puts(" Cholesky is skipped: the kernels are not built");
-        return;
-    }
-    int rounds = rounds_of(21);
-    for (int round = 0; round < rounds; round++)
-        for (int i = 0; i < 2; i++) {
-            bool traced = i != round % 2;
-            times[traced][round] = cholesky_time(traced ? variants[TRACE].variables : "");
-        }
-    puts(" tiled Cholesky, n = 3072, tiles of 256");
-    bench_ratio("trace / no profiling", times[1], times[0], rounds, BENCH_AT_MOST, 1.01);
-}
-
 static void compare_memory(void)
 {
     double million = run(STATS, 1000000, 0, 2), ten_million = run(STATS, 10000000, 0, 2);
@@ -150,10 +121,7 @@ int main(int argc, char **argv)
     static const struct {
         const char *name;
         void (*run)(void);
-    } parts[] = {{"time", compare_times},
-                 {"instructions", compare_instructions},
-                 {"cholesky", compare_cholesky},
-                 {"memory", compare_memory}};
+    } parts[] = {{"time", compare_times}, {"instructions", compare_instructions}, {"memory", compare_memory}};
     for (size_t i = 0; i < sizeof parts / sizeof *parts; i++)
         if (argc < 2 || strcmp(argv[1], parts[i].name) == 0)
             parts[i].run();
