@@ -32,7 +32,10 @@ static void run_regions(void)
     if (rank == size - 1)
         nap("first", 1);
     starprof_begin("write");
-    starprof_end_work("write", 1000.0 * rank, rank ? "cells" : NULL);
+    if (rank)
+        starprof_end_work("write", 1000.0 * rank, "cells");
+    else
+        starprof_end("write");
 }
 
 static void report_halves(void)
@@ -48,9 +51,10 @@ static void report_halves(void)
 
 static void misuse(void)
 {
-    MPI_Comm half, between;
+    MPI_Comm half, all, between;
+    MPI_Comm_dup(MPI_COMM_WORLD, &all);
     MPI_Comm_split(MPI_COMM_WORLD, rank % 2, rank, &half);
-    MPI_Intercomm_create(half, 0, MPI_COMM_WORLD, !(rank % 2), 0, &between);
+    MPI_Intercomm_create(half, 0, all, !(rank % 2), 0, &between);
     EXPECT(starprof_mpi_start(MPI_COMM_NULL) == -EINVAL);
     EXPECT(starprof_mpi_report(between, stdout) == -EINVAL);
     FILE *full = rank ? NULL : fopen("/dev/full", "w");

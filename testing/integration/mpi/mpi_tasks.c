@@ -94,6 +94,7 @@ static void every_kind_of_message(void)
         starpu_mpi_irecv_detached_sequential_consistency(handle, 0, 104, comm, NULL, NULL, 1);
         starpu_mpi_irecv_detached_unlock_tag(handle, 0, 105, comm, 1);
     }
+    EXPECT(starpu_task_insert(&codelets[2], 0) == 0);
     starpu_mpi_wait_for_all(comm);
     starpu_data_unregister(handle);
 }
@@ -147,6 +148,9 @@ int main(int count, char **arguments)
         if (!asked("mpi-ends-first"))
             starpu_shutdown();
     }
+    /* The shutdown of 1.3 has a barrier over all ranks, whatever its communicator. */
+    if (STARPU_MINOR_VERSION == 3 && asked("first-has-no-starpu") && !world_rank)
+        MPI_Barrier(MPI_COMM_WORLD);
     if (has_mpi)
         MPI_Finalize();
     if (asked("mpi-ends-first")) {

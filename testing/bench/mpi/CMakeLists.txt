@@ -1,0 +1,2 @@
+add_executable(merge_bench merge_bench.c)
+target_link_libraries(merge_bench PRIVATE sp_bench sp_simulated_ranks)
