@@ -132,19 +132,23 @@ int starprof_flush(FILE *stream);
 
 #else /* STARPROF_DISABLE */
 
+#include <sys/time.h>
 #include <time.h>
 
 #define STARPROF_ENABLED 0
 
 static inline double starprof_time(void)
 {
-    struct timespec now;
 #ifdef CLOCK_MONOTONIC
+    struct timespec now;
     clock_gettime(CLOCK_MONOTONIC, &now);
-#else
-    timespec_get(&now, TIME_UTC); /* strict ISO C has no monotonic clock */
-#endif
     return (double)now.tv_sec + 1e-9 * (double)now.tv_nsec;
+#else
+    /* -std=c99 and -std=c11 hide the monotonic clock. */
+    struct timeval now;
+    gettimeofday(&now, NULL);
+    return (double)now.tv_sec + 1e-6 * (double)now.tv_usec;
+#endif
 }
 
 /* sizeof keeps the arguments "used" without evaluating them; the call keeps the result ignorable. */

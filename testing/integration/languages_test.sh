@@ -27,6 +27,31 @@ test_cxx_guards_survive_an_exception() {
     holds 'region(["solve"]) | .work == 4 and .unit == "steps"'
 }
 
+test_c_disabled_needs_no_library_under_any_standard() {
+    cat >disabled.c <<'END'
+#include <starprof.h>
+int main(void)
+{
+    int evaluated = 0, handle = starprof_handle("step");
+    double start = starprof_time();
+    starprof_start();
+    starprof_iteration_push(evaluated++);
+    starprof_begin_handle(handle);
+    starprof_end_work_handle(handle, evaluated++, "cells");
+    starprof_phase(NULL);
+    while (starprof_time() < start + 1e-3)
+        continue;
+    return evaluated + starprof_enabled() + starprof_report(stdout);
+}
+END
+    local standard flags=(-Wall -Wextra -pedantic -Werror -I "$SOURCE/include")
+    for standard in c99 c11 gnu11; do
+        run "$CC" -std=$standard "${flags[@]}" -DSTARPROF_DISABLE disabled.c -o disabled
+        run ./disabled
+        run "$CC" -std=$standard "${flags[@]}" -c disabled.c
+    done
+}
+
 test_cxx_disabled_needs_no_library() {
     need c++
     cat >disabled.cpp <<'END'
