@@ -12,11 +12,17 @@ int sp_iteration_push(unsigned long number)
     if (!thread)
         return sp_session_status_without_thread();
     uint64_t depth = thread->iteration_depth;
-    uint32_t outer = depth ? sp_iteration_innermost(thread) : SP_NONE;
+    if (!depth) {
+        struct sp_labels labels = {SP_NONE, SP_NONE};
+        thread->iterating_task = sp_runtime_current_task(&labels);
+        thread->inherited_iteration = labels.iteration;
+    }
+    uint32_t outer = depth ? sp_iteration_innermost(thread) : thread->inherited_iteration;
 
     /* A dropped iteration stands for the one around it, and takes those inside it along. */
     bool inside_dropped =
-        depth && outer == (depth > 1 ? thread->iterations[(depth - 2) % SP_MAX_ITERATION_DEPTH] : SP_NONE);
+        depth && outer == (depth > 1 ? thread->iterations[(depth - 2) % SP_MAX_ITERATION_DEPTH]
+                                     : thread->inherited_iteration);
     uint32_t iteration =
         depth >= SP_MAX_ITERATION_DEPTH || inside_dropped ? SP_NONE : sp_registry_iteration(outer, number);
     if (depth < SP_MAX_ITERATION_DEPTH)

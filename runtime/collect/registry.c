@@ -117,10 +117,12 @@ const char *sp_registry_unit(uint32_t region, const char *unit)
 
 uint32_t sp_registry_iteration(uint32_t parent, uint64_t number)
 {
+    uint64_t path[SP_MAX_ITERATION_DEPTH];
     pthread_mutex_lock(&lock);
-    uint32_t iteration = iterations.iterations.count < SP_MAX_ITERATIONS
-                             ? sp_profile_iteration(&iterations, parent, number)
-                             : sp_profile_find_iteration(&iterations, parent, number);
+    bool has_room = iterations.iterations.count < SP_MAX_ITERATIONS &&
+                    sp_iteration_path(&iterations, parent, path) < SP_MAX_ITERATION_DEPTH;
+    uint32_t iteration = has_room ? sp_profile_iteration(&iterations, parent, number)
+                                  : sp_profile_find_iteration(&iterations, parent, number);
     pthread_mutex_unlock(&lock);
     return iteration;
 }

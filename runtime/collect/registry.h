@@ -67,6 +67,7 @@ uint32_t sp_registry_team_region(uint32_t open, uint32_t name);
 /* Keeps the region's first unit, and gives it. NULL without memory. */
 const char *sp_registry_unit(uint32_t region, const char *unit);
 
+/* SP_NONE also past SP_MAX_ITERATION_DEPTH. */
 uint32_t sp_registry_iteration(uint32_t parent, uint64_t number);
 
 /*

@@ -15,7 +15,7 @@ enum {
 struct sp_windows sp_windows;
 
 static struct interval {
-    int64_t begin, end;
+    int64_t begin, end, counts_since;
 } closed[REMEMBERED];
 static uint64_t closed_count;
 static int64_t closed_length, caught_up;
@@ -30,7 +30,7 @@ bool sp_closed_windows_hold(int64_t instant)
 {
     const struct interval *window;
     for (uint64_t age = 0; (window = closed_window(age)) && instant <= window->end; age++)
-        if (instant >= window->begin)
+        if (instant >= window->counts_since)
             return true;
     return false;
 }
@@ -43,7 +43,8 @@ static int64_t overlap(struct interval window, int64_t begin, int64_t end)
 
 int64_t sp_windows_overlap(int64_t begin, int64_t end)
 {
-    int64_t length = sp_windows.is_open ? overlap((struct interval){sp_windows.opened, end}, begin, end) : 0;
+    struct interval open = {.begin = sp_windows.opened, .end = end};
+    int64_t length = sp_windows.is_open ? overlap(open, begin, end) : 0;
     const struct interval *window;
     for (uint64_t age = 0; (window = closed_window(age)) && begin < window->end; age++)
         length += overlap(*window, begin, end);
@@ -114,7 +115,7 @@ void sp_window_open(void)
     sp_runtime_count(true);
     struct sp_thread *threads = sp_threads_freeze();
     sp_windows.is_open = true;
-    sp_windows.opened = sp_clock_ns();
+    sp_windows.counts_since = sp_windows.opened = sp_clock_ns();
     if (!closed_count)
         sp_windows.first = sp_windows.opened;
     for_open_timers(threads, restart, sp_ticks());
@@ -129,7 +130,8 @@ void sp_window_close(void)
     sp_pruning_count(false);
     sp_traffic_count(false);
     sp_window_catch_up(sp_threads_freeze());
-    closed[closed_count++ % REMEMBERED] = (struct interval){sp_windows.opened, caught_up};
+    closed[closed_count++ % REMEMBERED] =
+        (struct interval){sp_windows.opened, caught_up, sp_windows.counts_since};
     closed_length += caught_up - sp_windows.opened;
     sp_windows.is_open = false;
     sp_threads_thaw();
@@ -169,6 +171,7 @@ void sp_window_forget(void)
     struct sp_thread *threads = sp_threads_freeze();
     sp_window_catch_up(threads);
     sp_window_forget_frozen(threads);
+    sp_windows.counts_since = caught_up;
     sp_threads_thaw();
     sp_pruning_forget();
     sp_traffic_forget();

@@ -9,8 +9,10 @@
 struct sp_windows {
     alignas(SP_CACHE_LINE) bool is_open;
     int64_t opened; /* when the open window did */
-    int64_t first;  /* when the first that is not forgotten opened */
-    int64_t origin; /* the start of the run */
+    int64_t
+        counts_since; /* the same, or earlier after a flush: tasks that it came too soon for still count */
+    int64_t first;    /* when the first that is not forgotten opened */
+    int64_t origin;   /* the start of the run */
 };
 extern struct sp_windows sp_windows;
 
@@ -19,7 +21,7 @@ bool sp_closed_windows_hold(int64_t instant);
 /* A task is counted a little after its end, when its window may have closed. */
 static inline bool sp_windows_hold(int64_t instant)
 {
-    return (sp_windows.is_open && instant >= sp_windows.opened) || sp_closed_windows_hold(instant);
+    return (sp_windows.is_open && instant >= sp_windows.counts_since) || sp_closed_windows_hold(instant);
 }
 
 /* The nanoseconds from `begin` to `end` that lie inside windows. */
@@ -32,7 +34,7 @@ void sp_window_forget(void);
 /* For frozen threads: counts open regions and phases until now, and gives the windows' length in seconds. */
 double sp_window_catch_up(struct sp_thread *threads);
 
-/* For frozen threads that have just caught up: forgets all until that instant. */
+/* For frozen threads that have just caught up: forgets all that they have counted. */
 void sp_window_forget_frozen(struct sp_thread *threads);
 
 #endif

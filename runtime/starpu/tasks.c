@@ -1,20 +1,13 @@
-/*
- * The hook that sees every task: its submission, and a callback at its end.
- *
- * What we keep of a task lives behind its profiling_info. StarPU uses one that is there already and frees it
- * with the task, so this takes no allocation of its own, and the callback's argument is never touched.
- */
+/* The hook that sees every task: its submission, and a callback at its end. */
 #include "collect/regions.h"
 #include "collect/runtime.h"
 #include "collect/window.h"
 #include "starpu/counters.h"
 #include "starpu/kernel_name.h"
-#include "starpu/trace_tasks.h"
+#include "starpu/task_state.h"
 
-#include <malloc.h>
 #include <math.h>
 #include <sched.h>
-#include <string.h>
 
 /* 1.4's epilogue runs before anyone can learn that the task has ended. 1.3 has only the late callback. */
 #if SP_STARPU_1_4
@@ -23,99 +16,49 @@
 #define HOOKED_FIELD callback_func
 #endif
 
-typedef void callback_function(void *);
-
-struct hooked_task {
-    struct starpu_profiling_task_info info;
-    const void *mark; /* tells ours from one that StarPU allocated */
-
-    /* Taken at submission, since the codelet and the handles may be gone by the callback. */
-    uint32_t kernel;
-    struct sp_labels labels;
-    uint64_t bytes;
-    callback_function *replaced; /* the program's value of the hooked field */
-    callback_function *callback; /* what StarPU would have called: that, or the codelet's */
-
-    struct sp_traced_task *traced; /* behind this struct, or NULL */
-
-    int64_t counted_end; /* of the last execution that was counted */
-
-    /* On 1.3, for a task that is submitted again while the callback of its last run is still to come. */
-    atomic_flag lock;
-    unsigned awaited_callbacks, late_callbacks;
-    callback_function *late_callback;
-};
-
 static void task_ended(void *argument);
-
-static struct hooked_task *hooked(const struct starpu_task *task)
-{
-    struct hooked_task *state = (struct hooked_task *)task->profiling_info;
-    return state && malloc_usable_size(state) >= sizeof *state && state->mark == state ? state : NULL;
-}
 
 /* A copy of a task in flight, as StarPU makes to retry one, has our hook in place of its original's callback.
  */
 static void unhook_copy(struct starpu_task *task)
 {
     const struct starpu_task *current = sp_real.task_get_current();
-    const struct hooked_task *original = current ? hooked(current) : NULL;
+    const struct sp_task_state *original = current ? sp_task_state_of(current) : NULL;
     task->HOOKED_FIELD = original ? original->replaced : NULL;
 }
 
-static struct hooked_task *hook(struct starpu_task *task)
+static struct sp_task_state *hook(struct starpu_task *task)
 {
-    struct starpu_profiling_task_info *info = task->profiling_info;
-    struct hooked_task *state = hooked(task);
+    struct sp_task_state *state = sp_task_state_of(task);
     if (state)
         return state;
-    if (!info && task->HOOKED_FIELD == task_ended)
+    if (!task->profiling_info && task->HOOKED_FIELD == task_ended)
         unhook_copy(task);
-    size_t traced_size = sp_recorder_is_on() ? sp_traced_task_size(task) : 0;
-    if (!(state = calloc(1, sizeof *state + traced_size))) {
-        sp_recorder_add_gap(SP_GAP_MEMORY);
-        return NULL;
-    }
-    if (info)
-        state->info = *info;
-    state->mark = state;
-    if (traced_size) {
-        state->traced = (struct sp_traced_task *)(state + 1);
-        sp_traced_task_prepare(state->traced, traced_size);
-        /* Another thread may be declaring a dependency on the task. */
-        if (!__sync_bool_compare_and_swap(&task->profiling_info, info, &state->info)) {
-            free(state);
-            return hooked(task);
-        }
-    } else {
-        task->profiling_info = &state->info;
-    }
-    free(info);
-    return state;
+    return sp_task_state_add(task);
 }
 
 struct sp_traced_task *sp_traced_task_of(struct starpu_task *task, bool create)
 {
-    const struct hooked_task *state = create && !task->profiling_info ? hook(task) : hooked(task);
+    const struct sp_task_state *state = create ? hook(task) : sp_task_state_of(task);
     return state ? state->traced : NULL;
 }
 
 const void *sp_runtime_current_task(struct sp_labels *labels)
 {
     const struct starpu_task *task = sp_starpu_is_measured() ? sp_real.task_get_current() : NULL;
-    const struct hooked_task *state = task ? hooked(task) : NULL;
+    const struct sp_task_state *state = task ? sp_task_state_of(task) : NULL;
     if (state)
         *labels = state->labels;
     return task;
 }
 
-static void lock(struct hooked_task *state)
+static void lock(struct sp_task_state *state)
 {
     while (!SP_STARPU_1_4 && atomic_flag_test_and_set_explicit(&state->lock, memory_order_acquire))
         sched_yield();
 }
 
-static void unlock(struct hooked_task *state)
+static void unlock(struct sp_task_state *state)
 {
     if (!SP_STARPU_1_4)
         atomic_flag_clear_explicit(&state->lock, memory_order_release);
@@ -125,19 +68,19 @@ static void unlock(struct hooked_task *state)
  * A task that StarPU completes on no worker, such as a STARPU_NOWHERE one, has no new end time, and only the
  * trace keeps it. True if the task was executed and is in the trace.
  */
-static bool count(struct starpu_task *task, struct hooked_task *state)
+static bool count(struct starpu_task *task, struct sp_task_state *state)
 {
-    int64_t end = sp_timespec_ns(state->info.end_time);
+    const struct starpu_profiling_task_info *info = task->profiling_info;
+    int64_t end = sp_timespec_ns(info->end_time);
     bool executed = end != state->counted_end;
     if ((!executed && !state->traced) || !sp_starpu_is_measured())
         return false;
     state->counted_end = end;
     struct sp_finished_task finished = {.kernel = state->kernel,
                                         .labels = state->labels,
-                                        .worker = executed ? state->info.workerid : -1,
-                                        .start = sp_starpu_instant(state->info.start_time),
-                                        .end = executed ? sp_starpu_instant(state->info.end_time)
-                                                        : sp_clock_ns(),
+                                        .worker = executed ? info->workerid : -1,
+                                        .start = sp_starpu_instant(info->start_time),
+                                        .end = executed ? sp_starpu_instant(info->end_time) : sp_clock_ns(),
                                         .flops = task->flops > 0 && isfinite(task->flops) ? task->flops : 0,
                                         .bytes = state->bytes};
     struct sp_thread *thread = sp_thread();
@@ -156,7 +99,7 @@ static bool count(struct starpu_task *task, struct hooked_task *state)
 }
 
 /* Under the task's lock. */
-static void arm(struct starpu_task *task, struct hooked_task *state)
+static void arm(struct starpu_task *task, struct sp_task_state *state)
 {
     if (task->HOOKED_FIELD != task_ended)
         state->replaced = task->HOOKED_FIELD;
@@ -166,24 +109,61 @@ static void arm(struct starpu_task *task, struct hooked_task *state)
     state->awaited_callbacks = state->late_callbacks + 1;
 }
 
-static void disarm(struct starpu_task *task, struct hooked_task *state)
+static void disarm(struct starpu_task *task, struct sp_task_state *state)
 {
     if (!--state->awaited_callbacks && task->HOOKED_FIELD == task_ended)
         task->HOOKED_FIELD = state->replaced;
 }
 
-static void task_ended(void *argument)
+/* What a kernel or a callback has left open would take in every later task of its thread. */
+static void end_labels_of(const struct starpu_task *task)
 {
-    struct starpu_task *task = sp_real.task_get_current();
-    struct hooked_task *state = hooked(task);
-    if (!state)
-        return;
     struct sp_thread *thread = sp_this_thread;
     if (thread && thread->region && thread->outermost_task == task)
         sp_regions_end_all(thread, "its task ends");
+    if (thread && thread->iterating_task == task)
+        thread->iteration_depth = 0;
+}
+
+#if SP_STARPU_1_4
+static void call_back(void *argument)
+{
+    struct starpu_task *task = sp_real.task_get_current();
+    const struct sp_task_state *state = sp_task_state_of(task);
+    bool recorded = state->recorded;
+    task->callback_func = state->replaced;
+    state->callback(argument);
+    end_labels_of(task);
+    if (recorded)
+        sp_trace_callback_ended();
+}
+
+/*
+ * On 1.4 the program's callback comes after the hook. It is wrapped only for a task that StarPU destroys: any
+ * other may be changed and submitted again by another thread before the callback has begun.
+ */
+static void wrap_callback(struct starpu_task *task, struct sp_task_state *state, bool recorded)
+{
+    if (!task->destroy || task->regenerate || !task->cl)
+        return;
+    state->recorded = recorded;
+    state->replaced = task->callback_func;
+    state->callback = task->callback_func ? task->callback_func : task->cl->callback_func;
+    if (state->callback)
+        task->callback_func = call_back;
+}
+#endif
+
+static void task_ended(void *argument)
+{
+    struct starpu_task *task = sp_real.task_get_current();
+    struct sp_task_state *state = sp_task_state_of(task);
+    if (!state)
+        return;
+    end_labels_of(task);
 
     lock(state);
-    callback_function *callback = state->late_callbacks ? state->late_callback : state->callback;
+    sp_callback *callback = state->late_callbacks ? state->late_callback : state->callback;
     bool recorded = false;
     if (state->late_callbacks)
         state->late_callbacks--;
@@ -192,10 +172,15 @@ static void task_ended(void *argument)
     disarm(task, state);
     unlock(state);
 
-    if (callback)
+    if (callback) {
         callback(argument);
+        end_labels_of(task);
+    }
     if (callback && recorded)
         sp_trace_callback_ended();
+#if SP_STARPU_1_4
+    wrap_callback(task, state, recorded);
+#endif
     /* StarPU resubmits a regenerated task by a path of its own. */
     if (task->regenerate) {
         lock(state);
@@ -224,7 +209,7 @@ static uint64_t size_of_buffers(const struct starpu_task *task)
 static int submit(struct starpu_task *task, int (*real_submit)(struct starpu_task *))
 {
     struct sp_thread *thread = sp_thread();
-    struct hooked_task *state = hook(task);
+    struct sp_task_state *state = hook(task);
     if (!state || !thread)
         return real_submit(task);
     struct sp_labels labels = sp_labels_now(thread);
@@ -236,6 +221,7 @@ static int submit(struct starpu_task *task, int (*real_submit)(struct starpu_tas
         state->late_callbacks++;
         state->late_callback = state->callback;
     }
+    state->counted_end = sp_timespec_ns(task->profiling_info->end_time);
     state->labels = labels;
     bool has_codelet = task->cl;
     if (has_codelet) {

@@ -119,28 +119,7 @@ void sp_trace_callback_ended(void)
                                         .callback = {sp_clock_ns(), sp_real.worker_get_id()}});
 }
 
-#if SP_STARPU_1_4
-static void time_callback(void *argument)
-{
-    struct starpu_task *task = sp_real.task_get_current();
-    const struct sp_traced_task *traced = sp_traced_task_of(task, false);
-    task->callback_func = traced->callback_is_own ? traced->callback : NULL;
-    traced->callback(argument);
-    sp_trace_callback_ended();
-}
-
-/*
- * The program's callback comes after our hook. It is wrapped only for a task that StarPU destroys: any other
- * may be changed and submitted again by another thread before the callback has begun.
- */
-static void wrap_callback(struct sp_traced_task *traced, struct starpu_task *task)
-{
-    traced->callback_is_own = task->callback_func;
-    traced->callback = task->callback_func ? task->callback_func : task->cl->callback_func;
-    if (traced->callback && task->destroy && !task->regenerate)
-        task->callback_func = time_callback;
-}
-#else
+#if !SP_STARPU_1_4
 /*
  * 1.3 calls a task's callback after its successors may have started, and keeps no time for a task that is not
  * executed. A prologue would give that time, but clears starpu_task_get_current() for whoever released the
@@ -221,15 +200,11 @@ static void record_task(const struct sp_traced_task *traced, const struct starpu
     sp_recorder_add(&record);
 }
 
-void sp_trace_task_ended(struct sp_traced_task *traced, struct starpu_task *task,
+void sp_trace_task_ended(struct sp_traced_task *traced, const struct starpu_task *task,
                          const struct sp_finished_task *finished)
 {
     if (finished)
         record_task(traced, task, finished);
     forget_accesses(traced);
     traced->released = 0;
-#if SP_STARPU_1_4
-    if (finished && finished->worker >= 0)
-        wrap_callback(traced, task);
-#endif
 }

@@ -8,13 +8,12 @@
 
 struct sp_traced_task {
     uint64_t name, submitter;
-    int64_t regenerated; /* when StarPU submitted it again by itself, or 0 */
-    int64_t released;    /* on 1.3, when it became ready with nothing to execute, or 0 */
-    void (*callback)(void *);
+    int64_t regenerated;     /* when StarPU submitted it again by itself, or 0 */
+    int64_t released;        /* on 1.3, when it became ready with nothing to execute, or 0 */
     uint64_t *more_accesses; /* in place of `accesses`, if those have too little room */
     uint32_t thread, count, capacity;
     bool declared; /* it takes part in a declared dependency */
-    bool follows_itself, callback_is_own;
+    bool follows_itself;
     uint64_t accesses[];
 };
 
@@ -42,7 +41,7 @@ void sp_trace_task_regenerated(struct sp_traced_task *traced);
 
 /* The worker is -1 for a task that was not executed. `finished` is NULL if it does not count, or was refused.
  */
-void sp_trace_task_ended(struct sp_traced_task *traced, struct starpu_task *task,
+void sp_trace_task_ended(struct sp_traced_task *traced, const struct starpu_task *task,
                          const struct sp_finished_task *finished);
 
 /* Once the program's callback has returned, for a task that this thread's worker has executed. */

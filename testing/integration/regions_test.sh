@@ -135,3 +135,10 @@ test_tasks_are_charged_to_the_region_that_submitted_them() {
 'forgetful stage:1 in task:1 solve/in task:8 solve:1 wait:1'
     has_times 1 err '^starprof: .*"left open" has no end'
 }
+
+test_tasks_are_charged_rightly_after_a_callback_that_ends_nothing() {
+    profile STARPU_NCPU=1 regions forgetful_callbacks
+    tree_is 'first/left open:1 first:1 second/in task:2 second:1'
+    holds 'region(["second"]).tasks == 3 and [.iterations[] | [.path, .tasks]] == [[[2], 3]]'
+    has_times 1 err '^starprof: .*"left open" has no end; it is ended where its task ends'
+}

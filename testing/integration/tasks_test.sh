@@ -68,6 +68,16 @@ test_the_programs_callbacks_and_kinds_of_task_work() {
     holds '.notes == []'
 }
 
+test_a_task_keeps_the_profiling_info_that_the_program_gave_it() {
+    run env STARPU_PROFILING=1 unlinked_solver own_profiling_info
+    local mode
+    for mode in stats trace; do
+        profile STARPROF_MODE=$mode plain_solver own_profiling_info
+        holds 'kernel("work") | .count == 12 and .time_s >= 12 * 199e-6'
+        holds '.notes == []'
+    done
+}
+
 test_a_parallel_task_counts_once_and_keeps_its_team_busy() {
     profile STARPU_SCHED=peager plain_solver parallel
     holds 'kernel("team").count == 10 and .notes == []'

@@ -91,6 +91,20 @@ test_a_flush_prints_and_resets() {
     holds '([.kernels[] | {(.name): .count}] | add) == {outside: 2}'
 }
 
+test_flushes_among_running_tasks_lose_none() {
+    run env STARPU_PROFILING=1 STARPROF_REPORT=kernels marked_solver flushes_among_tasks
+    equal "$(awk '$1 == "inside" { sum += $2 } END { print sum }' out)" 30000
+}
+
+test_an_iteration_pushed_in_a_task_nests_in_that_tasks() {
+    profile marked_solver iterations_in_tasks
+    holds '[.iterations[] | [.path, .tasks]] ==
+           [[[0], 1], [[0, 1], 1], [[0, 1, 1], 1], [[1], 1], [[1, 1], 1], [[1, 1, 1], 1]]'
+    profile marked_solver iterations_in_tasks 20
+    holds '([.iterations[].tasks] | add) == 42 and ([.iterations[].path | length] | max) == 16'
+    has err 'Iterations dropped: 10 '
+}
+
 test_hostile_names_stay_distinct_text_in_100_columns() {
     profile marked_solver hostile_names
     holds '(.kernels | length) == 11 and (.regions | length) == 11'

@@ -209,6 +209,42 @@ static void flushes(void)
     stop_starpu();
 }
 
+static void flushes_among_tasks(void)
+{
+    start_starpu();
+    for (int i = 0; i < 300; i++) {
+        submit(&inside, 100, 0);
+        CHECK(starprof_flush(stdout) == 0);
+    }
+    stop_starpu();
+    CHECK(starprof_flush(stdout) == 0);
+}
+
+/* Each level submits the next from inside an iteration of its own. */
+static void iterating_kernel(void **buffers, void *levels)
+{
+    static struct starpu_codelet iterating = CODELET("iterating", iterating_kernel);
+    empty_kernel(buffers, levels);
+    if (!levels)
+        return;
+    starprof_iteration_push(1);
+    submit(&iterating, 1, (intptr_t)levels - 1);
+    CHECK(starprof_iteration_pop() == 0);
+}
+
+static void iterations_in_tasks(void)
+{
+    static struct starpu_codelet iterating = CODELET("iterating", iterating_kernel);
+    start_starpu();
+    for (int i = 0; i < 2; i++) {
+        starprof_iteration_push(i);
+        submit(&iterating, 1, scenario_size(2));
+        starprof_iteration_pop();
+        CHECK(starpu_task_wait_for_all() == 0);
+    }
+    stop_starpu();
+}
+
 static double seconds_of(struct timespec time)
 {
     return 1e-6 * starpu_timing_timespec_to_us(&time);
@@ -277,4 +313,4 @@ static void hostile_names(void)
 SCENARIOS(SCENARIO(windows), SCENARIO(reset), SCENARIO(edges_inside_tasks), SCENARIO(flickering_windows),
           SCENARIO(stop_at_once), SCENARIO(iterations), SCENARIO(many_iterations), SCENARIO(pruning),
           SCENARIO(reports), SCENARIO(flushes), SCENARIO(own_counters), SCENARIO(switches_itself_on),
-          SCENARIO(hostile_names))
+          SCENARIO(hostile_names), SCENARIO(flushes_among_tasks), SCENARIO(iterations_in_tasks))

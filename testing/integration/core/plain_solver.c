@@ -246,6 +246,38 @@ static void callbacks(void)
     stop_starpu();
 }
 
+static void run_with_info(struct starpu_profiling_task_info *info, bool starpu_frees_it)
+{
+    struct starpu_task *task = task_of(&work, 200);
+    task->profiling_info = info;
+    task->callback_func = count_call;
+    task->callback_arg = &token;
+    task->destroy = 0;
+    for (int i = 0; i < 2; i++) {
+        CHECK(starpu_task_submit(task) == 0);
+        expect_calls(1);
+        CHECK(task->profiling_info == info && task->callback_func == count_call);
+        CHECK(starpu_timing_timespec_delay_us(&info->start_time, &info->end_time) >= 199);
+    }
+    if (!starpu_frees_it)
+        task->profiling_info = NULL;
+    starpu_task_destroy(task);
+}
+
+/* As STARPU_TASK_PROFILING_INFO gives it. */
+static void own_profiling_info(void)
+{
+    struct starpu_profiling_task_info on_stack[3] = {0};
+    start_starpu();
+    for (int i = 0; i < 3; i++) {
+        struct starpu_profiling_task_info *on_heap = calloc(1, sizeof *on_heap);
+        CHECK(on_heap);
+        run_with_info(on_heap, true);
+        run_with_info(&on_stack[i], false);
+    }
+    stop_starpu();
+}
+
 static void count_member(void **buffers, void *argument)
 {
     spinning_kernel(buffers, argument);
@@ -361,4 +393,5 @@ static void dodging_tasks(void)
 
 SCENARIOS(SCENARIO(few), SCENARIO(known_times), SCENARIO(names), SCENARIO(callbacks), SCENARIO(parallel),
           SCENARIO(direct_iterations), SCENARIO(twice), SCENARIO(no_shutdown), SCENARIO(shutdown_at_exit),
-          SCENARIO(forks), SCENARIO(both_busy), SCENARIO(no_tasks), SCENARIO(dodging_tasks))
+          SCENARIO(forks), SCENARIO(both_busy), SCENARIO(no_tasks), SCENARIO(dodging_tasks),
+          SCENARIO(own_profiling_info))

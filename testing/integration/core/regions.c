@@ -300,7 +300,33 @@ static void stages(void)
     stop_starpu();
 }
 
+static void forgetful_callback(void *argument)
+{
+    (void)argument;
+    starprof_begin("left open");
+    starprof_iteration_push(77);
+}
+
+/* For one worker. */
+static void forgetful_callbacks(void)
+{
+    static struct starpu_codelet forgetful = {
+        .name = "forgetful", .cpu_funcs = {empty_kernel}, .callback_func = forgetful_callback};
+    static struct starpu_codelet submitting = CODELET("submitting", submitting_kernel);
+    start_starpu();
+    starprof_begin("first");
+    submit(&forgetful, 1, 0);
+    starprof_end("first");
+    CHECK(starpu_task_wait_for_all() == 0);
+    starprof_begin("second");
+    starprof_iteration_push(2);
+    submit(&submitting, 1, 0);
+    starprof_iteration_pop();
+    starprof_end("second");
+    stop_starpu();
+}
+
 SCENARIOS(SCENARIO(tree), SCENARIO(resumed), SCENARIO(reused_buffer), SCENARIO(misuse), SCENARIO(filtered),
           SCENARIO(groups), SCENARIO(phases), SCENARIO(across_windows), SCENARIO(open_while_printing),
           SCENARIO(large_and_small), SCENARIO(threads), SCENARIO(reported_meanwhile),
-          SCENARIO(switched_meanwhile), SCENARIO(stages))
+          SCENARIO(switched_meanwhile), SCENARIO(stages), SCENARIO(forgetful_callbacks))
