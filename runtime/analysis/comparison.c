@@ -165,6 +165,12 @@ static double sum_variance(const struct sp_moments tasks[SP_SIDES])
     return variance;
 }
 
+/* However uneven the tasks are, a time that doubles or halves has changed. */
+static double capped(double noise, const double time[SP_SIDES])
+{
+    return fmin(noise, fmin(time[SP_BEFORE], time[SP_AFTER]));
+}
+
 static bool exceeds(const double time[SP_SIDES], double noise)
 {
     return fabs(time[SP_AFTER] - time[SP_BEFORE]) > noise;
@@ -183,13 +189,32 @@ static void judge_run(struct sp_comparison *comparison, const struct side sides[
     }
     double busy = sp_moments_sum(&sides[SP_BEFORE].totals.tasks.time);
     double busy_workers = fmax(1, sp_ratio(busy, before));
-    run->noise = fmax(fmax(2 * sqrt(variance), disturbed) / busy_workers, RUN_DRIFT * before);
+    run->noise =
+        fmax(capped(fmax(2 * sqrt(variance), disturbed) / busy_workers, run->time), RUN_DRIFT * before);
     run->significant = exceeds(run->time, run->noise);
 }
 
 /*
+ * How far the kernels that really changed in the direction of `sign` can move a run of that length. Each may
+ * be all of its critical path, but moves it by no more than its own seconds, and its own percentage.
+ */
+static double kernels_reach(const struct sp_comparison *comparison, double run, double sign)
+{
+    double sum = 0, steepest = 0;
+    SP_EACH (change, comparison->changes[SP_BY_KERNEL]) {
+        double delta = sign * sp_change_delta(change), before = change->time[SP_BEFORE];
+        if (!change->significant || delta <= 0)
+            continue;
+        double scaled = before > 0 ? delta / before * run : delta;
+        sum += fmin(delta, scaled);
+        steepest = fmax(steepest, scaled);
+    }
+    return sign * fmin(sum, steepest);
+}
+
+/*
  * Slower kernels cost at least their time over the workers, and at most their share of the whole run, as in a
- * chain. The schedule answers for what lies outside that range.
+ * chain, or their reach. The schedule answers for what lies outside that range.
  */
 static void find_factors(struct sp_comparison *comparison, const struct side sides[SP_SIDES])
 {
@@ -199,10 +224,12 @@ static void find_factors(struct sp_comparison *comparison, const struct side sid
     if (sides[SP_BEFORE].workers > 0 && sides[SP_AFTER].workers > 0) {
         factors[SP_FACTOR_WORKERS] = before / sides[SP_AFTER].workers - before / sides[SP_BEFORE].workers;
         double spread = (after - before) / sides[SP_AFTER].workers;
-        double chained =
-            sp_ratio(after - before, before) * (comparison->run.time[SP_BEFORE] + factors[SP_FACTOR_WORKERS]);
+        double run = comparison->run.time[SP_BEFORE] + factors[SP_FACTOR_WORKERS];
+        double chained = sp_ratio(after - before, before) * run, rest = delta - factors[SP_FACTOR_WORKERS];
+        double reach = kernels_reach(comparison, run, rest < 0 ? -1 : 1);
+        double least = fmin(spread, chained), most = fmax(spread, chained);
         factors[SP_FACTOR_KERNELS] =
-            fmin(fmax(delta - factors[SP_FACTOR_WORKERS], fmin(spread, chained)), fmax(spread, chained));
+            fmin(fmax(rest, reach < 0 ? fmin(least, reach) : least), reach > 0 ? fmax(most, reach) : most);
     }
     factors[SP_FACTOR_SCHEDULE] = delta - factors[SP_FACTOR_KERNELS] - factors[SP_FACTOR_WORKERS];
     for (int factor = 0; factor < SP_FACTORS; factor++)
@@ -220,6 +247,11 @@ static int compare_changes(const void *left, const void *right)
                                   : SP_COMPARE(a->region, b->region);
 }
 
+static double kernel_noise(const struct sp_change *change)
+{
+    return fmax(2 * sqrt(sum_variance(change->tasks)), disturbance(change->tasks, sp_change_delta(change)));
+}
+
 static void judge_changes(struct sp_comparison *comparison, double workers)
 {
     double run = comparison->run.time[SP_BEFORE], run_noise = comparison->run.noise;
@@ -233,8 +265,7 @@ static void judge_changes(struct sp_comparison *comparison, double workers)
                 change->noise = fmax(drift, run_noise * workers);
             else
                 change->noise = fmax(fmax(drift, LEAST_KERNEL_SHARE * run * workers),
-                                     fmax(2 * sqrt(sum_variance(change->tasks)),
-                                          disturbance(change->tasks, sp_change_delta(change))));
+                                     capped(kernel_noise(change), change->time));
             change->significant = exceeds(change->time, change->noise) ||
                                   exceeds(change->task_time, fmax(PART_DRIFT * change->task_time[SP_BEFORE],
                                                                   run_noise * workers));
@@ -261,12 +292,13 @@ int sp_compare(struct sp_comparison *comparison, const struct sp_compared_run ru
                  add_kernels(comparison, side, which) || add_regions(comparison, side, which) ||
                  (comparison->traced && add_sizes(comparison, &size_index, side, which));
         comparison->complete[which] = side->totals.complete;
+        comparison->has_tasks[which] = side->totals.tasks.time.count;
     }
     failed = failed || add_causes(comparison, sides) || sp_compare_settings(comparison, runs);
     if (!failed) {
         judge_run(comparison, sides);
-        find_factors(comparison, sides);
         judge_changes(comparison, fmax(1, sides[SP_BEFORE].workers));
+        find_factors(comparison, sides);
     }
     sp_map_free(&size_index);
     for (int which = 0; which < SP_SIDES; which++)

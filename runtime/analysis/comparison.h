@@ -55,7 +55,7 @@ struct sp_differing_setting {
 
 struct sp_comparison {
     bool traced; /* both runs are: the run's time is the makespan, not the wall time */
-    bool complete[SP_SIDES];
+    bool complete[SP_SIDES], has_tasks[SP_SIDES];
     struct sp_change run;
     double factors[SP_FACTORS]; /* add up to the run's delta */
     enum sp_factor main_factor;

@@ -38,14 +38,25 @@ static int print(const struct sp_comparison *comparison, bool json)
     return sp_cli_print_tables(&tables);
 }
 
-/* A run that was killed, or measured nothing, must not pass for a fast one. */
+/* A run that was killed, or measured nothing, must not pass for a fast one. NULL if it can be judged. */
+static const char *flaw_of(const struct sp_comparison *comparison, int which)
+{
+    if (!comparison->complete[which])
+        return "the run is incomplete";
+    if (!(comparison->run.time[which] > 0))
+        return "it measured no time";
+    if (!comparison->has_tasks[which] && comparison->has_tasks[!which])
+        return "it measured no task, unlike the other run";
+    return NULL;
+}
+
 static int check(const struct sp_comparison *comparison, char *const *paths, double percent)
 {
     const struct sp_change *run = &comparison->run;
     for (int which = 0; which < SP_SIDES; which++)
-        if (!comparison->complete[which] || !(run->time[which] > 0))
+        if (flaw_of(comparison, which))
             return sp_cli_fail("--fail-above cannot judge %s: %s; run the program again", paths[which],
-                               comparison->complete[which] ? "it measured no time" : "the run is incomplete");
+                               flaw_of(comparison, which));
     if (!sp_comparison_regressed(comparison, percent / 100))
         return SP_EXIT_OK;
     sp_message("regression: the %s grew by %s, and the limit is %g%%",
@@ -96,7 +107,7 @@ const struct sp_command sp_command_diff = {
             {"fail-above", 0, "PERCENT",
              "Exit with 1 if the run's time grew by more than this, and by more than noise. The time is the "
              "makespan if both runs have a trace, else the wall time."},
-            {"format", 'f', "FORMAT", "text or json. Default: text."},
+            {"format", 0, "FORMAT", "text or json. Default: text."},
             {0}},
     .min_operands = 2,
     .max_operands = 2,

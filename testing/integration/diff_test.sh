@@ -59,6 +59,14 @@ test_a_run_that_did_not_end_never_passes() {
     has err 'cannot judge after'
 }
 
+test_a_run_that_lost_its_tasks_never_passes() {
+    run starprof run -o before -- fault healthy 4
+    run starprof run -o after -- fault healthy 0
+    exits 2 starprof diff before after --fail-above 10
+    has err 'cannot judge after: it measured no task'
+    run starprof diff after after --fail-above 10
+}
+
 test_bad_requests() {
     diamond before
     local value

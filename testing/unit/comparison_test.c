@@ -11,6 +11,7 @@ struct variant {
     double jitter;
     int64_t spike;
     double stretched; /* the share of the tasks that take three times as long */
+    int64_t panel;    /* the time of a kernel that every hundredth task, and all later ones, wait for */
     int extra_workers;
     bool pinned, chained;
 };
@@ -23,16 +24,18 @@ struct pair {
 static void make_run(struct synthetic *run, const struct variant *variant, uint64_t *seed)
 {
     synthetic_begin(run, 1, 4 + variant->extra_workers);
-    uint32_t last = SP_NONE;
+    uint32_t last = SP_NONE, panel = SP_NONE;
     for (int i = 0; i < 300; i++) {
         const char *kernel = i % 3 ? "solve" : "copy";
         double time = i % 3 == 0 ? 2e6 : i % 3 == 1 ? 8e6 * (1 + variant->large) : 1e6 * (1 + variant->small);
         time *= 1 + variant->jitter * (2 * unit_uniform(seed) - 1);
         time *= unit_uniform(seed) < variant->stretched ? 3 : 1;
+        if (variant->panel && i % 100 == 0)
+            panel = ADD_TASK(run, .kernel = "panel", .time = variant->panel, NEEDS(last));
         run->region = sp_profile_timer(&run->profile, SP_REGION, SP_NONE, kernel);
         last = ADD_TASK(run, .kernel = kernel, .time = (int64_t)time + (i == 150 ? variant->spike : 0),
                         .bytes = i % 3 == 1 ? 8000 : 1000, .pinned = variant->pinned,
-                        NEEDS(variant->chained ? last : SP_NONE));
+                        NEEDS(variant->chained ? last : panel));
     }
     synthetic_analyse(run);
 }
@@ -91,6 +94,35 @@ static void a_slower_kernel_in_a_chain_is_still_the_kernel(void)
     free_pair(&pair);
 }
 
+/* The panel is little of the work, but all other workers idle through it. */
+static void a_slower_kernel_on_the_critical_path_is_still_the_kernel(void)
+{
+    const struct variant fast = {.extra_workers = 28, .panel = 10 * MILLISECOND};
+    const struct variant slow = {.extra_workers = 28, .panel = 20 * MILLISECOND};
+    for (int traced = 0; traced <= 1; traced++) {
+        for (int worse = 0; worse <= 1; worse++) {
+            struct pair pair;
+            const struct sp_comparison *found =
+                compare(&pair, worse ? fast : slow, worse ? slow : fast, traced, 1);
+            CU_ASSERT_EQUAL(found->main_factor, SP_FACTOR_KERNELS);
+            CU_ASSERT_DOUBLE_EQUAL(found->factors[SP_FACTOR_KERNELS], worse ? 0.03 : -0.03, 1e-6);
+            free_pair(&pair);
+        }
+    }
+}
+
+static void a_doubled_time_is_never_noise(void)
+{
+    for (int traced = 0; traced <= 1; traced++) {
+        struct pair pair;
+        const struct sp_comparison *found =
+            compare(&pair, (struct variant){0}, (struct variant){.spike = 3000 * MILLISECOND}, traced, 1);
+        CU_ASSERT(sp_comparison_regressed(found, 0.10));
+        CU_ASSERT(found->changes[SP_BY_KERNEL].items->significant);
+        free_pair(&pair);
+    }
+}
+
 static void pinning_is_the_schedule_and_fewer_workers_are_not(void)
 {
     struct pair pair;
@@ -145,7 +177,8 @@ static void a_disturbed_machine_is_no_regression(void)
     }
 }
 
-UNIT_MAIN(UNIT(a_disturbed_machine_is_no_regression),
+UNIT_MAIN(UNIT(a_doubled_time_is_never_noise), UNIT(a_slower_kernel_on_the_critical_path_is_still_the_kernel),
+          UNIT(a_disturbed_machine_is_no_regression),
           UNIT(a_slower_kernel_comes_first_with_its_size_and_region),
           UNIT(a_slower_kernel_in_a_chain_is_still_the_kernel),
           UNIT(pinning_is_the_schedule_and_fewer_workers_are_not), UNIT(jitter_is_noise_and_hides_no_change),
