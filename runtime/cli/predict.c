@@ -173,10 +173,10 @@ const struct sp_command sp_command_predict = {
                "starprof predict profile --workers 32 --speedup dgemm=1.5",
     .options =
         (const struct sp_option[]){
-            {"workers", 'w', "N", "The CPU workers of each rank. Devices stay as they were."},
-            {"speedup", 's', "KERNEL=FACTOR",
+            {"workers", 0, "N", "The CPU workers of each rank. Devices stay as they were."},
+            {"speedup", 0, "KERNEL=FACTOR",
              "Make a kernel FACTOR times as fast. KERNEL may be a glob. Repeat the option for more kernels."},
-            {"format", 'f', "FORMAT", "text or json. Default: text."},
+            {"format", 0, "FORMAT", "text or json. Default: text."},
             {0}},
     .min_operands = 1,
     .max_operands = 1,

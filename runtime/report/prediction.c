@@ -37,15 +37,16 @@ static size_t list_limits(const struct sp_prediction_report *report, const char 
 static void remark_on_scenario(struct sp_tables *tables, const struct sp_prediction_report *report)
 {
     const struct sp_plan *plan = report->plan;
-    double speedup = sp_ratio(report->analysis->makespan, report->asked.makespan);
+    /* Against the run itself, what the replay ignores would pass for a gain. */
+    double speedup = sp_ratio(report->replay.makespan, report->asked.makespan);
     const char *each = plan->rank_count > 1 ? " a rank" : "";
-    sp_tables_remark(tables,
-                     "Predicted makespan with %zu %s worker%s%s: %s, %s times as %s as the run's %s on %zu.",
-                     report->asked.workers, plan->kind, report->asked.workers == 1 ? "" : "s", each,
-                     sp_figure(SP_UNIT_SECONDS, report->asked.makespan).text,
-                     sp_figure(SP_UNIT_NUMBER, speedup < 0.995 ? 1 / speedup : speedup).text,
-                     speedup < 0.995 ? "long" : "fast",
-                     sp_figure(SP_UNIT_SECONDS, report->analysis->makespan).text, plan->workers);
+    sp_tables_remark(
+        tables, "Predicted makespan with %zu %s worker%s%s: %s, %s times as %s as the replay's %s on %zu.",
+        report->asked.workers, plan->kind, report->asked.workers == 1 ? "" : "s", each,
+        sp_figure(SP_UNIT_SECONDS, report->asked.makespan).text,
+        sp_figure(SP_UNIT_NUMBER, speedup < 0.995 ? 1 / speedup : speedup).text,
+        speedup < 0.995 ? "long" : "fast", sp_figure(SP_UNIT_SECONDS, report->replay.makespan).text,
+        plan->workers);
     for (size_t i = 0; report->scenario.speedups && i < report->profile->kernels.count; i++)
         if (report->scenario.speedups[i] != 1)
             sp_tables_remark(tables, "It takes %s to be %g times as fast.",

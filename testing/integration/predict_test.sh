@@ -41,6 +41,19 @@ test_the_scaling_table() {
     lacks out '^Scaling'
 }
 
+# Four tasks of 10 ms ran in turn, though there were two workers. The replay runs two at once, and keeps 1 ms
+# of the last one's delay: that gain is not the kernel's.
+test_a_gain_is_measured_against_the_replay() {
+    local i
+    for i in 0 1 2 3; do
+        rec_task $((i + 1)) work $((i / 3)) $((10 * i)) $((10 * i + 10))
+    done >tasks.rec
+    run starprof import tasks.rec -o profile
+    run starprof predict profile --speedup work=2
+    has out "11.0 ms, 1.91 times as fast as the replay's 21.0 ms"
+    has out 'misses its makespan'
+}
+
 # Four steps of eight tasks, with three pauses of at least 10 ms between them.
 test_work_after_a_wait_moves_with_it() {
     STARPU_NCPU=1 traced profile fault steps 4
