@@ -116,10 +116,14 @@ static int order_tasks(struct sp_analysis *analysis, const struct sp_trace *trac
     return status;
 }
 
+/* Nanoseconds that any program may take to register its data and to shut down. */
+#define USUAL_SET_UP_NS 100000000
+
 static int add_caveats(struct sp_analysis *analysis, const struct sp_profile *profile,
                        const struct sp_trace *trace)
 {
     bool unlinked = profile->ranks.count > 1 && !trace->ranks_linked, any = analysis->task_count;
+    int64_t outside = analysis->axis.windows - analysis->axis.length;
     const struct {
         bool applies;
         const char *sentence;
@@ -135,6 +139,9 @@ static int add_caveats(struct sp_analysis *analysis, const struct sp_profile *pr
         {any && !trace->details_known,
          "The trace is imported, and has no ready times, runtime costs or waits: a task counts as ready when "
          "its last dependency ends, and runtime and transfers count as scheduling."},
+        {any && trace->details_known && outside > sp_later(analysis->axis.length, USUAL_SET_UP_NS),
+         "Most of the wall time lies before the first kernel or after the last, outside the makespan and "
+         "this diagnosis: time the program's own code with regions (starprof_begin)."},
     };
     if (sp_array_reserve(&analysis->caveats, SP_LENGTH(caveats)))
         return -ENOMEM;
@@ -154,13 +161,12 @@ int sp_analyse(struct sp_analysis *analysis, const struct sp_profile *profile, c
                                      .parallelism = NAN,
                                      .starving_region = SP_NONE};
     if (make_rows(analysis, profile) || count_workers(analysis, profile, trace) ||
-        add_caveats(analysis, profile, trace))
+        sp_axis_build(&analysis->axis, trace) || add_caveats(analysis, profile, trace))
         return -ENOMEM;
     if (!analysis->task_count)
         return 0;
-    if (sp_axis_build(&analysis->axis, trace) || order_tasks(analysis, trace) ||
-        sp_find_critical_path(analysis, trace) || sp_find_outliers(analysis, profile, trace) ||
-        sp_split_time(analysis, profile, trace))
+    if (order_tasks(analysis, trace) || sp_find_critical_path(analysis, trace) ||
+        sp_find_outliers(analysis, profile, trace) || sp_split_time(analysis, profile, trace))
         return -ENOMEM;
 
     double executing = analysis->split.time[SP_EXECUTING];

@@ -45,8 +45,9 @@ struct sp_rank_analysis {
     /* The split's SP_SUBMISSION, by what the program was doing. */
     double starved;  /* running code of its own */
     double blocked;  /* inside one of StarPU's waits */
-    double draining; /* it had submitted its last task */
-    double finished; /* the rank's last task had ended */
+    double spawning; /* either, while a running task or its callback had yet to submit one */
+    double draining; /* it had submitted the last task of the window */
+    double finished; /* the rank's last task of the window had ended */
     /* The parts of SP_DEPENDENCIES, `blocked` and `draining` during which an outlier ran over its time. */
     double stalled_dependencies, stalled_blocked, stalled_draining;
     double queued; /* how long its tasks were ready before a worker took them, summed */

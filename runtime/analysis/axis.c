@@ -34,6 +34,7 @@ int sp_axis_build(struct sp_axis *axis, const struct sp_trace *trace)
     int status = -ENOMEM;
     if (extents) {
         axis->first_window = windows.pieces.count ? sp_cover_begin(&windows, 0) : 0;
+        axis->windows = sp_cover_length(&windows);
         measure_extents(extents, &windows, trace);
         /* A rank that all others wait for before their first kernel would otherwise cost nothing. */
         for (size_t i = 0; i <= windows.pieces.count; i++)
@@ -43,7 +44,7 @@ int sp_axis_build(struct sp_axis *axis, const struct sp_trace *trace)
     }
     if (!status && axis->stretches.pieces.count) {
         axis->begin = sp_cover_begin(&axis->stretches, 0);
-        axis->length = axis->stretches.pieces.items[axis->stretches.pieces.count - 1].value;
+        axis->length = sp_cover_length(&axis->stretches);
     }
     free(extents);
     sp_cover_free(&windows);

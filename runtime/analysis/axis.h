@@ -11,6 +11,7 @@
 struct sp_axis {
     struct sp_cover stretches;
     int64_t begin, length; /* nanoseconds */
+    int64_t windows;       /* the time in which any was open */
     int64_t first_window;  /* when it opened: a report counts instants from there */
 };
 
@@ -22,6 +23,13 @@ static inline int64_t sp_axis_place(struct sp_axis *axis, int64_t instant)
     if (axis->stretches.pieces.count > 1)
         return sp_cover_until(&axis->stretches, instant);
     return sp_earlier(sp_later(instant - axis->begin, 0), axis->length);
+}
+
+/* The place at which the stretch begins that holds the instant, or that is the last before it. */
+static inline int64_t sp_axis_stretch_place(struct sp_axis *axis, int64_t instant)
+{
+    size_t begun = axis->stretches.pieces.count > 1 ? sp_cover_seek(&axis->stretches, instant) : 0;
+    return begun > 1 ? axis->stretches.pieces.items[begun - 2].value : 0;
 }
 
 #endif

@@ -45,20 +45,24 @@ static int extend_era(struct sp_backlog *backlog, int64_t end, uint32_t iteratio
     return 0;
 }
 
-static int add_executed(struct sp_backlog *backlog, struct sp_axis *axis, const struct sp_task *task,
-                        int64_t local_ready)
+static int add_executed(struct sp_backlog *backlog, struct sp_axis *axis, const struct sp_trace *trace,
+                        const struct sp_task *task, int64_t local_ready)
 {
     int64_t submit = sp_axis_place(axis, task->submit), ready = sp_axis_place(axis, task->ready);
     int64_t taken = sp_later(ready, sp_axis_place(axis, task->start - task->before));
-    int64_t end = sp_axis_place(axis, task->end);
+    int64_t end = sp_axis_place(axis, task->end), stretch = sp_axis_stretch_place(axis, task->end);
     sp_cover_add(&backlog->levels[SP_BACKLOG_READY], ready, taken);
     sp_cover_add(&backlog->levels[SP_BACKLOG_REMOTE], sp_axis_place(axis, local_ready), ready);
     sp_cover_add(&backlog->levels[SP_BACKLOG_SUBMITTED], submit, taken);
+    sp_cover_add(&backlog->circumstances[SP_SUBMITTING], stretch, submit);
+    sp_cover_add(&backlog->circumstances[SP_WORKING], stretch, end);
     backlog->last_submit = sp_later(backlog->last_submit, submit);
     if (task->submitter == SP_NONE)
         backlog->last_own_submit = sp_later(backlog->last_own_submit, submit);
+    else
+        sp_cover_add(&backlog->circumstances[SP_SPAWNING],
+                     sp_axis_place(axis, trace->tasks.items[task->submitter].start), submit);
     backlog->queued += sp_seconds(taken - ready);
-    backlog->last_end = sp_later(backlog->last_end, end);
     return extend_era(backlog, end, task->iteration, task->region);
 }
 
@@ -75,7 +79,7 @@ static int add_tasks(struct sp_backlog *backlogs, struct sp_analysis *analysis,
         }
         if (task->kind == SP_TASK_EXECUTED) {
             uint32_t rank = analysis->workers.items[task->worker].rank;
-            if (rank != SP_NONE && add_executed(&backlogs[rank], &analysis->axis, task, local_ready))
+            if (rank != SP_NONE && add_executed(&backlogs[rank], &analysis->axis, trace, task, local_ready))
                 return -ENOMEM;
         } else if (is_message(task)) {
             uint32_t rank = sp_rank_place(profile, trace->threads.items[task->thread].rank);
@@ -109,7 +113,7 @@ static void finish_backlogs(struct sp_backlog *backlogs, struct sp_analysis *ana
         const struct sp_task *task = &trace->tasks.items[outlier->task];
         uint32_t rank = analysis->workers.items[outlier->worker].rank;
         if (rank != SP_NONE)
-            sp_cover_add(&backlogs[rank].overruns,
+            sp_cover_add(&backlogs[rank].circumstances[SP_OVERRUNNING],
                          sp_axis_place(axis, task->start + (int64_t)(outlier->usual * 1e9)),
                          sp_axis_place(axis, task->end));
     }
@@ -129,7 +133,10 @@ static int close_backlog(struct sp_backlog *backlog)
             return -ENOMEM;
         inner = cover;
     }
-    return sp_cover_close(&backlog->overruns) ? -ENOMEM : extend_era(backlog, INT64_MAX, SP_NONE, SP_NONE);
+    for (int which = 0; which < SP_CIRCUMSTANCES; which++)
+        if (sp_cover_close(&backlog->circumstances[which]))
+            return -ENOMEM;
+    return extend_era(backlog, INT64_MAX, SP_NONE, SP_NONE);
 }
 
 static bool has_messages(const struct sp_profile *profile, const struct sp_trace *trace)
@@ -165,7 +172,8 @@ void sp_backlogs_free(struct sp_backlog *backlogs, size_t count)
     for (size_t rank = 0; backlogs && rank < count; rank++) {
         for (int level = 0; level < SP_BACKLOG_LEVELS; level++)
             sp_cover_free(&backlogs[rank].levels[level]);
-        sp_cover_free(&backlogs[rank].overruns);
+        for (int which = 0; which < SP_CIRCUMSTANCES; which++)
+            sp_cover_free(&backlogs[rank].circumstances[which]);
         sp_array_free(&backlogs[rank].eras);
     }
     free(backlogs);

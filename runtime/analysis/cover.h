@@ -46,6 +46,11 @@ static inline int64_t sp_cover_end(const struct sp_cover *cover, size_t piece)
     return pieces[piece].key + pieces[piece].value - (piece ? pieces[piece - 1].value : 0);
 }
 
+static inline int64_t sp_cover_length(const struct sp_cover *cover)
+{
+    return cover->pieces.count ? cover->pieces.items[cover->pieces.count - 1].value : 0;
+}
+
 static inline void sp_cover_free(struct sp_cover *cover)
 {
     sp_array_free(&cover->pieces);

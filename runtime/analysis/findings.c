@@ -12,6 +12,9 @@
 #define HEALTHY_LOSSES 0.20
 #define WORTH_NAMING 0.04
 
+/* Seconds. A shorter kernel gains from larger tiles; a longer time around it is not StarPU's own. */
+#define SHORT_TIME 500e-6
+
 #define SECONDS(time) sp_figure(SP_UNIT_SECONDS, (time)).text
 #define SHARE(part, whole) sp_figure(SP_UNIT_SHARE, sp_ratio((part), (whole))).text
 #define NUMBER(number) sp_figure(SP_UNIT_NUMBER, (number)).text
@@ -78,6 +81,14 @@ static char *say_submitter(const struct evidence *evidence)
         return sp_text_format("Slow submission costs %s: workers ran out of tasks while the program was busy "
                               "or waiting; submit further ahead, or move that work into tasks.",
                               evidence->cost);
+    double by_tasks = 0;
+    SP_EACH (rank, evidence->analysis->ranks)
+        by_tasks += rank->spawning - rank->starved;
+    if (by_tasks > 0)
+        return sp_text_format(
+            "Slow submission costs %s: workers ran out of tasks while a task or its callback "
+            "had yet to submit the next ones; submit them earlier, and let dependencies order them.",
+            evidence->cost);
     char *region = index == SP_NONE ? NULL : sp_region_label(evidence->profile, index);
     char *sentence =
         sp_text_format("Slow submission costs %s: workers ran out of tasks while the program ran "
@@ -129,7 +140,7 @@ static char *say_granularity(const struct evidence *evidence)
     double tasks = (double)evidence->analysis->task_count;
     double task = evidence->analysis->split.time[SP_EXECUTING] / tasks;
     double around = evidence->losses.time[SP_FINDING_GRANULARITY] / tasks;
-    if (task < 500e-6)
+    if (task < SHORT_TIME && evidence->analysis->split.time[SP_RUNTIME] / tasks < SHORT_TIME)
         return sp_text_format("Tasks are too small, which costs %s: a kernel takes %s on average, and the "
                               "runtime's overhead %s a task; use larger tiles or merge tasks, up to a "
                               "millisecond or so each.",

@@ -153,7 +153,7 @@ void sp_weigh_losses(struct sp_losses *losses, const struct sp_analysis *analysi
                                           [SP_FINDING_GRANULARITY] = time[SP_RUNTIME],
                                           [SP_FINDING_TRANSFERS] = time[SP_TRANSFERS]}};
     SP_EACH (rank, analysis->ranks) {
-        losses->time[SP_FINDING_SUBMITTER] += rank->starved;
+        losses->time[SP_FINDING_SUBMITTER] += rank->starved + rank->spawning;
         losses->time[SP_FINDING_WAITS] += rank->blocked;
         losses->time[SP_FINDING_TAIL] += rank->draining;
         losses->time[SP_FINDING_RANKS] += rank_waiting(rank);

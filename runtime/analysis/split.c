@@ -30,8 +30,9 @@ static void charge(struct walk *walk, enum sp_cause cause, int64_t ns, uint32_t 
         walk->analysis->regions.items[region].time[cause] += time;
 }
 
-/* Through the interval, the era is one, and so are the stage of the rank and whether an outlier overruns. */
-static void charge_idle_piece(struct walk *walk, int64_t begin, int64_t end, bool overrun)
+/* Through the interval, the era is one, and so is each circumstance. */
+static void charge_idle_piece(struct walk *walk, int64_t begin, int64_t end,
+                              const bool holds[SP_CIRCUMSTANCES])
 {
     int64_t shares[SP_BACKLOG_LEVELS + 1];
     sp_backlog_share(walk->backlog, begin, end, shares);
@@ -40,13 +41,16 @@ static void charge_idle_piece(struct walk *walk, int64_t begin, int64_t end, boo
 
     struct sp_rank_analysis *rank = walk->rank;
     double blocked = sp_seconds(shares[SP_BACKLOG_WAIT]), running = sp_seconds(shares[SP_BACKLOG_LEVELS]);
+    bool overrun = holds[SP_OVERRUNNING];
     if (overrun)
         rank->stalled_dependencies += sp_seconds(shares[SP_BACKLOG_SUBMITTED]);
-    if (begin >= walk->backlog->last_end) {
+    if (!holds[SP_WORKING]) {
         rank->finished += blocked + running;
-    } else if (begin >= walk->backlog->last_submit) {
+    } else if (!holds[SP_SUBMITTING]) {
         rank->draining += blocked + running;
         rank->stalled_draining += overrun ? blocked + running : 0;
+    } else if (holds[SP_SPAWNING]) {
+        rank->spawning += blocked + running;
     } else {
         rank->starved += running;
         rank->blocked += blocked;
@@ -54,28 +58,28 @@ static void charge_idle_piece(struct walk *walk, int64_t begin, int64_t end, boo
     }
 }
 
-static int64_t cut_at(int64_t begin, int64_t end, int64_t boundary)
+/* Whether the cover holds at `begin`. Brings `end` forward to where that changes. */
+static bool holds_from(struct sp_cover *cover, int64_t begin, int64_t *end)
 {
-    return begin < boundary && boundary < end ? boundary : end;
+    size_t next = sp_cover_seek(cover, begin);
+    bool holds = next && begin < sp_cover_end(cover, next - 1);
+    if (holds)
+        *end = sp_earlier(*end, sp_cover_end(cover, next - 1));
+    else if (next < cover->pieces.count)
+        *end = sp_earlier(*end, sp_cover_begin(cover, next));
+    return holds;
 }
 
 static void charge_idle(struct walk *walk, int64_t begin, int64_t end)
 {
-    struct sp_backlog *backlog = walk->backlog;
-    struct sp_cover *overruns = &backlog->overruns;
     while (begin < end) {
         while (walk->era->end <= begin)
             walk->era++;
         int64_t stop = sp_earlier(end, walk->era->end);
-        stop = cut_at(begin, cut_at(begin, stop, backlog->last_submit), backlog->last_end);
-
-        size_t next = sp_cover_seek(overruns, begin);
-        bool overrun = next && begin < sp_cover_end(overruns, next - 1);
-        if (overrun)
-            stop = sp_earlier(stop, sp_cover_end(overruns, next - 1));
-        else if (next < overruns->pieces.count)
-            stop = sp_earlier(stop, sp_cover_begin(overruns, next));
-        charge_idle_piece(walk, begin, stop, overrun);
+        bool holds[SP_CIRCUMSTANCES];
+        for (int which = 0; which < SP_CIRCUMSTANCES; which++)
+            holds[which] = holds_from(&walk->backlog->circumstances[which], begin, &stop);
+        charge_idle_piece(walk, begin, stop, holds);
         begin = stop;
     }
 }

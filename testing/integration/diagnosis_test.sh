@@ -63,7 +63,7 @@ test_a_late_rank() {
     need MPI mpirun
     run ranks 3 starprof run --trace -o report -- fault_late_rank 2
     starprof report report --format json >report.json
-    holds '.analysis | .time_s.communication > 1.5 and .longest_chain == 4 and .caveats == []'
+    holds '.analysis | .time_s.communication > 1.5 and .longest_chain == 4 and (.caveats | all(test("depend|matched|partial") | not))'
     names_first communication '^  Rank 2 is late'
 }
 

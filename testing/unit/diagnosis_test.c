@@ -97,6 +97,56 @@ static void late_workers_are_no_fault_where_work_is_short(void)
     }
 }
 
+/* Each task's callback submits the next, while the program is in its only wait. */
+static void tasks_that_submit_tasks_are_not_the_programs_waits(void)
+{
+    struct synthetic run;
+    synthetic_begin(&run, 1, 4);
+    for (uint32_t i = 0; i < 41; i++, run.clock[0] += MILLISECOND) {
+        ADD_TASK(&run, .time = MILLISECOND);
+        run.trace.tasks.items[i].submitter = i ? i - 1 : SP_NONE;
+    }
+    run.clock[0] = 0;
+    synthetic_wait(&run, 0, SP_NONE);
+    check_first(&run, SP_FINDING_SUBMITTER, 30, "a task or its callback");
+    synthetic_free(&run);
+}
+
+static void open_windows(struct synthetic *run, int64_t count)
+{
+    REQUIRE(sp_array_extend(&run->trace.windows, (size_t)count) == 0);
+    for (int64_t i = 0; i < count; i++)
+        run->trace.windows.items[i] =
+            (struct sp_window){0, 100 * i * MILLISECOND, (100 * i + 50) * MILLISECOND};
+}
+
+/* Measuring a thing five times must not change what is wrong with it. */
+static void each_window_has_its_own_tail_and_late_rank(void)
+{
+    for (int ranks = 1; ranks <= 2; ranks++) {
+        struct synthetic run;
+        synthetic_begin(&run, ranks, 2 / ranks);
+        open_windows(&run, 5);
+        for (int64_t i = 0; i < 5; i++) {
+            run.clock[0] = run.clock[1] = 100 * i * MILLISECOND;
+            ADD_TASK(&run, .time = MILLISECOND);
+            ADD_TASK(&run, .kernel = "long", .rank = ranks - 1, .time = 21 * MILLISECOND);
+            synthetic_wait(&run, 0, SP_NONE);
+        }
+        check_first(&run, ranks == 1 ? SP_FINDING_TAIL : SP_FINDING_RANKS, 50, "cost");
+        synthetic_free(&run);
+    }
+}
+
+static void slow_callbacks_are_not_small_tasks(void)
+{
+    struct synthetic run;
+    synthetic_begin(&run, 1, 1);
+    add_many(&run, 11, (struct synthetic_task){.time = 300 * MICROSECOND, .after = 4000000});
+    check_first(&run, SP_FINDING_GRANULARITY, 40, "slow callbacks");
+    synthetic_free(&run);
+}
+
 static void one_long_task_is_a_tail(void)
 {
     struct synthetic run;
@@ -247,10 +297,8 @@ static void time_between_windows_is_left_out(void)
 {
     struct synthetic run;
     synthetic_begin(&run, 1, 2);
-    REQUIRE(sp_array_extend(&run.trace.windows, 3) == 0);
+    open_windows(&run, 3);
     for (int64_t i = 0; i < 3; i++) {
-        run.trace.windows.items[i] =
-            (struct sp_window){0, 100 * i * MILLISECOND, (100 * i + 50) * MILLISECOND};
         run.clock[0] = (100 * i + 7) * MILLISECOND;
         add_many(&run, 20, (struct synthetic_task){.time = MILLISECOND});
     }
@@ -288,6 +336,19 @@ static void missing_data_is_named(void)
     }
 }
 
+static void a_long_set_up_is_not_passed_over(void)
+{
+    for (int64_t seconds = 0; seconds <= 1; seconds++) {
+        struct synthetic run;
+        synthetic_begin(&run, 1, 2);
+        run.clock[0] = (1000 * seconds + 20) * MILLISECOND;
+        add_many(&run, 20, (struct synthetic_task){.time = MILLISECOND});
+        synthetic_analyse(&run);
+        CU_ASSERT_EQUAL(says(&run, "before the first kernel"), seconds);
+        synthetic_free(&run);
+    }
+}
+
 static void no_task_and_no_time_give_null_and_never_nan(void)
 {
     for (int tasks = 0; tasks <= 1; tasks++) {
@@ -313,4 +374,6 @@ UNIT_MAIN(UNIT(a_chain_idles_all_other_workers), UNIT(a_chain_with_interrupted_t
           UNIT(a_slow_first_call_is_warm_up), UNIT(a_slow_worker_is_not_many_outliers),
           UNIT(other_sizes_and_kinds_of_worker_are_no_outliers),
           UNIT(cholesky_has_a_chain_of_3t_minus_2_and_is_healthy), UNIT(time_between_windows_is_left_out),
-          UNIT(missing_data_is_named), UNIT(no_task_and_no_time_give_null_and_never_nan))
+          UNIT(missing_data_is_named), UNIT(tasks_that_submit_tasks_are_not_the_programs_waits),
+          UNIT(each_window_has_its_own_tail_and_late_rank), UNIT(slow_callbacks_are_not_small_tasks),
+          UNIT(a_long_set_up_is_not_passed_over), UNIT(no_task_and_no_time_give_null_and_never_nan))
