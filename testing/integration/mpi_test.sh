@@ -3,6 +3,7 @@
 
 programs=$BUILD/testing/integration/programs
 export STARPU_PROFILING=1 STARPROF_OUTPUT=profile
+export ASAN_OPTIONS=detect_leaks=0 # Open MPI leaks, in modules that it has unloaded by then
 
 mpi() {
     need MPI mpirun
@@ -241,7 +242,7 @@ test_a_rank_out_of_memory_hangs_nobody() {
 }
 
 test_clocks_of_other_machines_are_aligned() {
-    local wrong=(env "LD_PRELOAD=$programs/libwrong_clock.so" ASAN_OPTIONS=verify_asan_link_order=0:detect_leaks=0) start=$SECONDS
+    local wrong=(env "LD_PRELOAD=$programs/libwrong_clock.so" "ASAN_OPTIONS=$ASAN_OPTIONS:verify_asan_link_order=0") start=$SECONDS
     STARPROF_MODE=trace mpi 1 mpi_tasks : -np 1 "${wrong[@]}" CLOCK_AHEAD=5000 mpi_tasks : \
         -np 1 "${wrong[@]}" CLOCK_AHEAD=1000 mpi_tasks : -np 1 "${wrong[@]}" CLOCK_AHEAD=9000 mpi_tasks
     has err 'For the diagnosis of this trace, run'
