@@ -43,12 +43,18 @@ static bool is_place(const char *name)
     return false;
 }
 
+/* An import does not, and a setting that is unknown must not pass for one that is not set. */
+static bool knows_settings(const struct sp_profile *profile)
+{
+    return profile->ranks.count && profile->ranks.items->host;
+}
+
 int sp_compare_settings(struct sp_comparison *comparison, const struct sp_compared_run runs[SP_SIDES])
 {
     const struct sp_profile *first = runs[SP_BEFORE].profile, *second = runs[SP_AFTER].profile;
     add_count(comparison, "ranks", first->ranks.count, second->ranks.count);
     add_count(comparison, "workers", first->workers.count, second->workers.count);
-    if (first->ranks.count && second->ranks.count) {
+    if (knows_settings(first) && knows_settings(second)) {
         const struct sp_rank *before = first->ranks.items, *after = second->ranks.items;
         add(comparison, "command", before->command, after->command);
         add(comparison, "host", before->host, after->host);

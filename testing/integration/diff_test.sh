@@ -67,6 +67,13 @@ test_a_run_that_lost_its_tasks_never_passes() {
     run starprof diff after after --fail-above 10
 }
 
+test_settings_that_an_import_does_not_know_do_not_differ() {
+    diamond before
+    run starprof run -o after -- fault healthy 2
+    run starprof diff before after --format json
+    holds '[.settings[].name] == ["workers"]' out
+}
+
 test_bad_requests() {
     diamond before
     local value
