@@ -44,9 +44,9 @@ static void fail(const char *folder, int status)
 {
     if (atomic_exchange(&output.failed, true))
         return;
-    sp_message("cannot store the profile in %s: %s. The program goes on; set STARPROF_OUTPUT to a writable "
-               "folder with free space",
-               folder, strerror(-status));
+    sp_message("cannot store the profile in %s: %s. The program goes on; %s", folder, strerror(-status),
+               status == -EBADF ? "it has closed the trace's file: close descriptors before starpu_init"
+                                : "set STARPROF_OUTPUT to a writable folder with free space");
     tell_command(SP_JOURNAL_FAILED);
 }
 
@@ -117,11 +117,11 @@ void sp_output_fail(int status)
 
 void sp_output_open(bool traced)
 {
+    output.traced |= traced;
     if (output.opened)
         return;
     int saved_errno = errno;
     output.opened = true;
-    output.traced = traced;
     sp_output_launch();
     output.command = read_command();
     read_settings();

@@ -231,20 +231,34 @@ static void leave_to_parent(void)
     recorder.writing = false;
 }
 
+/* Never as a standard stream that the program has closed: what it prints there would land in the trace. */
+static int create_file(const char *path)
+{
+    int first = open(path, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0666);
+    if (first < 0)
+        return -errno;
+    int descriptor = fcntl(first, F_DUPFD_CLOEXEC, STDERR_FILENO + 1), cause = errno;
+    close(first);
+    if (descriptor >= 0)
+        return descriptor;
+    unlink(path);
+    return -cause;
+}
+
 static int open_file(const char *path, int64_t origin)
 {
     if (sem_init(&recorder.wake, 0, 0) || pthread_key_create(&recorder.ring_key, abandon_ring) ||
         pthread_atfork(NULL, NULL, leave_to_parent))
         return -ENOMEM;
-    int descriptor = open(path, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0666);
+    int descriptor = create_file(path);
     if (descriptor < 0)
-        return -errno;
+        return descriptor;
     struct timespec wall;
     clock_gettime(CLOCK_REALTIME, &wall);
     struct sp_frame_fields frame = {.origin = origin,
                                     .wall = sp_timespec_ns(wall) - (sp_clock_ns() - origin)};
     int status = sp_sink_open(&recorder.sink, descriptor, frame);
-    /* Readers refuse a file with no header, and would refuse the other ranks' with it. */
+    /* A file with no header is of no use to a reader. */
     if (status) {
         sp_sink_free(&recorder.sink);
         close(descriptor);

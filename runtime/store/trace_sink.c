@@ -8,8 +8,18 @@
 /* Larger frames hardly pack better, and damage would cost more. */
 #define FRAME_SIZE (128U << 10)
 
+/* A program may close descriptors that it does not know, and get the same number for a file of its own. */
+static bool has_its_file(const struct sp_sink *sink)
+{
+    struct stat now;
+    return !fstat(sink->descriptor, &now) && now.st_dev == sink->file.st_dev &&
+           now.st_ino == sink->file.st_ino;
+}
+
 static int write_all(struct sp_sink *sink, const uint8_t *bytes, size_t size)
 {
+    if (!has_its_file(sink))
+        return -EBADF;
     /* Writing past this limit would raise a signal that ends the program. */
     struct rlimit limit;
     if (!getrlimit(RLIMIT_FSIZE, &limit) && sink->written + size > limit.rlim_cur)
@@ -32,6 +42,8 @@ int sp_sink_open(struct sp_sink *sink, int descriptor, struct sp_frame_fields fr
     *sink = (struct sp_sink){.descriptor = descriptor, .frame = frame, .compressor = ZSTD_createCCtx()};
     if (!sink->compressor)
         return sink->status = -ENOMEM;
+    if (fstat(descriptor, &sink->file))
+        return sink->status = -errno;
     ZSTD_CCtx_setParameter(sink->compressor, ZSTD_c_compressionLevel, 1);
     ZSTD_CCtx_setParameter(sink->compressor, ZSTD_c_checksumFlag, 1);
     uint8_t header[SP_TRACE_HEADER_SIZE] = SP_TRACE_MAGIC;

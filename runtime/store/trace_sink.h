@@ -5,6 +5,8 @@
 #include "base/array.h"
 #include "store/trace_record.h"
 
+#include <sys/stat.h>
+
 /* A file starts with these bytes and a 32-bit version: together a frame that the zstd tool passes over. */
 #define SP_TRACE_MAGIC "\x50\x2a\x4d\x18\x0c\0\0\0starprof"
 #define SP_TRACE_MAGIC_SIZE (sizeof SP_TRACE_MAGIC - 1)
@@ -16,6 +18,7 @@
 
 struct sp_sink {
     int descriptor;
+    struct stat file; /* that the descriptor stood for at first */
     uint64_t written; /* bytes */
     int status;       /* the first failure, a negative errno; nothing is written after it */
     struct sp_frame_fields frame;
