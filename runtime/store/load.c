@@ -154,6 +154,19 @@ static int load_profiles(struct sp_run *run, struct sp_error *error)
     return status;
 }
 
+/* Copying a run over another of the same number leaves the files that the new one lacks. */
+static int refuse_strays(const struct sp_profile *profile, const struct sp_trace_file *files, size_t count,
+                         struct sp_error *error)
+{
+    for (size_t i = 0; i < count; i++) {
+        const struct sp_rank *rank = sp_profile_find_rank(profile, files[i].rank);
+        if (rank && !rank->traced)
+            return sp_fail(error, -EXDEV, "%s is from another run, as this one was not traced; move it away",
+                           files[i].path);
+    }
+    return 0;
+}
+
 /* Gives 0 also if there is no trace. */
 static int load_traces(struct sp_run *run, struct sp_error *error)
 {
@@ -170,7 +183,9 @@ static int load_traces(struct sp_run *run, struct sp_error *error)
     if (status) {
         sp_error_set(error, "cannot list the traces in %s: %s", run->folder, strerror(-status));
     } else if (files.count) {
-        status = sp_trace_load(&run->trace, &run->profile, files.items, files.count, error);
+        status = refuse_strays(&run->profile, files.items, files.count, error);
+        if (!status)
+            status = sp_trace_load(&run->trace, &run->profile, files.items, files.count, error);
         run->traced = !status;
     }
     SP_EACH (file, files)
@@ -193,7 +208,7 @@ static int add_trace(struct sp_run *run, enum sp_trace_need need, struct sp_erro
 {
     struct sp_error cause;
     int status = load_traces(run, &cause);
-    if (status == -ENOTSUP || (status && need == SP_TRACE_REQUIRED)) {
+    if (status == -ENOTSUP || status == -EXDEV || (status && need == SP_TRACE_REQUIRED)) {
         *error = cause;
         return status;
     }
@@ -219,15 +234,32 @@ int sp_run_load(struct sp_run *run, const char *path, enum sp_trace_need need, s
     int status = sp_run_find(run, path, error);
     if (!status)
         status = load_profiles(run, error);
+    bool has_figures = run->profile.ranks.count;
     if (!status && (need != SP_TRACE_IF_INCOMPLETE || !is_complete(&run->profile)))
         status = add_trace(run, need, error);
     if (status)
         return status;
-    if (!run->profile.ranks.count)
+    if (!has_figures && !run->trace.tasks.count && !run->trace.spans.count)
         return -EINVAL;
     sp_note_missing_ranks(&run->profile);
     run->trace.complete &= is_complete(&run->profile);
     return run->profile.failed ? lack_memory(run->folder, error) : 0;
+}
+
+uint64_t sp_run_trace_size(const char *folder)
+{
+    sp_numbers ranks = {0};
+    uint64_t size = 0;
+    sp_folder_list_ranks(folder, "trace", &ranks);
+    SP_EACH (rank, ranks) {
+        struct stat found;
+        char *path = sp_folder_file(folder, *rank, "trace");
+        if (path && stat(path, &found) == 0)
+            size += (uint64_t)found.st_size;
+        free(path);
+    }
+    sp_array_free(&ranks);
+    return size;
 }
 
 void sp_run_free(struct sp_run *run)

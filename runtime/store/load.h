@@ -31,6 +31,9 @@ void sp_run_free(struct sp_run *run);
 /* Only sets `folder` and `run_count`. */
 int sp_run_find(struct sp_run *run, const char *path, struct sp_error *error);
 
+/* The bytes that a run folder's traces take on disk. */
+uint64_t sp_run_trace_size(const char *folder);
+
 /* Adds a note that names the ranks that the profile lacks, if any. */
 void sp_note_missing_ranks(struct sp_profile *profile);
 

@@ -17,8 +17,8 @@ struct sp_trace_file {
  * incomplete, and a note in the profile names the file and the cause. A rank that the profile lacks or
  * already calls incomplete gets its kernel, worker, iteration and region figures from the trace.
  *
- * Gives 0, or a negative errno with the error set: a file cannot be read, is empty, is no trace or is of a
- * newer version, or memory ran out. The trace is then empty again.
+ * Gives 0, or a negative errno with the error set: no file opens as a trace, reading fails, one is of a newer
+ * version (-ENOTSUP), or memory ran out. The trace is then empty again.
  */
 int sp_trace_load(struct sp_trace *trace, struct sp_profile *profile, const struct sp_trace_file *files,
                   size_t count, struct sp_error *error);

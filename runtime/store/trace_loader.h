@@ -12,7 +12,7 @@
 #define SP_STORE_TRACE_LOADER_H
 
 #include "store/trace_file.h"
-#include "store/trace_record.h"
+#include "store/trace_source.h"
 
 /* Handles, tags and the names of tasks are numbered together, as objects. */
 enum sp_object_space {
@@ -119,8 +119,8 @@ static inline int64_t sp_loader_instant(const struct sp_task *task)
 
 /* The steps, in their order. */
 
-/* Adds one file's records. Gives 0, or a negative errno with the error set. */
-int sp_loader_parse(struct sp_loader *loader, const struct sp_trace_file *file, struct sp_error *error);
+/* Adds the records of the last rank's file. */
+void sp_loader_parse(struct sp_loader *loader, struct sp_source *source, const char *path);
 
 /* Ends each acquisition at its release, and finds those that are messages. */
 void sp_loader_close_holds(struct sp_loader *loader);

@@ -1,6 +1,5 @@
 /* Turns the records of one file into the loader's lists. Nothing in a file is trusted. */
 #include "store/trace_parser.h"
-#include "store/trace_source.h"
 
 #include <math.h>
 #include <string.h>
@@ -382,28 +381,19 @@ static void judge(struct sp_parser *parser, const char *damage, const char *path
                         damage ? damage : "ends early, as when the program is killed or the disk is full");
 }
 
-int sp_loader_parse(struct sp_loader *loader, const struct sp_trace_file *file, struct sp_error *error)
+void sp_loader_parse(struct sp_loader *loader, struct sp_source *source, const char *path)
 {
     struct sp_parser parser = {.loader = loader,
                                .trace = loader->trace,
                                .profile = loader->profile,
                                .rank = &loader->ranks.items[loader->ranks.count - 1]};
-    struct sp_source source;
-    int status = sp_source_open(&source, file->path, error);
-    if (!status) {
-        take_all(&parser, &source);
-        keep_names(&parser);
-        judge(&parser, source.damage, file->path);
-        if (source.status)
-            status =
-                sp_fail(error, source.status, "cannot read %s: %s", file->path, strerror(-source.status));
-    }
-    sp_source_close(&source);
+    take_all(&parser, source);
+    keep_names(&parser);
+    judge(&parser, source->damage, path);
     for (int table = 0; table < SP_TABLES; table++)
         sp_map_free(&parser.tables[table]);
     for (int space = 0; space < SP_SPACES; space++)
         sp_map_free(&parser.objects[space]);
     sp_array_free(&parser.latest_tasks);
     sp_array_free(&parser.names);
-    return status;
 }

@@ -116,6 +116,15 @@ static void count_spans(struct sp_loader *loader)
         sp_map_free(&stays.index[kind]);
 }
 
+/* A trace has no amounts of work, so a sum with a stale rank in it is not known. */
+static void forget_work(struct sp_profile *profile, const struct sp_map *stale)
+{
+    SP_EACH (region, profile->timers[SP_REGION])
+        SP_EACH (part, region->parts)
+            if (is_stale(stale, part->rank))
+                part->figures.work = NAN;
+}
+
 static void rebuild(struct sp_loader *loader, const struct sp_map *stale)
 {
     /* Iterations are summed over the ranks, so what a stale rank had added cannot be taken out alone. */
@@ -128,6 +137,7 @@ static void rebuild(struct sp_loader *loader, const struct sp_map *stale)
         if (task->kind == SP_TASK_EXECUTED)
             count_task(loader, task, all_iterations);
     count_spans(loader);
+    forget_work(loader->profile, stale);
 }
 
 void sp_loader_rebuild(struct sp_loader *loader)
@@ -138,6 +148,7 @@ void sp_loader_rebuild(struct sp_loader *loader)
         if (!row)
             continue;
         loader->failed |= sp_map_put(&stale, (uint32_t)rank->rank, 0) != 0;
+        row->pruning = (struct sp_pruning){-1, -1, -1, -1, -1};
         row->wall = 0;
         SP_EACH (window, rank->windows)
             row->wall += sp_seconds(window->end - window->begin);

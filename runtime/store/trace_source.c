@@ -22,7 +22,7 @@ static int check_header(const uint8_t *header, size_t size, const char *path, st
         version = version << 8 | header[i];
     if (version > SP_TRACE_VERSION)
         return sp_fail(
-            error, -EINVAL,
+            error, -ENOTSUP,
             "%s is a trace of version %u, and this starprof reads up to version %d: use a newer one", path,
             version, SP_TRACE_VERSION);
     return version ? 0 : sp_fail(error, -EINVAL, "%s has a corrupt header: copy or record it again", path);
