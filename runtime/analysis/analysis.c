@@ -128,9 +128,11 @@ static int add_caveats(struct sp_analysis *analysis, const struct sp_profile *pr
         bool applies;
         const char *sentence;
     } caveats[] = {
-        {!any, "The trace holds no task: none ended inside a measuring window."},
-        {!trace->complete, "The trace is partial: every figure covers only the tasks that it holds, and the "
-                           "time of the others counts as idle."},
+        {!any && trace->complete, "The trace holds no task: none ended inside a measuring window."},
+        {!any && !trace->complete, "The trace holds no task: it ends before the first was saved."},
+        {any && !trace->complete,
+         "The trace is partial: every figure covers only the tasks that it holds, and the "
+         "time of the others counts as idle."},
         {any && !trace->edges_known,
          "Some dependencies are not in the trace: the critical path and the longest chain may be longer, and "
          "the parallelism lower."},

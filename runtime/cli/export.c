@@ -44,8 +44,8 @@ static int export_run(const char *run_path, unsigned target, const char *output)
             sp_message("%s", *note);
     }
     if (!status && !shows_anything(&request.run.trace, target))
-        status = sp_cli_fail("the trace of %s has no task: none ended inside a measuring window",
-                             request.run.folder);
+        status = sp_cli_fail("the trace of %s has no task: none %s", request.run.folder,
+                             request.run.trace.complete ? "ended inside a measuring window" : "was saved");
     if (!status)
         status = sp_cli_write(output, write_trace, &request);
     sp_run_free(&request.run);
@@ -76,7 +76,7 @@ const struct sp_command sp_command_export = {
         "record it with run --trace, or import one.",
     .example = "starprof export profile --to perfetto -o timeline.json",
     .options =
-        (const struct sp_option[]){{"to", 't', "FORMAT", "paje, perfetto or csv."},
+        (const struct sp_option[]){{"to", 0, "FORMAT", "paje, perfetto or csv."},
                                    {"output", 'o', "FILE", "Write there instead of to standard output."},
                                    {0}},
     .min_operands = 1,

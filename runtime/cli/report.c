@@ -9,6 +9,10 @@
 
 #include <string.h>
 #include <strings.h>
+#include <sys/stat.h>
+
+/* In memory a trace is up to 15 times as large, and `run` is to stay within 64 MiB as the library does. */
+#define LONG_TRACE_BYTES (3U << 20)
 
 enum format {
     FORMAT_TEXT,
@@ -121,6 +125,15 @@ static bool has_extension(const char *path, const char *extension)
     return dot && strcasecmp(dot + 1, extension) == 0;
 }
 
+/* An existing file or device gets one table, whatever its name. */
+static bool names_a_folder(const char *output)
+{
+    struct stat found;
+    if (!output || strcmp(output, "-") == 0)
+        return false;
+    return stat(output, &found) == 0 ? S_ISDIR(found.st_mode) : !has_extension(output, "csv");
+}
+
 static int write_csv(const struct sp_arguments *arguments, struct request *request)
 {
     const char *output = request->output;
@@ -133,7 +146,7 @@ static int write_csv(const struct sp_arguments *arguments, struct request *reque
         sp_message("%s", *note);
     if (status)
         status = sp_cli_fail("there is not enough memory for the report");
-    else if (output && !request->table && strcmp(output, "-") != 0 && !has_extension(output, "csv"))
+    else if (!request->table && names_a_folder(output))
         status = write_every_table(&tables, output);
     else
         status = write_one_table(arguments, &tables, request);
@@ -195,14 +208,29 @@ static int report(const struct sp_arguments *arguments)
     return status;
 }
 
-int sp_cli_print_report(const struct sp_run *run)
+static void print_on_stderr(const struct sp_run *run, bool spares_trace)
 {
     struct request request = {.run = run, .report = report_of(run)};
-    if (request.report.sections & SP_SECTION_DIAGNOSIS)
+    bool wants_diagnosis = request.report.sections & SP_SECTION_DIAGNOSIS;
+    if (wants_diagnosis)
         analyse(&request);
     int status = request.report.sections ? sp_report_print(stderr, &request.report) : 0;
+    if (status)
+        sp_message("cannot print the report: %s", strerror(-status));
+    if (wants_diagnosis && spares_trace && !run->traced)
+        sp_report_refer(stderr, run->folder);
     sp_analysis_free(&request.analysis);
-    return status ? sp_cli_fail("cannot print the report: %s", strerror(-status)) : SP_EXIT_OK;
+}
+
+int sp_cli_print_report(const char *folder)
+{
+    struct sp_run run;
+    bool spares_trace = sp_run_trace_size(folder) > LONG_TRACE_BYTES;
+    int status = sp_cli_load(&run, folder, spares_trace ? SP_TRACE_IF_INCOMPLETE : SP_TRACE_IF_STORED);
+    if (!status)
+        print_on_stderr(&run, spares_trace);
+    sp_run_free(&run);
+    return status;
 }
 
 const struct sp_command sp_command_report = {
@@ -220,13 +248,13 @@ const struct sp_command sp_command_report = {
                "starprof report profile --format csv -o tables",
     .options =
         (const struct sp_option[]){
-            {"format", 'f', "FORMAT", "text, json, csv or html. Default: as FILE's name ends, else text."},
+            {"format", 0, "FORMAT", "text, json, csv or html. Default: as FILE's name ends, else text."},
             {"output", 'o', "FILE", "Write there instead of to standard output."},
-            {"sections", 's', "LIST",
+            {"sections", 0, "LIST",
              "The sections, as in STARPROF_REPORT. Default: that variable, else the run's own. JSON always "
              "has all."},
             {"per-rank", 0, NULL, "A row for each rank instead of their sum."},
-            {"table", 't', "NAME", "The table to write as CSV. A wrong name lists those that the run has."},
+            {"table", 0, "NAME", "The table to write as CSV. A wrong name lists those that the run has."},
             {0}},
     .min_operands = 1,
     .max_operands = 1,

@@ -153,12 +153,8 @@ static void convert_fxt(const char *folder, const struct sp_launch *launch)
 
 static void finish_run(const char *folder, const struct plan *plan)
 {
-    if (!plan->launch.launched) {
-        struct sp_run run;
-        if (sp_cli_load(&run, folder, SP_TRACE_IF_STORED) == SP_EXIT_OK)
-            sp_cli_print_report(&run);
-        sp_run_free(&run);
-    }
+    if (!plan->launch.launched && sp_cli_print_report(folder))
+        return;
     if (plan->launch.rank == 0)
         sp_message("the profile is stored in %s", folder);
     if (plan->fxt)

@@ -1,8 +1,8 @@
 #include "collect/recorder_session.h"
 
-#include "base/text.h"
 #include "collect/output.h"
 #include "collect/window.h"
+#include "report/report.h"
 #include "store/folder.h"
 #include "store/trace_file.h"
 
@@ -50,8 +50,6 @@ bool sp_trace_session_analyse(struct sp_analysis *analysis, struct sp_profile *p
 
 void sp_trace_session_refer(FILE *stream)
 {
-    char *folder = sp_recorder_is_on() ? sp_text_shell_word(sp_output_folder()) : NULL;
-    if (folder)
-        fprintf(stream, "For the diagnosis of this trace, run: starprof report %s\n", folder);
-    free(folder);
+    if (sp_recorder_is_on())
+        sp_report_refer(stream, sp_output_folder());
 }

@@ -46,6 +46,10 @@ void sp_section_summary(struct sp_tables *tables, const struct sp_section_input 
                          wall.text, tasks, plural(tasks), totals->workers.count,
                          plural(totals->workers.count),
                          sp_figure(SP_UNIT_SECONDS, sp_moments_sum(&totals->tasks.time)).text, rate);
+    } else if (!totals->complete) {
+        sp_tables_remark(tables,
+                         "No task was saved. A killed run keeps what it had at its last report or, with "
+                         "a trace, about half a second before its end.");
     } else if (totals->wall == 0) {
         sp_tables_remark(tables,
                          "Nothing was measured, as no window was open: call starprof_start(), or unset "
