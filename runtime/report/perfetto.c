@@ -141,7 +141,7 @@ static int write_events(struct writer *writer)
         status = write_slice(writer, &writer->timeline.slices.items[i]);
     if (status)
         return status;
-    fprintf(writer->stream, "\n],\"displayTimeUnit\":\"ns\",\"otherData\":{\"complete\":%s}}\n",
+    fprintf(writer->stream, "\n],\"otherData\":{\"complete\":%s}}\n",
             writer->trace->complete ? "true" : "false");
     return sp_export_flush(writer->stream);
 }
