@@ -52,8 +52,40 @@ test_an_exit_without_shutdown_keeps_its_profile() {
 test_a_killed_program_is_reported_as_incomplete() {
     exits 137 starprof run --trace -o p -- unchanged chains 5 die 9
     has err 'incomplete'
+    lacks err 'measuring window'
     opened p
     holds '.complete == false and (.workers | length) == 2'
+    exits 137 starprof run -o p -- unchanged chains 5 die 9
+    has err 'No task was saved'
+    lacks err 'measuring window'
+}
+
+test_a_closed_output_does_not_lead_into_the_trace() {
+    starprof run --trace -o p -- unchanged chains 5 >&- 2>err
+    opened p
+    holds '.complete and .analysis.longest_chain == 5'
+}
+
+test_the_trace_stays_out_of_the_programs_files() {
+    run starprof run --trace -o p -- unchanged replace theirs chains 5
+    [[ ! -s theirs ]] || fail "the trace is written into the program's file"
+    has_times 1 err '^starprof: cannot store'
+    opened p
+    holds '.complete == false and kernel("increment").count == 10'
+}
+
+test_a_long_trace_is_not_loaded_for_the_report() {
+    run starprof run --trace -o p -- unchanged many 500000
+    has err '500000 tasks'
+    lacks err '^Diagnosis'
+    has err 'run: starprof report .*/p/run-1$'
+}
+
+test_a_run_that_is_gone_is_not_called_stored() {
+    need_plain_build
+    run starprof run -o p -- sh -c 'unchanged chains 1; rm -r p'
+    has err 'cannot open .*p/run-1'
+    lacks err 'is stored'
 }
 
 is_gone() {

@@ -9,16 +9,21 @@ find_example() {
     export OPENBLAS_NUM_THREADS=1
 }
 
+results_in() {
+    [[ -z $results ]] || grep -Eoh -- "$results" "$@" | sort || fail "the example prints nothing like: $results"
+}
+
 # unchanged_by_us RESULTS NAME ARGUMENT...: RESULTS is a regex for what the example prints of its results.
+# It is empty for an example that checks them in silence.
 unchanged_by_us() {
     local results=$1 example
     find_example "$2"
     [[ $PREFIX_OF_STARPU == /usr ]] || skip "the examples need the packaged StarPU"
     shift 2
     run "$example" "$@"
-    grep -Eoh -- "$results" out err | sort >alone || fail "the example prints nothing like: $results"
+    results_in out err >alone
     run env STARPU_WORKER_STATS=1 STARPROF_REPORT=none starprof run --trace -o p -- "$example" "$@"
-    grep -Eoh -- "$results" out err | sort | diff alone -
+    results_in out err | diff alone -
     cp err traced
 
     local count
@@ -86,6 +91,10 @@ test_reduction() {
 
 test_partition() {
     unchanged_by_us '^ +[0-9][0-9 ]+$' fmatrix
+}
+
+test_asynchronous_partition() {
+    unchanged_by_us '' fmultiple_submit_readonly
 }
 
 test_parallel_tasks() {

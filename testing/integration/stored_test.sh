@@ -20,10 +20,30 @@ test_version_1_opens() {
     holds ".[0] | .tasks == 16 and (.time | near($time; 1e-4))"
 }
 
+# The fixture is an import of fixtures/tasks.rec, whose trace is of the resolved kind.
+test_an_import_of_version_1_opens() {
+    opened "$SOURCE/testing/fixtures/version-1-imported"
+    holds '.complete and [.kernels[] | [.name, .count]] == [["update", 3], ["factor", 1]]'
+    holds '.analysis | .longest_chain == 3 and (.critical_path_s | near(0.006; 1e-9)) and .time_s.runtime == null'
+}
+
+test_what_a_killed_ranks_trace_lacks_is_unknown() {
+    fixture
+    edit p/run-1/rank-1.json '.ranks[0] |= (.complete = false | .pruning |= map_values(0))'
+    opened p
+    holds 'region(["increment"]) | .calls == 2 and .work == null'
+    holds 'all(.pruning[]; .rank != 1)'
+    run starprof report p --sections all
+    lacks out '\<(nan|inf)\>'
+}
+
 test_a_newer_version_is_refused() {
     fixture
     edit p/run-1/rank-1.json '.format = 2'
     refused 'rank-1.json has format version 2.*newer starprof' report p
+    fixture
+    printf '\2' | dd of=p/run-1/rank-1.trace bs=1 seek=16 conv=notrunc status=none
+    refused 'rank-1.trace is a trace of version 2.*newer' report p
 }
 
 test_a_missing_rank_is_named() {
@@ -55,6 +75,44 @@ test_damage_is_named_and_the_rest_is_saved() {
     refused 'rank-0.json is empty' report p
     echo '<html>' >p/run-1/rank-0.json
     refused 'rank-0.json .*not a stored profile: line 1' report p
+}
+
+test_an_empty_trace_does_not_cost_the_other_ranks_theirs() {
+    fixture
+    : >p/run-1/rank-0.trace
+    : >p/run-1/rank-1.json
+    saved_despite 'rank-0.trace is empty'
+    run starprof export p --to csv
+    has_times 8 out '^[0-9]+,1,'
+}
+
+test_a_run_with_nothing_left_is_refused() {
+    local size
+    for size in 0 20; do
+        fixture
+        truncate -s 0 p/run-1/*.json
+        truncate -s $size p/run-1/*.trace
+        refused 'rank-1.json is empty' report p
+    done
+}
+
+# A file is whole after each report, so it can be cut short with no mark of that in it.
+test_a_trace_that_lacks_counted_tasks_is_incomplete() {
+    fixture
+    edit p/run-1/rank-1.json '.kernels[0].parts[0].time_s.count += 3'
+    opened p
+    holds '.complete == false and any(.notes[]; test("rank-1.trace"))'
+    fixture
+    rm p/run-1/rank-0.trace
+    saved_despite 'rank-0.trace'
+}
+
+# As when a run-1 is copied from a cluster over an earlier run-1.
+test_a_trace_beside_an_untraced_profile_is_refused() {
+    fixture
+    profile annotated chains 1
+    cp p/run-1/rank-0.trace profile/run-1
+    refused 'rank-0.trace is from another run' report profile
 }
 
 test_ranks_of_different_runs_do_not_mix() {
@@ -152,6 +210,7 @@ test_csv_gives_the_table_that_is_asked_for() {
     holds 'map([.rank, .id] | join(" ")) == ["0 0", "0 1", "1 0", "1 1"]'
     run starprof report p -o kernels.csv
     has kernels.csv '^name,count,'
+    starprof report p --format csv -o /dev/stdout | cmp - kernels.csv
     refused 'valid values are .*workers' report p --table nothing
 }
 
@@ -171,6 +230,8 @@ test_exports_open_in_their_readers() {
     pj_dump trace.paje >dump
     run starprof export p --to perfetto -o report.json
     holds '[.traceEvents[] | select(.cat == "task")] | length == 16'
+    # Some releases of Perfetto scale the times by this key, or flag an error for it.
+    holds 'has("displayTimeUnit") | not'
     vite_accepts trace.paje
 }
 

@@ -1,4 +1,5 @@
 /* A StarPU program that takes its steps from its arguments; see `steps`. It exits with 0 after the last. */
+#include <fcntl.h>
 #include <locale.h>
 #include <starprof.h>
 #include <starpu.h>
@@ -20,6 +21,12 @@ static void rest(void *buffers[], void *unused)
     (void)buffers;
     (void)unused;
     usleep(200);
+}
+
+static void idle(void *buffers[], void *unused)
+{
+    (void)buffers;
+    (void)unused;
 }
 
 static void check(int status)
@@ -107,6 +114,27 @@ static void enter(const char *folder)
     check(chdir(folder));
 }
 
+/* As a daemon does that closes what it has inherited, and then opens files of its own. */
+static void replace_descriptors(const char *path)
+{
+    int file = open(path, O_WRONLY | O_CREAT, 0666);
+    check(file < 0);
+    for (int other = STDERR_FILENO + 1; other < 200; other++)
+        if (fcntl(other, F_GETFD) >= 0)
+            check(dup2(file, other) < 0);
+}
+
+/* Tasks that do nothing, with few in flight. */
+static void many(const char *count)
+{
+    static struct starpu_codelet codelet = {.cpu_funcs = {idle}, .name = "idle"};
+    for (long left = strtol(count, NULL, 10); left > 0; left--) {
+        check(starpu_task_insert(&codelet, 0));
+        if (left % 4096 == 1)
+            starpu_task_wait_for_all();
+    }
+}
+
 static void say(const char *word)
 {
     printf("%s %.1f\n", word, 0.5);
@@ -115,8 +143,17 @@ static void say(const char *word)
 static const struct {
     const char *name;
     void (*take)(const char *value);
-} steps[] = {{"chains", chains}, {"named", named},        {"tags", tags}, {"exit", leave}, {"die", die},
-             {"hang", hang},     {"fork", fork_and_exit}, {"cd", enter},  {"say", say}};
+} steps[] = {{"chains", chains},
+             {"named", named},
+             {"tags", tags},
+             {"exit", leave},
+             {"die", die},
+             {"hang", hang},
+             {"fork", fork_and_exit},
+             {"cd", enter},
+             {"say", say},
+             {"many", many},
+             {"replace", replace_descriptors}};
 
 int main(int count, char **words)
 {
