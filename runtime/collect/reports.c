@@ -20,6 +20,7 @@ static enum {
 } merge; /* of the ranks' reports, when MPI ends */
 static struct sp_profile at_shutdown;
 static uint64_t stored_activity;
+static uint64_t printed_activity; /* of the report that starprof printed by itself, or 0 */
 
 /* Grows with all that is measured, and not with time alone. */
 static uint64_t activity_of(const struct sp_profile *profile)
@@ -81,8 +82,10 @@ static int print(FILE *stream, struct sp_profile *profile, unsigned sections)
 static void print_owed_report(struct sp_profile *profile)
 {
     bool wanted = report_is_owed && !program_has_reported;
-    if (!sp_output_is_reported_elsewhere())
-        print(stderr, profile, (wanted ? sp_settings.sections : 0) | SP_SECTION_FXT_ALONE);
+    unsigned sections = wanted ? sp_settings.sections : 0;
+    bool printed =
+        !sp_output_is_reported_elsewhere() && !print(stderr, profile, sections | SP_SECTION_FXT_ALONE);
+    printed_activity = printed && sections ? activity_of(profile) : 0;
     report_is_owed = program_has_reported = false;
 }
 
@@ -145,7 +148,7 @@ void sp_reports_runtime_ended(void)
 
 void sp_reports_at_exit(void)
 {
-    if (!sp_output_folder() && (!report_is_owed || program_has_reported))
+    if (!sp_output_folder() && (!(report_is_owed || printed_activity) || program_has_reported))
         return;
     struct sp_profile profile = {0};
     sp_snapshot(&profile, false);
@@ -155,6 +158,10 @@ void sp_reports_at_exit(void)
         store(&profile, true);
     if (report_is_owed)
         print_owed_report(&profile);
+    else if (printed_activity && !program_has_reported && activity_of(&profile) > printed_activity)
+        sp_warn_once(
+            "the report came at starpu_shutdown, and lacks the regions and phases that followed: call "
+            "starprof_report at the program's end");
     sp_profile_free(&profile);
 }
 

@@ -55,13 +55,13 @@ void starpu_profiling_set_id(int new_id)
         real(new_id);
 }
 
-/* StarPU's codes of FxT events, which are the same in 1.3 and 1.4, and its bit for those about tasks. */
+/* StarPU's codes of FxT events, the same in 1.3 and 1.4, and its bit for those that it never stops. */
 enum {
     START_CODELET_BODY = 0x5102,
     END_CODELET_BODY = 0x5103,
     TASK_NAME = 0x512b,
     TASK_EXCLUDE_FROM_DAG = 0x5187,
-    TASK_EVENTS = 1 << 2
+    META_EVENTS = 1 << 0
 };
 
 static void record_event(unsigned long code, const unsigned long *words, size_t count)
@@ -100,7 +100,7 @@ static void introduce_workers(void)
 
 void sp_runtime_switch_fxt(bool on)
 {
-    if (!sp_runtime_fxt_is_on || on == !!(*recorded_kinds & TASK_EVENTS))
+    if (!sp_runtime_fxt_is_on || on == !!(*recorded_kinds & ~(unsigned)META_EVENTS))
         return;
     if (on && sp_real.task_nsubmitted())
         introduce_workers();

@@ -153,6 +153,23 @@ test_tasks_outside_the_windows_are_not_in_the_trace() {
     lacks paje.trace outside
 }
 
+test_windows_drive_a_trace_of_some_kinds_of_events() {
+    need FXT
+    [[ $SERIES != 1.3 ]] || skip "StarPU 1.3 has no STARPU_FXT_EVENTS"
+    profile STARPU_FXT_TRACE=1 STARPU_FXT_EVENTS=EVENT marked_solver marks_around_a_stop
+    grep -qa 'phase measured' "$(fxt_file)"
+    lacks "$(fxt_file)" 'phase unmeasured'
+}
+
+test_what_is_timed_after_the_report_at_shutdown_is_not_lost_in_silence() {
+    run env STARPU_PROFILING=1 marked_solver marks_around_a_stop
+    lacks err '^starprof:'
+    run env STARPU_PROFILING=1 marked_solver region_after_shutdown
+    has_times 1 err '^starprof: .*starpu_shutdown.*call starprof_report'
+    run env STARPU_PROFILING=1 STARPROF_REPORT=none marked_solver region_after_shutdown
+    [[ ! -s err ]]
+}
+
 test_a_trace_converts_whose_window_cuts_through_tasks() {
     need FXT
     profile STARPU_FXT_TRACE=1 STARPROF_AUTOSTART=0 marked_solver edges_inside_tasks

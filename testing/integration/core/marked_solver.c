@@ -209,6 +209,26 @@ static void flushes(void)
     stop_starpu();
 }
 
+static void marks_around_a_stop(void)
+{
+    start_starpu();
+    starprof_stop(); /* StarPU applies STARPU_FXT_EVENTS only when recording starts again */
+    starprof_start();
+    starprof_phase("measured");
+    starprof_stop();
+    starprof_phase("unmeasured");
+    stop_starpu();
+}
+
+static void region_after_shutdown(void)
+{
+    start_starpu();
+    run(&inside, 1);
+    stop_starpu();
+    starprof_begin("output");
+    starprof_end("output");
+}
+
 static void flushes_among_tasks(void)
 {
     start_starpu();
@@ -313,4 +333,5 @@ static void hostile_names(void)
 SCENARIOS(SCENARIO(windows), SCENARIO(reset), SCENARIO(edges_inside_tasks), SCENARIO(flickering_windows),
           SCENARIO(stop_at_once), SCENARIO(iterations), SCENARIO(many_iterations), SCENARIO(pruning),
           SCENARIO(reports), SCENARIO(flushes), SCENARIO(own_counters), SCENARIO(switches_itself_on),
-          SCENARIO(hostile_names), SCENARIO(flushes_among_tasks), SCENARIO(iterations_in_tasks))
+          SCENARIO(hostile_names), SCENARIO(flushes_among_tasks), SCENARIO(iterations_in_tasks),
+          SCENARIO(marks_around_a_stop), SCENARIO(region_after_shutdown))
