@@ -178,7 +178,7 @@ static void finish_runs(const struct plan *plan)
     if (!stored.texts.count && !failed.texts.count)
         sp_message(
             "no StarPU ran, so nothing was measured: %s did not start a shared StarPU " SP_STARPU_SERIES
-            " on this host",
+            " on this host, or did so with the environment cleared",
             plan->program[0]);
     SP_EACH (folder, stored.texts)
         if (sp_names_find(&failed, *folder) == SP_NONE)

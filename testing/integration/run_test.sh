@@ -35,6 +35,8 @@ test_passes_on_arguments_input_and_exit_status() {
     equal "$(<out)" $'input\n[a b][][--help][-o]'
     has err 'no StarPU ran'
     [[ ! -e p ]] || fail "a folder was made for nothing"
+    run starprof run -o p -- env -u LD_PRELOAD unchanged chains 1
+    has err 'nothing was measured.*environment cleared'
     exits 127 starprof run -- ./absent
     has err 'cannot run ./absent: No such file'
     touch plain
