@@ -35,24 +35,19 @@
     X(data_acquire_on_node_cb_sequential_consistency_sync_jobids) X(memory_nodes_get_count)
 // clang-format on
 
-#define SP_REAL_FUNCTIONS(X)                                                                                 \
-    X(init)                                                                                                  \
-    X(initialize)                                                                                            \
-    X(shutdown)                                                                                              \
-    X(get_version)                                                                                           \
-    X(timing_now) X(task_init) X(codelet_init) X(task_submit) X(task_get_current) X(task_nsubmitted)         \
-        X(task_wait_for_no_ready) X(data_get_interface_ops) X(iteration_push) X(iteration_pop)               \
-            X(sched_ctx_get_context) X(sched_ctx_get_sched_policy) X(worker_get_count) X(worker_get_id)      \
-                X(worker_get_name) X(worker_get_type) X(worker_get_type_as_string) X(worker_get_memory_node) \
-                    X(worker_get_hwloc_cpuset) X(get_hwloc_topology) X(combined_worker_get_id)               \
-                        X(combined_worker_get_size) X(combined_worker_get_description)                       \
-                            X(memory_node_get_name) X(bus_get_count) X(bus_get_src) X(bus_get_dst)           \
-                                X(bus_get_profiling_info) X(profiling_init) X(profiling_status_get)          \
-                                    X(profiling_status_set) X(profiling_worker_get_info)                     \
-                                        X(fxt_autostart_profiling) X(fxt_start_profiling)                    \
-                                            X(fxt_stop_profiling) X(fxt_trace_user_event_string)             \
-                                                SP_REAL_FUNCTIONS_OF_SERIES(X)                               \
-                                                    SP_REAL_FUNCTIONS_FOR_TRACES(X)
+// clang-format off
+#define SP_REAL_FUNCTIONS(X) \
+    X(init) X(initialize) X(shutdown) X(get_version) X(timing_now) X(task_init) X(codelet_init) \
+    X(task_submit) X(task_get_current) X(task_nsubmitted) X(task_wait_for_no_ready) \
+    X(data_get_interface_ops) X(iteration_push) X(iteration_pop) X(sched_ctx_get_context) \
+    X(sched_ctx_get_sched_policy) X(worker_get_count) X(worker_get_id) X(worker_get_name) \
+    X(worker_get_type) X(worker_get_type_as_string) X(worker_get_memory_node) X(worker_get_hwloc_cpuset) \
+    X(get_hwloc_topology) X(combined_worker_get_id) X(combined_worker_get_size) \
+    X(combined_worker_get_description) X(memory_node_get_name) X(bus_get_count) X(bus_get_src) \
+    X(bus_get_dst) X(bus_get_profiling_info) X(profiling_init) X(profiling_status_get) \
+    X(profiling_status_set) X(profiling_worker_get_info) X(fxt_autostart_profiling) X(fxt_start_profiling) \
+    X(fxt_stop_profiling) X(fxt_trace_user_event_string)
+// clang-format on
 
 /* sp_real.task_submit is StarPU's starpu_task_submit, and so on. */
 struct sp_real {
