@@ -46,7 +46,8 @@
     X(combined_worker_get_description) X(memory_node_get_name) X(bus_get_count) X(bus_get_src) \
     X(bus_get_dst) X(bus_get_profiling_info) X(profiling_init) X(profiling_status_get) \
     X(profiling_status_set) X(profiling_worker_get_info) X(fxt_autostart_profiling) X(fxt_start_profiling) \
-    X(fxt_stop_profiling) X(fxt_trace_user_event_string)
+    X(fxt_stop_profiling) X(fxt_trace_user_event_string) \
+    SP_REAL_FUNCTIONS_OF_SERIES(X) SP_REAL_FUNCTIONS_FOR_TRACES(X)
 // clang-format on
 
 /* sp_real.task_submit is StarPU's starpu_task_submit, and so on. */
