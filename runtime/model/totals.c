@@ -84,6 +84,29 @@ static int sum_kernels(struct sp_totals *totals, const struct sp_profile *profil
     return 0;
 }
 
+/* A rank whose workers ran nothing counts as 0: it is the worst imbalance of all. */
+static int spread_busy_time(struct sp_totals *totals, const struct sp_profile *profile)
+{
+    double *times = calloc(profile->ranks.count + 1, sizeof *times);
+    if (!times)
+        return -ENOMEM;
+    SP_EACH (total, totals->kernels)
+        SP_EACH (part, total->parts) {
+            const struct sp_rank *row = sp_profile_find_rank(profile, part->rank);
+            if (row)
+                times[row - profile->ranks.items] += sp_moments_sum(&part->figures.time);
+        }
+    const struct sp_rank *last = NULL;
+    SP_EACH (worker, totals->workers) {
+        const struct sp_rank *row = sp_profile_find_rank(profile, (*worker)->rank);
+        if (row && row != last)
+            spread_add(&totals->busy, row->rank, times[row - profile->ranks.items]);
+        last = row;
+    }
+    free(times);
+    return 0;
+}
+
 static void sum_timer(struct sp_timer_total *total, int rank)
 {
     SP_EACH (part, total->timer->parts) {
@@ -179,6 +202,8 @@ int sp_totals_build(struct sp_totals *totals, const struct sp_profile *profile, 
                 (void *)profile);
 
     int status = sum_kernels(totals, profile, rank);
+    if (!status)
+        status = spread_busy_time(totals, profile);
     for (int kind = 0; !status && kind < SP_TIMER_KINDS; kind++)
         status = sum_timers(totals, profile, (enum sp_timer_kind)kind, rank);
     return status;

@@ -32,6 +32,7 @@ struct sp_totals {
     bool complete; /* every rank is here, and complete */
     double wall;   /* the longest of the ranks' */
     struct sp_kernel_figures tasks;
+    struct sp_spread busy;                      /* the time of all tasks, over the ranks that have workers */
     SP_ARRAY(const struct sp_worker *) workers; /* by rank, then id */
     SP_ARRAY(struct sp_kernel_total) kernels;   /* those that ran, the largest time first */
     /* Those that ran or have a sub-region that did. Regions: each after its parent, in order of first use. */

@@ -117,4 +117,8 @@ void sp_section_kernels(struct sp_tables *tables, const struct sp_section_input 
         sp_cell_text(tables, input->totals->kernels.items[i].kernel->name);
         sp_cells_spread(tables, &input->totals->kernels.items[i].time);
     }
+    if (!input->report->every_row && listed && input->totals->busy.ranks.count > 1) {
+        sp_cell_text(tables, "(all)");
+        sp_cells_spread(tables, &input->totals->busy);
+    }
 }

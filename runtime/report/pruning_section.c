@@ -1,5 +1,7 @@
 #include "report/sections.h"
 
+#include <inttypes.h>
+
 static const struct sp_column columns[] = {
     {"rank", "rank", SP_UNIT_COUNT},       {"total", "total", SP_UNIT_COUNT},
     {"exec", "exec", SP_UNIT_COUNT},       {"comm", "comm", SP_UNIT_COUNT},
@@ -40,10 +42,16 @@ void sp_section_pruning(struct sp_tables *tables, const struct sp_section_input 
         return;
 
     SP_BEGIN_TABLE(tables, "pruning", "Pruning", columns);
-    if (!input->report->per_rank && !input->report->every_row) {
+    if (!input->report->per_rank && !input->report->every_row)
         add_row(tables, input, -1, &sum);
-        return;
-    }
-    SP_EACH (rank, input->profile->ranks)
-        add_row(tables, input, rank->rank, &rank->pruning);
+    else
+        SP_EACH (rank, input->profile->ranks)
+            add_row(tables, input, rank->rank, &rank->pruning);
+
+    bool has_rest = sum.exec >= 0 && sum.comm >= 0 && sum.total > sum.exec && sum.total - sum.exec > sum.comm;
+    if (sum.pruned < 0 && has_rest)
+        sp_tables_remark(tables,
+                         "Insertions that did nothing on their rank: %" PRId64 ". starprof_mpi_decide can "
+                         "leave them out.",
+                         sum.total - sum.exec - sum.comm);
 }

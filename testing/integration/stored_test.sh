@@ -37,6 +37,22 @@ test_what_a_killed_ranks_trace_lacks_is_unknown() {
     lacks out '\<(nan|inf)\>'
 }
 
+test_an_idle_rank_shows_in_the_time_over_ranks() {
+    fixture
+    rm p/run-1/*.trace
+    edit p/run-1/rank-1.json '.kernels = []'
+    run starprof report p --sections kernels
+    has out '^  \(all\) +2 .* 0 +1 .* 0 +100\.0%$'
+}
+
+test_insertions_that_did_nothing_are_named() {
+    fixture
+    edit p/run-1/rank-0.json '.ranks[0].pruning = {total: 10, exec: 5, comm: 2, changed: null, pruned: null}'
+    edit p/run-1/rank-1.json '.ranks[0].pruning = {total: 10, exec: 5, comm: 1, changed: null, pruned: null}'
+    run starprof report p --sections pruning
+    has out 'did nothing on their rank: 7\. starprof_mpi_decide'
+}
+
 test_a_newer_version_is_refused() {
     fixture
     edit p/run-1/rank-1.json '.format = 2'
