@@ -54,15 +54,30 @@ static int compute(const struct sp_payload *payload, void *buffers[])
     return entries[payload->kernel][payload->precision].kernel(&payload->arguments, blocks, &space->kernel);
 }
 
+/* Work that was not done must neither count as a speed nor replace what the performance model has learnt. */
+static void disown_work(void)
+{
+    struct starpu_task *task = starpu_task_get_current();
+    task->flops = 0;
+#if STARPU_MAJOR_VERSION > 1 || STARPU_MINOR_VERSION >= 4
+    task->failed = 1;
+#endif
+}
+
 static void run(void *buffers[], void *packed)
 {
     struct sp_payload payload;
     starpu_codelet_unpack_args(packed, &payload);
-    if (sp_grid_skips(payload.grid, payload.stage))
+    if (sp_grid_skips(payload.grid, payload.stage)) {
+        disown_work();
         return;
+    }
     keep_blas_on_this_thread();
     int result = compute(&payload, buffers);
     /* As in LAPACK, pivoted LU goes on past a zero pivot. */
+    bool stops = result < 0 || (result && payload.kernel != SP_KERNEL_getrf);
+    if (stops)
+        disown_work();
     if (result)
-        sp_grid_fail(payload.grid, payload.stage, result, result < 0 || payload.kernel != SP_KERNEL_getrf);
+        sp_grid_fail(payload.grid, payload.stage, result, stops);
 }

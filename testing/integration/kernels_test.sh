@@ -59,6 +59,16 @@ test_performance_models() {
     done
 }
 
+test_skipped_tasks_have_no_flops_and_teach_no_model() {
+    need BLAS starpu_perfmodel_display
+    export STARPU_PERF_MODEL_DIR=$PWD/models
+    STARPU_SCHED=dmda profile indefinite
+    holds 'kernel("dgemm").count == 56 and ([.kernels[].flops // 0] | add) == 0'
+    [[ $(starpu_perfmodel_display --version 2>&1) != *' 1.3'* ]] || return 0
+    run starpu_perfmodel_display -s starprof_dgemm
+    lacks out '^[0-9a-f]{8}[[:space:]]'
+}
+
 test_many_tasks() {
     need BLAS
     profile starprof-testing -o sgemm -n 86 -b 2 -w --check

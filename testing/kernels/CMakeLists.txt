@@ -18,6 +18,9 @@ add_executable(corrupting_driver corrupt.c)
 target_link_libraries(corrupting_driver PRIVATE sp_driver)
 target_link_options(corrupting_driver PRIVATE LINKER:--wrap=starprof_matrix_to_lapack)
 
+add_executable(indefinite indefinite.c)
+target_link_libraries(indefinite PRIVATE starprof_kernels)
+
 if(NOT CUNIT_FOUND)
   return()
 endif()
