@@ -70,7 +70,7 @@ struct outcome run_problem(struct problem *problem, struct starprof_grid *grid, 
         outcome.seconds = starprof_time() - start;
         outcome.result = refusal ? refusal : info;
         if (kind != RUN_WARM_UP)
-            world_close_window();
+            starprof_stop();
     }
     if (!outcome.result && kind == RUN_CHECKED)
         outcome.residual = residual_of(problem, grid);

@@ -116,20 +116,8 @@ void world_stop_starpu(void)
     starpu_shutdown();
 }
 
-/* Chameleon's counters know no windows, so each window resumes them where the last one left them. */
-static unsigned long *const counters[] = {&RUNTIME_total_tasks, &RUNTIME_exec_tasks, &RUNTIME_comm_tasks,
-                                          &RUNTIME_changed_tasks};
-static unsigned long counted[SP_LENGTH(counters)];
-
-static void resume_counters(void)
-{
-    for (size_t i = 0; i < SP_LENGTH(counters); i++)
-        *counters[i] = counted[i];
-}
-
 void world_open_window(void)
 {
-    resume_counters();
 #if SP_WITH_MPI
     if (world.size > 1) {
         starprof_mpi_start(MPI_COMM_WORLD);
@@ -139,21 +127,13 @@ void world_open_window(void)
     starprof_start();
 }
 
-void world_close_window(void)
-{
-    starprof_stop();
-    for (size_t i = 0; i < SP_LENGTH(counters); i++)
-        counted[i] = *counters[i];
-}
-
 /* Each rank prints Chameleon's lines for itself, which name no rank; the merged report does. */
 void world_print_profile(void)
 {
     RUNTIME_kernelprofile_display();
     RUNTIME_schedprofile_display();
-    resume_counters();
     RUNTIME_stop_stats();
-    memset(counted, 0, sizeof counted);
+    RUNTIME_start_stats();
 #if SP_WITH_MPI
     if (world.size > 1)
         starprof_mpi_report(MPI_COMM_WORLD, stderr);

@@ -20,7 +20,6 @@ int world_start_starpu(int workers);
 void world_stop_starpu(void);
 
 void world_open_window(void);
-void world_close_window(void);
 void world_print_profile(void);
 
 /* Rank 0 prints it as one line on stderr. */
