@@ -173,6 +173,11 @@ static uint32_t job_of(struct reader *reader, enum key key, int *rank)
 static int name_job(struct reader *reader, struct sp_import_job *job)
 {
     const char *model = value_of(reader, MODEL), *name = value_of(reader, NAME);
+    /* The models of libstarprof_kernels have a prefix, and its tasks repeat their codelets' names. */
+    static const char prefix[] = "starprof_";
+    if (model && name && !strncmp(model, prefix, sizeof prefix - 1) &&
+        !strcmp(model + sizeof prefix - 1, name))
+        model = name;
     job->name = sp_names_intern(&reader->graph->names, model && *model ? model : name ? name : "unknown");
     return job->name == SP_NONE ? -ENOMEM : 0;
 }

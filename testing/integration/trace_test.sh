@@ -204,14 +204,12 @@ test_tasks_workers_and_critical_path_equal_those_of_fxt() {
     need FXT BLAS
     run env STARPU_FXT_TRACE=1 starprof-testing -o dpotrf -n 1536 -b 128 -w --trace
     run starprof import "$(fxt_file)" -o imported
-    # FxT names a task by its performance model, which has a prefix.
     local source
     for source in profile imported; do
         starprof report $source --format json >$source.json
-        jq -S '[.kernels[] | {name: (.name | ltrimstr("starprof_")), workers: [.workers[] | [.id, .count]] | sort}] | sort_by(.name)' $source.json >$source.tasks
+        jq -S '[.kernels[] | {name, workers: [.workers[] | [.id, .count]] | sort}] | sort_by(.name)' $source.json >$source.tasks
         # Each worker's kernels in the order in which it ran them.
-        starprof export $source --to csv -o - | tail -n +2 | sort -t , -k 3,3 -k 7,7g | cut -d , -f 3,4 |
-            sed s/starprof_// >$source.order
+        starprof export $source --to csv -o - | tail -n +2 | sort -t , -k 3,3 -k 7,7g | cut -d , -f 3,4 >$source.order
     done
     cmp profile.tasks imported.tasks
     cmp profile.order imported.order
