@@ -2,6 +2,7 @@
 #ifndef SP_COLLECT_PRIVATE_H
 #define SP_COLLECT_PRIVATE_H
 
+#include "analysis/analysis.h"
 #include "collect/pruning.h"
 #include "collect/recorder.h"
 #include "collect/share.h"
@@ -23,6 +24,7 @@ struct sp_private {
     struct sp_launch (*launch)(void);
     bool (*is_wanted)(void), (*wants_trace)(void); /* without reading the variables for good */
     bool (*is_reported_elsewhere)(void);
+    bool (*analyse_trace)(struct sp_analysis *analysis, struct sp_profile *profile, int64_t records_of_ranks);
     void (*refer_to_trace)(FILE *stream);
     bool (*record_clock)(int64_t instant, int64_t offset); /* false while there is no trace */
     int64_t (*begin_wait)(void); /* 0 if the wait is not to be recorded, and has no end */

@@ -66,7 +66,7 @@ static int print(FILE *stream, struct sp_profile *profile, unsigned sections)
         !profile->timers[SP_REGION].count && !profile->timers[SP_PHASE].count)
         return -ENOTSUP;
     struct sp_analysis analysis = {0};
-    if (sections & SP_SECTION_DIAGNOSIS && sp_trace_session_analyse(&analysis, profile))
+    if (sections & SP_SECTION_DIAGNOSIS && sp_trace_session_analyse(&analysis, profile, 0))
         report.analysis = &analysis;
     sigset_t mask = sp_write_signals_hold();
     int status = profile->failed ? -ENOMEM : sp_report_print(stream, &report);
@@ -241,7 +241,8 @@ void sp_reports_share(struct sp_share *share, bool is_last)
         share->wishes = (struct sp_wishes){.measures = true,
                                            .owes_report = report_is_owed && !program_has_reported,
                                            .per_rank = sp_settings.per_rank,
-                                           .sections = sp_settings.sections};
+                                           .sections = sp_settings.sections,
+                                           .trace_records = sp_trace_session_count_records()};
         program_has_reported = true;
     } else if (is_last && !sp_settings.silenced) {
         share_fxt_trace(&share->profile);

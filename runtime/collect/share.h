@@ -10,6 +10,7 @@ struct sp_wishes {
     bool lacked_memory;
     bool per_rank;
     unsigned sections;
+    int64_t trace_records;
 };
 
 struct sp_share {

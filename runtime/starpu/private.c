@@ -65,6 +65,7 @@ const struct sp_private *starprof_private(const char *version)
         .is_wanted = sp_settings_switch_on,
         .wants_trace = wants_trace,
         .is_reported_elsewhere = sp_output_is_reported_elsewhere,
+        .analyse_trace = sp_trace_session_analyse,
         .refer_to_trace = sp_trace_session_refer,
         .record_clock = record_clock,
         .begin_wait = begin_wait,

@@ -245,15 +245,30 @@ test_clocks_of_other_machines_are_aligned() {
     local wrong=(env "LD_PRELOAD=$programs/libwrong_clock.so" "ASAN_OPTIONS=$ASAN_OPTIONS:verify_asan_link_order=0") start=$SECONDS
     STARPROF_MODE=trace mpi 1 mpi_tasks : -np 1 "${wrong[@]}" CLOCK_AHEAD=5000 mpi_tasks : \
         -np 1 "${wrong[@]}" CLOCK_AHEAD=1000 mpi_tasks : -np 1 "${wrong[@]}" CLOCK_AHEAD=9000 mpi_tasks
-    has err 'For the diagnosis of this trace, run'
-    load
+    printed_is_stored
     holds ".analysis | .longest_chain == 20 and .makespan_s >= 0.04 and .makespan_s < $((SECONDS - start + 1))"
+}
+
+test_a_collective_report_has_the_diagnosis_if_it_can_read_every_trace() {
+    STARPROF_MODE=trace mpi 2 mpi_tasks multiple window report
+    has out '^Diagnosis'
+    lacks out 'For the diagnosis'
+    STARPROF_MODE=trace mpi 1 mpi_tasks : -np 1 env STARPROF_OUTPUT=elsewhere mpi_tasks
+    one_report
+    has err 'For the diagnosis of this trace, run'
+    lacks err '^Diagnosis|incomplete|cannot'
+}
+
+test_a_closed_pipe_does_not_end_the_job() {
+    mkfifo pipe
+    mpi 1 bash -c 'exec 3<>pipe 2>pipe 3<&- env --default-signal=PIPE mpi_regions' : -np 1 mpi_regions
+    load
+    holds '.complete and .ranks == 2'
 }
 
 test_traces_export_as_one_timeline_with_messages() {
     mpi 4 starprof run --trace -- unlinked_mpi_tasks
-    one_report
-    load
+    printed_is_stored
     ring_is_right 1
     holds '.analysis | .longest_chain == 20 and .time_s.communication > 0'
 
