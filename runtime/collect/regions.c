@@ -132,8 +132,15 @@ static __attribute__((noinline)) void announce_end(struct sp_thread_timer *timer
     sp_runtime_mark("end", timer->name);
 }
 
+static void end_unended(struct sp_thread *thread, const char *when);
+
 static ALWAYS_INLINE int begin(struct sp_thread *thread, int handle, bool resumed)
 {
+    /* A loop whose end has a mistyped name would otherwise nest the region in itself, ever deeper. */
+    if (RARELY(thread->region && thread->region->warned_of) && thread->region->handle == handle &&
+        !thread->refused_regions)
+        end_unended(thread, "it begins again");
+
     struct sp_thread_timer *outer = thread->region, *timer;
     int status;
     if (outer) {
@@ -151,6 +158,7 @@ static ALWAYS_INLINE int begin(struct sp_thread *thread, int handle, bool resume
         timer = thread->last_outermost;
     }
 
+    timer->warned_of = false;
     timer->shared = thread->is_main && !in_openmp_team();
     if (timer->shared)
         atomic_store_explicit(&main_thread.region, timer->number, memory_order_release);

@@ -48,6 +48,12 @@ test_each_misuse_warns_once_and_counting_goes_on() {
     done
 }
 
+test_an_end_mistyped_in_a_loop_warns_once_and_nests_nothing() {
+    profile regions mistyped_in_a_loop
+    tree_is 'output:1 solve/step/update:200 solve/step:200 solve:1'
+    has_times 1 err '^starprof: '
+}
+
 test_a_filter_leaves_children_and_shares_right() {
     profile STARPROF_REGIONS='solve, state-*,' regions filtered
     tree_is 'solve/state-a:1 solve/state-b:1 solve:1'

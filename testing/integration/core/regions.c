@@ -83,6 +83,18 @@ static void misuse(void)
     starprof_begin("open at exit");
 }
 
+static void mistyped_in_a_loop(void)
+{
+    starprof_begin("solve");
+    for (int i = 0; i < 200; i++) {
+        starprof_begin("step");
+        pass("update", 0);
+        starprof_end("stpe");
+    }
+    starprof_end("solve");
+    pass("output", 0);
+}
+
 static void filtered(void)
 {
     starprof_begin("solve");
@@ -326,7 +338,8 @@ static void forgetful_callbacks(void)
     stop_starpu();
 }
 
-SCENARIOS(SCENARIO(tree), SCENARIO(resumed), SCENARIO(reused_buffer), SCENARIO(misuse), SCENARIO(filtered),
-          SCENARIO(groups), SCENARIO(phases), SCENARIO(across_windows), SCENARIO(open_while_printing),
-          SCENARIO(large_and_small), SCENARIO(threads), SCENARIO(reported_meanwhile),
-          SCENARIO(switched_meanwhile), SCENARIO(stages), SCENARIO(forgetful_callbacks))
+SCENARIOS(SCENARIO(tree), SCENARIO(resumed), SCENARIO(reused_buffer), SCENARIO(misuse),
+          SCENARIO(mistyped_in_a_loop), SCENARIO(filtered), SCENARIO(groups), SCENARIO(phases),
+          SCENARIO(across_windows), SCENARIO(open_while_printing), SCENARIO(large_and_small),
+          SCENARIO(threads), SCENARIO(reported_meanwhile), SCENARIO(switched_meanwhile), SCENARIO(stages),
+          SCENARIO(forgetful_callbacks))
