@@ -43,7 +43,7 @@ static size_t validate(const char *label, const char *recorded, const char *opti
 int main(void)
 {
     static const char *const operations[] = {"dpotrf -n 3840", "dgetrf -n 3072", "dgeqrf -n 2304"};
-    size_t rounds = bench_rounds(5) < MOST_ROUNDS ? (size_t)bench_rounds(5) : MOST_ROUNDS;
+    size_t rounds = bench_rounds(15) < MOST_ROUNDS ? (size_t)bench_rounds(15) : MOST_ROUNDS;
     for (size_t i = 0; i < sizeof operations / sizeof *operations; i++) {
         char label[64], one[128], two[128];
         snprintf(label, sizeof label, "%s, 1 worker to 2", operations[i]);

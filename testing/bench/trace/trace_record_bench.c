@@ -39,14 +39,15 @@ int main(void)
         puts("  skipped: this build has no BLAS for the real Cholesky");
         return 0;
     }
-    compare("dpotrf, n = 4608, nb = 256: trace / no profiling", "",
-            "starprof-testing -o dpotrf -n 4608 -b 256 -w | awk -F ';' 'END { print \"{\\\"seconds\\\": \" "
+    /* A core's speed drifts by a tenth within seconds: only many short pairs resolve one percent. */
+    compare("dpotrf, n = 3072, nb = 256: trace / no profiling", "",
+            "starprof-testing -o dpotrf -n 3072 -b 256 -w | awk -F ';' 'END { print \"{\\\"seconds\\\": \" "
             "$(NF - 1) \"}\" }'",
-            15, 1.01);
-    shell(TRACED " starprof-testing -o dpotrf -n 4608 -b 256 -w --profile");
+            101, 1.01);
+    shell(TRACED " starprof-testing -o dpotrf -n 3072 -b 256 -w --profile");
     struct stat file;
     if (stat("p/run-1/rank-0.trace", &file))
         return 1;
-    bench_figure("its trace of 1140 tasks", (double)file.st_size / 1140, "B a task", BENCH_AT_MOST, 48);
+    bench_figure("its trace of 364 tasks", (double)file.st_size / 364, "B a task", BENCH_AT_MOST, 48);
     return 0;
 }
