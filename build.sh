@@ -63,8 +63,9 @@ test | bench) ;;
 demo) ((${#arguments[@]} == 0)) || fail "demo takes no argument, but got '${arguments[0]}'" ;;
 install)
     [[ ${#arguments[@]} == 1 && -n ${arguments[0]} ]] ||
-        fail "install needs one folder, as in: ./build.sh install ~/starprof"
+        fail "install needs one folder, as in: ./build.sh install ~/opt/starprof"
     prefix=$(absolute "${arguments[0]}")
+    [[ ! $prefix -ef $root ]] || fail "$prefix is the checkout itself: choose another folder, such as ~/opt/starprof"
     [[ $prefix != *[[:space:],:\;]* ]] ||
         fail "linker flags cannot name a prefix with a space, a comma, a colon or a semicolon: choose another"
     { mkdir -p "$prefix" 2>/dev/null && [[ -w $prefix ]]; } ||

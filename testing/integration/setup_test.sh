@@ -30,6 +30,7 @@ test_bad_arguments_are_refused_before_any_work() {
     refuses 'install needs one folder' install
     refuses 'install needs one folder' install ''
     refuses 'a prefix with a space' install 'a b'
+    refuses 'is the checkout itself' install "$SOURCE"
     refuses 'cannot write to .*/file/prefix' install file/prefix
     refuses 'needs a file' demo --starpu-tarball
     HOME=$PWD refuses "no file $PWD/absent" --starpu-tarball=~/absent demo
