@@ -1,4 +1,5 @@
 /* StarPU programs with no call of starprof's. */
+#include "../forked_child.h"
 #include "support.h"
 
 #include <math.h>

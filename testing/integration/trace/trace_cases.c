@@ -1,4 +1,6 @@
 /* trace_cases CASE [NUMBER]: small programs whose traces are known. */
+#include "../forked_child.h"
+
 #include <pthread.h>
 #include <starprof.h>
 #include <starpu.h>
