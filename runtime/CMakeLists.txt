@@ -1,7 +1,9 @@
 configure_file(config.h.in config.h @ONLY)
 
 # Everything that works on a profile. It sees no StarPU or MPI header.
-file(GLOB core_sources CONFIGURE_DEPENDS base/*.c model/*.c store/*.c analysis/*.c report/*.c)
+file(GLOB_RECURSE core_sources CONFIGURE_DEPENDS base/*.c model/*.c store/*.c graph/*.c import/*.c run/*.c
+     analysis/*.c report/*.c)
+list(FILTER core_sources EXCLUDE REGEX "/report/html/[^/]*$")
 add_library(sp_core STATIC ${core_sources})
 sp_strict(sp_core)
 target_include_directories(sp_core PUBLIC ${CMAKE_CURRENT_SOURCE_DIR} ${CMAKE_CURRENT_BINARY_DIR})

@@ -1,7 +1,6 @@
 #include "base/text.h"
 
 #include <pthread.h>
-#include <stdarg.h>
 #include <stdbool.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -116,15 +115,20 @@ char *sp_text_shell_word(const char *text)
     return word;
 }
 
-char *sp_text_format(const char *format, ...)
+char *sp_text_vformat(const char *format, va_list arguments)
 {
     locale_t locale = sp_locale_enter();
     char *text;
+    int length = vasprintf(&text, format, arguments);
+    sp_locale_leave(locale);
+    return length < 0 ? NULL : text;
+}
+
+char *sp_text_format(const char *format, ...)
+{
     va_list arguments;
     va_start(arguments, format);
-    if (vasprintf(&text, format, arguments) < 0)
-        text = NULL;
+    char *text = sp_text_vformat(format, arguments);
     va_end(arguments);
-    sp_locale_leave(locale);
     return text;
 }

@@ -5,6 +5,7 @@
 #include "base/message.h"
 
 #include <locale.h>
+#include <stdarg.h>
 #include <stddef.h>
 
 /*
@@ -38,5 +39,6 @@ char *sp_text_shell_word(const char *text);
 
 /* printf into new memory, with a decimal point. NULL without memory. */
 char *sp_text_format(const char *format, ...) SP_PRINTF(1);
+char *sp_text_vformat(const char *format, va_list arguments) __attribute__((format(printf, 1, 0)));
 
 #endif

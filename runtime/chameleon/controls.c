@@ -1,6 +1,6 @@
 /* Chameleon's clock, iterations, window and pruning counters. */
-#include "collect/private.h"
 #include "config.h"
+#include "session/private.h"
 
 #include <starprof.h>
 #include <starprof/chameleon.h>

@@ -1,8 +1,8 @@
 /* Chameleon's tables, line for line. */
 #include "base/text.h"
-#include "collect/private.h"
 #include "config.h"
 #include "model/totals.h"
+#include "session/private.h"
 
 #include <math.h>
 #include <starprof.h>

@@ -7,7 +7,7 @@
 
 #include "base/choices.h"
 #include "report/report.h"
-#include "store/load.h"
+#include "run/load.h"
 
 enum sp_exit {
     SP_EXIT_OK,

@@ -1,6 +1,6 @@
 #include "collect/groups.h"
 
-#include "collect/session.h"
+#include "collect/switch.h"
 #include "model/totals.h"
 
 #include <pthread.h>
@@ -12,7 +12,7 @@ static struct sp_map members; /* has the key (group, region) of each member */
 
 int starprof_group(const char *region, const char *group)
 {
-    if (!sp_session_is_on())
+    if (!sp_is_on())
         return 0;
     if (!region || !group)
         return sp_refuse_null_name("starprof_group");

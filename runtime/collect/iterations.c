@@ -1,8 +1,8 @@
 #include "collect/iterations.h"
 
-#include "collect/losses.h"
+#include "collect/dropped.h"
 #include "collect/runtime.h"
-#include "collect/session.h"
+#include "collect/switch.h"
 
 #include <starprof.h>
 
@@ -10,7 +10,7 @@ int sp_iteration_push(unsigned long number)
 {
     struct sp_thread *thread = sp_thread();
     if (!thread)
-        return sp_session_status_without_thread();
+        return sp_status_without_thread();
     uint64_t depth = thread->iteration_depth;
     if (!depth) {
         struct sp_labels labels = {SP_NONE, SP_NONE};
@@ -30,7 +30,7 @@ int sp_iteration_push(unsigned long number)
     thread->iteration_depth++;
     if (iteration != SP_NONE)
         return 0;
-    sp_losses_add(SP_LOST_ITERATION, 1);
+    sp_dropped_add(SP_DROPPED_ITERATION, 1);
     return -EOVERFLOW;
 }
 
@@ -51,7 +51,7 @@ int starprof_iteration_push(unsigned long iteration)
 
 int starprof_iteration_pop(void)
 {
-    if (!sp_iteration_pop() && sp_session_is_on()) {
+    if (!sp_iteration_pop() && sp_is_on()) {
         sp_warn_once("starprof_iteration_pop has no push before it on this thread, and is ignored");
         return -EINVAL;
     }

@@ -1,8 +1,8 @@
-#include "collect/losses.h"
+#include "collect/dropped.h"
 #include "collect/recorder.h"
 #include "collect/regions.h"
 #include "collect/runtime.h"
-#include "collect/session.h"
+#include "collect/switch.h"
 #include "collect/ticks.h"
 #include "collect/window.h"
 
@@ -40,7 +40,7 @@ int starprof_phase(const char *name)
 {
     struct sp_thread *thread = sp_thread();
     if (!thread)
-        return sp_session_status_without_thread();
+        return sp_status_without_thread();
     const struct sp_name *entry =
         name ? sp_name_look_up(&thread->names[SP_PHASE_NAME], SP_PHASE_NAME, name, 0) : NULL;
     struct sp_thread_timer *next = entry ? sp_thread_timer(thread, &thread->phases, entry->number) : NULL;
@@ -52,6 +52,6 @@ int starprof_phase(const char *name)
     sp_phase_end(thread);
     if (!name)
         return 0;
-    sp_losses_add(SP_LOST_PHASE, 1);
+    sp_dropped_add(SP_DROPPED_PHASE, 1);
     return -ENOMEM;
 }

@@ -1,6 +1,6 @@
 #include "collect/pruning.h"
 
-#include "collect/session.h"
+#include "collect/switch.h"
 
 #include <pthread.h>
 #include <starprof.h>
@@ -17,7 +17,7 @@ int starprof_count_decision(enum starprof_decision decision)
 {
     if ((unsigned)decision > STARPROF_DECISION_PRUNED)
         return -EINVAL;
-    (void)sp_session_is_on(); /* the first call opens the automatic window */
+    (void)sp_is_on(); /* the first call opens the automatic window */
     if (!counting)
         return 0;
     __atomic_fetch_add(counters[SP_PRUNING_TOTAL], 1, __ATOMIC_RELAXED);

@@ -1,6 +1,7 @@
 #include "collect/recorder.h"
 
 #include "base/clock.h"
+#include "base/machine.h"
 
 #include <fcntl.h>
 #include <pthread.h>
@@ -15,17 +16,16 @@
 #define HEAD_WORDS (offsetof(struct sp_record, fields) / sizeof(uint64_t))
 #define LONGEST_RECORD (sizeof(struct sp_record) / sizeof(uint64_t) + MOST_INLINE_KEYS)
 #define FLUSH_PERIOD_NS 500000000
-#define CACHE_LINE 128
 
 /* Positions count words and only grow. A record that starts near the end runs on into the spare words. */
 struct ring {
-    _Alignas(CACHE_LINE) _Atomic uint64_t head;
+    alignas(SP_CACHE_LINE) _Atomic uint64_t head;
     uint64_t next_check; /* of `tail`, which the owner reads only now and then */
-    _Alignas(CACHE_LINE) _Atomic uint64_t tail;
+    alignas(SP_CACHE_LINE) _Atomic uint64_t tail;
     uint64_t limit; /* of the emptying under way */
     atomic_bool abandoned;
     struct ring *next;
-    _Alignas(CACHE_LINE) uint64_t words[RING_WORDS + LONGEST_RECORD];
+    alignas(SP_CACHE_LINE) uint64_t words[RING_WORDS + LONGEST_RECORD];
 };
 
 atomic_bool sp_recording;
@@ -49,11 +49,11 @@ static struct {
     sem_t wake;
 } recorder = {.lock = PTHREAD_ERRORCHECK_MUTEX_INITIALIZER_NP};
 
-static _Thread_local struct {
+static SP_THREAD_LOCAL struct {
     struct ring *ring;
     uint32_t number_plus_one;
-    uint64_t names;
-} own __attribute__((tls_model("initial-exec")));
+    uint64_t identities;
+} own;
 
 bool sp_recorder_lock(void)
 {
@@ -282,7 +282,7 @@ void sp_recorder_open(const char *path, int64_t origin, void (*put_tables)(struc
 
 static struct ring *add_ring(void)
 {
-    struct ring *ring = aligned_alloc(CACHE_LINE, sizeof *ring);
+    struct ring *ring = aligned_alloc(SP_CACHE_LINE, sizeof *ring);
     if (!ring || pthread_setspecific(recorder.ring_key, ring)) {
         free(ring);
         return NULL;
@@ -384,9 +384,9 @@ uint32_t sp_recorder_thread(void)
     return own.number_plus_one - 1;
 }
 
-uint64_t sp_recorder_new_name(void)
+uint64_t sp_recorder_new_identity(void)
 {
-    return (uint64_t)sp_recorder_thread() << 40 | ++own.names;
+    return (uint64_t)sp_recorder_thread() << 40 | ++own.identities;
 }
 
 void sp_recorder_add_span(uint32_t thread, enum sp_timer_kind kind, uint32_t timer, int64_t begin,

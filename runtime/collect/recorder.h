@@ -12,7 +12,7 @@
 #define SP_COLLECT_RECORDER_H
 
 #include "model/trace.h"
-#include "store/trace_sink.h"
+#include "store/trace/sink.h"
 
 #include <stdatomic.h>
 
@@ -59,8 +59,8 @@ void sp_recorder_add_gap(enum sp_gap gap);
 /* The calling thread's number in the trace. */
 uint32_t sp_recorder_thread(void);
 
-/* A name for a task that no other has, and that is not 0. */
-uint64_t sp_recorder_new_name(void);
+/* An identity for a task that no other has, and that is not 0. */
+uint64_t sp_recorder_new_identity(void);
 
 /* A thread's stay in a region or a phase. */
 void sp_recorder_add_span(uint32_t thread, enum sp_timer_kind kind, uint32_t timer, int64_t begin,

@@ -1,10 +1,10 @@
 #include "collect/regions.h"
 
 #include "bridges/bridge.h"
-#include "collect/losses.h"
+#include "collect/dropped.h"
 #include "collect/recorder.h"
 #include "collect/runtime.h"
-#include "collect/session.h"
+#include "collect/switch.h"
 #include "collect/ticks.h"
 #include "collect/window.h"
 
@@ -85,7 +85,7 @@ static int refuse(struct sp_thread *thread, const char *name)
             "region \"%.200s\" is not measured: it is nested more than %d deep, past the limit of %d "
             "names, or memory ran out. Does each begin have its end?",
             name, SP_MAX_REGION_DEPTH, SP_MAX_NAMES);
-    sp_losses_add(SP_LOST_REGION, 1);
+    sp_dropped_add(SP_DROPPED_REGION, 1);
     return -EOVERFLOW;
 }
 
@@ -162,7 +162,7 @@ static ALWAYS_INLINE int begin(struct sp_thread *thread, int handle, bool resume
     timer->shared = thread->is_main && !in_openmp_team();
     if (timer->shared)
         atomic_store_explicit(&main_thread.region, timer->number, memory_order_release);
-    if (RARELY(atomic_load_explicit(&sp_session.regions_are_announced, memory_order_relaxed)))
+    if (RARELY(atomic_load_explicit(&sp_switch.regions_are_announced, memory_order_relaxed)))
         announce_begin(timer);
 
     sp_gate_enter(thread);
@@ -295,7 +295,7 @@ static ALWAYS_INLINE int begin_by_name(const char *name, bool resumed)
 {
     struct sp_thread *thread = sp_thread();
     if (RARELY(!thread))
-        return sp_session_status_without_thread();
+        return sp_status_without_thread();
     if (RARELY(!name))
         return sp_refuse_null_name("a region");
     int handle = handle_of(thread, name);
@@ -323,7 +323,7 @@ int starprof_end(const char *name)
 {
     struct sp_thread *thread = sp_thread();
     if (RARELY(!thread))
-        return sp_session_status_without_thread();
+        return sp_status_without_thread();
     if (RARELY(!name))
         return sp_refuse_null_name("a region");
     int handle = handle_to_end(thread, name);
@@ -334,7 +334,7 @@ int starprof_end_work(const char *name, double amount, const char *unit)
 {
     struct sp_thread *thread = sp_thread();
     if (!thread)
-        return sp_session_status_without_thread();
+        return sp_status_without_thread();
     if (!name)
         return sp_refuse_null_name("a region");
     int handle = handle_to_end(thread, name);
@@ -345,7 +345,7 @@ int starprof_handle(const char *name)
 {
     struct sp_thread *thread = sp_thread();
     if (!thread)
-        return sp_session_status_without_thread();
+        return sp_status_without_thread();
     return name ? handle_of(thread, name) : sp_refuse_null_name("a region");
 }
 
@@ -354,7 +354,7 @@ int starprof_begin_handle(int handle)
     if (handle == UNMEASURED)
         return 0;
     struct sp_thread *thread = sp_thread();
-    return RARELY(!thread) ? sp_session_status_without_thread() : begin(thread, handle, false);
+    return RARELY(!thread) ? sp_status_without_thread() : begin(thread, handle, false);
 }
 
 int starprof_resume_handle(int handle)
@@ -362,7 +362,7 @@ int starprof_resume_handle(int handle)
     if (handle == UNMEASURED)
         return 0;
     struct sp_thread *thread = sp_thread();
-    return RARELY(!thread) ? sp_session_status_without_thread() : begin(thread, handle, true);
+    return RARELY(!thread) ? sp_status_without_thread() : begin(thread, handle, true);
 }
 
 int starprof_end_handle(int handle)
@@ -370,7 +370,7 @@ int starprof_end_handle(int handle)
     if (handle == UNMEASURED)
         return 0;
     struct sp_thread *thread = sp_thread();
-    return RARELY(!thread) ? sp_session_status_without_thread() : end(thread, handle, 0);
+    return RARELY(!thread) ? sp_status_without_thread() : end(thread, handle, 0);
 }
 
 int starprof_end_work_handle(int handle, double amount, const char *unit)
@@ -378,5 +378,5 @@ int starprof_end_work_handle(int handle, double amount, const char *unit)
     if (handle == UNMEASURED)
         return 0;
     struct sp_thread *thread = sp_thread();
-    return thread ? end_work(thread, handle, amount, unit) : sp_session_status_without_thread();
+    return thread ? end_work(thread, handle, amount, unit) : sp_status_without_thread();
 }

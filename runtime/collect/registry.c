@@ -1,8 +1,8 @@
 #include "collect/registry.h"
 
-#include "collect/settings.h"
+#include "collect/filter.h"
 #include "model/totals.h"
-#include "store/trace_sink.h"
+#include "store/trace/sink.h"
 
 #include <pthread.h>
 #include <string.h>
@@ -25,7 +25,7 @@ static struct sp_profile iterations; /* only its tree of iterations is used */
 
 static struct sp_name intern(enum sp_name_kind kind, const char *text, uint32_t colour)
 {
-    struct sp_name name = {.excluded = kind == SP_REGION_NAME && !sp_settings_keep_region(text)};
+    struct sp_name name = {.excluded = kind == SP_REGION_NAME && !sp_filter_keeps(text)};
     pthread_mutex_lock(&lock);
     name.number = sp_names_find(&names[kind], text);
     if (name.number == SP_NONE && names[kind].texts.count < SP_MAX_NAMES)

@@ -1,7 +1,7 @@
 #include "collect/tasks.h"
 
+#include "collect/dropped.h"
 #include "collect/iterations.h"
-#include "collect/losses.h"
 #include "collect/regions.h"
 #include "collect/runtime.h"
 #include "collect/window.h"
@@ -40,11 +40,11 @@ void sp_task_count(struct sp_thread *thread, const struct sp_finished_task *task
     struct sp_kernel_cell *cell = cell_of(thread, task->kernel, task->worker);
     if (!cell || (region != SP_NONE && sp_array_extend(&thread->region_tasks, (size_t)region + 1)) ||
         (iteration != SP_NONE && sp_array_extend(&thread->iteration_tasks, (size_t)iteration + 1))) {
-        sp_losses_add(SP_LOST_TASK, 1);
+        sp_dropped_add(SP_DROPPED_TASK, 1);
         return;
     }
     if (task->kernel == SP_NONE)
-        sp_losses_add(SP_LOST_KERNEL_NAME, 1);
+        sp_dropped_add(SP_DROPPED_KERNEL_NAME, 1);
 
     double time = sp_seconds(task->end - task->start);
     sp_kernel_figures_add(&cell->figures, time, task->flops, (double)task->bytes);

@@ -1,10 +1,10 @@
 #include "collect/thread.h"
 
 #include "collect/recorder.h"
-#include "collect/session.h"
-#include "collect/snapshot.h"
+#include "collect/ticks.h"
 
 #include <linux/membarrier.h>
+#include <math.h>
 #include <pthread.h>
 #include <sched.h>
 #include <string.h>
@@ -25,6 +25,60 @@ static unsigned char usual_detours;
 static pthread_key_t exit_key;
 static void (*thread_at_exit)(struct sp_thread *thread);
 
+static bool is_open(const struct sp_thread *thread, const struct sp_thread_timer *timer)
+{
+    const struct sp_thread_timer *open = thread->region;
+    while (open && open != timer)
+        open = open->outer;
+    return open || timer == thread->phase;
+}
+
+static void add_timers(struct sp_profile *profile, const struct sp_thread *thread, enum sp_timer_kind kind,
+                       double tick)
+{
+    SP_EACH (place, (kind == SP_REGION ? &thread->regions : &thread->phases)->list) {
+        const struct sp_thread_timer *timer = *place;
+        struct sp_timer_ticks sums = timer->sums;
+        double time = fmax(tick * (double)(sums.earlier_calls + sums.call), 0);
+        if (!sums.calls && time == 0)
+            continue;
+        /* A call that is under way may be the longest already, but is not known to be the shortest. */
+        int64_t shortest = sums.shortest;
+        sp_timer_close_call(&sums);
+        if (shortest && is_open(thread, timer))
+            sums.shortest = shortest;
+
+        struct sp_timer_part part = {.figures = {.calls = sums.calls,
+                                                 .self = fmax(time - tick * (double)sums.inner, 0),
+                                                 .shortest = tick * (double)sums.shortest,
+                                                 .longest = tick * (double)sums.longest,
+                                                 .work = sums.work}};
+        sp_moments_add(&part.figures.threads, time);
+        sp_profile_add_timer_part(profile, kind, sp_registry_export_timer(profile, kind, timer->number),
+                                  &part, timer->unit);
+    }
+}
+
+void sp_thread_describe(struct sp_profile *profile, const struct sp_thread *thread)
+{
+    double tick = sp_seconds_per_tick();
+    add_timers(profile, thread, SP_REGION, tick);
+    add_timers(profile, thread, SP_PHASE, tick);
+    SP_EACH (cell, thread->cells)
+        if (cell->figures.time.count)
+            sp_profile_add_kernel_part(
+                profile, sp_registry_export_kernel(profile, cell->kernel),
+                &(struct sp_kernel_part){.worker = cell->worker, .figures = cell->figures});
+    for (uint32_t i = 0; i < thread->region_tasks.count; i++)
+        if (thread->region_tasks.items[i].count)
+            sp_profile_add_timer_part(profile, SP_REGION, sp_registry_export_timer(profile, SP_REGION, i),
+                                      &(struct sp_timer_part){.tasks = thread->region_tasks.items[i]}, NULL);
+    for (uint32_t i = 0; i < thread->iteration_tasks.count; i++)
+        if (thread->iteration_tasks.items[i].count)
+            sp_profile_add_iteration_tasks(profile, sp_registry_export_iteration(profile, i),
+                                           &thread->iteration_tasks.items[i]);
+}
+
 static void free_timers(struct sp_thread_timers *timers)
 {
     SP_EACH (timer, timers->list)
@@ -42,7 +96,7 @@ static void retire(void *value)
     sp_this_thread = NULL;
 
     pthread_mutex_lock(&list_lock);
-    sp_snapshot_thread(&exited, thread);
+    sp_thread_describe(&exited, thread);
     *thread->link = thread->next;
     if (thread->next)
         thread->next->link = thread->link;
@@ -71,7 +125,7 @@ int sp_threads_open(void (*at_exit)(struct sp_thread *thread))
 
 struct sp_thread *sp_thread_create(void)
 {
-    if (!sp_session_is_on())
+    if (!sp_is_on())
         return NULL;
     struct sp_thread *thread = aligned_alloc(alignof(struct sp_thread), sizeof *thread);
     if (!thread || pthread_setspecific(exit_key, thread)) {

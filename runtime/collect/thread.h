@@ -10,13 +10,10 @@
 #define SP_COLLECT_THREAD_H
 
 #include "collect/registry.h"
+#include "collect/switch.h"
 #include "collect/timer.h"
 
-#include <stdalign.h>
 #include <stdatomic.h>
-
-#define SP_CACHE_LINE 64
-#define SP_THREAD_LOCAL _Thread_local __attribute__((tls_model("initial-exec")))
 
 struct sp_kernel_cell {
     uint32_t kernel;
@@ -93,6 +90,9 @@ static inline void sp_gate_leave(struct sp_thread *thread)
 /* Gives the first thread; `next` leads to the others. Call it outside the gate. */
 struct sp_thread *sp_threads_freeze(void);
 void sp_threads_thaw(void);
+
+/* Adds the figures of a thread that is frozen or exiting, as rank 0's. */
+void sp_thread_describe(struct sp_profile *profile, const struct sp_thread *thread);
 
 /* The figures of the threads that have exited. Only while frozen. */
 struct sp_profile *sp_threads_exited(void);

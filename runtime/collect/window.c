@@ -1,6 +1,6 @@
 #include "collect/window.h"
 
-#include "collect/losses.h"
+#include "collect/dropped.h"
 #include "collect/pruning.h"
 #include "collect/recorder.h"
 #include "collect/runtime.h"
@@ -156,7 +156,7 @@ void sp_window_forget_frozen(struct sp_thread *threads)
     }
     for_open_timers(threads, count_anew, 0);
     sp_profile_free(sp_threads_exited());
-    sp_losses_forget();
+    sp_dropped_forget();
     closed_count = 0;
     closed_length = 0;
     sp_windows.first = sp_windows.opened = caught_up;

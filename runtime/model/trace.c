@@ -8,7 +8,7 @@ void sp_trace_free(struct sp_trace *trace)
     sp_array_free(&trace->waits);
     sp_array_free(&trace->awaited);
     sp_array_free(&trace->spans);
-    sp_array_free(&trace->transfers);
+    sp_array_free(&trace->deliveries);
     sp_array_free(&trace->windows);
     *trace = (struct sp_trace){0};
 }

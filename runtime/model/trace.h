@@ -68,8 +68,8 @@ struct sp_span {
     uint32_t timer;
 };
 
-/* Data that went from one rank to another. */
-struct sp_transfer {
+/* A message whose send and receive are both known. */
+struct sp_delivery {
     int64_t sent, received;
     int source, destination;
     uint64_t bytes;
@@ -91,7 +91,7 @@ struct sp_trace {
     SP_ARRAY(struct sp_wait) waits; /* by thread, then time */
     SP_ARRAY(uint32_t) awaited;
     SP_ARRAY(struct sp_span) spans;
-    SP_ARRAY(struct sp_transfer) transfers;
+    SP_ARRAY(struct sp_delivery) deliveries;
     SP_ARRAY(struct sp_window) windows;
 
     bool complete;      /* false if a rank was killed, is missing or has a damaged file */

@@ -1,6 +1,6 @@
 # libstarprof_mpi. Like libstarprof it finds MPI and StarPU-MPI with dlsym, so that it can be preloaded anywhere.
 
-if(NOT STARPROF_HAVE_MPI OR NOT TARGET starprof)
+if(NOT STARPROF_HAVE_MPI)
   return()
 endif()
 

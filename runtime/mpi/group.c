@@ -3,7 +3,7 @@
 #include "base/signals.h"
 #include "mpi/clock.h"
 #include "report/report.h"
-#include "store/load.h"
+#include "run/load.h"
 
 #include <stdatomic.h>
 #include <string.h>

@@ -7,7 +7,7 @@
 #ifndef SP_MPI_REAL_H
 #define SP_MPI_REAL_H
 
-#include "collect/private.h"
+#include "session/private.h"
 
 #include <starpu_mpi.h>
 #include <stdbool.h>

@@ -2,7 +2,7 @@
 #ifndef SP_MPI_TREE_H
 #define SP_MPI_TREE_H
 
-#include "collect/share.h"
+#include "session/share.h"
 
 /* One rank's end of a group. Messages between two ranks keep their order. The calls give 0 or not. */
 struct sp_link {

@@ -7,7 +7,7 @@
 #include <math.h>
 #include <string.h>
 
-#define SECONDS(time) sp_figure(SP_UNIT_SECONDS, (time)).text
+#define SECONDS(time) sp_shown(SP_UNIT_SECONDS, (time)).text
 
 #define LARGE_FOR_NOISE 0.05
 
@@ -100,7 +100,7 @@ static void add_summary(struct sp_tables *tables, const struct sp_comparison *co
         sp_tables_remark(tables, "The second run is %s: its %s is %s instead of %s, %s (%s) %s.",
                          delta > 0 ? "slower" : "faster", measure, SECONDS(run->time[SP_AFTER]),
                          SECONDS(run->time[SP_BEFORE]), SECONDS(fabs(delta)),
-                         sp_figure(SP_UNIT_SHARE, fabs(relative_delta(run))).text,
+                         sp_shown(SP_UNIT_SHARE, fabs(relative_delta(run))).text,
                          delta > 0 ? "more" : "less");
         remark_on_factor(tables, comparison);
     }

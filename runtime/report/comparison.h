@@ -2,8 +2,8 @@
 #ifndef SP_REPORT_COMPARISON_H
 #define SP_REPORT_COMPARISON_H
 
-#include "analysis/comparison.h"
-#include "report/table.h"
+#include "analysis/compare/comparison.h"
+#include "report/render/table.h"
 
 #include <jansson.h>
 

@@ -1,5 +1,5 @@
-#include "report/diagnosis.h"
 #include "report/json.h"
+#include "report/sections/diagnosis.h"
 
 #include <math.h>
 

@@ -1,7 +1,7 @@
 #include "report/json.h"
 
 #include "base/text.h"
-#include "report/diagnosis.h"
+#include "report/sections/diagnosis.h"
 
 #include <math.h>
 

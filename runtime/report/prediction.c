@@ -43,9 +43,9 @@ static void remark_on_scenario(struct sp_tables *tables, const struct sp_predict
     sp_tables_remark(
         tables, "Predicted makespan with %zu %s worker%s%s: %s, %s times as %s as the replay's %s on %zu.",
         report->asked.workers, plan->kind, report->asked.workers == 1 ? "" : "s", each,
-        sp_figure(SP_UNIT_SECONDS, report->asked.makespan).text,
-        sp_figure(SP_UNIT_NUMBER, speedup < 0.995 ? 1 / speedup : speedup).text,
-        speedup < 0.995 ? "long" : "fast", sp_figure(SP_UNIT_SECONDS, report->replay.makespan).text,
+        sp_shown(SP_UNIT_SECONDS, report->asked.makespan).text,
+        sp_shown(SP_UNIT_NUMBER, speedup < 0.995 ? 1 / speedup : speedup).text,
+        speedup < 0.995 ? "long" : "fast", sp_shown(SP_UNIT_SECONDS, report->replay.makespan).text,
         plan->workers);
     for (size_t i = 0; report->scenario.speedups && i < report->profile->kernels.count; i++)
         if (report->scenario.speedups[i] != 1)

@@ -2,8 +2,8 @@
 #ifndef SP_REPORT_PREDICTION_H
 #define SP_REPORT_PREDICTION_H
 
-#include "analysis/prediction.h"
-#include "report/table.h"
+#include "analysis/replay/prediction.h"
+#include "report/render/table.h"
 
 #include <jansson.h>
 

@@ -1,6 +1,8 @@
+#include "report/report.h"
+
 #include "base/text.h"
-#include "report/diagnosis.h"
-#include "report/sections.h"
+#include "report/sections/diagnosis.h"
+#include "report/sections/sections.h"
 
 const struct sp_choice sp_section_choices[] = {
     {"diagnosis", SP_SECTION_DIAGNOSIS},

@@ -2,7 +2,7 @@
 
 #include "base/text.h"
 #include "collect/runtime.h"
-#include "collect/settings.h"
+#include "session/settings.h"
 #include "starpu/real.h"
 
 #include <limits.h>

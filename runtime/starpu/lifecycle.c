@@ -1,7 +1,7 @@
 /* StarPU's start and end. Calls may nest: only the first start and the last end count. */
-#include "collect/reports.h"
 #include "collect/runtime.h"
-#include "collect/session.h"
+#include "session/reports.h"
+#include "session/session.h"
 #include "starpu/counters.h"
 #include "starpu/fxt.h"
 #include "starpu/iterations.h"
@@ -42,7 +42,7 @@ static void prepare(void)
         bool window_is_open = sp_session_before_runtime();
         if (sp_real.fits)
             sp_fxt_prepare(window_is_open);
-        else if (sp_session_is_on())
+        else if (sp_is_on())
             sp_real_explain_misfit();
         prepared = true;
     }
@@ -53,7 +53,7 @@ static void attach(void)
 {
     sp_runtime_is_running = true;
     sp_fxt_attach();
-    if (!sp_session_is_on())
+    if (!sp_is_on())
         return;
     const struct starpu_sched_policy *policy = sp_real.sched_ctx_get_sched_policy(0);
     snprintf(scheduler, sizeof scheduler, "%s", policy && policy->policy_name ? policy->policy_name : "");

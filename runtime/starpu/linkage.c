@@ -1,7 +1,7 @@
 /* Says so when the program's calls of StarPU cannot reach our hooks. */
 #include "base/message.h"
 #include "collect/runtime.h"
-#include "collect/settings.h"
+#include "session/settings.h"
 #include "starpu/real.h"
 
 #include <dlfcn.h>

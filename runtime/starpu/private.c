@@ -1,12 +1,12 @@
-#include "collect/private.h"
+#include "session/private.h"
 
-#include "collect/output.h"
-#include "collect/recorder_session.h"
-#include "collect/reports.h"
-#include "collect/session.h"
-#include "collect/settings.h"
 #include "collect/traffic.h"
 #include "config.h"
+#include "session/output.h"
+#include "session/reports.h"
+#include "session/session.h"
+#include "session/settings.h"
+#include "session/trace.h"
 #include "starpu/trace_tasks.h"
 
 #include <string.h>

@@ -236,11 +236,11 @@ static int submit(struct starpu_task *task, int (*real_submit)(struct starpu_tas
     unlock(state);
 
     /* Once StarPU has accepted it, the task may be gone at any moment. */
-    uint64_t name = traced ? traced->name : 0;
+    uint64_t identity = traced ? traced->identity : 0;
     int64_t wait_begin = traced && task->synchronous ? sp_trace_wait_begin() : 0;
     int status = real_submit(task);
     if (wait_begin)
-        sp_trace_wait_end(wait_begin, SP_WAIT_TASK, 0, &name, 1);
+        sp_trace_wait_end(wait_begin, SP_WAIT_TASK, 0, &identity, 1);
     if (status == -ENODEV && has_codelet) {
         lock(state);
         if (traced)

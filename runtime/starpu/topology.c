@@ -1,6 +1,6 @@
 #include "starpu/topology.h"
 
-#include "collect/settings.h"
+#include "session/settings.h"
 #include "starpu/real.h"
 
 #include <hwloc.h>

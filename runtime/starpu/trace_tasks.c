@@ -27,7 +27,7 @@ size_t sp_traced_task_size(const struct starpu_task *task)
 
 void sp_traced_task_prepare(struct sp_traced_task *traced, size_t size)
 {
-    traced->name = sp_recorder_new_name();
+    traced->identity = sp_recorder_new_identity();
     traced->capacity = (uint32_t)((size - sizeof *traced) / sizeof(uint64_t));
 }
 
@@ -50,13 +50,13 @@ uint64_t sp_trace_access(starpu_data_handle_t handle, enum starpu_data_access_mo
     return (uintptr_t)handle | access;
 }
 
-uint64_t sp_trace_current_name(void)
+uint64_t sp_trace_current_identity(void)
 {
     if (sp_trace_acquisition)
         return sp_trace_acquisition;
     struct starpu_task *current = sp_real.task_get_current();
     const struct sp_traced_task *traced = current ? sp_traced_task_of(current, false) : NULL;
-    return traced ? traced->name : 0;
+    return traced ? traced->identity : 0;
 }
 
 static void forget_accesses(struct sp_traced_task *traced)
@@ -80,7 +80,7 @@ static enum starpu_data_access_mode mode_of(const struct starpu_task *task, unsi
 void sp_trace_task_submitted(struct sp_traced_task *traced, const struct starpu_task *task, bool ordered)
 {
     traced->thread = sp_recorder_thread();
-    traced->submitter = sp_trace_current_name();
+    traced->submitter = sp_trace_current_identity();
     traced->regenerated = 0;
     forget_accesses(traced);
 
@@ -103,13 +103,13 @@ void sp_trace_task_submitted(struct sp_traced_task *traced, const struct starpu_
 void sp_trace_task_regenerated(struct sp_traced_task *traced)
 {
     traced->thread = sp_recorder_thread();
-    traced->submitter = traced->name;
+    traced->submitter = traced->identity;
     traced->regenerated = sp_clock_ns();
     if (!traced->follows_itself)
         sp_recorder_add(&(struct sp_record){.type = SP_RECORD_TASK_DEPEND,
                                             .count = 1,
-                                            .keys = &traced->name,
-                                            .depend = {traced->regenerated, (int64_t)traced->name}});
+                                            .keys = &traced->identity,
+                                            .depend = {traced->regenerated, (int64_t)traced->identity}});
     traced->follows_itself = true;
 }
 
@@ -180,7 +180,7 @@ static void record_task(const struct sp_traced_task *traced, const struct starpu
                  .duration = executed && end > finished->start ? end - finished->start : 0,
                  .ready = end,
                  .submit = traced->regenerated ? traced->regenerated : sp_starpu_instant(info->submit_time),
-                 .name = (int64_t)traced->name,
+                 .identity = (int64_t)traced->identity,
                  .worker = finished->worker,
                  .kernel = finished->kernel,
                  .bytes = (int64_t)finished->bytes,

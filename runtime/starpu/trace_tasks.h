@@ -7,7 +7,7 @@
 #include "starpu/state.h"
 
 struct sp_traced_task {
-    uint64_t name, submitter;
+    uint64_t identity, submitter;
     int64_t regenerated;     /* when StarPU submitted it again by itself, or 0 */
     int64_t released;        /* on 1.3, when it became ready with nothing to execute, or 0 */
     uint64_t *more_accesses; /* in place of `accesses`, if those have too little room */
@@ -47,10 +47,10 @@ void sp_trace_task_ended(struct sp_traced_task *traced, const struct starpu_task
 /* Once the program's callback has returned, for a task that this thread's worker has executed. */
 void sp_trace_callback_ended(void);
 
-/* The name of the task or acquisition whose kernel or callback this thread is running, or 0. */
-uint64_t sp_trace_current_name(void);
+/* The identity of the task or acquisition whose kernel or callback this thread is running, or 0. */
+uint64_t sp_trace_current_identity(void);
 
-/* While an acquisition's callback runs on this thread, its name. */
+/* While an acquisition's callback runs on this thread, its identity. */
 extern SP_THREAD_LOCAL uint64_t sp_trace_acquisition;
 
 /* The key of an access. */

@@ -1,10 +1,10 @@
 /* Imports any bytes as tasks.rec. What is accepted must be in order, and come back whole from a stored run.
  */
 #include "analysis/analysis.h"
+#include "import/import.h"
+#include "run/load.h"
+#include "run/save.h"
 #include "store/folder.h"
-#include "store/import.h"
-#include "store/load.h"
-#include "store/save.h"
 
 #include <ftw.h>
 #include <string.h>

@@ -1,7 +1,7 @@
 /* Reads any bytes as a stored profile. What is accepted must survive a round trip, and give every report. */
-#include "report/csv.h"
 #include "report/json.h"
-#include "store/load.h"
+#include "report/render/csv.h"
+#include "run/load.h"
 #include "store/profile_json.h"
 
 #include <string.h>

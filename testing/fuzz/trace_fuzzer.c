@@ -6,8 +6,8 @@
  * file.
  */
 #include "analysis/analysis.h"
-#include "store/trace_file.h"
-#include "store/trace_sink.h"
+#include "graph/trace_file.h"
+#include "store/trace/sink.h"
 
 #include <stdio.h>
 #include <string.h>

@@ -1,5 +1,5 @@
 /* Random task graphs, against the definitions worked out one nanosecond at a time. */
-#include "analysis/prediction.h"
+#include "analysis/replay/prediction.h"
 #include "synthetic.h"
 #include "unit.h"
 

@@ -1,5 +1,5 @@
 /* Pairs of made-up runs that differ in one known way, compared with and without their traces. */
-#include "analysis/comparison.h"
+#include "analysis/compare/comparison.h"
 #include "synthetic.h"
 #include "unit.h"
 

@@ -1,5 +1,5 @@
 /* Runs with one fault each, whose costs follow from how they are made. */
-#include "report/diagnosis.h"
+#include "report/sections/diagnosis.h"
 #include "synthetic.h"
 #include "unit.h"
 

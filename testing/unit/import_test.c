@@ -1,4 +1,4 @@
-#include "store/import.h"
+#include "import/import.h"
 #include "unit.h"
 
 #include <string.h>

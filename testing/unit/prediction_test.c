@@ -1,5 +1,5 @@
 /* Predictions whose right answer is a formula, or the same program made again with other workers. */
-#include "analysis/prediction.h"
+#include "analysis/replay/prediction.h"
 #include "synthetic.h"
 #include "unit.h"
 

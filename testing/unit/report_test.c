@@ -144,9 +144,9 @@ static void figures_keep_three_digits(void)
                  {SP_UNIT_NUMBER, 9.996, "10.0"},
                  {SP_UNIT_NUMBER, INFINITY, "-"}};
     for (size_t i = 0; i < SP_LENGTH(cases); i++)
-        CU_ASSERT_STRING_EQUAL(sp_figure(cases[i].unit, cases[i].number).text, cases[i].text);
+        CU_ASSERT_STRING_EQUAL(sp_shown(cases[i].unit, cases[i].number).text, cases[i].text);
     struct sp_cell largest = {.known = true, .count = UINT64_MAX};
-    CU_ASSERT_STRING_EQUAL(sp_cell_figure(SP_UNIT_COUNT, &largest).text, "18446744073709551615");
+    CU_ASSERT_STRING_EQUAL(sp_cell_shown(SP_UNIT_COUNT, &largest).text, "18446744073709551615");
 }
 
 UNIT_MAIN(UNIT(regions_meet_by_path_in_any_order),

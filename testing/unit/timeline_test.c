@@ -1,4 +1,4 @@
-#include "report/timeline.h"
+#include "report/export/timeline.h"
 #include "unit.h"
 
 static struct sp_profile profile;

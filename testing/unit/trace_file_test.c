@@ -1,6 +1,6 @@
 /* Trace files as bytes: what is written comes back, and what is damaged is saved or refused. */
-#include "store/trace_file.h"
-#include "store/trace_sink.h"
+#include "graph/trace_file.h"
+#include "store/trace/sink.h"
 #include "unit.h"
 
 #include <stdio.h>
@@ -81,7 +81,7 @@ static struct run written_run(size_t tasks)
     ADD(run.trace.awaited, 1);
     ADD(run.trace.waits, 5, 9, 1, SP_WAIT_THROTTLE, 0, 1, 40);
     ADD(run.trace.spans, 2, 8, 1, SP_PHASE, 0);
-    ADD(run.trace.transfers, 3, 4, 1, 0, 4096);
+    ADD(run.trace.deliveries, 3, 4, 1, 0, 4096);
 
     strcpy(strrchr(path, '-'), "-XXXXXX"); // NOLINT(clang-analyzer-security.insecureAPI.strcpy)
     int descriptor = mkstemp(path);
@@ -117,13 +117,13 @@ static void a_written_trace_comes_back(void)
     CU_ASSERT(is_prefix(trace, &written.trace));
     CU_ASSERT(trace->complete && trace->edges_known && !trace->details_known && trace->ranks_linked);
     REQUIRE(trace->threads.count == 2 && trace->windows.count == 2 && trace->waits.count == 1);
-    REQUIRE(trace->awaited.count == 1 && trace->spans.count == 1 && trace->transfers.count == 1);
+    REQUIRE(trace->awaited.count == 1 && trace->spans.count == 1 && trace->deliveries.count == 1);
     CU_ASSERT(!memcmp(trace->threads.items, written.trace.threads.items, 2 * sizeof *trace->threads.items));
     const struct sp_wait *wait = trace->waits.items;
     CU_ASSERT(wait->begin == 5 && wait->end == 9 && wait->limit == 40 && trace->awaited.items[0] == 1);
     CU_ASSERT(trace->windows.items[1].rank == 1 && trace->windows.items[1].begin == 1);
     CU_ASSERT(trace->spans.items->kind == SP_PHASE && trace->spans.items->begin == 2);
-    CU_ASSERT(trace->transfers.items->source == 1 && trace->transfers.items->bytes == 4096);
+    CU_ASSERT(trace->deliveries.items->source == 1 && trace->deliveries.items->bytes == 4096);
     CU_ASSERT_STRING_EQUAL(run.profile.kernels.items[1].name, "=1+1,\"\n<é>");
     CU_ASSERT_STRING_EQUAL(run.profile.workers.items[1].kind, "CPU");
     CU_ASSERT(run.profile.kernels.items[0].colour == 0xff0000 &&

@@ -1,6 +1,6 @@
 /* What the loader makes of recorded files: edges, messages between ranks, and one time axis. */
-#include "store/trace_file.h"
-#include "store/trace_sink.h"
+#include "graph/trace_file.h"
+#include "store/trace/sink.h"
 #include "unit.h"
 
 #include <stdio.h>
@@ -147,8 +147,8 @@ static void messages_link_the_ranks_in_order(void)
     CU_ASSERT(trace.ranks_linked && before(1, 3) && !before(2, 3) && before(11, 21) && !before(10, 21));
     CU_ASSERT(trace.tasks.items[find(10)].kind == SP_TASK_SEND &&
               trace.tasks.items[find(20)].kind == SP_TASK_RECEIVE);
-    REQUIRE(trace.transfers.count == 2);
-    const struct sp_transfer *first = trace.transfers.items;
+    REQUIRE(trace.deliveries.count == 2);
+    const struct sp_delivery *first = trace.deliveries.items;
     CU_ASSERT(first->sent == 3000 && first->received == 3500 && first->destination == 1 &&
               first->bytes == 10);
 }
@@ -165,7 +165,7 @@ static void a_receive_stands_after_its_send_whatever_the_clocks_say(void)
     run(0, 3, 7000, 64 | SP_ACCESS_READ);
     load();
     CU_ASSERT(trace.ranks_linked && before(1, 2) && before(2, 21) && before(2, 3));
-    SP_EACH (transfer, trace.transfers)
+    SP_EACH (transfer, trace.deliveries)
         CU_ASSERT(transfer->sent <= transfer->received);
 }
 
@@ -175,7 +175,7 @@ static void messages_that_cannot_be_paired_unlink_the_ranks(void)
     put_message(0, false, 7, 10, 100, 200, 64);
     put_message(1, true, 8, 20, 100, 300, 64);
     load();
-    CU_ASSERT(!trace.ranks_linked && !trace.transfers.count && profile.notes.count == 1);
+    CU_ASSERT(!trace.ranks_linked && !trace.deliveries.count && profile.notes.count == 1);
 
     /* Each seems to receive what the other sends only afterwards. */
     begin(2, 0);

@@ -1,6 +1,6 @@
 /* The bars that split each worker's time. */
-#include "report/diagnosis.h"
 #include "report/html/parts.h"
+#include "report/sections/diagnosis.h"
 
 #include <math.h>
 

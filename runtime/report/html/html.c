@@ -39,7 +39,7 @@ static json_t *cell_of(enum sp_unit unit, const struct sp_cell *cell)
         return json_null();
     if (unit == SP_UNIT_TEXT)
         return json_pack("[oi]", sp_html_name(cell->text), cell->indent);
-    return json_pack("[so]", sp_cell_figure(unit, cell).text,
+    return json_pack("[so]", sp_cell_shown(unit, cell).text,
                      unit == SP_UNIT_COUNT ? sp_json_count(cell->count) : sp_json_real(cell->number));
 }
 

@@ -112,7 +112,7 @@ static json_t *append_task(struct writer *writer, json_t *mark, uint32_t index)
 
 static json_t *append_message(const struct writer *writer, json_t *mark, uint32_t index)
 {
-    const struct sp_transfer *transfer = &writer->trace->transfers.items[index];
+    const struct sp_delivery *transfer = &writer->trace->deliveries.items[index];
     return APPEND(mark, transfer->source, transfer->destination, (json_int_t)(transfer->bytes & INT64_MAX),
                   sp_later(transfer->received - transfer->sent, 0));
 }

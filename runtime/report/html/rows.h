@@ -4,7 +4,7 @@
 #define SP_REPORT_HTML_ROWS_H
 
 #include "analysis/analysis.h"
-#include "report/timeline.h"
+#include "report/export/timeline.h"
 
 enum sp_task_flag {
     SP_FLAG_CRITICAL = 1,

@@ -1,7 +1,7 @@
 /* Long traces of a tiled Cholesky: their size, the memory of recording them, and the cost of loading them. */
 #include "bench.h"
+#include "run/load.h"
 #include "runs.h"
-#include "store/load.h"
 
 #include <sys/stat.h>
 

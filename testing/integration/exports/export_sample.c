@@ -5,7 +5,7 @@
  *   export_sample paje|perfetto|csv names NAME...  a kernel, a region and a phase of each name
  *   export_sample paje|perfetto|csv random SEED    500 tasks, 500 regions and 100 messages that overlap
  */
-#include "report/export.h"
+#include "report/export/export.h"
 
 #include <locale.h>
 #include <string.h>
@@ -56,8 +56,8 @@ static void add_ranks(void)
     ADD(trace.tasks, .kind = SP_TASK_CONTROL, .kernel = SP_NONE, .worker = SP_NONE);
 
     ADD(trace.waits, .begin = 4 * ms, .end = 9 * ms, .kind = SP_WAIT_ALL);
-    ADD(trace.transfers, .sent = 5 * ms, .received = 6 * ms, .destination = 1, .bytes = 800);
-    ADD(trace.transfers, .sent = 9 * ms, .received = 8 * ms, .source = 1, .bytes = 8);
+    ADD(trace.deliveries, .sent = 5 * ms, .received = 6 * ms, .destination = 1, .bytes = 800);
+    ADD(trace.deliveries, .sent = 9 * ms, .received = 8 * ms, .source = 1, .bytes = 8);
     for (int rank = 0; rank < 2; rank++)
         ADD(trace.windows, .rank = rank, .end = 10 * ms);
 }
@@ -80,7 +80,7 @@ static void add_random(unsigned seed)
         begin = rand_r(&seed) % 200 * ms;
         add_span(SP_REGION, SP_NONE, i % 3 ? "c" : "d", begin, begin + rand_r(&seed) % 9 * ms);
         if (i % 5 == 0)
-            ADD(trace.transfers, .sent = begin, .received = begin + (rand_r(&seed) % 4 - 1) * ms,
+            ADD(trace.deliveries, .sent = begin, .received = begin + (rand_r(&seed) % 4 - 1) * ms,
                 .source = i % 2, .destination = rand_r(&seed) % 2);
     }
 }

@@ -55,10 +55,10 @@ static uint32_t add_message(int source, int destination, uint32_t needed)
     uint32_t send = ADD_TASK(&run, .kind = SP_TASK_SEND, .rank = source, NEEDS(needed));
     uint32_t receive =
         ADD_TASK(&run, .kind = SP_TASK_RECEIVE, .rank = destination, .time = MILLISECOND / 2, NEEDS(send));
-    struct sp_transfer *transfer = sp_array_push(&run.trace.transfers);
+    struct sp_delivery *transfer = sp_array_push(&run.trace.deliveries);
     if (!transfer)
         abort();
-    *transfer = (struct sp_transfer){run.trace.tasks.items[send].start, run.trace.tasks.items[receive].end,
+    *transfer = (struct sp_delivery){run.trace.tasks.items[send].start, run.trace.tasks.items[receive].end,
                                      source, destination, 8000};
     return receive;
 }

@@ -9,7 +9,7 @@
  *   trace_graph list DIR    instead, the trace's tasks, waits, spans and windows, one a line
  */
 #include "base/text.h"
-#include "store/load.h"
+#include "run/load.h"
 
 #include <ctype.h>
 #include <inttypes.h>

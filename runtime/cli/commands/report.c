@@ -1,0 +1,262 @@
+#include "cli/commands/report.h"
+
+#include "analysis/analysis.h"
+#include "base/text.h"
+#include "report/html/html.h"
+#include "report/json.h"
+#include "report/render/csv.h"
+#include "store/folder.h"
+
+#include <string.h>
+#include <strings.h>
+#include <sys/stat.h>
+
+/* In memory a trace is up to 15 times as large, and `run` is to stay within 64 MiB as the library does. */
+#define LONG_TRACE_BYTES (3U << 20)
+
+enum format {
+    FORMAT_TEXT,
+    FORMAT_JSON,
+    FORMAT_CSV,
+    FORMAT_HTML
+};
+
+static const struct sp_choice formats[] = {
+    {"text", FORMAT_TEXT}, {"json", FORMAT_JSON}, {"csv", FORMAT_CSV}, {"html", FORMAT_HTML}, {NULL, 0}};
+
+struct request {
+    unsigned format;
+    const char *output, *table;
+    struct sp_report report;
+    const struct sp_run *run;
+    struct sp_analysis analysis;
+};
+
+/* Gives the variable the value that it had in the run, unless it is set now. */
+static void recall_setting(const struct sp_profile *profile, const char *variable)
+{
+    SP_EACH (setting, profile->ranks.items[0].settings)
+        if (strcmp(setting->name, variable) == 0)
+            setenv(variable, setting->value, 0);
+}
+
+/* The report that the run printed. */
+static struct sp_report report_of(const struct sp_run *run)
+{
+    recall_setting(&run->profile, "STARPROF_REPORT");
+    recall_setting(&run->profile, "STARPROF_PER_RANK");
+    return (struct sp_report){
+        .profile = &run->profile,
+        .sections = sp_choice_from_variable("STARPROF_REPORT", sp_section_choices, true, SP_SECTIONS_DEFAULT),
+        .per_rank = sp_flag_from_variable("STARPROF_PER_RANK", false)};
+}
+
+static int analyse(struct request *request)
+{
+    if (!request->run->traced)
+        return SP_EXIT_OK;
+    sp_progress_begin("Analysing the trace");
+    if (sp_analyse(&request->analysis, &request->run->profile, &request->run->trace))
+        return sp_cli_fail(
+            "there is not enough memory to analyse the trace; leave out the diagnosis with --sections");
+    sp_progress_end();
+    request->report.analysis = &request->analysis;
+    return SP_EXIT_OK;
+}
+
+static int write_text(FILE *stream, const void *request)
+{
+    return sp_report_print(stream, &((const struct request *)request)->report);
+}
+
+static int write_json(FILE *stream, const void *request)
+{
+    return sp_report_json(stream, &((const struct request *)request)->report);
+}
+
+static int write_html(FILE *stream, const void *what)
+{
+    const struct request *request = what;
+    return sp_report_html(stream, &request->report, request->run->traced ? &request->run->trace : NULL);
+}
+
+static int write_table(FILE *stream, const void *table)
+{
+    return sp_csv_table(stream, table);
+}
+
+static int write_every_table(const struct sp_tables *tables, const char *folder)
+{
+    int status = sp_folder_create(folder);
+    if (status)
+        return sp_cli_fail("cannot create the folder %s: %s", folder, strerror(-status));
+    SP_EACH (table, tables->list) {
+        if (status || !sp_csv_has_rows(table))
+            continue;
+        char *path = sp_text_format("%s/%s.csv", folder, table->name);
+        status = path ? sp_cli_write(path, write_table, table) : sp_cli_fail("there is not enough memory");
+        free(path);
+    }
+    return status;
+}
+
+/* With no name: the kernels, or else the first table. */
+static int write_one_table(const struct sp_arguments *arguments, const struct sp_tables *tables,
+                           const struct request *request)
+{
+    struct sp_choice names[64] = {{0}};
+    size_t count = 0;
+    for (unsigned i = 0; i < tables->list.count && count + 1 < SP_LENGTH(names); i++)
+        if (sp_csv_has_rows(&tables->list.items[i]))
+            names[count++] = (struct sp_choice){tables->list.items[i].name, i};
+    if (!count)
+        return sp_cli_fail(
+            "%s has nothing to put in a table: no task or region was measured in these sections",
+            request->run->folder);
+    const struct sp_choice *kernels = sp_choice_find(names, "kernels");
+    unsigned index = kernels ? kernels->value : names[0].value;
+    int status = sp_cli_choice(arguments, "table", names, false, &index);
+    return status ? status : sp_cli_write(request->output, write_table, &tables->list.items[index]);
+}
+
+static bool has_extension(const char *path, const char *extension)
+{
+    const char *dot = strrchr(path, '.');
+    return dot && strcasecmp(dot + 1, extension) == 0;
+}
+
+/* An existing file or device gets one table, whatever its name. */
+static bool names_a_folder(const char *output)
+{
+    struct stat found;
+    if (!output || strcmp(output, "-") == 0)
+        return false;
+    return stat(output, &found) == 0 ? S_ISDIR(found.st_mode) : !has_extension(output, "csv");
+}
+
+static int write_csv(const struct sp_arguments *arguments, struct request *request)
+{
+    const char *output = request->output;
+    struct sp_tables tables = {0};
+    request->report.every_row = true;
+    int status = sp_report_tables(&tables, &request->report);
+    sp_progress_end();
+    /* A table has no room for these. */
+    SP_EACH (note, request->run->profile.notes)
+        sp_message("%s", *note);
+    if (status)
+        status = sp_cli_fail("there is not enough memory for the report");
+    else if (!request->table && names_a_folder(output))
+        status = write_every_table(&tables, output);
+    else
+        status = write_one_table(arguments, &tables, request);
+    sp_tables_free(&tables);
+    return status;
+}
+
+static int write_report(const struct sp_arguments *arguments, struct request *request)
+{
+    if (analyse(request))
+        return SP_EXIT_BAD_INPUT;
+    if (request->format == FORMAT_CSV)
+        return write_csv(arguments, request);
+    if (request->format == FORMAT_HTML)
+        return sp_cli_write(request->output, write_html, request);
+    return sp_cli_write(request->output, request->format == FORMAT_JSON ? write_json : write_text, request);
+}
+
+static int read_request(const struct sp_arguments *arguments, struct request *request, unsigned *sections)
+{
+    request->output = sp_cli_option(arguments, "output");
+    request->table = sp_cli_option(arguments, "table");
+    request->format = request->table ? FORMAT_CSV : FORMAT_TEXT;
+    for (const struct sp_choice *format = formats; request->output && format->name; format++)
+        if (has_extension(request->output, format->name))
+            request->format = format->value;
+    if (sp_cli_choice(arguments, "format", formats, false, &request->format) ||
+        sp_cli_choice(arguments, "sections", sp_section_choices, true, sections))
+        return SP_EXIT_BAD_INPUT;
+    if (request->table && request->format != FORMAT_CSV)
+        return sp_cli_misuse(arguments, "--table goes with --format csv; for other formats use --sections");
+    return SP_EXIT_OK;
+}
+
+static int report(const struct sp_arguments *arguments)
+{
+    struct sp_run run = {0};
+    struct request request = {.run = &run};
+    unsigned sections = 0;
+    int status = read_request(arguments, &request, &sections);
+    bool spares_trace = sections && !(sections & SP_SECTION_DIAGNOSIS) && request.format != FORMAT_JSON &&
+                        request.format != FORMAT_HTML;
+    if (!status)
+        status = sp_cli_load(&run, arguments->operands[0],
+                             spares_trace ? SP_TRACE_IF_INCOMPLETE : SP_TRACE_IF_STORED);
+    if (!status) {
+        request.report = report_of(&run);
+        request.report.per_rank |= sp_cli_option(arguments, "per-rank") != NULL;
+        if (sp_cli_option(arguments, "sections"))
+            request.report.sections = sections;
+        else if (request.format == FORMAT_CSV)
+            request.report.sections = SP_SECTIONS_ALL;
+        else if (request.format == FORMAT_HTML || !request.report.sections /* the run kept quiet */)
+            request.report.sections = SP_SECTIONS_DEFAULT;
+        status = write_report(arguments, &request);
+    }
+    sp_analysis_free(&request.analysis);
+    sp_run_free(&run);
+    return status;
+}
+
+static void print_on_stderr(const struct sp_run *run, bool spares_trace)
+{
+    struct request request = {.run = run, .report = report_of(run)};
+    bool wants_diagnosis = request.report.sections & SP_SECTION_DIAGNOSIS;
+    if (wants_diagnosis)
+        analyse(&request);
+    int status = request.report.sections ? sp_report_print(stderr, &request.report) : 0;
+    if (status)
+        sp_message("cannot print the report: %s", strerror(-status));
+    if (wants_diagnosis && spares_trace && !run->traced)
+        sp_report_refer(stderr, run->folder);
+    sp_analysis_free(&request.analysis);
+}
+
+int sp_cli_print_report(const char *folder)
+{
+    struct sp_run run;
+    bool spares_trace = sp_run_trace_size(folder) > LONG_TRACE_BYTES;
+    int status = sp_cli_load(&run, folder, spares_trace ? SP_TRACE_IF_INCOMPLETE : SP_TRACE_IF_STORED);
+    if (!status)
+        print_on_stderr(&run, spares_trace);
+    sp_run_free(&run);
+    return status;
+}
+
+const struct sp_command sp_command_report = {
+    .name = "report",
+    .usage = "DIR [--format text|json|csv|html] [OPTION]...",
+    .summary = "print a stored profile as text, JSON, CSV or HTML",
+    .description =
+        "Prints the newest run stored in DIR, with its ranks merged. For an earlier run, give its own "
+        "folder, DIR/run-N. The text is what the run printed. A run with a trace also gets a "
+        "diagnosis.\n"
+        "A CSV file holds one table: the kernels, or the one that --table names. To get every table, "
+        "give -o a folder.",
+    .example = "starprof report profile\n"
+               "starprof report profile --format json | jq '.kernels[0]'\n"
+               "starprof report profile --format csv -o tables",
+    .options =
+        (const struct sp_option[]){
+            {"format", 0, "FORMAT", "text, json, csv or html. Default: as FILE's name ends, else text."},
+            {"output", 'o', "FILE", "Write there instead of to standard output."},
+            {"sections", 0, "LIST",
+             "The sections, as in STARPROF_REPORT. Default: that variable, else the run's own. JSON always "
+             "has all."},
+            {"per-rank", 0, NULL, "A row for each rank instead of their sum."},
+            {"table", 0, "NAME", "The table to write as CSV. A wrong name lists those that the run has."},
+            {0}},
+    .min_operands = 1,
+    .max_operands = 1,
+    .run = report,
+};

@@ -1,0 +1,184 @@
+/* One time axis for all ranks, and the windows on it. */
+#include "graph/loader.h"
+
+#include <math.h>
+
+/* Clocks drift by some parts in a million. More than this is a faulty measurement. */
+#define MOST_DRIFT 1e-3
+/* Ranks whose clocks claim to be further apart than a year are simply started together. */
+#define MOST_LAG (INT64_C(366) * 86400 * 1000000000)
+
+struct alignment {
+    int64_t origin; /* on the rank's clock */
+    int64_t shift;  /* where that is on the run's */
+    double drift;
+};
+
+static struct alignment measured_alignment(const struct sp_loaded_rank *rank)
+{
+    const struct sp_clock_sample *first = rank->clock.items, *last = first;
+    SP_EACH (sample, rank->clock) {
+        first = sample->instant < first->instant ? sample : first;
+        last = sample->instant > last->instant ? sample : last;
+    }
+    double drift =
+        first == last ? 0 : (double)(last->offset - first->offset) / (double)(last->instant - first->instant);
+    drift = fmax(-MOST_DRIFT, fmin(MOST_DRIFT, drift));
+    int64_t offset = first->offset + (int64_t)(drift * (double)(rank->origin - first->instant));
+    return (struct alignment){rank->origin, rank->origin + offset, drift};
+}
+
+static void plan(const struct sp_loader *loader, struct alignment *alignments)
+{
+    bool measured = true;
+    SP_EACH (rank, loader->ranks)
+        measured &= rank->clock.count > 0;
+    int64_t earliest = INT64_MAX;
+    for (size_t i = 0; i < loader->ranks.count; i++) {
+        const struct sp_loaded_rank *rank = &loader->ranks.items[i];
+        alignments[i] = measured ? measured_alignment(rank) : (struct alignment){rank->origin, rank->wall, 0};
+        /* A file with no frame has no origin. */
+        if (alignments[i].shift < earliest && (measured || rank->wall))
+            earliest = alignments[i].shift;
+    }
+    for (size_t i = 0; i < loader->ranks.count; i++) {
+        int64_t lag = alignments[i].shift >= earliest ? alignments[i].shift - earliest : 0;
+        alignments[i].shift = lag < MOST_LAG ? lag : 0;
+    }
+}
+
+/* It never reverses the order of two instants. */
+static inline void align(const struct alignment *alignment, int64_t *instant)
+{
+    int64_t elapsed = *instant > alignment->origin ? *instant - alignment->origin : 0;
+    *instant = alignment->shift + elapsed + (int64_t)(alignment->drift * (double)elapsed);
+}
+
+/* An open window stands after the closed one that is the same. */
+static int compare_windows(const void *a, const void *b)
+{
+    const struct sp_window *left = a, *right = b;
+    return left->begin != right->begin ? SP_COMPARE(left->begin, right->begin)
+                                       : SP_COMPARE(right->end, left->end);
+}
+
+/* Closes the windows that were left open, and drops what a reset made the run forget. */
+static void settle_windows(struct sp_loader *loader, struct sp_loaded_rank *rank)
+{
+    /* The records of the windows were lost. */
+    if (!rank->windows.count && !loader->trace->complete && rank->last > rank->origin)
+        SP_LOADER_ADD(loader, &rank->windows, rank->rank, rank->origin, rank->last);
+    sp_array_sort(&rank->windows, compare_windows);
+    size_t kept = 0;
+    int64_t floor = rank->reset, previous_begin = INT64_MIN;
+    SP_EACH (window, rank->windows) {
+        if (window->begin == previous_begin)
+            continue;
+        previous_begin = window->begin;
+        int64_t begin = window->begin > floor ? window->begin : floor;
+        int64_t end = window->end;
+        if (end < window->begin)
+            end = window + 1 < rank->windows.items + rank->windows.count ? window[1].begin : rank->last;
+        if (end <= begin)
+            continue;
+        rank->windows.items[kept++] = (struct sp_window){rank->rank, begin, end};
+        floor = end;
+    }
+    rank->windows.count = kept;
+}
+
+static void align_all(struct sp_loader *loader, const struct alignment *alignments)
+{
+    struct sp_trace *trace = loader->trace;
+    const uint32_t *ranks = loader->thread_ranks.items;
+    SP_EACH (task, trace->tasks) {
+        const struct alignment *alignment = &alignments[ranks[task->thread]];
+        align(alignment, &task->submit);
+        align(alignment, &task->ready);
+        align(alignment, &task->start);
+        align(alignment, &task->end);
+    }
+    SP_EACH (wait, trace->waits) {
+        align(&alignments[ranks[wait->thread]], &wait->begin);
+        align(&alignments[ranks[wait->thread]], &wait->end);
+    }
+    SP_EACH (span, trace->spans) {
+        align(&alignments[ranks[span->thread]], &span->begin);
+        align(&alignments[ranks[span->thread]], &span->end);
+    }
+    SP_EACH (rank, loader->ranks) {
+        const struct alignment *alignment = &alignments[rank - loader->ranks.items];
+        SP_EACH (event, rank->events)
+            align(alignment, &event->instant);
+        settle_windows(loader, rank);
+        SP_EACH (window, rank->windows) {
+            align(alignment, &window->begin);
+            align(alignment, &window->end);
+            SP_LOADER_ADD(loader, &trace->windows, window->rank, window->begin, window->end);
+        }
+    }
+}
+
+void sp_loader_align(struct sp_loader *loader)
+{
+    struct alignment *alignments = calloc(loader->ranks.count, sizeof *alignments);
+    loader->failed |= !alignments;
+    if (!alignments)
+        return;
+    plan(loader, alignments);
+    align_all(loader, alignments);
+    free(alignments);
+}
+
+/* How many of the rank's windows end before the instant, or else begin no later than it. */
+static size_t windows_before(const struct sp_loaded_rank *rank, int64_t instant, bool by_end)
+{
+    size_t low = 0, high = rank->windows.count;
+    while (low < high) {
+        size_t middle = (low + high) / 2;
+        const struct sp_window *window = &rank->windows.items[middle];
+        if (by_end ? window->end < instant : window->begin <= instant)
+            low = middle + 1;
+        else
+            high = middle;
+    }
+    return low;
+}
+
+bool sp_loader_in_windows(const struct sp_loaded_rank *rank, int64_t *begin, int64_t *end)
+{
+    size_t first = windows_before(rank, *begin, true), after = windows_before(rank, *end, false);
+    if (first >= after)
+        return false;
+    if (*begin < rank->windows.items[first].begin)
+        *begin = rank->windows.items[first].begin;
+    if (*end > rank->windows.items[after - 1].end)
+        *end = rank->windows.items[after - 1].end;
+    return true;
+}
+
+static int compare_waits(const void *a, const void *b)
+{
+    const struct sp_wait *left = a, *right = b;
+    if (left->thread != right->thread)
+        return SP_COMPARE(left->thread, right->thread);
+    return left->begin != right->begin ? SP_COMPARE(left->begin, right->begin)
+                                       : SP_COMPARE(left->end, right->end);
+}
+
+void sp_loader_clip(struct sp_loader *loader)
+{
+    struct sp_trace *trace = loader->trace;
+    size_t kept = 0;
+    SP_EACH (wait, trace->waits)
+        if (sp_loader_in_windows(sp_loader_rank_of(loader, wait->thread), &wait->begin, &wait->end))
+            trace->waits.items[kept++] = *wait;
+    trace->waits.count = kept;
+    sp_array_sort(&trace->waits, compare_waits);
+
+    kept = 0;
+    SP_EACH (span, trace->spans)
+        if (sp_loader_in_windows(sp_loader_rank_of(loader, span->thread), &span->begin, &span->end))
+            trace->spans.items[kept++] = *span;
+    trace->spans.count = kept;
+}

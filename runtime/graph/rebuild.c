@@ -1,0 +1,159 @@
+/* The figures of a rank that was killed before it stored them, taken from its trace. */
+#include "base/clock.h"
+#include "graph/loader.h"
+
+#include <math.h>
+
+/* What one thread spent in one region or phase. */
+struct stay {
+    uint32_t thread, timer;
+    enum sp_timer_kind kind;
+    struct sp_timer_figures figures;
+    double time;
+};
+
+struct stays {
+    SP_ARRAY(struct stay) rows;
+    struct sp_map index[SP_TIMER_KINDS];
+};
+
+static bool is_stale(const struct sp_map *stale, int rank)
+{
+    return sp_map_get(stale, (uint32_t)rank) != SP_NONE;
+}
+
+/* Empties the stale ranks' kernel and timer figures, and tells whether they had counted any task. */
+static bool forget(struct sp_profile *profile, const struct sp_map *stale)
+{
+    bool counted = false;
+    SP_EACH (kernel, profile->kernels) {
+        SP_EACH (part, kernel->parts) {
+            if (!is_stale(stale, part->rank))
+                continue;
+            counted |= part->figures.time.count > 0;
+            part->figures = (struct sp_kernel_figures){0};
+        }
+    }
+    for (int kind = SP_REGION; kind <= SP_PHASE; kind++)
+        SP_EACH (timer, profile->timers[kind])
+            SP_EACH (part, timer->parts)
+                if (is_stale(stale, part->rank))
+                    *part = (struct sp_timer_part){.rank = part->rank};
+    return counted;
+}
+
+static void reset_workers(struct sp_profile *profile, const struct sp_map *stale)
+{
+    SP_EACH (worker, profile->workers) {
+        const struct sp_rank *rank = sp_profile_find_rank(profile, worker->rank);
+        if (!rank || !is_stale(stale, worker->rank))
+            continue;
+        worker->total = rank->wall;
+        for (int state = 0; state < SP_WORKER_STATES; state++)
+            worker->time[state] = state == SP_WORKER_EXECUTING ? 0 : NAN;
+    }
+}
+
+static void count_task(struct sp_loader *loader, const struct sp_task *task, bool in_iteration)
+{
+    struct sp_profile *profile = loader->profile;
+    const struct sp_loaded_rank *rank = sp_loader_rank_of(loader, task->thread);
+    double time = sp_seconds(task->end - task->start);
+    struct sp_task_figures figures = sp_task_figures_of(sp_seconds(task->start), time, task->flops);
+    if (rank->stale || in_iteration)
+        sp_profile_add_iteration_tasks(profile, task->iteration, &figures);
+    if (!rank->stale)
+        return;
+    struct sp_worker *worker = &profile->workers.items[task->worker];
+    worker->time[SP_WORKER_EXECUTING] = fmin(worker->total, worker->time[SP_WORKER_EXECUTING] + time);
+    struct sp_kernel_part part = {.rank = worker->rank, .worker = worker->id};
+    sp_kernel_figures_add(&part.figures, time, task->flops, (double)task->bytes);
+    sp_profile_add_kernel_part(profile, task->kernel, &part);
+    sp_profile_add_timer_part(profile, SP_REGION, task->region,
+                              &(struct sp_timer_part){.rank = rank->rank, .tasks = figures}, NULL);
+}
+
+static void count_span(struct sp_loader *loader, struct stays *stays, const struct sp_span *span)
+{
+    uint64_t key = sp_map_pair(span->thread, span->timer);
+    uint32_t row = sp_map_get(&stays->index[span->kind], key);
+    if (row == SP_NONE) {
+        row = (uint32_t)stays->rows.count;
+        SP_LOADER_ADD(loader, &stays->rows, .thread = span->thread, .timer = span->timer, .kind = span->kind);
+        loader->failed = loader->failed || sp_map_put(&stays->index[span->kind], key, row);
+        if (loader->failed)
+            return;
+    }
+    struct stay *stay = &stays->rows.items[row];
+    double time = sp_seconds(span->end - span->begin);
+    stay->figures.shortest = stay->figures.calls++ ? fmin(stay->figures.shortest, time) : time;
+    stay->figures.longest = fmax(stay->figures.longest, time);
+    stay->figures.self += time;
+    stay->time += time;
+}
+
+static void count_spans(struct sp_loader *loader)
+{
+    struct stays stays = {0};
+    SP_EACH (span, loader->trace->spans)
+        if (!loader->failed && sp_loader_rank_of(loader, span->thread)->stale)
+            count_span(loader, &stays, span);
+    SP_EACH (stay, stays.rows) {
+        uint32_t parent = loader->profile->timers[stay->kind].items[stay->timer].parent;
+        uint32_t row = sp_map_get(&stays.index[stay->kind], sp_map_pair(stay->thread, parent));
+        if (row != SP_NONE)
+            stays.rows.items[row].figures.self -= stay->time;
+    }
+    SP_EACH (stay, stays.rows) {
+        struct sp_timer_part part = {.rank = sp_loader_rank_of(loader, stay->thread)->rank,
+                                     .figures = stay->figures};
+        part.figures.self = fmax(0, part.figures.self);
+        sp_moments_add(&part.figures.threads, stay->time);
+        sp_profile_add_timer_part(loader->profile, stay->kind, stay->timer, &part, NULL);
+    }
+    sp_array_free(&stays.rows);
+    for (int kind = 0; kind < SP_TIMER_KINDS; kind++)
+        sp_map_free(&stays.index[kind]);
+}
+
+/* A trace has no amounts of work, so a sum with a stale rank in it is not known. */
+static void forget_work(struct sp_profile *profile, const struct sp_map *stale)
+{
+    SP_EACH (region, profile->timers[SP_REGION])
+        SP_EACH (part, region->parts)
+            if (is_stale(stale, part->rank))
+                part->figures.work = NAN;
+}
+
+static void rebuild(struct sp_loader *loader, const struct sp_map *stale)
+{
+    /* Iterations are summed over the ranks, so what a stale rank had added cannot be taken out alone. */
+    bool all_iterations = forget(loader->profile, stale);
+    if (all_iterations)
+        SP_EACH (iteration, loader->profile->iterations)
+            iteration->tasks = (struct sp_task_figures){0};
+    reset_workers(loader->profile, stale);
+    SP_EACH (task, loader->trace->tasks)
+        if (task->kind == SP_TASK_EXECUTED)
+            count_task(loader, task, all_iterations);
+    count_spans(loader);
+    forget_work(loader->profile, stale);
+}
+
+void sp_loader_rebuild(struct sp_loader *loader)
+{
+    struct sp_map stale = {0};
+    SP_EACH (rank, loader->ranks) {
+        struct sp_rank *row = rank->stale ? sp_profile_rank(loader->profile, rank->rank) : NULL;
+        if (!row)
+            continue;
+        loader->failed |= sp_map_put(&stale, (uint32_t)rank->rank, 0) != 0;
+        row->pruning = (struct sp_pruning){-1, -1, -1, -1, -1};
+        row->wall = 0;
+        SP_EACH (window, rank->windows)
+            row->wall += sp_seconds(window->end - window->begin);
+    }
+    if (stale.count && !loader->failed)
+        rebuild(loader, &stale);
+    sp_map_free(&stale);
+}

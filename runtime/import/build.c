@@ -1,0 +1,219 @@
+#include "import/order.h"
+
+#include "base/clock.h"
+
+#include <math.h>
+
+struct builder {
+    struct sp_import *graph;
+    struct sp_profile *profile;
+    struct sp_trace *trace;
+    int64_t origin, end; /* from the first submission of a task that ran to the last one's end */
+    bool only_main_memory;
+};
+
+static bool find_span(struct builder *builder, const struct sp_import_order *order)
+{
+    builder->origin = INT64_MAX;
+    builder->end = SP_NO_TIME;
+    builder->only_main_memory = true;
+    for (size_t i = 0; i < order->jobs.count; i++) {
+        const struct sp_task *task = &builder->trace->tasks.items[i];
+        if (task->kind != SP_TASK_EXECUTED)
+            continue;
+        builder->origin = task->submit < builder->origin ? task->submit : builder->origin;
+        builder->end = task->end > builder->end ? task->end : builder->end;
+        builder->only_main_memory &= builder->graph->jobs.items[order->jobs.items[i]].memory_node <= 0;
+    }
+    return builder->end != SP_NO_TIME;
+}
+
+/* On the trace's axis, and inside its window. */
+static int64_t shifted(const struct builder *builder, int64_t time)
+{
+    return time < builder->origin ? 0 : (time < builder->end ? time : builder->end) - builder->origin;
+}
+
+static int compare_ranks(const void *left, const void *right)
+{
+    return SP_COMPARE(*(const int *)left, *(const int *)right);
+}
+
+/* Each rank has one thread and one window, which stand at the same index as its row. */
+static int add_ranks(struct builder *builder)
+{
+    struct sp_profile met = {0};
+    SP_EACH (job, builder->graph->jobs)
+        sp_profile_rank(&met, job->rank);
+    SP_EACH (worker, builder->graph->known.workers)
+        sp_profile_rank(&met, worker->rank);
+    /* A row starts with its rank. */
+    sp_array_sort(&met.ranks, compare_ranks);
+    struct sp_trace *trace = builder->trace;
+    bool failed = met.failed || sp_array_extend(&trace->threads, met.ranks.count) ||
+                  sp_array_extend(&trace->windows, met.ranks.count);
+    for (size_t i = 0; !failed && i < met.ranks.count; i++) {
+        struct sp_rank *rank = sp_profile_rank(builder->profile, met.ranks.items[i].rank);
+        if ((failed = !rank))
+            break;
+        rank->traced = true;
+        rank->complete = !builder->graph->cut_short;
+        rank->wall = sp_seconds(builder->end - builder->origin);
+        trace->threads.items[i] = (struct sp_trace_thread){.rank = rank->rank, .worker = SP_NONE};
+        trace->windows.items[i] =
+            (struct sp_window){.rank = rank->rank, .end = builder->end - builder->origin};
+    }
+    sp_profile_free(&met);
+    return failed ? -ENOMEM : 0;
+}
+
+/* tasks.rec tells workers apart only by the memory that they work in. */
+static struct sp_worker *worker_of(struct builder *builder, const struct sp_import_job *job)
+{
+    struct sp_worker *worker = sp_profile_worker(builder->profile, job->rank, job->worker);
+    if (!worker || worker->name)
+        return worker;
+    char text[40];
+    snprintf(text, sizeof text, "worker %d", job->worker);
+    worker->name = sp_profile_text(builder->profile, text);
+    snprintf(text, sizeof text, "memory node %d", job->memory_node);
+    worker->kind = sp_profile_text(builder->profile, builder->only_main_memory ? "CPU" : text);
+    return worker;
+}
+
+static void count_task(struct builder *builder, const struct sp_import_job *job, struct sp_task *task)
+{
+    struct sp_profile *profile = builder->profile;
+    struct sp_worker *worker = worker_of(builder, job);
+    if (!worker)
+        return;
+    double time = sp_seconds(task->end - task->start), *executing = &worker->time[SP_WORKER_EXECUTING];
+    *executing = (isnan(*executing) ? 0 : *executing) + time;
+    task->worker = (uint32_t)(worker - profile->workers.items);
+    task->flops = job->flops;
+    task->kernel = sp_profile_kernel(profile, builder->graph->names.texts.items[job->name], 0);
+    struct sp_kernel_part part = {.rank = job->rank, .worker = job->worker};
+    sp_kernel_figures_add(&part.figures, time, job->flops, (double)job->bytes);
+    sp_profile_add_kernel_part(profile, task->kernel, &part);
+
+    for (unsigned level = 0; level < job->iteration_depth; level++)
+        task->iteration = sp_profile_iteration(profile, task->iteration, job->iteration[level]);
+    struct sp_task_figures figures = sp_task_figures_of(sp_seconds(task->start), time, job->flops);
+    sp_profile_add_iteration_tasks(profile, task->iteration, &figures);
+}
+
+static void add_tasks(struct builder *builder, const struct sp_import_order *order)
+{
+    struct sp_profile *profile = builder->profile;
+    for (size_t i = 0; i < order->jobs.count && !profile->failed; i++) {
+        const struct sp_import_job *job = &builder->graph->jobs.items[order->jobs.items[i]];
+        struct sp_task *task = &builder->trace->tasks.items[i];
+        task->submit = shifted(builder, task->submit);
+        task->ready = shifted(builder, task->ready);
+        task->start = shifted(builder, task->start);
+        task->end = shifted(builder, task->end);
+        task->bytes = job->bytes;
+        task->thread = sp_map_get(&profile->rank_index, (uint32_t)job->rank);
+        if (task->kind == SP_TASK_EXECUTED)
+            count_task(builder, job, task);
+    }
+    /* A device that overlaps its tasks cannot be busy for longer than the run. */
+    SP_EACH (worker, profile->workers) {
+        worker->total = sp_seconds(builder->end - builder->origin);
+        worker->time[SP_WORKER_EXECUTING] = fmin(fmax(worker->time[SP_WORKER_EXECUTING], 0), worker->total);
+    }
+}
+
+static int compare_routes(const void *left, const void *right)
+{
+    const struct sp_delivery *a = left, *b = right;
+    return a->source != b->source             ? SP_COMPARE(a->source, b->source)
+           : a->destination != b->destination ? SP_COMPARE(a->destination, b->destination)
+                                              : SP_COMPARE(a->sent, b->sent);
+}
+
+static int add_deliveries(struct builder *builder)
+{
+    struct sp_import *graph = builder->graph;
+    struct sp_trace *trace = builder->trace;
+    if (sp_array_reserve(&trace->deliveries, graph->deliveries.count))
+        return -ENOMEM;
+    sp_array_sort(&graph->deliveries, compare_routes);
+    struct sp_traffic route = {0};
+    SP_EACH (message, graph->deliveries) {
+        struct sp_delivery *copy = &trace->deliveries.items[trace->deliveries.count++];
+        *copy = *message;
+        copy->sent = shifted(builder, message->sent);
+        copy->received = shifted(builder, message->received);
+        route.messages++;
+        if (__builtin_add_overflow(route.bytes, message->bytes, &route.bytes))
+            route.bytes = INT64_MAX;
+        if (trace->deliveries.count == graph->deliveries.count || message[1].source != message->source ||
+            message[1].destination != message->destination) {
+            route.rank = message->source;
+            route.destination = message->destination;
+            sp_profile_add_traffic(builder->profile, &route);
+            route = (struct sp_traffic){0};
+        }
+    }
+    return 0;
+}
+
+static void say_what_is_known(struct builder *builder, const struct sp_import_order *order)
+{
+    const struct sp_import *graph = builder->graph;
+    struct sp_profile *profile = builder->profile;
+    struct sp_trace *trace = builder->trace;
+    bool lacks_tags = graph->has_tags && !graph->tags_read;
+    trace->complete = !graph->cut_short;
+    trace->ranks_linked = graph->deliveries.count > 0;
+    /* Tasks that have tags and also declared dependencies mostly use the tags as labels. */
+    trace->edges_known =
+        !order->cycles && !order->undescribed && !(lacks_tags && !graph->has_tagged_dependencies);
+
+    sp_profile_add_note(profile,
+                        "Imported from FxT, which has no ready times: a task counts as ready at the later "
+                        "of its submission and its last predecessor's end.");
+    if (!graph->known.workers.count)
+        sp_profile_add_note(profile, "tasks.rec names only the workers that ran a task.");
+    if (lacks_tags)
+        sp_profile_add_note(profile,
+                            "Tasks have tags, but tasks.rec leaves out the dependencies between tags: "
+                            "if there are any, import the raw FxT files instead.");
+    if (order->undescribed)
+        sp_profile_add_note(profile,
+                            "%zu jobs that others depend on have no record, so dependencies are missing.",
+                            order->undescribed);
+    if (order->cycles)
+        sp_profile_add_note(profile,
+                            "%zu dependencies close a cycle, as reused tasks and tags do, and are left out.",
+                            order->cycles);
+    if (graph->half_timed)
+        sp_profile_add_note(profile, "%zu tasks lack a start, an end or a worker, and are not counted.",
+                            graph->half_timed);
+    if (graph->unranked_files > 1)
+        sp_profile_add_note(profile,
+                            "Each file stands for a rank, in the order given, on a clock of its own. To "
+                            "align them, import the raw FxT files together.");
+    else if (profile->ranks.count > 1 && !trace->ranks_linked)
+        sp_profile_add_note(profile,
+                            "No messages between ranks are known: import comms.rec along with tasks.rec.");
+}
+
+int sp_import_build(struct sp_import *graph, struct sp_profile *profile, struct sp_trace *trace)
+{
+    struct builder builder = {.graph = graph, .profile = profile, .trace = trace};
+    struct sp_import_order order = {0};
+    int status = sp_import_order(graph, trace, &order);
+    if (!status)
+        status = find_span(&builder, &order) ? add_ranks(&builder) : -ENODATA;
+    if (!status)
+        status = sp_profile_merge(profile, &graph->known);
+    if (!status) {
+        add_tasks(&builder, &order);
+        say_what_is_known(&builder, &order);
+        status = add_deliveries(&builder);
+    }
+    sp_array_free(&order.jobs);
+    return status ? status : profile->failed ? -ENOMEM : 0;
+}

@@ -1,0 +1,81 @@
+/*
+ * Import of what starpu_fxt_tool writes: first the files are read into a graph of jobs, which then becomes a
+ * profile and a trace. Times are nanoseconds on the files' own axis. A zeroed graph is empty.
+ */
+#ifndef SP_IMPORT_IMPORT_H
+#define SP_IMPORT_IMPORT_H
+
+#include "model/trace.h"
+
+#include <stdio.h>
+
+#define SP_NO_TIME INT64_MIN
+
+enum {
+    SP_IMPORT_MAX_WORKERS = 1 << 16, /* of one rank */
+    SP_IMPORT_ITERATION_LEVELS = 2   /* as many as StarPU keeps */
+};
+
+struct sp_import_job {
+    int64_t submit, start, end; /* or SP_NO_TIME */
+    double flops;
+    uint64_t bytes;
+    uint64_t iteration[SP_IMPORT_ITERATION_LEVELS];
+    uint32_t name; /* in the graph's names, or SP_NONE */
+    int rank, worker, memory_node;
+    uint8_t iteration_depth;
+    uint8_t kind;    /* an enum sp_task_kind */
+    bool described;  /* false while it is only named as a dependency */
+    bool by_program; /* and not by StarPU for its own ends */
+};
+
+struct sp_import_edge {
+    uint32_t from, to;
+};
+
+struct sp_import {
+    SP_ARRAY(struct sp_import_job) jobs;
+    SP_ARRAY(struct sp_import_edge) edges;
+    SP_ARRAY(struct sp_delivery) deliveries;
+    struct sp_names names, tags;
+    struct sp_map by_id, by_tag;
+    struct sp_profile known; /* the workers that have names, and notes */
+
+    size_t unranked_files; /* each stands for the next rank */
+    size_t half_timed;     /* tasks with a start and no end, or the reverse */
+    long live_threads;     /* workers' threads that the trace starts and does not end */
+    bool cut_short;
+    bool has_tags, has_tagged_dependencies, tags_read;
+};
+
+/* Each reader names the file `name` in its messages, and gives 0 or a negative errno with the error set. */
+
+/* Reads tasks.rec or comms.rec. Of a file that is cut short, the whole records are kept. */
+int sp_import_records(struct sp_import *graph, FILE *file, const char *name, struct sp_error *error);
+
+/* These add what tasks.rec lacks, and come after it: tag dependencies from dag.dot, workers, and whether the
+ * raw trace is whole, from paje.trace.
+ */
+int sp_import_tags(struct sp_import *graph, FILE *file, const char *name, struct sp_error *error);
+int sp_import_workers(struct sp_import *graph, FILE *file, const char *name, struct sp_error *error);
+
+/* Fills an empty profile and an empty trace. Gives 0, -ENODATA if no task ran, or -ENOMEM. */
+int sp_import_build(struct sp_import *graph, struct sp_profile *profile, struct sp_trace *trace);
+
+void sp_import_free(struct sp_import *graph);
+
+/* For the readers. Jobs are indexes; SP_NONE stands for lack of memory, and passes through. */
+uint32_t sp_import_add_job(struct sp_import *graph, int rank, enum sp_task_kind kind);
+uint32_t sp_import_find_job(struct sp_import *graph, int rank, uint64_t id); /* adds it if it is new */
+int sp_import_add_edge(struct sp_import *graph, uint32_t from, uint32_t to);
+
+/*
+ * Reads "12", or as the tool writes it for several ranks "03_12", in that base. Leaves the rank alone if
+ * there is none. Gives what follows, or NULL.
+ */
+const char *sp_import_parse_id(const char *text, int base, int *rank, uint64_t *id);
+
+/* A job's rank and its id make one key. */
+#define SP_IMPORT_ID_BITS 40
+
+#endif

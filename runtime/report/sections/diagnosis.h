@@ -1,0 +1,20 @@
+/* An analysis as tables and as JSON. */
+#ifndef SP_REPORT_SECTIONS_DIAGNOSIS_H
+#define SP_REPORT_SECTIONS_DIAGNOSIS_H
+
+#include "analysis/analysis.h"
+#include "report/render/table.h"
+#include "report/sections/request.h"
+
+#include <jansson.h>
+
+/* Appends nothing if the report has no analysis. The findings are the remarks of the first table. */
+void sp_diagnosis_tables(struct sp_tables *tables, const struct sp_report *report);
+
+/* The value of the key "analysis", or NULL without memory. */
+json_t *sp_diagnosis_json(const struct sp_analysis *analysis, const struct sp_profile *profile);
+
+/* The seconds of one cause, or NAN if the trace cannot tell. */
+double sp_known_time(const struct sp_analysis *analysis, const struct sp_split *split, int cause);
+
+#endif

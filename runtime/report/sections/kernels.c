@@ -1,0 +1,124 @@
+#include "report/sections/sections.h"
+
+#include <math.h>
+
+enum {
+    LISTED_KERNELS = 200
+};
+
+#define FIGURE_COLUMNS                                                                                       \
+    {"count", "count", SP_UNIT_COUNT}, {"time", "time_s", SP_UNIT_SECONDS},                                  \
+        {"share", "share", SP_UNIT_SHARE}, {"mean", "time_mean_s", SP_UNIT_SECONDS},                         \
+        {"dev", "time_stddev_s", SP_UNIT_SECONDS}, {"min", "time_min_s", SP_UNIT_SECONDS},                   \
+        {"max", "time_max_s", SP_UNIT_SECONDS}, {"GFlop/s", "gflops_mean", SP_UNIT_NUMBER},                  \
+        {"dev", "gflops_stddev", SP_UNIT_NUMBER},                                                            \
+    {                                                                                                        \
+        "GB/s", "gbytes_per_s", SP_UNIT_NUMBER                                                               \
+    }
+
+static const struct sp_column kernel_columns[] = {{"kernel", "name", SP_UNIT_TEXT}, FIGURE_COLUMNS};
+static const struct sp_column part_columns[] = {{"kernel", "name", SP_UNIT_TEXT},
+                                                {"rank", "rank", SP_UNIT_COUNT},
+                                                {"worker", "worker", SP_UNIT_COUNT},
+                                                FIGURE_COLUMNS};
+static const struct sp_column spread_columns[] = {{"kernel", "name", SP_UNIT_TEXT}, SP_SPREAD_COLUMNS};
+
+static void add_figures(struct sp_tables *tables, const struct sp_section_input *input,
+                        const struct sp_kernel_figures *figures)
+{
+    double time = sp_moments_sum(&figures->time);
+    sp_cell_count(tables, figures->time.count);
+    sp_cell_number(tables, time);
+    sp_cell_number(tables, sp_ratio(time, sp_moments_sum(&input->totals->tasks.time)));
+    sp_cell_number(tables, figures->time.mean);
+    sp_cell_number(tables, sp_moments_deviation(&figures->time));
+    sp_cell_number(tables, figures->time.min);
+    sp_cell_number(tables, figures->time.max);
+    sp_cell_number(tables, sp_moments_mean(&figures->gflops));
+    sp_cell_number(tables, sp_moments_deviation(&figures->gflops));
+    sp_cell_number(tables, figures->bytes > 0 ? sp_ratio(figures->bytes / 1e9, time) : NAN);
+}
+
+static void add_worker_rows(struct sp_tables *tables, const struct sp_section_input *input,
+                            const struct sp_kernel_total *total)
+{
+    SP_EACH (part, total->parts) {
+        const struct sp_worker *worker = sp_profile_find_worker(input->profile, part->rank, part->worker);
+        char number[32];
+        snprintf(number, sizeof number, "worker %d", part->worker);
+        sp_cell_indented(tables, 1, worker && worker->name ? worker->name : number);
+        add_figures(tables, input, &part->figures);
+    }
+}
+
+static void add_rank_rows(struct sp_tables *tables, const struct sp_section_input *input,
+                          const struct sp_kernel_total *total)
+{
+    struct sp_kernel_figures sum = {0};
+    SP_EACH (part, total->parts) {
+        sp_kernel_figures_merge(&sum, &part->figures);
+        if (part + 1 < total->parts.items + total->parts.count && part[1].rank == part->rank)
+            continue;
+        char name[32];
+        snprintf(name, sizeof name, "rank %d", part->rank);
+        sp_cell_indented(tables, 1, name);
+        add_figures(tables, input, &sum);
+        sum = (struct sp_kernel_figures){0};
+    }
+}
+
+static void add_kernels(struct sp_tables *tables, const struct sp_section_input *input, size_t listed)
+{
+    const struct sp_report *report = input->report;
+    bool one_rank = input->profile->ranks.count == 1;
+    struct sp_kernel_figures rest = {0};
+    SP_BEGIN_TABLE(tables, "kernels", "Kernels", kernel_columns);
+    SP_EACH (total, input->totals->kernels) {
+        if (total >= input->totals->kernels.items + listed) {
+            sp_kernel_figures_merge(&rest, &total->figures);
+            continue;
+        }
+        sp_cell_text(tables, total->kernel->name);
+        add_figures(tables, input, &total->figures);
+        if (!report->every_row && one_rank && input->totals->workers.count > 1)
+            add_worker_rows(tables, input, total);
+        else if (!report->every_row && !one_rank && report->per_rank)
+            add_rank_rows(tables, input, total);
+    }
+    if (rest.time.count) {
+        sp_cell_format(tables, "(%zu more)", input->totals->kernels.count - listed);
+        add_figures(tables, input, &rest);
+        sp_tables_remark(tables, "The JSON and CSV reports of a stored profile list every kernel.");
+    }
+}
+
+static void add_parts(struct sp_tables *tables, const struct sp_section_input *input)
+{
+    SP_BEGIN_TABLE(tables, "kernel_workers", "Kernels by worker", part_columns);
+    SP_EACH (total, input->totals->kernels)
+        SP_EACH (part, total->parts) {
+            sp_cell_text(tables, total->kernel->name);
+            sp_cell_index(tables, part->rank);
+            sp_cell_index(tables, part->worker);
+            add_figures(tables, input, &part->figures);
+        }
+}
+
+void sp_section_kernels(struct sp_tables *tables, const struct sp_section_input *input)
+{
+    size_t listed = input->totals->kernels.count;
+    if (!input->report->every_row && listed > LISTED_KERNELS)
+        listed = LISTED_KERNELS;
+    add_kernels(tables, input, listed);
+    if (input->report->every_row)
+        add_parts(tables, input);
+    SP_BEGIN_TABLE(tables, "kernel_ranks", "Kernel time over ranks", spread_columns);
+    for (size_t i = 0; input->profile->ranks.count > 1 && i < listed; i++) {
+        sp_cell_text(tables, input->totals->kernels.items[i].kernel->name);
+        sp_cells_spread(tables, &input->totals->kernels.items[i].time);
+    }
+    if (!input->report->every_row && listed && input->totals->busy.ranks.count > 1) {
+        sp_cell_text(tables, "(all)");
+        sp_cells_spread(tables, &input->totals->busy);
+    }
+}

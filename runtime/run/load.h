@@ -1,0 +1,40 @@
+/* Opening a stored run. */
+#ifndef SP_RUN_LOAD_H
+#define SP_RUN_LOAD_H
+
+#include "model/trace.h"
+
+/* A stored run in memory, its ranks merged. Zeroed is empty. */
+struct sp_run {
+    char *folder;
+    size_t run_count; /* the runs that there were to choose from */
+    struct sp_profile profile;
+    struct sp_trace trace;
+    bool traced; /* the trace is loaded */
+};
+
+enum sp_trace_need {
+    SP_TRACE_IF_INCOMPLETE, /* only for the figures of ranks that were killed */
+    SP_TRACE_IF_STORED,
+    SP_TRACE_REQUIRED
+};
+
+/*
+ * Loads what the path stands for: a folder's newest run, a run folder, or the run that a rank's file is part
+ * of. What is missing or damaged is named in a note, and leaves the run incomplete. Fails if nothing can be
+ * read, or if a file has a newer format or is from another run. Gives 0 or a negative errno. Free the run in
+ * either case.
+ */
+int sp_run_load(struct sp_run *run, const char *path, enum sp_trace_need need, struct sp_error *error);
+void sp_run_free(struct sp_run *run);
+
+/* Only sets `folder` and `run_count`. */
+int sp_run_find(struct sp_run *run, const char *path, struct sp_error *error);
+
+/* The bytes that a run folder's traces take on disk. */
+uint64_t sp_run_trace_size(const char *folder);
+
+/* Adds a note that names the ranks that the profile lacks, if any. */
+void sp_note_missing_ranks(struct sp_profile *profile);
+
+#endif

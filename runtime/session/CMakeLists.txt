@@ -1,0 +1,26 @@
+# libstarprof. It finds StarPU with dlsym and does not link it, so that it can be preloaded into any program.
+
+# A solver may have no call that the linker resolves in libstarprof, or none in StarPU, and --as-needed would
+# drop either. One word keeps both and fixes their order, however a build system sorts or drops other flags.
+set(keep --push-state,--no-as-needed)
+set(starpu -lstarpu-${STARPU_SERIES},--pop-state)
+if(SP_STARPU_RPATH)
+  string(PREPEND starpu -L${SP_STARPU_RPATH},)
+endif()
+
+set(gprof_flag "")
+if(STARPROF_PG)
+  set(gprof_flag -pg)
+endif()
+
+file(GLOB sources CONFIGURE_DEPENDS *.c ../collect/*.c ../starpu/*.c ../starpu/calls/*.c)
+sp_library(starprof ALIAS starprof DESCRIPTION ${PROJECT_DESCRIPTION} EXPORTS starprof_* starpu_* _starpu_increment_nready_*
+           REQUIRES starprof-starpu CFLAGS ${gprof_flag}
+           LIBS ${gprof_flag} "-Wl,${keep},-L\${libdir},-lstarprof,${starpu}" SOURCES ${sources})
+target_link_libraries(starprof PRIVATE sp_bridges sp_core sp_starpu_headers PkgConfig::HWLOC ${CMAKE_DL_LIBS}
+                      INTERFACE starprof::starpu)
+target_compile_options(starprof INTERFACE ${gprof_flag})
+target_link_options(starprof INTERFACE ${gprof_flag} "-Wl,${keep},$<TARGET_FILE:starprof::starprof>,${starpu}")
+
+# Its handlers for the ends of threads and of the process would outlive a dlclose.
+target_link_options(starprof PRIVATE LINKER:-z,nodelete)

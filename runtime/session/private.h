@@ -1,0 +1,44 @@
+/* What libstarprof lends to starprof's other libraries. Not for programs: it changes with any version. */
+#ifndef SP_SESSION_PRIVATE_H
+#define SP_SESSION_PRIVATE_H
+
+#include "analysis/analysis.h"
+#include "collect/pruning.h"
+#include "collect/recorder.h"
+#include "session/share.h"
+#include "store/launcher.h"
+
+#include <stdio.h>
+
+struct sp_private {
+    /* Leaves the profile empty while starprof is off. Counts as a report that the program printed. */
+    int (*snapshot)(struct sp_profile *profile);
+    void (*adopt_pruning_counters)(unsigned long *const variables[SP_PRUNING_COUNTERS]);
+    void (*zero_pruning_counters)(void);
+
+    /* For libstarprof_mpi. These four are the session's. */
+    const char *(*open_output)(void);
+    void (*join_ranks)(const struct sp_launch *launch);
+    void (*skip_start_up)(void);
+    void (*share)(struct sp_share *share, bool is_last);
+    struct sp_launch (*launch)(void);
+    bool (*is_wanted)(void), (*wants_trace)(void); /* without reading the variables for good */
+    bool (*is_reported_elsewhere)(void);
+    bool (*analyse_trace)(struct sp_analysis *analysis, struct sp_profile *profile, int64_t records_of_ranks);
+    void (*refer_to_trace)(FILE *stream);
+    bool (*record_clock)(int64_t instant, int64_t offset); /* false while there is no trace */
+    int64_t (*begin_wait)(void); /* 0 if the wait is not to be recorded, and has no end */
+    void (*end_wait)(int64_t begin, enum sp_wait_kind kind, uint32_t limit, const uint64_t *keys,
+                     uint32_t count);
+
+    /* The rest only while this is true: StarPU runs, and is the one that starprof was built for. */
+    bool (*measures_starpu)(void);
+    uint64_t (*size_of_data)(void *handle);
+    void (*count_message)(const struct sp_message *message);
+    void (*count_insertion)(enum sp_pruning_counter counter);
+};
+
+/* NULL, with a warning, unless `version` is libstarprof's own SP_VERSION. */
+const struct sp_private *starprof_private(const char *version);
+
+#endif

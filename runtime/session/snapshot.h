@@ -1,0 +1,13 @@
+/* From live state to a profile, which is all that a report ever reads. */
+#ifndef SP_SESSION_SNAPSHOT_H
+#define SP_SESSION_SNAPSHOT_H
+
+#include "collect/thread.h"
+
+/*
+ * Fills an empty profile with all that this process has measured. With `forget`, measuring starts afresh from
+ * the same instant. Call it under the session's lock. Gives 0 or -ENOMEM.
+ */
+int sp_snapshot(struct sp_profile *profile, bool forget);
+
+#endif
