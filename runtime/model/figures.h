@@ -65,6 +65,33 @@ static inline struct sp_task_figures sp_task_figures_of(double start, double tim
                                     .last_end = start + time};
 }
 
+/* What was measured of one finished task. */
+struct sp_task_sample {
+    double start; /* from the start of the first window */
+    double time, flops, bytes;
+};
+
+/* The figures that one task adds to. Each may be NULL. */
+struct sp_task_accounts {
+    struct sp_kernel_figures *kernel; /* of its kernel on its worker */
+    struct sp_kernel_figures *named;  /* of its kernel's tasks that have its name */
+    struct sp_task_figures *region, *iteration;
+};
+
+/* The one way from a task to figures, whether it has just run, is imported or is read from a trace. */
+static inline void sp_figures_add_task(struct sp_task_accounts accounts, const struct sp_task_sample *task)
+{
+    if (accounts.kernel)
+        sp_kernel_figures_add(accounts.kernel, task->time, task->flops, task->bytes);
+    if (accounts.named)
+        sp_kernel_figures_add(accounts.named, task->time, task->flops, task->bytes);
+    struct sp_task_figures figures = sp_task_figures_of(task->start, task->time, task->flops);
+    if (accounts.region)
+        sp_task_figures_merge(accounts.region, &figures);
+    if (accounts.iteration)
+        sp_task_figures_merge(accounts.iteration, &figures);
+}
+
 void sp_kernel_figures_merge(struct sp_kernel_figures *into, const struct sp_kernel_figures *from);
 void sp_timer_figures_merge(struct sp_timer_figures *into, const struct sp_timer_figures *from);
 

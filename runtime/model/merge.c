@@ -9,6 +9,10 @@ static void merge_rank(struct sp_profile *into, const struct sp_rank *from)
     rank->traced = from->traced;
     rank->wall = from->wall;
     rank->pruning = from->pruning;
+    rank->missed_tasks = from->missed_tasks;
+    rank->waiting_tasks = from->waiting_tasks;
+    rank->pid = from->pid;
+    rank->stored_at = from->stored_at;
     rank->command = sp_profile_text(into, from->command);
     rank->host = sp_profile_text(into, from->host);
     rank->starpu_version = sp_profile_text(into, from->starpu_version);
@@ -78,10 +82,14 @@ int sp_profile_merge(struct sp_profile *into, const struct sp_profile *from)
         uint32_t index = sp_profile_kernel(into, kernel->name, kernel->colour);
         SP_EACH (part, kernel->parts)
             sp_profile_add_kernel_part(into, index, part);
+        SP_EACH (part, kernel->named)
+            sp_profile_add_named_part(into, index, part);
     }
     merge_iterations(into, from);
     for (int kind = 0; kind < SP_TIMER_KINDS; kind++)
         merge_timers(into, from, (enum sp_timer_kind)kind);
+    SP_EACH (task, from->running)
+        sp_profile_add_running(into, task);
     SP_EACH (bus, from->buses)
         sp_profile_add_bus(into, bus);
     SP_EACH (traffic, from->traffic)

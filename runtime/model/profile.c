@@ -61,8 +61,14 @@ struct sp_rank *sp_profile_rank(struct sp_profile *profile, int rank)
     if (row == SP_NONE)
         return NULL;
     if (added)
-        profile->ranks.items[row] =
-            (struct sp_rank){.rank = rank, .complete = true, .wall = NAN, .pruning = {-1, -1, -1, -1, -1}};
+        profile->ranks.items[row] = (struct sp_rank){.rank = rank,
+                                                     .complete = true,
+                                                     .wall = NAN,
+                                                     .pruning = {-1, -1, -1, -1, -1},
+                                                     .missed_tasks = -1,
+                                                     .waiting_tasks = -1,
+                                                     .pid = -1,
+                                                     .stored_at = NAN};
     if (rank >= profile->world_size && rank < INT32_MAX)
         profile->world_size = rank + 1;
     return &profile->ranks.items[row];
@@ -82,7 +88,8 @@ struct sp_worker *sp_profile_worker(struct sp_profile *profile, int rank, int id
                                                          .package = -1,
                                                          .numa_node = -1,
                                                          .total = NAN,
-                                                         .time = {NAN, NAN, NAN, NAN, NAN}};
+                                                         .time = {NAN, NAN, NAN, NAN, NAN},
+                                                         .off_cpu = NAN};
     return &profile->workers.items[row];
 }
 
@@ -180,6 +187,22 @@ void sp_profile_add_kernel_part(struct sp_profile *profile, uint32_t kernel,
         sp_kernel_figures_merge(&into->parts.items[row].figures, &part->figures);
 }
 
+void sp_profile_add_named_part(struct sp_profile *profile, uint32_t kernel, const struct sp_named_part *part)
+{
+    uint32_t text = kernel == SP_NONE || !part->name ? SP_NONE : text_number(profile, part->name);
+    if (text == SP_NONE)
+        return;
+    struct sp_kernel *into = &profile->kernels.items[kernel];
+    bool added;
+    uint32_t row = FIND_OR_ADD(profile, &into->named, &into->named_index,
+                               sp_map_pair((uint32_t)part->rank, text), &added);
+    if (row == SP_NONE)
+        return;
+    into->named.items[row].rank = part->rank;
+    into->named.items[row].name = profile->texts.texts.items[text];
+    sp_kernel_figures_merge(&into->named.items[row].figures, &part->figures);
+}
+
 void sp_profile_add_iteration_tasks(struct sp_profile *profile, uint32_t iteration,
                                     const struct sp_task_figures *tasks)
 {
@@ -205,6 +228,19 @@ void sp_profile_add_timer_part(struct sp_profile *profile, enum sp_timer_kind ki
     }
 }
 
+void sp_profile_add_task(struct sp_profile *profile, const struct sp_task_place *place,
+                         const struct sp_task_sample *task)
+{
+    struct sp_kernel_part part = {.rank = place->rank, .worker = place->worker};
+    struct sp_timer_part region = {.rank = place->rank};
+    sp_figures_add_task((struct sp_task_accounts){.kernel = &part.figures, .region = &region.tasks}, task);
+    sp_profile_add_kernel_part(profile, place->kernel, &part);
+    sp_profile_add_named_part(profile, place->kernel,
+                              &(struct sp_named_part){place->rank, place->name, part.figures});
+    sp_profile_add_timer_part(profile, SP_REGION, place->region, &region, NULL);
+    sp_profile_add_iteration_tasks(profile, place->iteration, &region.tasks);
+}
+
 void sp_profile_add_setting(struct sp_profile *profile, int rank, const char *name, const char *value)
 {
     struct sp_setting setting = {sp_profile_text(profile, name), sp_profile_text(profile, value)};
@@ -213,6 +249,17 @@ void sp_profile_add_setting(struct sp_profile *profile, int rank, const char *na
     if (row)
         *row = setting;
     profile->failed |= !row;
+}
+
+void sp_profile_add_running(struct sp_profile *profile, const struct sp_running_task *task)
+{
+    struct sp_running_task *row = sp_array_push(&profile->running);
+    profile->failed |= !row;
+    if (!row)
+        return;
+    *row = *task;
+    row->kernel = sp_profile_text(profile, task->kernel);
+    row->name = sp_profile_text(profile, task->name);
 }
 
 void sp_profile_add_bus(struct sp_profile *profile, const struct sp_bus *bus)
@@ -260,6 +307,8 @@ void sp_profile_free(struct sp_profile *profile)
     SP_EACH (kernel, profile->kernels) {
         sp_array_free(&kernel->parts);
         sp_map_free(&kernel->part_index);
+        sp_array_free(&kernel->named);
+        sp_map_free(&kernel->named_index);
     }
     for (int kind = 0; kind < SP_TIMER_KINDS; kind++) {
         SP_EACH (timer, profile->timers[kind]) {
@@ -273,6 +322,7 @@ void sp_profile_free(struct sp_profile *profile)
     sp_array_free(&profile->workers);
     sp_array_free(&profile->kernels);
     sp_array_free(&profile->iterations);
+    sp_array_free(&profile->running);
     sp_array_free(&profile->buses);
     sp_array_free(&profile->traffic);
     sp_array_free(&profile->notes);

@@ -42,6 +42,20 @@ struct sp_rank {
     const char *fxt_tool;  /* the starpu_fxt_tool that converts it */
     SP_ARRAY(struct sp_setting) settings;
     struct sp_pruning pruning;
+    int64_t missed_tasks; /* that StarPU ran and starprof did not see */
+
+    /* Known only in a profile that was stored while the run went on. */
+    int64_t waiting_tasks; /* submitted and not started */
+    int pid;
+    double stored_at; /* seconds since 1970, by the host's clock */
+};
+
+/* A task that had started and not ended when its rank's profile was stored. */
+struct sp_running_task {
+    int rank, worker;
+    const char *kernel;
+    const char *name; /* the task's own, or NULL */
+    double time;      /* so far */
 };
 
 enum sp_worker_state {
@@ -60,6 +74,7 @@ struct sp_worker {
     int core, package, numa_node; /* hwloc's logical indexes; -1 if the worker is not bound */
     double total;
     double time[SP_WORKER_STATES]; /* adds up to at most the total */
+    double off_cpu;                /* runnable but kept off its core; it overlaps the states */
 };
 
 struct sp_kernel_part {
@@ -67,11 +82,19 @@ struct sp_kernel_part {
     struct sp_kernel_figures figures;
 };
 
+/* Those of a kernel's tasks that have one name of their own. They count in the kernel's parts too. */
+struct sp_named_part {
+    int rank;
+    const char *name;
+    struct sp_kernel_figures figures;
+};
+
 struct sp_kernel {
     const char *name;
     uint32_t colour; /* the codelet's 0xRRGGBB, or 0 */
     SP_ARRAY(struct sp_kernel_part) parts;
-    struct sp_map part_index;
+    SP_ARRAY(struct sp_named_part) named;
+    struct sp_map part_index, named_index;
 };
 
 /* Iterations form a tree. A parent stands before its children. */
@@ -125,6 +148,7 @@ struct sp_profile {
     SP_ARRAY(struct sp_kernel) kernels;
     SP_ARRAY(struct sp_iteration) iterations;
     SP_ARRAY(struct sp_timer) timers[SP_TIMER_KINDS];
+    SP_ARRAY(struct sp_running_task) running;
     SP_ARRAY(struct sp_bus) buses;
     SP_ARRAY(struct sp_traffic) traffic;
     SP_ARRAY(const char *) notes; /* sentences on what was dropped or cannot be known */
@@ -150,13 +174,26 @@ uint32_t sp_profile_timer(struct sp_profile *profile, enum sp_timer_kind kind, u
 /* These add to what the row has. They do nothing for SP_NONE. */
 void sp_profile_add_kernel_part(struct sp_profile *profile, uint32_t kernel,
                                 const struct sp_kernel_part *part);
+void sp_profile_add_named_part(struct sp_profile *profile, uint32_t kernel, const struct sp_named_part *part);
 void sp_profile_add_iteration_tasks(struct sp_profile *profile, uint32_t iteration,
                                     const struct sp_task_figures *tasks);
 void sp_profile_add_timer_part(struct sp_profile *profile, enum sp_timer_kind kind, uint32_t timer,
                                const struct sp_timer_part *part, const char *unit);
 
+/* The rows that a task counts in. An index may be SP_NONE. */
+struct sp_task_place {
+    int rank, worker; /* the worker's id in its rank */
+    uint32_t kernel, region, iteration;
+    const char *name; /* the task's own, or NULL */
+};
+
+/* Adds one finished task to its kernel's, its name's, its region's and its iteration's figures. */
+void sp_profile_add_task(struct sp_profile *profile, const struct sp_task_place *place,
+                         const struct sp_task_sample *task);
+
 /* These append a row, and copy its texts. A note that is there already is not added again. */
 void sp_profile_add_setting(struct sp_profile *profile, int rank, const char *name, const char *value);
+void sp_profile_add_running(struct sp_profile *profile, const struct sp_running_task *task);
 void sp_profile_add_bus(struct sp_profile *profile, const struct sp_bus *bus);
 void sp_profile_add_traffic(struct sp_profile *profile, const struct sp_traffic *traffic);
 void sp_profile_add_note(struct sp_profile *profile, const char *format, ...) SP_PRINTF(2);

@@ -6,9 +6,10 @@
 #include <string.h>
 
 // clang-format off
-#define FIELD(row, member, key, type) {(key), SP_FIELD_##type, offsetof(struct row, member), NULL}
-#define FIGURES(row, member, key, members) {(key), SP_FIELD_FIGURES, offsetof(struct row, member), (members)}
-#define END {NULL, SP_FIELD_FLAG, 0, NULL}
+#define FIELD(row, member, key, type) {(key), SP_FIELD_##type, offsetof(struct row, member), NULL, false}
+#define OPTIONAL(row, member, key, type) {(key), SP_FIELD_##type, offsetof(struct row, member), NULL, true}
+#define FIGURES(row, member, key, members) {(key), SP_FIELD_FIGURES, offsetof(struct row, member), (members), false}
+#define END {NULL, SP_FIELD_FLAG, 0, NULL, false}
 
 static const struct sp_field moments_fields[] = {
     FIELD(sp_moments, count, "count", COUNT),
@@ -48,6 +49,10 @@ const struct sp_field sp_rank_fields[] = {
     FIELD(sp_rank, fxt_trace, "fxt_trace", TEXT),
     FIELD(sp_rank, fxt_tool, "fxt_tool", TEXT),
     FIGURES(sp_rank, pruning, "pruning", pruning_fields),
+    OPTIONAL(sp_rank, missed_tasks, "missed_tasks", TALLY),
+    OPTIONAL(sp_rank, waiting_tasks, "waiting_tasks", TALLY),
+    OPTIONAL(sp_rank, pid, "pid", PLACE),
+    OPTIONAL(sp_rank, stored_at, "stored_at_s", REAL),
     END};
 
 const struct sp_field sp_setting_fields[] = {
@@ -69,6 +74,7 @@ const struct sp_field sp_worker_fields[] = {
     FIELD(sp_worker, time[SP_WORKER_WAITING], "waiting_s", REAL),
     FIELD(sp_worker, time[SP_WORKER_SLEEPING], "sleeping_s", REAL),
     FIELD(sp_worker, time[SP_WORKER_SCHEDULING], "scheduling_s", REAL),
+    OPTIONAL(sp_worker, off_cpu, "off_cpu_s", REAL),
     END};
 
 const struct sp_field sp_kernel_fields[] = {
@@ -83,6 +89,23 @@ const struct sp_field sp_kernel_part_fields[] = {
     FIGURES(sp_kernel_part, figures.gflops, "gflops", moments_fields),
     FIELD(sp_kernel_part, figures.flops, "flops", REAL),
     FIELD(sp_kernel_part, figures.bytes, "bytes", REAL),
+    END};
+
+const struct sp_field sp_named_part_fields[] = {
+    FIELD(sp_named_part, rank, "rank", ID),
+    FIELD(sp_named_part, name, "name", NAME),
+    FIGURES(sp_named_part, figures.time, "time_s", moments_fields),
+    FIGURES(sp_named_part, figures.gflops, "gflops", moments_fields),
+    FIELD(sp_named_part, figures.flops, "flops", REAL),
+    FIELD(sp_named_part, figures.bytes, "bytes", REAL),
+    END};
+
+const struct sp_field sp_running_fields[] = {
+    FIELD(sp_running_task, rank, "rank", ID),
+    FIELD(sp_running_task, worker, "worker", PLACE),
+    FIELD(sp_running_task, kernel, "kernel", TEXT),
+    OPTIONAL(sp_running_task, name, "name", TEXT),
+    FIELD(sp_running_task, time, "time_s", REAL),
     END};
 
 const struct sp_field sp_iteration_fields[] = {
@@ -237,6 +260,8 @@ const struct sp_field *sp_fields_unpack(const struct sp_field *fields, const jso
 {
     for (const struct sp_field *field = fields; field->key; field++) {
         const json_t *value = json_object_get(object, field->key);
+        if (!value && field->optional)
+            value = json_null();
         void *member = (char *)row + field->offset;
         if (!unpack(field, value, member))
             return field;

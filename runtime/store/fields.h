@@ -25,11 +25,12 @@ struct sp_field {
     enum sp_field_type type;
     size_t offset;
     const struct sp_field *members; /* of SP_FIELD_FIGURES */
+    bool optional;                  /* left out when it is not known; older profiles lack it */
 };
 
 extern const struct sp_field sp_rank_fields[], sp_setting_fields[], sp_worker_fields[], sp_kernel_fields[],
     sp_kernel_part_fields[], sp_iteration_fields[], sp_timer_fields[], sp_timer_part_fields[],
-    sp_bus_fields[], sp_traffic_fields[];
+    sp_named_part_fields[], sp_running_fields[], sp_bus_fields[], sp_traffic_fields[];
 
 /* "regions", "phases" and "groups". */
 extern const char *const sp_timer_keys[SP_TIMER_KINDS];

@@ -109,6 +109,15 @@ static int read_kernel(struct reader *reader, const json_t *object)
             return -EINVAL;
         sp_profile_add_kernel_part(reader->profile, kernel, &part);
     }
+    const json_t *named = json_object_get(object, "named");
+    if (named && !list_of(reader, object, "named"))
+        return -EINVAL;
+    for (size_t i = 0; i < json_array_size(named); i++) {
+        struct sp_named_part part = {0};
+        if (unpack_ranked(reader, sp_named_part_fields, json_array_get(named, i), &part, &part.rank))
+            return -EINVAL;
+        sp_profile_add_named_part(reader->profile, kernel, &part);
+    }
     return check_new(reader, kernel);
 }
 
@@ -157,6 +166,15 @@ static int read_timer(struct reader *reader, const json_t *object)
         sp_profile_add_timer_part(profile, reader->kind, timer, &part, NULL);
     }
     return check_new(reader, timer);
+}
+
+static int read_running(struct reader *reader, const json_t *object)
+{
+    struct sp_running_task row = {0};
+    if (unpack_ranked(reader, sp_running_fields, object, &row, &row.rank))
+        return -EINVAL;
+    sp_profile_add_running(reader->profile, &row);
+    return 0;
 }
 
 static int read_bus(struct reader *reader, const json_t *object)
@@ -240,6 +258,8 @@ static int read_root(struct reader *reader, const json_t *root)
         status = read_list(reader, root, lists[i].key, lists[i].read);
     for (reader->kind = 0; !status && reader->kind < SP_TIMER_KINDS; reader->kind++)
         status = read_list(reader, root, sp_timer_keys[reader->kind], read_timer);
+    if (!status && json_object_get(root, "running"))
+        status = read_list(reader, root, "running", read_running);
     return status;
 }
 

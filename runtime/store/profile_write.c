@@ -99,6 +99,8 @@ static void put_kernels(struct writer *writer, const struct sp_profile *profile)
     SP_EACH (kernel, profile->kernels) {
         begin_row(writer, sp_kernel_fields, kernel);
         PUT_LIST(writer, "parts", sp_kernel_part_fields, kernel->parts);
+        if (kernel->named.count)
+            PUT_LIST(writer, "named", sp_named_part_fields, kernel->named);
         put(writer, "}");
     }
     end_list(writer);
@@ -142,6 +144,8 @@ int sp_profile_write(FILE *stream, const struct sp_profile *profile)
     PUT_LIST(&writer, "iterations", sp_iteration_fields, profile->iterations);
     for (int kind = 0; kind < SP_TIMER_KINDS; kind++)
         put_timers(&writer, profile, kind);
+    if (profile->running.count)
+        PUT_LIST(&writer, "running", sp_running_fields, profile->running);
     PUT_LIST(&writer, "buses", sp_bus_fields, profile->buses);
     PUT_LIST(&writer, "traffic", sp_traffic_fields, profile->traffic);
     put_notes(&writer, profile);
