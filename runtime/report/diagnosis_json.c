@@ -79,7 +79,7 @@ static json_t *workers_of(const struct sp_analysis *analysis, const struct sp_pr
     json_t *list = json_array();
     SP_EACH (worker, totals->workers) {
         const struct sp_worker_analysis *row = &analysis->workers.items[*worker - profile->workers.items];
-        if (row->rank != SP_NONE)
+        if (analysis->schedule.workers.items[*worker - profile->workers.items].rank != SP_NONE)
             list = sp_json_append(list, SP_JSON_OBJECT({"rank", json_integer((*worker)->rank)},
                                                        {"id", json_integer((*worker)->id)},
                                                        {"slowness", sp_json_real(row->slowness)},

@@ -2,6 +2,7 @@
 #ifndef SP_REPORT_PREDICTION_H
 #define SP_REPORT_PREDICTION_H
 
+#include "analysis/diagnosis/analysis.h"
 #include "analysis/replay/prediction.h"
 #include "report/render/table.h"
 

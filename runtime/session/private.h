@@ -2,7 +2,7 @@
 #ifndef SP_SESSION_PRIVATE_H
 #define SP_SESSION_PRIVATE_H
 
-#include "analysis/analysis.h"
+#include "analysis/diagnosis/analysis.h"
 #include "collect/pruning.h"
 #include "collect/recorder.h"
 #include "session/share.h"

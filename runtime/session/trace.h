@@ -2,7 +2,7 @@
 #ifndef SP_SESSION_TRACE_H
 #define SP_SESSION_TRACE_H
 
-#include "analysis/analysis.h"
+#include "analysis/diagnosis/analysis.h"
 #include "collect/recorder.h"
 
 #include <stdio.h>

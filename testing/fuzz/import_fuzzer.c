@@ -1,6 +1,6 @@
 /* Imports any bytes as tasks.rec. What is accepted must be in order, and come back whole from a stored run.
  */
-#include "analysis/analysis.h"
+#include "analysis/diagnosis/analysis.h"
 #include "import/import.h"
 #include "run/load.h"
 #include "run/save.h"

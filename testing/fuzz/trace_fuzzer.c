@@ -5,7 +5,7 @@
  * input is taken as bare records and packed into valid frames; a frame numbered 0 starts the next rank's
  * file.
  */
-#include "analysis/analysis.h"
+#include "analysis/diagnosis/analysis.h"
 #include "graph/trace_file.h"
 #include "store/trace/sink.h"
 

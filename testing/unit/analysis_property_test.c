@@ -241,7 +241,7 @@ static void no_makespan_is_below_a_bound(void)
         struct sp_prediction same, other;
         uint64_t random = seed;
         double speedups[3] = {0.5 + 3 * unit_uniform(&random), 1, 0.5 + 3 * unit_uniform(&random)};
-        REQUIRE(sp_plan_build(&plan, analysis, &run.profile, &run.trace) == 0);
+        REQUIRE(sp_plan_build(&plan, &analysis->schedule, &run.profile, &run.trace) == 0);
         REQUIRE(sp_predict(&same, &plan, &(struct sp_scenario){0}) == 0);
         REQUIRE(sp_predict(&other, &plan, &(struct sp_scenario){1 + unit_random(&random, 9), speedups}) == 0);
         CU_ASSERT(bound <= same.makespan);
@@ -277,7 +277,7 @@ static void overlapping_and_contradicting_instants_lose_no_time_and_no_task(void
         }
         struct sp_plan plan;
         struct sp_prediction prediction;
-        REQUIRE(sp_plan_build(&plan, analysis, &run.profile, &run.trace) == 0);
+        REQUIRE(sp_plan_build(&plan, &analysis->schedule, &run.profile, &run.trace) == 0);
         REQUIRE(sp_predict(&prediction, &plan, &(struct sp_scenario){0}) == 0);
         SAME(prediction.area_bound * (double)prediction.all_workers, work);
         sp_plan_free(&plan);

@@ -12,7 +12,7 @@ static double predict(struct synthetic *run, size_t workers, double speedup)
     struct sp_prediction prediction;
     const double speedups[] = {speedup, 1, 1, 1};
     sp_analysis_free(&run->analysis);
-    REQUIRE(sp_plan_build(&plan, synthetic_analyse(run), &run->profile, &run->trace) == 0);
+    REQUIRE(sp_plan_build(&plan, &synthetic_analyse(run)->schedule, &run->profile, &run->trace) == 0);
     REQUIRE(sp_predict(&prediction, &plan, &(struct sp_scenario){workers, speedups}) == 0);
     sp_plan_free(&plan);
     return 1e3 * prediction.makespan;
@@ -137,7 +137,7 @@ static void scaling_has_the_run_and_ends_where_workers_stop_helping(void)
         ADD_TASK(&run, .time = MILLISECOND);
     struct sp_plan plan;
     struct sp_scaling scaling;
-    REQUIRE(sp_plan_build(&plan, synthetic_analyse(&run), &run.profile, &run.trace) == 0);
+    REQUIRE(sp_plan_build(&plan, &synthetic_analyse(&run)->schedule, &run.profile, &run.trace) == 0);
     REQUIRE(sp_predict_scaling(&scaling, &plan, NULL) == 0);
     const size_t workers[] = {1, 2, 3, 4, 8, 16, 32};
     REQUIRE(scaling.count == SP_LENGTH(workers));

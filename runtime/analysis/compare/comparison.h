@@ -2,7 +2,7 @@
 #ifndef SP_ANALYSIS_COMPARE_COMPARISON_H
 #define SP_ANALYSIS_COMPARE_COMPARISON_H
 
-#include "analysis/analysis.h"
+#include "analysis/diagnosis/analysis.h"
 
 enum sp_side {
     SP_BEFORE,

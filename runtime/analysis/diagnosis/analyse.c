@@ -1,4 +1,4 @@
-#include "analysis/steps.h"
+#include "analysis/diagnosis/steps.h"
 #include "base/clock.h"
 
 #include <math.h>
@@ -56,64 +56,14 @@ static int make_rows(struct sp_analysis *analysis, const struct sp_profile *prof
         return -ENOMEM;
     SP_EACH (kernel, analysis->kernels)
         kernel->median = kernel->p99 = kernel->longest = NAN;
-    return 0;
-}
-
-/* The workers of a rank that left no trace are not idle: nothing is known of them. */
-static int count_workers(struct sp_analysis *analysis, const struct sp_profile *profile,
-                         const struct sp_trace *trace)
-{
-    bool *traced = calloc(profile->ranks.count + 1, sizeof *traced);
-    if (!traced)
-        return -ENOMEM;
-    SP_EACH (window, trace->windows)
-        if (sp_rank_place(profile, window->rank) != SP_NONE)
-            traced[sp_rank_place(profile, window->rank)] = true;
-    SP_EACH (task, trace->tasks)
-        if (task->kind == SP_TASK_EXECUTED)
-            analysis->workers.items[task->worker].tasks++;
-    for (size_t i = 0; i < analysis->workers.count; i++) {
-        struct sp_worker_analysis *worker = &analysis->workers.items[i];
-        worker->rank = sp_rank_place(profile, profile->workers.items[i].rank);
+    SP_EACH (worker, analysis->workers)
         worker->slowness = NAN;
-        worker->first = analysis->task_count;
-        analysis->task_count += worker->tasks;
-        if (worker->rank != SP_NONE)
-            traced[worker->rank] |= worker->tasks > 0;
-    }
-    SP_EACH (worker, analysis->workers) {
-        if (worker->rank != SP_NONE && traced[worker->rank]) {
-            analysis->ranks.items[worker->rank].workers++;
-            analysis->worker_count++;
-        } else {
-            worker->rank = SP_NONE;
-        }
-    }
-    free(traced);
+    SP_EACH (own, analysis->schedule.workers)
+        if (own->rank != SP_NONE)
+            analysis->ranks.items[own->rank].workers++;
+    analysis->task_count = analysis->schedule.task_count;
+    analysis->worker_count = analysis->schedule.worker_count;
     return 0;
-}
-
-static int order_tasks(struct sp_analysis *analysis, const struct sp_trace *trace)
-{
-    struct sp_pair *starts = calloc(analysis->task_count, sizeof *starts);
-    if (!starts)
-        return -ENOMEM;
-    SP_EACH (worker, analysis->workers)
-        worker->tasks = 0;
-    SP_EACH (task, trace->tasks) {
-        if (task->kind != SP_TASK_EXECUTED)
-            continue;
-        struct sp_worker_analysis *worker = &analysis->workers.items[task->worker];
-        starts[worker->first + worker->tasks++] = (struct sp_pair){task->start, task - trace->tasks.items};
-    }
-    int status = 0;
-    SP_EACH (worker, analysis->workers)
-        status = status ? status : sp_sort_pairs(starts + worker->first, worker->tasks);
-    status = status ? status : sp_array_reserve(&analysis->order, analysis->task_count);
-    for (size_t i = 0; !status && i < analysis->task_count; i++)
-        analysis->order.items[analysis->order.count++] = (uint32_t)starts[i].value;
-    free(starts);
-    return status;
 }
 
 /* Nanoseconds that any program may take to register its data and to shut down. */
@@ -123,7 +73,7 @@ static int add_caveats(struct sp_analysis *analysis, const struct sp_profile *pr
                        const struct sp_trace *trace)
 {
     bool unlinked = profile->ranks.count > 1 && !trace->ranks_linked, any = analysis->task_count;
-    int64_t outside = analysis->axis.windows - analysis->axis.length;
+    int64_t outside = analysis->schedule.axis.windows - analysis->schedule.axis.length;
     const struct {
         bool applies;
         const char *sentence;
@@ -141,7 +91,7 @@ static int add_caveats(struct sp_analysis *analysis, const struct sp_profile *pr
         {any && !trace->details_known,
          "The trace is imported, and has no ready times, runtime costs or waits: a task counts as ready when "
          "its last dependency ends, and runtime and transfers count as scheduling."},
-        {any && trace->details_known && outside > sp_later(analysis->axis.length, USUAL_SET_UP_NS),
+        {any && trace->details_known && outside > sp_later(analysis->schedule.axis.length, USUAL_SET_UP_NS),
          "Most of the wall time lies before the first kernel or after the last, outside the makespan and "
          "this diagnosis: time the program's own code with regions (starprof_begin)."},
     };
@@ -162,17 +112,17 @@ int sp_analyse(struct sp_analysis *analysis, const struct sp_profile *profile, c
                                      .area_bound = NAN,
                                      .parallelism = NAN,
                                      .starving_region = SP_NONE};
-    if (make_rows(analysis, profile) || count_workers(analysis, profile, trace) ||
-        sp_axis_build(&analysis->axis, trace) || add_caveats(analysis, profile, trace))
+    if (sp_schedule_build(&analysis->schedule, profile, trace) || make_rows(analysis, profile) ||
+        add_caveats(analysis, profile, trace))
         return -ENOMEM;
     if (!analysis->task_count)
         return 0;
-    if (order_tasks(analysis, trace) || sp_find_critical_path(analysis, trace) ||
-        sp_find_outliers(analysis, profile, trace) || sp_split_time(analysis, profile, trace))
+    if (sp_find_critical_path(analysis, trace) || sp_find_outliers(analysis, profile, trace) ||
+        sp_split_time(analysis, profile, trace))
         return -ENOMEM;
 
     double executing = analysis->split.time[SP_EXECUTING];
-    analysis->makespan = sp_seconds(analysis->axis.length);
+    analysis->makespan = sp_seconds(analysis->schedule.axis.length);
     analysis->area_bound = sp_ratio(executing, (double)analysis->worker_count);
     analysis->parallelism = sp_ratio(executing, analysis->critical_path);
     return sp_draw_findings(analysis, profile);
@@ -180,9 +130,8 @@ int sp_analyse(struct sp_analysis *analysis, const struct sp_profile *profile, c
 
 void sp_analysis_free(struct sp_analysis *analysis)
 {
-    sp_cover_free(&analysis->axis.stretches);
+    sp_schedule_free(&analysis->schedule);
     sp_array_free(&analysis->critical_tasks);
-    sp_array_free(&analysis->order);
     sp_array_free(&analysis->workers);
     sp_array_free(&analysis->ranks);
     sp_array_free(&analysis->iterations);

@@ -1,6 +1,6 @@
 #include "analysis/diagnosis/backlog.h"
 
-#include "analysis/steps.h"
+#include "analysis/diagnosis/steps.h"
 #include "base/clock.h"
 
 static bool is_message(const struct sp_task *task)
@@ -78,15 +78,16 @@ static int add_tasks(struct sp_backlog *backlogs, struct sp_analysis *analysis,
             local_ends[i] = local_end(task, local_ready);
         }
         if (task->kind == SP_TASK_EXECUTED) {
-            uint32_t rank = analysis->workers.items[task->worker].rank;
-            if (rank != SP_NONE && add_executed(&backlogs[rank], &analysis->axis, trace, task, local_ready))
+            uint32_t rank = analysis->schedule.workers.items[task->worker].rank;
+            if (rank != SP_NONE &&
+                add_executed(&backlogs[rank], &analysis->schedule.axis, trace, task, local_ready))
                 return -ENOMEM;
         } else if (is_message(task)) {
             uint32_t rank = sp_rank_place(profile, trace->threads.items[task->thread].rank);
             if (rank != SP_NONE)
                 sp_cover_add(&backlogs[rank].levels[SP_BACKLOG_MESSAGE],
-                             sp_axis_place(&analysis->axis, local_ready),
-                             sp_axis_place(&analysis->axis, task->end));
+                             sp_axis_place(&analysis->schedule.axis, local_ready),
+                             sp_axis_place(&analysis->schedule.axis, task->end));
         }
     }
     return 0;
@@ -95,7 +96,7 @@ static int add_tasks(struct sp_backlog *backlogs, struct sp_analysis *analysis,
 static void finish_backlogs(struct sp_backlog *backlogs, struct sp_analysis *analysis,
                             const struct sp_profile *profile, const struct sp_trace *trace)
 {
-    struct sp_axis *axis = &analysis->axis;
+    struct sp_axis *axis = &analysis->schedule.axis;
     for (size_t rank = 0; rank < analysis->ranks.count; rank++) {
         analysis->ranks.items[rank].queued = backlogs[rank].queued;
         analysis->ranks.items[rank].pace = sp_seconds(backlogs[rank].last_own_submit);
@@ -111,7 +112,7 @@ static void finish_backlogs(struct sp_backlog *backlogs, struct sp_analysis *ana
     }
     SP_EACH (outlier, analysis->outliers) {
         const struct sp_task *task = &trace->tasks.items[outlier->task];
-        uint32_t rank = analysis->workers.items[outlier->worker].rank;
+        uint32_t rank = analysis->schedule.workers.items[outlier->worker].rank;
         if (rank != SP_NONE)
             sp_cover_add(&backlogs[rank].circumstances[SP_OVERRUNNING],
                          sp_axis_place(axis, task->start + (int64_t)(outlier->usual * 1e9)),

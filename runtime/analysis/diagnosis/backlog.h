@@ -2,7 +2,7 @@
 #ifndef SP_ANALYSIS_DIAGNOSIS_BACKLOG_H
 #define SP_ANALYSIS_DIAGNOSIS_BACKLOG_H
 
-#include "analysis/analysis.h"
+#include "analysis/diagnosis/analysis.h"
 
 /* Each includes those before it. An idle instant takes its cause from the first one that covers it. */
 enum sp_backlog_level {

@@ -58,7 +58,7 @@ static void weigh_workers(struct sp_faults *faults, const struct sp_analysis *an
     }
     uint32_t busiest = neglected;
     for (uint32_t i = 0; i < analysis->workers.count; i++)
-        if (workers[i].rank == workers[neglected].rank &&
+        if (analysis->schedule.workers.items[i].rank == analysis->schedule.workers.items[neglected].rank &&
             workers[i].split.time[SP_EXECUTING] > workers[busiest].split.time[SP_EXECUTING])
             busiest = i;
     faults->slowest_worker = slowest;

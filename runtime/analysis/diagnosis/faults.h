@@ -2,7 +2,7 @@
 #ifndef SP_ANALYSIS_DIAGNOSIS_FAULTS_H
 #define SP_ANALYSIS_DIAGNOSIS_FAULTS_H
 
-#include "analysis/analysis.h"
+#include "analysis/diagnosis/analysis.h"
 
 struct sp_faults {
     double time[SP_FINDING_HEALTHY];

@@ -1,6 +1,6 @@
 /* The largest losses as sentences: what is wrong, what it costs, and what to try. */
 #include "analysis/diagnosis/faults.h"
-#include "analysis/steps.h"
+#include "analysis/diagnosis/steps.h"
 #include "base/text.h"
 #include "base/units.h"
 #include "model/totals.h"
@@ -118,7 +118,7 @@ static char *say_tail(const struct evidence *evidence)
 static char *say_placement(const struct evidence *evidence)
 {
     const struct sp_faults *faults = &evidence->faults;
-    const struct sp_worker_analysis *workers = evidence->analysis->workers.items;
+    const struct sp_worker_schedule *workers = evidence->analysis->schedule.workers.items;
     if (!faults->uneven)
         return sp_text_format(
             "Scheduling costs %s: tasks were ready while workers stayed idle; try another "

@@ -1,5 +1,5 @@
 /* Quantiles of kernel times, tasks that took too long, and workers that are slower than their peers. */
-#include "analysis/steps.h"
+#include "analysis/diagnosis/steps.h"
 #include "base/clock.h"
 
 #include <math.h>
@@ -62,12 +62,12 @@ static uint32_t find_class(struct survey *survey, const struct sp_task *task, ui
 static int classify(struct survey *survey, uint32_t worker, const char *kind_name)
 {
     struct sp_analysis *analysis = survey->analysis;
-    const struct sp_worker_analysis *row = &analysis->workers.items[worker];
+    const struct sp_worker_schedule *row = &analysis->schedule.workers.items[worker];
     uint32_t kind = sp_names_intern(&survey->kinds, kind_name);
     size_t first_batch = survey->batches.count;
     for (size_t at = row->first; at < row->first + row->tasks; at++) {
-        sp_prefetch_task(analysis, survey->trace, at);
-        const struct sp_task *task = &survey->trace->tasks.items[analysis->order.items[at]];
+        sp_prefetch_task(&analysis->schedule, survey->trace, at);
+        const struct sp_task *task = &survey->trace->tasks.items[analysis->schedule.order.items[at]];
         uint32_t index = kind == SP_NONE ? SP_NONE : find_class(survey, task, kind, kind_name);
         if (index == SP_NONE)
             return -ENOMEM;
@@ -242,15 +242,15 @@ static int list_outliers(struct survey *survey, uint32_t *last_worker)
         struct sp_outlier *outlier = sp_array_push(&analysis->outliers);
         if (!outlier)
             return -ENOMEM;
-        uint32_t task = analysis->order.items[at];
-        *outlier = (struct sp_outlier){
-            .task = task,
-            .kernel = task_class->kernel,
-            .worker = batch->worker,
-            .warm_up = first_call,
-            .start = sp_seconds(survey->trace->tasks.items[task].start - analysis->axis.first_window),
-            .time = time,
-            .usual = usual};
+        uint32_t task = analysis->schedule.order.items[at];
+        *outlier = (struct sp_outlier){.task = task,
+                                       .kernel = task_class->kernel,
+                                       .worker = batch->worker,
+                                       .warm_up = first_call,
+                                       .start = sp_seconds(survey->trace->tasks.items[task].start -
+                                                           analysis->schedule.axis.first_window),
+                                       .time = time,
+                                       .usual = usual};
         analysis->kernels.items[task_class->kernel].warm_ups += first_call;
         analysis->kernels.items[task_class->kernel].outliers += !first_call;
     }

@@ -1,36 +1,12 @@
 /* The critical path and the longest chain. A trace is in topological order, so one pass finds each. */
-#include "analysis/steps.h"
+#include "analysis/diagnosis/steps.h"
 #include "base/clock.h"
-
-static uint32_t heaviest_predecessor(const struct sp_trace *trace, size_t task, const int64_t *weights)
-{
-    size_t count;
-    const uint32_t *predecessors = sp_trace_predecessors(trace, task, &count);
-    uint32_t heaviest = count ? predecessors[0] : SP_NONE;
-    for (size_t i = 1; i < count; i++)
-        if (weights[predecessors[i]] > weights[heaviest])
-            heaviest = predecessors[i];
-    return heaviest;
-}
-
-uint32_t sp_weigh_paths(const struct sp_trace *trace, const double *speedups, int64_t *weights)
-{
-    uint32_t last = 0;
-    for (uint32_t i = 0; i < trace->tasks.count; i++) {
-        uint32_t before = heaviest_predecessor(trace, i, weights);
-        weights[i] =
-            (before == SP_NONE ? 0 : weights[before]) + sp_kernel_ns(&trace->tasks.items[i], speedups);
-        if (weights[i] >= weights[last])
-            last = i;
-    }
-    return last;
-}
 
 static size_t longest_chain(const struct sp_trace *trace, int64_t *lengths)
 {
     int64_t longest = 0;
     for (size_t i = 0; i < trace->tasks.count; i++) {
-        uint32_t before = heaviest_predecessor(trace, i, lengths);
+        uint32_t before = sp_heaviest_predecessor(trace, i, lengths);
         lengths[i] =
             (before == SP_NONE ? 0 : lengths[before]) + (trace->tasks.items[i].kind == SP_TASK_EXECUTED);
         longest = sp_later(longest, lengths[i]);
@@ -44,7 +20,7 @@ static void follow_path(struct sp_analysis *analysis, const struct sp_trace *tra
 {
     uint32_t *path = analysis->critical_tasks.items;
     size_t count = 0;
-    for (uint32_t at = last; at != SP_NONE; at = heaviest_predecessor(trace, at, weights)) {
+    for (uint32_t at = last; at != SP_NONE; at = sp_heaviest_predecessor(trace, at, weights)) {
         const struct sp_task *task = &trace->tasks.items[at];
         if (task->kind != SP_TASK_EXECUTED)
             continue;

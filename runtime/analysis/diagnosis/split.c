@@ -1,6 +1,6 @@
 /* Gives every nanosecond of every worker one cause, one iteration and one region. */
 #include "analysis/diagnosis/backlog.h"
-#include "analysis/steps.h"
+#include "analysis/diagnosis/steps.h"
 #include "base/clock.h"
 
 static const enum sp_cause cause_of_level[SP_BACKLOG_LEVELS + 1] = {
@@ -88,7 +88,8 @@ static void charge_idle(struct walk *walk, int64_t begin, int64_t end)
 static void charge_gap(struct walk *walk, const struct sp_task *last, int64_t begin, int64_t end)
 {
     if (last) {
-        int64_t done = sp_earlier(end, sp_axis_place(&walk->analysis->axis, last->end + last->after));
+        int64_t done =
+            sp_earlier(end, sp_axis_place(&walk->analysis->schedule.axis, last->end + last->after));
         charge(walk, SP_RUNTIME, done - begin, last->iteration, last->region);
         begin = done;
     }
@@ -96,15 +97,15 @@ static void charge_gap(struct walk *walk, const struct sp_task *last, int64_t be
 }
 
 /* On a device, one task's fetch or kernel can overlap another's kernel: the earlier kernel has the time. */
-static void walk_worker(struct walk *walk, const struct sp_trace *trace)
+static void walk_worker(struct walk *walk, const struct sp_worker_schedule *own, const struct sp_trace *trace)
 {
     struct sp_analysis *analysis = walk->analysis;
-    struct sp_axis *axis = &analysis->axis;
+    struct sp_axis *axis = &analysis->schedule.axis;
     const struct sp_task *last = NULL;
     int64_t now = 0;
-    for (size_t at = walk->worker->first; at < walk->worker->first + walk->worker->tasks; at++) {
-        sp_prefetch_task(analysis, trace, at);
-        const struct sp_task *task = &trace->tasks.items[analysis->order.items[at]];
+    for (size_t at = own->first; at < own->first + own->tasks; at++) {
+        sp_prefetch_task(&analysis->schedule, trace, at);
+        const struct sp_task *task = &trace->tasks.items[analysis->schedule.order.items[at]];
         int64_t taken = sp_later(now, sp_axis_place(axis, task->start - task->before));
         int64_t fetching = sp_later(taken, sp_axis_place(axis, task->start - task->fetch));
         int64_t start = sp_later(now, sp_axis_place(axis, task->start));
@@ -139,8 +140,9 @@ static int find_starving_region(struct sp_analysis *analysis, const struct sp_pr
         uint32_t rank = sp_rank_place(profile, thread->rank);
         if (span->kind != SP_REGION || thread->worker != SP_NONE || rank == SP_NONE)
             continue;
-        int64_t begin = sp_axis_place(&analysis->axis, span->begin), shares[SP_BACKLOG_LEVELS + 1];
-        int64_t end = sp_earlier(sp_axis_place(&analysis->axis, span->end), backlogs[rank].last_submit);
+        int64_t begin = sp_axis_place(&analysis->schedule.axis, span->begin), shares[SP_BACKLOG_LEVELS + 1];
+        int64_t end =
+            sp_earlier(sp_axis_place(&analysis->schedule.axis, span->end), backlogs[rank].last_submit);
         sp_backlog_share(&backlogs[rank], begin, sp_later(begin, end), shares);
         starved[span->timer] +=
             sp_seconds(shares[SP_BACKLOG_LEVELS]) * (double)analysis->ranks.items[rank].workers;
@@ -164,12 +166,14 @@ int sp_split_time(struct sp_analysis *analysis, const struct sp_profile *profile
     if (!backlogs)
         return -ENOMEM;
     SP_EACH (worker, analysis->workers) {
-        if (worker->rank == SP_NONE)
+        const struct sp_worker_schedule *own =
+            &analysis->schedule.workers.items[worker - analysis->workers.items];
+        if (own->rank == SP_NONE)
             continue;
-        struct sp_backlog *backlog = &backlogs[worker->rank];
-        struct walk walk = {analysis, worker, &analysis->ranks.items[worker->rank], backlog,
+        struct sp_backlog *backlog = &backlogs[own->rank];
+        struct walk walk = {analysis, worker, &analysis->ranks.items[own->rank], backlog,
                             backlog->eras.items};
-        walk_worker(&walk, trace);
+        walk_worker(&walk, own, trace);
         add_split(&walk.rank->split, &worker->split);
         add_split(&analysis->split, &worker->split);
     }

@@ -1,6 +1,5 @@
 /* Turns a trace into a graph that can be replayed: recorded instants become delays after their causes. */
 #include "analysis/replay/prediction.h"
-#include "analysis/steps.h"
 
 #include <string.h>
 
@@ -9,7 +8,7 @@
 
 struct builder {
     struct sp_plan *plan;
-    const struct sp_analysis *analysis;
+    const struct sp_schedule *schedule;
     const struct sp_profile *profile;
     const struct sp_trace *trace;
     struct sp_axis axis; /* a copy, for its cursor */
@@ -25,12 +24,12 @@ static int64_t delay(int64_t from, int64_t to)
     return sp_earlier(sp_later(to - from, 0), LONGEST_DELAY_NS);
 }
 
-static const char *resized_kind(const struct sp_analysis *analysis, const struct sp_profile *profile)
+static const char *resized_kind(const struct sp_schedule *schedule, const struct sp_profile *profile)
 {
     const char *kind = NULL;
-    for (size_t i = 0; i < analysis->workers.count; i++) {
+    for (size_t i = 0; i < schedule->workers.count; i++) {
         const char *own = sp_worker_kind(&profile->workers.items[i]);
-        if (analysis->workers.items[i].tasks && (!kind || strcmp(own, "CPU") == 0))
+        if (schedule->workers.items[i].tasks && (!kind || strcmp(own, "CPU") == 0))
             kind = own;
     }
     return kind ? kind : "CPU";
@@ -41,10 +40,10 @@ static int make_pools(struct builder *builder)
     struct sp_plan *plan = builder->plan;
     struct sp_names kinds = {0};
     struct sp_map index = {0};
-    plan->kind = resized_kind(builder->analysis, builder->profile);
-    int status = sp_array_extend(&plan->pool_of_worker, builder->analysis->workers.count);
+    plan->kind = resized_kind(builder->schedule, builder->profile);
+    int status = sp_array_extend(&plan->pool_of_worker, builder->schedule->workers.count);
     for (size_t i = 0; !status && i < plan->pool_of_worker.count; i++) {
-        uint32_t rank = builder->analysis->workers.items[i].rank;
+        uint32_t rank = builder->schedule->workers.items[i].rank;
         if (rank == SP_NONE)
             continue;
         const char *name = sp_worker_kind(&builder->profile->workers.items[i]);
@@ -93,16 +92,16 @@ static void time_tasks(struct builder *builder)
 /* A task holds its worker from when both were available, so the scheduler's own time is replayed too. */
 static void time_workers(struct builder *builder)
 {
-    const struct sp_analysis *analysis = builder->analysis;
-    SP_EACH (worker, analysis->workers) {
+    const struct sp_schedule *schedule = builder->schedule;
+    SP_EACH (worker, schedule->workers) {
         int64_t free_from = 0;
         for (size_t at = worker->first; at < worker->first + worker->tasks; at++) {
-            sp_prefetch_task(analysis, builder->trace, at);
-            const struct sp_task *task = &builder->trace->tasks.items[analysis->order.items[at]];
+            sp_prefetch_task(schedule, builder->trace, at);
+            const struct sp_task *task = &builder->trace->tasks.items[schedule->order.items[at]];
             int64_t available = sp_later(free_from, place(builder, task->ready));
             int64_t taken = sp_later(available, place(builder, task->start - task->before));
             int64_t hold = delay(available, taken) + sp_later(0, place(builder, task->start) - taken);
-            builder->plan->nodes.items[analysis->order.items[at]].hold =
+            builder->plan->nodes.items[schedule->order.items[at]].hold =
                 (uint32_t)sp_earlier(hold, UINT32_MAX);
             free_from = sp_later(free_from, place(builder, task->end + task->after));
         }
@@ -163,7 +162,7 @@ static int set_quotas(struct builder *builder)
         if (task->kind != SP_TASK_EXECUTED)
             continue;
         struct sp_pair *end =
-            sp_array_push(&ends[builder->analysis->workers.items[task->worker].rank].pieces);
+            sp_array_push(&ends[builder->schedule->workers.items[task->worker].rank].pieces);
         if (end)
             end->key = task->end;
         status = end ? 0 : -ENOMEM;
@@ -257,11 +256,11 @@ static int link_programs(struct sp_plan *plan, const struct sp_trace *trace)
     return status;
 }
 
-int sp_plan_build(struct sp_plan *plan, const struct sp_analysis *analysis, const struct sp_profile *profile,
+int sp_plan_build(struct sp_plan *plan, const struct sp_schedule *schedule, const struct sp_profile *profile,
                   const struct sp_trace *trace)
 {
-    *plan = (struct sp_plan){.trace = trace, .rank_count = analysis->ranks.count};
-    struct builder builder = {plan, analysis, profile, trace, analysis->axis};
+    *plan = (struct sp_plan){.trace = trace, .rank_count = schedule->rank_count};
+    struct builder builder = {plan, schedule, profile, trace, schedule->axis};
     size_t nodes = trace->tasks.count + trace->waits.count;
     if (sp_array_extend(&plan->nodes, nodes) || sp_array_extend(&plan->first_successor, nodes + 1) ||
         sp_array_extend(&plan->first_of_thread, trace->threads.count) ||

@@ -2,7 +2,7 @@
 #ifndef SP_ANALYSIS_REPLAY_PREDICTION_H
 #define SP_ANALYSIS_REPLAY_PREDICTION_H
 
-#include "analysis/analysis.h"
+#include "analysis/schedule.h"
 
 #define SP_MAX_PREDICTED_WORKERS 1000000
 
@@ -54,8 +54,8 @@ struct sp_plan {
     SP_ARRAY(uint32_t) pool_of_worker;
 };
 
-/* The analysis has at least one task. Gives 0 or -ENOMEM. Free the plan in either case. */
-int sp_plan_build(struct sp_plan *plan, const struct sp_analysis *analysis, const struct sp_profile *profile,
+/* The schedule has at least one task. Gives 0 or -ENOMEM. Free the plan in either case. */
+int sp_plan_build(struct sp_plan *plan, const struct sp_schedule *schedule, const struct sp_profile *profile,
                   const struct sp_trace *trace);
 void sp_plan_free(struct sp_plan *plan);
 

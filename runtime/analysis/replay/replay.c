@@ -1,6 +1,5 @@
 /* Replays a plan, event by event. A free worker takes the ready task that started first in the run. */
 #include "analysis/replay/prediction.h"
-#include "analysis/steps.h"
 #include "base/clock.h"
 
 /* Of the events at one instant, tasks become ready before a worker chooses. */

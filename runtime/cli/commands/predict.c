@@ -129,7 +129,7 @@ static int answer(const struct sp_run *run, struct sp_scenario scenario, bool js
     sp_progress_begin("Replaying the run");
     if (sp_analyse(&analysis, &run->profile, &run->trace) ||
         (analysis.task_count &&
-         (sp_plan_build(&plan, &analysis, &run->profile, &run->trace) || replay(&report)))) {
+         (sp_plan_build(&plan, &analysis.schedule, &run->profile, &run->trace) || replay(&report)))) {
         status = sp_cli_fail("there is not enough memory to replay %zu tasks", run->trace.tasks.count);
     } else if (!analysis.task_count) {
         status = sp_cli_fail("the trace in %s holds no task, so there is nothing to replay", run->folder);

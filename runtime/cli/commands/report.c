@@ -1,6 +1,6 @@
 #include "cli/commands/report.h"
 
-#include "analysis/analysis.h"
+#include "analysis/diagnosis/analysis.h"
 #include "base/text.h"
 #include "report/html/html.h"
 #include "report/json.h"

@@ -119,7 +119,7 @@ static double iteration_origin(const struct sp_report *report, const struct sp_t
             in_profile = fmin(in_profile, iteration->tasks.first_start);
     SP_EACH (task, trace->tasks)
         if (task->kind == SP_TASK_EXECUTED && task->iteration != SP_NONE)
-            in_trace = fmin(in_trace, sp_seconds(task->start - report->analysis->axis.first_window));
+            in_trace = fmin(in_trace, sp_seconds(task->start - report->analysis->schedule.axis.first_window));
     return in_trace - in_profile;
 }
 

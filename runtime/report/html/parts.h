@@ -5,7 +5,7 @@
 #ifndef SP_REPORT_HTML_PARTS_H
 #define SP_REPORT_HTML_PARTS_H
 
-#include "analysis/analysis.h"
+#include "analysis/diagnosis/analysis.h"
 #include "report/json.h"
 
 /* The page before and after its data, as strings. */

@@ -47,12 +47,12 @@ static void advance(struct series *series, int64_t instant, int64_t grain)
 static size_t list_changes(struct sp_pair *changes, const struct sp_analysis *analysis,
                            const struct sp_trace *trace)
 {
-    int64_t origin = analysis->axis.first_window;
+    int64_t origin = analysis->schedule.axis.first_window;
     size_t count = 0;
     SP_EACH (task, trace->tasks) {
         if (task->kind != SP_TASK_EXECUTED || task->start - task->before <= task->ready)
             continue;
-        int64_t rank = analysis->workers.items[task->worker].rank;
+        int64_t rank = analysis->schedule.workers.items[task->worker].rank;
         if (rank == SP_NONE)
             continue;
         changes[count++] = (struct sp_pair){task->ready - origin, 2 * rank + 1};

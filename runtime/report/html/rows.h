@@ -3,7 +3,7 @@
 #ifndef SP_REPORT_HTML_ROWS_H
 #define SP_REPORT_HTML_ROWS_H
 
-#include "analysis/analysis.h"
+#include "analysis/diagnosis/analysis.h"
 #include "report/export/timeline.h"
 
 enum sp_task_flag {

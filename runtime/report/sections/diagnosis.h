@@ -2,7 +2,7 @@
 #ifndef SP_REPORT_SECTIONS_DIAGNOSIS_H
 #define SP_REPORT_SECTIONS_DIAGNOSIS_H
 
-#include "analysis/analysis.h"
+#include "analysis/diagnosis/analysis.h"
 #include "report/render/table.h"
 #include "report/sections/request.h"
 

@@ -4,10 +4,10 @@
  * Times are seconds; what is not known is NAN. Tasks are indexes into the trace. Kernels, workers, ranks,
  * iterations and regions are indexes into the profile, and so are the places in the lists named after them.
  */
-#ifndef SP_ANALYSIS_ANALYSIS_H
-#define SP_ANALYSIS_ANALYSIS_H
+#ifndef SP_ANALYSIS_DIAGNOSIS_ANALYSIS_H
+#define SP_ANALYSIS_DIAGNOSIS_ANALYSIS_H
 
-#include "analysis/axis.h"
+#include "analysis/schedule.h"
 
 /* What a worker's time goes to. From SP_SCHEDULING on, the worker is idle. */
 enum sp_cause {
@@ -32,8 +32,6 @@ struct sp_split {
 double sp_split_total(const struct sp_split *split);
 
 struct sp_worker_analysis {
-    uint32_t rank;       /* SP_NONE if its rank left no trace: the worker then counts nowhere */
-    size_t first, tasks; /* its tasks in `order` */
     struct sp_split split;
     double slowness; /* its median times over its peers'; NAN with too few tasks to tell */
     double excess;   /* what that costs; 0 unless the worker is slow */
@@ -105,13 +103,12 @@ struct sp_finding {
 };
 
 struct sp_analysis {
-    struct sp_axis axis; /* the stretches of the run that make up the makespan */
-    size_t task_count;   /* executed ones; with none, there is only a caveat */
+    struct sp_schedule schedule;
+    size_t task_count; /* executed ones; with none, there is only a caveat */
     size_t worker_count;
     double makespan, critical_path, area_bound, parallelism;
     size_t longest_chain;
     SP_ARRAY(uint32_t) critical_tasks; /* the executed ones, first to last */
-    SP_ARRAY(uint32_t) order;          /* the executed tasks by worker, then start */
 
     struct sp_split split;
     SP_ARRAY(struct sp_worker_analysis) workers;

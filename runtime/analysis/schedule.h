@@ -1,0 +1,71 @@
+/*
+ * Which worker ran which task of a trace, in what order: what the replay and the diagnosis both start from.
+ *
+ * Tasks are indexes into the trace. Workers and ranks are indexes into the profile.
+ */
+#ifndef SP_ANALYSIS_SCHEDULE_H
+#define SP_ANALYSIS_SCHEDULE_H
+
+#include "analysis/axis.h"
+
+struct sp_worker_schedule {
+    uint32_t rank;       /* SP_NONE if its rank left no trace: the worker then counts nowhere */
+    size_t first, tasks; /* its tasks in `order` */
+};
+
+struct sp_schedule {
+    struct sp_axis axis;                         /* the stretches of the run that make up the makespan */
+    size_t task_count;                           /* executed ones */
+    size_t worker_count, rank_count;             /* the workers that count, and all of the profile's ranks */
+    SP_ARRAY(struct sp_worker_schedule) workers; /* one for each of the profile's */
+    SP_ARRAY(uint32_t) order;                    /* the executed tasks by worker, then start */
+};
+
+/* Gives 0 or -ENOMEM; free it in either case. It outlives the trace. */
+int sp_schedule_build(struct sp_schedule *schedule, const struct sp_profile *profile,
+                      const struct sp_trace *trace);
+void sp_schedule_free(struct sp_schedule *schedule);
+
+/*
+ * Gives each task the heaviest path that ends with it, in nanoseconds, with each kernel's times divided by
+ * its entry in `speedups`, which may be NULL. Returns the task that ends the heaviest of all.
+ */
+uint32_t sp_weigh_paths(const struct sp_trace *trace, const double *speedups, int64_t *weights);
+
+/* The predecessor with the largest weight, or SP_NONE. */
+uint32_t sp_heaviest_predecessor(const struct sp_trace *trace, size_t task, const int64_t *weights);
+
+/* The nanoseconds of a task's kernel; 0 for a task that runs none. */
+static inline int64_t sp_kernel_ns(const struct sp_task *task, const double *speedups)
+{
+    if (task->kind != SP_TASK_EXECUTED)
+        return 0;
+    int64_t time = task->end - task->start;
+    return speedups ? (int64_t)((double)time / speedups[task->kernel]) : time;
+}
+
+/* The place of a rank in the profile, or SP_NONE. */
+static inline uint32_t sp_rank_place(const struct sp_profile *profile, int rank)
+{
+    const struct sp_rank *row = sp_profile_find_rank(profile, rank);
+    return row ? (uint32_t)(row - profile->ranks.items) : SP_NONE;
+}
+
+static inline const char *sp_worker_kind(const struct sp_worker *worker)
+{
+    return worker->kind ? worker->kind : "CPU";
+}
+
+/* Tasks are read in the order of their workers, which a processor cannot foresee. */
+static inline void sp_prefetch_task(const struct sp_schedule *schedule, const struct sp_trace *trace,
+                                    size_t place)
+{
+    const size_t ahead = 12;
+    if (place + ahead >= schedule->order.count)
+        return;
+    const struct sp_task *task = &trace->tasks.items[schedule->order.items[place + ahead]];
+    __builtin_prefetch(&task->start);
+    __builtin_prefetch(&task->iteration);
+}
+
+#endif
