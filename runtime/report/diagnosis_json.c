@@ -23,7 +23,7 @@ static json_t *findings_of(const struct sp_analysis *analysis)
 {
     json_t *list = json_array();
     SP_EACH (finding, analysis->findings)
-        list = sp_json_append(list, SP_JSON_OBJECT({"kind", json_string(sp_finding_names[finding->kind])},
+        list = sp_json_append(list, SP_JSON_OBJECT({"kind", json_string(sp_finding_name(finding->kind))},
                                                    {"cost_s", sp_json_real(finding->cost)},
                                                    {"text", json_string(finding->sentence)}));
     return list;

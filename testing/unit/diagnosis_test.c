@@ -14,7 +14,7 @@ static void check_first(struct synthetic *run, enum sp_finding_kind kind, double
     const struct sp_analysis *analysis = synthetic_analyse(run);
     REQUIRE(analysis->findings.count >= 1 && analysis->findings.count <= 3);
     const struct sp_finding *first = analysis->findings.items;
-    CU_ASSERT_STRING_EQUAL(sp_finding_names[first->kind], sp_finding_names[kind]);
+    CU_ASSERT_STRING_EQUAL(sp_finding_name(first->kind), sp_finding_name(kind));
     CU_ASSERT(strstr(first->sentence, words) != NULL);
     if (!isnan(ms))
         NEAR(first->cost, ms);
@@ -162,7 +162,7 @@ static void pinned_tasks_name_their_worker(void)
     struct synthetic run;
     synthetic_begin(&run, 1, 2);
     add_many(&run, 41, (struct synthetic_task){.pinned = true, .worker = 1, .time = MILLISECOND});
-    check_first(&run, SP_FINDING_PLACEMENT, 20, "CPU 1 ran 41 tasks and CPU 0 ran 0");
+    check_first(&run, SP_FINDING_SCHEDULING, 20, "CPU 1 ran 41 tasks and CPU 0 ran 0");
     synthetic_free(&run);
 }
 

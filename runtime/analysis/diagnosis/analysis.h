@@ -81,7 +81,7 @@ enum sp_finding_kind {
     SP_FINDING_SUBMITTER,
     SP_FINDING_WAITS,
     SP_FINDING_TAIL,
-    SP_FINDING_PLACEMENT,
+    SP_FINDING_SCHEDULING,
     SP_FINDING_GRANULARITY,
     SP_FINDING_TRANSFERS,
     SP_FINDING_RANKS,
@@ -92,7 +92,7 @@ enum sp_finding_kind {
     SP_FINDING_KINDS
 };
 
-extern const char *const sp_finding_names[SP_FINDING_KINDS];
+const char *sp_finding_name(enum sp_finding_kind kind);
 
 #define SP_MAX_FINDINGS 3
 

@@ -114,9 +114,9 @@ static void weigh_granularity(struct sp_faults *faults, const struct sp_analysis
     double allowance = TASK_HANDLING * tasks * (double)workers;
     /* No scheduler helps with tiny tasks, however long it is seen to take. */
     if (tiny)
-        move(faults, SP_FINDING_PLACEMENT, SP_FINDING_GRANULARITY, INFINITY);
+        move(faults, SP_FINDING_SCHEDULING, SP_FINDING_GRANULARITY, INFINITY);
     else if (!faults->uneven)
-        allowance -= move(faults, SP_FINDING_PLACEMENT, SP_FINDING_GRANULARITY, allowance);
+        allowance -= move(faults, SP_FINDING_SCHEDULING, SP_FINDING_GRANULARITY, allowance);
     allowance -= move(faults, SP_FINDING_SUBMITTER, SP_FINDING_GRANULARITY, allowance);
     /* With kernels enough for all workers, it is the handling of a task that its successors wait for. */
     if (analysis->parallelism >= (double)analysis->worker_count)
@@ -134,7 +134,7 @@ static void weigh_scheduling(struct sp_faults *faults, const struct sp_analysis 
     }
     /* No schedule ends before the program has submitted its last task. */
     if (analysis->details_known)
-        move(faults, SP_FINDING_PLACEMENT, SP_FINDING_SUBMITTER, time[SP_FINDING_PLACEMENT] - slack);
+        move(faults, SP_FINDING_SCHEDULING, SP_FINDING_SUBMITTER, time[SP_FINDING_SCHEDULING] - slack);
 
     /* One ready task is work for one worker, however many are idle. */
     enum sp_finding_kind shortage = SP_FINDING_CHAIN;
@@ -142,14 +142,14 @@ static void weigh_scheduling(struct sp_faults *faults, const struct sp_analysis 
         if (time[kind] > time[shortage])
             shortage = kind;
     if (time[shortage] > 0)
-        move(faults, SP_FINDING_PLACEMENT, shortage, time[SP_FINDING_PLACEMENT] - queued);
+        move(faults, SP_FINDING_SCHEDULING, shortage, time[SP_FINDING_SCHEDULING] - queued);
 }
 
 void sp_weigh_faults(struct sp_faults *faults, const struct sp_analysis *analysis)
 {
     const double *time = analysis->split.time;
     *faults = (struct sp_faults){.time = {[SP_FINDING_CHAIN] = time[SP_DEPENDENCIES],
-                                          [SP_FINDING_PLACEMENT] = time[SP_SCHEDULING],
+                                          [SP_FINDING_SCHEDULING] = time[SP_SCHEDULING],
                                           [SP_FINDING_GRANULARITY] = time[SP_RUNTIME],
                                           [SP_FINDING_TRANSFERS] = time[SP_TRANSFERS]}};
     SP_EACH (rank, analysis->ranks) {

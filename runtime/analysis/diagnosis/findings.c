@@ -19,21 +19,6 @@
 #define SHARE(part, whole) sp_shown(SP_UNIT_SHARE, sp_ratio((part), (whole))).text
 #define NUMBER(number) sp_shown(SP_UNIT_NUMBER, (number)).text
 
-const char *const sp_finding_names[SP_FINDING_KINDS] = {
-    [SP_FINDING_CHAIN] = "dependencies",
-    [SP_FINDING_SUBMITTER] = "submission",
-    [SP_FINDING_WAITS] = "waits",
-    [SP_FINDING_TAIL] = "tail",
-    [SP_FINDING_PLACEMENT] = "scheduling",
-    [SP_FINDING_GRANULARITY] = "runtime",
-    [SP_FINDING_TRANSFERS] = "transfers",
-    [SP_FINDING_RANKS] = "communication",
-    [SP_FINDING_OUTLIERS] = "outliers",
-    [SP_FINDING_WARM_UP] = "warm_up",
-    [SP_FINDING_SLOW_WORKER] = "slow_worker",
-    [SP_FINDING_HEALTHY] = "healthy",
-};
-
 struct evidence {
     const struct sp_analysis *analysis;
     const struct sp_profile *profile;
@@ -115,7 +100,7 @@ static char *say_tail(const struct evidence *evidence)
         evidence->cost);
 }
 
-static char *say_placement(const struct evidence *evidence)
+static char *say_scheduling(const struct evidence *evidence)
 {
     const struct sp_faults *faults = &evidence->faults;
     const struct sp_worker_schedule *workers = evidence->analysis->schedule.workers.items;
@@ -218,20 +203,29 @@ static char *say_healthy(const struct evidence *evidence)
                           room ? " or add workers" : "");
 }
 
-static char *(*const sayings[SP_FINDING_KINDS])(const struct evidence *) = {
-    [SP_FINDING_CHAIN] = say_chain,
-    [SP_FINDING_SUBMITTER] = say_submitter,
-    [SP_FINDING_WAITS] = say_waits,
-    [SP_FINDING_TAIL] = say_tail,
-    [SP_FINDING_PLACEMENT] = say_placement,
-    [SP_FINDING_GRANULARITY] = say_granularity,
-    [SP_FINDING_TRANSFERS] = say_transfers,
-    [SP_FINDING_RANKS] = say_ranks,
-    [SP_FINDING_OUTLIERS] = say_outliers,
-    [SP_FINDING_WARM_UP] = say_warm_up,
-    [SP_FINDING_SLOW_WORKER] = say_slow_worker,
-    [SP_FINDING_HEALTHY] = say_healthy,
+/* Findings are ranked by their cost, and those of one cost in this order. */
+static const struct {
+    const char *name;
+    char *(*say)(const struct evidence *evidence);
+} kinds[SP_FINDING_KINDS] = {
+    [SP_FINDING_CHAIN] = {"dependencies", say_chain},
+    [SP_FINDING_SUBMITTER] = {"submission", say_submitter},
+    [SP_FINDING_WAITS] = {"waits", say_waits},
+    [SP_FINDING_TAIL] = {"tail", say_tail},
+    [SP_FINDING_SCHEDULING] = {"scheduling", say_scheduling},
+    [SP_FINDING_GRANULARITY] = {"runtime", say_granularity},
+    [SP_FINDING_TRANSFERS] = {"transfers", say_transfers},
+    [SP_FINDING_RANKS] = {"communication", say_ranks},
+    [SP_FINDING_OUTLIERS] = {"outliers", say_outliers},
+    [SP_FINDING_WARM_UP] = {"warm_up", say_warm_up},
+    [SP_FINDING_SLOW_WORKER] = {"slow_worker", say_slow_worker},
+    [SP_FINDING_HEALTHY] = {"healthy", say_healthy},
 };
+
+const char *sp_finding_name(enum sp_finding_kind kind)
+{
+    return kinds[kind].name;
+}
 
 static int add_finding(struct sp_analysis *analysis, struct evidence *evidence, enum sp_finding_kind kind,
                        double loss)
@@ -241,7 +235,7 @@ static int add_finding(struct sp_analysis *analysis, struct evidence *evidence, 
     struct sp_finding *finding = cost_text ? sp_array_push(&analysis->findings) : NULL;
     evidence->cost = cost_text;
     if (finding)
-        *finding = (struct sp_finding){.kind = kind, .cost = cost, .sentence = sayings[kind](evidence)};
+        *finding = (struct sp_finding){.kind = kind, .cost = cost, .sentence = kinds[kind].say(evidence)};
     free(cost_text);
     return finding && finding->sentence ? 0 : -ENOMEM;
 }

@@ -23,7 +23,7 @@ static void add_findings(struct sp_tables *tables, const struct sp_report *repor
     SP_EACH (finding, report->analysis->findings) {
         sp_tables_remark(tables, "%s", finding->sentence);
         if (report->every_row) {
-            sp_cell_text(tables, sp_finding_names[finding->kind]);
+            sp_cell_text(tables, sp_finding_name(finding->kind));
             sp_cell_number(tables, finding->cost);
             sp_cell_text(tables, finding->sentence);
         }
