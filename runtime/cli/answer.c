@@ -7,17 +7,17 @@
 #include <math.h>
 #include <string.h>
 
-bool sp_cli_number(const char *text, char unit, double *number)
+double sp_cli_number(const char *text, char unit)
 {
     char *end;
     locale_t locale = sp_locale_enter();
-    *number = strtod(text, &end);
+    double number = strtod(text, &end);
     sp_locale_leave(locale);
-    if (end == text || !isfinite(*number))
-        return false;
+    if (end == text || !isfinite(number))
+        return NAN;
     end += strspn(end, " \t");
     end += unit && tolower((unsigned char)*end) == unit;
-    return !end[strspn(end, " \t\r\n")];
+    return end[strspn(end, " \t\r\n")] ? NAN : number;
 }
 
 int sp_cli_wants_json(const struct sp_arguments *arguments, bool *json)

@@ -6,8 +6,8 @@
 
 #include <jansson.h>
 
-/* Reads a finite number with a decimal point, which spaces and the unit, in either case, may follow. */
-bool sp_cli_number(const char *text, char unit, double *number);
+/* A finite number with a decimal point, which spaces and the unit, in either case, may follow. Else NAN. */
+double sp_cli_number(const char *text, char unit);
 
 /* These give an exit status, as those of cli.h do. */
 

@@ -8,8 +8,8 @@
 static int read_limit(const struct sp_arguments *arguments, double *percent)
 {
     const char *given = sp_cli_option(arguments, "fail-above");
-    *percent = NAN;
-    if (given && (!sp_cli_number(given, '%', percent) || *percent < 0))
+    *percent = given ? sp_cli_number(given, '%') : NAN;
+    if (given && !(*percent >= 0))
         return sp_cli_fail(
             "--fail-above takes a percentage that is not negative, as in 10 or 2.5, not \"%s\"", given);
     return SP_EXIT_OK;

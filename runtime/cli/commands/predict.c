@@ -12,9 +12,8 @@
 static int read_workers(const struct sp_arguments *arguments, size_t *workers)
 {
     const char *given = sp_cli_option(arguments, "workers");
-    double number = 0;
-    if (given && (!sp_cli_number(given, 0, &number) || number < 1 || number > SP_MAX_PREDICTED_WORKERS ||
-                  number != floor(number)))
+    double number = given ? sp_cli_number(given, 0) : 0;
+    if (given && (number < 1 || number > SP_MAX_PREDICTED_WORKERS || number != floor(number)))
         return sp_cli_fail("--workers takes one whole number from 1 to %d, not \"%s\"; leave it out for a "
                            "table of several",
                            SP_MAX_PREDICTED_WORKERS, given);
@@ -74,8 +73,8 @@ static int read_speedups(const struct sp_profile *profile, double *speedups, con
         copy[strlen(copy) - 1] = '\0';
     do {
         char *equals = item ? strrchr(item, '=') : NULL;
-        double factor;
-        if (!equals || !sp_cli_number(equals + 1, 'x', &factor) || factor < LEAST_SPEEDUP) {
+        double factor = equals ? sp_cli_number(equals + 1, 'x') : NAN;
+        if (!equals || !(factor >= LEAST_SPEEDUP)) {
             status =
                 sp_cli_fail("--speedup takes KERNEL=FACTOR with a factor of at least %g, as in gemm=1.5, "
                             "not \"%s\"",
