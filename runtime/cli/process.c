@@ -20,6 +20,32 @@ struct launch {
     struct sigaction on_child;
 };
 
+static volatile sig_atomic_t stop_request;
+static sigset_t stop_signals;
+
+static void note_signal(int number)
+{
+    if (sigismember(&stop_signals, number) == 1)
+        stop_request = number;
+}
+
+void sp_process_defer_stopping(void)
+{
+    static const int numbers[] = {SIGINT, SIGTERM, SIGHUP, SIGQUIT};
+    for (size_t i = 0; i < SP_LENGTH(numbers); i++) {
+        struct sigaction former;
+        if (sigaction(numbers[i], NULL, &former) != 0 || former.sa_handler == SIG_IGN)
+            continue;
+        sigaddset(&stop_signals, numbers[i]);
+        sigaction(numbers[i], &(struct sigaction){.sa_handler = note_signal, .sa_flags = SA_RESTART}, NULL);
+    }
+}
+
+int sp_process_stop_request(void)
+{
+    return stop_request;
+}
+
 static bool redirect(const char *log)
 {
     int file = open(log, O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC, 0666);
@@ -56,7 +82,10 @@ static int wait_for(pid_t child, const sigset_t *signals)
         if (ended)
             return ended < 0 ? -errno : status;
         siginfo_t signal;
-        if (sigwaitinfo(signals, &signal) > 0 && is_to_pass_on(&signal, child))
+        if (sigwaitinfo(signals, &signal) <= 0)
+            continue;
+        note_signal(signal.si_signo);
+        if (is_to_pass_on(&signal, child))
             kill(child, signal.si_signo);
     }
 }
@@ -86,8 +115,8 @@ int sp_process_run(char *const *words, const char *folder, const char *log)
         status = -cause;
     close(ends[0]);
     /* What was sent to the whole group, and ended the program first, must not end this process unheard. */
-    while (sigtimedwait(&signals, NULL, &(struct timespec){0}) > 0)
-        continue;
+    for (int number; (number = sigtimedwait(&signals, NULL, &(struct timespec){0})) > 0;)
+        note_signal(number);
     pthread_sigmask(SIG_SETMASK, &launch.mask, NULL);
     return status;
 }

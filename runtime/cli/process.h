@@ -11,6 +11,13 @@
  */
 int sp_process_run(char *const *words, const char *folder, const char *log);
 
+/*
+ * For a command that runs programs in a row: from now on a signal that asks this process to stop, unless it
+ * is ignored, is only noted. The second function gives the last such signal, or 0.
+ */
+void sp_process_defer_stopping(void);
+int sp_process_stop_request(void);
+
 /* Ends this process with the signal that ended the program, or else gives the program's exit status. */
 int sp_process_end_like(int wait_status);
 
