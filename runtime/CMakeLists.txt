@@ -7,6 +7,6 @@ list(FILTER core_sources EXCLUDE REGEX "/report/html/[^/]*$")
 add_library(sp_core STATIC ${core_sources})
 sp_strict(sp_core)
 target_include_directories(sp_core PUBLIC ${CMAKE_CURRENT_SOURCE_DIR} ${CMAKE_CURRENT_BINARY_DIR})
-target_link_libraries(sp_core PUBLIC PkgConfig::JANSSON PkgConfig::ZSTD Threads::Threads m)
+target_link_libraries(sp_core PUBLIC PkgConfig::JANSSON PkgConfig::ZSTD Threads::Threads m ${CMAKE_DL_LIBS})
 
 sp_add_subdirectories()

@@ -34,7 +34,6 @@ static struct {
     pthread_mutex_t lock; /* for the sink, and for taking rings out of the list */
     int cancel_state;
     bool whole;
-    int64_t records, keys;
     struct sp_sink sink;
     void (*put_tables)(struct sp_sink *);
     void (*fail)(int);
@@ -90,8 +89,6 @@ static void empty_ring(struct ring *ring)
         if (!is_inline)
             free((void *)record.keys);
         tail += size + (is_inline ? record.count : 0);
-        recorder.records++;
-        recorder.keys += record.count;
         recorder.whole = false;
     }
     atomic_store_explicit(&ring->tail, tail, memory_order_release);
@@ -152,7 +149,7 @@ static bool write_out(bool flush)
     return true;
 }
 
-int64_t sp_recorder_flush_locked(void)
+int sp_recorder_flush_locked(void)
 {
     int saved_errno = errno;
     empty_rings();
@@ -162,7 +159,7 @@ int64_t sp_recorder_flush_locked(void)
     sp_sink_flush(&recorder.sink);
     stop_on_failure();
     errno = saved_errno;
-    return recorder.sink.status ? -1 : recorder.records + recorder.keys / 4;
+    return recorder.sink.status;
 }
 
 void sp_recorder_flush(void)

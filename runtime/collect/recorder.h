@@ -44,8 +44,8 @@ void sp_recorder_flush(void);
 bool sp_recorder_lock(void);
 void sp_recorder_unlock(void);
 
-/* Gives how many records and keys the file holds, counting four keys as a record; or -1 after a failure. */
-int64_t sp_recorder_flush_locked(void);
+/* Gives 0 or a negative errno. */
+int sp_recorder_flush_locked(void);
 
 /* Copies a record that has keys or nothing after its fields. It does nothing while the recorder is off. */
 void sp_recorder_add(const struct sp_record *record);

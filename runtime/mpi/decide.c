@@ -78,8 +78,8 @@ int starprof_mpi_decide(MPI_Comm comm, const struct starpu_data_descr *accesses,
  * StarPU-MPI calls this once for each task that is inserted or built, with its arguments decoded and before
  * it drops the cached copies. Whether the task was placed explicitly is lost by then.
  */
-SP_HOOK(_starpu_mpi_task_postbuild_v, sp_comm_word comm, int rank, int executes,
-        struct starpu_data_descr *accesses, int count, int priority)
+SP_STAND_IN_UNCHECKED(int, _starpu_mpi_task_postbuild_v, sp_comm_word comm, int rank, int executes,
+                      struct starpu_data_descr *accesses, int count, int priority)
 {
     if (sp_mpi_has_starpu() && sp_mpi.core->measures_starpu()) {
         int me;

@@ -1,8 +1,7 @@
 #include "mpi/group.h"
 
-#include "base/signals.h"
 #include "mpi/clock.h"
-#include "report/report.h"
+#include "report/sections/request.h"
 #include "run/load.h"
 
 #include <stdatomic.h>
@@ -77,26 +76,13 @@ static void record_reading(struct sp_clock_reading *reading)
 
 static int print(FILE *stream, struct sp_share *share, unsigned sections)
 {
-    sigset_t mask = sp_write_signals_hold();
     if (share->wishes.measures)
         sp_note_missing_ranks(&share->profile);
     if (share->wishes.lacked_memory)
         sp_message("a rank had not enough memory for the merged report, which lacks its figures");
-    struct sp_report report = {
-        .profile = &share->profile, .sections = sections, .per_rank = share->wishes.per_rank};
-    struct sp_analysis analysis = {0};
-    if (sections & SP_SECTION_DIAGNOSIS &&
-        sp_mpi.core->analyse_trace(&analysis, &share->profile, share->wishes.trace_records))
-        report.analysis = &analysis;
-    int status = share->profile.failed ? -ENOMEM : 0;
-    if (!status && share->profile.ranks.count)
-        status = sp_report_print(stream, &report);
-    if (status == -ENOMEM)
-        sp_message("there is not enough memory for the report");
-    if (sections & SP_SECTION_DIAGNOSIS && !report.analysis)
-        sp_mpi.core->refer_to_trace(stream);
-    sp_analysis_free(&analysis);
-    sp_write_signals_release(&mask);
+    int status = share->profile.ranks.count || share->profile.failed
+                     ? sp_mpi.core->print(stream, &share->profile, sections, share->wishes.per_rank)
+                     : 0;
     return status || !share->wishes.lacked_memory ? status : -ENOMEM;
 }
 

@@ -25,7 +25,7 @@ static void run_waiting_errand(void)
         errand->status = errand->function(errand->comm, errand->stream);
 }
 
-SP_HOOK(MPI_Barrier, sp_comm_word comm)
+SP_STAND_IN_UNCHECKED(int, MPI_Barrier, sp_comm_word comm)
 {
     if (waiting_errand && sp_comm_of(comm) == MPI_COMM_SELF)
         run_waiting_errand();
@@ -106,13 +106,13 @@ static int after_mpi_starts(int status)
     return status;
 }
 
-SP_HOOK(MPI_Init, int *argc, char ***argv)
+SP_STAND_IN_UNCHECKED(int, MPI_Init, int *argc, char ***argv)
 {
     before_mpi_starts();
     return after_mpi_starts(SP_NEXT(MPI_Init)(argc, argv));
 }
 
-SP_HOOK(MPI_Init_thread, int *argc, char ***argv, int required, int *provided)
+SP_STAND_IN_UNCHECKED(int, MPI_Init_thread, int *argc, char ***argv, int required, int *provided)
 {
     before_mpi_starts();
     return after_mpi_starts(SP_NEXT(MPI_Init_thread)(argc, argv, required, provided));
@@ -132,29 +132,30 @@ static int after_starpu_mpi_starts(int status, sp_comm_word comm, bool on_world)
 }
 
 /* starpu_mpi_init and starpu_mpi_init_conf come here too. */
-SP_HOOK(starpu_mpi_init_comm, int *argc, char ***argv, int initialize_mpi, sp_comm_word comm)
+SP_STAND_IN_UNCHECKED(int, starpu_mpi_init_comm, int *argc, char ***argv, int initialize_mpi,
+                      sp_comm_word comm)
 {
     return after_starpu_mpi_starts(SP_NEXT(starpu_mpi_init_comm)(argc, argv, initialize_mpi, comm), comm,
                                    false);
 }
 
-SP_HOOK(starpu_mpi_initialize, void)
+SP_STAND_IN_UNCHECKED(int, starpu_mpi_initialize, void)
 {
     return after_starpu_mpi_starts(SP_NEXT(starpu_mpi_initialize)(), 0, true);
 }
 
-SP_HOOK(starpu_mpi_initialize_extended, int *rank, int *world_size)
+SP_STAND_IN_UNCHECKED(int, starpu_mpi_initialize_extended, int *rank, int *world_size)
 {
     return after_starpu_mpi_starts(SP_NEXT(starpu_mpi_initialize_extended)(rank, world_size), 0, true);
 }
 
-SP_HOOK(starpu_mpi_shutdown, void)
+SP_STAND_IN_UNCHECKED(int, starpu_mpi_shutdown, void)
 {
     has_progress_thread = false;
     return SP_NEXT(starpu_mpi_shutdown)();
 }
 
-SP_HOOK(starpu_mpi_shutdown_comm, sp_comm_word comm)
+SP_STAND_IN_UNCHECKED(int, starpu_mpi_shutdown_comm, sp_comm_word comm)
 {
     has_progress_thread = false;
     return SP_NEXT(starpu_mpi_shutdown_comm)(comm);

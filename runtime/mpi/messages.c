@@ -54,68 +54,71 @@ static int end(const struct call *call, int status)
     struct call call = begin((kind), handle, rank, tag, comm);                                               \
     return end(&call, SP_NEXT(name)(__VA_ARGS__))
 
-SP_HOOK(starpu_mpi_isend_prio, starpu_data_handle_t handle, void *request, int rank, int64_t tag,
-        int priority, sp_comm_word comm)
+SP_STAND_IN_UNCHECKED(int, starpu_mpi_isend_prio, starpu_data_handle_t handle, void *request, int rank,
+                      int64_t tag, int priority, sp_comm_word comm)
 {
     MEASURE(SENDS, starpu_mpi_isend_prio, handle, request, rank, tag, priority, comm);
 }
 
-SP_HOOK(starpu_mpi_issend_prio, starpu_data_handle_t handle, void *request, int rank, int64_t tag,
-        int priority, sp_comm_word comm)
+SP_STAND_IN_UNCHECKED(int, starpu_mpi_issend_prio, starpu_data_handle_t handle, void *request, int rank,
+                      int64_t tag, int priority, sp_comm_word comm)
 {
     MEASURE(SENDS, starpu_mpi_issend_prio, handle, request, rank, tag, priority, comm);
 }
 
-SP_HOOK(starpu_mpi_isend_detached_prio, starpu_data_handle_t handle, int rank, int64_t tag, int priority,
-        sp_comm_word comm, callback_function *callback, void *argument)
+SP_STAND_IN_UNCHECKED(int, starpu_mpi_isend_detached_prio, starpu_data_handle_t handle, int rank, int64_t tag,
+                      int priority, sp_comm_word comm, callback_function *callback, void *argument)
 {
     MEASURE(SENDS, starpu_mpi_isend_detached_prio, handle, rank, tag, priority, comm, callback, argument);
 }
 
-SP_HOOK(starpu_mpi_issend_detached_prio, starpu_data_handle_t handle, int rank, int64_t tag, int priority,
-        sp_comm_word comm, callback_function *callback, void *argument)
+SP_STAND_IN_UNCHECKED(int, starpu_mpi_issend_detached_prio, starpu_data_handle_t handle, int rank,
+                      int64_t tag, int priority, sp_comm_word comm, callback_function *callback,
+                      void *argument)
 {
     MEASURE(SENDS, starpu_mpi_issend_detached_prio, handle, rank, tag, priority, comm, callback, argument);
 }
 
-SP_HOOK(starpu_mpi_send_prio, starpu_data_handle_t handle, int rank, int64_t tag, int priority,
-        sp_comm_word comm)
+SP_STAND_IN_UNCHECKED(int, starpu_mpi_send_prio, starpu_data_handle_t handle, int rank, int64_t tag,
+                      int priority, sp_comm_word comm)
 {
     MEASURE(SENDS | BLOCKS, starpu_mpi_send_prio, handle, rank, tag, priority, comm);
 }
 
-SP_HOOK(starpu_mpi_irecv, starpu_data_handle_t handle, void *request, int rank, int64_t tag,
-        sp_comm_word comm)
+SP_STAND_IN_UNCHECKED(int, starpu_mpi_irecv, starpu_data_handle_t handle, void *request, int rank,
+                      int64_t tag, sp_comm_word comm)
 {
     MEASURE(RECEIVES, starpu_mpi_irecv, handle, request, rank, tag, comm);
 }
 
-SP_HOOK(starpu_mpi_irecv_detached, starpu_data_handle_t handle, int rank, int64_t tag, sp_comm_word comm,
-        callback_function *callback, void *argument)
+SP_STAND_IN_UNCHECKED(int, starpu_mpi_irecv_detached, starpu_data_handle_t handle, int rank, int64_t tag,
+                      sp_comm_word comm, callback_function *callback, void *argument)
 {
     MEASURE(RECEIVES, starpu_mpi_irecv_detached, handle, rank, tag, comm, callback, argument);
 }
 
-SP_HOOK(starpu_mpi_irecv_detached_prio, starpu_data_handle_t handle, int rank, int64_t tag, int priority,
-        sp_comm_word comm, callback_function *callback, void *argument)
+SP_STAND_IN_UNCHECKED(int, starpu_mpi_irecv_detached_prio, starpu_data_handle_t handle, int rank, int64_t tag,
+                      int priority, sp_comm_word comm, callback_function *callback, void *argument)
 {
     MEASURE(RECEIVES, starpu_mpi_irecv_detached_prio, handle, rank, tag, priority, comm, callback, argument);
 }
 
-SP_HOOK(starpu_mpi_irecv_detached_sequential_consistency, starpu_data_handle_t handle, int rank, int64_t tag,
-        sp_comm_word comm, callback_function *callback, void *argument, int ordered)
+SP_STAND_IN_UNCHECKED(int, starpu_mpi_irecv_detached_sequential_consistency, starpu_data_handle_t handle,
+                      int rank, int64_t tag, sp_comm_word comm, callback_function *callback, void *argument,
+                      int ordered)
 {
     MEASURE(RECEIVES, starpu_mpi_irecv_detached_sequential_consistency, handle, rank, tag, comm, callback,
             argument, ordered);
 }
 
-SP_HOOK(starpu_mpi_recv, starpu_data_handle_t handle, int rank, int64_t tag, sp_comm_word comm, void *status)
+SP_STAND_IN_UNCHECKED(int, starpu_mpi_recv, starpu_data_handle_t handle, int rank, int64_t tag,
+                      sp_comm_word comm, void *status)
 {
     MEASURE(RECEIVES | BLOCKS, starpu_mpi_recv, handle, rank, tag, comm, status);
 }
 
-SP_HOOK(starpu_mpi_recv_prio, starpu_data_handle_t handle, int rank, int64_t tag, int priority,
-        sp_comm_word comm, void *status)
+SP_STAND_IN_UNCHECKED(int, starpu_mpi_recv_prio, starpu_data_handle_t handle, int rank, int64_t tag,
+                      int priority, sp_comm_word comm, void *status)
 {
     MEASURE(RECEIVES | BLOCKS, starpu_mpi_recv_prio, handle, rank, tag, priority, comm, status);
 }
@@ -129,14 +132,14 @@ static int wait_for_all(int (*function)(sp_comm_word), sp_comm_word comm)
     return status;
 }
 
-SP_HOOK(starpu_mpi_wait_for_all, sp_comm_word comm)
+SP_STAND_IN_UNCHECKED(int, starpu_mpi_wait_for_all, sp_comm_word comm)
 {
     return wait_for_all(SP_NEXT(starpu_mpi_wait_for_all), comm);
 }
 
 /* Later versions' barrier waits for the other ranks alone. */
 #if STARPU_MAJOR_VERSION == 1 && STARPU_MINOR_VERSION < 4
-SP_HOOK(starpu_mpi_barrier, sp_comm_word comm)
+SP_STAND_IN_UNCHECKED(int, starpu_mpi_barrier, sp_comm_word comm)
 {
     return wait_for_all(SP_NEXT(starpu_mpi_barrier), comm);
 }

@@ -22,76 +22,21 @@ struct sp_mpi sp_mpi;
 static pthread_once_t mpi_search = PTHREAD_ONCE_INIT, starpu_search = PTHREAD_ONCE_INIT;
 static bool fits, has_starpu;
 
-struct nth_object {
-    size_t to_skip;
-    const char *path;
-};
-
-static int take_nth_object(struct dl_phdr_info *object, size_t size, void *argument)
-{
-    struct nth_object *nth = argument;
-    (void)size;
-    nth->path = object->dlpi_name;
-    return nth->to_skip-- == 0;
-}
-
-static bool is_ours(void *symbol)
-{
-    Dl_info own, other;
-    return dladdr((void *)is_ours, &own) && dladdr(symbol, &other) && own.dli_fbase == other.dli_fbase;
-}
-
-/* A library that was opened with dlopen, as by Python, is not behind us in the search order. */
-static void *find_in_any_library(const char *name)
-{
-    void *symbol = NULL;
-    for (size_t i = 1; !symbol; i++) {
-        struct nth_object nth = {.to_skip = i};
-        if (!dl_iterate_phdr(take_nth_object, &nth))
-            break;
-        void *library = strstr(nth.path, "mpi") ? dlopen(nth.path, RTLD_LAZY | RTLD_NOLOAD) : NULL;
-        symbol = library ? dlsym(library, name) : NULL;
-        if (symbol && is_ours(symbol))
-            symbol = NULL;
-        if (library && !symbol)
-            dlclose(library);
-    }
-    return symbol;
-}
-
-static void *find(void *scope, const char *name)
-{
-    int saved_errno = errno;
-    void *symbol = dlsym(scope, name);
-    if (!symbol)
-        symbol = find_in_any_library(name);
-    errno = saved_errno;
-    return symbol;
-}
-
-static int no_such_function(void)
-{
-    return -ENOSYS;
-}
-
-void *sp_mpi_next(const char *name, void *_Atomic *remembered)
-{
-    void *function = atomic_load_explicit(remembered, memory_order_relaxed);
-    if (!function)
-        *remembered = function = find(RTLD_NEXT, name);
-    return function ? function : (void *)no_such_function;
-}
-
-#define FIND(member, scope, name)                                                                            \
-    whole &= (sp_mpi.member = (__typeof__(sp_mpi.member))find((scope), (name))) != NULL;
-#define FIND_FUNCTION(name) FIND(name, RTLD_DEFAULT, "PMPI_" #name)
-#define FIND_NEXT(name) FIND(name, RTLD_NEXT, #name)
 /* The program may hold the copy of a variable that everyone uses. */
-#define FIND_VARIABLE(name) FIND(name, RTLD_DEFAULT, #name)
+static void *first_symbol(const char *name)
+{
+    void *symbol = dlsym(RTLD_DEFAULT, name);
+    return symbol ? symbol : sp_next_symbol(name);
+}
+
+#define FIND(member, find, name) whole &= (sp_mpi.member = (__typeof__(sp_mpi.member))find(name)) != NULL;
+#define FIND_FUNCTION(name) FIND(name, first_symbol, "PMPI_" #name)
+#define FIND_NEXT(name) FIND(name, sp_next_symbol, #name)
+#define FIND_VARIABLE(name) FIND(name, first_symbol, #name)
 
 static void search_mpi(void)
 {
-    bool whole = find(RTLD_DEFAULT, MARK_OF_OUR_MPI);
+    bool whole = first_symbol(MARK_OF_OUR_MPI);
     SP_MPI_FUNCTIONS(FIND_FUNCTION)
     SP_MPI_VARIABLES(FIND_VARIABLE)
     sp_mpi.core = starprof_private(SP_VERSION);

@@ -7,6 +7,7 @@
 #ifndef SP_MPI_REAL_H
 #define SP_MPI_REAL_H
 
+#include "base/stand_in.h"
 #include "session/private.h"
 
 #include <starpu_mpi.h>
@@ -64,21 +65,9 @@ int sp_mpi_call_when_freed(MPI_Comm comm, MPI_Comm_delete_attr_function *functio
 /* Whether the program or one of its libraries links us, as against preloading alone. */
 bool sp_mpi_is_linked(void);
 
-/*
- * SP_HOOK(name, parameters) { ... } takes the calls of a function, and SP_NEXT(name) is the function itself.
- * A communicator is a pointer in one MPI and an int in another, so hooks pass it on as a word that holds
- * either.
- */
+/* A communicator is a pointer in one MPI and an int in another, so stand-ins pass it on as a word that holds
+ * either. */
 typedef uintptr_t sp_comm_word;
-
-#define SP_HOOK(name, ...)                                                                                   \
-    static void *_Atomic next_##name;                                                                        \
-    int sp_hook_##name(__VA_ARGS__) __asm__(#name);                                                          \
-    int sp_hook_##name(__VA_ARGS__)
-#define SP_NEXT(name) ((__typeof__(&sp_hook_##name))sp_mpi_next(#name, &next_##name))
-
-/* Where there is no such function, one that gives -ENOSYS. */
-void *sp_mpi_next(const char *name, void *_Atomic *remembered);
 
 static inline MPI_Comm sp_comm_of(sp_comm_word word)
 {

@@ -37,7 +37,6 @@ static void merge_wishes(struct sp_wishes *into, const struct sp_wishes *from)
         into->per_rank = from->per_rank;
     }
     into->measures |= from->measures;
-    into->trace_records += from->trace_records;
     into->owes_report |= from->owes_report;
     into->lacked_memory |= from->lacked_memory;
 }

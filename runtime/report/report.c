@@ -1,6 +1,5 @@
 #include "report/report.h"
 
-#include "base/text.h"
 #include "report/sections/diagnosis.h"
 #include "report/sections/sections.h"
 
@@ -83,12 +82,4 @@ int sp_report_print(FILE *stream, const struct sp_report *report)
         status = sp_tables_print(stream, &tables);
     sp_tables_free(&tables);
     return status;
-}
-
-void sp_report_refer(FILE *stream, const char *folder)
-{
-    char *word = sp_text_shell_word(folder);
-    if (word)
-        fprintf(stream, "For the diagnosis of this trace, run: starprof report %s\n", word);
-    free(word);
 }

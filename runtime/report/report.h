@@ -13,7 +13,4 @@ int sp_report_tables(struct sp_tables *tables, const struct sp_report *report);
 /* Prints the report as text, in one write. Gives 0 or a negative errno. */
 int sp_report_print(FILE *stream, const struct sp_report *report);
 
-/* Names the command that gives the diagnosis of the run in that folder. */
-void sp_report_refer(FILE *stream, const char *folder);
-
 #endif

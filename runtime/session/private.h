@@ -2,7 +2,6 @@
 #ifndef SP_SESSION_PRIVATE_H
 #define SP_SESSION_PRIVATE_H
 
-#include "analysis/diagnosis/analysis.h"
 #include "collect/pruning.h"
 #include "collect/recorder.h"
 #include "session/share.h"
@@ -24,8 +23,7 @@ struct sp_private {
     struct sp_launch (*launch)(void);
     bool (*is_wanted)(void), (*wants_trace)(void); /* without reading the variables for good */
     bool (*is_reported_elsewhere)(void);
-    bool (*analyse_trace)(struct sp_analysis *analysis, struct sp_profile *profile, int64_t records_of_ranks);
-    void (*refer_to_trace)(FILE *stream);
+    int (*print)(FILE *stream, struct sp_profile *profile, unsigned sections, bool per_rank);
     bool (*record_clock)(int64_t instant, int64_t offset); /* false while there is no trace */
     int64_t (*begin_wait)(void); /* 0 if the wait is not to be recorded, and has no end */
     void (*end_wait)(int64_t begin, enum sp_wait_kind kind, uint32_t limit, const uint64_t *keys,

@@ -1,8 +1,7 @@
 #include "session/reports.h"
 
-#include "base/signals.h"
 #include "collect/runtime.h"
-#include "report/report.h"
+#include "report/after_run.h"
 #include "session/output.h"
 #include "session/session.h"
 #include "session/settings.h"
@@ -59,24 +58,23 @@ static void store_so_far(void)
     sp_profile_free(&profile);
 }
 
+int sp_reports_print(FILE *stream, struct sp_profile *profile, unsigned sections, bool per_rank)
+{
+    struct sp_trace trace = {0};
+    bool is_loaded = sections & SP_SECTION_DIAGNOSIS && sp_trace_session_load(&trace, profile);
+    struct sp_report report = {.profile = profile, .sections = sections, .per_rank = per_rank};
+    int status = sp_report_after_run(stream, report, is_loaded ? &trace : NULL,
+                                     sp_recorder_is_on() ? sp_output_folder() : NULL);
+    sp_trace_free(&trace);
+    return status;
+}
+
 static int print(FILE *stream, struct sp_profile *profile, unsigned sections)
 {
-    struct sp_report report = {.profile = profile, .sections = sections, .per_rank = sp_settings.per_rank};
     if (sections != SP_SECTION_FXT_ALONE && sp_runtime_is_out_of_reach() &&
         !profile->timers[SP_REGION].count && !profile->timers[SP_PHASE].count)
         return -ENOTSUP;
-    struct sp_analysis analysis = {0};
-    if (sections & SP_SECTION_DIAGNOSIS && sp_trace_session_analyse(&analysis, profile, 0))
-        report.analysis = &analysis;
-    sigset_t mask = sp_write_signals_hold();
-    int status = profile->failed ? -ENOMEM : sp_report_print(stream, &report);
-    if (sections & SP_SECTION_DIAGNOSIS && !report.analysis)
-        sp_trace_session_refer(stream);
-    sp_analysis_free(&analysis);
-    if (status == -ENOMEM)
-        sp_message("there is not enough memory for the report");
-    sp_write_signals_release(&mask);
-    return status;
+    return sp_reports_print(stream, profile, sections, sp_settings.per_rank);
 }
 
 static void print_owed_report(struct sp_profile *profile)
@@ -241,8 +239,7 @@ void sp_reports_share(struct sp_share *share, bool is_last)
         share->wishes = (struct sp_wishes){.measures = true,
                                            .owes_report = report_is_owed && !program_has_reported,
                                            .per_rank = sp_settings.per_rank,
-                                           .sections = sp_settings.sections,
-                                           .trace_records = sp_trace_session_count_records()};
+                                           .sections = sp_settings.sections};
         program_has_reported = true;
     } else if (is_last && !sp_settings.silenced) {
         share_fxt_trace(&share->profile);

@@ -5,6 +5,8 @@
 #include "session/share.h"
 #include "store/launcher.h"
 
+#include <stdio.h>
+
 /* Under the session's lock: around StarPU's first starpu_init, around its last starpu_shutdown, at exit. */
 void sp_reports_before_runtime(void);
 void sp_reports_runtime_started(void);
@@ -12,6 +14,9 @@ void sp_reports_runtime_ending(void);
 void sp_reports_runtime_ended(void);
 void sp_reports_at_exit(void);
 bool sp_reports_would_be_empty(void);
+
+/* Prints a snapshot or a merge of ranks, with the diagnosis of a short trace. Gives 0 or a negative errno. */
+int sp_reports_print(FILE *stream, struct sp_profile *profile, unsigned sections, bool per_rank);
 
 /* The rest is for starprof's other libraries, and takes the lock itself. */
 

@@ -10,7 +10,6 @@ struct sp_wishes {
     bool lacked_memory;
     bool per_rank;
     unsigned sections;
-    int64_t trace_records;
 };
 
 struct sp_share {

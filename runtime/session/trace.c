@@ -2,15 +2,12 @@
 
 #include "collect/window.h"
 #include "graph/trace_file.h"
-#include "report/report.h"
+#include "report/after_run.h"
 #include "session/output.h"
 #include "store/folder.h"
 
 #include <string.h>
 #include <unistd.h>
-
-/* At 200 bytes each, these leave room within 64 MiB for the rings, the registry and the report. */
-#define MOST_RECORDS_TO_ANALYSE 200000
 
 void sp_trace_session_open(void)
 {
@@ -27,22 +24,6 @@ void sp_trace_session_add_workers(const struct sp_profile *profile)
 {
     SP_EACH (worker, profile->workers)
         sp_recorder_add_worker(worker->id, worker->name, worker->kind);
-}
-
-/* A trace that cannot be written counts as too long. */
-static int64_t count_records_locked(void)
-{
-    int64_t records = sp_recorder_flush_locked();
-    return records >= 0 ? records : MOST_RECORDS_TO_ANALYSE + 1;
-}
-
-int64_t sp_trace_session_count_records(void)
-{
-    if (!sp_recorder_is_on() || !sp_recorder_lock())
-        return MOST_RECORDS_TO_ANALYSE + 1;
-    int64_t records = count_records_locked();
-    sp_recorder_unlock();
-    return records;
 }
 
 /* What another machine has just written to a shared folder need not show here yet. */
@@ -83,23 +64,12 @@ static bool load_ranks(struct sp_trace *trace, struct sp_profile *profile)
     return loaded;
 }
 
-bool sp_trace_session_analyse(struct sp_analysis *analysis, struct sp_profile *profile,
-                              int64_t records_of_ranks)
+bool sp_trace_session_load(struct sp_trace *trace, struct sp_profile *profile)
 {
-    if (!sp_recorder_is_on() || profile->failed || !has_all_ranks_here(profile) ||
-        records_of_ranks > MOST_RECORDS_TO_ANALYSE || !sp_recorder_lock())
+    if (!sp_recorder_is_on() || profile->failed || !has_all_ranks_here(profile) || !sp_recorder_lock())
         return false;
-    struct sp_trace trace = {0};
-    bool loaded = count_records_locked() <= MOST_RECORDS_TO_ANALYSE &&
-                  (profile->ranks.count > 1 ? load_ranks(&trace, profile) : load_files(&trace, profile));
+    bool loaded = !sp_recorder_flush_locked() && sp_traces_are_short(sp_output_folder()) &&
+                  (profile->ranks.count > 1 ? load_ranks(trace, profile) : load_files(trace, profile));
     sp_recorder_unlock();
-    bool analysed = loaded && !sp_analyse(analysis, profile, &trace);
-    sp_trace_free(&trace);
-    return analysed;
-}
-
-void sp_trace_session_refer(FILE *stream)
-{
-    if (sp_recorder_is_on())
-        sp_report_refer(stream, sp_output_folder());
+    return loaded;
 }

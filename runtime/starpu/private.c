@@ -6,7 +6,6 @@
 #include "session/reports.h"
 #include "session/session.h"
 #include "session/settings.h"
-#include "session/trace.h"
 #include "starpu/trace_tasks.h"
 
 #include <string.h>
@@ -65,8 +64,7 @@ const struct sp_private *starprof_private(const char *version)
         .is_wanted = sp_settings_switch_on,
         .wants_trace = wants_trace,
         .is_reported_elsewhere = sp_output_is_reported_elsewhere,
-        .analyse_trace = sp_trace_session_analyse,
-        .refer_to_trace = sp_trace_session_refer,
+        .print = sp_reports_print,
         .record_clock = record_clock,
         .begin_wait = begin_wait,
         .end_wait = sp_trace_wait_end,

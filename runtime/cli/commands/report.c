@@ -2,6 +2,7 @@
 
 #include "analysis/diagnosis/analysis.h"
 #include "base/text.h"
+#include "report/after_run.h"
 #include "report/html/html.h"
 #include "report/json.h"
 #include "report/render/csv.h"
@@ -10,9 +11,6 @@
 #include <string.h>
 #include <strings.h>
 #include <sys/stat.h>
-
-/* In memory a trace is up to 15 times as large, and `run` is to stay within 64 MiB as the library does. */
-#define LONG_TRACE_BYTES (3U << 20)
 
 enum format {
     FORMAT_TEXT,
@@ -208,27 +206,14 @@ static int report(const struct sp_arguments *arguments)
     return status;
 }
 
-static void print_on_stderr(const struct sp_run *run, bool spares_trace)
-{
-    struct request request = {.run = run, .report = report_of(run)};
-    bool wants_diagnosis = request.report.sections & SP_SECTION_DIAGNOSIS;
-    if (wants_diagnosis)
-        analyse(&request);
-    int status = request.report.sections ? sp_report_print(stderr, &request.report) : 0;
-    if (status)
-        sp_message("cannot print the report: %s", strerror(-status));
-    if (wants_diagnosis && spares_trace && !run->traced)
-        sp_report_refer(stderr, run->folder);
-    sp_analysis_free(&request.analysis);
-}
-
 int sp_cli_print_report(const char *folder)
 {
     struct sp_run run;
-    bool spares_trace = sp_run_trace_size(folder) > LONG_TRACE_BYTES;
-    int status = sp_cli_load(&run, folder, spares_trace ? SP_TRACE_IF_INCOMPLETE : SP_TRACE_IF_STORED);
+    bool is_short = sp_traces_are_short(folder);
+    int status = sp_cli_load(&run, folder, is_short ? SP_TRACE_IF_STORED : SP_TRACE_IF_INCOMPLETE);
     if (!status)
-        print_on_stderr(&run, spares_trace);
+        sp_report_after_run(stderr, report_of(&run), run.traced ? &run.trace : NULL,
+                            run.traced || !is_short ? run.folder : NULL);
     sp_run_free(&run);
     return status;
 }
