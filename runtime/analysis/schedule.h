@@ -44,6 +44,12 @@ static inline int64_t sp_kernel_ns(const struct sp_task *task, const double *spe
     return speedups ? (int64_t)((double)time / speedups[task->kernel]) : time;
 }
 
+/* The nanoseconds that a worker spent around a kernel, less its wait for data: the cause `runtime`. */
+static inline int64_t sp_task_overhead(const struct sp_task *task)
+{
+    return (int64_t)task->before - task->fetch + task->after;
+}
+
 /* The place of a rank in the profile, or SP_NONE. */
 static inline uint32_t sp_rank_place(const struct sp_profile *profile, int rank)
 {

@@ -1,4 +1,5 @@
-/* The figures of a rank that was killed before it stored them, taken from its trace. */
+#include "graph/rebuild.h"
+
 #include "base/clock.h"
 #include "graph/loader.h"
 
@@ -17,9 +18,15 @@ struct stays {
     struct sp_map index[SP_TIMER_KINDS];
 };
 
+struct rebuild {
+    struct sp_profile *profile;
+    const struct sp_trace *trace;
+    const struct sp_map *stale;
+};
+
 static bool is_stale(const struct sp_map *stale, int rank)
 {
-    return sp_map_get(stale, (uint32_t)rank) != SP_NONE;
+    return !stale || sp_map_get(stale, (uint32_t)rank) != SP_NONE;
 }
 
 /* Empties the stale ranks' kernel and timer figures, and tells whether they had counted any task. */
@@ -33,6 +40,9 @@ static bool forget(struct sp_profile *profile, const struct sp_map *stale)
             counted |= part->figures.time.count > 0;
             part->figures = (struct sp_kernel_figures){0};
         }
+        SP_EACH (part, kernel->named)
+            if (is_stale(stale, part->rank))
+                part->figures = (struct sp_kernel_figures){0};
     }
     for (int kind = SP_REGION; kind <= SP_PHASE; kind++)
         SP_EACH (timer, profile->timers[kind])
@@ -54,15 +64,16 @@ static void reset_workers(struct sp_profile *profile, const struct sp_map *stale
     }
 }
 
-static void count_task(struct sp_loader *loader, const struct sp_task *task, bool in_iteration)
+static void count_task(const struct rebuild *rebuild, const struct sp_task *task, bool in_iteration)
 {
-    struct sp_profile *profile = loader->profile;
-    const struct sp_loaded_rank *rank = sp_loader_rank_of(loader, task->thread);
+    struct sp_profile *profile = rebuild->profile;
+    int rank = rebuild->trace->threads.items[task->thread].rank;
+    bool stale = is_stale(rebuild->stale, rank);
     double time = sp_seconds(task->end - task->start);
     struct sp_task_figures figures = sp_task_figures_of(sp_seconds(task->start), time, task->flops);
-    if (rank->stale || in_iteration)
+    if (stale || in_iteration)
         sp_profile_add_iteration_tasks(profile, task->iteration, &figures);
-    if (!rank->stale)
+    if (!stale)
         return;
     struct sp_worker *worker = &profile->workers.items[task->worker];
     worker->time[SP_WORKER_EXECUTING] = fmin(worker->total, worker->time[SP_WORKER_EXECUTING] + time);
@@ -70,19 +81,21 @@ static void count_task(struct sp_loader *loader, const struct sp_task *task, boo
     sp_kernel_figures_add(&part.figures, time, task->flops, (double)task->bytes);
     sp_profile_add_kernel_part(profile, task->kernel, &part);
     sp_profile_add_timer_part(profile, SP_REGION, task->region,
-                              &(struct sp_timer_part){.rank = rank->rank, .tasks = figures}, NULL);
+                              &(struct sp_timer_part){.rank = rank, .tasks = figures}, NULL);
 }
 
-static void count_span(struct sp_loader *loader, struct stays *stays, const struct sp_span *span)
+static void count_span(struct sp_profile *profile, struct stays *stays, const struct sp_span *span)
 {
     uint64_t key = sp_map_pair(span->thread, span->timer);
     uint32_t row = sp_map_get(&stays->index[span->kind], key);
     if (row == SP_NONE) {
         row = (uint32_t)stays->rows.count;
-        SP_LOADER_ADD(loader, &stays->rows, .thread = span->thread, .timer = span->timer, .kind = span->kind);
-        loader->failed = loader->failed || sp_map_put(&stays->index[span->kind], key, row);
-        if (loader->failed)
+        profile->failed |=
+            sp_array_extend(&stays->rows, row + 1) || sp_map_put(&stays->index[span->kind], key, row);
+        if (profile->failed)
             return;
+        stays->rows.items[row] =
+            (struct stay){.thread = span->thread, .timer = span->timer, .kind = span->kind};
     }
     struct stay *stay = &stays->rows.items[row];
     double time = sp_seconds(span->end - span->begin);
@@ -92,24 +105,25 @@ static void count_span(struct sp_loader *loader, struct stays *stays, const stru
     stay->time += time;
 }
 
-static void count_spans(struct sp_loader *loader)
+static void count_spans(const struct rebuild *rebuild)
 {
+    struct sp_profile *profile = rebuild->profile;
+    const struct sp_trace_thread *threads = rebuild->trace->threads.items;
     struct stays stays = {0};
-    SP_EACH (span, loader->trace->spans)
-        if (!loader->failed && sp_loader_rank_of(loader, span->thread)->stale)
-            count_span(loader, &stays, span);
+    SP_EACH (span, rebuild->trace->spans)
+        if (!profile->failed && is_stale(rebuild->stale, threads[span->thread].rank))
+            count_span(profile, &stays, span);
     SP_EACH (stay, stays.rows) {
-        uint32_t parent = loader->profile->timers[stay->kind].items[stay->timer].parent;
+        uint32_t parent = profile->timers[stay->kind].items[stay->timer].parent;
         uint32_t row = sp_map_get(&stays.index[stay->kind], sp_map_pair(stay->thread, parent));
         if (row != SP_NONE)
             stays.rows.items[row].figures.self -= stay->time;
     }
     SP_EACH (stay, stays.rows) {
-        struct sp_timer_part part = {.rank = sp_loader_rank_of(loader, stay->thread)->rank,
-                                     .figures = stay->figures};
+        struct sp_timer_part part = {.rank = threads[stay->thread].rank, .figures = stay->figures};
         part.figures.self = fmax(0, part.figures.self);
         sp_moments_add(&part.figures.threads, stay->time);
-        sp_profile_add_timer_part(loader->profile, stay->kind, stay->timer, &part, NULL);
+        sp_profile_add_timer_part(profile, stay->kind, stay->timer, &part, NULL);
     }
     sp_array_free(&stays.rows);
     for (int kind = 0; kind < SP_TIMER_KINDS; kind++)
@@ -125,19 +139,21 @@ static void forget_work(struct sp_profile *profile, const struct sp_map *stale)
                 part->figures.work = NAN;
 }
 
-static void rebuild(struct sp_loader *loader, const struct sp_map *stale)
+int sp_rebuild_figures(struct sp_profile *profile, const struct sp_trace *trace, const struct sp_map *stale)
 {
+    struct rebuild rebuild = {profile, trace, stale};
     /* Iterations are summed over the ranks, so what a stale rank had added cannot be taken out alone. */
-    bool all_iterations = forget(loader->profile, stale);
+    bool all_iterations = forget(profile, stale);
     if (all_iterations)
-        SP_EACH (iteration, loader->profile->iterations)
+        SP_EACH (iteration, profile->iterations)
             iteration->tasks = (struct sp_task_figures){0};
-    reset_workers(loader->profile, stale);
-    SP_EACH (task, loader->trace->tasks)
+    reset_workers(profile, stale);
+    SP_EACH (task, trace->tasks)
         if (task->kind == SP_TASK_EXECUTED)
-            count_task(loader, task, all_iterations);
-    count_spans(loader);
-    forget_work(loader->profile, stale);
+            count_task(&rebuild, task, all_iterations);
+    count_spans(&rebuild);
+    forget_work(profile, stale);
+    return profile->failed ? -ENOMEM : 0;
 }
 
 void sp_loader_rebuild(struct sp_loader *loader)
@@ -154,6 +170,6 @@ void sp_loader_rebuild(struct sp_loader *loader)
             row->wall += sp_seconds(window->end - window->begin);
     }
     if (stale.count && !loader->failed)
-        rebuild(loader, &stale);
+        loader->failed = sp_rebuild_figures(loader->profile, loader->trace, &stale) != 0;
     sp_map_free(&stale);
 }

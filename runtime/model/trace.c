@@ -2,6 +2,8 @@
 
 void sp_trace_free(struct sp_trace *trace)
 {
+    sp_array_free(&trace->part.numbers);
+    sp_array_free(&trace->part.stage_ends);
     sp_array_free(&trace->tasks);
     sp_array_free(&trace->edges);
     sp_array_free(&trace->threads);

@@ -80,7 +80,15 @@ struct sp_window {
     int64_t begin, end;
 };
 
+/* What a trace that was narrowed to a part of its run keeps of the whole. Zeroed in a whole one. */
+struct sp_trace_part {
+    SP_ARRAY(uint32_t) numbers;   /* each task's index in the whole trace */
+    SP_ARRAY(int64_t) stage_ends; /* of the whole trace's stages */
+    bool cuts_tasks;              /* some were in flight at its first or last instant */
+};
+
 struct sp_trace {
+    struct sp_trace_part part;
     /*
      * The tasks that ended inside a window. A task's predecessors and its submitter stand before it. A
      * receive has its send among its predecessors when `ranks_linked` is set.
@@ -99,6 +107,12 @@ struct sp_trace {
     bool details_known; /* false for an import: `ready` is derived; `before`, `fetch` and `after` are 0 */
     bool ranks_linked;
 };
+
+/* The number by which users know a task, in every report and export, narrowed or not. */
+static inline uint32_t sp_task_number(const struct sp_trace *trace, size_t task)
+{
+    return trace->part.numbers.count ? trace->part.numbers.items[task] : (uint32_t)task;
+}
 
 /* The indexes of the task's predecessors. */
 static inline const uint32_t *sp_trace_predecessors(const struct sp_trace *trace, size_t task, size_t *count)

@@ -2,6 +2,7 @@
 
 #include "analysis/diagnosis/analysis.h"
 #include "base/text.h"
+#include "cli/narrowing.h"
 #include "report/after_run.h"
 #include "report/html/html.h"
 #include "report/json.h"
@@ -188,8 +189,8 @@ static int report(const struct sp_arguments *arguments)
     bool spares_trace = sections && !(sections & SP_SECTION_DIAGNOSIS) && request.format != FORMAT_JSON &&
                         request.format != FORMAT_HTML;
     if (!status)
-        status = sp_cli_load(&run, arguments->operands[0],
-                             spares_trace ? SP_TRACE_IF_INCOMPLETE : SP_TRACE_IF_STORED);
+        status = sp_cli_load_part(&run, arguments, arguments->operands[0],
+                                  spares_trace ? SP_TRACE_IF_INCOMPLETE : SP_TRACE_IF_STORED);
     if (!status) {
         request.report = report_of(&run);
         request.report.per_rank |= sp_cli_option(arguments, "per-rank") != NULL;
@@ -240,6 +241,7 @@ const struct sp_command sp_command_report = {
              "has all."},
             {"per-rank", 0, NULL, "A row for each rank instead of their sum."},
             {"table", 0, "NAME", "The table to write as CSV. A wrong name lists those that the run has."},
+            SP_NARROWING_OPTIONS,
             {0}},
     .min_operands = 1,
     .max_operands = 1,

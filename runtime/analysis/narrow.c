@@ -1,0 +1,166 @@
+#include "analysis/narrow.h"
+
+#include "analysis/sort.h"
+#include "base/clock.h"
+#include "graph/rebuild.h"
+
+struct narrowing {
+    struct sp_trace *part;
+    const struct sp_trace *whole;
+    struct sp_interval interval;
+    uint32_t *places; /* of each of the whole's tasks in the part, or SP_NONE */
+    bool failed;
+};
+
+#define APPEND(narrowing, list, item)                                                                        \
+    (sp_array_reserve(&(narrowing)->part->list, (narrowing)->part->list.count + 1)                           \
+         ? (void)((narrowing)->failed = true)                                                                \
+         : (void)((narrowing)->part->list.items[(narrowing)->part->list.count++] = (item)))
+
+struct sp_interval sp_stage_interval(const struct sp_stages *stages, size_t place)
+{
+    const struct sp_stage *stage = &stages->items[place];
+    int64_t from = sp_earlier(stage->submit, stage->start);
+    return (struct sp_interval){place ? sp_later(from, stage[-1].end + 1) : from, stage->end};
+}
+
+static bool holds(struct sp_interval interval, int64_t instant)
+{
+    return interval.from <= instant && instant <= interval.to;
+}
+
+/* Cuts a stretch of time to the interval, and tells whether any of it is left. */
+static bool clip(struct sp_interval interval, int64_t *begin, int64_t *end)
+{
+    *begin = sp_later(*begin, interval.from);
+    *end = sp_earlier(*end, interval.to);
+    return *begin <= *end;
+}
+
+static void place_tasks(struct narrowing *narrowing)
+{
+    const struct sp_interval interval = narrowing->interval;
+    struct sp_trace *part = narrowing->part;
+    uint32_t count = 0;
+    for (size_t i = 0; i < narrowing->whole->tasks.count; i++) {
+        const struct sp_task *task = &narrowing->whole->tasks.items[i];
+        narrowing->places[i] = holds(interval, task->end) ? count++ : SP_NONE;
+        if (task->kind == SP_TASK_EXECUTED)
+            part->part.cuts_tasks |= (task->submit + 1 < interval.from && task->end >= interval.from) ||
+                                     (task->submit < interval.to && task->end > interval.to);
+    }
+    narrowing->failed |=
+        sp_array_reserve(&part->tasks, count) || sp_array_reserve(&part->part.numbers, count);
+}
+
+static void copy_tasks(struct narrowing *narrowing)
+{
+    const struct sp_trace *whole = narrowing->whole;
+    const uint32_t *places = narrowing->places;
+    for (size_t i = 0; i < whole->tasks.count && !narrowing->failed; i++) {
+        if (places[i] == SP_NONE)
+            continue;
+        struct sp_task task = whole->tasks.items[i];
+        task.submitter = task.submitter == SP_NONE ? SP_NONE : places[task.submitter];
+        task.first_edge = (uint32_t)narrowing->part->edges.count;
+        APPEND(narrowing, tasks, task);
+        APPEND(narrowing, part.numbers, sp_task_number(whole, i));
+        size_t count;
+        const uint32_t *predecessors = sp_trace_predecessors(whole, i, &count);
+        for (size_t j = 0; j < count; j++)
+            if (places[predecessors[j]] != SP_NONE)
+                APPEND(narrowing, edges, places[predecessors[j]]);
+    }
+}
+
+static void copy_waits(struct narrowing *narrowing)
+{
+    SP_EACH (original, narrowing->whole->waits) {
+        struct sp_wait wait = *original;
+        if (!clip(narrowing->interval, &wait.begin, &wait.end))
+            continue;
+        wait.first_awaited = (uint32_t)narrowing->part->awaited.count;
+        for (uint32_t i = 0; i < original->awaited_count; i++) {
+            uint32_t task = narrowing->places[narrowing->whole->awaited.items[original->first_awaited + i]];
+            if (task != SP_NONE)
+                APPEND(narrowing, awaited, task);
+        }
+        wait.awaited_count = (uint32_t)narrowing->part->awaited.count - wait.first_awaited;
+        APPEND(narrowing, waits, wait);
+    }
+}
+
+static void copy_timed_lists(struct narrowing *narrowing)
+{
+    const struct sp_trace *whole = narrowing->whole;
+    SP_EACH (original, whole->spans) {
+        struct sp_span span = *original;
+        if (clip(narrowing->interval, &span.begin, &span.end))
+            APPEND(narrowing, spans, span);
+    }
+    SP_EACH (original, whole->windows) {
+        struct sp_window window = *original;
+        if (clip(narrowing->interval, &window.begin, &window.end))
+            APPEND(narrowing, windows, window);
+    }
+    SP_EACH (delivery, whole->deliveries)
+        if (holds(narrowing->interval, delivery->received))
+            APPEND(narrowing, deliveries, *delivery);
+}
+
+static void copy_tables(struct narrowing *narrowing, const struct sp_stages *stages)
+{
+    const struct sp_trace *whole = narrowing->whole;
+    SP_EACH (thread, whole->threads)
+        APPEND(narrowing, threads, *thread);
+    SP_EACH (end, whole->part.stage_ends)
+        APPEND(narrowing, part.stage_ends, *end);
+    for (size_t i = 0; !whole->part.stage_ends.count && i < stages->count; i++)
+        APPEND(narrowing, part.stage_ends, stages->items[i].end);
+}
+
+int sp_narrow_trace(struct sp_trace *part, const struct sp_trace *whole, const struct sp_stages *stages,
+                    struct sp_interval interval)
+{
+    *part = (struct sp_trace){.part.cuts_tasks = whole->part.cuts_tasks,
+                              .complete = whole->complete,
+                              .edges_known = whole->edges_known,
+                              .details_known = whole->details_known,
+                              .ranks_linked = whole->ranks_linked};
+    struct narrowing narrowing = {part, whole, interval, malloc((whole->tasks.count + 1) * sizeof(uint32_t)),
+                                  false};
+    if (!narrowing.places)
+        return -ENOMEM;
+    place_tasks(&narrowing);
+    copy_tasks(&narrowing);
+    copy_waits(&narrowing);
+    copy_timed_lists(&narrowing);
+    copy_tables(&narrowing, stages);
+    free(narrowing.places);
+    return narrowing.failed ? -ENOMEM : 0;
+}
+
+int sp_narrow_profile(struct sp_profile *profile, const struct sp_trace *part)
+{
+    bool drops = profile->buses.count || profile->traffic.count || profile->timers[SP_GROUP].count;
+    SP_EACH (rank, profile->ranks) {
+        drops |= rank->pruning.total > 0;
+        rank->pruning = (struct sp_pruning){-1, -1, -1, -1, -1};
+        rank->wall = 0;
+    }
+    SP_EACH (window, part->windows) {
+        const struct sp_rank *rank = sp_profile_find_rank(profile, window->rank);
+        if (rank)
+            profile->ranks.items[rank - profile->ranks.items].wall += sp_seconds(window->end - window->begin);
+    }
+    profile->buses.count = profile->traffic.count = 0;
+    SP_EACH (group, profile->timers[SP_GROUP])
+        SP_EACH (row, group->parts)
+            *row = (struct sp_timer_part){.rank = row->rank};
+    SP_EACH (iteration, profile->iterations)
+        iteration->tasks = (struct sp_task_figures){0};
+    if (drops)
+        sp_profile_add_note(profile, "Transfers, messages between ranks, pruning and groups are counted for "
+                                     "the whole run only, and are left out of a part of it.");
+    return sp_rebuild_figures(profile, part, NULL);
+}
