@@ -242,7 +242,7 @@ static int create_file(const char *path)
     return -cause;
 }
 
-static int open_file(const char *path, int64_t origin)
+static int open_file(const char *path, const char *run, int64_t origin)
 {
     if (sem_init(&recorder.wake, 0, 0) || pthread_key_create(&recorder.ring_key, abandon_ring) ||
         pthread_atfork(NULL, NULL, leave_to_parent))
@@ -254,7 +254,7 @@ static int open_file(const char *path, int64_t origin)
     clock_gettime(CLOCK_REALTIME, &wall);
     struct sp_frame_fields frame = {.origin = origin,
                                     .wall = sp_timespec_ns(wall) - (sp_clock_ns() - origin)};
-    int status = sp_sink_open(&recorder.sink, descriptor, frame);
+    int status = sp_sink_open(&recorder.sink, descriptor, frame, run);
     /* A file with no header is of no use to a reader. */
     if (status) {
         sp_sink_free(&recorder.sink);
@@ -264,17 +264,26 @@ static int open_file(const char *path, int64_t origin)
     return status;
 }
 
-void sp_recorder_open(const char *path, int64_t origin, void (*put_tables)(struct sp_sink *),
+void sp_recorder_open(const char *path, const char *run, int64_t origin, void (*put_tables)(struct sp_sink *),
                       void (*fail)(int))
 {
     int saved_errno = errno;
     recorder.put_tables = put_tables;
     recorder.fail = fail;
-    int status = open_file(path, origin);
+    int status = open_file(path, run, origin);
     if (status)
         fail(status);
     sp_recording = !status;
     errno = saved_errno;
+}
+
+void sp_recorder_set_run(const char *run)
+{
+    if (!sp_recorder_is_on() || !sp_recorder_lock())
+        return;
+    sp_sink_set_run(&recorder.sink, run);
+    stop_on_failure();
+    sp_recorder_unlock();
 }
 
 static struct ring *add_ring(void)

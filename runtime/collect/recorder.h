@@ -27,8 +27,11 @@ static inline bool sp_recorder_is_on(void)
  * Creates the file; once for a process. `origin` is the start of the run. `put_tables` puts the kernels,
  * timers and iterations that are new since its last call. `fail` hears of a failure, as a negative errno.
  */
-void sp_recorder_open(const char *path, int64_t origin, void (*put_tables)(struct sp_sink *),
+void sp_recorder_open(const char *path, const char *run, int64_t origin, void (*put_tables)(struct sp_sink *),
                       void (*fail)(int));
+
+/* The process has moved to a run of this identity. */
+void sp_recorder_set_run(const char *run);
 
 /* The writer thread runs between these two, so that it never keeps a process alive. One caller at a time. */
 void sp_recorder_start_writer(void);

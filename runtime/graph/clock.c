@@ -110,6 +110,10 @@ static void align_all(struct sp_loader *loader, const struct alignment *alignmen
         const struct alignment *alignment = &alignments[rank - loader->ranks.items];
         SP_EACH (event, rank->events)
             align(alignment, &event->instant);
+        for (size_t i = rank->first_off_core; i < rank->off_core_end; i++) {
+            align(alignment, &trace->off_core.items[i].begin);
+            align(alignment, &trace->off_core.items[i].end);
+        }
         settle_windows(loader, rank);
         SP_EACH (window, rank->windows) {
             align(alignment, &window->begin);
@@ -166,6 +170,32 @@ static int compare_waits(const void *a, const void *b)
                                        : SP_COMPARE(left->end, right->end);
 }
 
+static int compare_off_core(const void *a, const void *b)
+{
+    const struct sp_off_core *left = a, *right = b;
+    return left->worker != right->worker ? SP_COMPARE(left->worker, right->worker)
+                                         : SP_COMPARE(left->begin, right->begin);
+}
+
+/* An interval that is cut keeps its share of the time. */
+static void clip_off_core(struct sp_loader *loader)
+{
+    struct sp_trace *trace = loader->trace;
+    size_t kept = 0;
+    SP_EACH (rank, loader->ranks) {
+        for (size_t i = rank->first_off_core; i < rank->off_core_end; i++) {
+            struct sp_off_core off = trace->off_core.items[i];
+            int64_t length = off.end - off.begin;
+            if (!length || !sp_loader_in_windows(rank, &off.begin, &off.end))
+                continue;
+            off.time = (int64_t)((double)off.time * ((double)(off.end - off.begin) / (double)length));
+            trace->off_core.items[kept++] = off;
+        }
+    }
+    trace->off_core.count = kept;
+    sp_array_sort(&trace->off_core, compare_off_core);
+}
+
 void sp_loader_clip(struct sp_loader *loader)
 {
     struct sp_trace *trace = loader->trace;
@@ -181,4 +211,5 @@ void sp_loader_clip(struct sp_loader *loader)
         if (sp_loader_in_windows(sp_loader_rank_of(loader, span->thread), &span->begin, &span->end))
             trace->spans.items[kept++] = *span;
     trace->spans.count = kept;
+    clip_off_core(loader);
 }

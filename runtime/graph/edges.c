@@ -5,6 +5,9 @@
 #define LARGEST_DIRECT_GROUP 4
 /* A declared dependency is dropped once this many runs in a row have found no new run to wait for. */
 #define PATIENCE 3
+/* A task that became ready later than this after its predecessor has waited for something that is not known.
+ */
+#define LONGEST_RELEASE_NS INT64_C(4000000000)
 
 /* A tag or a struct starpu_task. It lives on for those that depend on it after its tag is removed. */
 struct anchor {
@@ -261,8 +264,8 @@ static void charge_release(struct sp_trace *trace, const struct sp_task *task)
     if (!last || last->kind != SP_TASK_EXECUTED || last->end < task->submit)
         return;
     int64_t after = task->ready - last->end;
-    if (after > last->after && after <= UINT32_MAX)
-        last->after = (uint32_t)after;
+    if (after > last->after && after <= LONGEST_RELEASE_NS)
+        last->after = after;
 }
 
 static void connect(struct connector *connector, uint32_t index)
@@ -283,9 +286,9 @@ static void connect(struct connector *connector, uint32_t index)
         else
             use_anchor(connector, index, SP_USE_OBJECT(use), SP_USE_HOW(use));
     }
-    if (index < loader->names.count && loader->names.items[index] != SP_NONE) {
-        use_anchor(connector, index, loader->names.items[index], SP_USE_AWAITS);
-        use_anchor(connector, index, loader->names.items[index], SP_USE_ENDS);
+    if (index < loader->identities.count && loader->identities.items[index] != SP_NONE) {
+        use_anchor(connector, index, loader->identities.items[index], SP_USE_AWAITS);
+        use_anchor(connector, index, loader->identities.items[index], SP_USE_ENDS);
     }
     drop_repeated_edges(trace, task->first_edge);
     connector->places.items[index] = connector->placed++;

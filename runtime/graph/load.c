@@ -108,9 +108,10 @@ static void free_loader(struct sp_loader *loader)
     sp_array_free(&loader->ranks);
     sp_array_free(&loader->thread_ranks);
     sp_array_free(&loader->uses);
-    sp_array_free(&loader->names);
+    sp_array_free(&loader->identities);
     sp_array_free(&loader->holds);
     sp_array_free(&loader->messages);
+    sp_map_free(&loader->name_index);
     sp_map_free(&loader->partners);
     sp_map_free(&loader->blocking_holds);
     sp_array_free(&loader->order);
@@ -121,7 +122,11 @@ int sp_trace_load(struct sp_trace *trace, struct sp_profile *profile, const stru
 {
     if (!count)
         return sp_fail(error, -ENOENT, "this run has no trace: record one with starprof run --trace");
-    *trace = (struct sp_trace){.complete = true, .edges_known = true, .details_known = true};
+    *trace = (struct sp_trace){.complete = true,
+                               .edges_known = true,
+                               .details_known = true,
+                               .priorities_known = true,
+                               .marks_known = true};
     struct sp_loader loader = {.trace = trace, .profile = profile};
     int status = 0;
     for (size_t i = 0; i < count && !status && !loader.failed; i++) {

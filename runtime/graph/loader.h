@@ -14,11 +14,11 @@
 #include "graph/trace_file.h"
 #include "store/trace/source.h"
 
-/* Handles, tags and the names of tasks are numbered together, as objects. */
+/* Handles, tags and the identities of tasks are numbered together, as objects. */
 enum sp_object_space {
     SP_SPACE_HANDLE,
     SP_SPACE_TAG,
-    SP_SPACE_NAME,
+    SP_SPACE_IDENTITY,
     SP_SPACES
 };
 
@@ -76,6 +76,7 @@ struct sp_loaded_rank {
     SP_ARRAY(struct sp_clock_sample) clock;
     SP_ARRAY(struct sp_window) windows;
     SP_ARRAY(struct sp_event) events;
+    size_t first_off_core, off_core_end; /* its records in the trace's list */
     size_t next_event;
     uint32_t restarts;
 };
@@ -84,16 +85,16 @@ struct sp_loader {
     struct sp_trace *trace;
     struct sp_profile *profile;
     bool failed; /* out of memory; it stays set */
-    bool resolved;
+    bool resolved, messages_missed;
 
     SP_ARRAY(struct sp_loaded_rank) ranks;
     SP_ARRAY(uint32_t) thread_ranks; /* by thread: its place in `ranks` */
     uint32_t object_count;
     SP_ARRAY(uint32_t) uses; /* a task's `first_edge` is its first use, or SP_NONE, until it gets its edges */
-    SP_ARRAY(uint32_t)
-    names; /* by task: its name as an object, or SP_NONE. It may be shorter than the tasks. */
+    SP_ARRAY(uint32_t) identities; /* by task: an object, or SP_NONE. Tasks past its end have none. */
     SP_ARRAY(struct sp_hold) holds;
     SP_ARRAY(struct sp_posted_message) messages;
+    struct sp_map name_index;     /* from the address of a text to its place in the trace's `names` */
     struct sp_map partners;       /* from a receive to its send, and back */
     struct sp_map blocking_holds; /* from an acquisition to its wait */
     SP_ARRAY(uint32_t) order;     /* the tasks to keep, each after all that it can depend on */
@@ -137,7 +138,7 @@ void sp_loader_order(struct sp_loader *loader);
 /* Recovers the edges and the awaited tasks, and moves the tasks into their order. */
 void sp_loader_connect(struct sp_loader *loader);
 
-/* Drops the waits and spans that lie outside the windows, and cuts the others to them. */
+/* Drops the waits, spans and times off the core that lie outside the windows, and cuts the others to them. */
 void sp_loader_clip(struct sp_loader *loader);
 
 /* Gives the stale ranks their figures. */

@@ -191,7 +191,7 @@ void sp_loader_match_messages(struct sp_loader *loader)
     sp_array_free(&loader->messages);
 
     bool alone = loader->ranks.count == 1 && loader->profile->world_size <= 1;
-    loader->trace->ranks_linked = !unmatched && (alone || count);
+    loader->trace->ranks_linked = !unmatched && (alone || count) && !loader->messages_missed;
     if (unmatched && loader->ranks.count > 1)
         sp_profile_add_note(loader->profile, "The send of %zu received message%s is not in the trace.",
                             unmatched, unmatched == 1 ? "" : "s");

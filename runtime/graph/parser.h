@@ -1,4 +1,4 @@
-/* The state of reading one file, and its tables of kernels, timers, iterations, workers and threads. */
+/* The state of reading one file, and the functions that take its records. */
 #ifndef SP_GRAPH_PARSER_H
 #define SP_GRAPH_PARSER_H
 
@@ -11,6 +11,8 @@ enum {
     SP_TABLE_ITERATIONS,
     SP_TABLE_WORKERS,
     SP_TABLE_THREADS,
+    SP_TABLE_NAMES,
+    SP_TABLE_TEAMS,
     SP_TABLES
 };
 
@@ -22,13 +24,46 @@ struct sp_parser {
     bool resolved, ended;
     struct sp_map tables[SP_TABLES], objects[SP_SPACES];
     SP_ARRAY(uint32_t) latest_tasks; /* by worker: the index plus one */
-    SP_ARRAY(uint64_t) names;        /* of this file's tasks */
+    SP_ARRAY(uint64_t) identities;   /* of this file's tasks */
 };
 
 static inline bool sp_is_below(int64_t number, int64_t limit)
 {
     return number >= 0 && number < limit;
 }
+
+/* Sums of a few instants must not overflow. */
+#define SP_INSTANT_LIMIT (INT64_C(1) << 59)
+
+static inline bool sp_is_instant(int64_t instant)
+{
+    return instant > -SP_INSTANT_LIMIT && instant < SP_INSTANT_LIMIT;
+}
+
+static inline bool sp_is_interval(int64_t end, int64_t duration)
+{
+    return sp_is_instant(end) && sp_is_below(duration, SP_INSTANT_LIMIT);
+}
+
+static inline int64_t sp_clamp(int64_t number, int64_t least, int64_t most)
+{
+    return number < least ? least : number > most ? most : number;
+}
+
+static inline void sp_parser_reach(struct sp_parser *parser, int64_t instant)
+{
+    if (instant > parser->rank->last)
+        parser->rank->last = instant;
+}
+
+static inline void sp_parser_add_event(struct sp_parser *parser, enum sp_event_kind kind, int64_t instant,
+                                       size_t subject, uint32_t object)
+{
+    SP_LOADER_ADD(parser->loader, &parser->rank->events, instant, (uint32_t)subject, object, kind);
+}
+
+/* The number of the handle, tag or identity, which is new if the key is. */
+uint32_t sp_parser_object(struct sp_parser *parser, enum sp_object_space space, uint64_t key);
 
 /* The index, or SP_NONE. */
 static inline uint32_t sp_parser_find(const struct sp_parser *parser, int table, int64_t id)
@@ -44,7 +79,11 @@ uint32_t sp_parser_kernel(struct sp_parser *parser, int64_t id);
 /* The rank that a field stands for, or -1. A recorded file is all of the rank that it is loaded as. */
 int sp_parser_rank(struct sp_parser *parser, int64_t field);
 
-/* Takes the record of a kernel, timer, iteration, worker or thread. False if it is invalid. */
-bool sp_parser_define(struct sp_parser *parser, const struct sp_record *record);
+/* Takes a record of one type, as SP_RECORD_TABLE says. Gives 0, or -EINVAL if the record is invalid. */
+typedef int sp_record_taker(struct sp_parser *parser, const struct sp_record *record);
+
+sp_record_taker sp_take_kernel, sp_take_timer, sp_take_iteration, sp_take_worker, sp_take_thread,
+    sp_take_name, sp_take_team;                               /* in tables.c */
+sp_record_taker sp_take_task, sp_take_callback, sp_take_role; /* in parse_tasks.c */
 
 #endif

@@ -63,7 +63,12 @@ static void put_task(struct sp_sink *sink, const struct sp_trace *trace, size_t 
                  .region = identifier(task->region),
                  .thread = identifier(task->thread),
                  .submitter = task->submitter == SP_NONE ? 0 : (int64_t)(index - task->submitter),
-                 .flags = task->kind}};
+                 .flags =
+                     task->kind | (task->pinned ? SP_TASK_PINNED : 0) | (task->added ? SP_TASK_ADDED : 0),
+                 .priority = task->priority,
+                 .name = task->name,
+                 .team = task->team,
+                 .off_core = task->off_core}};
     memcpy(&record.task.flops, &task->flops, sizeof task->flops);
     sp_sink_put(sink, &record);
 }
@@ -80,6 +85,21 @@ static void put_wait(struct sp_sink *sink, const struct sp_trace *trace, const s
                                                    identifier(wait->thread), wait->kind, wait->limit}});
 }
 
+static void put_names_and_teams(struct sp_sink *sink, const struct sp_trace *trace, uint64_t *keys)
+{
+    SP_EACH (name, trace->names)
+        sp_sink_put_text(
+            sink, (struct sp_record){.type = SP_RECORD_NAME, .name = {name - trace->names.items + 1}}, *name);
+    SP_EACH (team, trace->teams) {
+        for (uint32_t i = 0; i < team->size; i++)
+            keys[i] = trace->members.items[team->first_member + i];
+        sp_sink_put(sink, &(struct sp_record){.type = SP_RECORD_TEAM,
+                                              .count = team->size,
+                                              .keys = keys,
+                                              .team = {team - trace->teams.items + 1}});
+    }
+}
+
 static void put_graph(struct sp_sink *sink, const struct sp_trace *trace, uint64_t *keys)
 {
     SP_EACH (thread, trace->threads)
@@ -89,8 +109,18 @@ static void put_graph(struct sp_sink *sink, const struct sp_trace *trace, uint64
     SP_EACH (window, trace->windows)
         sp_sink_put(sink, &(struct sp_record){.type = SP_RECORD_WINDOW,
                                               .window = {window->begin, window->end, window->rank}});
-    for (size_t i = 0; i < trace->tasks.count; i++)
+    put_names_and_teams(sink, trace, keys);
+    for (size_t i = 0, at = 0; i < trace->tasks.count; i++) {
         put_task(sink, trace, i, keys);
+        for (; at < trace->roles.count && trace->roles.items[at].task == i; at++)
+            sp_sink_put(sink, &(struct sp_record){
+                                  .type = SP_RECORD_ROLE,
+                                  .role = {trace->roles.items[at].group, trace->roles.items[at].kind}});
+    }
+    SP_EACH (off, trace->off_core)
+        sp_sink_put(
+            sink, &(struct sp_record){.type = SP_RECORD_OFF_CORE,
+                                      .off_core = {off->end, off->end - off->begin, off->worker, off->time}});
     SP_EACH (wait, trace->waits)
         put_wait(sink, trace, wait, keys);
     SP_EACH (span, trace->spans)
@@ -114,6 +144,8 @@ static size_t most_keys(const struct sp_trace *trace)
     }
     SP_EACH (wait, trace->waits)
         most = wait->awaited_count > most ? wait->awaited_count : most;
+    SP_EACH (team, trace->teams)
+        most = team->size > most ? team->size : most;
     return most;
 }
 
@@ -123,12 +155,15 @@ static int write_file(int descriptor, const struct sp_trace *trace, const struct
     int64_t flags = SP_FRAME_RESOLVED | (trace->complete ? SP_FRAME_COMPLETE : 0) |
                     (trace->edges_known ? SP_FRAME_EDGES_KNOWN : 0) |
                     (trace->details_known ? SP_FRAME_DETAILS_KNOWN : 0) |
-                    (trace->ranks_linked ? SP_FRAME_RANKS_LINKED : 0);
+                    (trace->ranks_linked ? SP_FRAME_RANKS_LINKED : 0) |
+                    (trace->priorities_known ? SP_FRAME_PRIORITIES_KNOWN : 0) |
+                    (trace->marks_known ? SP_FRAME_MARKS_KNOWN : 0) |
+                    (trace->waits_missed ? SP_FRAME_WAITS_MISSED : 0);
     uint64_t *keys = calloc(key_count, sizeof *keys);
     if (!keys)
         return -ENOMEM;
     struct sp_sink sink;
-    if (!sp_sink_open(&sink, descriptor, (struct sp_frame_fields){.flags = flags})) {
+    if (!sp_sink_open(&sink, descriptor, (struct sp_frame_fields){.flags = flags}, profile->run)) {
         put_tables(&sink, profile);
         put_graph(&sink, trace, keys);
     }

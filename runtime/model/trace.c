@@ -12,5 +12,10 @@ void sp_trace_free(struct sp_trace *trace)
     sp_array_free(&trace->spans);
     sp_array_free(&trace->deliveries);
     sp_array_free(&trace->windows);
+    sp_array_free(&trace->names);
+    sp_array_free(&trace->teams);
+    sp_array_free(&trace->members);
+    sp_array_free(&trace->roles);
+    sp_array_free(&trace->off_core);
     *trace = (struct sp_trace){0};
 }

@@ -23,17 +23,46 @@ struct sp_task {
     double flops;   /* 0 if not set */
     uint64_t bytes; /* the sizes of its buffers */
     /*
-     * Nanoseconds that the worker spent on the task outside its kernel, at most UINT32_MAX each: just before
-     * `start` it waited `fetch` for data; `before` (all it spent before `start`) includes that; `after`
-     * follows `end`, and includes callbacks.
+     * Nanoseconds that the worker spent on the task outside its kernel: just before `start` it waited `fetch`
+     * for data; `before` (all it spent before `start`) includes that; `after` follows `end`, and includes
+     * callbacks.
      */
-    uint32_t before, fetch, after;
-    uint32_t kernel, worker;    /* SP_NONE unless it was executed */
+    int64_t before, fetch, after;
+    int64_t off_core;           /* of the kernel's time, as far as it was measured */
+    uint32_t kernel, worker;    /* SP_NONE unless it was executed. A team's task has its leader. */
     uint32_t region, iteration; /* or SP_NONE */
     uint32_t thread;            /* that submitted it, in the trace's `threads`; it also tells the rank */
     uint32_t submitter;         /* the task whose kernel or callback submitted it, or SP_NONE */
     uint32_t first_edge;        /* its predecessors stand in `edges` from here to the next task's */
-    uint8_t kind;               /* an enum sp_task_kind */
+    uint32_t name, team;        /* counted from 1, or 0 for none: see sp_trace_name and sp_trace_team */
+    int32_t priority;
+    uint8_t kind; /* an enum sp_task_kind */
+    bool pinned;  /* the program chose its worker */
+    bool added;   /* by StarPU, to finish a reduction */
+};
+
+/* The workers that run a parallel task together. They stand in `members`. */
+struct sp_team {
+    uint32_t first_member, size;
+};
+
+enum sp_role_kind {
+    SP_ROLE_COMMUTES,    /* the group's tasks write one handle in any order, one at a time */
+    SP_ROLE_CONTRIBUTES, /* to a reduction, in its worker's own copy of the handle */
+    SP_ROLE_COMBINES,    /* a task that StarPU added, to combine that reduction's copies */
+};
+
+/* A task's part in a group: neighbouring accesses to one handle, which have no edges among them. */
+struct sp_role {
+    uint32_t task;
+    uint32_t group; /* below the trace's `group_count` */
+    enum sp_role_kind kind;
+};
+
+/* Between two readings a worker was runnable, but kept off its core, for `time` nanoseconds. */
+struct sp_off_core {
+    int64_t begin, end, time;
+    uint32_t worker;
 };
 
 struct sp_trace_thread {
@@ -101,11 +130,20 @@ struct sp_trace {
     SP_ARRAY(struct sp_span) spans;
     SP_ARRAY(struct sp_delivery) deliveries;
     SP_ARRAY(struct sp_window) windows;
+    SP_ARRAY(const char *) names; /* the profile owns the texts */
+    SP_ARRAY(struct sp_team) teams;
+    SP_ARRAY(uint32_t) members;
+    SP_ARRAY(struct sp_role) roles; /* by task */
+    uint32_t group_count;
+    SP_ARRAY(struct sp_off_core) off_core; /* by worker, then time. Empty if it was not measured. */
 
     bool complete;      /* false if a rank was killed, is missing or has a damaged file */
     bool edges_known;   /* false if some dependencies could not be recovered; the profile's notes say which */
     bool details_known; /* false for an import: `ready` is derived; `before`, `fetch` and `after` are 0 */
     bool ranks_linked;
+    bool priorities_known; /* false for a file of version 1: every `priority` is 0 */
+    bool marks_known;      /* false for version 1 and imports: no task is known to be pinned or a team's */
+    bool waits_missed;     /* some blocking calls of the program are not in `waits` */
 };
 
 /* The number by which users know a task, in every report and export, narrowed or not. */
@@ -121,6 +159,21 @@ static inline const uint32_t *sp_trace_predecessors(const struct sp_trace *trace
     *count = (task + 1 < trace->tasks.count ? trace->tasks.items[task + 1].first_edge : trace->edges.count) -
              first;
     return *count ? trace->edges.items + first : NULL;
+}
+
+/* The program's own text for the task, or NULL. */
+static inline const char *sp_trace_name(const struct sp_trace *trace, const struct sp_task *task)
+{
+    return task->name ? trace->names.items[task->name - 1] : NULL;
+}
+
+/* The workers that an executed task held: its team, or its one worker. */
+static inline const uint32_t *sp_trace_team(const struct sp_trace *trace, const struct sp_task *task,
+                                            size_t *count)
+{
+    *count = task->team ? trace->teams.items[task->team - 1].size : 1;
+    return task->team ? trace->members.items + trace->teams.items[task->team - 1].first_member
+                      : &task->worker;
 }
 
 void sp_trace_free(struct sp_trace *trace);

@@ -2,6 +2,7 @@
 
 #include "base/signals.h"
 #include "base/text.h"
+#include "collect/recorder.h"
 #include "store/journal.h"
 
 #include <fcntl.h>
@@ -140,6 +141,11 @@ const char *sp_output_folder(void)
     return output.claim.folder;
 }
 
+const char *sp_output_run(void)
+{
+    return output.claim.run;
+}
+
 int sp_output_rank(void)
 {
     return output.launch.rank;
@@ -189,6 +195,7 @@ static void move_to_job(int former_rank)
     output.former_folder = output.claim.folder;
     output.claim = claim;
     output.announced = (output.launch.launched || !output.launch.rank) && tell_command(SP_JOURNAL_STORING);
+    sp_recorder_set_run(claim.run);
     move_file(output.former_folder, former_rank, "trace");
     move_file(output.former_folder, former_rank, "json");
     remove_if_deserted(output.former_folder);

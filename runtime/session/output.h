@@ -17,6 +17,9 @@ void sp_output_open(bool traced);
 /* The run folder as an absolute path, or NULL if nothing is stored. */
 const char *sp_output_folder(void);
 
+/* The identity of the run. */
+const char *sp_output_run(void);
+
 int sp_output_rank(void);
 
 /* What is known of this process's place in its job, also before sp_output_open. */

@@ -13,7 +13,7 @@ void sp_trace_session_open(void)
 {
     char *path = sp_output_folder() ? sp_folder_file(sp_output_folder(), sp_output_rank(), "trace") : NULL;
     if (path)
-        sp_recorder_open(path, sp_windows.origin, sp_registry_put_new, sp_output_fail);
+        sp_recorder_open(path, sp_output_run(), sp_windows.origin, sp_registry_put_new, sp_output_fail);
     else if (sp_output_folder())
         sp_output_fail(-ENOMEM);
     free(path);

@@ -2,8 +2,8 @@
  * Loads any bytes as a trace, checks all that model/trace.h promises, and analyses the result.
  *
  * An input that starts like a trace file is one. Checksums stop nearly every change to those, so any other
- * input is taken as bare records and packed into valid frames; a frame numbered 0 starts the next rank's
- * file.
+ * input is taken as bare records and packed into valid frames of each version; a frame numbered 0 starts the
+ * next rank's file.
  */
 #include "analysis/diagnosis/analysis.h"
 #include "graph/trace_file.h"
@@ -43,26 +43,34 @@ static void add_frame(const struct files *files, const uint8_t *bytes, size_t si
     free(packed);
 }
 
-static void pack_records(struct files *files, const uint8_t *data, size_t size)
+static void add_header(struct files *files, uint8_t version)
 {
-    static const char header[SP_TRACE_HEADER_SIZE] = SP_TRACE_MAGIC "\1";
+    struct sp_trace_label label = sp_trace_label_of(NULL);
+    uint8_t header[SP_TRACE_HEADER_SIZE + sizeof label] = SP_TRACE_MAGIC;
+    header[SP_TRACE_MAGIC_SIZE] = version;
+    memcpy(header + SP_TRACE_HEADER_SIZE, &label, sizeof label);
+    add_file(files, header, version > 1 ? sizeof header : SP_TRACE_HEADER_SIZE);
+}
+
+static void pack_records(struct files *files, const uint8_t *data, size_t size, uint8_t version)
+{
     uint8_t *bytes = calloc(1, size + SP_RECORD_PADDING);
     uint64_t *keys = calloc(size + 1, sizeof *keys);
     CHECK(bytes && keys);
     const uint8_t *frame = bytes, *end = mempcpy(bytes, data, size);
     static struct sp_record_history history;
-    add_file(files, header, sizeof header);
+    add_header(files, version);
     for (const uint8_t *at = bytes, *next; at && at < end; at = next) {
         struct sp_record record;
         if (at == bytes || *at == SP_RECORD_FRAME)
             memset(&history, 0, sizeof history);
-        next = sp_record_decode(at, end, &record, keys, &history);
+        next = sp_record_decode(at, end, version, &record, keys, &history);
         if (!next || record.type != SP_RECORD_FRAME || at == frame)
             continue;
         add_frame(files, frame, (size_t)(at - frame));
         frame = at;
         if (!record.frame.number && files->count < MOST_RANKS)
-            add_file(files, header, sizeof header);
+            add_header(files, version);
     }
     add_frame(files, frame, (size_t)(end - frame));
     free(keys);
@@ -86,6 +94,7 @@ static void check_task(const struct sp_trace *trace, const struct sp_profile *pr
         CHECK(task->kernel < profile->kernels.count && task->worker < profile->workers.count);
     else
         CHECK(task->kernel == SP_NONE && task->worker == SP_NONE);
+    CHECK(task->name <= trace->names.count && task->team <= trace->teams.count);
     size_t count;
     const uint32_t *predecessors = sp_trace_predecessors(trace, index, &count);
     CHECK(count <= trace->edges.count);
@@ -108,19 +117,23 @@ static void check(const struct sp_trace *trace, const struct sp_profile *profile
     SP_EACH (span, trace->spans)
         CHECK(span->begin <= span->end && span->thread < trace->threads.count &&
               span->timer < profile->timers[span->kind].count);
+    SP_EACH (member, trace->members)
+        CHECK(*member < profile->workers.count);
+    SP_EACH (role, trace->roles)
+        CHECK(role->task < trace->tasks.count && role->group < trace->group_count);
+    SP_EACH (off, trace->off_core)
+        CHECK(off->begin <= off->end && off->worker < profile->workers.count);
     SP_EACH (window, trace->windows)
         CHECK(window->begin <= window->end && sp_profile_find_rank(profile, window->rank));
 }
 
-int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
-
-int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
+static void load(const uint8_t *data, size_t size, uint8_t version)
 {
     struct files files = {0};
     if (size && data[0] == (uint8_t)SP_TRACE_MAGIC[0])
         add_file(&files, data, size);
     else
-        pack_records(&files, data, size);
+        pack_records(&files, data, size, version);
 
     struct sp_profile profile = {0};
     struct sp_trace trace = {0};
@@ -137,5 +150,13 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
     sp_profile_free(&profile);
     while (files.count)
         close(files.descriptors[--files.count]);
+}
+
+int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
+
+int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
+{
+    for (uint8_t version = 1; version <= SP_TRACE_VERSION; version++)
+        load(data, size, version);
     return 0;
 }

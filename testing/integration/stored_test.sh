@@ -58,8 +58,8 @@ test_a_newer_version_is_refused() {
     edit p/run-1/rank-1.json '.format = 2'
     refused 'rank-1.json has format version 2.*newer starprof' report p
     fixture
-    printf '\2' | dd of=p/run-1/rank-1.trace bs=1 seek=16 conv=notrunc status=none
-    refused 'rank-1.trace is a trace of version 2.*newer' report p
+    printf '\3' | dd of=p/run-1/rank-1.trace bs=1 seek=16 conv=notrunc status=none
+    refused 'rank-1.trace is a trace of version 3.*newer' report p
 }
 
 test_a_missing_rank_is_named() {

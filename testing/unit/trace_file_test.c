@@ -168,7 +168,7 @@ static void damage_costs_only_what_follows(void)
     REQUIRE(!truncate(path, file.st_size / 2));
     count = salvaged_tasks(&written, "cut short");
     CU_ASSERT(count > 5000 && count < 11000);
-    REQUIRE(!truncate(path, SP_TRACE_HEADER_SIZE));
+    REQUIRE(!truncate(path, SP_TRACE_HEADER_SIZE + sizeof(struct sp_trace_label)));
     CU_ASSERT(salvaged_tasks(&written, "ends early") == 0);
     CU_ASSERT(!unlink(path));
     free_run(&written);

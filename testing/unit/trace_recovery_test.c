@@ -26,7 +26,7 @@ static void begin(int ranks, int64_t wall_lag)
     rank_count = ranks;
     for (int rank = 0; rank < ranks; rank++) {
         struct sp_frame_fields frame = {.origin = origins[rank], .wall = 1000 * SECOND + rank * wall_lag};
-        REQUIRE(!sp_sink_open(&sinks[rank], memfd_create("trace", 0), frame) &&
+        REQUIRE(!sp_sink_open(&sinks[rank], memfd_create("trace", 0), frame, NULL) &&
                 sp_profile_rank(&profile, rank));
         sp_sink_put_text(&sinks[rank], (struct sp_record){.type = SP_RECORD_KERNEL}, "work");
         PUT(rank, .type = SP_RECORD_WINDOW, .window = {origins[rank], origins[rank] + 100 * SECOND, 0});

@@ -11,32 +11,54 @@
 #include <stddef.h>
 #include <stdint.h>
 
-/* The numbers in this file are stored: add to the end of a list only. */
+/*
+ * A row is a type's name, the member of struct sp_record that has its fields, what follows them, the files
+ * that may hold it, and the function of graph/ that takes it.
+ *
+ * The numbers in this file are stored: add to the end of a list or of a record's fields only. A field that a
+ * file lacks reads as 0, so let 0 mean "none" or "not known".
+ */
+// clang-format off
+#define SP_RECORD_TABLE(ROW) \
+    ROW(FRAME,       frame,     NONE, ANY,      NULL) \
+    ROW(END,         instant,   NONE, ANY,      take_end)         /* all before `instant` is in the file */ \
+    ROW(KERNEL,      kernel,    TEXT, ANY,      sp_take_kernel) \
+    ROW(TIMER,       timer,     TEXT, ANY,      sp_take_timer) \
+    ROW(ITERATION,   iteration, NONE, ANY,      sp_take_iteration) \
+    ROW(WORKER,      worker,    TEXT, ANY,      sp_take_worker) \
+    ROW(THREAD,      thread,    NONE, ANY,      sp_take_thread) \
+    ROW(WINDOW,      window,    NONE, ANY,      take_window) \
+    ROW(RESET,       instant,   NONE, RECORDED, take_reset)       /* what ended before is forgotten */ \
+    ROW(TASK,        task,      KEYS, ANY,      sp_take_task) \
+    ROW(CALLBACK,    callback,  NONE, RECORDED, sp_take_callback) \
+    ROW(WAIT,        wait,      KEYS, ANY,      take_wait) \
+    ROW(SPAN,        span,      NONE, ANY,      take_span) \
+    ROW(REGISTER,    instant,   KEYS, RECORDED, take_register)    /* the keys are new handles */ \
+    ROW(RELEASE,     instant,   KEYS, RECORDED, take_release)     /* the program let go of the handle */ \
+    ROW(TASK_DEPEND, depend,    KEYS, RECORDED, take_task_depend) /* the keys are identities of tasks */ \
+    ROW(TAG_DEPEND,  depend,    KEYS, RECORDED, take_tag_depend)  /* the keys are tags */ \
+    ROW(TAG_REMOVE,  instant,   KEYS, RECORDED, take_tag_remove)  /* from then on, the key is a new tag */ \
+    ROW(RESTART,     instant,   NONE, RECORDED, take_restart)     /* from then on, every tag is new */ \
+    ROW(GAP,         gap,       NONE, ANY,      take_gap) \
+    ROW(MESSAGE,     message,   NONE, RECORDED, take_message) \
+    ROW(CLOCK,       clock,     NONE, RECORDED, take_clock) \
+    ROW(DELIVERY,    delivery,  NONE, RESOLVED, take_delivery) \
+    ROW(NAME,        name,      TEXT, ANY,      sp_take_name) \
+    ROW(TEAM,        team,      KEYS, ANY,      sp_take_team) \
+    ROW(OFF_CORE,    off_core,  NONE, ANY,      take_off_core) \
+    ROW(ROLE,        role,      NONE, RESOLVED, sp_take_role)
+// clang-format on
+
 enum sp_record_type {
-    SP_RECORD_FRAME,
-    SP_RECORD_END, /* all before `instant` is in the file */
-    SP_RECORD_KERNEL,
-    SP_RECORD_TIMER,
-    SP_RECORD_ITERATION,
-    SP_RECORD_WORKER,
-    SP_RECORD_THREAD,
-    SP_RECORD_WINDOW,
-    SP_RECORD_RESET, /* what ended before `instant` is forgotten */
-    SP_RECORD_TASK,
-    SP_RECORD_CALLBACK,
-    SP_RECORD_WAIT,
-    SP_RECORD_SPAN,
-    SP_RECORD_REGISTER,    /* from `instant` on, the keys are the addresses of new handles */
-    SP_RECORD_RELEASE,     /* at `instant` the program let go of the handle that is the key */
-    SP_RECORD_TASK_DEPEND, /* the keys name tasks */
-    SP_RECORD_TAG_DEPEND,  /* the keys are tags */
-    SP_RECORD_TAG_REMOVE,  /* from `instant` on, the key is a new tag */
-    SP_RECORD_RESTART,     /* from `instant` on, every tag is new */
-    SP_RECORD_GAP,
-    SP_RECORD_MESSAGE,
-    SP_RECORD_CLOCK,
-    SP_RECORD_DELIVERY,
-    SP_RECORD_TYPES
+#define SP_RECORD_NUMBER(name, ...) SP_RECORD_##name,
+    SP_RECORD_TABLE(SP_RECORD_NUMBER) SP_RECORD_TYPES
+#undef SP_RECORD_NUMBER
+};
+
+enum sp_record_tail {
+    SP_TAIL_NONE,
+    SP_TAIL_KEYS,
+    SP_TAIL_TEXT,
 };
 
 enum sp_frame_flag {
@@ -45,6 +67,9 @@ enum sp_frame_flag {
     SP_FRAME_EDGES_KNOWN = 4,
     SP_FRAME_DETAILS_KNOWN = 8,
     SP_FRAME_RANKS_LINKED = 16,
+    SP_FRAME_PRIORITIES_KNOWN = 32,
+    SP_FRAME_MARKS_KNOWN = 64,
+    SP_FRAME_WAITS_MISSED = 128,
 };
 
 enum sp_task_flag {
@@ -52,6 +77,8 @@ enum sp_task_flag {
     SP_TASK_AWAITS_TAG = 8, /* it waits for what its tag depends on */
     SP_TASK_ENDS_TAG = 16,  /* its end completes its tag */
     SP_TASK_BLOCKING = 32,  /* an acquisition that blocked its thread until `start` */
+    SP_TASK_PINNED = 64,    /* the program chose its worker */
+    SP_TASK_ADDED = 128,    /* by StarPU, to finish a reduction */
 };
 
 /* How an access is ordered. Neighbours of one class run in any order, but for exclusive ones. */
@@ -71,6 +98,9 @@ enum sp_gap {
     SP_GAP_MEMORY,
     SP_GAP_END_DEPENDENCIES,
     SP_GAP_KEYS,
+    SP_GAP_DEPENDENCIES, /* these three: calls that are known to have passed by the hooks */
+    SP_GAP_WAITS,
+    SP_GAP_MESSAGES,
     SP_GAPS
 };
 
@@ -87,9 +117,12 @@ struct sp_task_fields {
     int64_t end, duration, ready, submit, before, fetch, after;
     int64_t identity; /* the same for every run of one struct starpu_task; 0 if it has none */
     int64_t worker, kernel, flops /* the bits of a double */, bytes, iteration, region, thread;
-    int64_t submitter; /* a name; in a resolved file, how far before it the submitter stands */
+    int64_t submitter; /* an identity; in a resolved file, how far before it the submitter stands */
     int64_t tag;
     int64_t flags;
+    int64_t priority;
+    int64_t name, team; /* identifiers from 1; 0 for none */
+    int64_t off_core;   /* nanoseconds of `duration`; 0 if none were measured */
 };
 
 struct sp_message_fields {
@@ -133,7 +166,8 @@ struct sp_record {
             int64_t end, worker; /* of the program's callback for the worker's latest task */
         } callback;
         struct {
-            int64_t end, duration, thread, kind, limit; /* the keys: names, tags, handles, or task indexes */
+            int64_t end, duration, thread, kind,
+                limit; /* the keys: identities, tags, handles, or task indexes */
         } wait;
         struct {
             int64_t end, duration, thread, kind, timer;
@@ -147,20 +181,33 @@ struct sp_record {
         struct {
             int64_t sent, received, source, destination, bytes;
         } delivery;
+        struct {
+            int64_t id; /* from 1; the text is what the program calls some tasks */
+        } name;
+        struct {
+            int64_t id; /* from 1; the keys are its workers */
+        } team;
+        struct {
+            int64_t end, duration, worker, time; /* so much of the interval was spent waiting for a core */
+        } off_core;
+        struct {
+            int64_t group, kind; /* of the latest task */
+        } role;
     };
 };
 
 struct sp_record_layout {
     uint8_t fields;
-    bool keys, text;
+    uint8_t tail; /* an enum sp_record_tail */
 };
 
-extern const struct sp_record_layout sp_record_layouts[SP_RECORD_TYPES];
+/* The last one, with no fields, stands for every type that is not known. */
+extern const struct sp_record_layout sp_record_layouts[SP_RECORD_TYPES + 1];
 
 /* The latest record of each type, against which the next is coded. Zeroed at the start of a frame. */
 struct sp_record_history {
-    uint64_t fields[SP_RECORD_TYPES][sizeof(struct sp_task_fields) / sizeof(int64_t)];
-    uint64_t keys[SP_RECORD_TYPES][4];
+    uint64_t fields[SP_RECORD_TYPES + 1][sizeof(struct sp_task_fields) / sizeof(int64_t)];
+    uint64_t keys[SP_RECORD_TYPES + 1][4];
 };
 
 /* The most bytes that the record can take. */
@@ -170,13 +217,14 @@ size_t sp_record_bound(const struct sp_record *record);
 uint8_t *sp_record_encode(uint8_t *out, const struct sp_record *record, struct sp_record_history *history);
 
 /* This many zero bytes must follow the bytes to decode, so that single numbers need no bounds check. */
-#define SP_RECORD_PADDING 256
+#define SP_RECORD_PADDING 1024
 
 /*
- * Gives the end of what it read, or NULL if the bytes are no record. `keys` has room for the smaller of
- * SP_RECORD_MAX_KEYS and the number of bytes.
+ * Gives the end of what it read, or NULL if the bytes are no record of that version of the format. A type
+ * that is not known comes as SP_RECORD_TYPES. `keys` has room for the smaller of SP_RECORD_MAX_KEYS and the
+ * number of bytes.
  */
-const uint8_t *sp_record_decode(const uint8_t *in, const uint8_t *end, struct sp_record *record,
-                                uint64_t *keys, struct sp_record_history *history);
+const uint8_t *sp_record_decode(const uint8_t *in, const uint8_t *end, uint32_t version,
+                                struct sp_record *record, uint64_t *keys, struct sp_record_history *history);
 
 #endif

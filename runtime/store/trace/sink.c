@@ -1,5 +1,7 @@
 #include "store/trace/sink.h"
 
+#include "base/names.h"
+
 #include <string.h>
 #include <sys/resource.h>
 #include <unistd.h>
@@ -37,7 +39,29 @@ static int write_all(struct sp_sink *sink, const uint8_t *bytes, size_t size)
     return 0;
 }
 
-int sp_sink_open(struct sp_sink *sink, int descriptor, struct sp_frame_fields frame)
+struct sp_trace_label sp_trace_label_of(const char *run)
+{
+    struct sp_trace_label label = {0};
+    memcpy(label.magic, SP_TRACE_LABEL_MAGIC, sizeof label.magic);
+    if (run)
+        memcpy(label.run, run, strnlen(run, sizeof label.run - 1));
+    uint64_t hash = sp_names_hash(label.run);
+    for (size_t i = 0; i < sizeof label.hash; i++)
+        label.hash[i] = (uint8_t)(hash >> 8 * i);
+    return label;
+}
+
+int sp_sink_set_run(struct sp_sink *sink, const char *run)
+{
+    struct sp_trace_label label = sp_trace_label_of(run);
+    if (!sink->status && !has_its_file(sink))
+        sink->status = -EBADF;
+    if (!sink->status && pwrite(sink->descriptor, &label, sizeof label, SP_TRACE_HEADER_SIZE) < 0)
+        sink->status = -errno;
+    return sink->status;
+}
+
+int sp_sink_open(struct sp_sink *sink, int descriptor, struct sp_frame_fields frame, const char *run)
 {
     *sink = (struct sp_sink){.descriptor = descriptor, .frame = frame, .compressor = ZSTD_createCCtx()};
     if (!sink->compressor)
@@ -46,8 +70,10 @@ int sp_sink_open(struct sp_sink *sink, int descriptor, struct sp_frame_fields fr
         return sink->status = -errno;
     ZSTD_CCtx_setParameter(sink->compressor, ZSTD_c_compressionLevel, 1);
     ZSTD_CCtx_setParameter(sink->compressor, ZSTD_c_checksumFlag, 1);
-    uint8_t header[SP_TRACE_HEADER_SIZE] = SP_TRACE_MAGIC;
+    struct sp_trace_label label = sp_trace_label_of(run);
+    uint8_t header[SP_TRACE_HEADER_SIZE + sizeof label] = SP_TRACE_MAGIC;
     header[SP_TRACE_MAGIC_SIZE] = SP_TRACE_VERSION;
+    memcpy(header + SP_TRACE_HEADER_SIZE, &label, sizeof label);
     return sink->status = write_all(sink, header, sizeof header);
 }
 

@@ -8,7 +8,8 @@
 #define FRAME_MAGIC "\x28\xb5\x2f\xfd"
 #define FRAME_MAGIC_SIZE 4
 
-static int check_header(const uint8_t *header, size_t size, const char *path, struct sp_error *error)
+static int check_header(struct sp_source *source, const uint8_t *header, size_t size, const char *path,
+                        struct sp_error *error)
 {
     if (!size)
         return sp_fail(error, -EINVAL, "%s is empty: was the disk full? Record the run again", path);
@@ -25,7 +26,27 @@ static int check_header(const uint8_t *header, size_t size, const char *path, st
             error, -ENOTSUP,
             "%s is a trace of version %u, and this starprof reads up to version %d: use a newer one", path,
             version, SP_TRACE_VERSION);
+    source->version = version;
     return version ? 0 : sp_fail(error, -EINVAL, "%s has a corrupt header: copy or record it again", path);
+}
+
+static void note_damage(struct sp_source *source, const char *damage)
+{
+    if (!source->damage)
+        source->damage = damage;
+}
+
+/* The records are of use without the label, so damage to it only makes the run unknown. */
+static void read_label(struct sp_source *source)
+{
+    struct sp_trace_label label = {0};
+    if (fread(&label, sizeof label, 1, source->file) != 1) {
+        note_damage(source, "is cut short");
+        return;
+    }
+    struct sp_trace_label sound = sp_trace_label_of(label.run);
+    if (memcmp(&label, &sound, sizeof label) == 0)
+        memcpy(source->run, label.run, sizeof source->run);
 }
 
 int sp_source_open(struct sp_source *source, const char *path, struct sp_error *error)
@@ -40,13 +61,10 @@ int sp_source_open(struct sp_source *source, const char *path, struct sp_error *
         int code = errno;
         return sp_fail(error, code > 0 ? -code : -EIO, "cannot read %s: %s", path, strerror(code));
     }
-    return check_header(header, size, path, error);
-}
-
-static void note_damage(struct sp_source *source, const char *damage)
-{
-    if (!source->damage)
-        source->damage = damage;
+    int status = check_header(source, header, size, path, error);
+    if (!status && source->version > 1)
+        read_label(source);
+    return status;
 }
 
 /* Appends to the bytes that are still to be unpacked. False at the end of the file. */
@@ -142,16 +160,17 @@ bool sp_source_next(struct sp_source *source, struct sp_record *record)
     while (source->plain_at < source->plain.count || unpack_next(source)) {
         const uint8_t *bytes = source->plain.items;
         bool first = !source->plain_at;
-        const uint8_t *end = sp_record_decode(bytes + source->plain_at, bytes + source->plain.count, record,
-                                              source->keys.items, &source->history);
+        const uint8_t *end = sp_record_decode(bytes + source->plain_at, bytes + source->plain.count,
+                                              source->version, record, source->keys.items, &source->history);
         if (!end || first != (record->type == SP_RECORD_FRAME)) {
             sp_source_reject(source);
             continue;
         }
         source->plain_at = (size_t)(end - bytes);
-        if (!first)
+        if (first)
+            enter_frame(source, &record->frame);
+        else if (record->type != SP_RECORD_TYPES)
             return true;
-        enter_frame(source, &record->frame);
     }
     return false;
 }

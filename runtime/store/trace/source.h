@@ -11,6 +11,8 @@ struct sp_source {
     FILE *file;
     int status;         /* why reading stopped early, a negative errno */
     const char *damage; /* the first fault, as the predicate of a sentence about the file, or NULL */
+    uint32_t version;
+    char run[SP_TRACE_RUN_SIZE]; /* empty if the file does not say */
     struct sp_frame_fields frame;
     int64_t next_frame;
 
@@ -24,7 +26,8 @@ struct sp_source {
 /* Checks the header. Gives 0, or a negative errno with the error set. Close the source in either case. */
 int sp_source_open(struct sp_source *source, const char *path, struct sp_error *error);
 
-/* False at the end. The record's keys or text last until the next call. */
+/* False at the end. Passes over types that it does not know. The record's keys or text last until the next
+ * call. */
 bool sp_source_next(struct sp_source *source, struct sp_record *record);
 
 /* Calls the latest record invalid, and passes over the rest of its frame. */
