@@ -10,7 +10,7 @@ if(STARPROF_HAVE_BLAS)
   list(APPEND benchmarks predict)
 endif()
 foreach(name ${benchmarks})
-  add_executable(${name}_bench ${name}_bench.c runs.c)
+  add_executable(${name}_bench ${name}_bench.c)
   target_link_libraries(${name}_bench PRIVATE sp_bench sp_core)
 endforeach()
 target_compile_definitions(analysis_bench PRIVATE HAVE_FXT=${STARPROF_HAVE_FXT}

@@ -3,6 +3,7 @@
  * Each run is a process of its own, and its time includes the report and the files at shutdown.
  */
 #include "bench.h"
+#include "runs.h"
 
 #include <stdio.h>
 #include <stdlib.h>
@@ -32,24 +33,11 @@ static const struct {
                "tasks_with_starprof"},
 };
 
-/* The number that the shell command prints. */
-static double number_from(const char *command)
-{
-    FILE *output = popen(command, "r");
-    double number;
-    if (!output || fscanf(output, "%lf", &number) != 1 || pclose(output)) {
-        fprintf(stderr, "this failed: %s\n", command);
-        exit(1);
-    }
-    return number;
-}
-
 static double run(enum variant variant, long count, int microseconds, int field)
 {
-    char command[512];
-    snprintf(command, sizeof command, "rm -rf profile; %s %s %ld %d 2>/dev/null | cut -d ' ' -f %d",
-             variants[variant].variables, variants[variant].program, count, microseconds, field);
-    return number_from(command);
+    shell("rm -rf profile; %s %s %ld %d | cut -d ' ' -f %d", variants[variant].variables,
+          variants[variant].program, count, microseconds, field);
+    return json_number_value(answer());
 }
 
 static int rounds_of(int usual)
@@ -81,15 +69,12 @@ static double instructions_a_task(enum variant variant)
 {
     double totals[2];
     for (int i = 0; i < 2; i++) {
-        char command[1024];
-        snprintf(command, sizeof command,
-                 "rm -rf profile; STARPU_NCPU=1 %s valgrind --tool=callgrind --fair-sched=yes "
-                 "--callgrind-out-file=counts "
-                 "--toggle-collect=main --toggle-collect='_starpu_cpu_driver_execute_task*' %s %d 0 "
-                 ">/dev/null 2>&1 && "
-                 "sed -n 's/^totals: //p' counts",
-                 variants[variant].variables, variants[variant].program, 1000 + 4000 * i);
-        totals[i] = number_from(command);
+        shell("rm -rf profile; STARPU_NCPU=1 %s valgrind --tool=callgrind --fair-sched=yes "
+              "--callgrind-out-file=counts --toggle-collect=main "
+              "--toggle-collect='_starpu_cpu_driver_execute_task*' %s %d 0 >/dev/null && "
+              "sed -n 's/^totals: //p' counts",
+              variants[variant].variables, variants[variant].program, 1000 + 4000 * i);
+        totals[i] = json_number_value(answer());
     }
     return (totals[1] - totals[0]) / 4000;
 }

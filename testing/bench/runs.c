@@ -38,7 +38,7 @@ json_t *answer(void)
     static json_t *last;
     json_error_t error;
     json_decref(last);
-    if (!(last = json_load_file("output", 0, &error))) {
+    if (!(last = json_load_file("output", JSON_DECODE_ANY, &error))) {
         fprintf(stderr, "The output is not JSON: %s\n", error.text);
         exit(1);
     }

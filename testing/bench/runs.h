@@ -2,8 +2,6 @@
 #ifndef SP_BENCH_RUNS_H
 #define SP_BENCH_RUNS_H
 
-#include "base/message.h"
-
 #include <jansson.h>
 
 struct usage {
@@ -13,7 +11,7 @@ struct usage {
 };
 
 /* Runs a shell command, with its output in the file "output". */
-struct usage shell(const char *format, ...) SP_PRINTF(1);
+struct usage shell(const char *format, ...) __attribute__((format(printf, 1, 2)));
 
 /* The last command's output. It lasts until the next call. */
 json_t *answer(void);
