@@ -1,14 +1,22 @@
-# Each NAME_fuzzer.c is a libFuzzer harness over sp_core; run.sh builds and runs one. Other builds only compile
-# them, so that they keep up with the code.
+# Each NAME_fuzzer.c is a libFuzzer harness over sp_core; run.sh builds and runs one. In other builds seeds.c stands
+# for libFuzzer, and the test fuzz.NAME gives the harness its seeds.
+
+set(fixtures ${PROJECT_SOURCE_DIR}/testing/fixtures)
+file(GLOB_RECURSE import_seeds CONFIGURE_DEPENDS ${fixtures}/*.rec)
+file(GLOB_RECURSE profile_seeds CONFIGURE_DEPENDS ${fixtures}/rank-*.json)
+file(GLOB_RECURSE trace_seeds CONFIGURE_DEPENDS ${fixtures}/*.trace)
 
 file(GLOB harnesses CONFIGURE_DEPENDS *_fuzzer.c)
 foreach(source ${harnesses})
-  get_filename_component(name ${source} NAME_WE)
+  get_filename_component(program ${source} NAME_WE)
+  string(REGEX REPLACE "_fuzzer$" "" name ${program})
+  add_executable(${program} ${source})
+  target_link_libraries(${program} PRIVATE sp_core)
   if(STARPROF_SANITIZE MATCHES fuzzer-no-link)
-    add_executable(${name} ${source})
-    target_link_options(${name} PRIVATE -fsanitize=fuzzer)
+    target_link_options(${program} PRIVATE -fsanitize=fuzzer)
   else()
-    add_library(${name} OBJECT ${source})
+    target_sources(${program} PRIVATE seeds.c)
   endif()
-  target_link_libraries(${name} PRIVATE sp_core)
+  add_test(NAME fuzz.${name} COMMAND ${program} ${${name}_seeds})
+  set_tests_properties(fuzz.${name} PROPERTIES TIMEOUT 300)
 endforeach()
