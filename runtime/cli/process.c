@@ -2,6 +2,7 @@
 
 #include "base/array.h"
 #include "base/text.h"
+#include "cli/witness.h"
 #include "config.h"
 
 #include <fcntl.h>
@@ -74,20 +75,37 @@ static bool is_to_pass_on(const siginfo_t *signal, pid_t child)
     return signal->si_signo != SIGCHLD && signal->si_pid != child;
 }
 
+static bool has_reached(pid_t child, struct sp_witness *witness, const siginfo_t *signal)
+{
+    if (signal->si_code != SI_USER || !sp_witness_saw(witness, signal) || getpgid(child) != getpgrp())
+        return false;
+    /* timeout(1) signals this process and then its group: one request, which the program has. */
+    sigset_t same;
+    sigemptyset(&same);
+    sigaddset(&same, signal->si_signo);
+    siginfo_t second;
+    if (sigtimedwait(&same, &second, &(struct timespec){0}) > 0)
+        sp_witness_saw(witness, &second);
+    return true;
+}
+
 static int wait_for(pid_t child, const sigset_t *signals)
 {
-    for (;;) {
-        int status;
-        pid_t ended = waitpid(child, &status, WNOHANG);
-        if (ended)
-            return ended < 0 ? -errno : status;
+    struct sp_witness witness = sp_witness_start();
+    int status;
+    pid_t ended;
+    while (!(ended = waitpid(child, &status, WNOHANG))) {
         siginfo_t signal;
         if (sigwaitinfo(signals, &signal) <= 0)
             continue;
         note_signal(signal.si_signo);
-        if (is_to_pass_on(&signal, child))
+        if (is_to_pass_on(&signal, child) && !has_reached(child, &witness, &signal))
             kill(child, signal.si_signo);
     }
+    if (ended < 0)
+        status = -errno;
+    sp_witness_stop(&witness);
+    return status;
 }
 
 int sp_process_run(char *const *words, const char *folder, const char *log)

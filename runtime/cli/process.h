@@ -5,9 +5,9 @@
 #include <stdbool.h>
 
 /*
- * Runs a program found on PATH, passes on the signals that are sent to this process, and waits. It runs in
- * `folder` with its output in the file `log`, unless these are NULL. Gives its status as waitpid has it, or a
- * negative errno if it could not be started.
+ * Runs a program found on PATH, passes on the signals that are sent to this process alone, and waits. It runs
+ * in `folder` with its output in the file `log`, unless these are NULL. Gives its status as waitpid has it,
+ * or a negative errno if it could not be started.
  */
 int sp_process_run(char *const *words, const char *folder, const char *log);
 

@@ -110,6 +110,22 @@ test_passes_on_signals() {
     done
 }
 
+# RTMIN, as two of them never merge into one. Each round ends with a signal to starprof alone, which comes last.
+test_a_signal_to_the_group_arrives_once() {
+    local signal wrapper
+    for signal in TERM RTMIN; do
+        for wrapper in env setsid; do
+            rm -f ready
+            setsid starprof run -o p -- $wrapper count_signals "$(kill -l $signal)" >out 2>err &
+            awaits test -e ready
+            kill -$signal -- -$!
+            kill -RTMAX $!
+            wait $!
+            equal "$(<out)" 1 "$signal signals that a program under $wrapper got"
+        done
+    done
+}
+
 test_each_program_of_a_script_gets_a_run() {
     need_plain_build
     run starprof run -o p -- sh -c 'cd /; unchanged chains 1; unchanged chains 2 & unchanged chains 2; wait'

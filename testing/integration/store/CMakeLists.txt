@@ -14,3 +14,5 @@ if(STARPROF_HAVE_MPI)
   add_executable(unchanged_ring ring.c)
   target_link_libraries(unchanged_ring PRIVATE starprof::starpumpi)
 endif()
+
+add_executable(count_signals count_signals.c)
