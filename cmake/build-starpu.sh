@@ -1,9 +1,9 @@
 #!/usr/bin/env bash
 # Builds StarPU 1.4.7 with FxT and installs it in PREFIX. Does nothing if that is done already.
 #
-#   build-starpu.sh PREFIX CACHE [TARBALL]
+#   build-starpu.sh PREFIX CACHE [TARBALL [CONFIGURE_ARGUMENT...]]
 #
-# Without TARBALL, Debian's source package is downloaded into CACHE and its checksum verified.
+# Without TARBALL, or with an empty one, Debian's source package is downloaded into CACHE and its checksum verified.
 set -euo pipefail
 
 readonly debian_suite=trixie
@@ -13,7 +13,7 @@ readonly configure_flags=(
     --enable-fxt --with-fxt --enable-maxcpus=256
     --disable-cuda --disable-hip --disable-opencl --disable-build-doc --disable-build-examples
     --disable-build-tests --disable-fortran --disable-starpupy --disable-starpufft --disable-socl
-    --disable-static --disable-mlr --disable-hdf5
+    --disable-static --disable-mlr --disable-hdf5 "${@:4}"
 )
 
 prefix=$1
@@ -96,7 +96,7 @@ cd "$work/source"
 step configure ./configure --prefix="$prefix" "${configure_flags[@]}"
 step compile make -j "$(nproc)"
 # Two StarPUs in one prefix would mix their headers. Only our own cache is ours to empty.
-[[ $prefix != "$cache/starpu" ]] || rm -rf "$prefix"
+[[ ${prefix%/*} != "$cache" ]] || rm -rf "$prefix"
 step install make install
 mkdir -p "$(dirname "$stamp")"
 echo "$checksum ${configure_flags[*]}" >"$stamp"

@@ -13,6 +13,7 @@ for job in "$@"; do
             libzstd-dev libopenblas-dev liblapacke-dev libopenmpi-dev openmpi-bin)
         ;;
     system-starpu) packages+=(libstarpu-dev) ;;
+    mpich) packages+=(clang libmpich-dev mpich) ;;
     demo) packages+=(vite) ;;
     test)
         packages+=(libcunit1-dev jq git locales vite pajeng xvfb xauth clang libclang-rt-dev zstd likwid linux-perf)

@@ -6,16 +6,20 @@ set(environment
     SOURCE=${PROJECT_SOURCE_DIR} BUILD=${PROJECT_BINARY_DIR} CC=${CMAKE_C_COMPILER} SANITIZE=${STARPROF_SANITIZE}
     SERIES=${STARPU_SERIES} PREFIX_OF_STARPU=${STARPU_PREFIX} LIBDIR_OF_STARPU=${STARPU_LIBDIR}
     HAVE_FXT=${STARPROF_HAVE_FXT} HAVE_MPI=${STARPROF_HAVE_MPI} HAVE_BLAS=${STARPROF_HAVE_BLAS}
-    HAVE_OPENCL=${STARPROF_HAVE_OPENCL})
+    MPI_KIND=${SP_MPI_KIND} MPIRUN=${SP_MPIRUN} HAVE_OPENCL=${STARPROF_HAVE_OPENCL})
 foreach(script ${scripts})
   get_filename_component(name ${script} NAME_WE)
   string(REGEX REPLACE "_test$" "" name ${name})
-  file(STRINGS ${script} cases REGEX "^test_[a-z0-9_]+\\(\\)")
-  list(TRANSFORM cases REPLACE "^test_([a-z0-9_]+).*" "\\1")
+  file(STRINGS ${script} cases REGEX "^test_[A-Za-z0-9_]+ *\\(\\)")
+  list(TRANSFORM cases REPLACE "^test_([A-Za-z0-9_]+).*" "\\1")
   foreach(case ${cases})
     add_test(NAME ${name}.${case} COMMAND bash ${CMAKE_CURRENT_SOURCE_DIR}/harness.sh ${script} test_${case})
     set_tests_properties(${name}.${case} PROPERTIES
                          ENVIRONMENT "${environment}" LABELS integration SKIP_RETURN_CODE 77 TIMEOUT 600)
+    # These judge real runs, and would rightly find the cores shared with the test beside them.
+    if(name MATCHES "^(diagnosis|diff|predict)$")
+      set_tests_properties(${name}.${case} PROPERTIES RUN_SERIAL ON)
+    endif()
   endforeach()
 endforeach()
 
