@@ -2,7 +2,7 @@
 # Runs one integration test in a scratch folder: harness.sh SCRIPT FUNCTION
 #
 # A test runs a program, then queries what it printed or stored. It fails at its first failing command.
-# CMakeLists.txt sets SOURCE, BUILD and the HAVE_* variables. KEEP=1 keeps the scratch folder.
+# CMakeLists.txt sets SOURCE, BUILD, MPIRUN and the HAVE_* variables. KEEP=1 keeps the scratch folder.
 set -Eeuo pipefail
 
 fail() {
@@ -50,7 +50,10 @@ has() {
 }
 
 lacks() {
-    ! grep -Eq -- "$2" "$1" || fail "$1 has a line like: $2"
+    local status=0
+    grep -Eq -- "$2" "$1" || status=$?
+    ((status != 0)) || fail "$1 has a line like: $2"
+    ((status == 1)) || fail "cannot look in $1 for: $2"
 }
 
 has_times() {
@@ -69,30 +72,28 @@ profile() {
 }
 
 # holds FILTER [FILE]: the jq filter gives true, and nothing else, on report.json. It may call kernel(name),
-# region(["outer", "inner"]) and near(value; relative tolerance).
+# region(["outer", "inner"]) and near(value; relative tolerance). A kernel or region that is not there fails.
+# Mind that jq reads a missing key as null, and that null is less than any number.
 holds() {
     need jq
     local file=${2:-report.json} result
     # shellcheck disable=SC2016 # jq's variables
     result=$(jq -c '
-        def kernel($name): .kernels[] | select(.name == $name);
-        def region($path): .regions[] | select(.path == $path);
+        def kernel($name): (.kernels[] | select(.name == $name)) // error("no kernel \($name)");
+        def region($path): (.regions[] | select(.path == $path)) // error("no region \($path)");
         def near($value; $tolerance): (. - $value | fabs) <= $tolerance * ($value | fabs);
         ['"$1"'] | unique' "$file") || fail "jq cannot evaluate: $1"
     [[ $result == '[true]' ]] || { jq -c . "$file" | cut -c 1-6000 >&2 && fail "$file gives $result for: $1"; }
 }
 
-# ranks COUNT COMMAND...: mpirun, with one unbound worker a rank, on however few cores.
+# ranks COUNT COMMAND...: the mpirun of this build's MPI, with one unbound worker a rank, on however few cores.
 ranks() {
-    # Ranks that calibrate StarPU's bus at the same time read each other's half-written files, and abort.
-    if [[ ! -e $STARPU_HOME/calibrated-$HOSTNAME ]]; then
-        flock "$STARPU_HOME" env -i PATH="$PATH" STARPU_HOME="$STARPU_HOME" STARPU_NCPU=1 STARPU_NOPENCL=0 \
-            STARPU_FXT_TRACE=0 example_solver >/dev/null 2>&1
-        touch "$STARPU_HOME/calibrated-$HOSTNAME"
+    local launcher=(env MPIEXEC_TIMEOUT=300 "$MPIRUN")
+    if [[ $MPI_KIND == openmpi ]]; then
+        launcher+=(--oversubscribe --bind-to none --mca btl "self,vader" --mca mpi_yield_when_idle 1)
+        ((EUID != 0)) || launcher+=(--allow-run-as-root)
     fi
-    local flags=(--oversubscribe --bind-to none --mca btl "self,vader" --mca mpi_yield_when_idle 1 --timeout 300)
-    ((EUID != 0)) || flags+=(--allow-run-as-root)
-    STARPU_NCPU=1 STARPU_WORKERS_NOBIND=1 STARPU_WORKERS_GETBIND=0 mpirun "${flags[@]}" -np "$@"
+    STARPU_NCPU=1 STARPU_WORKERS_NOBIND=1 STARPU_WORKERS_GETBIND=0 "${launcher[@]}" -np "$@"
 }
 
 # fxt_file: the raw FxT trace of rank 0.
@@ -117,6 +118,13 @@ export PATH=$BUILD/bin:$BUILD/testing/integration/programs:$PREFIX_OF_STARPU/bin
 export STARPU_HOME=$BUILD/starpu-home STARPU_FXT_PREFIX=$scratch/fxt
 export STARPU_SILENT=1 STARPU_NCPU=2 STARPU_NOPENCL=0 STARPU_NCUDA=0
 mkdir -p "$STARPU_HOME" "$STARPU_FXT_PREFIX"
+# Processes that calibrate StarPU's bus at the same time, as ranks or parallel tests would, read each other's
+# half-written files, and abort.
+if [[ ! -e $STARPU_HOME/calibrated-$HOSTNAME ]] && command -v example_solver >/dev/null; then
+    flock "$STARPU_HOME" env -i PATH="$PATH" STARPU_HOME="$STARPU_HOME" STARPU_NCPU=1 STARPU_NOPENCL=0 \
+        STARPU_FXT_TRACE=0 example_solver >/dev/null 2>&1
+    touch "$STARPU_HOME/calibrated-$HOSTNAME"
+fi
 # hwloc's plug-ins leak, and are unloaded before the leak checker could tell whose leak it is.
 [[ -z $SANITIZE ]] || export HWLOC_PLUGINS_PATH=$scratch/no-plugins
 

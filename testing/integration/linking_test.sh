@@ -9,7 +9,7 @@ test_switched_off_it_is_silent() {
     run env STARPU_PROFILING=1 STARPROF_MODE=off STARPU_FXT_TRACE=1 STARPROF_OUTPUT=stored plain_solver few
     [[ ! -s out && ! -s err && ! -e stored ]]
     run env STARPU_PROFILING=0 STARPROF_REPORT=nonsense marked_solver reports
-    [[ ! -s err && ! -s first ]]
+    [[ ! -s err && -e first && ! -s first ]]
     run misordered_solver few
     [[ ! -s err ]]
 }

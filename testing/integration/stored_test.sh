@@ -32,7 +32,7 @@ test_what_a_killed_ranks_trace_lacks_is_unknown() {
     edit p/run-1/rank-1.json '.ranks[0] |= (.complete = false | .pruning |= map_values(0))'
     opened p
     holds 'region(["increment"]) | .calls == 2 and .work == null'
-    holds 'all(.pruning[]; .rank != 1)'
+    holds '[.pruning[].rank] == [0]'
     run starprof report p --sections all
     lacks out '\<(nan|inf)\>'
 }

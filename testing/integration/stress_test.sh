@@ -27,7 +27,7 @@ test_tasks_submit_tasks() {
 }
 
 test_every_built_in_scheduler() {
-    local scheduler schedulers
+    local scheduler schedulers tried=0
     STARPU_SILENT=0 STARPU_SCHED=help stress chains >listing 2>&1 || true
     mapfile -t schedulers < <(sed -En 's/^([a-z0-9_-]+)[[:space:]]+-> .*/\1/p' listing)
     ((${#schedulers[@]} > 10)) || fail "StarPU lists no schedulers: $(<listing)"
@@ -37,7 +37,9 @@ test_every_built_in_scheduler() {
             continue
         fi
         in_both_modes 'kernel("link").count == 200 and .notes == []' STARPU_SCHED="$scheduler" stress chains
+        tried=$((tried + 1))
     done
+    ((tried > 10)) || fail "only $tried schedulers run the program"
 }
 
 test_a_hundred_thousand_kernel_names() {

@@ -30,12 +30,17 @@ test_counts_and_times_equal_starpus_own_trace() {
                   for (i = 1; i < NF; i++) {
                       if ($i == "Name:") name = $(i + 1)
                       if ($i == "WorkerId:") worker = $(i + 1)
+                      if ($i == "StartTime:") start = $(i + 1)
+                      if ($i == "EndTime:") end = $(i + 1)
                   }
-                  if (worker != "") count[name " " worker]++ }
-                END { for (key in count) print key, count[key] }' tasks.rec | sort >theirs
+                  if (worker != "") count[name " " worker]++
+                  if (name == "timed") time += end - start }
+                END { for (key in count) print key, count[key]; print time / 1e3 >"time" }' tasks.rec | sort >theirs
     jq -r '.kernels[] | .name as $name | .workers[] | "\($name) \(.id) \(.count)"' report.json | sort >ours
     [[ -s theirs ]]
     diff theirs ours
+    # The two read their clocks a little apart, and a worker may lose its core in between.
+    holds "kernel(\"timed\").time_s | near($(<time); 0.1)"
 }
 
 test_wall_and_busy_time_are_kept_apart() {
@@ -143,7 +148,7 @@ test_workers_show_their_place_and_a_shared_core() {
 test_a_device_worker_and_its_bus_transfers_are_measured() {
     need OPENCL opencl_solver
     export STARPU_OPENCL_ON_CPUS=1 STARPU_NOPENCL=1 STARPU_NCPU=1 STARPU_HOME=$PWD POCL_CACHE_DIR=$PWD
-    opencl_solver ping_pong || { (($? == 77)) && skip "there is no OpenCL device"; }
+    opencl_solver ping_pong || { (($? == 77)) || fail "it fails with starprof off"; skip "there is no OpenCL device"; }
     profile opencl_solver ping_pong
     holds '[.workers[].kind] | sort | map(ascii_downcase) == ["cpu", "opencl"]'
     holds '(.workers[] | select(.kind != "CPU").id) as $device | kernel("device") |
