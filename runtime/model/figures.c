@@ -6,8 +6,7 @@ void sp_kernel_figures_merge(struct sp_kernel_figures *into, const struct sp_ker
 {
     sp_moments_merge(&into->time, &from->time);
     sp_moments_merge(&into->gflops, &from->gflops);
-    into->flops += from->flops;
-    into->bytes += from->bytes;
+    sp_figures_merge(sp_kernel_figure_list, into, from);
 }
 
 void sp_timer_figures_merge(struct sp_timer_figures *into, const struct sp_timer_figures *from)

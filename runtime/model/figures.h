@@ -2,14 +2,21 @@
 #ifndef SP_MODEL_FIGURES_H
 #define SP_MODEL_FIGURES_H
 
+#include "model/declared.h"
 #include "model/moments.h"
+
+/* What was measured of one finished task. */
+struct sp_task_sample {
+    double start; /* from the start of the first window */
+    double time;
+    SP_KERNEL_FIGURES(SP_FIGURE_MEMBER)
+};
 
 /* The tasks of one kernel. */
 struct sp_kernel_figures {
     struct sp_moments time;
     struct sp_moments gflops; /* over the tasks that have flops and a duration */
-    double flops;
-    double bytes; /* the sizes of the tasks' buffers */
+    SP_KERNEL_FIGURES(SP_FIGURE_MEMBER)
 };
 
 /* The tasks charged to an iteration or a region. Instants count from the start of the first window. */
@@ -30,14 +37,23 @@ struct sp_timer_figures {
     double work;
 };
 
+static inline void sp_kernel_figures_add_task(struct sp_kernel_figures *figures,
+                                              const struct sp_task_sample *task)
+{
+    sp_moments_add(&figures->time, task->time);
+    if (task->flops > 0 && task->time > 0)
+        sp_moments_add(&figures->gflops, task->flops / (task->time * 1e9));
+#define SP_ADD(member, key, unit, merge, ...)                                                                \
+    figures->member = sp_merged(SP_MERGE_##merge, figures->member, task->member);
+    SP_KERNEL_FIGURES(SP_ADD)
+#undef SP_ADD
+}
+
 static inline void sp_kernel_figures_add(struct sp_kernel_figures *figures, double time, double flops,
                                          double bytes)
 {
-    sp_moments_add(&figures->time, time);
-    if (flops > 0 && time > 0)
-        sp_moments_add(&figures->gflops, flops / (time * 1e9));
-    figures->flops += flops;
-    figures->bytes += bytes;
+    sp_kernel_figures_add_task(figures,
+                               &(struct sp_task_sample){.time = time, .flops = flops, .bytes = bytes});
 }
 
 static inline void sp_task_figures_merge(struct sp_task_figures *into, const struct sp_task_figures *from)
@@ -65,12 +81,6 @@ static inline struct sp_task_figures sp_task_figures_of(double start, double tim
                                     .last_end = start + time};
 }
 
-/* What was measured of one finished task. */
-struct sp_task_sample {
-    double start; /* from the start of the first window */
-    double time, flops, bytes;
-};
-
 /* The figures that one task adds to. Each may be NULL. */
 struct sp_task_accounts {
     struct sp_kernel_figures *kernel; /* of its kernel on its worker */
@@ -82,9 +92,9 @@ struct sp_task_accounts {
 static inline void sp_figures_add_task(struct sp_task_accounts accounts, const struct sp_task_sample *task)
 {
     if (accounts.kernel)
-        sp_kernel_figures_add(accounts.kernel, task->time, task->flops, task->bytes);
+        sp_kernel_figures_add_task(accounts.kernel, task);
     if (accounts.named)
-        sp_kernel_figures_add(accounts.named, task->time, task->flops, task->bytes);
+        sp_kernel_figures_add_task(accounts.named, task);
     struct sp_task_figures figures = sp_task_figures_of(task->start, task->time, task->flops);
     if (accounts.region)
         sp_task_figures_merge(accounts.region, &figures);

@@ -5,14 +5,9 @@ static void merge_rank(struct sp_profile *into, const struct sp_rank *from)
     struct sp_rank *rank = sp_profile_rank(into, from->rank);
     if (!rank)
         return;
-    rank->complete = from->complete;
-    rank->traced = from->traced;
-    rank->wall = from->wall;
-    rank->pruning = from->pruning;
-    rank->missed_tasks = from->missed_tasks;
-    rank->waiting_tasks = from->waiting_tasks;
-    rank->pid = from->pid;
-    rank->stored_at = from->stored_at;
+    struct sp_rank before = *rank;
+    *rank = *from;
+    rank->settings = before.settings;
     rank->command = sp_profile_text(into, from->command);
     rank->host = sp_profile_text(into, from->host);
     rank->starpu_version = sp_profile_text(into, from->starpu_version);
@@ -32,6 +27,7 @@ static void merge_worker(struct sp_profile *into, const struct sp_worker *from)
     *worker = *from;
     worker->name = sp_profile_text(into, from->name);
     worker->kind = sp_profile_text(into, from->kind);
+    worker->cpus = sp_profile_text(into, from->cpus);
 }
 
 /* Room for the index in `into` of each of `count` rows of a tree. */
@@ -90,6 +86,8 @@ int sp_profile_merge(struct sp_profile *into, const struct sp_profile *from)
         merge_timers(into, from, (enum sp_timer_kind)kind);
     SP_EACH (task, from->running)
         sp_profile_add_running(into, task);
+    SP_EACH (threads, from->threads)
+        sp_profile_add_threads(into, threads);
     SP_EACH (bus, from->buses)
         sp_profile_add_bus(into, bus);
     SP_EACH (traffic, from->traffic)

@@ -66,6 +66,8 @@ struct sp_rank *sp_profile_rank(struct sp_profile *profile, int rank)
                                                      .wall = NAN,
                                                      .pruning = {-1, -1, -1, -1, -1},
                                                      .missed_tasks = -1,
+                                                     .cpu_quota = NAN,
+                                                     .throttled = NAN,
                                                      .waiting_tasks = -1,
                                                      .pid = -1,
                                                      .stored_at = NAN};
@@ -81,16 +83,31 @@ struct sp_worker *sp_profile_worker(struct sp_profile *profile, int rank, int id
         FIND_OR_ADD(profile, &profile->workers, &profile->worker_index, worker_key(rank, id), &added);
     if (row == SP_NONE)
         return NULL;
-    if (added)
-        profile->workers.items[row] = (struct sp_worker){.rank = rank,
-                                                         .id = id,
-                                                         .core = -1,
-                                                         .package = -1,
-                                                         .numa_node = -1,
-                                                         .total = NAN,
-                                                         .time = {NAN, NAN, NAN, NAN, NAN},
-                                                         .off_cpu = NAN};
-    return &profile->workers.items[row];
+    struct sp_worker *worker = &profile->workers.items[row];
+    if (!added)
+        return worker;
+    *worker =
+        (struct sp_worker){.rank = rank, .id = id, .core = -1, .package = -1, .numa_node = -1, .total = NAN};
+    for (int state = 0; state < SP_WORKER_STATES; state++)
+        worker->time[state] = NAN;
+    for (const struct sp_figure *figure = sp_worker_figure_list; figure->key; figure++)
+        *(double *)((char *)worker + figure->offset) = NAN;
+    return worker;
+}
+
+void sp_worker_merge(struct sp_worker *into, const struct sp_worker *from)
+{
+    into->total += from->total;
+    for (int state = 0; state < SP_WORKER_STATES; state++)
+        into->time[state] += from->time[state];
+    sp_figures_merge(sp_worker_figure_list, into, from);
+}
+
+/* Unlike fmin, this leaves an unknown time unknown. */
+static void shorten(double *time, double longest)
+{
+    if (*time > longest)
+        *time = longest;
 }
 
 void sp_worker_limit(struct sp_worker *worker, double longest)
@@ -101,6 +118,8 @@ void sp_worker_limit(struct sp_worker *worker, double longest)
             worker->time[state] = fmax(fmin(worker->time[state], left), 0);
             left -= worker->time[state];
         }
+    shorten(&worker->off_cpu, worker->total);
+    shorten(&worker->off_cpu_executing, worker->off_cpu);
 }
 
 const struct sp_rank *sp_profile_find_rank(const struct sp_profile *profile, int rank)
@@ -262,6 +281,17 @@ void sp_profile_add_running(struct sp_profile *profile, const struct sp_running_
     row->name = sp_profile_text(profile, task->name);
 }
 
+void sp_profile_add_threads(struct sp_profile *profile, const struct sp_threads *threads)
+{
+    struct sp_threads *row = sp_array_push(&profile->threads);
+    profile->failed |= !row;
+    if (!row)
+        return;
+    *row = *threads;
+    row->role = sp_profile_text(profile, threads->role);
+    row->cpus = sp_profile_text(profile, threads->cpus);
+}
+
 void sp_profile_add_bus(struct sp_profile *profile, const struct sp_bus *bus)
 {
     struct sp_bus *row = sp_array_push(&profile->buses);
@@ -323,6 +353,7 @@ void sp_profile_free(struct sp_profile *profile)
     sp_array_free(&profile->kernels);
     sp_array_free(&profile->iterations);
     sp_array_free(&profile->running);
+    sp_array_free(&profile->threads);
     sp_array_free(&profile->buses);
     sp_array_free(&profile->traffic);
     sp_array_free(&profile->notes);

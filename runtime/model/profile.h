@@ -43,6 +43,8 @@ struct sp_rank {
     SP_ARRAY(struct sp_setting) settings;
     struct sp_pruning pruning;
     int64_t missed_tasks; /* that StarPU ran and starprof did not see */
+    double cpu_quota;     /* the cores' worth of time that its cgroup allows */
+    double throttled;     /* for which that quota stopped the cgroup, summed over the cores */
 
     /* Known only in a profile that was stored while the run went on. */
     int64_t waiting_tasks; /* submitted and not started */
@@ -59,11 +61,9 @@ struct sp_running_task {
 };
 
 enum sp_worker_state {
-    SP_WORKER_EXECUTING,
-    SP_WORKER_CALLBACK,
-    SP_WORKER_WAITING,
-    SP_WORKER_SLEEPING,
-    SP_WORKER_SCHEDULING,
+#define SP_STATE(state, ...) SP_WORKER_##state,
+    SP_WORKER_STATE_ROWS(SP_STATE)
+#undef SP_STATE
     SP_WORKER_STATES
 };
 
@@ -74,7 +74,20 @@ struct sp_worker {
     int core, package, numa_node; /* hwloc's logical indexes; -1 if the worker is not bound */
     double total;
     double time[SP_WORKER_STATES]; /* adds up to at most the total */
-    double off_cpu;                /* runnable but kept off its core; it overlaps the states */
+    SP_WORKER_FIGURES(SP_FIGURE_MEMBER)
+    const char *cpus; /* that its thread may run on, by the system's numbers: "0-3,8" */
+};
+
+#define SP_ROLE_SUBMITTING "submitting"
+#define SP_ROLE_MPI "mpi"
+#define SP_ROLE_OTHER "other"
+
+/* A rank's threads that are no workers and have one role and one affinity. */
+struct sp_threads {
+    int rank;
+    const char *role;
+    const char *cpus; /* NULL for threads that ended before they were seen */
+    double on_cpu, off_cpu;
 };
 
 struct sp_kernel_part {
@@ -149,6 +162,7 @@ struct sp_profile {
     SP_ARRAY(struct sp_iteration) iterations;
     SP_ARRAY(struct sp_timer) timers[SP_TIMER_KINDS];
     SP_ARRAY(struct sp_running_task) running;
+    SP_ARRAY(struct sp_threads) threads;
     SP_ARRAY(struct sp_bus) buses;
     SP_ARRAY(struct sp_traffic) traffic;
     SP_ARRAY(const char *) notes; /* sentences on what was dropped or cannot be known */
@@ -194,11 +208,15 @@ void sp_profile_add_task(struct sp_profile *profile, const struct sp_task_place 
 /* These append a row, and copy its texts. A note that is there already is not added again. */
 void sp_profile_add_setting(struct sp_profile *profile, int rank, const char *name, const char *value);
 void sp_profile_add_running(struct sp_profile *profile, const struct sp_running_task *task);
+void sp_profile_add_threads(struct sp_profile *profile, const struct sp_threads *threads);
 void sp_profile_add_bus(struct sp_profile *profile, const struct sp_bus *bus);
 void sp_profile_add_traffic(struct sp_profile *profile, const struct sp_traffic *traffic);
 void sp_profile_add_note(struct sp_profile *profile, const char *format, ...) SP_PRINTF(2);
 
-/* Shortens the worker's total to `longest`, and then its states to what the total leaves them. */
+/* Adds the total, the states and the declared figures. */
+void sp_worker_merge(struct sp_worker *into, const struct sp_worker *from);
+
+/* Shortens the worker's total to `longest`, and then its other times to what the total leaves them. */
 void sp_worker_limit(struct sp_worker *worker, double longest);
 
 /* These only find. NULL or SP_NONE if there is no such row. */

@@ -13,6 +13,21 @@ json_t *sp_json_append(json_t *list, json_t *item)
     return NULL;
 }
 
+json_t *sp_json_real(double number)
+{
+    return isfinite(number) ? json_real(number) : json_null();
+}
+
+json_t *sp_json_tally(int64_t count)
+{
+    return count >= 0 ? json_integer(count) : json_null();
+}
+
+json_t *sp_json_text(const char *text)
+{
+    return text ? json_string(text) : json_null();
+}
+
 json_t *sp_json_count(uint64_t count)
 {
     return count <= INT64_MAX ? json_integer((json_int_t)count) : json_real((double)count);
@@ -36,27 +51,46 @@ json_t *sp_json_object(const struct sp_json_member *members)
     return NULL;
 }
 
+/* Sets the key and gives back the object. If either value is NULL, releases the other and gives NULL. */
+static json_t *with(json_t *object, const char *key, json_t *value)
+{
+    if (json_object_set_new(object, key, value) == 0)
+        return object;
+    json_decref(object);
+    return NULL;
+}
+
+static json_t *with_figures(json_t *object, const struct sp_figure *list, const void *row,
+                            json_t *(*value_of)(double))
+{
+    for (const struct sp_figure *figure = list; figure->key; figure++)
+        if (figure->audience >= SP_FOR_JSON)
+            object = with(object, figure->key, value_of(sp_figure_value(figure, row)));
+    return object;
+}
+
+#define STATE_KEY(state, key, ...) (key),
+
+static json_t *worker_of(const struct sp_worker *worker)
+{
+    static const char *const state_keys[] = {SP_WORKER_STATE_ROWS(STATE_KEY)};
+    json_t *object = SP_JSON_OBJECT(
+        {"rank", json_integer(worker->rank)}, {"id", json_integer(worker->id)},
+        {"name", sp_json_text(worker->name)}, {"kind", sp_json_text(worker->kind)},
+        {"core", sp_json_tally(worker->core)}, {"package", sp_json_tally(worker->package)},
+        {"numa_node", sp_json_tally(worker->numa_node)}, {"total_s", sp_json_real(worker->total)});
+    for (int state = 0; state < SP_WORKER_STATES; state++)
+        object = with(object, state_keys[state], sp_json_real(worker->time[state]));
+    double efficiency = sp_ratio(worker->time[SP_WORKER_EXECUTING], worker->total);
+    object = with(object, "efficiency", sp_json_real(efficiency > 1 ? 1 : efficiency));
+    return with_figures(object, sp_worker_figure_list, worker, sp_json_real);
+}
+
 static json_t *workers_of(const struct sp_totals *totals)
 {
     json_t *list = json_array();
-    SP_EACH (row, totals->workers) {
-        const struct sp_worker *worker = *row;
-        const double *time = worker->time;
-        double efficiency = sp_ratio(time[SP_WORKER_EXECUTING], worker->total);
-        list = sp_json_append(
-            list,
-            SP_JSON_OBJECT({"rank", json_integer(worker->rank)}, {"id", json_integer(worker->id)},
-                           {"name", sp_json_text(worker->name)}, {"kind", sp_json_text(worker->kind)},
-                           {"core", sp_json_tally(worker->core)}, {"package", sp_json_tally(worker->package)},
-                           {"numa_node", sp_json_tally(worker->numa_node)},
-                           {"total_s", sp_json_real(worker->total)},
-                           {"exec_s", sp_json_real(time[SP_WORKER_EXECUTING])},
-                           {"callback_s", sp_json_real(time[SP_WORKER_CALLBACK])},
-                           {"waiting_s", sp_json_real(time[SP_WORKER_WAITING])},
-                           {"sleeping_s", sp_json_real(time[SP_WORKER_SLEEPING])},
-                           {"scheduling_s", sp_json_real(time[SP_WORKER_SCHEDULING])},
-                           {"efficiency", sp_json_real(efficiency > 1 ? 1 : efficiency)}));
-    }
+    SP_EACH (worker, totals->workers)
+        list = sp_json_append(list, worker_of(*worker));
     return list;
 }
 
@@ -76,17 +110,20 @@ static json_t *parts_of(const struct sp_kernel_total *total)
     return list;
 }
 
+static json_t *kernel_of(const char *name, const struct sp_kernel_figures *figures)
+{
+    return with_figures(SP_JSON_OBJECT({"name", json_string(name)},
+                                       {"count", sp_json_count(figures->time.count)},
+                                       {"time_s", sp_json_real(sp_moments_sum(&figures->time))}),
+                        sp_kernel_figure_list, figures, positive);
+}
+
 static json_t *kernels_of(const struct sp_totals *totals)
 {
     json_t *list = json_array();
     SP_EACH (total, totals->kernels) {
-        const struct sp_kernel_figures *figures = &total->figures;
-        list = sp_json_append(list, SP_JSON_OBJECT({"name", json_string(total->kernel->name)},
-                                                   {"count", sp_json_count(figures->time.count)},
-                                                   {"time_s", sp_json_real(sp_moments_sum(&figures->time))},
-                                                   {"flops", positive(figures->flops)},
-                                                   {"bytes", positive(figures->bytes)},
-                                                   {"workers", parts_of(total)}));
+        json_t *kernel = kernel_of(total->kernel->name, &total->figures);
+        list = sp_json_append(list, with(kernel, "workers", parts_of(total)));
     }
     return list;
 }
@@ -169,7 +206,11 @@ static json_t *buses_of(const struct sp_profile *profile)
 {
     json_t *list = json_array();
     SP_EACH (bus, profile->buses)
-        list = sp_json_append(list, sp_fields_pack(sp_bus_fields, bus));
+        list = sp_json_append(list, SP_JSON_OBJECT({"rank", json_integer(bus->rank)},
+                                                   {"source", sp_json_text(bus->source)},
+                                                   {"destination", sp_json_text(bus->destination)},
+                                                   {"transfers", sp_json_count(bus->transfers)},
+                                                   {"bytes", sp_json_count(bus->bytes)}));
     return list;
 }
 
@@ -177,19 +218,18 @@ static json_t *traffic_of(const struct sp_profile *profile)
 {
     json_t *list = json_array();
     SP_EACH (traffic, profile->traffic)
-        list = sp_json_append(list, sp_fields_pack(sp_traffic_fields, traffic));
+        list = sp_json_append(list, SP_JSON_OBJECT({"rank", json_integer(traffic->rank)},
+                                                   {"destination", json_integer(traffic->destination)},
+                                                   {"messages", sp_json_tally(traffic->messages)},
+                                                   {"bytes", sp_json_tally(traffic->bytes)}));
     return list;
 }
 
 static json_t *settings_of(const struct sp_rank *rank)
 {
     json_t *settings = json_object();
-    SP_EACH (setting, rank->settings) {
-        if (json_object_set_new(settings, setting->name, json_string(setting->value))) {
-            json_decref(settings);
-            return NULL;
-        }
-    }
+    SP_EACH (setting, rank->settings)
+        settings = with(settings, setting->name, json_string(setting->value));
     return settings;
 }
 

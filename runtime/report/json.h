@@ -3,7 +3,8 @@
 #define SP_REPORT_JSON_H
 
 #include "report/report.h"
-#include "store/fields.h"
+
+#include <jansson.h>
 
 /* The value of the key "format". It goes up only if a key changes its meaning. */
 #define SP_REPORT_FORMAT 1
@@ -25,6 +26,11 @@ struct sp_json_member {
     json_t *value;
 };
 json_t *sp_json_object(const struct sp_json_member *members);
+
+/* New values that are null for what is not known. NULL without memory. */
+json_t *sp_json_real(double number);
+json_t *sp_json_tally(int64_t count);
+json_t *sp_json_text(const char *text);
 
 /* Exact below 2^63, where Jansson's integers end. */
 json_t *sp_json_count(uint64_t count);

@@ -1,15 +1,16 @@
 #include "store/fields.h"
 
-#include <inttypes.h>
-#include <math.h>
-#include <stddef.h>
-#include <string.h>
-
 // clang-format off
-#define FIELD(row, member, key, type) {(key), SP_FIELD_##type, offsetof(struct row, member), NULL, false}
-#define OPTIONAL(row, member, key, type) {(key), SP_FIELD_##type, offsetof(struct row, member), NULL, true}
-#define FIGURES(row, member, key, members) {(key), SP_FIELD_FIGURES, offsetof(struct row, member), (members), false}
-#define END {NULL, SP_FIELD_FLAG, 0, NULL, false}
+#define FIELD(row, member, key, type) {(key), SP_FIELD_##type, false, offsetof(struct row, member), NULL}
+#define OPTIONAL(row, member, key, type) {(key), SP_FIELD_##type, true, offsetof(struct row, member), NULL}
+#define FIGURES(row, member, key, members) \
+    {(key), SP_FIELD_FIGURES, false, offsetof(struct row, member), (members)}
+#define END {0}
+
+#define STATE(state, key, ...) OPTIONAL(sp_worker, time[SP_WORKER_##state], key, REAL),
+#define WORKER_FIGURE(member, key, ...) OPTIONAL(sp_worker, member, key, REAL),
+#define PART_FIGURE(member, key, ...) OPTIONAL(sp_kernel_part, figures.member, key, REAL),
+#define NAMED_FIGURE(member, key, ...) OPTIONAL(sp_named_part, figures.member, key, REAL),
 
 static const struct sp_field moments_fields[] = {
     FIELD(sp_moments, count, "count", COUNT),
@@ -50,6 +51,8 @@ const struct sp_field sp_rank_fields[] = {
     FIELD(sp_rank, fxt_tool, "fxt_tool", TEXT),
     FIGURES(sp_rank, pruning, "pruning", pruning_fields),
     OPTIONAL(sp_rank, missed_tasks, "missed_tasks", TALLY),
+    OPTIONAL(sp_rank, cpu_quota, "cpu_quota", REAL),
+    OPTIONAL(sp_rank, throttled, "throttled_s", REAL),
     OPTIONAL(sp_rank, waiting_tasks, "waiting_tasks", TALLY),
     OPTIONAL(sp_rank, pid, "pid", PLACE),
     OPTIONAL(sp_rank, stored_at, "stored_at_s", REAL),
@@ -69,12 +72,9 @@ const struct sp_field sp_worker_fields[] = {
     FIELD(sp_worker, package, "package", PLACE),
     FIELD(sp_worker, numa_node, "numa_node", PLACE),
     FIELD(sp_worker, total, "total_s", REAL),
-    FIELD(sp_worker, time[SP_WORKER_EXECUTING], "exec_s", REAL),
-    FIELD(sp_worker, time[SP_WORKER_CALLBACK], "callback_s", REAL),
-    FIELD(sp_worker, time[SP_WORKER_WAITING], "waiting_s", REAL),
-    FIELD(sp_worker, time[SP_WORKER_SLEEPING], "sleeping_s", REAL),
-    FIELD(sp_worker, time[SP_WORKER_SCHEDULING], "scheduling_s", REAL),
-    OPTIONAL(sp_worker, off_cpu, "off_cpu_s", REAL),
+    SP_WORKER_STATE_ROWS(STATE)
+    SP_WORKER_FIGURES(WORKER_FIGURE)
+    OPTIONAL(sp_worker, cpus, "cpus", TEXT),
     END};
 
 const struct sp_field sp_kernel_fields[] = {
@@ -87,8 +87,7 @@ const struct sp_field sp_kernel_part_fields[] = {
     FIELD(sp_kernel_part, worker, "worker", PLACE),
     FIGURES(sp_kernel_part, figures.time, "time_s", moments_fields),
     FIGURES(sp_kernel_part, figures.gflops, "gflops", moments_fields),
-    FIELD(sp_kernel_part, figures.flops, "flops", REAL),
-    FIELD(sp_kernel_part, figures.bytes, "bytes", REAL),
+    SP_KERNEL_FIGURES(PART_FIGURE)
     END};
 
 const struct sp_field sp_named_part_fields[] = {
@@ -96,8 +95,7 @@ const struct sp_field sp_named_part_fields[] = {
     FIELD(sp_named_part, name, "name", NAME),
     FIGURES(sp_named_part, figures.time, "time_s", moments_fields),
     FIGURES(sp_named_part, figures.gflops, "gflops", moments_fields),
-    FIELD(sp_named_part, figures.flops, "flops", REAL),
-    FIELD(sp_named_part, figures.bytes, "bytes", REAL),
+    SP_KERNEL_FIGURES(NAMED_FIGURE)
     END};
 
 const struct sp_field sp_running_fields[] = {
@@ -131,6 +129,14 @@ const struct sp_field sp_timer_part_fields[] = {
     FIGURES(sp_timer_part, tasks, "tasks", task_fields),
     END};
 
+const struct sp_field sp_threads_fields[] = {
+    FIELD(sp_threads, rank, "rank", ID),
+    FIELD(sp_threads, role, "role", NAME),
+    FIELD(sp_threads, cpus, "cpus", TEXT),
+    FIELD(sp_threads, on_cpu, "on_cpu_s", REAL),
+    FIELD(sp_threads, off_cpu, "off_cpu_s", REAL),
+    END};
+
 const struct sp_field sp_bus_fields[] = {
     FIELD(sp_bus, rank, "rank", ID),
     FIELD(sp_bus, source, "source", TEXT),
@@ -148,144 +154,3 @@ const struct sp_field sp_traffic_fields[] = {
 // clang-format on
 
 const char *const sp_timer_keys[SP_TIMER_KINDS] = {"regions", "phases", "groups"};
-
-json_t *sp_json_real(double number)
-{
-    return isfinite(number) ? json_real(number) : json_null();
-}
-
-json_t *sp_json_tally(int64_t count)
-{
-    return count >= 0 ? json_integer(count) : json_null();
-}
-
-json_t *sp_json_text(const char *text)
-{
-    return text ? json_string(text) : json_null();
-}
-
-static json_t *pack_count(uint64_t count)
-{
-    return count <= INT64_MAX ? json_integer((json_int_t)count) : json_sprintf("%" PRIu64, count);
-}
-
-static json_t *pack(const struct sp_field *field, const void *member)
-{
-    switch (field->type) {
-    case SP_FIELD_FLAG:
-        return json_boolean(*(const bool *)member);
-    case SP_FIELD_ID:
-    case SP_FIELD_PLACE:
-        return sp_json_tally(*(const int *)member);
-    case SP_FIELD_INDEX:
-        return *(const uint32_t *)member == SP_NONE ? json_null() : json_integer(*(const uint32_t *)member);
-    case SP_FIELD_COUNT:
-        return pack_count(*(const uint64_t *)member);
-    case SP_FIELD_TALLY:
-        return sp_json_tally(*(const int64_t *)member);
-    case SP_FIELD_REAL:
-        return sp_json_real(*(const double *)member);
-    case SP_FIELD_NAME:
-    case SP_FIELD_TEXT:
-        return sp_json_text(*(const char *const *)member);
-    case SP_FIELD_FIGURES:
-        break;
-    }
-    return sp_fields_pack(field->members, member);
-}
-
-json_t *sp_fields_pack(const struct sp_field *fields, const void *row)
-{
-    json_t *object = json_object();
-    for (const struct sp_field *field = fields; object && field->key; field++) {
-        if (json_object_set_new_nocheck(object, field->key, pack(field, (const char *)row + field->offset))) {
-            json_decref(object);
-            return NULL;
-        }
-    }
-    return object;
-}
-
-/* The value if it is a whole number from 0 to `most`, else -1. */
-static int64_t whole(const json_t *value, int64_t most)
-{
-    int64_t number = json_is_integer(value) ? json_integer_value(value) : -1;
-    return number >= 0 && number <= most ? number : -1;
-}
-
-static bool unpack_count(const json_t *value, uint64_t *count)
-{
-    const char *digits = json_string_value(value);
-    if (!digits) {
-        *count = (uint64_t)whole(value, INT64_MAX);
-        return *count <= INT64_MAX;
-    }
-    errno = 0;
-    *count = strtoull(digits, NULL, 10);
-    return !errno && *digits && !digits[strspn(digits, "0123456789")];
-}
-
-static bool unpack(const struct sp_field *field, const json_t *value, void *member)
-{
-    switch (field->type) {
-    case SP_FIELD_FLAG:
-        *(bool *)member = json_is_true(value);
-        return json_is_boolean(value);
-    case SP_FIELD_ID:
-    case SP_FIELD_PLACE:
-        *(int *)member = (int)whole(value, INT32_MAX - 1);
-        return *(int *)member >= 0 || (field->type == SP_FIELD_PLACE && json_is_null(value));
-    case SP_FIELD_INDEX:
-        *(uint32_t *)member = (uint32_t)whole(value, SP_NONE - 1);
-        return *(uint32_t *)member != SP_NONE || json_is_null(value);
-    case SP_FIELD_COUNT:
-        return unpack_count(value, member);
-    case SP_FIELD_TALLY:
-        *(int64_t *)member = whole(value, INT64_MAX);
-        return *(int64_t *)member >= 0 || json_is_null(value);
-    case SP_FIELD_REAL:
-        *(double *)member = json_is_number(value) ? json_number_value(value) : NAN;
-        return json_is_number(value) || json_is_null(value);
-    case SP_FIELD_NAME:
-    case SP_FIELD_TEXT:
-        *(const char **)member = json_string_value(value);
-        return json_is_string(value) || (field->type == SP_FIELD_TEXT && json_is_null(value));
-    case SP_FIELD_FIGURES:
-        break;
-    }
-    return json_is_object(value);
-}
-
-const struct sp_field *sp_fields_unpack(const struct sp_field *fields, const json_t *object, void *row)
-{
-    for (const struct sp_field *field = fields; field->key; field++) {
-        const json_t *value = json_object_get(object, field->key);
-        if (!value && field->optional)
-            value = json_null();
-        void *member = (char *)row + field->offset;
-        if (!unpack(field, value, member))
-            return field;
-        const struct sp_field *wrong =
-            field->members ? sp_fields_unpack(field->members, value, member) : NULL;
-        if (wrong)
-            return wrong;
-    }
-    return NULL;
-}
-
-const char *sp_field_expected(const struct sp_field *field)
-{
-    static const char *const expected[] = {
-        [SP_FIELD_FLAG] = "true or false",
-        [SP_FIELD_ID] = "a whole number from 0",
-        [SP_FIELD_PLACE] = "a whole number from 0, or null",
-        [SP_FIELD_INDEX] = "a whole number from 0, or null",
-        [SP_FIELD_COUNT] = "a count",
-        [SP_FIELD_TALLY] = "a count or null",
-        [SP_FIELD_REAL] = "a number or null",
-        [SP_FIELD_NAME] = "a string",
-        [SP_FIELD_TEXT] = "a string or null",
-        [SP_FIELD_FIGURES] = "an object",
-    };
-    return expected[field->type];
-}

@@ -4,14 +4,12 @@
 
 #include "model/profile.h"
 
-#include <jansson.h>
-
 enum sp_field_type {
     SP_FIELD_FLAG,    /* bool */
     SP_FIELD_ID,      /* int, not negative */
     SP_FIELD_PLACE,   /* int, null if negative */
     SP_FIELD_INDEX,   /* uint32_t, null if SP_NONE */
-    SP_FIELD_COUNT,   /* uint64_t; from 2^63, which Jansson cannot hold, a string of digits */
+    SP_FIELD_COUNT,   /* uint64_t; from 2^63, which Jansson cannot read, a string of digits */
     SP_FIELD_TALLY,   /* int64_t, null if negative */
     SP_FIELD_REAL,    /* double, null if not finite */
     SP_FIELD_NAME,    /* const char *, never NULL */
@@ -23,30 +21,16 @@ enum sp_field_type {
 struct sp_field {
     const char *key;
     enum sp_field_type type;
+    bool optional; /* a missing one reads as null, as older profiles lack it */
     size_t offset;
     const struct sp_field *members; /* of SP_FIELD_FIGURES */
-    bool optional;                  /* left out when it is not known; older profiles lack it */
 };
 
 extern const struct sp_field sp_rank_fields[], sp_setting_fields[], sp_worker_fields[], sp_kernel_fields[],
-    sp_kernel_part_fields[], sp_iteration_fields[], sp_timer_fields[], sp_timer_part_fields[],
-    sp_named_part_fields[], sp_running_fields[], sp_bus_fields[], sp_traffic_fields[];
+    sp_kernel_part_fields[], sp_named_part_fields[], sp_iteration_fields[], sp_timer_fields[],
+    sp_timer_part_fields[], sp_running_fields[], sp_threads_fields[], sp_bus_fields[], sp_traffic_fields[];
 
 /* "regions", "phases" and "groups". */
 extern const char *const sp_timer_keys[SP_TIMER_KINDS];
-
-/* The row as a new object, or NULL without memory. */
-json_t *sp_fields_pack(const struct sp_field *fields, const void *row);
-
-/* Fills in the row, whose texts then belong to the object. Gives NULL, or the first field that is wrong. */
-const struct sp_field *sp_fields_unpack(const struct sp_field *fields, const json_t *object, void *row);
-
-/* What a field must be, as in "a count". */
-const char *sp_field_expected(const struct sp_field *field);
-
-/* New values that are null for what is not known. NULL without memory. */
-json_t *sp_json_real(double number);
-json_t *sp_json_tally(int64_t count);
-json_t *sp_json_text(const char *text);
 
 #endif

@@ -11,7 +11,7 @@
 
 #define SP_MAX_RANKS (1 << 24)
 
-/* Takes the memory of one row, whatever the profile's size. Gives 0 or a negative errno. Does not flush. */
+/* Takes 64 kB of memory, whatever the profile's size. Gives 0 or a negative errno. Does not flush. */
 int sp_profile_write(FILE *stream, const struct sp_profile *profile);
 
 /*

@@ -1,5 +1,5 @@
 #include "base/text.h"
-#include "store/fields.h"
+#include "store/field_read.h"
 #include "store/profile_json.h"
 
 #include <stdarg.h>
@@ -35,8 +35,8 @@ static SP_PRINTF(2) void describe(struct reader *reader, const char *format, ...
 
 static int unpack(struct reader *reader, const struct sp_field *fields, const json_t *object, void *row)
 {
-    const struct sp_field *wrong = sp_fields_unpack(fields, object, row);
-    return wrong ? DAMAGED(reader, "\"%s\" must be %s", wrong->key, sp_field_expected(wrong)) : 0;
+    struct sp_error wrong;
+    return sp_fields_read(fields, object, row, &wrong) ? DAMAGED(reader, "%s", wrong.text) : 0;
 }
 
 /* For a row that says which rank it is from. `rank` points into the row. */
@@ -177,6 +177,15 @@ static int read_running(struct reader *reader, const json_t *object)
     return 0;
 }
 
+static int read_threads(struct reader *reader, const json_t *object)
+{
+    struct sp_threads row = {0};
+    if (unpack_ranked(reader, sp_threads_fields, object, &row, &row.rank))
+        return -EINVAL;
+    sp_profile_add_threads(reader->profile, &row);
+    return 0;
+}
+
 static int read_bus(struct reader *reader, const json_t *object)
 {
     struct sp_bus row = {0};
@@ -249,17 +258,18 @@ static int read_root(struct reader *reader, const json_t *root)
     static const struct {
         const char *key;
         read_row *read;
-    } lists[] = {{"ranks", read_rank},     {"workers", read_worker},
-                 {"kernels", read_kernel}, {"iterations", read_iteration},
-                 {"buses", read_bus},      {"traffic", read_traffic},
-                 {"notes", read_note}};
+        bool optional;
+    } lists[] = {{"ranks", read_rank, false},     {"workers", read_worker, false},
+                 {"kernels", read_kernel, false}, {"iterations", read_iteration, false},
+                 {"running", read_running, true}, {"threads", read_threads, true},
+                 {"buses", read_bus, false},      {"traffic", read_traffic, false},
+                 {"notes", read_note, false}};
     int status = read_header(reader, root);
     for (size_t i = 0; !status && i < SP_LENGTH(lists); i++)
-        status = read_list(reader, root, lists[i].key, lists[i].read);
+        if (!lists[i].optional || json_object_get(root, lists[i].key))
+            status = read_list(reader, root, lists[i].key, lists[i].read);
     for (reader->kind = 0; !status && reader->kind < SP_TIMER_KINDS; reader->kind++)
         status = read_list(reader, root, sp_timer_keys[reader->kind], read_timer);
-    if (!status && json_object_get(root, "running"))
-        status = read_list(reader, root, "running", read_running);
     return status;
 }
 

@@ -1,37 +1,147 @@
-/* Jansson writes each row, and this file only the brackets between them: a whole tree would take 2 kB a row.
- */
-#include "base/text.h"
+/* Rows go straight to text: a tree of Jansson's would take 2 kB a row, and ten times the time. */
+#include "store/digits.h"
 #include "store/fields.h"
 #include "store/profile_json.h"
+
+#include <jansson.h>
+#include <string.h>
 
 struct writer {
     FILE *stream;
     int status;
     const char *separator; /* before the next row of the open list */
+    size_t used;
+    char buffer[1 << 16];
 };
 
-static void fail(struct writer *writer, int status)
+static void emit(struct writer *writer, const char *bytes, size_t length)
 {
-    if (!writer->status)
-        writer->status = status;
+    errno = 0;
+    if (!writer->status && fwrite(bytes, 1, length, writer->stream) < length)
+        writer->status = errno ? -errno : -EIO;
 }
 
-static void put(struct writer *writer, const char *text)
+static void drain(struct writer *writer)
 {
-    if (!writer->status && fputs(text, writer->stream) < 0)
-        fail(writer, errno ? -errno : -EIO);
+    emit(writer, writer->buffer, writer->used);
+    writer->used = 0;
 }
 
-/* Takes over the value, which is NULL if there was no memory for it. */
-static void put_value(struct writer *writer, json_t *value, size_t flags)
+static inline void put_bytes(struct writer *writer, const char *bytes, size_t length)
 {
-    char *text = value ? json_dumps(value, flags | JSON_COMPACT | JSON_ENCODE_ANY) : NULL;
-    if (text)
-        put(writer, text);
+    if (length > sizeof writer->buffer - writer->used) {
+        drain(writer);
+        emit(writer, bytes, length);
+        return;
+    }
+    memcpy(writer->buffer + writer->used, bytes, length);
+    writer->used += length;
+}
+
+static inline void put(struct writer *writer, const char *text)
+{
+    put_bytes(writer, text, strlen(text));
+}
+
+static void put_whole(struct writer *writer, uint64_t number)
+{
+    char digits[SP_MOST_DIGITS];
+    put_bytes(writer, digits, (size_t)(sp_digits_whole(digits, number) - digits));
+}
+
+static void put_tally(struct writer *writer, int64_t number)
+{
+    if (number < 0)
+        put(writer, "null");
     else
-        fail(writer, -ENOMEM);
-    free(text);
-    json_decref(value);
+        put_whole(writer, (uint64_t)number);
+}
+
+static void put_count(struct writer *writer, uint64_t count)
+{
+    const char *quote = count > INT64_MAX ? "\"" : "";
+    put(writer, quote);
+    put_whole(writer, count);
+    put(writer, quote);
+}
+
+static void put_real(struct writer *writer, double number)
+{
+    char digits[SP_MOST_DIGITS];
+    if (isfinite(number))
+        put_bytes(writer, digits, (size_t)(sp_digits_real(digits, number) - digits));
+    else
+        put(writer, "null");
+}
+
+static bool is_plain(const char *text)
+{
+    for (; *text; text++)
+        if ((unsigned char)*text < ' ' || *text == '"' || *text == '\\')
+            return false;
+    return true;
+}
+
+/* A profile's texts are valid UTF-8. */
+static void put_text(struct writer *writer, const char *text)
+{
+    if (!text) {
+        put(writer, "null");
+    } else if (is_plain(text)) {
+        put(writer, "\"");
+        put(writer, text);
+        put(writer, "\"");
+    } else {
+        json_t *value = json_string(text);
+        char *escaped = json_dumps(value, JSON_ENCODE_ANY);
+        if (escaped)
+            put(writer, escaped);
+        else if (!writer->status)
+            writer->status = -ENOMEM;
+        free(escaped);
+        json_decref(value);
+    }
+}
+
+/* Leaves the row's object open, for lists of its own. */
+static void put_fields(struct writer *writer, const struct sp_field *fields, const void *row)
+{
+    for (const struct sp_field *field = fields; field->key; field++) {
+        const void *member = (const char *)row + field->offset;
+        put_bytes(writer, field == fields ? "{\"" : ",\"", 2);
+        put(writer, field->key);
+        put(writer, "\":");
+        switch (field->type) {
+        case SP_FIELD_FLAG:
+            put(writer, *(const bool *)member ? "true" : "false");
+            break;
+        case SP_FIELD_ID:
+        case SP_FIELD_PLACE:
+            put_tally(writer, *(const int *)member);
+            break;
+        case SP_FIELD_INDEX:
+            put_tally(writer,
+                      *(const uint32_t *)member == SP_NONE ? -1 : (int64_t) * (const uint32_t *)member);
+            break;
+        case SP_FIELD_COUNT:
+            put_count(writer, *(const uint64_t *)member);
+            break;
+        case SP_FIELD_TALLY:
+            put_tally(writer, *(const int64_t *)member);
+            break;
+        case SP_FIELD_REAL:
+            put_real(writer, *(const double *)member);
+            break;
+        case SP_FIELD_NAME:
+        case SP_FIELD_TEXT:
+            put_text(writer, *(const char *const *)member);
+            break;
+        case SP_FIELD_FIGURES:
+            put_fields(writer, field->members, member);
+            put(writer, "}");
+            break;
+        }
+    }
 }
 
 static void begin_list(struct writer *writer, const char *key)
@@ -54,20 +164,11 @@ static void begin_item(struct writer *writer)
     writer->separator = ",\n";
 }
 
-static void put_row(struct writer *writer, const struct sp_field *fields, const void *row)
-{
-    begin_item(writer);
-    if (!writer->status)
-        put_value(writer, sp_fields_pack(fields, row), 0);
-}
-
-/* Leaves the row's object open, for lists of its own. */
 static void begin_row(struct writer *writer, const struct sp_field *fields, const void *row)
 {
     begin_item(writer);
-    put(writer, "{");
     if (!writer->status)
-        put_value(writer, sp_fields_pack(fields, row), JSON_EMBED);
+        put_fields(writer, fields, row);
 }
 
 #define PUT_LIST(writer, key, fields, rows)                                                                  \
@@ -77,8 +178,10 @@ static void put_list(struct writer *writer, const char *key, const struct sp_fie
                      size_t count, size_t size)
 {
     begin_list(writer, key);
-    for (size_t i = 0; i < count; i++)
-        put_row(writer, fields, (const char *)rows + i * size);
+    for (size_t i = 0; i < count; i++) {
+        begin_row(writer, fields, (const char *)rows + i * size);
+        put(writer, "}");
+    }
     end_list(writer);
 }
 
@@ -122,36 +225,44 @@ static void put_notes(struct writer *writer, const struct sp_profile *profile)
     begin_list(writer, "notes");
     SP_EACH (note, profile->notes) {
         begin_item(writer);
-        put_value(writer, json_string(*note), 0);
+        put_text(writer, *note);
     }
     end_list(writer);
 }
 
+static void put_profile(struct writer *writer, const struct sp_profile *profile)
+{
+    put(writer, "{\"starprof\":\"profile\",\"format\":");
+    put_whole(writer, SP_FORMAT_VERSION);
+    put(writer, ",\"run\":");
+    put_text(writer, profile->run);
+    put(writer, ",\"world_size\":");
+    put_tally(writer, profile->world_size);
+    put_ranks(writer, profile);
+    PUT_LIST(writer, "running", sp_running_fields, profile->running);
+    PUT_LIST(writer, "workers", sp_worker_fields, profile->workers);
+    PUT_LIST(writer, "threads", sp_threads_fields, profile->threads);
+    put_kernels(writer, profile);
+    PUT_LIST(writer, "iterations", sp_iteration_fields, profile->iterations);
+    for (int kind = 0; kind < SP_TIMER_KINDS; kind++)
+        put_timers(writer, profile, kind);
+    PUT_LIST(writer, "buses", sp_bus_fields, profile->buses);
+    PUT_LIST(writer, "traffic", sp_traffic_fields, profile->traffic);
+    put_notes(writer, profile);
+    put(writer, "}\n");
+}
+
 int sp_profile_write(FILE *stream, const struct sp_profile *profile)
 {
-    if (profile->failed)
+    struct writer *writer = profile->failed ? NULL : calloc(1, sizeof *writer);
+    if (!writer)
         return -ENOMEM;
-    struct writer writer = {.stream = stream};
-    locale_t locale = sp_locale_enter();
-    put(&writer, "{");
-    put_value(&writer,
-              json_pack("{ss si ss? si}", "starprof", "profile", "format", SP_FORMAT_VERSION, "run",
-                        profile->run, "world_size", profile->world_size),
-              JSON_EMBED);
-    put_ranks(&writer, profile);
-    PUT_LIST(&writer, "workers", sp_worker_fields, profile->workers);
-    put_kernels(&writer, profile);
-    PUT_LIST(&writer, "iterations", sp_iteration_fields, profile->iterations);
-    for (int kind = 0; kind < SP_TIMER_KINDS; kind++)
-        put_timers(&writer, profile, kind);
-    if (profile->running.count)
-        PUT_LIST(&writer, "running", sp_running_fields, profile->running);
-    PUT_LIST(&writer, "buses", sp_bus_fields, profile->buses);
-    PUT_LIST(&writer, "traffic", sp_traffic_fields, profile->traffic);
-    put_notes(&writer, profile);
-    put(&writer, "}\n");
-    sp_locale_leave(locale);
-    return writer.status;
+    writer->stream = stream;
+    put_profile(writer, profile);
+    drain(writer);
+    int status = writer->status;
+    free(writer);
+    return status;
 }
 
 char *sp_profile_to_text(const struct sp_profile *profile, size_t *length)

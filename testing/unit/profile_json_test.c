@@ -1,3 +1,4 @@
+#include "store/digits.h"
 #include "store/profile_json.h"
 #include "unit.h"
 
@@ -53,6 +54,11 @@ static void add_rank(struct sp_profile *profile, int rank, uint64_t *seed)
     worker->name = sp_profile_text(profile, any_name(seed));
     worker->core = rank;
     worker->time[SP_WORKER_SLEEPING] = any_real(seed);
+    worker->off_cpu = any_real(seed);
+    worker->cpus = sp_profile_text(profile, "0-3,8");
+    row->waiting_tasks = 30;
+    sp_profile_add_running(profile, &(struct sp_running_task){rank, 1, any_name(seed), NULL, any_real(seed)});
+    sp_profile_add_threads(profile, &(struct sp_threads){rank, SP_ROLE_MPI, NULL, any_real(seed), NAN});
     sp_profile_add_setting(profile, rank, "STARPU_SCHED", any_name(seed));
     sp_profile_add_bus(profile,
                        &(struct sp_bus){rank, any_name(seed), "RAM", any_count(seed), any_count(seed)});
@@ -62,7 +68,10 @@ static void add_rank(struct sp_profile *profile, int rank, uint64_t *seed)
     for (int i = 0; i < 3; i++) {
         struct sp_kernel_part part = {
             rank, i, {any_moments(seed), any_moments(seed), any_real(seed), any_real(seed)}};
-        sp_profile_add_kernel_part(profile, sp_profile_kernel(profile, any_name(seed), 0xff8000), &part);
+        uint32_t kernel = sp_profile_kernel(profile, any_name(seed), 0xff8000);
+        sp_profile_add_kernel_part(profile, kernel, &part);
+        sp_profile_add_named_part(profile, kernel,
+                                  &(struct sp_named_part){rank, any_name(seed), part.figures});
         struct sp_task_figures tasks = any_tasks(seed);
         uint32_t parent = any_parent(seed, profile->iterations.count);
         sp_profile_add_iteration_tasks(profile, sp_profile_iteration(profile, parent, any_count(seed)),
@@ -99,6 +108,9 @@ static void compare_figures(const struct sp_profile *a, const struct sp_profile 
         REQUIRE(left->parts.count == right->parts.count && strcmp(left->name, right->name) == 0);
         for (size_t j = 0; j < left->parts.count; j++)
             SAME_BITS(left->parts.items[j], right->parts.items[j]);
+        REQUIRE(left->named.count == right->named.count);
+        for (size_t j = 0; j < left->named.count; j++)
+            SAME_BITS(left->named.items[j].figures, right->named.items[j].figures);
     }
     for (size_t i = 0; i < a->iterations.count; i++) {
         CU_ASSERT_EQUAL(a->iterations.items[i].number, b->iterations.items[i].number);
@@ -133,6 +145,37 @@ static void a_round_trip_keeps_every_bit(void)
         sp_profile_free(&written);
         sp_profile_free(&read);
     }
+}
+
+static void digits_are_read_back_to_the_bit(void)
+{
+    uint64_t seed = 11;
+    for (int round = 0; round < 200000; round++) {
+        /* The gaps between doubles are narrowest, for their digits, around powers of two and of ten. */
+        double kinds[] = {ldexp(1 + unit_uniform(&seed), (int)unit_random(&seed, 200) - 140),
+                          ldexp(1, (int)unit_random(&seed, 2098) - 1074),
+                          pow(10, (double)unit_random(&seed, 60) - 40),
+                          (double)unit_random(&seed, 1000) / 1e9};
+        double number = kinds[round % 4];
+        for (uint64_t steps = unit_random(&seed, 4), up = unit_random(&seed, 2); steps > 0; steps--)
+            number = nextafter(number, up ? INFINITY : -INFINITY);
+        char text[SP_MOST_DIGITS + 1], *end;
+        *sp_digits_real(text, number) = 0;
+        REQUIRE(strtod(text, &end) == number && !*end);
+    }
+}
+
+static void figures_that_an_older_release_lacks_are_unknown(void)
+{
+    struct sp_profile profile = {0};
+    FILE *file = fopen(FIXTURES "/version-1/run-1/rank-0.json", "r");
+    REQUIRE(file && sp_profile_read(file, "fixture", &profile, &(struct sp_error){""}) == 0);
+    fclose(file);
+    const struct sp_worker *worker = profile.workers.items;
+    const struct sp_rank *rank = profile.ranks.items;
+    CU_ASSERT(worker->total == 0.008076115 && isnan(worker->off_cpu) && !worker->cpus);
+    CU_ASSERT(rank->missed_tasks == -1 && rank->waiting_tasks == -1 && isnan(rank->stored_at));
+    sp_profile_free(&profile);
 }
 
 static void expect_refusal(const char *text, size_t length, int status, const char *cause)
@@ -171,6 +214,8 @@ static void wrong_values_are_named(void)
         {"\"count\":", "\"count\":-1,\"x\":", "\"count\" must be a count"},
         {"\"count\":", "\"count\":\"18446744073709551616\",\"x\":", "\"count\" must be a count"},
         {"{\"rank\":0,\"id\"", "{\"rank\":1,\"id\"", "rank 1 is not in"},
+        {"\"off_cpu_s\":", "\"off_cpu_s\":true,\"x\":", "in workers[0], \"off_cpu_s\" must be a number"},
+        {"\"running\":", "\"running\":3,\"x\":", "\"running\" must be a list"},
         {"\"buses\"", "\"other\"", "\"buses\" must be a list"},
     };
     struct sp_profile profile = {0};
@@ -209,4 +254,5 @@ static void nesting_is_limited(void)
 }
 
 UNIT_MAIN(UNIT(a_round_trip_keeps_every_bit), UNIT(every_truncation_is_refused), UNIT(wrong_values_are_named),
+          UNIT(digits_are_read_back_to_the_bit), UNIT(figures_that_an_older_release_lacks_are_unknown),
           UNIT(nesting_is_limited))

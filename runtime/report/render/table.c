@@ -23,21 +23,21 @@ void sp_tables_begin(struct sp_tables *tables, const char *name, const char *tit
     tables->failed = !table;
 }
 
-static bool add(struct sp_tables *tables, struct sp_cell cell)
+static void add(struct sp_tables *tables, struct sp_cell cell)
 {
     struct sp_table *table = current(tables);
     struct sp_cell *added = table ? sp_array_push(&table->cells) : NULL;
     if (added)
         *added = cell;
     tables->failed = !added;
-    return added;
 }
 
 /* Takes over `text`, which is NULL if there was no memory for it. */
 static void add_text(struct sp_tables *tables, unsigned indent, char *text)
 {
     tables->failed |= !text;
-    if (!add(tables, (struct sp_cell){.known = true, .indent = (unsigned char)indent, .text = text}))
+    add(tables, (struct sp_cell){.known = true, .indent = (unsigned char)indent, .text = text});
+    if (tables->failed)
         free(text);
 }
 
@@ -80,6 +80,15 @@ void sp_cell_index(struct sp_tables *tables, int64_t count)
 void sp_cell_number(struct sp_tables *tables, double number)
 {
     add(tables, (struct sp_cell){.known = isfinite(number), .number = number});
+}
+
+void sp_cell_figure(struct sp_tables *tables, double value)
+{
+    const struct sp_table *table = current(tables);
+    if (table && table->columns[table->cells.count % table->column_count].unit == SP_UNIT_COUNT)
+        sp_cell_index(tables, value >= 0 && value < 0x1p63 ? (int64_t)value : -1);
+    else
+        sp_cell_number(tables, value);
 }
 
 void sp_row_end(struct sp_tables *tables)

@@ -54,6 +54,7 @@ void sp_cell_format(struct sp_tables *tables, const char *format, ...) SP_PRINTF
 void sp_cell_count(struct sp_tables *tables, uint64_t count);
 void sp_cell_index(struct sp_tables *tables, int64_t count);  /* a count that is unknown if negative */
 void sp_cell_number(struct sp_tables *tables, double number); /* seconds, a share, a number or bytes */
+void sp_cell_figure(struct sp_tables *tables, double value);  /* a number or a count, as the column has it */
 void sp_cell_unknown(struct sp_tables *tables);
 
 /* Fills the rest of the row with unknown cells. */

@@ -6,15 +6,20 @@ enum {
     LISTED_KERNELS = 200
 };
 
-#define FIGURE_COLUMNS                                                                                       \
-    {"count", "count", SP_UNIT_COUNT}, {"time", "time_s", SP_UNIT_SECONDS},                                  \
-        {"share", "share", SP_UNIT_SHARE}, {"mean", "time_mean_s", SP_UNIT_SECONDS},                         \
-        {"dev", "time_stddev_s", SP_UNIT_SECONDS}, {"min", "time_min_s", SP_UNIT_SECONDS},                   \
-        {"max", "time_max_s", SP_UNIT_SECONDS}, {"GFlop/s", "gflops_mean", SP_UNIT_NUMBER},                  \
-        {"dev", "gflops_stddev", SP_UNIT_NUMBER},                                                            \
-    {                                                                                                        \
-        "GB/s", "gbytes_per_s", SP_UNIT_NUMBER                                                               \
-    }
+// clang-format off
+#define FIGURE_COLUMNS \
+    {"count", "count", SP_UNIT_COUNT}, \
+    {"time", "time_s", SP_UNIT_SECONDS}, \
+    {"share", "share", SP_UNIT_SHARE}, \
+    {"mean", "time_mean_s", SP_UNIT_SECONDS}, \
+    {"dev", "time_stddev_s", SP_UNIT_SECONDS}, \
+    {"min", "time_min_s", SP_UNIT_SECONDS}, \
+    {"max", "time_max_s", SP_UNIT_SECONDS}, \
+    {"GFlop/s", "gflops_mean", SP_UNIT_NUMBER}, \
+    {"dev", "gflops_stddev", SP_UNIT_NUMBER}, \
+    {"GB/s", "gbytes_per_s", SP_UNIT_NUMBER}, \
+    SP_KERNEL_FIGURES(SP_FIGURE_COLUMN)
+// clang-format on
 
 static const struct sp_column kernel_columns[] = {{"kernel", "name", SP_UNIT_TEXT}, FIGURE_COLUMNS};
 static const struct sp_column part_columns[] = {{"kernel", "name", SP_UNIT_TEXT},
@@ -37,6 +42,10 @@ static void add_figures(struct sp_tables *tables, const struct sp_section_input 
     sp_cell_number(tables, sp_moments_mean(&figures->gflops));
     sp_cell_number(tables, sp_moments_deviation(&figures->gflops));
     sp_cell_number(tables, figures->bytes > 0 ? sp_ratio(figures->bytes / 1e9, time) : NAN);
+    for (const struct sp_figure *figure = sp_kernel_figure_list; figure->key; figure++) {
+        double value = sp_figure_value(figure, figures);
+        sp_cell_figure(tables, value > 0 ? value : NAN);
+    }
 }
 
 static void add_worker_rows(struct sp_tables *tables, const struct sp_section_input *input,

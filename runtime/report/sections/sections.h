@@ -41,6 +41,11 @@ static inline double sp_tasks_gflops(const struct sp_task_figures *tasks)
     }
 void sp_cells_spread(struct sp_tables *tables, const struct sp_spread *spread);
 
+/* The column of a row of model/declared.h, which nobody sees unless the figure is for tables. */
+#define SP_FIGURE_COLUMN(member, key, unit, merge, audience, heading)                                        \
+    {SP_FOR_##audience == SP_FOR_TABLES ? (heading) : NULL,                                                  \
+     SP_FOR_##audience == SP_FOR_TABLES ? (key) : NULL, SP_UNIT_##unit},
+
 void sp_section_summary(struct sp_tables *tables, const struct sp_section_input *input);
 void sp_section_workers(struct sp_tables *tables, const struct sp_section_input *input);
 void sp_section_kernels(struct sp_tables *tables, const struct sp_section_input *input);

@@ -2,6 +2,9 @@
 
 #include <math.h>
 
+#define STATE_COLUMN(state, key, heading, share_key) {(heading), (share_key), SP_UNIT_SHARE},
+
+// clang-format off
 static const struct sp_column columns[] = {
     {"rank", "rank", SP_UNIT_COUNT},
     {NULL, "id", SP_UNIT_COUNT},
@@ -11,13 +14,11 @@ static const struct sp_column columns[] = {
     {"numa", "numa_node", SP_UNIT_COUNT},
     {"total", "total_s", SP_UNIT_SECONDS},
     {"executing", "exec_s", SP_UNIT_SECONDS},
-    {"efficiency", "efficiency", SP_UNIT_SHARE},
-    {"callback", "callback_share", SP_UNIT_SHARE},
-    {"wait", "waiting_share", SP_UNIT_SHARE},
-    {"sleep", "sleeping_share", SP_UNIT_SHARE},
-    {"sched", "scheduling_share", SP_UNIT_SHARE},
+    SP_WORKER_STATE_ROWS(STATE_COLUMN)
     {"other", "other_share", SP_UNIT_SHARE},
+    SP_WORKER_FIGURES(SP_FIGURE_COLUMN)
 };
+// clang-format on
 
 static void add_row(struct sp_tables *tables, const struct sp_section_input *input,
                     const struct sp_worker *worker)
@@ -36,6 +37,8 @@ static void add_row(struct sp_tables *tables, const struct sp_section_input *inp
         other -= isnan(worker->time[state]) ? 0 : worker->time[state];
     }
     sp_cell_number(tables, sp_ratio(fmax(other, 0), worker->total));
+    for (const struct sp_figure *figure = sp_worker_figure_list; figure->key; figure++)
+        sp_cell_figure(tables, sp_figure_value(figure, worker));
 }
 
 static void add_sum_row(struct sp_tables *tables, const struct sp_section_input *input, int rank,
@@ -44,11 +47,8 @@ static void add_sum_row(struct sp_tables *tables, const struct sp_section_input 
     char name[32];
     snprintf(name, sizeof name, "all %zu", count);
     struct sp_worker sum = {.rank = rank, .id = -1, .name = name, .core = -1, .package = -1, .numa_node = -1};
-    for (size_t i = 0; i < count; i++) {
-        sum.total += workers[i]->total;
-        for (int state = 0; state < SP_WORKER_STATES; state++)
-            sum.time[state] += workers[i]->time[state];
-    }
+    for (size_t i = 0; i < count; i++)
+        sp_worker_merge(&sum, workers[i]);
     add_row(tables, input, &sum);
 }
 
