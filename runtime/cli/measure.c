@@ -175,7 +175,8 @@ static int run_program(struct sp_measured *outcome, const struct sp_measuring *m
                    is_here ? name : "");
 }
 
-int sp_measure(struct sp_measured *outcome, const struct sp_measuring *measuring, struct sp_error *error)
+int sp_measure_program(struct sp_measured *outcome, const struct sp_measuring *measuring,
+                       struct sp_error *error)
 {
     *outcome = (struct sp_measured){.wait_status = W_EXITCODE(SP_EXIT_BAD_INPUT, 0)};
     sp_error_set(error, "there is not enough memory for the program's environment");

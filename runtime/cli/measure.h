@@ -27,7 +27,8 @@ struct sp_measured {
  * Leaves this process's environment as it was. Gives 0 however the program ends, or a negative errno if it
  * did not start. Free the outcome in either case.
  */
-int sp_measure(struct sp_measured *outcome, const struct sp_measuring *measuring, struct sp_error *error);
+int sp_measure_program(struct sp_measured *outcome, const struct sp_measuring *measuring,
+                       struct sp_error *error);
 void sp_measured_free(struct sp_measured *outcome);
 
 /* The folder that was given, else STARPROF_OUTPUT, else the fallback. */

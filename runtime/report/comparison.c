@@ -11,6 +11,10 @@
 
 #define LARGE_FOR_NOISE 0.05
 
+/* A kernel's change is told with its net effect, once other kernels take back this share of it. */
+#define MOVED_SHARE 0.1
+#define MOVED "Time moved between kernels"
+
 /* A longer table shows only its changes, and at most this many. */
 enum {
     MOST_ROWS = 15
@@ -47,6 +51,32 @@ static const struct sp_change *leading_change(const struct sp_comparison *compar
     return leader;
 }
 
+static const char *more_or_less(double delta)
+{
+    return delta > 0 ? "more" : "less";
+}
+
+/* The kernel that changed most the other way, if others take back a good part of this one's change. Or NULL.
+ */
+static const struct sp_change *counterpart_of(const struct sp_comparison *comparison,
+                                              const struct sp_change *kernel)
+{
+    double delta = sp_change_delta(kernel), sign = delta > 0 ? -1 : 1, taken_back = 0;
+    SP_EACH (change, comparison->changes[SP_BY_KERNEL])
+        taken_back += change->significant ? fmax(0, sign * sp_change_delta(change)) : 0;
+    return taken_back > MOVED_SHARE * fabs(delta) ? leading_change(comparison, SP_BY_KERNEL, sign) : NULL;
+}
+
+static void remark_on_move(struct sp_tables *tables, const struct sp_comparison *comparison,
+                           const char *opening, const struct sp_change *kernel, const struct sp_change *other)
+{
+    double net = sp_change_delta(&comparison->work), delta = sp_change_delta(kernel);
+    sp_tables_remark(tables, "%s: together they take %s %s. While %s takes %s %s, %s takes %s %s.", opening,
+                     SECONDS(fabs(net)), more_or_less(net), kernel->name, SECONDS(fabs(delta)),
+                     more_or_less(delta), other->name, SECONDS(fabs(sp_change_delta(other))),
+                     more_or_less(-delta));
+}
+
 static void remark_on_kernel(struct sp_tables *tables, const char *opening, const struct sp_change *kernel)
 {
     const struct sp_moments *tasks = kernel->tasks;
@@ -54,64 +84,110 @@ static void remark_on_kernel(struct sp_tables *tables, const char *opening, cons
     if (tasks[SP_BEFORE].count == tasks[SP_AFTER].count)
         sp_tables_remark(tables, "%s: %s takes %s a task instead of %s, %s %s in all.", opening, kernel->name,
                          SECONDS(tasks[SP_AFTER].mean), SECONDS(tasks[SP_BEFORE].mean), SECONDS(fabs(delta)),
-                         delta > 0 ? "more" : "less");
+                         more_or_less(delta));
     else
         sp_tables_remark(tables, "%s: %s runs %" PRIu64 " tasks instead of %" PRIu64 ", %s %s in all.",
                          opening, kernel->name, tasks[SP_AFTER].count, tasks[SP_BEFORE].count,
-                         SECONDS(fabs(delta)), delta > 0 ? "more" : "less");
+                         SECONDS(fabs(delta)), more_or_less(delta));
 }
 
 static void remark_on_factor(struct sp_tables *tables, const struct sp_comparison *comparison)
 {
-    bool worse = sp_change_delta(&comparison->run) > 0;
+    double delta = sp_change_delta(&comparison->run);
+    bool worse = delta > 0;
     const struct sp_change *kernel = leading_change(comparison, SP_BY_KERNEL, worse ? 1 : -1);
+    const struct sp_change *other = kernel ? counterpart_of(comparison, kernel) : NULL;
     const struct sp_change *cause = leading_change(comparison, SP_BY_CAUSE, worse ? 1 : -1);
     const char *kernels = worse ? "The kernels got worse" : "The kernels got better";
     const char *schedule = worse ? "The schedule got worse" : "The schedule got better";
     if (comparison->main_factor == SP_FACTOR_WORKERS)
         sp_tables_remark(tables, "It has %s workers.", worse ? "fewer" : "more");
+    else if (comparison->main_factor == SP_FACTOR_KERNELS && other)
+        remark_on_move(tables, comparison, sp_change_delta(&comparison->work) * delta > 0 ? kernels : MOVED,
+                       kernel, other);
     else if (comparison->main_factor == SP_FACTOR_KERNELS && kernel)
         remark_on_kernel(tables, kernels, kernel);
     else if (comparison->main_factor == SP_FACTOR_KERNELS)
         sp_tables_remark(tables, "%s, each by too little to tell from noise.", kernels);
     else if (cause)
         sp_tables_remark(tables, "%s: workers lose %s %s to %s.", schedule,
-                         SECONDS(fabs(sp_change_delta(cause))), worse ? "more" : "less", cause->name);
+                         SECONDS(fabs(sp_change_delta(cause))), more_or_less(delta), cause->name);
     else
         sp_tables_remark(tables, "%s: the difference is in time outside the kernels.", schedule);
+    if (comparison->main_factor != SP_FACTOR_KERNELS && other)
+        remark_on_move(tables, comparison, MOVED, kernel, other);
+}
+
+static void remark_on_no_change(struct sp_tables *tables, const struct sp_comparison *comparison)
+{
+    const struct sp_change *run = &comparison->run, *kernel = leading_change(comparison, SP_BY_KERNEL, 1);
+    const struct sp_change *other = kernel ? counterpart_of(comparison, kernel) : NULL;
+    sp_tables_remark(tables, "No change beyond noise: the %s went from %s to %s, and the noise is %s.",
+                     sp_measure_name(comparison->traced), SECONDS(run->time[SP_BEFORE]),
+                     SECONDS(run->time[SP_AFTER]), SECONDS(run->noise));
+    if (fabs(relative_delta(run)) > LARGE_FOR_NOISE)
+        sp_tables_remark(tables, "That is much noise: %s",
+                         comparison->repeated
+                             ? "a real change of this size would be missed. More repeats narrow it."
+                             : "the tasks' times are uneven, as on a disturbed machine. If a new run shows "
+                               "the same, some tasks really take longer.");
+    if (other)
+        remark_on_move(tables, comparison, MOVED, kernel, other);
+    else if (kernel)
+        remark_on_kernel(tables, "Yet a kernel got worse", kernel);
+}
+
+static void remark_on_runs(struct sp_tables *tables, const struct sp_comparison *comparison)
+{
+    static const char *const ordinals[SP_SIDES] = {"first", "second"};
+    const struct sp_compared_side *sides = comparison->sides;
+    bool first_is_single = sides[SP_BEFORE].runs == 1;
+    if (!comparison->repeated)
+        sp_tables_remark(tables,
+                         "Note: With single runs, starprof cannot know how much runs differ by chance, "
+                         "so the noise is a guess from the tasks' times. To measure it, store both "
+                         "with starprof run --repeat 5.");
+    else if (first_is_single || sides[SP_AFTER].runs == 1)
+        sp_tables_remark(tables,
+                         "Note: The %s is a single run, whose own noise starprof cannot know. It is taken to "
+                         "vary as the other's %zu repeats do.",
+                         ordinals[!first_is_single], sides[first_is_single].runs);
+    else
+        sp_tables_remark(tables,
+                         "The figures are means of %zu and %zu repeats, whose spread gives the noise.",
+                         sides[SP_BEFORE].runs, sides[SP_AFTER].runs);
+    for (int which = 0; which < SP_SIDES; which++) {
+        if (sides[which].incomplete)
+            sp_tables_remark(tables,
+                             "Note: The %s run is incomplete, so its figures cover only a part of it.",
+                             ordinals[which]);
+        if (sides[which].left_out)
+            sp_tables_remark(
+                tables, "Note: Left out of the %s series, as failed or incomplete: %zu of %zu runs.",
+                ordinals[which], sides[which].left_out, sides[which].left_out + sides[which].runs);
+    }
+    if (!comparison->traced)
+        sp_tables_remark(
+            tables, "Note: Idle causes and data sizes need a trace of both runs (starprof run --trace).");
 }
 
 static void add_summary(struct sp_tables *tables, const struct sp_comparison *comparison)
 {
-    const struct sp_change *run = &comparison->run, *kernel = leading_change(comparison, SP_BY_KERNEL, 1);
-    const char *measure = comparison->traced ? "makespan" : "wall time";
+    const struct sp_change *run = &comparison->run;
     double delta = sp_change_delta(run);
     sp_tables_begin(tables, "comparison", "Comparison", NULL, 0);
-    if (!run->significant) {
-        sp_tables_remark(tables, "No change beyond noise: the %s went from %s to %s, and the noise is %s.",
-                         measure, SECONDS(run->time[SP_BEFORE]), SECONDS(run->time[SP_AFTER]),
-                         SECONDS(run->noise));
-        if (fabs(relative_delta(run)) > LARGE_FOR_NOISE)
-            sp_tables_remark(tables, "That is much noise: the tasks' times are uneven, as on a disturbed "
-                                     "machine. If a new run shows the same, some tasks really take longer.");
-        if (kernel)
-            remark_on_kernel(tables, "Yet a kernel got worse", kernel);
-    } else {
-        sp_tables_remark(tables, "The second run is %s: its %s is %s instead of %s, %s (%s) %s.",
-                         delta > 0 ? "slower" : "faster", measure, SECONDS(run->time[SP_AFTER]),
-                         SECONDS(run->time[SP_BEFORE]), SECONDS(fabs(delta)),
-                         sp_shown(SP_UNIT_SHARE, fabs(relative_delta(run))).text,
-                         delta > 0 ? "more" : "less");
-        remark_on_factor(tables, comparison);
-    }
-    for (int which = 0; which < SP_SIDES; which++)
-        if (!comparison->complete[which])
-            sp_tables_remark(tables,
-                             "Note: The %s run is incomplete, so its figures cover only a part of it.",
-                             which == SP_BEFORE ? "first" : "second");
-    if (!comparison->traced)
+    if (run->significant) {
         sp_tables_remark(
-            tables, "Note: Idle causes and data sizes need a trace of both runs (starprof run --trace).");
+            tables, "The second %s is %s: its %s is %s instead of %s, %s (%s) %s. The noise is %s.",
+            comparison->sides[SP_AFTER].runs > 1 ? "series" : "run", delta > 0 ? "slower" : "faster",
+            sp_measure_name(comparison->traced), SECONDS(run->time[SP_AFTER]), SECONDS(run->time[SP_BEFORE]),
+            SECONDS(fabs(delta)), sp_shown(SP_UNIT_SHARE, fabs(relative_delta(run))).text,
+            more_or_less(delta), SECONDS(run->noise));
+        remark_on_factor(tables, comparison);
+    } else {
+        remark_on_no_change(tables, comparison);
+    }
+    remark_on_runs(tables, comparison);
 }
 
 static void add_factors(struct sp_tables *tables, const struct sp_comparison *comparison)
@@ -190,6 +266,10 @@ static void add_changes(struct sp_tables *tables, const struct sp_comparison *co
     if (shown < count)
         sp_tables_remark(tables, "%zu rows are left to JSON, %zu of them within noise.", count - shown,
                          quiet);
+    const struct sp_change *work = &comparison->work;
+    if (kind == SP_BY_KERNEL && count > 1)
+        sp_tables_remark(tables, "Together they take %s instead of %s.", SECONDS(work->time[SP_AFTER]),
+                         SECONDS(work->time[SP_BEFORE]));
 }
 
 static void add_settings(struct sp_tables *tables, const struct sp_comparison *comparison)
@@ -251,6 +331,7 @@ static json_t *changes_of(const struct sp_comparison *comparison, enum sp_change
 
 json_t *sp_comparison_json(const struct sp_comparison *comparison)
 {
+    const struct sp_compared_side *sides = comparison->sides;
     json_t *settings = json_array();
     SP_EACH (setting, comparison->settings)
         settings =
@@ -259,10 +340,13 @@ json_t *sp_comparison_json(const struct sp_comparison *comparison)
                                                     {"after", sp_json_text(setting->value[SP_AFTER])}));
     const char *factor = comparison->run.significant ? sp_factor_names[comparison->main_factor] : NULL;
     json_t *run = SP_JSON_OBJECT({"measure", json_string(comparison->traced ? "makespan" : "wall")},
-                                 {"due_to", sp_json_text(factor)});
+                                 {"due_to", sp_json_text(factor)},
+                                 {"before_runs", sp_json_count(sides[SP_BEFORE].runs)},
+                                 {"after_runs", sp_json_count(sides[SP_AFTER].runs)});
     return SP_JSON_OBJECT(
         {"format", json_integer(SP_REPORT_FORMAT)},
-        {"complete", json_boolean(comparison->complete[SP_BEFORE] && comparison->complete[SP_AFTER])},
+        {"complete",
+         json_boolean(sp_side_is_complete(&sides[SP_BEFORE]) && sp_side_is_complete(&sides[SP_AFTER]))},
         {"run", change_of(run, &comparison->run)}, {"kernels", changes_of(comparison, SP_BY_KERNEL)},
         {"sizes", changes_of(comparison, SP_BY_SIZE)}, {"regions", changes_of(comparison, SP_BY_REGION)},
         {"causes", changes_of(comparison, SP_BY_CAUSE)}, {"settings", settings});

@@ -7,6 +7,12 @@
 
 #include <jansson.h>
 
+/* What a run's time is called. */
+static inline const char *sp_measure_name(bool traced)
+{
+    return traced ? "makespan" : "wall time";
+}
+
 void sp_comparison_tables(struct sp_tables *tables, const struct sp_comparison *comparison);
 
 /* NULL without memory. */

@@ -246,6 +246,11 @@ int sp_run_load(struct sp_run *run, const char *path, enum sp_trace_need need, s
     return run->profile.failed ? lack_memory(run->folder, error) : 0;
 }
 
+bool sp_run_is_complete(const struct sp_run *run)
+{
+    return is_complete(&run->profile);
+}
+
 uint64_t sp_run_trace_size(const char *folder)
 {
     sp_numbers ranks = {0};

@@ -28,6 +28,9 @@ enum sp_trace_need {
 int sp_run_load(struct sp_run *run, const char *path, enum sp_trace_need need, struct sp_error *error);
 void sp_run_free(struct sp_run *run);
 
+/* Whether every rank is there, and ended. */
+bool sp_run_is_complete(const struct sp_run *run);
+
 /* Only sets `folder` and `run_count`. */
 int sp_run_find(struct sp_run *run, const char *path, struct sp_error *error);
 

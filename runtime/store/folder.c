@@ -65,6 +65,11 @@ int sp_folder_list_runs(const char *directory, sp_numbers *numbers)
     return list(directory, "run-", "", numbers);
 }
 
+int sp_folder_list_sweeps(const char *directory, sp_numbers *numbers)
+{
+    return list(directory, "sweep-", "", numbers);
+}
+
 int sp_folder_list_ranks(const char *folder, const char *extension, sp_numbers *ranks)
 {
     char suffix[16];

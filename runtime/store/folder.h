@@ -18,8 +18,9 @@ char *sp_folder_file(const char *folder, int rank, const char *extension);
 /* The path of DIR's run of that number. NULL without memory. */
 char *sp_folder_of_run(const char *directory, int number);
 
-/* The numbers of DIR's runs, and the ranks that have such a file in a run folder, ascending. 0 or -errno. */
+/* The numbers of DIR's runs or sweeps, and the ranks with such a file in a run, ascending. 0 or -errno. */
 int sp_folder_list_runs(const char *directory, sp_numbers *numbers);
+int sp_folder_list_sweeps(const char *directory, sp_numbers *numbers);
 int sp_folder_list_ranks(const char *folder, const char *extension, sp_numbers *ranks);
 
 /* Creates the folder and its parents, unless they exist. Gives 0 or a negative errno. */

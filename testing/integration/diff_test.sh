@@ -74,6 +74,99 @@ test_settings_that_an_import_does_not_know_do_not_differ() {
     holds '[.settings[].name] == ["workers"]' out
 }
 
+# series FOLDER MILLISECONDS...: imported runs whose four middle tasks take that long, marked as one series.
+series() {
+    local time folder
+    for time in "${@:2}"; do diamond "$1" middle "$time"; done
+    for folder in "$1"/run-*; do echo 0123456789abcdef >"$folder/series"; done
+}
+
+test_noise_comes_from_the_repeats() {
+    series uneven 10 30 20
+    series slower 40 20 30
+    run starprof diff uneven slower --fail-above 10 --format json
+    # Each side's deviation is 40 ms, and Student's t for 4 degrees of freedom is 2.7764.
+    holds '.run | (.significant | not) and (.delta_s | near(0.04; 1e-6)) and
+        (.noise_s | near(2.7764 * 0.04 * (2 / 3 | sqrt); 1e-4)) and .before_runs == 3 and .after_runs == 3' out
+    # The newest runs alone would fail.
+    exits 1 starprof diff uneven/run-3 slower/run-3 --fail-above 10
+    has out 'With single runs, starprof cannot know'
+
+    # 2% is within the guess for single runs, but steady repeats show it.
+    series steady 500 501 499 500
+    series shifted 510 511 509 510
+    run starprof diff steady/run-4 shifted/run-4 --fail-above 1
+    exits 1 starprof diff steady shifted --fail-above 1
+    has out 'means of 4 and 4 repeats'
+    has out 'middle takes 510 ms a task instead of 500 ms, 40.0 ms more'
+    lacks out 'cannot know'
+    exits 1 starprof diff steady shifted/run-4 --fail-above 1
+    has out 'The second is a single run'
+}
+
+test_repeat_stores_a_series() {
+    run starprof run -o before -- fault healthy 2
+    run starprof run --repeat 2 -o before -- fault healthy 2
+    run starprof run --repeat 3 -o before -- fault healthy 2
+    has_times 3 err '^starprof: run [123] of 3'
+    has_times 1 err '^Kernels'
+    has err 'a series of 3 runs is stored in before'
+    equal "$(wc -l <out)" 3 "lines that the program printed"
+    run starprof run --repeat 2 --trace -o after -- fault healthy 2
+    run starprof diff before after --format json
+    holds '.complete and (.run | .before_runs == 3 and .after_runs == 2 and .measure == "wall")' out
+    run starprof run -o before -- fault healthy 2
+    run starprof diff before after --format json
+    holds '.run.before_runs == 1' out
+
+    exits 2 starprof run --repeat 2.5 -- true
+    has err 'whole number'
+    PMI_RANK=0 PMI_SIZE=4 exits 2 starprof run --repeat 2 -- true
+    has err 'starprof run --repeat N -o DIR -- mpirun -np 4 starprof run -- PROGRAM'
+}
+
+test_a_series_stops_at_a_failure_and_never_passes() {
+    [[ -z $SANITIZE ]] || skip "this build has sanitizers"
+    # shellcheck disable=SC2016 # the shell's own
+    exits 7 starprof run --repeat 5 -o p -- sh -c 'fault healthy 2; echo >>runs; [ $(wc -l <runs) -lt 3 ] || exit 7'
+    has err 'stops at run 3 of 5: the program failed'
+    exits 2 starprof diff p p --fail-above 10
+    has out 'Left out of the first series, as failed or incomplete: 1 of 3 runs'
+    # shellcheck disable=SC2016
+    exits 143 starprof run --repeat 5 -o q -- sh -c 'trap "" TERM; kill $PPID; fault healthy 2'
+    has err 'stops at run 1 of 5: it was interrupted'
+    exits 2 starprof diff q q --fail-above 10
+}
+
+# two_kernels FOLDER FIRST SECOND [PAUSE]: a task of "pack" and then one of "solve", in milliseconds.
+two_kernels() {
+    local start=$(($2 + ${4:-0}))
+    { rec_task 1 pack 0 0 "$2" && rec_task 2 solve 0 $start $((start + $3)) 1; } >tasks.rec
+    run starprof import tasks.rec -o "$1"
+}
+
+test_work_that_moved_between_kernels_is_no_gain() {
+    two_kernels before 100 100 50
+    two_kernels moved 20 180 50
+    run starprof diff before moved
+    has out 'Time moved between kernels: together they take 0'
+    two_kernels partly 20 160 50
+    run starprof diff before partly
+    has out 'The kernels got better: together they take 20.0 ms less'
+    two_kernels tighter 20 180
+    run starprof diff before tighter --format json
+    holds '.run.due_to == "schedule"' out
+}
+
+test_an_interval_narrows_both_runs() {
+    two_kernels before 100 100
+    two_kernels after 100 300
+    run starprof diff before after --to 0.15 --fail-above 10 --format json
+    holds '[.kernels[].name] == ["pack"]' out
+    exits 1 starprof diff before after --from 0.15 --fail-above 10
+    lacks out pack
+}
+
 test_bad_requests() {
     diamond before
     local value

@@ -16,11 +16,6 @@ struct variant {
     bool pinned, chained;
 };
 
-struct pair {
-    struct synthetic runs[SP_SIDES];
-    struct sp_comparison comparison;
-};
-
 static void make_run(struct synthetic *run, const struct variant *variant, uint64_t *seed)
 {
     synthetic_begin(run, 1, 4 + variant->extra_workers);
@@ -40,33 +35,31 @@ static void make_run(struct synthetic *run, const struct variant *variant, uint6
     synthetic_analyse(run);
 }
 
-static const struct sp_comparison *compare(struct pair *pair, struct variant before, struct variant after,
-                                           bool traced, uint64_t seed)
+static void add_run(struct sp_comparison *comparison, enum sp_side which, const struct variant *variant,
+                    bool traced, uint64_t *seed)
 {
-    struct sp_compared_run runs[SP_SIDES];
-    for (int which = 0; which < SP_SIDES; which++) {
-        struct synthetic *run = &pair->runs[which];
-        make_run(run, which == SP_BEFORE ? &before : &after, &seed);
-        runs[which] = (struct sp_compared_run){&run->profile, traced ? &run->analysis : NULL};
-    }
-    REQUIRE(sp_compare(&pair->comparison, runs) == 0);
-    const double *factors = pair->comparison.factors;
-    CU_ASSERT_DOUBLE_EQUAL(factors[0] + factors[1] + factors[2], sp_change_delta(&pair->comparison.run),
-                           1e-12);
-    return &pair->comparison;
+    struct synthetic run;
+    make_run(&run, variant, seed);
+    REQUIRE(sp_comparison_add(comparison, which, &run.profile, traced ? &run.analysis : NULL) == 0);
+    synthetic_free(&run);
 }
 
-static void free_pair(struct pair *pair)
+static const struct sp_comparison *compare(struct sp_comparison *pair, struct variant before,
+                                           struct variant after, bool traced, uint64_t seed)
 {
-    sp_comparison_free(&pair->comparison);
-    synthetic_free(&pair->runs[SP_BEFORE]);
-    synthetic_free(&pair->runs[SP_AFTER]);
+    *pair = (struct sp_comparison){0};
+    add_run(pair, SP_BEFORE, &before, traced, &seed);
+    add_run(pair, SP_AFTER, &after, traced, &seed);
+    REQUIRE(sp_comparison_judge(pair) == 0);
+    const double *factors = pair->factors;
+    CU_ASSERT_DOUBLE_EQUAL(factors[0] + factors[1] + factors[2], sp_change_delta(&pair->run), 1e-12);
+    return pair;
 }
 
 static void a_slower_kernel_comes_first_with_its_size_and_region(void)
 {
     for (int traced = 0; traced <= 1; traced++) {
-        struct pair pair;
+        struct sp_comparison pair;
         const struct sp_comparison *found =
             compare(&pair, (struct variant){0}, (struct variant){.large = 0.3}, traced, 1);
         const struct sp_change *kernels = found->changes[SP_BY_KERNEL].items;
@@ -80,18 +73,18 @@ static void a_slower_kernel_comes_first_with_its_size_and_region(void)
             CU_ASSERT_EQUAL(size->significant, size->bytes == 8000);
         SP_EACH (region, found->changes[SP_BY_REGION])
             CU_ASSERT_EQUAL(region->significant, strcmp(region->name, "solve") == 0);
-        free_pair(&pair);
+        sp_comparison_free(&pair);
     }
 }
 
 /* Three of four workers idle for longer, and yet the schedule is the same. */
 static void a_slower_kernel_in_a_chain_is_still_the_kernel(void)
 {
-    struct pair pair;
+    struct sp_comparison pair;
     const struct sp_comparison *found = compare(&pair, (struct variant){.chained = true},
                                                 (struct variant){.chained = true, .large = 0.3}, true, 1);
     CU_ASSERT_DOUBLE_EQUAL(found->factors[SP_FACTOR_KERNELS], 0.24, 1e-6);
-    free_pair(&pair);
+    sp_comparison_free(&pair);
 }
 
 /* The panel is little of the work, but all other workers idle through it. */
@@ -101,12 +94,12 @@ static void a_slower_kernel_on_the_critical_path_is_still_the_kernel(void)
     const struct variant slow = {.extra_workers = 28, .panel = 20 * MILLISECOND};
     for (int traced = 0; traced <= 1; traced++) {
         for (int worse = 0; worse <= 1; worse++) {
-            struct pair pair;
+            struct sp_comparison pair;
             const struct sp_comparison *found =
                 compare(&pair, worse ? fast : slow, worse ? slow : fast, traced, 1);
             CU_ASSERT_EQUAL(found->main_factor, SP_FACTOR_KERNELS);
             CU_ASSERT_DOUBLE_EQUAL(found->factors[SP_FACTOR_KERNELS], worse ? 0.03 : -0.03, 1e-6);
-            free_pair(&pair);
+            sp_comparison_free(&pair);
         }
     }
 }
@@ -114,70 +107,116 @@ static void a_slower_kernel_on_the_critical_path_is_still_the_kernel(void)
 static void a_doubled_time_is_never_noise(void)
 {
     for (int traced = 0; traced <= 1; traced++) {
-        struct pair pair;
+        struct sp_comparison pair;
         const struct sp_comparison *found =
             compare(&pair, (struct variant){0}, (struct variant){.spike = 3000 * MILLISECOND}, traced, 1);
         CU_ASSERT(sp_comparison_regressed(found, 0.10));
         CU_ASSERT(found->changes[SP_BY_KERNEL].items->significant);
-        free_pair(&pair);
+        sp_comparison_free(&pair);
     }
 }
 
 static void pinning_is_the_schedule_and_fewer_workers_are_not(void)
 {
-    struct pair pair;
+    struct sp_comparison pair;
     const struct sp_comparison *found =
         compare(&pair, (struct variant){0}, (struct variant){.pinned = true}, true, 1);
     CU_ASSERT_EQUAL(found->main_factor, SP_FACTOR_SCHEDULE);
     CU_ASSERT_STRING_EQUAL(found->changes[SP_BY_CAUSE].items->name, "scheduling");
     CU_ASSERT_EQUAL(found->settings.count, 0);
-    free_pair(&pair);
+    sp_comparison_free(&pair);
 
     found = compare(&pair, (struct variant){.extra_workers = 4}, (struct variant){0}, true, 1);
     CU_ASSERT_EQUAL(found->main_factor, SP_FACTOR_WORKERS);
     REQUIRE(found->settings.count == 1);
     CU_ASSERT_STRING_EQUAL(found->settings.items->value[SP_BEFORE], "8");
-    free_pair(&pair);
+    sp_comparison_free(&pair);
 }
 
 static void jitter_is_noise_and_hides_no_change(void)
 {
     for (uint64_t seed = 1; seed <= 50; seed++) {
-        struct pair pair;
+        struct sp_comparison pair;
         struct variant noisy = {.jitter = 0.2}, slower = {.jitter = 0.2, .large = 0.3};
         const struct sp_comparison *found = compare(&pair, noisy, noisy, seed % 2, seed);
         CU_ASSERT(!sp_comparison_regressed(found, 0.05));
         SP_EACH (kernel, found->changes[SP_BY_KERNEL])
             CU_ASSERT(!kernel->significant);
-        free_pair(&pair);
+        sp_comparison_free(&pair);
         CU_ASSERT(sp_comparison_regressed(compare(&pair, noisy, slower, seed % 2, seed), 0.10));
-        free_pair(&pair);
+        sp_comparison_free(&pair);
     }
 }
 
 static void one_interrupted_task_is_no_regression(void)
 {
-    struct pair pair;
+    struct sp_comparison pair;
     const struct sp_comparison *found =
         compare(&pair, (struct variant){0}, (struct variant){.spike = 160 * MILLISECOND}, false, 1);
     CU_ASSERT(sp_change_delta(&found->run) > 0.1 * found->run.time[SP_BEFORE]);
     CU_ASSERT(!sp_comparison_regressed(found, 0.10));
-    free_pair(&pair);
+    sp_comparison_free(&pair);
 }
 
 static void a_disturbed_machine_is_no_regression(void)
 {
     for (uint64_t seed = 1; seed <= 20; seed++) {
-        struct pair pair;
+        struct sp_comparison pair;
         const struct sp_comparison *found =
             compare(&pair, (struct variant){0}, (struct variant){.stretched = 0.25}, true, seed);
         CU_ASSERT(sp_change_delta(&found->run) > 0.2 * found->run.time[SP_BEFORE]);
         CU_ASSERT(!sp_comparison_regressed(found, 0.10));
-        free_pair(&pair);
+        sp_comparison_free(&pair);
     }
 }
 
-UNIT_MAIN(UNIT(a_doubled_time_is_never_noise), UNIT(a_slower_kernel_on_the_critical_path_is_still_the_kernel),
+/* Each run has a speed of its own, which its tasks do not show. */
+static void add_series(struct sp_comparison *comparison, enum sp_side which, double slowness, uint64_t *seed)
+{
+    for (int run = 0; run < 5; run++) {
+        double drift = slowness + 0.2 * unit_uniform(seed);
+        add_run(comparison, which, &(struct variant){.large = drift, .small = drift}, false, seed);
+    }
+}
+
+static void repeats_tell_drift_from_change(void)
+{
+    int alarms = 0, kernel_alarms = 0, found = 0;
+    for (uint64_t seed = 1; seed <= 200; seed++) {
+        for (int slower = 0; slower <= 1; slower++) {
+            uint64_t state = 1000 * seed;
+            struct sp_comparison series = {0};
+            add_series(&series, SP_BEFORE, 0, &state);
+            add_series(&series, SP_AFTER, 0.25 * slower, &state);
+            REQUIRE(sp_comparison_judge(&series) == 0);
+            *(slower ? &found : &alarms) += series.run.significant;
+            SP_EACH (kernel, series.changes[SP_BY_KERNEL])
+                kernel_alarms += !slower && kernel->significant;
+            sp_comparison_free(&series);
+        }
+    }
+    CU_ASSERT(alarms <= 16 && kernel_alarms <= 10);
+    CU_ASSERT(found >= 195);
+}
+
+static void a_kernel_that_some_runs_lack_took_no_time_in_them(void)
+{
+    uint64_t seed = 1;
+    struct sp_comparison series = {0};
+    for (int run = 0; run < 4; run++) {
+        add_run(&series, SP_BEFORE, &(struct variant){0}, true, &seed);
+        add_run(&series, SP_AFTER, &(struct variant){.panel = run == 2 ? 40 * MILLISECOND : 0}, true, &seed);
+    }
+    REQUIRE(sp_comparison_judge(&series) == 0);
+    const struct sp_change *panel = series.changes[SP_BY_KERNEL].items;
+    CU_ASSERT_STRING_EQUAL(panel->name, "panel");
+    CU_ASSERT_DOUBLE_EQUAL(panel->time[SP_AFTER], 3 * 0.040 / 4, 1e-9);
+    CU_ASSERT(panel->samples[SP_BEFORE].count == 4 && !panel->significant);
+    sp_comparison_free(&series);
+}
+
+UNIT_MAIN(UNIT(repeats_tell_drift_from_change), UNIT(a_kernel_that_some_runs_lack_took_no_time_in_them),
+          UNIT(a_doubled_time_is_never_noise), UNIT(a_slower_kernel_on_the_critical_path_is_still_the_kernel),
           UNIT(a_disturbed_machine_is_no_regression),
           UNIT(a_slower_kernel_comes_first_with_its_size_and_region),
           UNIT(a_slower_kernel_in_a_chain_is_still_the_kernel),

@@ -1,4 +1,7 @@
-/* What changed between two runs, and whether it is more than noise. docs/diff.md defines each figure. */
+/*
+ * What changed between two runs or series of runs, and whether it is more than noise. docs/diff.md defines
+ * each figure. Add the runs one at a time to a zeroed comparison, and then judge it.
+ */
 #ifndef SP_ANALYSIS_COMPARE_COMPARISON_H
 #define SP_ANALYSIS_COMPARE_COMPARISON_H
 
@@ -10,21 +13,20 @@ enum sp_side {
     SP_SIDES
 };
 
-struct sp_compared_run {
-    const struct sp_profile *profile;
-    const struct sp_analysis *analysis; /* or NULL */
-};
-
+/* A time on both sides. */
 struct sp_change {
     const char *name;
-    uint32_t region; /* of a region: its index in the comparison's `names` */
-    uint64_t bytes;  /* of a data size */
-    double time[SP_SIDES];
+    uint32_t region;                   /* of a region: its index in the comparison's `names` */
+    uint64_t bytes;                    /* of a data size */
+    double time[SP_SIDES];             /* the mean over the side's runs, as are the next two */
     struct sp_moments tasks[SP_SIDES]; /* of a kernel or a data size */
     double task_time[SP_SIDES];        /* of a region */
-    double noise;                      /* a smaller difference in time is no change */
+    struct sp_moments samples[SP_SIDES], task_samples[SP_SIDES]; /* `time` and `task_time`, run by run */
+    double noise;                                                /* a smaller difference is no change */
     bool significant;
 };
+
+typedef SP_ARRAY(struct sp_change) sp_changes;
 
 static inline double sp_change_delta(const struct sp_change *change)
 {
@@ -53,25 +55,43 @@ struct sp_differing_setting {
     const char *name, *value[SP_SIDES]; /* NULL where it is not set */
 };
 
-struct sp_comparison {
-    bool traced; /* both runs are: the run's time is the makespan, not the wall time */
-    bool complete[SP_SIDES], has_tasks[SP_SIDES];
-    struct sp_change run;
-    double factors[SP_FACTORS]; /* add up to the run's delta */
-    enum sp_factor main_factor;
-    SP_ARRAY(struct sp_change) changes[SP_CHANGE_KINDS]; /* the largest loss first */
-    SP_ARRAY(struct sp_differing_setting) settings;
-    struct sp_profile names; /* where the kernels and regions of both runs meet; it owns the texts */
+struct sp_compared_side {
+    size_t runs, left_out; /* the caller counts the second: the runs of a series that failed */
+    size_t incomplete, untraced, undetailed, taskless; /* among `runs` */
+    bool knows_settings;
+    double workers;
 };
 
-/* Gives 0 or -ENOMEM. Free the comparison in either case. */
-int sp_compare(struct sp_comparison *comparison, const struct sp_compared_run runs[SP_SIDES]);
+static inline bool sp_side_is_complete(const struct sp_compared_side *side)
+{
+    return !side->incomplete && !side->left_out;
+}
+
+struct sp_comparison {
+    struct sp_compared_side sides[SP_SIDES];
+    bool traced;   /* every run is: the run's time is the makespan, not the wall time */
+    bool repeated; /* a side has several runs, so the noise is measured; else it is a guess */
+    struct sp_change run;
+    struct sp_change work;      /* all kernels together */
+    double factors[SP_FACTORS]; /* add up to the run's delta */
+    enum sp_factor main_factor;
+    sp_changes changes[SP_CHANGE_KINDS]; /* the largest loss first */
+    SP_ARRAY(struct sp_differing_setting) settings;
+    struct sp_profile names; /* where the kernels and regions of all runs meet; it owns the texts */
+
+    /* Until every run is there, it is open which of them are to be compared. */
+    struct sp_change wall, states[SP_WORKER_STATES + 1], causes[SP_CAUSES];
+    struct sp_change undetailed_scheduling;
+    struct sp_map size_index;
+};
+
+/* These give 0 or -ENOMEM. Each side needs a run. Nothing of a run is kept; its analysis may be NULL. */
+int sp_comparison_add(struct sp_comparison *comparison, enum sp_side which, const struct sp_profile *profile,
+                      const struct sp_analysis *analysis);
+int sp_comparison_judge(struct sp_comparison *comparison);
 void sp_comparison_free(struct sp_comparison *comparison);
 
 /* Whether the run's time grew by more than this share, and by more than noise. */
 bool sp_comparison_regressed(const struct sp_comparison *comparison, double share);
-
-/* For sp_compare. */
-int sp_compare_settings(struct sp_comparison *comparison, const struct sp_compared_run runs[SP_SIDES]);
 
 #endif

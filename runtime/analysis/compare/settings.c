@@ -1,5 +1,5 @@
-/* The settings in which two runs differ. A run's first rank speaks for it. */
-#include "analysis/compare/comparison.h"
+/* The settings in which two sides differ. The first rank of a side's first run speaks for it. */
+#include "analysis/compare/steps.h"
 
 #include <stdio.h>
 #include <string.h>
@@ -7,32 +7,31 @@
 /* These say where a run's files go, and so differ between any two runs that are kept. */
 static const char *const places[] = {"STARPROF_OUTPUT", "STARPU_FXT_PREFIX", "STARPROF_JOB"};
 
-static void add(struct sp_comparison *comparison, const char *name, const char *before, const char *after)
+/* The first rows, which an import knows too. */
+enum {
+    COUNTS = 2
+};
+
+static void add(struct sp_comparison *comparison, enum sp_side which, const char *name, const char *value)
 {
-    if (before && after ? strcmp(before, after) == 0 : before == after)
-        return;
-    struct sp_differing_setting *setting = sp_array_push(&comparison->settings);
     struct sp_profile *names = &comparison->names;
-    if (setting)
-        *setting = (struct sp_differing_setting){
-            sp_profile_text(names, name), {sp_profile_text(names, before), sp_profile_text(names, after)}};
-    names->failed |= !setting;
+    struct sp_differing_setting *found = NULL;
+    name = sp_profile_text(names, name);
+    SP_EACH (setting, comparison->settings)
+        found = setting->name == name ? setting : found;
+    found = found ? found : sp_array_push(&comparison->settings);
+    names->failed |= !found;
+    if (found) {
+        found->name = name;
+        found->value[which] = sp_profile_text(names, value);
+    }
 }
 
-static void add_count(struct sp_comparison *comparison, const char *name, size_t before, size_t after)
+static void add_count(struct sp_comparison *comparison, enum sp_side which, const char *name, size_t count)
 {
-    char texts[SP_SIDES][24];
-    snprintf(texts[SP_BEFORE], sizeof texts[0], "%zu", before);
-    snprintf(texts[SP_AFTER], sizeof texts[0], "%zu", after);
-    add(comparison, name, texts[SP_BEFORE], texts[SP_AFTER]);
-}
-
-static const char *value_of(const struct sp_rank *rank, const char *name)
-{
-    SP_EACH (setting, rank->settings)
-        if (strcmp(setting->name, name) == 0)
-            return setting->value;
-    return NULL;
+    char text[24];
+    snprintf(text, sizeof text, "%zu", count);
+    add(comparison, which, name, text);
 }
 
 static bool is_place(const char *name)
@@ -43,30 +42,34 @@ static bool is_place(const char *name)
     return false;
 }
 
-/* An import does not, and a setting that is unknown must not pass for one that is not set. */
-static bool knows_settings(const struct sp_profile *profile)
+void sp_settings_gather(struct sp_comparison *comparison, enum sp_side which,
+                        const struct sp_profile *profile)
 {
-    return profile->ranks.count && profile->ranks.items->host;
+    add_count(comparison, which, "ranks", profile->ranks.count);
+    add_count(comparison, which, "workers", profile->workers.count);
+    /* An import knows no more, and a setting that is unknown must not pass for one that is not set. */
+    const struct sp_rank *rank = profile->ranks.items;
+    if (!profile->ranks.count || !rank->host)
+        return;
+    comparison->sides[which].knows_settings = true;
+    add(comparison, which, "command", rank->command);
+    add(comparison, which, "host", rank->host);
+    add(comparison, which, "topology", rank->topology);
+    add(comparison, which, "starpu_version", rank->starpu_version);
+    add(comparison, which, "scheduler", rank->scheduler);
+    SP_EACH (setting, rank->settings)
+        if (!is_place(setting->name))
+            add(comparison, which, setting->name, setting->value);
 }
 
-int sp_compare_settings(struct sp_comparison *comparison, const struct sp_compared_run runs[SP_SIDES])
+void sp_settings_keep_differing(struct sp_comparison *comparison)
 {
-    const struct sp_profile *first = runs[SP_BEFORE].profile, *second = runs[SP_AFTER].profile;
-    add_count(comparison, "ranks", first->ranks.count, second->ranks.count);
-    add_count(comparison, "workers", first->workers.count, second->workers.count);
-    if (knows_settings(first) && knows_settings(second)) {
-        const struct sp_rank *before = first->ranks.items, *after = second->ranks.items;
-        add(comparison, "command", before->command, after->command);
-        add(comparison, "host", before->host, after->host);
-        add(comparison, "topology", before->topology, after->topology);
-        add(comparison, "starpu_version", before->starpu_version, after->starpu_version);
-        add(comparison, "scheduler", before->scheduler, after->scheduler);
-        SP_EACH (setting, before->settings)
-            if (!is_place(setting->name))
-                add(comparison, setting->name, setting->value, value_of(after, setting->name));
-        SP_EACH (setting, after->settings)
-            if (!is_place(setting->name) && !value_of(before, setting->name))
-                add(comparison, setting->name, NULL, setting->value);
-    }
-    return comparison->names.failed ? -ENOMEM : 0;
+    if (!comparison->sides[SP_BEFORE].knows_settings || !comparison->sides[SP_AFTER].knows_settings)
+        comparison->settings.count = COUNTS;
+    size_t kept = 0;
+    /* Equal texts have one address, since the names intern them. */
+    SP_EACH (setting, comparison->settings)
+        if (setting->value[SP_BEFORE] != setting->value[SP_AFTER])
+            comparison->settings.items[kept++] = *setting;
+    comparison->settings.count = kept;
 }

@@ -1,6 +1,8 @@
 #include "cli/answer.h"
 
+#include "cli/narrowing.h"
 #include "report/comparison.h"
+#include "store/series.h"
 
 #include <math.h>
 
@@ -15,18 +17,54 @@ static int read_limit(const struct sp_arguments *arguments, double *percent)
     return SP_EXIT_OK;
 }
 
-/* Frees the trace once it is analysed, so that only one is in memory at a time. */
-static int load(struct sp_compared_run *compared, struct sp_run *run, struct sp_analysis *analysis,
-                const char *path)
+static int add_run(struct sp_comparison *comparison, enum sp_side which, const struct sp_run *run)
 {
-    if (sp_cli_load(run, path, SP_TRACE_IF_STORED))
-        return SP_EXIT_BAD_INPUT;
-    *compared = (struct sp_compared_run){&run->profile, run->traced ? analysis : NULL};
+    struct sp_analysis analysis = {0};
     sp_progress_begin("Analysing the trace");
-    int failed = run->traced && sp_analyse(analysis, &run->profile, &run->trace);
-    sp_progress_end();
-    sp_trace_free(&run->trace);
-    return failed ? sp_cli_fail("there is not enough memory to analyse %s", path) : SP_EXIT_OK;
+    int status = run->traced ? sp_analyse(&analysis, &run->profile, &run->trace) : 0;
+    status =
+        status ? status : sp_comparison_add(comparison, which, &run->profile, run->traced ? &analysis : NULL);
+    sp_analysis_free(&analysis);
+    return status ? sp_cli_fail("there is not enough memory to analyse %s", run->folder) : SP_EXIT_OK;
+}
+
+/* Only one run is in memory at a time. */
+static int add_series(struct sp_comparison *comparison, enum sp_side which, const sp_series *series,
+                      const struct sp_arguments *arguments)
+{
+    int status = SP_EXIT_OK;
+    SP_EACH (member, *series) {
+        struct sp_run run = {0};
+        if (!status && !member->failed)
+            status = sp_cli_load_part(&run, arguments, member->folder, SP_TRACE_IF_STORED);
+        if (!status && sp_run_is_complete(&run))
+            status = add_run(comparison, which, &run);
+        else
+            comparison->sides[which].left_out++;
+        sp_run_free(&run);
+    }
+    return status;
+}
+
+static int add_side(struct sp_comparison *comparison, enum sp_side which,
+                    const struct sp_arguments *arguments)
+{
+    const char *path = arguments->operands[which];
+    struct sp_compared_side *side = &comparison->sides[which];
+    struct sp_run run = {0};
+    sp_series series = {0};
+    int status = sp_series_find(&series, path) ? sp_cli_fail("there is not enough memory")
+                                               : add_series(comparison, which, &series, arguments);
+    /* Of a series in which every run failed, the newest still shows how far it came. */
+    if (!status && !side->runs) {
+        status = sp_cli_load_part(&run, arguments, path, SP_TRACE_IF_STORED);
+        status = status ? status : add_run(comparison, which, &run);
+        side->incomplete = side->incomplete || side->left_out;
+        side->left_out -= side->left_out > 0;
+    }
+    sp_run_free(&run);
+    sp_series_free(&series);
+    return status;
 }
 
 static int print(const struct sp_comparison *comparison, bool json)
@@ -41,11 +79,14 @@ static int print(const struct sp_comparison *comparison, bool json)
 /* A run that was killed, or measured nothing, must not pass for a fast one. NULL if it can be judged. */
 static const char *flaw_of(const struct sp_comparison *comparison, int which)
 {
-    if (!comparison->complete[which])
+    const struct sp_compared_side *sides = comparison->sides;
+    if (sides[which].incomplete)
         return "the run is incomplete";
+    if (sides[which].left_out)
+        return "a run of the series failed, or is incomplete";
     if (!(comparison->run.time[which] > 0))
         return "it measured no time";
-    if (!comparison->has_tasks[which] && comparison->has_tasks[!which])
+    if (sides[which].taskless && !sides[!which].taskless)
         return "it measured no task, unlike the other run";
     return NULL;
 }
@@ -59,47 +100,40 @@ static int check(const struct sp_comparison *comparison, char *const *paths, dou
                                flaw_of(comparison, which));
     if (!sp_comparison_regressed(comparison, percent / 100))
         return SP_EXIT_OK;
-    sp_message("regression: the %s grew by %s, and the limit is %g%%",
-               comparison->traced ? "makespan" : "wall time",
+    sp_message("regression: the %s grew by %s, and the limit is %g%%", sp_measure_name(comparison->traced),
                sp_shown(SP_UNIT_SHARE, sp_change_delta(run) / run->time[SP_BEFORE]).text, percent);
     return SP_EXIT_CHECK_FAILED;
 }
 
 static int diff(const struct sp_arguments *arguments)
 {
-    struct sp_run runs[SP_SIDES] = {0};
-    struct sp_analysis analyses[SP_SIDES] = {0};
-    struct sp_compared_run compared[SP_SIDES];
     struct sp_comparison comparison = {0};
     double percent = NAN;
     bool json;
     int status = sp_cli_wants_json(arguments, &json);
     status = status ? status : read_limit(arguments, &percent);
-    for (int which = 0; !status && which < SP_SIDES; which++)
-        status = load(&compared[which], &runs[which], &analyses[which], arguments->operands[which]);
-    if (!status && sp_compare(&comparison, compared))
+    for (enum sp_side which = 0; !status && which < SP_SIDES; which++)
+        status = add_side(&comparison, which, arguments);
+    if (!status && sp_comparison_judge(&comparison))
         status = sp_cli_fail("there is not enough memory");
     status = status ? status : print(&comparison, json);
     if (!status && !isnan(percent))
         status = check(&comparison, arguments->operands, percent);
 
     sp_comparison_free(&comparison);
-    for (int which = 0; which < SP_SIDES; which++) {
-        sp_analysis_free(&analyses[which]);
-        sp_run_free(&runs[which]);
-    }
     return status;
 }
 
 const struct sp_command sp_command_diff = {
     .name = "diff",
-    .usage = "BEFORE AFTER [--fail-above PERCENT] [--format text|json]",
-    .summary = "compare two runs, and rank what changed by the time lost",
+    .usage = "BEFORE AFTER [--fail-above PERCENT] [OPTION]...",
+    .summary = "compare two runs or series, and rank what changed by the time lost",
     .description =
         "Says whether the kernels or the schedule got worse, ranks the changes by kernel, data size, "
         "region and idle cause, tells them from noise, and lists the settings that differ.\n"
-        "BEFORE and AFTER are folders of profiles, or runs in one, as DIR/run-N. Data sizes and idle "
-        "causes need a trace of both.",
+        "BEFORE and AFTER are folders of profiles, or runs in one, as DIR/run-N. A folder whose newest run "
+        "is from run --repeat stands for that whole series, and the noise is then measured; with single runs "
+        "it can only be guessed. Data sizes and idle causes need a trace of every run.",
     .example = "starprof diff before after\n"
                "starprof diff profile/run-1 profile/run-2 --fail-above 10",
     .options =
@@ -108,6 +142,7 @@ const struct sp_command sp_command_diff = {
              "Exit with 1 if the run's time grew by more than this, and by more than noise. The time is the "
              "makespan if both runs have a trace, else the wall time."},
             {"format", 0, "FORMAT", "text or json. Default: text."},
+            SP_NARROWING_OPTIONS,
             {0}},
     .min_operands = 2,
     .max_operands = 2,

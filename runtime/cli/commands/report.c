@@ -2,6 +2,7 @@
 
 #include "analysis/diagnosis/analysis.h"
 #include "base/text.h"
+#include "cli/commands/sweep.h"
 #include "cli/narrowing.h"
 #include "report/after_run.h"
 #include "report/html/html.h"
@@ -180,12 +181,29 @@ static int read_request(const struct sp_arguments *arguments, struct request *re
     return SP_EXIT_OK;
 }
 
+static int report_sweep(const struct sp_arguments *arguments, const struct request *request)
+{
+    bool wants_run = request->format == FORMAT_HTML;
+    SP_EACH (option, arguments->options)
+        wants_run |= strcmp(option->name, "format") != 0 && strcmp(option->name, "output") != 0;
+    if (wants_run)
+        return sp_cli_fail("%s holds a sweep, which is one table in text, json or csv; for more, give the "
+                           "folder of one configuration",
+                           arguments->operands[0]);
+    enum sp_sweep_format format = request->format == FORMAT_JSON  ? SP_SWEEP_JSON
+                                  : request->format == FORMAT_CSV ? SP_SWEEP_CSV
+                                                                  : SP_SWEEP_TEXT;
+    return sp_cli_report_sweep(arguments->operands[0], format, request->output);
+}
+
 static int report(const struct sp_arguments *arguments)
 {
     struct sp_run run = {0};
     struct request request = {.run = &run};
     unsigned sections = 0;
     int status = read_request(arguments, &request, &sections);
+    if (!status && sp_cli_is_sweep(arguments->operands[0]))
+        return report_sweep(arguments, &request);
     bool spares_trace = sections && !(sections & SP_SECTION_DIAGNOSIS) && request.format != FORMAT_JSON &&
                         request.format != FORMAT_HTML;
     if (!status)
@@ -226,7 +244,7 @@ const struct sp_command sp_command_report = {
     .description =
         "Prints the newest run stored in DIR, with its ranks merged. For an earlier run, give its own "
         "folder, DIR/run-N. The text is what the run printed. A run with a trace also gets a "
-        "diagnosis.\n"
+        "diagnosis. The folder of a sweep gives its table.\n"
         "A CSV file holds one table: the kernels, or the one that --table names. To get every table, "
         "give -o a folder.",
     .example = "starprof report profile\n"

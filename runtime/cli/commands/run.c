@@ -1,12 +1,14 @@
+#include "analysis/compare/statistics.h"
 #include "base/text.h"
 #include "cli/commands/report.h"
 #include "cli/fxt.h"
-#include "cli/measure.h"
 #include "cli/process.h"
+#include "cli/repeat.h"
 #include "config.h"
 #include "store/journal.h"
 
 #include <fcntl.h>
+#include <math.h>
 #include <signal.h>
 #include <string.h>
 #include <sys/wait.h>
@@ -57,6 +59,90 @@ static void finish_run(const char *folder, const struct sp_measuring *plan)
         convert_fxt(folder, &plan->launch);
 }
 
+static void finish_runs(const struct sp_measured *outcome, const struct sp_measuring *plan)
+{
+    /* Whatever becomes of the report, the exit status is the program's. */
+    signal(SIGPIPE, SIG_IGN);
+    signal(SIGXFSZ, SIG_IGN);
+    if (outcome->without_starpu)
+        sp_message(
+            "no StarPU ran, so nothing was measured: %s did not start a shared StarPU " SP_STARPU_SERIES
+            " on this host, or did so with the environment cleared",
+            plan->program[0]);
+    SP_EACH (folder, outcome->folders)
+        finish_run(*folder, plan);
+}
+
+/* This and run_series give a status as waitpid has it. */
+static int run_once(const struct sp_measuring *plan)
+{
+    struct sp_measured outcome;
+    struct sp_error error;
+    if (sp_measure_program(&outcome, plan, &error))
+        sp_message("%s", error.text);
+    finish_runs(&outcome, plan);
+    sp_measured_free(&outcome);
+    return outcome.wait_status;
+}
+
+/* NAN unless the run is whole. */
+static double wall_time_of(const char *folder)
+{
+    struct sp_run run;
+    struct sp_error unused;
+    double wall = NAN;
+    if (!sp_run_load(&run, folder, SP_TRACE_IF_INCOMPLETE, &unused) && sp_run_is_complete(&run))
+        SP_EACH (rank, run.profile.ranks)
+            wall = fmax(wall, rank->wall);
+    sp_run_free(&run);
+    return wall;
+}
+
+/* Why the series cannot go on after a repetition that took that long, or NULL. */
+static const char *obstacle_after(const struct sp_measured *outcome, const char *member, double wall)
+{
+    if (sp_process_stop_request())
+        return "it was interrupted";
+    if (outcome->wait_status)
+        return "the program failed";
+    return !member ? "no run was stored there" : isnan(wall) ? "that run is incomplete" : NULL;
+}
+
+/* Only the last repetition's report is printed. */
+static int run_series(const struct sp_measuring *plan, size_t repeats)
+{
+    struct sp_job series = sp_job_unique();
+    struct sp_moments walls = {0};
+    const char *obstacle = NULL;
+    int ending = 0;
+    for (size_t number = 1; !obstacle && number <= repeats; number++) {
+        struct sp_measured outcome;
+        struct sp_error error;
+        char *member;
+        int status = sp_measure_repetition(&outcome, &member, plan, &series, &error);
+        double wall = member ? wall_time_of(member) : NAN;
+        obstacle = status ? error.text : obstacle_after(&outcome, member, wall);
+        ending = outcome.wait_status;
+        if (!obstacle) {
+            sp_moments_add(&walls, wall);
+            sp_message("run %zu of %zu: %s of wall time", number, repeats,
+                       sp_shown(SP_UNIT_SECONDS, wall).text);
+        }
+        if (obstacle || number == repeats)
+            finish_runs(&outcome, plan);
+        if (obstacle)
+            sp_message("the series in %s stops at run %zu of %zu: %s", plan->directory, number, repeats,
+                       obstacle);
+        free(member);
+        sp_measured_free(&outcome);
+    }
+    if (!obstacle)
+        sp_message("a series of %zu runs is stored in %s; their mean wall time is %s +/- %s", repeats,
+                   plan->directory, sp_shown(SP_UNIT_SECONDS, walls.mean).text,
+                   sp_shown(SP_UNIT_SECONDS, sp_mean_margin(&walls)).text);
+    return ending ? ending : W_EXITCODE(0, sp_process_stop_request());
+}
+
 static int run(const struct sp_arguments *arguments)
 {
     struct sp_measuring plan = {
@@ -68,28 +154,17 @@ static int run(const struct sp_arguments *arguments)
     if (plan.fxt && !SP_HAVE_FXT)
         return sp_cli_fail("--fxt needs a StarPU with FxT, and this build's (" SP_STARPU_VERSION
                            ") has none; use --trace, which needs no FxT, or build with ./build.sh");
-    struct sp_measured outcome;
+    size_t repeats = 1;
     struct sp_error error;
-    if (sp_measure(&outcome, &plan, &error))
-        sp_message("%s", error.text);
-
-    /* Whatever becomes of the report, the exit status is the program's. */
-    signal(SIGPIPE, SIG_IGN);
-    signal(SIGXFSZ, SIG_IGN);
-    if (outcome.without_starpu)
-        sp_message(
-            "no StarPU ran, so nothing was measured: %s did not start a shared StarPU " SP_STARPU_SERIES
-            " on this host, or did so with the environment cleared",
-            plan.program[0]);
-    SP_EACH (folder, outcome.folders)
-        finish_run(*folder, &plan);
-    sp_measured_free(&outcome);
-    return sp_process_end_like(outcome.wait_status);
+    if (sp_read_repeats(sp_cli_option(arguments, "repeat"), &repeats, &error) ||
+        (repeats > 1 && sp_repeating_begin(&plan.launch, "run --repeat N -o DIR", &error)))
+        return sp_cli_fail("%s", error.text);
+    return sp_process_end_like(repeats > 1 ? run_series(&plan, repeats) : run_once(&plan));
 }
 
 const struct sp_command sp_command_run = {
     .name = "run",
-    .usage = "[-o DIR] [--trace] [--fxt] -- PROGRAM ARGS...",
+    .usage = "[-o DIR] [--trace] [--fxt] [--repeat N] -- PROGRAM ARGS...",
     .summary = "profile a StarPU program, with no rebuild",
     .description =
         "Runs the program with libstarprof preloaded, stores its profile as a new run in DIR, and prints the "
@@ -99,6 +174,7 @@ const struct sp_command sp_command_run = {
         "The program may be a script that starts StarPU programs: each gets a run of its own. With MPI, put "
         "starprof after the launcher, and give a DIR that all nodes share.",
     .example = "starprof run -- ./solver -n 4000\n"
+               "starprof run --repeat 5 -o before -- ./solver\n"
                "mpirun -np 4 starprof run --trace -o profile -- ./solver",
     .options =
         (const struct sp_option[]){
@@ -107,6 +183,10 @@ const struct sp_command sp_command_run = {
             {"trace", 0, NULL, "Also record every task, for the diagnosis, export, view and predict."},
             {"fxt", 0, NULL,
              "Also collect FxT's trace into the run, and convert it. Needs a StarPU with FxT."},
+            {"repeat", 0, "N",
+             "Run it N times, and store a series from which diff measures the noise. Stops at the first "
+             "failure. "
+             "With MPI, the program is: mpirun -np 4 starprof run -- ./solver"},
             {0}},
     .min_operands = 1,
     .max_operands = SIZE_MAX,
