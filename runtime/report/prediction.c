@@ -4,9 +4,6 @@
 
 #include <math.h>
 
-/* A replay further than this from the run shows that the model misses something. */
-#define POOR_FIT 0.10
-
 enum {
     MOST_LIMITS = 5
 };
@@ -19,7 +16,7 @@ static size_t list_limits(const struct sp_prediction_report *report, const char 
     limits[count++] =
         "The replay keeps each task's recorded time: it ignores memory bandwidth, shared caches "
         "and cores, changed transfers, and tasks pinned to a worker.";
-    if (fabs(report->replay.makespan - analysis->makespan) > POOR_FIT * analysis->makespan)
+    if (fabs(report->replay.makespan - analysis->makespan) > SP_POOR_FIT * analysis->makespan)
         limits[count++] = "The replay of the run as it was misses its makespan by more than 10%, so what it "
                           "ignores matters here: see the run's diagnosis.";
     if (!analysis->details_known)

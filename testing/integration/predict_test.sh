@@ -41,8 +41,8 @@ test_the_scaling_table() {
     lacks out '^Scaling'
 }
 
-# Four tasks of 10 ms ran in turn, though there were two workers. The replay runs two at once, and keeps 1 ms
-# of the last one's delay: that gain is not the kernel's.
+# Four tasks of 10 ms ran in turn, though there were two workers. The replay starts the last one at once:
+# that gain is not the kernel's.
 test_a_gain_is_measured_against_the_replay() {
     local i
     for i in 0 1 2 3; do
@@ -50,7 +50,7 @@ test_a_gain_is_measured_against_the_replay() {
     done >tasks.rec
     run starprof import tasks.rec -o profile
     run starprof predict profile --speedup work=2
-    has out "11.0 ms, 1.91 times as fast as the replay's 21.0 ms"
+    has out "15.0 ms, 2.00 times as fast as the replay's 30.0 ms"
     has out 'misses its makespan'
 }
 

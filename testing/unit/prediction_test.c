@@ -13,7 +13,8 @@ static double predict(struct synthetic *run, size_t workers, double speedup)
     const double speedups[] = {speedup, 1, 1, 1};
     sp_analysis_free(&run->analysis);
     REQUIRE(sp_plan_build(&plan, &synthetic_analyse(run)->schedule, &run->profile, &run->trace) == 0);
-    REQUIRE(sp_predict(&prediction, &plan, &(struct sp_scenario){workers, speedups}) == 0);
+    REQUIRE(sp_predict(&prediction, &plan, &(struct sp_scenario){.workers = workers, .speedups = speedups}) ==
+            0);
     sp_plan_free(&plan);
     return 1e3 * prediction.makespan;
 }
@@ -138,7 +139,7 @@ static void scaling_has_the_run_and_ends_where_workers_stop_helping(void)
     struct sp_plan plan;
     struct sp_scaling scaling;
     REQUIRE(sp_plan_build(&plan, &synthetic_analyse(&run)->schedule, &run.profile, &run.trace) == 0);
-    REQUIRE(sp_predict_scaling(&scaling, &plan, NULL) == 0);
+    REQUIRE(sp_predict_scaling(&scaling, &plan, (struct sp_scenario){0}) == 0);
     const size_t workers[] = {1, 2, 3, 4, 8, 16, 32};
     REQUIRE(scaling.count == SP_LENGTH(workers));
     for (size_t i = 0; i < scaling.count; i++) {

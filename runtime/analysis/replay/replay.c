@@ -1,252 +1,353 @@
-/* Replays a plan, event by event. A free worker takes the ready task that started first in the run. */
-#include "analysis/replay/prediction.h"
-#include "base/clock.h"
+/*
+ * Replays a plan, event by event. A kernel's end is known as soon as a worker takes it, and a thread's calls
+ * are known up to its next wait, so most needs are met ahead of time and take no event.
+ */
+#include "analysis/replay/state.h"
 
-/* Of the events at one instant, tasks become ready before a worker chooses. */
-enum event_kind {
-    NODE_DUE,
-    KERNEL_ENDED, /* on a rank */
-    WORKER_FREE   /* in a pool */
-};
-
-struct heap {
-    SP_ARRAY(struct sp_pair) pairs;
-};
-
-struct pool {
-    struct heap ready;
-    size_t idle;
-};
-
-struct rank {
-    uint32_t ended;
-    const struct sp_plan_quota *quota, *quotas_end;
-};
-
-struct node {
-    int64_t unblocked;
-    uint32_t needs;
-};
-
-struct replay {
-    const struct sp_plan *plan;
-    const struct sp_task *tasks;
-    const double *speedups;
-    struct heap events;
-    struct node *nodes;
-    struct pool *pools;
-    struct rank *ranks;
-    int64_t now, makespan, work;
-    bool failed;
-};
-
-static bool precedes(struct sp_pair a, struct sp_pair b)
-{
-    return a.key != b.key ? a.key < b.key : a.value < b.value;
-}
-
-static void push(struct replay *replay, struct heap *heap, struct sp_pair pair)
-{
-    if (sp_array_reserve(&heap->pairs, heap->pairs.count + 1)) {
-        replay->failed = true;
-        return;
-    }
-    struct sp_pair *pairs = heap->pairs.items;
-    size_t at = heap->pairs.count++;
-    for (; at && precedes(pair, pairs[(at - 1) / 2]); at = (at - 1) / 2)
-        pairs[at] = pairs[(at - 1) / 2];
-    pairs[at] = pair;
-}
-
-static struct sp_pair pop(struct heap *heap)
-{
-    size_t count = --heap->pairs.count, at = 0;
-    struct sp_pair *pairs = heap->pairs.items, first = pairs[0], last = pairs[count];
-    for (size_t child; (child = 2 * at + 1) < count; at = child) {
-        child += child + 1 < count && precedes(pairs[child + 1], pairs[child]);
-        if (!precedes(pairs[child], last))
-            break;
-        pairs[at] = pairs[child];
-    }
-    pairs[at] = last;
-    return first;
-}
-
-static void schedule(struct replay *replay, int64_t time, enum event_kind kind, uint32_t subject)
-{
-    push(replay, &replay->events, (struct sp_pair){time, (int64_t)sp_map_pair(kind, subject)});
-}
+/* A thread that runs ahead stops once it has added this many events, so that their heap stays small. */
+#define MOST_EVENTS_AHEAD 8
 
 /* One of the node's needs is met at `time`, which may lie ahead. */
-static void meet_need(struct replay *replay, uint32_t index, int64_t time)
+static inline void meet_need(struct sp_replay *replay, uint32_t index, int64_t time)
 {
-    struct node *node = &replay->nodes[index];
-    if (!node->needs)
+    struct sp_node_state *state = &replay->states[index];
+    if (!state->needs)
         return;
-    node->unblocked = sp_later(node->unblocked, time);
-    if (!--node->needs)
-        schedule(replay, sp_later(replay->now, node->unblocked + replay->plan->nodes.items[index].lag),
-                 NODE_DUE, index);
+    state->unblocked = sp_later(state->unblocked, time);
+    if (--state->needs)
+        return;
+    /* A task that commutes has its delay once it has the handles. */
+    int64_t delay =
+        replay->nodes[index].commutes ? 0 : sp_cost_of_delay(replay->plan, &replay->scenario, index);
+    sp_replay_schedule(replay, state->unblocked + delay, SP_NODE_DUE, index);
 }
 
-/* The thread goes on at its recorded pace, `shift` later than it did, up to its next wait. */
-static void run_thread(struct replay *replay, uint32_t from, int64_t shift)
+static bool is_skipped(const struct sp_scenario *scenario, const struct sp_plan_node *node)
 {
-    const struct sp_plan_node *nodes = replay->plan->nodes.items;
-    for (uint32_t at = from; at != SP_NONE; at = nodes[at].next) {
-        meet_need(replay, at, nodes[at].submit + shift);
-        if (at >= replay->plan->trace->tasks.count)
+    return (node->kind == SP_NODE_WAIT && scenario->no_waits) ||
+           (node->kind == SP_NODE_THROTTLE && scenario->no_throttle);
+}
+
+/* The rank's counts, if it has a limit on submission that no recorded wait stands for. */
+static struct sp_replay_rank *limited(const struct sp_replay *replay, uint32_t rank)
+{
+    bool applies =
+        rank != SP_NONE && replay->plan->limits.items[rank].is_set && !replay->scenario.no_throttle;
+    return applies ? &replay->ranks.items[rank] : NULL;
+}
+
+static int64_t in_flight(const struct sp_replay_rank *rank)
+{
+    return (int64_t)rank->submitted - rank->ended;
+}
+
+/* The thread makes its calls at their recorded pace, up to its next wait. The one at `at` is due at `time`.
+ */
+static void run_thread(struct sp_replay *replay, uint32_t index, int64_t time)
+{
+    const struct sp_plan *plan = replay->plan;
+    struct sp_replay_thread *thread = &replay->threads.items[index];
+    uint32_t rank = plan->threads.items[index].rank;
+    struct sp_replay_rank *counts = limited(replay, rank);
+    bool no_pauses = sp_has_no_pauses(&replay->scenario, rank);
+    for (size_t most = replay->events.count + MOST_EVENTS_AHEAD;;) {
+        const struct sp_plan_node *node = &replay->nodes[thread->at];
+        bool is_full =
+            counts && node->kind == SP_NODE_KERNEL && in_flight(counts) > plan->limits.items[rank].most;
+        if (time > replay->now && (is_full || replay->events.count >= most)) {
+            sp_replay_schedule(replay, time, SP_THREAD_GOES_ON, index);
             return;
+        }
+        if (is_full) {
+            thread->next_blocked = counts->first_blocked;
+            counts->first_blocked = index;
+            return;
+        }
+        if (counts)
+            counts->submitted += node->kind == SP_NODE_KERNEL;
+        if (!is_skipped(&replay->scenario, node)) {
+            meet_need(replay, thread->at, time);
+            if (node->kind >= SP_NODE_WAIT)
+                return;
+        }
+        if ((thread->at = node->next) == SP_NONE)
+            return;
+        time += sp_cost_of_call(&replay->scenario, &replay->nodes[thread->at], no_pauses);
     }
+}
+
+static void resume_thread(struct sp_replay *replay, uint32_t thread, uint32_t at)
+{
+    replay->threads.items[thread].at = at;
+    bool no_pauses = sp_has_no_pauses(&replay->scenario, replay->plan->threads.items[thread].rank);
+    if (at != SP_NONE)
+        run_thread(replay, thread,
+                   replay->now + sp_cost_of_call(&replay->scenario, &replay->nodes[at], no_pauses));
+}
+
+static struct sp_replay_rank *rank_of(const struct sp_replay *replay, uint32_t task)
+{
+    return &replay->ranks
+                .items[replay->plan->pools.items[sp_replay_pool_of(replay, task) - replay->pools.items].rank];
 }
 
 /* What a task submitted while it ran moves with its speed, and what its callback did with its end. */
-static void run_task(struct replay *replay, uint32_t index, int64_t start, int64_t end)
+static void submit_children(struct sp_replay *replay, uint32_t index, int64_t start, int64_t end)
 {
-    const struct sp_plan *plan = replay->plan;
-    int64_t recorded = replay->tasks[index].end - replay->tasks[index].start;
-    for (uint32_t at = plan->nodes.items[index].first_child; at != SP_NONE; at = plan->nodes.items[at].next) {
-        int64_t offset = plan->nodes.items[at].submit;
+    const struct sp_task *task = &replay->plan->trace->tasks.items[index];
+    int64_t recorded = task->end - task->start;
+    for (uint32_t at = replay->nodes[index].first_child; at != SP_NONE; at = replay->nodes[at].next) {
+        int64_t offset = replay->nodes[at].gap;
+        if (replay->nodes[at].kind == SP_NODE_KERNEL)
+            rank_of(replay, at)->submitted++;
         meet_need(replay, at,
                   offset >= recorded
-                      ? end + offset - recorded
+                      ? end + sp_cost_capped(replay->scenario.no_after, offset - recorded)
                       : start + (int64_t)((double)offset / (double)recorded * (double)(end - start)));
     }
-    for (size_t i = plan->first_successor.items[index]; i < plan->first_successor.items[index + 1]; i++)
-        meet_need(replay, plan->successors.items[i], end);
 }
 
-static void dispatch(struct replay *replay, uint32_t pool_index)
+static inline void finish(struct sp_replay *replay, uint32_t index, int64_t start, int64_t end)
 {
-    struct pool *pool = &replay->pools[pool_index];
-    if (!pool->idle || !pool->ready.pairs.count)
+    const struct sp_plan_node *node = &replay->nodes[index];
+    if (node->first_child != SP_NONE)
+        submit_children(replay, index, start, end);
+    for (uint32_t at = node->first_successor; at < node[1].first_successor; at++)
+        meet_need(replay, replay->plan->successors.items[at], end);
+}
+
+void sp_replay_run(struct sp_replay *replay, uint32_t task, int64_t start, int64_t end)
+{
+    if (replay->nodes[task].kind == SP_NODE_REDUCTION) {
+        sp_replay_schedule(replay, end, SP_COMBINER_ENDS, task);
         return;
-    pool->idle--;
-    uint32_t index = (uint32_t)pop(&pool->ready).value, rank = replay->plan->pools.items[pool_index].rank;
-    int64_t start = replay->now + replay->plan->nodes.items[index].hold;
-    int64_t end = start + sp_kernel_ns(&replay->tasks[index], replay->speedups);
-    run_task(replay, index, start, end);
-    if (replay->ranks[rank].quota != replay->ranks[rank].quotas_end)
-        schedule(replay, end, KERNEL_ENDED, rank);
-    schedule(replay, end + replay->tasks[index].after, WORKER_FREE, pool_index);
-    replay->makespan = sp_later(replay->makespan, end);
-    replay->work += end - start;
+    }
+    if (replay->nodes[task].commutes)
+        sp_replay_schedule(replay, end, SP_HANDLES_FREE, task);
+    finish(replay, task, start, end);
 }
 
-static void node_due(struct replay *replay, uint32_t index)
+/*
+ * As in StarPU, a task takes its handles in one order, and keeps them while it waits for the next. It goes on
+ * from the role at `at`, which it keeps in `unblocked` meanwhile.
+ */
+static void take_handles(struct sp_replay *replay, uint32_t task, size_t at)
 {
-    const struct sp_plan *plan = replay->plan;
-    size_t tasks = plan->trace->tasks.count;
-    if (index >= tasks) {
-        run_thread(replay, plan->nodes.items[index].next, replay->now - plan->wait_ends.items[index - tasks]);
-    } else if (replay->tasks[index].kind != SP_TASK_EXECUTED) {
-        run_task(replay, index, replay->now, replay->now);
-    } else {
-        uint32_t pool = plan->pool_of_worker.items[replay->tasks[index].worker];
-        push(replay, &replay->pools[pool].ready, (struct sp_pair){replay->tasks[index].start, index});
-        dispatch(replay, pool);
+    const struct sp_trace *trace = replay->plan->trace;
+    for (; at < trace->roles.count && trace->roles.items[at].task == task; at++) {
+        struct sp_replay_group *group = &replay->groups.items[trace->roles.items[at].group];
+        if (trace->roles.items[at].kind != SP_ROLE_COMMUTES)
+            continue;
+        if (group->taken) {
+            replay->states[task] = (struct sp_node_state){.unblocked = (int64_t)at};
+            *(group->first ? &replay->states[group->last].link : &group->first) = task + 1;
+            group->last = task;
+            return;
+        }
+        group->taken = true;
+    }
+    int64_t lag = sp_cost_of_lag(&replay->scenario, &replay->nodes[task]);
+    sp_replay_schedule(replay, replay->now + lag, SP_TASK_READY, task);
+}
+
+static void free_handles(struct sp_replay *replay, uint32_t task)
+{
+    const struct sp_trace *trace = replay->plan->trace;
+    size_t at = replay->plan->first_role.items[task];
+    for (; at < trace->roles.count && trace->roles.items[at].task == task; at++) {
+        struct sp_replay_group *group = &replay->groups.items[trace->roles.items[at].group];
+        if (trace->roles.items[at].kind != SP_ROLE_COMMUTES)
+            continue;
+        group->taken = false;
+        if (!group->first)
+            continue;
+        uint32_t next = group->first - 1;
+        group->first = replay->states[next].link;
+        take_handles(replay, next, (size_t)replay->states[next].unblocked);
     }
 }
 
-static void meet_quotas(struct replay *replay, struct rank *rank)
+/* StarPU combines the copies in pairs, round by round. */
+static void begin_round(struct sp_replay *replay, uint32_t task, int64_t time)
+{
+    struct sp_replay_group *group = &replay->groups.items[replay->plan->first_role.items[task]];
+    group->round = group->copies / 2;
+    group->copies -= group->round;
+    for (uint32_t i = 0; i < group->round; i++)
+        sp_replay_schedule(replay, time, SP_TASK_READY, task);
+}
+
+/* Each worker that contributed has a copy, beside the handle. If only some did in the run, no more will. */
+static void begin_reduction(struct sp_replay *replay, uint32_t task)
+{
+    const struct sp_plan *plan = replay->plan;
+    const struct sp_plan_reduction *reduction = &plan->reductions.items[plan->first_role.items[task]];
+    const struct sp_replay_pool *pool = sp_replay_pool_of(replay, task);
+    int64_t recorded = (int64_t)plan->pools.items[pool - replay->pools.items].workers;
+    int64_t copies = sp_earlier(reduction->combiners, pool->workers);
+    if (reduction->combiners >= recorded)
+        copies = sp_earlier(sp_later(reduction->contributors, reduction->combiners),
+                            reduction->combiners - recorded + pool->workers);
+    replay->groups.items[plan->first_role.items[task]].copies = (uint32_t)copies + 1;
+    begin_round(replay, task, replay->now);
+}
+
+static void end_combiner(struct sp_replay *replay, uint32_t task)
+{
+    struct sp_replay_group *group = &replay->groups.items[replay->plan->first_role.items[task]];
+    if (--group->round)
+        return;
+    if (group->copies > 1)
+        begin_round(replay, task, replay->now + sp_cost_of_lag(&replay->scenario, &replay->nodes[task]));
+    else
+        finish(replay, task, replay->now, replay->now);
+}
+
+static void node_due(struct sp_replay *replay, uint32_t index)
+{
+    const struct sp_trace *trace = replay->plan->trace;
+    const struct sp_plan_node *node = &replay->nodes[index];
+    if (node->commutes)
+        take_handles(replay, index, replay->plan->first_role.items[index]);
+    else if (node->kind == SP_NODE_KERNEL)
+        sp_replay_offer(replay, index);
+    else if (node->kind == SP_NODE_REDUCTION)
+        begin_reduction(replay, index);
+    else if (index < trace->tasks.count)
+        finish(replay, index, replay->now, replay->now);
+    else
+        resume_thread(replay, trace->waits.items[index - trace->tasks.count].thread, node->next);
+}
+
+static void meet_quotas(struct sp_replay *replay, struct sp_replay_rank *rank)
 {
     for (; rank->quota != rank->quotas_end && rank->quota->tasks <= rank->ended; rank->quota++)
         meet_need(replay, rank->quota->node, replay->now);
 }
 
-static void run_events(struct replay *replay)
+static void unblock_threads(struct sp_replay *replay, struct sp_replay_rank *rank)
 {
-    while (replay->events.pairs.count && !replay->failed) {
-        struct sp_pair event = pop(&replay->events);
-        uint32_t subject = (uint32_t)event.value;
-        replay->now = event.key;
-        if (event.value >> 32 == NODE_DUE) {
+    for (; rank->first_blocked != SP_NONE;
+         rank->first_blocked = replay->threads.items[rank->first_blocked].next_blocked)
+        sp_replay_schedule(replay, replay->now, SP_THREAD_GOES_ON, rank->first_blocked);
+}
+
+static void worker_free(struct sp_replay *replay, uint32_t worker)
+{
+    uint32_t task = replay->workers.items[worker].task;
+    replay->workers.items[worker].task = SP_NONE;
+    if (task != SP_NONE && replay->nodes[task].kind == SP_NODE_KERNEL) {
+        struct sp_replay_rank *rank = rank_of(replay, task);
+        rank->ended++;
+        meet_quotas(replay, rank);
+        if (rank->first_blocked != SP_NONE &&
+            in_flight(rank) <= replay->plan->limits.items[rank - replay->ranks.items].least)
+            unblock_threads(replay, rank);
+    }
+    sp_replay_employ(replay, worker);
+}
+
+static void run_events(struct sp_replay *replay)
+{
+    while (replay->events.count && !replay->failed) {
+        sp_entry entry = sp_heap_pop(&replay->events);
+        uint32_t subject = (uint32_t)entry;
+        enum sp_replay_event event = (enum sp_replay_event)((uint64_t)entry >> 32);
+        replay->now = (int64_t)sp_entry_key(entry);
+        if (event == SP_WORKER_FREE)
+            worker_free(replay, subject);
+        else if (event == SP_NODE_DUE)
             node_due(replay, subject);
-        } else if (event.value >> 32 == KERNEL_ENDED) {
-            replay->ranks[subject].ended++;
-            meet_quotas(replay, &replay->ranks[subject]);
-        } else {
-            replay->pools[subject].idle++;
-            dispatch(replay, subject);
-        }
+        else if (event == SP_TASK_READY)
+            sp_replay_offer(replay, subject);
+        else if (event == SP_THREAD_GOES_ON)
+            run_thread(replay, subject, replay->now);
+        else if (event == SP_HANDLES_FREE)
+            free_handles(replay, subject);
+        else
+            end_combiner(replay, subject);
     }
 }
 
-static void run(struct replay *replay)
+/* Instants that contradict the edges, as skewed clocks give, can make a wait need what follows it. */
+static bool release_stuck_threads(struct sp_replay *replay)
+{
+    SP_EACH (rank, replay->ranks) {
+        if (rank->first_blocked != SP_NONE)
+            rank->submitted = rank->ended;
+        unblock_threads(replay, rank);
+    }
+    if (replay->events.count)
+        return true;
+    const struct sp_trace *trace = replay->plan->trace;
+    const struct sp_wait *first = NULL;
+    SP_EACH (thread, replay->threads) {
+        if (thread->at == SP_NONE || thread->at < trace->tasks.count)
+            continue;
+        const struct sp_wait *wait = &trace->waits.items[thread->at - trace->tasks.count];
+        first = !first || wait->end < first->end ? wait : first;
+    }
+    if (!first)
+        return false;
+    uint32_t node = replay->threads.items[first->thread].at;
+    replay->states[node].needs = 1;
+    meet_need(replay, node, replay->now);
+    return true;
+}
+
+static void run(struct sp_replay *replay)
 {
     const struct sp_plan *plan = replay->plan;
-    for (size_t i = 0; i < plan->nodes.count; i++)
-        replay->nodes[i].needs = plan->nodes.items[i].needs;
+    for (size_t i = 0; i < plan->node_count; i++)
+        replay->states[i] = (struct sp_node_state){.needs = plan->needs.items[i]};
     SP_EACH (quota, plan->quotas) {
-        struct rank *rank = &replay->ranks[quota->rank];
+        struct sp_replay_rank *rank = &replay->ranks.items[quota->rank];
         rank->quota = rank->quota ? rank->quota : quota;
         rank->quotas_end = quota + 1;
     }
-    for (size_t rank = 0; rank < plan->rank_count; rank++)
-        meet_quotas(replay, &replay->ranks[rank]);
-    SP_EACH (first, plan->first_of_thread)
-        run_thread(replay, *first, 0);
-    run_events(replay);
-
-    /* Instants that contradict the edges, as skewed clocks give, can make a wait need what follows it. */
-    for (size_t wait = plan->trace->tasks.count; wait < plan->nodes.count; wait++) {
-        if (!replay->nodes[wait].needs)
-            continue;
-        replay->nodes[wait].needs = 1;
-        meet_need(replay, (uint32_t)wait, replay->now);
-        run_events(replay);
+    SP_EACH (rank, replay->ranks) {
+        rank->first_blocked = SP_NONE;
+        meet_quotas(replay, rank);
     }
+    /* In a part of a run, both the contributors and the cause of a reduction may lie outside. */
+    SP_EACH (reduction, plan->reductions)
+        if (reduction->combiners && !plan->needs.items[reduction->node])
+            sp_replay_schedule(replay, 0, SP_NODE_DUE, reduction->node);
+    for (uint32_t i = 0; i < plan->threads.count; i++)
+        resume_thread(replay, i, plan->threads.items[i].first);
+    do
+        run_events(replay);
+    while (!replay->failed && release_stuck_threads(replay));
 }
 
-int sp_predict(struct sp_prediction *prediction, const struct sp_plan *plan,
-               const struct sp_scenario *scenario)
+int sp_replay_work(const struct sp_plan *plan, const struct sp_scenario *scenario, int64_t *makespan,
+                   double *work)
 {
-    *prediction = (struct sp_prediction){.workers = scenario->workers ? scenario->workers : plan->workers};
-    struct replay replay = {.plan = plan,
-                            .tasks = plan->trace->tasks.items,
-                            .speedups = scenario->speedups,
-                            .nodes = calloc(plan->nodes.count, sizeof *replay.nodes),
-                            .pools = calloc(plan->pools.count, sizeof *replay.pools),
-                            .ranks = calloc(plan->rank_count, sizeof *replay.ranks)};
-    int64_t *weights = calloc(plan->nodes.count, sizeof *weights);
-    replay.failed = !replay.nodes || !replay.pools || !replay.ranks || !weights;
-    if (!replay.failed) {
-        for (size_t i = 0; i < plan->pools.count; i++) {
-            const struct sp_plan_pool *pool = &plan->pools.items[i];
-            replay.pools[i].idle = pool->resized && scenario->workers ? scenario->workers : pool->workers;
-            prediction->all_workers += replay.pools[i].idle;
-        }
+    struct sp_replay replay = {
+        .plan = plan, .scenario = *scenario, .nodes = plan->nodes, .states = plan->states};
+    replay.failed = sp_replay_hire(&replay) || sp_array_extend(&replay.threads, plan->threads.count) ||
+                    sp_array_extend(&replay.ranks, plan->rank_count) ||
+                    sp_array_extend(&replay.groups, plan->trace->group_count);
+    if (!replay.failed)
         run(&replay);
-        prediction->makespan = sp_seconds(replay.makespan);
-        prediction->area_bound = sp_seconds(replay.work) / (double)prediction->all_workers;
-        prediction->critical_path =
-            sp_seconds(weights[sp_weigh_paths(plan->trace, scenario->speedups, weights)]);
-    }
-    for (size_t i = 0; replay.pools && i < plan->pools.count; i++)
-        sp_array_free(&replay.pools[i].ready.pairs);
-    sp_array_free(&replay.events.pairs);
-    free(weights);
-    free(replay.ranks);
-    free(replay.pools);
-    free(replay.nodes);
+    *makespan = replay.makespan;
+    *work = replay.work;
+    SP_EACH (worker, replay.workers)
+        sp_queue_free(&worker->own);
+    SP_EACH (pool, replay.pools)
+        sp_queue_free(&pool->ready);
+    sp_array_free(&replay.workers);
+    sp_array_free(&replay.pools);
+    sp_array_free(&replay.paths);
+    sp_array_free(&replay.threads);
+    sp_array_free(&replay.ranks);
+    sp_array_free(&replay.groups);
+    sp_array_free(&replay.events);
     return replay.failed ? -ENOMEM : 0;
 }
 
-int sp_predict_scaling(struct sp_scaling *scaling, const struct sp_plan *plan, const double *speedups)
+int sp_replay(const struct sp_plan *plan, const struct sp_scenario *scenario, int64_t *makespan)
 {
-    const size_t most = plan->workers > 64 ? 4 * plan->workers : 256;
-    struct sp_scenario scenario = {.workers = 1, .speedups = speedups};
-    scaling->count = 0;
-    for (size_t power = 1; scenario.workers <= most && scaling->count < SP_LENGTH(scaling->rows);) {
-        struct sp_prediction *row = &scaling->rows[scaling->count++];
-        if (sp_predict(row, plan, &scenario))
-            return -ENOMEM;
-        if (row > scaling->rows && row->workers >= 2 * plan->workers &&
-            row[-1].makespan < SP_LEAST_GAIN * row->makespan)
-            break;
-        if (scenario.workers == power)
-            power *= 2;
-        scenario.workers = scenario.workers < plan->workers && plan->workers < power ? plan->workers : power;
-    }
-    return 0;
+    double work;
+    return sp_replay_work(plan, scenario, makespan, &work);
 }

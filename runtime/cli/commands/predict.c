@@ -114,7 +114,7 @@ static int replay(struct sp_prediction_report *report)
     report->asked = report->replay;
     if ((scenario->workers || scenario->speedups) && sp_predict(&report->asked, report->plan, scenario))
         return -ENOMEM;
-    return scenario->workers ? 0 : sp_predict_scaling(&report->scaling, report->plan, scenario->speedups);
+    return scenario->workers ? 0 : sp_predict_scaling(&report->scaling, report->plan, *scenario);
 }
 
 static int answer(const struct sp_run *run, struct sp_scenario scenario, bool json)
@@ -153,7 +153,7 @@ static int predict(const struct sp_arguments *arguments)
     if (!sp_cli_wants_json(arguments, &json) && !read_workers(arguments, &workers) &&
         !sp_cli_load(&run, arguments->operands[0], SP_TRACE_REQUIRED) &&
         !read_scenario(arguments, &run.profile, &speedups))
-        status = answer(&run, (struct sp_scenario){workers, speedups}, json);
+        status = answer(&run, (struct sp_scenario){.workers = workers, .speedups = speedups}, json);
     free(speedups);
     sp_run_free(&run);
     return status;

@@ -1,0 +1,190 @@
+/* The replay's scheduler: a free worker takes the ready task that started first in the run. */
+#include "analysis/replay/state.h"
+
+/* The keys of parallel tasks are below this, in the order of their arrival: no two can wait for each other.
+ */
+#define FIRST_PLAIN_KEY (UINT64_C(1) << 62)
+
+static void list_idle(struct sp_replay *replay, uint32_t index)
+{
+    struct sp_replay_worker *worker = &replay->workers.items[index];
+    struct sp_replay_pool *pool = &replay->pools.items[worker->pool];
+    worker->idle = true;
+    if (worker->listed)
+        return;
+    worker->listed = true;
+    worker->next_idle = pool->first_idle;
+    pool->first_idle = index;
+}
+
+/* SP_NONE if all are busy. */
+static uint32_t take_idle(struct sp_replay *replay, struct sp_replay_pool *pool)
+{
+    while (pool->first_idle != SP_NONE) {
+        uint32_t index = pool->first_idle;
+        struct sp_replay_worker *worker = &replay->workers.items[index];
+        pool->first_idle = worker->next_idle;
+        worker->listed = false;
+        if (worker->idle)
+            return index;
+    }
+    return SP_NONE;
+}
+
+/* Until its team is whole, a parallel task counts the workers that it lacks in `needs`, and links the others.
+ */
+static void take(struct sp_replay *replay, uint32_t index, uint32_t task)
+{
+    const struct sp_plan_node *node = &replay->nodes[task];
+    struct sp_replay_worker *workers = replay->workers.items;
+    workers[index].idle = false;
+    workers[index].teammate = SP_NONE;
+    if (node->has_team) {
+        struct sp_node_state *state = &replay->states[task];
+        workers[index].teammate = state->link;
+        state->link = index;
+        if (--state->needs)
+            return;
+    }
+    int64_t start = replay->now + sp_cost_before(&replay->scenario, node);
+    int64_t end = start + sp_cost_of_kernel(&replay->scenario, node, task);
+    workers[index].task = task;
+    for (uint32_t at = index; at != SP_NONE; at = workers[at].teammate) {
+        sp_replay_schedule(replay, end + sp_cost_after(&replay->scenario, node), SP_WORKER_FREE, at);
+        replay->work += (double)(end - start);
+    }
+    replay->makespan = sp_later(replay->makespan, end);
+    sp_replay_run(replay, task, start, end);
+}
+
+static void offer_to_worker(struct sp_replay *replay, uint32_t index, sp_entry entry)
+{
+    struct sp_replay_worker *worker = &replay->workers.items[index];
+    if (worker->idle)
+        take(replay, index, (uint32_t)entry);
+    else
+        replay->failed |= sp_queue_push(&worker->own, entry) != 0;
+}
+
+static void offer_to_pool(struct sp_replay *replay, struct sp_replay_pool *pool, sp_entry entry)
+{
+    uint32_t worker = take_idle(replay, pool);
+    if (worker != SP_NONE)
+        take(replay, worker, (uint32_t)entry);
+    else
+        replay->failed |= sp_queue_push(&pool->ready, entry) != 0;
+}
+
+/* With fewer workers than the run had, several of the run's share one. */
+static uint32_t worker_for(const struct sp_replay *replay, uint32_t recorded)
+{
+    struct sp_plan_worker seat = replay->plan->seats.items[recorded];
+    const struct sp_replay_pool *pool = &replay->pools.items[seat.pool];
+    return pool->first_worker + (seat.place < pool->workers ? seat.place : seat.place % pool->workers);
+}
+
+/* A team keeps its size as far as there are workers, and its members only if they are all still there. */
+static void offer_to_team(struct sp_replay *replay, uint32_t task, struct sp_replay_pool *pool, bool stays)
+{
+    const struct sp_plan *plan = replay->plan;
+    size_t size;
+    const uint32_t *team = sp_trace_team(plan->trace, &plan->trace->tasks.items[task], &size);
+    for (size_t i = 0; i < size; i++) {
+        struct sp_plan_worker seat = plan->seats.items[team[i]];
+        stays &= seat.pool == pool - replay->pools.items && seat.place < pool->workers;
+    }
+    size = size < pool->workers ? size : pool->workers;
+    replay->states[task] = (struct sp_node_state){.needs = (uint32_t)size, .link = SP_NONE};
+    sp_entry entry = sp_entry_of(replay->teams_begun++, task);
+    for (size_t i = 0; i < size; i++) {
+        if (stays)
+            offer_to_worker(replay, worker_for(replay, team[i]), entry);
+        else
+            offer_to_pool(replay, &replay->pools.items[pool->serving], entry);
+    }
+}
+
+void sp_replay_offer(struct sp_replay *replay, uint32_t task)
+{
+    const struct sp_plan_node *node = &replay->nodes[task];
+    struct sp_replay_pool *pool = sp_replay_pool_of(replay, task);
+    bool stays = node->pinned ? pool->keeps_pinned : pool->keeps_all && node->kind == SP_NODE_KERNEL;
+    uint64_t key = replay->paths.count ? FIRST_PLAIN_KEY - (uint64_t)replay->paths.items[task] : node->order;
+    sp_entry entry = sp_entry_of(FIRST_PLAIN_KEY + key, task);
+    if (node->has_team)
+        offer_to_team(replay, task, pool, stays);
+    else if (stays)
+        offer_to_worker(replay, worker_for(replay, node->worker), entry);
+    else
+        offer_to_pool(replay, &replay->pools.items[pool->serving], entry);
+}
+
+void sp_replay_employ(struct sp_replay *replay, uint32_t index)
+{
+    struct sp_replay_worker *worker = &replay->workers.items[index];
+    struct sp_queue *shared = &replay->pools.items[worker->pool].ready;
+    sp_entry own = sp_queue_first(&worker->own), any = sp_queue_first(shared);
+    sp_entry first = own < any ? own : any;
+    if (first == SP_NO_ENTRY) {
+        list_idle(replay, index);
+        return;
+    }
+    sp_queue_drop(own < any ? &worker->own : shared, first);
+    take(replay, index, (uint32_t)first);
+}
+
+/* A node's successors stand after it, but for the waits, which have no weight. */
+static int measure_paths(struct sp_replay *replay)
+{
+    const struct sp_plan *plan = replay->plan;
+    if (sp_array_extend(&replay->paths, plan->node_count))
+        return -ENOMEM;
+    int64_t *paths = replay->paths.items;
+    for (size_t i = plan->trace->tasks.count; i-- > 0;) {
+        const struct sp_plan_node *node = &plan->nodes[i];
+        for (uint32_t at = node->first_successor; at < node[1].first_successor; at++)
+            paths[i] = sp_later(paths[i], paths[plan->successors.items[at]]);
+        if (node->kind <= SP_NODE_REDUCTION)
+            paths[i] += sp_cost_of_kernel(&replay->scenario, node, (uint32_t)i);
+    }
+    return 0;
+}
+
+/* Workers beyond what the pool's tasks could ever hold at once would only take memory. */
+static size_t workers_of(const struct sp_replay *replay, const struct sp_plan_pool *pool)
+{
+    const struct sp_trace *trace = replay->plan->trace;
+    size_t wanted = pool->resized && replay->scenario.workers ? replay->scenario.workers : pool->workers;
+    size_t tasks = replay->scenario.one_pool ? trace->tasks.count : pool->tasks;
+    size_t most = pool->workers + tasks * (trace->teams.count ? pool->workers : 1);
+    return wanted < most ? wanted : most;
+}
+
+int sp_replay_hire(struct sp_replay *replay)
+{
+    const struct sp_plan *plan = replay->plan;
+    const struct sp_scenario *scenario = &replay->scenario;
+    if (sp_array_extend(&replay->pools, plan->pools.count) ||
+        (scenario->critical_first && measure_paths(replay)))
+        return -ENOMEM;
+    for (uint32_t i = 0; i < plan->pools.count; i++) {
+        const struct sp_plan_pool *recorded = &plan->pools.items[i];
+        size_t first = replay->workers.count, count = workers_of(replay, recorded);
+        if (first + count >= SP_NONE || sp_array_extend(&replay->workers, first + count))
+            return -ENOMEM;
+        bool keeps_all = recorded->pinned || (recorded->placed && count == recorded->workers);
+        replay->pools.items[i] =
+            (struct sp_replay_pool){.first_worker = (uint32_t)first,
+                                    .workers = (uint32_t)count,
+                                    .serving = scenario->one_pool ? recorded->first_alike : i,
+                                    .first_idle = SP_NONE,
+                                    .keeps_all = keeps_all && !scenario->unpinned && !scenario->one_pool,
+                                    .keeps_pinned = !scenario->unpinned};
+        for (size_t worker = first; worker < first + count; worker++) {
+            replay->workers.items[worker].pool = replay->pools.items[i].serving;
+            replay->workers.items[worker].task = SP_NONE;
+            list_idle(replay, (uint32_t)worker);
+        }
+    }
+    return 0;
+}
