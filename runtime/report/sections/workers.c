@@ -1,3 +1,4 @@
+#include "model/sharing.h"
 #include "report/sections/sections.h"
 
 #include <math.h>
@@ -62,8 +63,22 @@ static void add_rank_rows(struct sp_tables *tables, const struct sp_section_inpu
     }
 }
 
-/* Ranks on one host share its cores, and the profile holds each host's name once. */
-static void warn_of_shared_cores(struct sp_tables *tables, const struct sp_section_input *input)
+static void remark_on_lost_cores(struct sp_tables *tables, const struct sp_sharing *sharing)
+{
+    struct sp_sharing_words words;
+    sp_sharing_say(sharing, &words);
+    sp_tables_remark(
+        tables, "Warning: kernels spent %s of their %s waiting for a core. The cores are shared with %s. %s",
+        sp_shown(SP_UNIT_SECONDS, fmin(sharing->off_cpu_executing, sharing->executing)).text,
+        sp_shown(SP_UNIT_SECONDS, sharing->executing).text, words.whom, words.cure);
+}
+
+/*
+ * Workers on two hardware threads of one core slow each other down, yet neither waits for it. The profile
+ * holds each host's name once.
+ */
+static void remark_on_binding(struct sp_tables *tables, const struct sp_section_input *input,
+                              const char *advice)
 {
     struct sp_map first_on_core = {0};
     const struct sp_worker *pair[2] = {NULL, NULL};
@@ -94,10 +109,7 @@ static void warn_of_shared_cores(struct sp_tables *tables, const struct sp_secti
                  pair[i]->name ? pair[i]->name : "a worker", pair[i]->rank);
     if (sharing > 1)
         snprintf(more, sizeof more, ", and %zu more workers share one", sharing - 1);
-    sp_tables_remark(tables,
-                     "Warning: %s and %s share core %d%s. They slow each other down: lower STARPU_NCPU, or "
-                     "place them with STARPU_WORKERS_CPUID.",
-                     names[0], names[1], pair[0]->core, more);
+    sp_tables_remark(tables, "%s and %s share core %d%s.%s", names[0], names[1], pair[0]->core, more, advice);
 }
 
 void sp_section_workers(struct sp_tables *tables, const struct sp_section_input *input)
@@ -115,5 +127,11 @@ void sp_section_workers(struct sp_tables *tables, const struct sp_section_input 
     }
     if (!input->report->every_row && totals->workers.count > 1)
         add_sum_row(tables, input, -1, totals->workers.items, totals->workers.count);
-    warn_of_shared_cores(tables, input);
+
+    struct sp_sharing sharing;
+    tables->failed |= sp_sharing_find(&sharing, input->profile) != 0;
+    if (sharing.harms)
+        remark_on_lost_cores(tables, &sharing);
+    remark_on_binding(tables, input,
+                      sharing.harms ? "" : " To part them, lower STARPU_NCPU or set STARPU_WORKERS_CPUID.");
 }
