@@ -17,6 +17,7 @@
 /* What each task brings to its kernel, in the member of that name in struct sp_task_sample. 0 is unknown. */
 #define SP_KERNEL_FIGURES(X) \
     X(flops, "flops", NUMBER, SUM, JSON, NULL) \
+    X(flops_time, "flops_time_s", SECONDS, SUM, STORE, NULL) /* derived: the time of tasks with flops */ \
     X(bytes, "bytes", BYTES, SUM, JSON, NULL) /* the sizes of the buffers */
 
 /* What a worker has beside its total and its states. NAN is unknown. */

@@ -1,6 +1,15 @@
 #include "model/figures.h"
 
 #include <math.h>
+#include <stdbool.h>
+
+double sp_kernel_gflops(const struct sp_kernel_figures *figures)
+{
+    /* The first release did not store flops_time. */
+    bool all_have_flops = figures->gflops.count == figures->time.count;
+    return sp_ratio(figures->flops / 1e9,
+                    all_have_flops ? sp_moments_sum(&figures->time) : figures->flops_time);
+}
 
 void sp_kernel_figures_merge(struct sp_kernel_figures *into, const struct sp_kernel_figures *from)
 {

@@ -38,13 +38,15 @@ struct sp_timer_figures {
 };
 
 static inline void sp_kernel_figures_add_task(struct sp_kernel_figures *figures,
-                                              const struct sp_task_sample *task)
+                                              const struct sp_task_sample *given)
 {
-    sp_moments_add(&figures->time, task->time);
-    if (task->flops > 0 && task->time > 0)
-        sp_moments_add(&figures->gflops, task->flops / (task->time * 1e9));
+    struct sp_task_sample task = *given;
+    task.flops_time = task.flops > 0 ? task.time : 0;
+    sp_moments_add(&figures->time, task.time);
+    if (task.flops_time > 0)
+        sp_moments_add(&figures->gflops, task.flops / (task.time * 1e9));
 #define SP_ADD(member, key, unit, merge, ...)                                                                \
-    figures->member = sp_merged(SP_MERGE_##merge, figures->member, task->member);
+    figures->member = sp_merged(SP_MERGE_##merge, figures->member, task.member);
     SP_KERNEL_FIGURES(SP_ADD)
 #undef SP_ADD
 }
@@ -101,6 +103,9 @@ static inline void sp_figures_add_task(struct sp_task_accounts accounts, const s
     if (accounts.iteration)
         sp_task_figures_merge(accounts.iteration, &figures);
 }
+
+/* The flops over the time of the tasks that have any, in GFlop/s, or NAN. */
+double sp_kernel_gflops(const struct sp_kernel_figures *figures);
 
 void sp_kernel_figures_merge(struct sp_kernel_figures *into, const struct sp_kernel_figures *from);
 void sp_timer_figures_merge(struct sp_timer_figures *into, const struct sp_timer_figures *from);

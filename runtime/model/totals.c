@@ -44,6 +44,40 @@ static int compare_kernels(const void *left, const void *right)
     return order ? order : strcmp(a->kernel->name, b->kernel->name);
 }
 
+static int compare_names(const void *left, const void *right)
+{
+    const struct sp_named_part *a = left, *b = right;
+    int order = strcmp(a->name, b->name);
+    return order ? order : SP_COMPARE(a->rank, b->rank);
+}
+
+static int compare_named_times(const void *left, const void *right)
+{
+    const struct sp_named_part *a = left, *b = right;
+    int order = SP_COMPARE(sp_moments_sum(&b->figures.time), sp_moments_sum(&a->figures.time));
+    return order ? order : compare_names(a, b);
+}
+
+static int sum_names(struct sp_kernel_total *total, int rank)
+{
+    if (sp_array_reserve(&total->named, total->kernel->named.count))
+        return -ENOMEM;
+    SP_EACH (part, total->kernel->named)
+        if (is_wanted(rank, part->rank) && part->figures.time.count)
+            total->named.items[total->named.count++] = *part;
+    sp_array_sort(&total->named, compare_names);
+    size_t count = 0;
+    SP_EACH (part, total->named) {
+        if (count && total->named.items[count - 1].name == part->name)
+            sp_kernel_figures_merge(&total->named.items[count - 1].figures, &part->figures);
+        else
+            total->named.items[count++] = *part;
+    }
+    total->named.count = count;
+    sp_array_sort(&total->named, compare_named_times);
+    return 0;
+}
+
 static int sum_kernel(struct sp_kernel_total *total, int rank)
 {
     if (sp_array_reserve(&total->parts, total->kernel->parts.count))
@@ -79,8 +113,11 @@ static int sum_kernels(struct sp_totals *totals, const struct sp_profile *profil
             sp_array_free(&total.parts);
     }
     sp_array_sort(&totals->kernels, compare_kernels);
-    SP_EACH (total, totals->kernels)
+    SP_EACH (total, totals->kernels) {
         sp_kernel_figures_merge(&totals->tasks, &total->figures);
+        if (sum_names(total, rank))
+            return -ENOMEM;
+    }
     return 0;
 }
 
@@ -176,19 +213,46 @@ static int compare_iterations(const void *left, const void *right, void *profile
     return SP_COMPARE(a_length, b_length);
 }
 
+static int compare_running(const void *left, const void *right)
+{
+    const struct sp_running_task *a = *(const struct sp_running_task *const *)left;
+    const struct sp_running_task *b = *(const struct sp_running_task *const *)right;
+    int order = SP_COMPARE(fmax(b->time, 0), fmax(a->time, 0));
+    return order                ? order
+           : a->rank != b->rank ? SP_COMPARE(a->rank, b->rank)
+                                : SP_COMPARE(a->worker, b->worker);
+}
+
+/* A tally is unknown while it is negative. */
+static void add_tally(int64_t *sum, int64_t tally)
+{
+    if (tally >= 0 && __builtin_add_overflow(*sum < 0 ? 0 : *sum, tally, sum))
+        *sum = INT64_MAX;
+}
+
 int sp_totals_build(struct sp_totals *totals, const struct sp_profile *profile, int rank)
 {
-    *totals =
-        (struct sp_totals){.complete = profile->ranks.count >= (size_t)profile->world_size, .wall = NAN};
+    *totals = (struct sp_totals){.complete = profile->ranks.count >= (size_t)profile->world_size,
+                                 .wall = NAN,
+                                 .missed_tasks = -1,
+                                 .waiting_tasks = -1};
     SP_EACH (row, profile->ranks) {
         totals->complete &= row->complete;
-        if (is_wanted(rank, row->rank))
-            totals->wall = fmax(totals->wall, row->wall);
+        if (!is_wanted(rank, row->rank))
+            continue;
+        totals->wall = fmax(totals->wall, row->wall);
+        add_tally(&totals->missed_tasks, row->missed_tasks);
+        add_tally(&totals->waiting_tasks, row->waiting_tasks);
     }
 
     if (sp_array_reserve(&totals->workers, profile->workers.count) ||
+        sp_array_reserve(&totals->running, profile->running.count) ||
         sp_array_reserve(&totals->iterations, profile->iterations.count))
         return -ENOMEM;
+    SP_EACH (task, profile->running)
+        if (is_wanted(rank, task->rank))
+            totals->running.items[totals->running.count++] = task;
+    sp_array_sort(&totals->running, compare_running);
     SP_EACH (worker, profile->workers)
         if (is_wanted(rank, worker->rank))
             totals->workers.items[totals->workers.count++] = worker;
@@ -211,8 +275,11 @@ int sp_totals_build(struct sp_totals *totals, const struct sp_profile *profile, 
 
 void sp_totals_free(struct sp_totals *totals)
 {
-    SP_EACH (total, totals->kernels)
+    SP_EACH (total, totals->kernels) {
         sp_array_free(&total->parts);
+        sp_array_free(&total->named);
+    }
+    sp_array_free(&totals->running);
     sp_array_free(&totals->kernels);
     sp_array_free(&totals->workers);
     sp_array_free(&totals->iterations);

@@ -15,6 +15,7 @@ struct sp_kernel_total {
     struct sp_kernel_figures figures;
     struct sp_spread time;
     SP_ARRAY(struct sp_kernel_part) parts; /* by rank, then worker */
+    SP_ARRAY(struct sp_named_part) named;  /* one a name, over the ranks; the largest time first */
 };
 
 struct sp_timer_total {
@@ -29,8 +30,10 @@ struct sp_timer_total {
 };
 
 struct sp_totals {
-    bool complete; /* every rank is here, and complete */
-    double wall;   /* the longest of the ranks' */
+    bool complete;                                    /* every rank is here, and complete */
+    double wall;                                      /* the longest of the ranks' */
+    int64_t missed_tasks, waiting_tasks;              /* over the ranks that can tell; -1 if none can */
+    SP_ARRAY(const struct sp_running_task *) running; /* the longest first */
     struct sp_kernel_figures tasks;
     struct sp_spread busy;                      /* the time of all tasks, over the ranks that have workers */
     SP_ARRAY(const struct sp_worker *) workers; /* by rank, then id */

@@ -118,12 +118,34 @@ static json_t *kernel_of(const char *name, const struct sp_kernel_figures *figur
                         sp_kernel_figure_list, figures, positive);
 }
 
+static json_t *names_of(const struct sp_kernel_total *total)
+{
+    json_t *list = json_array();
+    SP_EACH (part, total->named)
+        list = sp_json_append(list, kernel_of(part->name, &part->figures));
+    return list;
+}
+
+static json_t *running_of(const struct sp_totals *totals)
+{
+    json_t *list = json_array();
+    SP_EACH (row, totals->running) {
+        const struct sp_running_task *task = *row;
+        list = sp_json_append(
+            list, SP_JSON_OBJECT({"kernel", sp_json_text(task->kernel)}, {"name", sp_json_text(task->name)},
+                                 {"rank", json_integer(task->rank)}, {"worker", sp_json_tally(task->worker)},
+                                 {"time_s", sp_json_real(task->time)}));
+    }
+    return list;
+}
+
 static json_t *kernels_of(const struct sp_totals *totals)
 {
     json_t *list = json_array();
     SP_EACH (total, totals->kernels) {
         json_t *kernel = kernel_of(total->kernel->name, &total->figures);
-        list = sp_json_append(list, with(kernel, "workers", parts_of(total)));
+        kernel = with(kernel, "workers", parts_of(total));
+        list = sp_json_append(list, with(kernel, "names", names_of(total)));
     }
     return list;
 }
@@ -262,7 +284,9 @@ static json_t *report_of(const struct sp_report *report, const struct sp_totals 
         {"format", json_integer(SP_REPORT_FORMAT)}, {"run", sp_json_text(profile->run)},
         {"complete", json_boolean(totals->complete)}, {"ranks", sp_json_count(profile->ranks.count)},
         {"world_size", json_integer(profile->world_size)}, {"wall_s", sp_json_real(totals->wall)},
-        {"notes", notes_of(profile)}, {"processes", processes_of(profile)}, {"workers", workers_of(totals)},
+        {"running", running_of(totals)}, {"waiting_tasks", sp_json_tally(totals->waiting_tasks)},
+        {"missed_tasks", sp_json_tally(totals->missed_tasks)}, {"notes", notes_of(profile)},
+        {"processes", processes_of(profile)}, {"workers", workers_of(totals)},
         {"kernels", kernels_of(totals)}, {"iterations", iterations_of(profile, totals)},
         {"regions", timers_of(profile, totals, SP_REGION)}, {"phases", timers_of(profile, totals, SP_PHASE)},
         {"groups", timers_of(profile, totals, SP_GROUP)}, {"buses", buses_of(profile)},

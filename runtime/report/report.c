@@ -32,6 +32,7 @@ static const struct {
     void (*build)(struct sp_tables *tables, const struct sp_section_input *input);
 } sections[] = {
     {SP_SECTIONS_ALL, sp_section_summary},
+    {SP_SECTIONS_ALL, sp_section_running},
     {SP_SECTION_DIAGNOSIS, section_diagnosis},
     {SP_SECTION_WORKERS, sp_section_workers},
     {SP_SECTION_KERNELS, sp_section_kernels},

@@ -1,10 +1,12 @@
 /* Merging profiles, their totals, and the text that shows them. */
 #include "base/text.h"
-#include "report/report.h"
+#include "report/json.h"
 #include "unit.h"
 
 #include <math.h>
 #include <string.h>
+#include <time.h>
+#include <unistd.h>
 
 static void add_region(struct sp_profile *profile, int rank, const char *outer, const char *name, double time,
                        uint64_t calls)
@@ -126,6 +128,140 @@ static void any_report_fits_100_columns_and_has_only_finite_figures(void)
     }
 }
 
+/* Runs of spaces and line breaks count as one space. */
+static bool says(const struct sp_profile *profile, const char *words)
+{
+    char *text = text_of(profile, false), *end = text;
+    for (const char *c = text; *c; c++)
+        if (!strchr(" \n", *c) || (end > text && end[-1] != ' '))
+            *end++ = *c == '\n' ? ' ' : *c;
+    *end = 0;
+    bool found = strstr(text, words);
+    free(text);
+    return found;
+}
+
+static json_t *json_of(const struct sp_profile *profile)
+{
+    FILE *file = tmpfile();
+    REQUIRE(file && sp_report_json(file, &(struct sp_report){.profile = profile}) == 0);
+    rewind(file);
+    json_t *report = json_loadf(file, 0, NULL);
+    fclose(file);
+    return report;
+}
+
+static void add_tasks(struct sp_profile *profile, int rank, const char *name, int count, double time,
+                      double flops)
+{
+    sp_profile_rank(profile, rank);
+    struct sp_task_place place = {.rank = rank,
+                                  .kernel = sp_profile_kernel(profile, "generic", 0),
+                                  .region = sp_profile_timer(profile, SP_REGION, SP_NONE, "step"),
+                                  .iteration = SP_NONE,
+                                  .name = name};
+    while (count-- > 0)
+        sp_profile_add_task(profile, &place, &(struct sp_task_sample){.time = time, .flops = flops});
+}
+
+static void names_split_a_kernel_over_the_ranks(void)
+{
+    struct sp_profile profile = {0};
+    add_tasks(&profile, 0, "assemble", 20, 1, 0);
+    add_tasks(&profile, 1, "solve", 6, 10, 0);
+    add_tasks(&profile, 1, "assemble", 10, 1, 0);
+    add_tasks(&profile, 1, NULL, 5, 2, 0);
+    CU_ASSERT(says(&profile, "generic 41 100 s 100.0%"));
+    CU_ASSERT(says(&profile, "\"solve\" 6 60.0 s 60.0% 10.0 s 0 10.0 s 10.0 s \"assemble\" 30 30.0 s 30.0%"));
+    CU_ASSERT(says(&profile, "(other tasks) 5 10.0 s 10.0% 2.00 s - - -"));
+
+    json_t *report = json_of(&profile);
+    const char *name = "";
+    int all = 0, solves = 0;
+    CU_ASSERT(json_unpack(report, "{s[{si s[{ss si} {} !]} !]}", "kernels", "count", &all, "names", "name",
+                          &name, "count", &solves) == 0);
+    CU_ASSERT(all == 41 && solves == 6 && strcmp(name, "solve") == 0);
+    json_decref(report);
+    sp_profile_free(&profile);
+}
+
+static void a_name_for_each_task_splits_nothing(void)
+{
+    struct sp_profile profile = {0};
+    for (char name[] = "a"; *name <= 'z'; ++*name)
+        add_tasks(&profile, 0, name, 1, 1, 0);
+    CU_ASSERT(says(&profile, "generic 26 ") && !says(&profile, "\"a\""));
+    sp_profile_free(&profile);
+}
+
+/* The mean of these tasks' rates is 4.75 GFlop/s; their flops over their time are 11 / 5. */
+static void a_kernel_and_a_region_of_the_same_tasks_have_one_rate(void)
+{
+    struct sp_profile profile = {0};
+    add_tasks(&profile, 0, NULL, 1, 1, 9e9);
+    add_tasks(&profile, 0, NULL, 1, 4, 2e9);
+    add_tasks(&profile, 0, NULL, 1, 3, 0);
+    CU_ASSERT(says(&profile, "1.00 s 4.00 s 2.20 4.25") && says(&profile, "step 3 8.00 s 2.20 "));
+    sp_profile_free(&profile);
+}
+
+static struct sp_rank *add_unended_rank(struct sp_profile *profile, int number, double age)
+{
+    struct sp_rank *rank = sp_profile_rank(profile, number);
+    REQUIRE(rank);
+    rank->complete = false;
+    rank->waiting_tasks = 30;
+    rank->host = sp_profile_text(profile, "elsewhere");
+    rank->pid = getpid();
+    rank->stored_at = (double)time(NULL) - age;
+    return rank;
+}
+
+static void a_hung_job_of_many_ranks_is_told_briefly(void)
+{
+    struct sp_profile profile = {0};
+    for (int rank = 0; rank < 4000; rank++) {
+        add_unended_rank(&profile, rank, 1)->missed_tasks = rank < 3 ? 2 : -1;
+        if (rank != 7)
+            sp_profile_add_running(&profile, &(struct sp_running_task){rank, 1, rank == 99 ? "stuck" : "gemm",
+                                                                       NULL, rank == 99 ? 50 : 2});
+    }
+    profile.ranks.items[5].stored_at = 86400;
+    CU_ASSERT(says(&profile, "3999 tasks were running (the longest: stuck for 50.0 s), and 120000 were "
+                             "waiting. Warning: starprof missed 6 of"));
+    CU_ASSERT(says(&profile, "Rank 7 had tasks waiting and none running."));
+    CU_ASSERT(says(&profile, "at 1970-01-02 00:00:00 UTC, and has since been killed"));
+    char *text = text_of(&profile, false);
+    CU_ASSERT(strlen(text) < 2000);
+    free(text);
+
+    json_t *report = json_of(&profile);
+    int waiting = 0, rank = 0, worker = 0;
+    double time = 0;
+    CU_ASSERT(json_unpack(report, "{si s[{si si sf}]}", "waiting_tasks", &waiting, "running", "rank", &rank,
+                          "worker", &worker, "time_s", &time) == 0);
+    CU_ASSERT(waiting == 120000 && rank == 99 && worker == 1 && time == 50);
+    CU_ASSERT_EQUAL(json_array_size(json_object_get(report, "running")), 3999);
+    json_decref(report);
+    sp_profile_free(&profile);
+}
+
+static void a_process_runs_only_if_it_exists_here_and_stores(void)
+{
+    char host[256] = "";
+    gethostname(host, sizeof host - 1);
+    struct sp_profile profile = {0};
+    struct sp_rank *rank = add_unended_rank(&profile, 0, -30);
+    CU_ASSERT(says(&profile, "No task was running, and 30 were waiting") && !says(&profile, "still runs"));
+    rank->host = sp_profile_text(&profile, host);
+    CU_ASSERT(says(&profile, "still runs"));
+    rank->stored_at -= 3600;
+    CU_ASSERT(says(&profile, "killed or suspended"));
+    rank->pid = INT32_MAX - 1; /* above any that Linux gives */
+    CU_ASSERT(says(&profile, "is gone"));
+    sp_profile_free(&profile);
+}
+
 static void figures_keep_three_digits(void)
 {
     static const struct {
@@ -150,4 +286,8 @@ static void figures_keep_three_digits(void)
 }
 
 UNIT_MAIN(UNIT(regions_meet_by_path_in_any_order),
-          UNIT(any_report_fits_100_columns_and_has_only_finite_figures), UNIT(figures_keep_three_digits))
+          UNIT(any_report_fits_100_columns_and_has_only_finite_figures),
+          UNIT(names_split_a_kernel_over_the_ranks), UNIT(a_name_for_each_task_splits_nothing),
+          UNIT(a_kernel_and_a_region_of_the_same_tasks_have_one_rate),
+          UNIT(a_hung_job_of_many_ranks_is_told_briefly),
+          UNIT(a_process_runs_only_if_it_exists_here_and_stores), UNIT(figures_keep_three_digits))

@@ -100,7 +100,7 @@ static int write_every_table(const struct sp_tables *tables, const char *folder)
     return status;
 }
 
-/* With no name: the kernels, or else the first table. */
+/* With no name: the kernels, or else the first table of the sections that were asked for. */
 static int write_one_table(const struct sp_arguments *arguments, const struct sp_tables *tables,
                            const struct request *request)
 {
@@ -114,7 +114,7 @@ static int write_one_table(const struct sp_arguments *arguments, const struct sp
             "%s has nothing to put in a table: no task or region was measured in these sections",
             request->run->folder);
     const struct sp_choice *kernels = sp_choice_find(names, "kernels");
-    unsigned index = kernels ? kernels->value : names[0].value;
+    unsigned index = kernels ? kernels->value : names[count > 1 && !strcmp(names[0].name, "running")].value;
     int status = sp_cli_choice(arguments, "table", names, false, &index);
     return status ? status : sp_cli_write(request->output, write_table, &tables->list.items[index]);
 }

@@ -11,7 +11,7 @@ enum {
 static const struct sp_column columns[] = {
     {"iteration", "path", SP_UNIT_TEXT},           {"tasks", "tasks", SP_UNIT_COUNT},
     {"task time", "task_time_s", SP_UNIT_SECONDS}, {"start", "start_s", SP_UNIT_SECONDS},
-    {"span", "span_s", SP_UNIT_SECONDS},           {"GFlop/s", "gflops", SP_UNIT_NUMBER},
+    {"span", "span_s", SP_UNIT_SECONDS},           {"GFlop/s in span", "gflops", SP_UNIT_NUMBER},
 };
 
 /* An outermost iteration with all that is nested in it. */

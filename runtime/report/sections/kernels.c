@@ -1,9 +1,11 @@
+#include "base/text.h"
 #include "report/sections/sections.h"
 
 #include <math.h>
 
 enum {
-    LISTED_KERNELS = 200
+    LISTED_KERNELS = 200,
+    LISTED_NAMES = 12 /* of one kernel */
 };
 
 // clang-format off
@@ -15,8 +17,9 @@ enum {
     {"dev", "time_stddev_s", SP_UNIT_SECONDS}, \
     {"min", "time_min_s", SP_UNIT_SECONDS}, \
     {"max", "time_max_s", SP_UNIT_SECONDS}, \
-    {"GFlop/s", "gflops_mean", SP_UNIT_NUMBER}, \
-    {"dev", "gflops_stddev", SP_UNIT_NUMBER}, \
+    {"GFlop/s", NULL, SP_UNIT_NUMBER}, \
+    {NULL, "gflops_mean", SP_UNIT_NUMBER}, \
+    {"rate dev", "gflops_stddev", SP_UNIT_NUMBER}, \
     {"GB/s", "gbytes_per_s", SP_UNIT_NUMBER}, \
     SP_KERNEL_FIGURES(SP_FIGURE_COLUMN)
 // clang-format on
@@ -26,19 +29,28 @@ static const struct sp_column part_columns[] = {{"kernel", "name", SP_UNIT_TEXT}
                                                 {"rank", "rank", SP_UNIT_COUNT},
                                                 {"worker", "worker", SP_UNIT_COUNT},
                                                 FIGURE_COLUMNS};
+static const struct sp_column named_columns[] = {
+    {"kernel", "name", SP_UNIT_TEXT}, {"task", "task_name", SP_UNIT_TEXT}, FIGURE_COLUMNS};
 static const struct sp_column spread_columns[] = {{"kernel", "name", SP_UNIT_TEXT}, SP_SPREAD_COLUMNS};
+
+static void add_count_and_time(struct sp_tables *tables, const struct sp_section_input *input, uint64_t count,
+                               double time)
+{
+    sp_cell_count(tables, count);
+    sp_cell_number(tables, time);
+    sp_cell_number(tables, sp_ratio(time, sp_moments_sum(&input->totals->tasks.time)));
+}
 
 static void add_figures(struct sp_tables *tables, const struct sp_section_input *input,
                         const struct sp_kernel_figures *figures)
 {
     double time = sp_moments_sum(&figures->time);
-    sp_cell_count(tables, figures->time.count);
-    sp_cell_number(tables, time);
-    sp_cell_number(tables, sp_ratio(time, sp_moments_sum(&input->totals->tasks.time)));
+    add_count_and_time(tables, input, figures->time.count, time);
     sp_cell_number(tables, figures->time.mean);
     sp_cell_number(tables, sp_moments_deviation(&figures->time));
     sp_cell_number(tables, figures->time.min);
     sp_cell_number(tables, figures->time.max);
+    sp_cell_number(tables, sp_kernel_gflops(figures));
     sp_cell_number(tables, sp_moments_mean(&figures->gflops));
     sp_cell_number(tables, sp_moments_deviation(&figures->gflops));
     sp_cell_number(tables, figures->bytes > 0 ? sp_ratio(figures->bytes / 1e9, time) : NAN);
@@ -46,6 +58,36 @@ static void add_figures(struct sp_tables *tables, const struct sp_section_input 
         double value = sp_figure_value(figure, figures);
         sp_cell_figure(tables, value > 0 ? value : NAN);
     }
+}
+
+/* Quotes tell a task's name from a worker's. */
+static void add_name_rows(struct sp_tables *tables, const struct sp_section_input *input,
+                          const struct sp_kernel_total *total)
+{
+    size_t listed = total->named.count < LISTED_NAMES ? total->named.count : LISTED_NAMES;
+    uint64_t count = 0;
+    for (size_t i = 0; i < listed; i++)
+        count += total->named.items[i].figures.time.count;
+    /* Where each task has a name to itself, a few of them say nothing. */
+    if (!listed || (count == listed && listed < total->named.count))
+        return;
+
+    double rest = sp_moments_sum(&total->figures.time);
+    for (const struct sp_named_part *part = total->named.items; part < total->named.items + listed; part++) {
+        char *quoted = sp_text_format("\"%s\"", part->name);
+        tables->failed |= !quoted;
+        sp_cell_indented(tables, 1, quoted);
+        free(quoted);
+        add_figures(tables, input, &part->figures);
+        rest -= sp_moments_sum(&part->figures.time);
+    }
+    if (count >= total->figures.time.count)
+        return;
+    count = total->figures.time.count - count;
+    sp_cell_indented(tables, 1, "(other tasks)");
+    add_count_and_time(tables, input, count, fmax(rest, 0));
+    sp_cell_number(tables, fmax(rest, 0) / (double)count);
+    sp_row_end(tables);
 }
 
 static void add_worker_rows(struct sp_tables *tables, const struct sp_section_input *input,
@@ -89,6 +131,8 @@ static void add_kernels(struct sp_tables *tables, const struct sp_section_input 
         }
         sp_cell_text(tables, total->kernel->name);
         add_figures(tables, input, &total->figures);
+        if (!report->every_row)
+            add_name_rows(tables, input, total);
         if (!report->every_row && one_rank && input->totals->workers.count > 1)
             add_worker_rows(tables, input, total);
         else if (!report->every_row && !one_rank && report->per_rank)
@@ -109,6 +153,13 @@ static void add_parts(struct sp_tables *tables, const struct sp_section_input *i
             sp_cell_text(tables, total->kernel->name);
             sp_cell_index(tables, part->rank);
             sp_cell_index(tables, part->worker);
+            add_figures(tables, input, &part->figures);
+        }
+    SP_BEGIN_TABLE(tables, "kernel_names", "Kernels by task name", named_columns);
+    SP_EACH (total, input->totals->kernels)
+        SP_EACH (part, total->named) {
+            sp_cell_text(tables, total->kernel->name);
+            sp_cell_text(tables, part->name);
             add_figures(tables, input, &part->figures);
         }
 }

@@ -46,7 +46,11 @@ void sp_cells_spread(struct sp_tables *tables, const struct sp_spread *spread);
     {SP_FOR_##audience == SP_FOR_TABLES ? (heading) : NULL,                                                  \
      SP_FOR_##audience == SP_FOR_TABLES ? (key) : NULL, SP_UNIT_##unit},
 
+/* The sentence that opens the report of a run that has not ended. */
+void sp_remark_on_running(struct sp_tables *tables, const struct sp_section_input *input);
+
 void sp_section_summary(struct sp_tables *tables, const struct sp_section_input *input);
+void sp_section_running(struct sp_tables *tables, const struct sp_section_input *input);
 void sp_section_workers(struct sp_tables *tables, const struct sp_section_input *input);
 void sp_section_kernels(struct sp_tables *tables, const struct sp_section_input *input);
 void sp_section_iterations(struct sp_tables *tables, const struct sp_section_input *input);

@@ -34,6 +34,12 @@ void sp_section_summary(struct sp_tables *tables, const struct sp_section_input 
     const struct sp_totals *totals = input->totals;
     sp_tables_begin(tables, "summary", "starprof report", NULL, 0);
     describe_run(tables, input);
+    sp_remark_on_running(tables, input);
+    if (totals->missed_tasks > 0)
+        sp_tables_remark(tables,
+                         "Warning: starprof missed %" PRId64
+                         " of the tasks that StarPU ran. The figures below leave %s out.",
+                         totals->missed_tasks, totals->missed_tasks == 1 ? "it" : "them");
 
     uint64_t tasks = totals->tasks.time.count;
     struct sp_shown wall = sp_shown(SP_UNIT_SECONDS, totals->wall);
@@ -46,10 +52,10 @@ void sp_section_summary(struct sp_tables *tables, const struct sp_section_input 
                          wall.text, tasks, plural(tasks), totals->workers.count,
                          plural(totals->workers.count),
                          sp_shown(SP_UNIT_SECONDS, sp_moments_sum(&totals->tasks.time)).text, rate);
+    } else if (totals->waiting_tasks >= 0) {
+        sp_tables_remark(tables, "Wall time %s; no task had ended.", wall.text);
     } else if (!totals->complete) {
-        sp_tables_remark(tables,
-                         "No task was saved. A killed run keeps what it had at its last report or, with "
-                         "a trace, about half a second before its end.");
+        sp_tables_remark(tables, "No task was saved.");
     } else if (totals->wall == 0) {
         sp_tables_remark(tables,
                          "Nothing was measured, as no window was open: call starprof_start(), or unset "

@@ -119,6 +119,7 @@ function kernelParts()
 }
 
 addHeader();
+addSection("Running", tableViews("Running tasks", "running"));
 addSection("Diagnosis", diagnosisParts());
 addSection("Timeline", timeline && timelineParts());
 addSection("Workers", workerParts());
