@@ -4,6 +4,7 @@
 
 #include <pthread.h>
 #include <starprof.h>
+#include <string.h>
 
 static unsigned long own[SP_PRUNING_COUNTERS];
 static unsigned long *counters[SP_PRUNING_COUNTERS] = {&own[0], &own[1], &own[2], &own[3]};
@@ -11,7 +12,7 @@ static unsigned long *counters[SP_PRUNING_COUNTERS] = {&own[0], &own[1], &own[2]
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 static _Atomic bool counting;
 static unsigned long last_read[SP_PRUNING_COUNTERS];
-static int64_t counted[SP_PRUNING_COUNTERS], inserted[SP_PRUNING_COUNTERS];
+static int64_t counted[SP_PRUNING_COUNTERS], inserted[SP_INSERTION_KINDS];
 
 int starprof_count_decision(enum starprof_decision decision)
 {
@@ -26,13 +27,22 @@ int starprof_count_decision(enum starprof_decision decision)
     return 0;
 }
 
-void sp_pruning_count_insertion(enum sp_pruning_counter counter)
+void sp_pruning_count_insertion(enum sp_insertion insertion)
 {
     pthread_mutex_lock(&lock);
-    inserted[SP_PRUNING_TOTAL] += counting;
-    if (counter != SP_PRUNING_TOTAL)
-        inserted[counter] += counting;
+    inserted[insertion] += counting;
     pthread_mutex_unlock(&lock);
+}
+
+static struct sp_pruning from_insertions(void)
+{
+    struct sp_pruning pruning = {0, inserted[SP_INSERTION_EXECUTES], inserted[SP_INSERTION_COMMUNICATES], -1,
+                                 -1};
+    for (int i = 0; i < SP_INSERTION_KINDS; i++)
+        pruning.total += inserted[i];
+    if (inserted[SP_INSERTION_UNKNOWN])
+        pruning.exec = pruning.comm = -1;
+    return pruning;
 }
 
 /* Locks, and counts what has been added since the last time. */
@@ -64,11 +74,12 @@ struct sp_pruning sp_pruning_read(bool forget)
     int64_t submitted = pruning.exec + pruning.comm + pruning.changed;
     pruning.total = counted[SP_PRUNING_TOTAL] > submitted ? counted[SP_PRUNING_TOTAL] : submitted;
     pruning.pruned = pruning.total - submitted;
-    if (!pruning.total && inserted[SP_PRUNING_TOTAL])
-        pruning = (struct sp_pruning){inserted[SP_PRUNING_TOTAL], inserted[SP_PRUNING_EXEC],
-                                      inserted[SP_PRUNING_COMM], -1, -1};
-    for (int i = 0; forget && i < SP_PRUNING_COUNTERS; i++)
-        counted[i] = inserted[i] = 0;
+    if (!pruning.total && from_insertions().total)
+        pruning = from_insertions();
+    if (forget) {
+        memset(counted, 0, sizeof counted);
+        memset(inserted, 0, sizeof inserted);
+    }
     pthread_mutex_unlock(&lock);
     return pruning;
 }

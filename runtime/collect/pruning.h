@@ -18,11 +18,17 @@ void sp_pruning_count(bool in_window);
 void sp_pruning_forget(void);
 struct sp_pruning sp_pruning_read(bool forget);
 
-/*
- * Counts a task that was inserted into StarPU-MPI: as SP_PRUNING_EXEC, as SP_PRUNING_COMM, or in the total
- * alone. These stand in for the decisions of a program that counts none.
- */
-void sp_pruning_count_insertion(enum sp_pruning_counter counter);
+/* What a task that was inserted into StarPU-MPI does on this rank. */
+enum sp_insertion {
+    SP_INSERTION_EXECUTES,
+    SP_INSERTION_COMMUNICATES,
+    SP_INSERTION_IDLE,
+    SP_INSERTION_UNKNOWN,
+    SP_INSERTION_KINDS
+};
+
+/* These stand in for the decisions of a program that counts none. */
+void sp_pruning_count_insertion(enum sp_insertion insertion);
 
 /* Makes these variables the counters, so that a solver may also increment them itself. */
 void sp_pruning_adopt(unsigned long *const variables[SP_PRUNING_COUNTERS]);

@@ -407,19 +407,36 @@ void sp_recorder_add_clock(int64_t instant, int64_t offset)
     sp_recorder_add(&(struct sp_record){.type = SP_RECORD_CLOCK, .clock = {instant, offset}});
 }
 
-void sp_recorder_add_message(const struct sp_message *message)
+static SP_THREAD_LOCAL struct {
+    const void *handle;
+    uint64_t identity;
+    int64_t instant;
+} last_message;
+
+uint64_t sp_recorder_add_message(const struct sp_message *message)
 {
     sp_recorder_add(&(struct sp_record){.type = SP_RECORD_MESSAGE,
-                                        .message = {.end = sp_clock_ns(),
-                                                    .begin = message->begin,
+                                        .message = {.end = message->instant,
+                                                    .begin = message->instant,
                                                     .handle = (int64_t)(uintptr_t)message->handle,
                                                     .receives = message->receives,
                                                     .peer = message->peer,
                                                     .channel = message->channel,
                                                     .tag = message->tag,
                                                     .bytes = (int64_t)message->bytes,
-                                                    .thread = sp_recorder_thread(),
-                                                    .blocking = message->blocking}});
+                                                    .thread = sp_recorder_thread()}});
+    last_message.handle = message->handle;
+    last_message.instant = message->instant;
+    return last_message.identity = sp_recorder_new_identity();
+}
+
+void sp_recorder_tie_to_message(const void *handle, uint64_t *identity, int64_t *instant)
+{
+    if (handle == last_message.handle) {
+        *identity = last_message.identity;
+        *instant = last_message.instant;
+    }
+    last_message.handle = NULL;
 }
 
 void sp_recorder_add_wait(enum sp_wait_kind kind, int64_t begin, uint32_t limit, const uint64_t *keys,

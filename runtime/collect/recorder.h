@@ -72,19 +72,24 @@ void sp_recorder_add_span(uint32_t thread, enum sp_timer_kind kind, uint32_t tim
 /* At `instant` on this rank's clock, the run's reference clock read `instant + offset`. */
 void sp_recorder_add_clock(int64_t instant, int64_t offset);
 
-/* A send or a receive, for the thread that asked StarPU-MPI for it to record once that call has returned. */
+/* A send or a receive, which this thread has just asked StarPU-MPI for. */
 struct sp_message {
-    int64_t begin; /* read before the call */
+    int64_t instant;
     const void *handle;
     bool receives;
-    bool blocking;   /* the call returned only when the data was sent or received */
     int peer;        /* in MPI_COMM_WORLD; negative if it is not known */
     int64_t channel; /* tells communicators apart, with the same number on both sides */
     int64_t tag;
     uint64_t bytes;
 };
 
-void sp_recorder_add_message(const struct sp_message *message);
+/* Gives the identity of the acquisition that StarPU-MPI will ask for next, unless it shares an earlier
+ * send's. */
+uint64_t sp_recorder_add_message(const struct sp_message *message);
+
+/* For an acquisition by StarPU-MPI: if it is that of the thread's last message, it takes that one's identity
+ * and instant. */
+void sp_recorder_tie_to_message(const void *handle, uint64_t *identity, int64_t *instant);
 
 /* A blocking call that began at `begin` and ends now. The keys name tasks, tags or a handle, by its kind. */
 void sp_recorder_add_wait(enum sp_wait_kind kind, int64_t begin, uint32_t limit, const uint64_t *keys,

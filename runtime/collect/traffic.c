@@ -1,13 +1,13 @@
 #include "collect/traffic.h"
 
-#include <inttypes.h>
 #include <pthread.h>
 
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 static bool counting;
 static SP_ARRAY(struct sp_traffic) rows; /* most ranks talk to few others */
 static struct sp_map row_of_destination;
-static uint64_t uncounted;
+static int64_t uncounted;
+static _Atomic bool misses_all;
 
 void sp_traffic_count(bool in_window)
 {
@@ -54,6 +54,11 @@ void sp_traffic_add(int destination, uint64_t bytes)
     pthread_mutex_unlock(&lock);
 }
 
+void sp_traffic_miss_all(void)
+{
+    misses_all = true;
+}
+
 static int compare_destinations(const void *left, const void *right)
 {
     return SP_COMPARE(((const struct sp_traffic *)left)->destination,
@@ -67,12 +72,11 @@ void sp_traffic_describe(struct sp_profile *profile, int rank, bool forget)
         row->rank = rank;
         sp_profile_add_traffic(profile, row);
     }
-    if (uncounted)
-        sp_profile_add_note(
-            profile,
-            "Messages of rank %d that are not counted, for want of memory or of a destination "
-            "in MPI_COMM_WORLD: %" PRIu64 ".",
-            rank, uncounted);
+    struct sp_rank *own = sp_profile_rank(profile, rank);
+    if (own) {
+        own->missed_messages = misses_all ? -1 : uncounted;
+        own->misses_all_messages = misses_all;
+    }
     if (forget)
         forget_locked();
     pthread_mutex_unlock(&lock);

@@ -66,6 +66,7 @@ struct sp_rank *sp_profile_rank(struct sp_profile *profile, int rank)
                                                      .wall = NAN,
                                                      .pruning = {-1, -1, -1, -1, -1},
                                                      .missed_tasks = -1,
+                                                     .missed_messages = -1,
                                                      .cpu_quota = NAN,
                                                      .throttled = NAN,
                                                      .waiting_tasks = -1,

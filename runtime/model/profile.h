@@ -42,9 +42,11 @@ struct sp_rank {
     const char *fxt_tool;  /* the starpu_fxt_tool that converts it */
     SP_ARRAY(struct sp_setting) settings;
     struct sp_pruning pruning;
-    int64_t missed_tasks; /* that StarPU ran and starprof did not see */
-    double cpu_quota;     /* the cores' worth of time that its cgroup allows */
-    double throttled;     /* for which that quota stopped the cgroup, summed over the cores */
+    int64_t missed_tasks;     /* that StarPU ran and starprof did not see */
+    int64_t missed_messages;  /* sent, and in no row of the traffic */
+    bool misses_all_messages; /* as its StarPU-MPI is not known */
+    double cpu_quota;         /* the cores' worth of time that its cgroup allows */
+    double throttled;         /* for which that quota stopped the cgroup, summed over the cores */
 
     /* Known only in a profile that was stored while the run went on. */
     int64_t waiting_tasks; /* submitted and not started */

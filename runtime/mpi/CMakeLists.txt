@@ -13,7 +13,7 @@ endif()
 
 file(GLOB sources CONFIGURE_DEPENDS *.c)
 sp_library(starprof_mpi ALIAS mpi DESCRIPTION "starprof's merged reports and pruning decision for MPI programs"
-           EXPORTS starprof_mpi_* starpu_mpi_* _starpu_mpi_* MPI_* REQUIRES starprof starprof-starpumpi
+           EXPORTS starprof_mpi_* starpu_mpi_* fstarpu_mpi_* MPI_* REQUIRES starprof starprof-starpumpi
            LIBS "-Wl,${keep},-L\${libdir},-lstarprof_mpi,-lstarprof,${starpu_mpi}" SOURCES ${sources})
 target_include_directories(starprof_mpi SYSTEM PRIVATE ${STARPU_MPI_INCLUDE_DIRS} ${MPI_C_INCLUDE_DIRS})
 target_link_libraries(starprof_mpi PRIVATE sp_core sp_starpu_headers $<TARGET_FILE:starprof> ${CMAKE_DL_LIBS}

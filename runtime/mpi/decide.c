@@ -1,13 +1,14 @@
 /* The pruning decision: whether a task that every rank walks concerns this one. */
-#include "mpi/real.h"
+#include "mpi/decide.h"
 
 #include <errno.h>
 #include <starprof/mpi.h>
 
-#if STARPU_MAJOR_VERSION == 1 && STARPU_MINOR_VERSION < 4
+#if SP_STARPU_MPI_1_3
 #define REDUCTIONS STARPU_REDUX
 #else
-#define REDUCTIONS (STARPU_REDUX | STARPU_MPI_REDUX)
+/* In master, STARPU_MPI_REDUX has the bits of two other modes beside its own. */
+#define REDUCTIONS (STARPU_REDUX | (STARPU_MPI_REDUX & ~(STARPU_RW | STARPU_COMMUTE)))
 #endif
 
 static bool is_local(starpu_data_handle_t handle, int me)
@@ -28,7 +29,7 @@ static bool concerns(const struct starpu_data_descr *access, int me)
     return access->mode & STARPU_W && access->handle && sp_mpi.starpu_mpi_cached_receive(access->handle);
 }
 
-static bool concerns_any(const struct starpu_data_descr *accesses, int count, int me)
+bool sp_task_concerns(const struct starpu_data_descr *accesses, int count, int me)
 {
     for (int i = 0; i < count; i++)
         if (concerns(&accesses[i], me))
@@ -52,7 +53,7 @@ static int classify(const struct starpu_data_descr *accesses, int count, int ran
         return -EINVAL;
     if (placed ? rank == me : is_local(written->handle, me))
         return STARPROF_DECISION_EXEC;
-    if (concerns_any(accesses, count, me))
+    if (sp_task_concerns(accesses, count, me))
         return STARPROF_DECISION_COMM;
     return placed ? STARPROF_DECISION_CHANGED : STARPROF_DECISION_PRUNED;
 }
@@ -72,21 +73,4 @@ int starprof_mpi_decide(MPI_Comm comm, const struct starpu_data_descr *accesses,
     if (decision >= 0)
         starprof_count_decision((enum starprof_decision)decision);
     return decision;
-}
-
-/*
- * StarPU-MPI calls this once for each task that is inserted or built, with its arguments decoded and before
- * it drops the cached copies. Whether the task was placed explicitly is lost by then.
- */
-SP_STAND_IN_UNCHECKED(int, _starpu_mpi_task_postbuild_v, sp_comm_word comm, int rank, int executes,
-                      struct starpu_data_descr *accesses, int count, int priority)
-{
-    if (sp_mpi_has_starpu() && sp_mpi.core->measures_starpu()) {
-        int me;
-        sp_mpi.starpu_mpi_comm_rank(sp_comm_of(comm), &me);
-        sp_mpi.core->count_insertion(executes == 1                       ? SP_PRUNING_EXEC
-                                     : concerns_any(accesses, count, me) ? SP_PRUNING_COMM
-                                                                         : SP_PRUNING_TOTAL);
-    }
-    return SP_NEXT(_starpu_mpi_task_postbuild_v)(comm, rank, executes, accesses, count, priority);
 }

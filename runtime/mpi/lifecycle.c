@@ -1,5 +1,7 @@
 /* The starts and ends of MPI and StarPU-MPI, and the collective calls. */
 #include "mpi/group.h"
+#include "mpi/messages.h"
+#include "mpi/peers.h"
 #include "mpi/roll.h"
 
 #include <pthread.h>
@@ -25,6 +27,7 @@ static void run_waiting_errand(void)
         errand->status = errand->function(errand->comm, errand->stream);
 }
 
+SP_CHECK_PROTOTYPE(int, MPI_Barrier, MPI_Comm);
 SP_STAND_IN_UNCHECKED(int, MPI_Barrier, sp_comm_word comm)
 {
     if (waiting_errand && sp_comm_of(comm) == MPI_COMM_SELF)
@@ -87,6 +90,7 @@ int starprof_mpi_report(MPI_Comm comm, FILE *stream)
 static void before_mpi_starts(void)
 {
     int saved_errno = errno;
+    sp_messages_watch();
     if (sp_mpi_fits())
         sp_roll_answer();
     errno = saved_errno;
@@ -106,57 +110,118 @@ static int after_mpi_starts(int status)
     return status;
 }
 
-SP_STAND_IN_UNCHECKED(int, MPI_Init, int *argc, char ***argv)
+SP_STAND_IN(int, MPI_Init, int *argc, char ***argv)
 {
     before_mpi_starts();
     return after_mpi_starts(SP_NEXT(MPI_Init)(argc, argv));
 }
 
-SP_STAND_IN_UNCHECKED(int, MPI_Init_thread, int *argc, char ***argv, int required, int *provided)
+SP_STAND_IN(int, MPI_Init_thread, int *argc, char ***argv, int required, int *provided)
 {
     before_mpi_starts();
     return after_mpi_starts(SP_NEXT(MPI_Init_thread)(argc, argv, required, provided));
 }
 
-/* With no roll call, the ranks of one StarPU-MPI are taken to be one program, which links us on all of them.
- */
-static int after_starpu_mpi_starts(int status, sp_comm_word comm, bool on_world)
+static int learn_peers(MPI_Comm comm, FILE *unused)
 {
-    if (status || !sp_mpi_is_running())
+    (void)unused;
+    sp_peers_learn(comm);
+    return 0;
+}
+
+/* One way to start StarPU-MPI calls another, which may or may not come to its stand-in. */
+static _Thread_local int starts_under_way;
+
+static void before_starpu_mpi_starts(void)
+{
+    if (!starts_under_way++)
+        sp_messages_watch();
+}
+
+/* `given` points to the communicator, unless that is the world. */
+static int after_starpu_mpi_starts(int status, const sp_comm_word *given)
+{
+    if (--starts_under_way || status || !sp_mpi_is_running())
         return status;
     has_progress_thread = true;
+    MPI_Comm comm = given ? sp_comm_of(*given) : MPI_COMM_WORLD;
+    if (sp_mpi.core->measures_starpu() && !sp_peers_are_known(comm))
+        run(learn_peers, comm, NULL);
+    /* With no roll call, the ranks of one StarPU-MPI are taken to be one program, which links us on all. */
     if (roll == SP_ROLL_UNKNOWN && sp_mpi_is_linked())
-        run(join, on_world ? MPI_COMM_WORLD : sp_comm_of(comm), NULL);
+        run(join, comm, NULL);
     sp_mpi.core->skip_start_up();
+    sp_messages_check();
     return status;
 }
 
-/* starpu_mpi_init and starpu_mpi_init_conf come here too. */
+#define START(name, comm, ...)                                                                               \
+    (before_starpu_mpi_starts(), after_starpu_mpi_starts(SP_NEXT(name)(__VA_ARGS__), comm))
+
+SP_STAND_IN(int, starpu_mpi_init, int *argc, char ***argv, int initialize_mpi)
+{
+    return START(starpu_mpi_init, NULL, argc, argv, initialize_mpi);
+}
+
+SP_CHECK_PROTOTYPE(int, starpu_mpi_init_comm, int *, char ***, int, MPI_Comm);
 SP_STAND_IN_UNCHECKED(int, starpu_mpi_init_comm, int *argc, char ***argv, int initialize_mpi,
                       sp_comm_word comm)
 {
-    return after_starpu_mpi_starts(SP_NEXT(starpu_mpi_init_comm)(argc, argv, initialize_mpi, comm), comm,
-                                   false);
+    return START(starpu_mpi_init_comm, &comm, argc, argv, initialize_mpi, comm);
 }
 
-SP_STAND_IN_UNCHECKED(int, starpu_mpi_initialize, void)
+SP_CHECK_PROTOTYPE(int, starpu_mpi_init_conf, int *, char ***, int, MPI_Comm, struct starpu_conf *);
+SP_STAND_IN_UNCHECKED(int, starpu_mpi_init_conf, int *argc, char ***argv, int initialize_mpi,
+                      sp_comm_word comm, struct starpu_conf *conf)
 {
-    return after_starpu_mpi_starts(SP_NEXT(starpu_mpi_initialize)(), 0, true);
+    return START(starpu_mpi_init_conf, &comm, argc, argv, initialize_mpi, comm, conf);
 }
 
-SP_STAND_IN_UNCHECKED(int, starpu_mpi_initialize_extended, int *rank, int *world_size)
+#pragma GCC diagnostic push
+#pragma GCC diagnostic ignored "-Wdeprecated-declarations"
+SP_STAND_IN(int, starpu_mpi_initialize, void)
 {
-    return after_starpu_mpi_starts(SP_NEXT(starpu_mpi_initialize_extended)(rank, world_size), 0, true);
+    return START(starpu_mpi_initialize, NULL, );
 }
 
-SP_STAND_IN_UNCHECKED(int, starpu_mpi_shutdown, void)
+SP_STAND_IN(int, starpu_mpi_initialize_extended, int *rank, int *world_size)
+{
+    return START(starpu_mpi_initialize_extended, NULL, rank, world_size);
+}
+#pragma GCC diagnostic pop
+
+/* Fortran's start takes its arguments from this call. */
+static struct {
+    bool has_comm;
+    MPI_Fint comm;
+} from_fortran;
+
+SP_STAND_IN_UNCHECKED(void *, fstarpu_mpi_argcv_alloc, int argc, int initialize_mpi, int has_comm,
+                      MPI_Fint comm)
+{
+    from_fortran.has_comm = has_comm;
+    from_fortran.comm = comm;
+    return SP_NEXT(fstarpu_mpi_argcv_alloc)(argc, initialize_mpi, has_comm, comm);
+}
+
+SP_STAND_IN_UNCHECKED(int, fstarpu_mpi_init_c, void *arguments)
+{
+    bool has_comm = from_fortran.has_comm && sp_mpi_is_running();
+    sp_comm_word comm = has_comm ? (sp_comm_word)sp_comm_from_fortran(from_fortran.comm) : 0;
+    return START(fstarpu_mpi_init_c, has_comm ? &comm : NULL, arguments);
+}
+
+SP_STAND_IN(int, starpu_mpi_shutdown, void)
 {
     has_progress_thread = false;
     return SP_NEXT(starpu_mpi_shutdown)();
 }
 
+#if !SP_STARPU_MPI_1_3
+SP_CHECK_PROTOTYPE(int, starpu_mpi_shutdown_comm, MPI_Comm);
 SP_STAND_IN_UNCHECKED(int, starpu_mpi_shutdown_comm, sp_comm_word comm)
 {
     has_progress_thread = false;
     return SP_NEXT(starpu_mpi_shutdown_comm)(comm);
 }
+#endif

@@ -1,146 +1,106 @@
-/*
- * StarPU-MPI's sends, receives and waits. Its other forms of them, and those that it makes for an inserted
- * task, call the ones here.
- */
+#include "mpi/messages.h"
+
 #include "base/clock.h"
+#include "mpi/backend.h"
 #include "mpi/peers.h"
 
-typedef void callback_function(void *);
+static bool is_blind;
 
-enum {
-    SENDS = 0,
-    RECEIVES = 1,
-    BLOCKS = 2
-};
+/* A blocking send or receive posts a request and waits for it at once. Any other ends in a wait or a test. */
+static _Thread_local int64_t blocked_since;
 
-/* A blocking call is made of one that is not. */
-static _Thread_local bool is_in_call;
-
-struct call {
-    bool is_measured;
-    struct sp_message message;
-};
-
-/* The handle and the communicator may be gone when the call returns. */
-static struct call begin(unsigned kind, starpu_data_handle_t handle, int rank, int64_t tag, sp_comm_word comm)
+static void miss_messages(void)
 {
-    if (is_in_call || !handle || !sp_mpi_fits() || !sp_mpi.core->measures_starpu())
-        return (struct call){0};
-    is_in_call = true;
-    struct sp_peer peer = sp_peer_of(sp_comm_of(comm), rank);
-    return (struct call){true,
-                         {.begin = sp_clock_ns(),
-                          .handle = handle,
-                          .receives = kind & RECEIVES,
-                          .blocking = kind & BLOCKS,
-                          .peer = peer.rank,
-                          .channel = peer.channel,
-                          .tag = tag,
-                          .bytes = kind & RECEIVES ? 0 : sp_mpi.core->size_of_data(handle)}};
+    sp_warn_once("messages are not measured: this StarPU-MPI is of a version that starprof does not know");
+    sp_mpi.core->miss_messages();
 }
 
-static int end(const struct call *call, int status)
+static uint64_t posted(const struct sp_request *request)
 {
-    if (!call->is_measured)
-        return status;
-    is_in_call = false;
+    if (!sp_mpi.core->measures_starpu())
+        return 0;
+    int saved_errno = errno;
+    uint64_t identity = 0;
+    if (request) {
+        struct sp_peer peer = sp_peer_of(request->comm, request->rank);
+        blocked_since = sp_clock_ns();
+        identity = sp_mpi.core->count_message(&(struct sp_message){
+            .instant = blocked_since,
+            .handle = request->handle,
+            .receives = request->receives,
+            .peer = peer.rank,
+            .channel = peer.channel,
+            .tag = request->tag,
+            .bytes = request->receives ? 0 : sp_mpi.core->size_of_data(request->handle)});
+    } else {
+        miss_messages();
+    }
+    errno = saved_errno;
+    return identity;
+}
+
+static void finished(uint64_t identity)
+{
+    if (blocked_since && sp_mpi.core->begin_wait())
+        sp_mpi.core->end_wait(blocked_since, SP_WAIT_TASK, 0, &identity, 1);
+}
+
+void sp_messages_watch(void)
+{
+    static const struct sp_request_listener listener = {posted, finished};
+    if (!sp_mpi_fits())
+        return;
+    int status = sp_backend_chain(&listener);
+    is_blind = status == -ENOTSUP;
     if (!status)
-        sp_mpi.core->count_message(&call->message);
-    return status;
+        sp_peers_watch();
 }
 
-/* The body of a hook whose parameters include `handle`, `rank`, `tag` and `comm`. */
-#define MEASURE(kind, name, ...)                                                                             \
-    struct call call = begin((kind), handle, rank, tag, comm);                                               \
-    return end(&call, SP_NEXT(name)(__VA_ARGS__))
-
-SP_STAND_IN_UNCHECKED(int, starpu_mpi_isend_prio, starpu_data_handle_t handle, void *request, int rank,
-                      int64_t tag, int priority, sp_comm_word comm)
+void sp_messages_check(void)
 {
-    MEASURE(SENDS, starpu_mpi_isend_prio, handle, request, rank, tag, priority, comm);
+    if (is_blind && sp_mpi.core->measures_starpu())
+        miss_messages();
 }
 
-SP_STAND_IN_UNCHECKED(int, starpu_mpi_issend_prio, starpu_data_handle_t handle, void *request, int rank,
-                      int64_t tag, int priority, sp_comm_word comm)
+SP_CHECK_PROTOTYPE(int, starpu_mpi_wait, starpu_mpi_req *, MPI_Status *);
+SP_STAND_IN_UNCHECKED(int, starpu_mpi_wait, starpu_mpi_req *request, void *status)
 {
-    MEASURE(SENDS, starpu_mpi_issend_prio, handle, request, rank, tag, priority, comm);
+    blocked_since = sp_clock_ns();
+    return SP_NEXT(starpu_mpi_wait)(request, status);
 }
 
-SP_STAND_IN_UNCHECKED(int, starpu_mpi_isend_detached_prio, starpu_data_handle_t handle, int rank, int64_t tag,
-                      int priority, sp_comm_word comm, callback_function *callback, void *argument)
+SP_CHECK_PROTOTYPE(int, starpu_mpi_test, starpu_mpi_req *, int *, MPI_Status *);
+SP_STAND_IN_UNCHECKED(int, starpu_mpi_test, starpu_mpi_req *request, int *is_finished, void *status)
 {
-    MEASURE(SENDS, starpu_mpi_isend_detached_prio, handle, rank, tag, priority, comm, callback, argument);
+    blocked_since = sp_clock_ns();
+    return SP_NEXT(starpu_mpi_test)(request, is_finished, status);
 }
 
-SP_STAND_IN_UNCHECKED(int, starpu_mpi_issend_detached_prio, starpu_data_handle_t handle, int rank,
-                      int64_t tag, int priority, sp_comm_word comm, callback_function *callback,
-                      void *argument)
-{
-    MEASURE(SENDS, starpu_mpi_issend_detached_prio, handle, rank, tag, priority, comm, callback, argument);
-}
-
-SP_STAND_IN_UNCHECKED(int, starpu_mpi_send_prio, starpu_data_handle_t handle, int rank, int64_t tag,
-                      int priority, sp_comm_word comm)
-{
-    MEASURE(SENDS | BLOCKS, starpu_mpi_send_prio, handle, rank, tag, priority, comm);
-}
-
-SP_STAND_IN_UNCHECKED(int, starpu_mpi_irecv, starpu_data_handle_t handle, void *request, int rank,
-                      int64_t tag, sp_comm_word comm)
-{
-    MEASURE(RECEIVES, starpu_mpi_irecv, handle, request, rank, tag, comm);
-}
-
-SP_STAND_IN_UNCHECKED(int, starpu_mpi_irecv_detached, starpu_data_handle_t handle, int rank, int64_t tag,
-                      sp_comm_word comm, callback_function *callback, void *argument)
-{
-    MEASURE(RECEIVES, starpu_mpi_irecv_detached, handle, rank, tag, comm, callback, argument);
-}
-
-SP_STAND_IN_UNCHECKED(int, starpu_mpi_irecv_detached_prio, starpu_data_handle_t handle, int rank, int64_t tag,
-                      int priority, sp_comm_word comm, callback_function *callback, void *argument)
-{
-    MEASURE(RECEIVES, starpu_mpi_irecv_detached_prio, handle, rank, tag, priority, comm, callback, argument);
-}
-
-SP_STAND_IN_UNCHECKED(int, starpu_mpi_irecv_detached_sequential_consistency, starpu_data_handle_t handle,
-                      int rank, int64_t tag, sp_comm_word comm, callback_function *callback, void *argument,
-                      int ordered)
-{
-    MEASURE(RECEIVES, starpu_mpi_irecv_detached_sequential_consistency, handle, rank, tag, comm, callback,
-            argument, ordered);
-}
-
-SP_STAND_IN_UNCHECKED(int, starpu_mpi_recv, starpu_data_handle_t handle, int rank, int64_t tag,
-                      sp_comm_word comm, void *status)
-{
-    MEASURE(RECEIVES | BLOCKS, starpu_mpi_recv, handle, rank, tag, comm, status);
-}
-
-SP_STAND_IN_UNCHECKED(int, starpu_mpi_recv_prio, starpu_data_handle_t handle, int rank, int64_t tag,
-                      int priority, sp_comm_word comm, void *status)
-{
-    MEASURE(RECEIVES | BLOCKS, starpu_mpi_recv_prio, handle, rank, tag, priority, comm, status);
-}
-
-static int wait_for_all(int (*function)(sp_comm_word), sp_comm_word comm)
+static int wait_for_all(int (*function)(sp_comm_word, unsigned), sp_comm_word comm, unsigned context)
 {
     int64_t began = sp_mpi_fits() ? sp_mpi.core->begin_wait() : 0;
-    int status = function(comm);
+    int status = function(comm, context);
     if (began)
         sp_mpi.core->end_wait(began, SP_WAIT_ALL, 0, NULL, 0);
     return status;
 }
 
-SP_STAND_IN_UNCHECKED(int, starpu_mpi_wait_for_all, sp_comm_word comm)
-{
-    return wait_for_all(SP_NEXT(starpu_mpi_wait_for_all), comm);
-}
+/* With its twin for Fortran. Those that have no context ignore that register. */
+#define WAITS_FOR_ALL(name) WAITS_FOR_ALL_AS(name) WAITS_FOR_ALL_AS(f##name)
+#define WAITS_FOR_ALL_AS(name)                                                                               \
+    SP_STAND_IN_UNCHECKED(int, name, sp_comm_word comm, unsigned context)                                    \
+    {                                                                                                        \
+        return wait_for_all(SP_NEXT(name), comm, context);                                                   \
+    }
 
+SP_CHECK_PROTOTYPE(int, starpu_mpi_wait_for_all, MPI_Comm);
+WAITS_FOR_ALL(starpu_mpi_wait_for_all)
+
+#if SP_STARPU_MPI_1_3
 /* Later versions' barrier waits for the other ranks alone. */
-#if STARPU_MAJOR_VERSION == 1 && STARPU_MINOR_VERSION < 4
-SP_STAND_IN_UNCHECKED(int, starpu_mpi_barrier, sp_comm_word comm)
-{
-    return wait_for_all(SP_NEXT(starpu_mpi_barrier), comm);
-}
+SP_CHECK_PROTOTYPE(int, starpu_mpi_barrier, MPI_Comm);
+WAITS_FOR_ALL(starpu_mpi_barrier)
+#elif SP_STARPU_MPI_MASTER
+SP_CHECK_PROTOTYPE(int, starpu_mpi_wait_for_all_in_ctx, MPI_Comm, unsigned);
+WAITS_FOR_ALL(starpu_mpi_wait_for_all_in_ctx)
 #endif

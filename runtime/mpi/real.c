@@ -103,6 +103,15 @@ bool sp_mpi_is_linked(void)
     return dl_iterate_phdr(links_us, NULL);
 }
 
+MPI_Comm sp_comm_from_fortran(MPI_Fint comm)
+{
+#ifdef MPI_Comm_f2c
+    return MPI_Comm_f2c(comm);
+#else
+    return sp_mpi.Comm_f2c(comm);
+#endif
+}
+
 static int copy_nothing(MPI_Comm comm, int key, void *state, void *value, void *copy, int *copied)
 {
     (void)comm, (void)key, (void)state, (void)value, (void)copy;

@@ -13,6 +13,10 @@
 #include <starpu_mpi.h>
 #include <stdbool.h>
 
+#define SP_STARPU_MPI_1_3 (STARPU_MAJOR_VERSION == 1 && STARPU_MINOR_VERSION < 4)
+#define SP_STARPU_MPI_MASTER                                                                                 \
+    (!SP_STARPU_MPI_1_3 && (STARPU_MINOR_VERSION != 4 || STARPU_RELEASE_VERSION == 99))
+
 // clang-format off
 /* Open MPI's constants are the addresses of its variables, which a plain reference would link. */
 #ifdef OPEN_MPI
@@ -25,14 +29,22 @@
 #define SP_MPI_VARIABLES(X)
 #endif
 
+/* MPICH's handles are Fortran's too. */
+#ifdef MPI_Comm_f2c
+#define SP_MPI_CONVERSIONS(X)
+#else
+#define SP_MPI_CONVERSIONS(X) X(Comm_f2c)
+#endif
+
 #define SP_MPI_FUNCTIONS(X)                                                                                  \
     X(Initialized) X(Finalized) X(Query_thread) X(Send) X(Recv) X(Bcast) X(Allreduce) X(Barrier)             \
     X(Comm_rank) X(Comm_size) X(Comm_dup) X(Comm_free) X(Comm_test_inter) X(Comm_set_errhandler)             \
     X(Comm_create_keyval) X(Comm_free_keyval) X(Comm_set_attr) X(Comm_group) X(Group_translate_ranks)        \
-    X(Group_free)
+    X(Group_free) X(Comm_remote_size) X(Comm_remote_group) SP_MPI_CONVERSIONS(X)
 #define SP_STARPU_MPI_FUNCTIONS(X)                                                                           \
     X(starpu_mpi_comm_rank) X(starpu_mpi_comm_size) X(starpu_mpi_data_get_rank) X(starpu_mpi_cached_receive) \
-    X(starpu_mpi_wait_for_all) X(starpu_mpi_barrier) X(starpu_worker_get_id)
+    X(starpu_mpi_wait_for_all) X(starpu_mpi_barrier) X(starpu_worker_get_id)                              \
+    X(starpu_mpi_node_selection_get_current_policy)
 // clang-format on
 
 /* sp_mpi.Send is PMPI_Send, and so on: other tools do not take our messages for the program's. */
@@ -64,6 +76,8 @@ int sp_mpi_call_when_freed(MPI_Comm comm, MPI_Comm_delete_attr_function *functio
 
 /* Whether the program or one of its libraries links us, as against preloading alone. */
 bool sp_mpi_is_linked(void);
+
+MPI_Comm sp_comm_from_fortran(MPI_Fint comm);
 
 /* A communicator is a pointer in one MPI and an int in another, so stand-ins pass it on as a word that holds
  * either. */

@@ -32,8 +32,10 @@ struct sp_private {
     /* The rest only while this is true: StarPU runs, and is the one that starprof was built for. */
     bool (*measures_starpu)(void);
     uint64_t (*size_of_data)(void *handle);
-    void (*count_message)(const struct sp_message *message);
-    void (*count_insertion)(enum sp_pruning_counter counter);
+    /* Gives the identity that the message has in the trace, or 0. */
+    uint64_t (*count_message)(const struct sp_message *message);
+    void (*miss_messages)(void); /* some pass unseen, and cannot be counted */
+    void (*count_insertion)(enum sp_insertion insertion);
 };
 
 /* NULL, with a warning, unless `version` is libstarprof's own SP_VERSION. */

@@ -42,12 +42,17 @@ static uint64_t size_of_data(void *handle)
     return interface && interface->get_size ? interface->get_size(handle) : 0;
 }
 
-static void count_message(const struct sp_message *message)
+static uint64_t count_message(const struct sp_message *message)
 {
     if (!message->receives)
         sp_traffic_add(message->peer, message->bytes);
-    if (sp_recorder_is_on())
-        sp_recorder_add_message(message);
+    return sp_recorder_is_on() ? sp_recorder_add_message(message) : 0;
+}
+
+static void miss_messages(void)
+{
+    sp_traffic_miss_all();
+    sp_recorder_add_gap(SP_GAP_MESSAGES);
 }
 
 const struct sp_private *starprof_private(const char *version)
@@ -71,6 +76,7 @@ const struct sp_private *starprof_private(const char *version)
         .measures_starpu = sp_starpu_is_measured,
         .size_of_data = size_of_data,
         .count_message = count_message,
+        .miss_messages = miss_messages,
         .count_insertion = sp_pruning_count_insertion,
     };
     if (strcmp(version, SP_VERSION) == 0)

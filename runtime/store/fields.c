@@ -51,6 +51,8 @@ const struct sp_field sp_rank_fields[] = {
     FIELD(sp_rank, fxt_tool, "fxt_tool", TEXT),
     FIGURES(sp_rank, pruning, "pruning", pruning_fields),
     OPTIONAL(sp_rank, missed_tasks, "missed_tasks", TALLY),
+    OPTIONAL(sp_rank, missed_messages, "missed_messages", TALLY),
+    OPTIONAL(sp_rank, misses_all_messages, "misses_all_messages", FLAG),
     OPTIONAL(sp_rank, cpu_quota, "cpu_quota", REAL),
     OPTIONAL(sp_rank, throttled, "throttled_s", REAL),
     OPTIONAL(sp_rank, waiting_tasks, "waiting_tasks", TALLY),

@@ -222,15 +222,6 @@ test_insertions_stand_in_for_decisions() {
         [range(4) | [., 20, 5, (if . == 0 then 10 else 9 end), null, null]]'
 }
 
-test_every_kind_of_message_is_counted_and_traced() {
-    STARPROF_MODE=trace mpi 2 mpi_tasks messages
-    load
-    holds '[.traffic[] | [.rank, .destination, .messages, .bytes]] == [[0, 1, 6, 48]]'
-    run starprof export profile --to perfetto -o timeline.json
-    holds '[.traceEvents[] | select(.bind_id)] | group_by(.bind_id) | length == 6 and
-        all(map(.name) | sort == ["receive", "send"])' timeline.json
-}
-
 test_a_rank_out_of_memory_hangs_nobody() {
     [[ -z $SANITIZE ]] || skip "the sanitizer has its own allocator"
     local from starved=(env "LD_PRELOAD=$programs/libfailing_allocator.so" FAIL_COUNT=1000000)

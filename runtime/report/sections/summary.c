@@ -29,6 +29,24 @@ static void describe_run(struct sp_tables *tables, const struct sp_section_input
         sp_tables_remark(tables, "%zu of %d ranks", ranks, input->profile->world_size);
 }
 
+static void say_missed_messages(struct sp_tables *tables, const struct sp_profile *profile)
+{
+    double missed = 0;
+    bool misses_all = false;
+    SP_EACH (rank, profile->ranks) {
+        missed += fmax(0, (double)rank->missed_messages);
+        misses_all |= rank->misses_all_messages;
+    }
+    if (misses_all)
+        sp_tables_remark(tables,
+                         "Messages between ranks are not measured: starprof does not know this StarPU-MPI.");
+    else if (missed > 0)
+        sp_tables_remark(tables,
+                         "Messages that are missing from this report: %.0f. Their destination is not known, "
+                         "or memory ran out.",
+                         missed);
+}
+
 void sp_section_summary(struct sp_tables *tables, const struct sp_section_input *input)
 {
     const struct sp_totals *totals = input->totals;
@@ -66,6 +84,7 @@ void sp_section_summary(struct sp_tables *tables, const struct sp_section_input 
         sp_tables_remark(tables, "Wall time %s", wall.text);
     }
 
+    say_missed_messages(tables, input->profile);
     SP_EACH (rank, input->profile->ranks)
         if (!rank->complete) {
             sp_tables_remark(tables,

@@ -120,7 +120,9 @@ enum parameter {
 #endif
     CALLBACK,
     ARGUMENT,
-    ORDERED
+    ORDERED,
+    QUICK,
+    FIRST_JOB /* only StarPU-MPI asks for it */
 };
 
 struct pending_acquisition {
@@ -160,6 +162,9 @@ static void wrap_callbacks(union word *words)
         .callback = words[CALLBACK],
         .argument = words[ARGUMENT]};
     pending->acquisition.identity = sp_recorder_new_identity();
+    if (words[FIRST_JOB].pointer)
+        sp_recorder_tie_to_message(words[HANDLE].pointer, &pending->acquisition.identity,
+                                   &pending->acquisition.submit);
     words[CALLBACK].callback = acquired;
     words[ARGUMENT].pointer = pending;
 #if SP_STARPU_1_4
@@ -179,7 +184,7 @@ int sp_acquire_later(union word a, union word b, union word c, union word d, uni
                      union word g, union word h, union word i, union word j, union word k)
 {
     sp_real_find();
-    union word words[] = {a, b, c, d, e, f, g};
+    union word words[] = {a, b, c, d, e, f, g, h, i};
     if (sp_starpu_is_traced() && words[HANDLE].pointer && words[CALLBACK].callback)
         wrap_callbacks(words);
     void (*real)(void) = (void (*)(void))sp_real.data_acquire_on_node_cb_sequential_consistency_sync_jobids;

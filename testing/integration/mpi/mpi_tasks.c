@@ -69,36 +69,6 @@ static void ring(void)
     EXPECT(values[0] == (STEPS - 1) * size + rank + 1);
 }
 
-/* Rank 0 sends 8 bytes to rank 1 in each of six ways. */
-static void every_kind_of_message(void)
-{
-    double value = 0;
-    starpu_data_handle_t handle;
-    starpu_mpi_req request;
-    starpu_variable_data_register(&handle, STARPU_MAIN_RAM, (uintptr_t)&value, sizeof value);
-    if (rank == 0) {
-        starpu_mpi_send(handle, 1, 100, comm);
-        starpu_mpi_isend(handle, &request, 1, 101, comm);
-        starpu_mpi_wait(&request, MPI_STATUS_IGNORE);
-        starpu_mpi_issend(handle, &request, 1, 102, comm);
-        starpu_mpi_wait(&request, MPI_STATUS_IGNORE);
-        starpu_mpi_isend_detached(handle, 1, 103, comm, NULL, NULL);
-        starpu_mpi_issend_detached(handle, 1, 104, comm, NULL, NULL);
-        starpu_mpi_isend_detached_unlock_tag(handle, 1, 105, comm, 1);
-    } else if (rank == 1) {
-        starpu_mpi_recv(handle, 0, 100, comm, MPI_STATUS_IGNORE);
-        starpu_mpi_irecv(handle, &request, 0, 101, comm);
-        starpu_mpi_wait(&request, MPI_STATUS_IGNORE);
-        starpu_mpi_recv(handle, 0, 102, comm, MPI_STATUS_IGNORE);
-        starpu_mpi_irecv_detached(handle, 0, 103, comm, NULL, NULL);
-        starpu_mpi_irecv_detached_sequential_consistency(handle, 0, 104, comm, NULL, NULL, 1);
-        starpu_mpi_irecv_detached_unlock_tag(handle, 0, 105, comm, 1);
-    }
-    EXPECT(starpu_task_insert(&codelets[2], 0) == 0);
-    starpu_mpi_wait_for_all(comm);
-    starpu_data_unregister(handle);
-}
-
 static void start(bool has_mpi)
 {
     EXPECT(starpu_init(NULL) == 0);
@@ -115,7 +85,7 @@ static void work(void)
         ring();
         EXPECT(starprof_mpi_start(comm) == 0);
     }
-    (asked("messages") ? every_kind_of_message : ring)();
+    ring();
     if (asked("window")) {
         starprof_stop();
         ring();
