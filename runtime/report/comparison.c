@@ -272,6 +272,22 @@ static void add_changes(struct sp_tables *tables, const struct sp_comparison *co
                          SECONDS(work->time[SP_BEFORE]));
 }
 
+static void add_figures(struct sp_tables *tables, const struct sp_comparison *comparison)
+{
+    static const struct sp_column columns[] = {
+        {"figure", NULL, SP_UNIT_TEXT}, {"before", NULL, SP_UNIT_TEXT}, {"after", NULL, SP_UNIT_TEXT}};
+    size_t shown = 0;
+    SP_EACH (row, comparison->figures) {
+        if (isnan(row->value[SP_BEFORE]) && isnan(row->value[SP_AFTER]))
+            continue;
+        if (!shown++)
+            sp_tables_begin(tables, "figures", "Over all kernels or workers", columns, SP_LENGTH(columns));
+        sp_cell_text(tables, row->figure->heading);
+        for (int which = 0; which < SP_SIDES; which++)
+            sp_cell_text(tables, sp_shown(row->figure->unit, row->value[which]).text);
+    }
+}
+
 static void add_settings(struct sp_tables *tables, const struct sp_comparison *comparison)
 {
     static const struct sp_column columns[] = {
@@ -293,6 +309,7 @@ void sp_comparison_tables(struct sp_tables *tables, const struct sp_comparison *
         add_factors(tables, comparison);
     for (int kind = 0; kind < SP_CHANGE_KINDS; kind++)
         add_changes(tables, comparison, (enum sp_change_kind)kind);
+    add_figures(tables, comparison);
     add_settings(tables, comparison);
 }
 
@@ -329,6 +346,16 @@ static json_t *changes_of(const struct sp_comparison *comparison, enum sp_change
     return list;
 }
 
+static json_t *figures_of(const struct sp_comparison *comparison)
+{
+    json_t *list = json_array();
+    SP_EACH (row, comparison->figures)
+        list = sp_json_append(list, SP_JSON_OBJECT({"name", json_string(row->figure->key)},
+                                                   {"before", sp_json_real(row->value[SP_BEFORE])},
+                                                   {"after", sp_json_real(row->value[SP_AFTER])}));
+    return list;
+}
+
 json_t *sp_comparison_json(const struct sp_comparison *comparison)
 {
     const struct sp_compared_side *sides = comparison->sides;
@@ -349,5 +376,6 @@ json_t *sp_comparison_json(const struct sp_comparison *comparison)
          json_boolean(sp_side_is_complete(&sides[SP_BEFORE]) && sp_side_is_complete(&sides[SP_AFTER]))},
         {"run", change_of(run, &comparison->run)}, {"kernels", changes_of(comparison, SP_BY_KERNEL)},
         {"sizes", changes_of(comparison, SP_BY_SIZE)}, {"regions", changes_of(comparison, SP_BY_REGION)},
-        {"causes", changes_of(comparison, SP_BY_CAUSE)}, {"settings", settings});
+        {"causes", changes_of(comparison, SP_BY_CAUSE)}, {"figures", figures_of(comparison)},
+        {"settings", settings});
 }

@@ -215,7 +215,26 @@ static void a_kernel_that_some_runs_lack_took_no_time_in_them(void)
     sp_comparison_free(&series);
 }
 
-UNIT_MAIN(UNIT(repeats_tell_drift_from_change), UNIT(a_kernel_that_some_runs_lack_took_no_time_in_them),
+static void a_declared_figure_is_summed_over_workers_and_averaged_over_runs(void)
+{
+    struct sp_comparison pair = {0};
+    for (int i = 0; i < 3; i++) {
+        struct sp_profile profile = {0};
+        for (int id = 0; id < 2; id++)
+            sp_profile_worker(&profile, 0, id)->off_cpu = i ? i : NAN;
+        REQUIRE(sp_comparison_add(&pair, i ? SP_AFTER : SP_BEFORE, &profile, NULL) == 0);
+        sp_profile_free(&profile);
+    }
+    int found = 0;
+    SP_EACH (row, pair.figures)
+        found += strcmp(row->figure->key, "off_cpu_s") == 0 && isnan(row->value[SP_BEFORE]) &&
+                 row->value[SP_AFTER] == 3;
+    CU_ASSERT_EQUAL(found, 1);
+    sp_comparison_free(&pair);
+}
+
+UNIT_MAIN(UNIT(a_declared_figure_is_summed_over_workers_and_averaged_over_runs),
+          UNIT(repeats_tell_drift_from_change), UNIT(a_kernel_that_some_runs_lack_took_no_time_in_them),
           UNIT(a_doubled_time_is_never_noise), UNIT(a_slower_kernel_on_the_critical_path_is_still_the_kernel),
           UNIT(a_disturbed_machine_is_no_regression),
           UNIT(a_slower_kernel_comes_first_with_its_size_and_region),

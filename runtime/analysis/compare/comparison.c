@@ -148,6 +148,35 @@ static void take_samples(struct sp_change *change, enum sp_side which, size_t ru
     change->time[which] = change->task_time[which] = 0;
 }
 
+/* `row` is NULL if the run has none. `next` counts through the comparison's figures. */
+static int add_figures(struct added_run *run, const struct sp_figure *list, const void *row, size_t *next)
+{
+    struct sp_comparison *comparison = run->comparison;
+    for (const struct sp_figure *figure = list; figure->key; figure++) {
+        if (figure->audience != SP_FOR_TABLES)
+            continue;
+        if (sp_array_extend(&comparison->figures, *next + 1))
+            return -ENOMEM;
+        struct sp_compared_figure *compared = &comparison->figures.items[(*next)++];
+        double *mean = &compared->value[run->which], value = row ? sp_figure_value(figure, row) : NAN;
+        compared->figure = figure;
+        *mean += (value - *mean) / (double)(comparison->sides[run->which].runs + 1);
+    }
+    return 0;
+}
+
+static int add_declared_figures(struct added_run *run)
+{
+    struct sp_worker workers = {0};
+    SP_EACH (worker, run->profile->workers)
+        sp_worker_merge(&workers, worker);
+    size_t next = 0;
+    int status = add_figures(run, sp_kernel_figure_list, &run->totals.tasks, &next);
+    return status ? status
+                  : add_figures(run, sp_worker_figure_list, run->profile->workers.count ? &workers : NULL,
+                                &next);
+}
+
 int sp_comparison_add(struct sp_comparison *comparison, enum sp_side which, const struct sp_profile *profile,
                       const struct sp_analysis *analysis)
 {
@@ -158,6 +187,7 @@ int sp_comparison_add(struct sp_comparison *comparison, enum sp_side which, cons
     int status = sp_totals_build(&run.totals, profile, SP_ALL_RANKS);
     status = status ? status : add_kernels(&run);
     status = status ? status : add_regions(&run);
+    status = status ? status : add_declared_figures(&run);
     if (!status && traced) {
         comparison->run.time[which] = analysis->makespan;
         side->undetailed += !analysis->details_known;
@@ -247,6 +277,7 @@ void sp_comparison_free(struct sp_comparison *comparison)
 {
     for (int kind = 0; kind < SP_CHANGE_KINDS; kind++)
         sp_array_free(&comparison->changes[kind]);
+    sp_array_free(&comparison->figures);
     sp_array_free(&comparison->settings);
     sp_map_free(&comparison->size_index);
     sp_profile_free(&comparison->names);

@@ -51,6 +51,12 @@ enum sp_factor {
 
 extern const char *const sp_factor_names[SP_FACTORS];
 
+/* A figure of model/declared.h over all kernels or all workers: the mean of a side's runs, or NAN. */
+struct sp_compared_figure {
+    const struct sp_figure *figure;
+    double value[SP_SIDES];
+};
+
 struct sp_differing_setting {
     const char *name, *value[SP_SIDES]; /* NULL where it is not set */
 };
@@ -76,6 +82,7 @@ struct sp_comparison {
     double factors[SP_FACTORS]; /* add up to the run's delta */
     enum sp_factor main_factor;
     sp_changes changes[SP_CHANGE_KINDS]; /* the largest loss first */
+    SP_ARRAY(struct sp_compared_figure) figures;
     SP_ARRAY(struct sp_differing_setting) settings;
     struct sp_profile names; /* where the kernels and regions of all runs meet; it owns the texts */
 
