@@ -4,6 +4,7 @@
 #include "report/sections/request.h"
 #include "run/load.h"
 
+#include <limits.h>
 #include <stdatomic.h>
 #include <string.h>
 
@@ -54,6 +55,17 @@ static bool on_any_rank(const struct channel *channel, bool here)
     return any;
 }
 
+/* Whether ranks store in different runs, as when a script has run another StarPU program on only some. */
+static bool are_in_different_runs(const struct channel *channel)
+{
+    /* Without the variable it is too early to open the output: the program may set it yet. */
+    const char *folder = getenv("STARPROF_OUTPUT") ? sp_mpi.core->open_output() : NULL;
+    int number = folder ? sp_folder_number(folder) : 0;
+    int mine[] = {number, folder ? -number : INT_MIN}, most[] = {0, 0};
+    sp_mpi.Allreduce(mine, most, 2, MPI_INT, MPI_MAX, channel->comm);
+    return most[0] && most[0] != -most[1];
+}
+
 /* If the launcher's variables misled one rank, all move to a run of a new name, which no other can be in. */
 static void agree_on_identity(const struct channel *channel)
 {
@@ -62,7 +74,8 @@ static void agree_on_identity(const struct channel *channel)
     sp_mpi.Comm_rank(MPI_COMM_WORLD, &found.rank);
     sp_mpi.Comm_size(MPI_COMM_WORLD, &found.world_size);
     sp_mpi.Bcast(jobs, sizeof jobs, MPI_BYTE, 0, channel->comm);
-    if (on_any_rank(channel, found.rank != believed.rank || strcmp(jobs[0].key, believed.job.key) != 0))
+    if (on_any_rank(channel, found.rank != believed.rank || strcmp(jobs[0].key, believed.job.key) != 0) ||
+        are_in_different_runs(channel))
         found.job = jobs[1];
     sp_mpi.core->join_ranks(&found);
 }

@@ -40,8 +40,10 @@ static void choose_folder(const struct sp_launch *launch)
     if (variable_is("OMPI_NUM_APP_CTX", "1") && (linked || variable_is("OMPI_COMMAND", "starprof"))) {
         presumed = SP_ROLL_ALL;
     } else if (!linked) {
-        const char *run = sp_mpi.core->open_output();
-        folder = run ? strdup(run) : NULL;
+        /* The marks of two launches in one folder could give the ranks of one different verdicts, and hang
+         * it. */
+        const char *run = launch->is_distinct ? sp_mpi.core->open_output() : NULL;
+        folder = run ? sp_folder_first_of_job(run, &launch->job) : NULL;
         presumed = SP_ROLL_SOME;
     }
 }
@@ -84,6 +86,6 @@ enum sp_roll sp_roll_result(int world_size)
 
 void sp_roll_clear(void)
 {
-    if (verdict)
-        unlink(verdict);
+    if (verdict && unlink(verdict) == 0)
+        rmdir(folder); /* if the ranks have moved to another run, and left nothing here */
 }

@@ -5,6 +5,7 @@
 #include "collect/recorder.h"
 #include "store/journal.h"
 
+#include <dlfcn.h>
 #include <fcntl.h>
 #include <libgen.h>
 #include <stdatomic.h>
@@ -20,6 +21,7 @@ static struct {
     bool opened, traced;
     atomic_bool failed; /* to store, at some time */
     bool announced;     /* to `starprof run` */
+    bool has_offered;   /* its place in the run, to the next process of its rank */
     struct sp_launch launch;
     struct sp_claim claim;
     char *former_folder; /* never freed: the trace's writer may be naming it in a warning */
@@ -228,16 +230,45 @@ void sp_output_describe(struct sp_profile *profile)
         sp_profile_add_setting(profile, output.launch.rank, *setting, *setting + strlen(*setting) + 1);
 }
 
+/* A helper in a rank's script, such as starpu_machine_display. A process with MPI may be an idle rank. */
+static bool is_bystander(const struct sp_profile *profile)
+{
+    return output.launch.launched && profile->ranks.count && profile->ranks.items->complete &&
+           !profile->kernels.count && !profile->timers[SP_REGION].count && !profile->timers[SP_PHASE].count &&
+           !dlsym(RTLD_DEFAULT, "PMPI_Init");
+}
+
+/* If the place has been taken meanwhile, only a process that has measured something since gets another. */
+static void withdraw_offer(const struct sp_profile *profile)
+{
+    if (sp_folder_withdraw(output.claim.folder, output.launch.rank) != -ENOENT) {
+        output.has_offered = false;
+    } else if (!is_bystander(profile)) {
+        char *copy = strdup(output.claim.folder);
+        output.former_folder = output.claim.folder;
+        output.claim.folder = NULL;
+        output.has_offered = output.traced = false;
+        if (copy)
+            claim_folder(dirname(copy));
+        free(copy);
+    }
+}
+
 void sp_output_save(const struct sp_profile *profile)
 {
-    if (!output.claim.folder)
-        return;
     int saved_errno = errno;
-    sigset_t mask = sp_write_signals_hold();
-    int status = sp_folder_save(output.claim.folder, output.launch.rank, profile);
-    if (status)
-        fail(output.claim.folder, status);
-    sp_write_signals_release(&mask);
+    if (output.has_offered)
+        withdraw_offer(profile);
+    if (output.claim.folder && !output.has_offered) {
+        sigset_t mask = sp_write_signals_hold();
+        int status = sp_folder_save(output.claim.folder, output.launch.rank, profile);
+        if (status)
+            fail(output.claim.folder, status);
+        output.has_offered = !status && is_bystander(profile);
+        if (output.has_offered)
+            sp_folder_offer(output.claim.folder, output.launch.rank);
+        sp_write_signals_release(&mask);
+    }
     errno = saved_errno;
 }
 

@@ -6,6 +6,7 @@
 #include <dirent.h>
 #include <fcntl.h>
 #include <inttypes.h>
+#include <libgen.h>
 #include <string.h>
 #include <sys/stat.h>
 #include <time.h>
@@ -36,6 +37,12 @@ static int number_in(const char *name, const char *prefix, const char *suffix)
     if (!length || length > 9 || (length > 1 && *digits == '0') || strcmp(digits + length, suffix) != 0)
         return -1;
     return (int)strtol(digits, NULL, 10);
+}
+
+int sp_folder_number(const char *folder)
+{
+    const char *slash = strrchr(folder, '/');
+    return number_in(slash ? slash + 1 : folder, "run-", "");
 }
 
 static int compare_numbers(const void *left, const void *right)
@@ -111,9 +118,9 @@ struct sp_job sp_job_unique(void)
     return sp_job_from_text(text);
 }
 
-static bool is_of_job(const char *folder, const struct sp_job *job)
+/* Frees the path. */
+static bool holds_key(char *path, const struct sp_job *job)
 {
-    char *path = sp_text_format("%s/job", folder);
     FILE *file = path ? fopen(path, "re") : NULL;
     struct sp_job found;
     bool same = file && fgets(found.key, sizeof found.key, file) && strcmp(found.key, job->key) == 0;
@@ -121,6 +128,11 @@ static bool is_of_job(const char *folder, const struct sp_job *job)
         fclose(file);
     free(path);
     return same;
+}
+
+static bool is_of_job(const char *folder, const struct sp_job *job)
+{
+    return holds_key(sp_text_format("%s/job", folder), job);
 }
 
 static int write_key(const char *path, const struct sp_job *job)
@@ -151,6 +163,38 @@ static int start_run(const char *folder, const struct sp_job *job)
     return status && access(folder, F_OK) != 0 ? status : 0;
 }
 
+static int remove_file(const char *folder, int rank, const char *extension)
+{
+    char *path = sp_folder_file(folder, rank, extension);
+    int status = !path ? -ENOMEM : unlink(path) ? -errno : 0;
+    free(path);
+    return status;
+}
+
+void sp_folder_offer(const char *folder, int rank)
+{
+    char *path = sp_folder_file(folder, rank, "idle");
+    struct sp_job program = sp_job_from_text(program_invocation_name);
+    if (path)
+        write_key(path, &program);
+    free(path);
+}
+
+int sp_folder_withdraw(const char *folder, int rank)
+{
+    return remove_file(folder, rank, "idle");
+}
+
+/* Only one process can remove the offer. Gives -EEXIST if the place is not to be had. */
+static int take_offered_place(const char *folder, int rank, const char *path)
+{
+    struct sp_job program = sp_job_from_text(program_invocation_name);
+    if (holds_key(sp_folder_file(folder, rank, "idle"), &program) || sp_folder_withdraw(folder, rank))
+        return -EEXIST;
+    remove_file(folder, rank, "trace");
+    return truncate(path, 0) ? -errno : 0;
+}
+
 /* Gives -EEXIST if the folder is another job's, or has this rank already. */
 static int join_run(const char *folder, const struct sp_job *job, int rank)
 {
@@ -161,6 +205,8 @@ static int join_run(const char *folder, const struct sp_job *job, int rank)
         return -ENOMEM;
     int file = open(path, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0666);
     int status = file < 0 ? -errno : close(file);
+    if (status == -EEXIST)
+        status = take_offered_place(folder, rank, path);
     free(path);
     return status;
 }
@@ -209,6 +255,25 @@ int sp_folder_claim(const char *directory, const struct sp_job *job, int rank, s
     status = absolute ? claim_under(absolute, job, rank, claim) : -errno;
     free(absolute);
     return status;
+}
+
+char *sp_folder_first_of_job(const char *folder, const struct sp_job *job)
+{
+    char *copy = strdup(folder), *first = NULL;
+    const char *directory = copy ? dirname(copy) : NULL;
+    sp_numbers runs = {0};
+    if (directory)
+        sp_folder_list_runs(directory, &runs);
+    for (size_t i = 0; !first && i < runs.count; i++) {
+        first = sp_folder_of_run(directory, runs.items[i]);
+        if (first && !is_of_job(first, job)) {
+            free(first);
+            first = NULL;
+        }
+    }
+    sp_array_free(&runs);
+    free(copy);
+    return first;
 }
 
 static int write_profile(const char *path, const struct sp_profile *profile)

@@ -9,9 +9,11 @@ struct sp_launch {
     int rank;
     int world_size; /* where the launcher does not tell, the least that it can be */
     struct sp_job job;
+    bool is_distinct; /* false if another launch at the same time may have the same job */
 };
 
-/* Knows Open MPI, MPICH and its relatives (PMI), Slurm's srun, and any other PMIx launcher. */
+/* Knows Open MPI, MPICH and its relatives (PMI), Slurm's srun, Flux, Cray's PALS, and any other PMIx
+ * launcher. */
 struct sp_launch sp_launch_from_environment(void);
 
 #endif

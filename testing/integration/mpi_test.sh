@@ -182,6 +182,24 @@ test_mpi_corrects_what_the_launcher_says() {
     equal "$(find profile -type f | wc -l) $(find profile -mindepth 1 -type d | wc -l)" "9 1" "files and runs"
 }
 
+test_a_helper_in_the_script_of_one_rank() {
+    local how helper
+    need starpu_machine_display
+    for how in env "${elsewhere[*]}"; do
+        for helper in starpu_machine_display 'unchanged chains 1'; do
+            rm -rf profile
+            # shellcheck disable=SC2086 # the words of a command
+            mpi 1 $how starprof run --trace -- sh -c "$helper && unlinked_mpi_tasks" : \
+                -np 3 $how starprof run --trace -- unlinked_mpi_tasks
+            has_times 1 err '4 of 4 ranks'
+            load
+            ring_is_right 1
+            holds '.analysis.longest_chain == 20'
+            [[ $helper == unchanged* ]] || equal "$(ls profile)" run-1
+        done
+    done
+}
+
 test_every_way_to_start_and_end() {
     local words
     for words in "" serialized multiple "multiple reversed"; do

@@ -182,6 +182,34 @@ test_ranks_share_a_run() {
     holds '.complete and .ranks == 2 and kernel("pass").count == 4'
 }
 
+# Rank 0 of the first launch and rank 1 of the second come first. Launch N runs 2 N tasks on each rank.
+test_two_launches_at_once_are_two_runs() {
+    local launcher turn number
+    for launcher in 'SLURM_JOB_ID=7 PMI_SIZE=2 PMI_RANK=@ SLURM_STEP_ID=' 'PBS_JOBID=7 PMI_SIZE=2 PMI_RANK=@ PALS_APID=' \
+        'PALS_RANKID=@ PALS_APID=' 'PMI_SIZE=2 PMI_RANK=@ FLUX_JOB_ID=' 'FLUX_JOB_SIZE=2 FLUX_TASK_RANK=@ FLUX_JOB_ID='; do
+        rm -rf p
+        for turn in 1:0 2:1 2:0 1:1; do
+            # shellcheck disable=SC2086 # several variables
+            run env ${launcher/@/${turn#*:}}${turn%:*} starprof run -o p -- unchanged chains "${turn%:*}"
+        done
+        for number in 1 2; do
+            opened p/run-$number
+            holds ".complete and .ranks == 2 and kernel(\"increment\").count == 4 * $number"
+        done
+    done
+}
+
+test_an_idle_helper_yields_its_place_but_an_idle_rank_keeps_it() {
+    local as=(env PMI_SIZE=2 SLURM_STEP_ID=0)
+    cp "$(command -v unchanged)" helper
+    run "${as[@]}" PMI_RANK=0 starprof run --trace -o p -- ./helper
+    run "${as[@]}" PMI_RANK=1 starprof run --trace -o p -- unchanged
+    run "${as[@]}" PMI_RANK=0 starprof run --trace -o p -- unchanged chains 3
+    run "${as[@]}" PMI_RANK=1 starprof run --trace -o p -- unchanged chains 1
+    opened p/run-1
+    holds '.complete and [.processes[].command] == ["unchanged chains 3", "unchanged"] and .analysis.longest_chain == 3'
+}
+
 test_works_around_a_launcher() {
     need MPI
     need_plain_build

@@ -87,6 +87,8 @@ static void each_launcher_gives_its_rank(void)
         {"PMI_RANK=1 PMI_SIZE=3", 1, 3},
         {"SLURM_PROCID=5 SLURM_STEP_NUM_TASKS=8 PMIX_RANK=5", 5, 8},
         {"PMIX_RANK=3", 3, 4},
+        {"FLUX_TASK_RANK=1 FLUX_JOB_SIZE=2 SLURM_PROCID=0 SLURM_STEP_NUM_TASKS=1", 1, 2},
+        {"PALS_RANKID=2", 2, 3},
         {"SLURM_PROCID=0 SLURM_NTASKS=8", 0, 1},
         {"PMI_RANK=-1 PMI_SIZE=x", 0, 1},
     };
@@ -113,6 +115,10 @@ static void a_job_is_told_from_the_next(void)
     CU_ASSERT(is_one_job(MPIRUN "OMPI_COMM_WORLD_RANK=0", MPIRUN "OMPI_COMM_WORLD_RANK=1 SLURM_STEP_ID=0"));
     CU_ASSERT(!is_one_job(MPIRUN "OMPI_COMM_WORLD_RANK=0 PMIX_NAMESPACE=1",
                           MPIRUN "OMPI_COMM_WORLD_RANK=1 PMIX_NAMESPACE=2"));
+    CU_ASSERT(is_one_job("PMI_RANK=0 PMI_SIZE=2 I_MPI_HYDRA_UUID=a",
+                         "PMI_RANK=1 PMI_SIZE=2 I_MPI_HYDRA_UUID=a SLURM_STEP_ID=0"));
+    CU_ASSERT(launch_with(STEP "PMI_RANK=0 PMI_SIZE=2 SLURM_STEP_ID=0").is_distinct);
+    CU_ASSERT(!launch_with("PMI_RANK=0 PMI_SIZE=2 PBS_JOBID=7").is_distinct);
 }
 
 UNIT_MAIN(UNIT(racing_ranks_agree_and_jobs_stay_apart), UNIT(each_launcher_gives_its_rank),
