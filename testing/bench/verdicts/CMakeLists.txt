@@ -1,0 +1,17 @@
+if(NOT TARGET starprof::starpu)
+  return()
+endif()
+
+add_executable(shapes shapes.c load.c)
+target_link_libraries(shapes PRIVATE starprof::starpu)
+if(STARPROF_HAVE_MPI)
+  add_executable(halo halo.c load.c)
+  target_link_libraries(halo PRIVATE starprof::starpumpi)
+endif()
+
+add_executable(verdicts_bench verdicts_bench.c cases.c)
+target_link_libraries(verdicts_bench PRIVATE sp_bench)
+target_compile_definitions(
+  verdicts_bench PRIVATE HAVE_BLAS=${STARPROF_HAVE_BLAS} HAVE_MPI=${STARPROF_HAVE_MPI} MPIRUN="${SP_MPIRUN}"
+                         MPI_KIND="${SP_MPI_KIND}" PREFIX_OF_STARPU="${STARPU_PREFIX}"
+                         COMMANDS="${CMAKE_CURRENT_SOURCE_DIR}/commands.sh")
