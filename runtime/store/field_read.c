@@ -78,7 +78,9 @@ int sp_fields_read(const struct sp_field *fields, const json_t *object, void *ro
     for (const struct sp_field *field = fields; field->key; field++) {
         const json_t *value = json_object_get(object, field->key);
         void *member = (char *)row + field->offset;
-        if (read_value(field->type, !value && field->optional ? json_null() : value, member))
+        if (!value && field->optional)
+            value = field->type == SP_FIELD_FLAG ? json_false() : json_null();
+        if (read_value(field->type, value, member))
             return sp_fail(error, -EINVAL, "\"%s\" must be %s", field->key, expected[field->type]);
         if (field->members && sp_fields_read(field->members, value, member, error))
             return -EINVAL;
