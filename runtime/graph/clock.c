@@ -170,6 +170,11 @@ static int compare_waits(const void *a, const void *b)
                                        : SP_COMPARE(left->end, right->end);
 }
 
+void sp_loader_sort_waits(struct sp_loader *loader)
+{
+    sp_array_sort(&loader->trace->waits, compare_waits);
+}
+
 static int compare_off_core(const void *a, const void *b)
 {
     const struct sp_off_core *left = a, *right = b;
@@ -204,7 +209,7 @@ void sp_loader_clip(struct sp_loader *loader)
         if (sp_loader_in_windows(sp_loader_rank_of(loader, wait->thread), &wait->begin, &wait->end))
             trace->waits.items[kept++] = *wait;
     trace->waits.count = kept;
-    sp_array_sort(&trace->waits, compare_waits);
+    sp_loader_sort_waits(loader);
 
     kept = 0;
     SP_EACH (span, trace->spans)

@@ -1,76 +1,11 @@
 /* Recovers the edges, by the rules of StarPU's sequential consistency, task dependencies and tags. */
-#include "graph/loader.h"
+#include "graph/connector.h"
 
 /* Between larger groups of accesses stands a control task, or the edges would be their product. */
 #define LARGEST_DIRECT_GROUP 4
-/* A declared dependency is dropped once this many runs in a row have found no new run to wait for. */
-#define PATIENCE 3
 /* A task that became ready later than this after its predecessor has waited for something that is not known.
  */
 #define LONGEST_RELEASE_NS INT64_C(4000000000)
-
-/* A tag or a struct starpu_task. It lives on for those that depend on it after its tag is removed. */
-struct anchor {
-    uint32_t latest, previous; /* tasks */
-    uint32_t first_dependency;
-    uint32_t restarts;
-};
-
-struct dependency {
-    uint32_t anchor, next;
-    uint32_t seen, misses; /* the task that it last gave, and the runs since */
-};
-
-/*
- * Each object has a stretch of `users` to itself, for the tasks that access it. Neighbours that may run in
- * any order form a group: the previous one is from `previous` to `current`, and the current one from there to
- * `end`.
- */
-struct object {
-    uint32_t previous, current, end;
-    uint32_t access; /* of the current group */
-    uint32_t anchor_plus_one;
-};
-
-struct connector {
-    struct sp_loader *loader;
-    struct sp_trace *trace;
-    struct object *objects;
-    uint32_t *users;
-    SP_ARRAY(struct anchor) anchors;
-    SP_ARRAY(struct dependency) dependencies;
-    SP_ARRAY(uint32_t) places; /* by task: where it will stand, or SP_NONE */
-    uint32_t placed;
-};
-
-/* NULL without memory. The address lasts until the next call. */
-static struct anchor *anchor_of(struct connector *connector, const struct sp_loaded_rank *rank,
-                                uint32_t object)
-{
-    uint32_t *known = &connector->objects[object].anchor_plus_one;
-    if (!*known || connector->anchors.items[*known - 1].restarts != rank->restarts) {
-        SP_LOADER_ADD(connector->loader, &connector->anchors, SP_NONE, SP_NONE, SP_NONE, rank->restarts);
-        if (connector->loader->failed)
-            return NULL;
-        *known = (uint32_t)connector->anchors.count;
-    }
-    return &connector->anchors.items[*known - 1];
-}
-
-static void declare(struct connector *connector, const struct sp_loaded_rank *rank,
-                    const struct sp_event *event)
-{
-    if (!anchor_of(connector, rank, event->object))
-        return;
-    struct anchor *subject = anchor_of(connector, rank, event->subject);
-    if (!subject)
-        return;
-    SP_LOADER_ADD(connector->loader, &connector->dependencies,
-                  connector->objects[event->object].anchor_plus_one - 1, subject->first_dependency, SP_NONE,
-                  0);
-    if (!connector->loader->failed)
-        subject->first_dependency = (uint32_t)connector->dependencies.count - 1;
-}
 
 /* The tasks of one wait are added one after the other. */
 static void await(struct connector *connector, uint32_t index, uint32_t task)
@@ -104,15 +39,15 @@ static void replay_event(struct connector *connector, struct sp_loaded_rank *ran
         rank->restarts++;
         break;
     case SP_EVENT_DEPEND:
-        declare(connector, rank, event);
+        sp_anchor_declare(connector, rank, event);
         break;
     case SP_EVENT_SUBMIT:
-        anchor = anchor_of(connector, rank, event->object);
+        anchor = sp_anchor_of(connector, rank, event->object);
         if (anchor && connector->places.items[event->subject] == SP_NONE)
             connector->trace->tasks.items[event->subject].submitter = anchor->latest;
         break;
     case SP_EVENT_AWAIT:
-        anchor = anchor_of(connector, rank, event->object);
+        anchor = sp_anchor_of(connector, rank, event->object);
         if (anchor && anchor->latest != SP_NONE)
             await(connector, event->subject, anchor->latest);
         break;
@@ -125,16 +60,11 @@ static void replay_events(struct connector *connector, struct sp_loaded_rank *ra
         replay_event(connector, rank, &rank->events.items[rank->next_event++]);
 }
 
-static void add_edge(struct connector *connector, uint32_t predecessor)
-{
-    SP_LOADER_ADD(connector->loader, &connector->trace->edges, predecessor);
-}
-
 static void add_group_edges(struct connector *connector, const struct object *object, uint32_t except)
 {
     for (uint32_t at = object->previous; at < object->current; at++)
         if (connector->users[at] != except)
-            add_edge(connector, connector->users[at]);
+            sp_connector_add_edge(connector, connector->users[at]);
 }
 
 /* Puts one control task, which stands right before `index`, in the place of the handle's previous group. */
@@ -161,7 +91,7 @@ static void join(struct connector *connector, struct object *object, uint32_t in
 
 static bool joins_group(const struct object *object, uint32_t access)
 {
-    return access == object->access && access != SP_ACCESS_EXCLUSIVE;
+    return access == object->access && access != SP_ACCESS_EXCLUSIVE && access != SP_USE_COMBINES;
 }
 
 static void add_joins(struct connector *connector, uint32_t index, uint32_t first_use)
@@ -174,58 +104,22 @@ static void add_joins(struct connector *connector, uint32_t index, uint32_t firs
     }
 }
 
-static void access_handle(struct connector *connector, uint32_t index, uint32_t use)
+static void access_handle(struct connector *connector, uint32_t index, uint32_t use, bool is_only_use)
 {
     struct object *object = &connector->objects[SP_USE_OBJECT(use)];
-    if (!joins_group(object, SP_USE_HOW(use))) {
+    uint32_t access = object->access < SP_ACCESS_REDUCE ? SP_USE_HOW(use)
+                                                        : sp_group_access(connector, index, use, is_only_use);
+    if (!joins_group(object, access)) {
         object->previous = object->current;
         object->current = object->end;
-        object->access = SP_USE_HOW(use);
+        object->access = access;
     } else if (connector->users[object->end - 1] == index) {
         return;
     }
     add_group_edges(connector, object, index);
     connector->users[object->end++] = index;
-}
-
-/* The run that the task has waited for. A regenerated predecessor may have begun another one since. */
-static uint32_t awaited_run(const struct connector *connector, const struct anchor *anchor, uint32_t index)
-{
-    const struct sp_task *tasks = connector->trace->tasks.items;
-    if (anchor->latest != SP_NONE && anchor->latest != index &&
-        tasks[anchor->latest].end <= tasks[index].ready)
-        return anchor->latest;
-    if (anchor->previous != SP_NONE && tasks[anchor->previous].end <= tasks[index].ready)
-        return anchor->previous;
-    return SP_NONE;
-}
-
-static void add_declared_edges(struct connector *connector, struct anchor *anchor, uint32_t index)
-{
-    for (uint32_t *link = &anchor->first_dependency; *link != SP_NONE;) {
-        struct dependency *dependency = &connector->dependencies.items[*link];
-        uint32_t run = awaited_run(connector, &connector->anchors.items[dependency->anchor], index);
-        if (run != SP_NONE && run != index)
-            add_edge(connector, run);
-        dependency->misses = run == dependency->seen ? dependency->misses + 1 : 0;
-        dependency->seen = run;
-        if (dependency->misses == PATIENCE)
-            *link = dependency->next;
-        else
-            link = &dependency->next;
-    }
-}
-
-static void use_anchor(struct connector *connector, uint32_t index, uint32_t object, uint32_t how)
-{
-    uint32_t thread = connector->trace->tasks.items[index].thread;
-    struct anchor *anchor = anchor_of(connector, sp_loader_rank_of(connector->loader, thread), object);
-    if (anchor && how == SP_USE_AWAITS) {
-        add_declared_edges(connector, anchor, index);
-    } else if (anchor) {
-        anchor->previous = anchor->latest;
-        anchor->latest = index;
-    }
+    if (access > SP_ACCESS_READ)
+        sp_group_enter(connector, index, object);
 }
 
 static int compare_indexes(const void *a, const void *b)
@@ -282,13 +176,13 @@ static void connect(struct connector *connector, uint32_t index)
         use = loader->uses.items[at];
         waits_for_others |= SP_USE_HOW(use) > SP_ACCESS_READ;
         if (SP_USE_HOW(use) <= SP_ACCESS_REDUCE)
-            access_handle(connector, index, use);
+            access_handle(connector, index, use, at == first_use && use & SP_USE_LAST);
         else
-            use_anchor(connector, index, SP_USE_OBJECT(use), SP_USE_HOW(use));
+            sp_anchor_use(connector, index, SP_USE_OBJECT(use), SP_USE_HOW(use));
     }
     if (index < loader->identities.count && loader->identities.items[index] != SP_NONE) {
-        use_anchor(connector, index, loader->identities.items[index], SP_USE_AWAITS);
-        use_anchor(connector, index, loader->identities.items[index], SP_USE_ENDS);
+        sp_anchor_use(connector, index, loader->identities.items[index], SP_USE_AWAITS);
+        sp_anchor_use(connector, index, loader->identities.items[index], SP_USE_ENDS);
     }
     drop_repeated_edges(trace, task->first_edge);
     connector->places.items[index] = connector->placed++;
@@ -303,13 +197,15 @@ static void connect(struct connector *connector, uint32_t index)
         await(connector, wait, trace->edges.items[edge]);
     uint32_t send = task->kind == SP_TASK_RECEIVE ? sp_map_get(&loader->partners, index) : SP_NONE;
     if (send != SP_NONE && connector->places.items[send] != SP_NONE)
-        add_edge(connector, send);
+        sp_connector_add_edge(connector, send);
 }
 
 static void renumber(struct sp_trace *trace, const uint32_t *places)
 {
     SP_EACH (edge, trace->edges)
         *edge = places[*edge];
+    SP_EACH (role, trace->roles)
+        role->task = places[role->task];
     SP_EACH (wait, trace->waits) {
         uint32_t kept = 0;
         for (uint32_t i = 0; i < wait->awaited_count; i++) {
@@ -359,17 +255,33 @@ static void share_out_users(struct connector *connector)
     }
 }
 
+static void connect_when_due(struct connector *connector, uint32_t index)
+{
+    for (;; index = connector->woken.items[--connector->woken.count]) {
+        if (sp_map_get(&connector->loader->untimed, index) == SP_NONE || !sp_anchor_park(connector, index))
+            connect(connector, index);
+        if (!connector->woken.count || connector->loader->failed)
+            return;
+    }
+}
+
 static void connect_all(struct connector *connector)
 {
     struct sp_loader *loader = connector->loader;
     share_out_users(connector);
     SP_EACH (place, connector->places)
         *place = SP_NONE;
+    if (loader->untimed.count)
+        sp_anchor_count_runs(connector);
     for (size_t i = 0; i < loader->order.count && !loader->failed; i++) {
         const struct sp_task *task = &connector->trace->tasks.items[loader->order.items[i]];
         replay_events(connector, sp_loader_rank_of(loader, task->thread), sp_loader_instant(task));
-        connect(connector, loader->order.items[i]);
+        connect_when_due(connector, loader->order.items[i]);
     }
+    /* The run that such a task waited for went to a new tag of the same number. */
+    SP_EACH (parked, connector->parked)
+        if (!loader->failed && connector->places.items[parked->task] == SP_NONE)
+            connect(connector, parked->task);
     SP_EACH (rank, loader->ranks)
         if (!loader->failed)
             replay_events(connector, rank, INT64_MAX);
@@ -377,6 +289,7 @@ static void connect_all(struct connector *connector)
         return;
     renumber(connector->trace, connector->places.items);
     rearrange(connector->trace, connector->places.items, connector->placed);
+    sp_group_settle(loader);
 }
 
 void sp_loader_connect(struct sp_loader *loader)
@@ -395,5 +308,9 @@ void sp_loader_connect(struct sp_loader *loader)
     free(connector.users);
     sp_array_free(&connector.anchors);
     sp_array_free(&connector.dependencies);
+    sp_array_free(&connector.runs_left);
+    sp_array_free(&connector.parked);
+    sp_array_free(&connector.woken);
+    sp_array_free(&connector.groups);
     sp_array_free(&connector.places);
 }

@@ -35,7 +35,13 @@ static int parse_file(struct sp_loader *loader, const struct sp_trace_file *file
 {
     struct sp_source source;
     int status = sp_source_open(&source, file->path, error);
-    if (!status) {
+    const char *run = loader->profile->run;
+    if (!status && run && *source.run && strcmp(sp_trace_label_of(run).run, source.run) != 0) {
+        status = sp_fail(error, -EXDEV, "%s is from another run than the files beside it; move it away",
+                         file->path);
+    } else if (!status) {
+        if (!run && *source.run)
+            loader->profile->run = sp_profile_text(loader->profile, source.run);
         status = parse_source(loader, &source, file, error);
     } else if (has_other && status != -ENOTSUP && status != -ENOMEM) {
         sp_profile_add_note(loader->profile, "%s.", error->text);
@@ -87,8 +93,9 @@ static void find_lost_tasks(struct sp_loader *loader)
 static void resolve(struct sp_loader *loader)
 {
     static void (*const steps[])(struct sp_loader *) = {
-        find_lost_tasks, sp_loader_close_holds, sp_loader_align, sp_loader_match_messages,
-        sp_loader_order, sp_loader_connect,     sp_loader_clip,  sp_loader_rebuild,
+        find_lost_tasks,          sp_loader_close_holds,     sp_loader_align,
+        sp_loader_match_messages, sp_loader_order,           sp_loader_connect,
+        sp_loader_clip,           sp_loader_find_throttling, sp_loader_rebuild,
     };
     for (size_t i = 0; i < SP_LENGTH(steps) && !loader->failed; i++)
         steps[i](loader);
@@ -113,6 +120,7 @@ static void free_loader(struct sp_loader *loader)
     sp_array_free(&loader->messages);
     sp_map_free(&loader->name_index);
     sp_map_free(&loader->partners);
+    sp_map_free(&loader->untimed);
     sp_map_free(&loader->blocking_holds);
     sp_array_free(&loader->order);
 }
@@ -139,7 +147,7 @@ int sp_trace_load(struct sp_trace *trace, struct sp_profile *profile, const stru
         resolve(&loader);
     if (!status && (loader.failed || profile->failed))
         status =
-            sp_fail(error, -ENOMEM, "not enough memory to load the trace %s: it takes about 150 bytes a task",
+            sp_fail(error, -ENOMEM, "not enough memory to load the trace %s: it takes about 180 bytes a task",
                     files[0].path);
     free_loader(&loader);
     if (status)

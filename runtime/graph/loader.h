@@ -96,6 +96,7 @@ struct sp_loader {
     SP_ARRAY(struct sp_posted_message) messages;
     struct sp_map name_index;     /* from the address of a text to its place in the trace's `names` */
     struct sp_map partners;       /* from a receive to its send, and back */
+    struct sp_map untimed;        /* its keys are the tasks with that flag */
     struct sp_map blocking_holds; /* from an acquisition to its wait */
     SP_ARRAY(uint32_t) order;     /* the tasks to keep, each after all that it can depend on */
 };
@@ -141,8 +142,13 @@ void sp_loader_connect(struct sp_loader *loader);
 /* Drops the waits, spans and times off the core that lie outside the windows, and cuts the others to them. */
 void sp_loader_clip(struct sp_loader *loader);
 
+/* Adds the waits that a limit on submitted tasks caused, where they are not recorded. */
+void sp_loader_find_throttling(struct sp_loader *loader);
+
 /* Gives the stale ranks their figures. */
 void sp_loader_rebuild(struct sp_loader *loader);
+
+void sp_loader_sort_waits(struct sp_loader *loader);
 
 /* Cuts the interval to the first and last of the rank's windows that it meets. False if it meets none. */
 bool sp_loader_in_windows(const struct sp_loaded_rank *rank, int64_t *begin, int64_t *end);

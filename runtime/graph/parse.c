@@ -88,17 +88,6 @@ static int take_delivery(struct sp_parser *parser, const struct sp_record *recor
     return 0;
 }
 
-static int take_off_core(struct sp_parser *parser, const struct sp_record *record)
-{
-    uint32_t worker = sp_parser_worker(parser, record->off_core.worker);
-    if (worker == SP_NONE || !sp_is_interval(record->off_core.end, record->off_core.duration))
-        return -EINVAL;
-    SP_LOADER_ADD(parser->loader, &parser->trace->off_core, record->off_core.end - record->off_core.duration,
-                  record->off_core.end, sp_clamp(record->off_core.time, 0, record->off_core.duration),
-                  worker);
-    return 0;
-}
-
 static int take_gap(struct sp_parser *parser, const struct sp_record *record)
 {
     static const char *const notes[SP_GAPS + 1] = {
@@ -286,7 +275,8 @@ void sp_loader_parse(struct sp_loader *loader, struct sp_source *source, const c
     take_all(&parser, source);
     parser.rank->off_core_end = loader->trace->off_core.count;
     keep_identities(&parser);
-    judge(&parser, source->damage, path);
+    if (!loader->failed && !source->status)
+        judge(&parser, source->damage, path);
     for (int table = 0; table < SP_TABLES; table++)
         sp_map_free(&parser.tables[table]);
     for (int space = 0; space < SP_SPACES; space++)

@@ -26,6 +26,19 @@ static void take_uses(struct sp_parser *parser, const struct sp_record *record, 
         loader->uses.items[loader->uses.count - 1] |= SP_USE_LAST;
 }
 
+/* Call it while the worker's latest task is still the one before. */
+static void take_off_core(struct sp_parser *parser, const struct sp_task *task, int64_t before)
+{
+    struct sp_trace *trace = parser->trace;
+    uint32_t latest = parser->latest_tasks.items[task->worker];
+    int64_t since = latest ? trace->tasks.items[latest - 1].end : parser->rank->origin;
+    if (before > 0 && since < task->start)
+        SP_LOADER_ADD(parser->loader, &trace->off_core, since, task->start,
+                      sp_clamp(before, 0, task->start - since), task->worker);
+    if (task->off_core)
+        SP_LOADER_ADD(parser->loader, &trace->off_core, task->start, task->end, task->off_core, task->worker);
+}
+
 static void take_relations(struct sp_parser *parser, const struct sp_record *record, struct sp_task *task)
 {
     struct sp_loader *loader = parser->loader;
@@ -37,9 +50,13 @@ static void take_relations(struct sp_parser *parser, const struct sp_record *rec
                             sp_parser_object(parser, SP_SPACE_IDENTITY, (uint64_t)record->task.submitter));
     if (task->kind == SP_TASK_EXECUTED) {
         loader->failed |= sp_array_extend(&parser->latest_tasks, (size_t)task->worker + 1) != 0;
-        if (!loader->failed)
-            parser->latest_tasks.items[task->worker] = index + 1;
+        if (loader->failed)
+            return;
+        take_off_core(parser, task, record->task.off_core_before);
+        parser->latest_tasks.items[task->worker] = index + 1;
     }
+    if (task->kind == SP_TASK_CONTROL && record->task.flags & SP_TASK_UNTIMED)
+        loader->failed |= sp_map_put(&loader->untimed, index, 0) != 0;
     if (task->kind != SP_TASK_ACQUIRE || !record->count)
         return;
     SP_LOADER_ADD(loader, &loader->holds, task->start,
@@ -128,10 +145,12 @@ int sp_take_callback(struct sp_parser *parser, const struct sp_record *record)
 int sp_take_role(struct sp_parser *parser, const struct sp_record *record)
 {
     struct sp_trace *trace = parser->trace;
-    /* Groups are numbered in the order of their first tasks. */
-    if (!trace->tasks.count || !sp_is_below(record->role.group, (int64_t)trace->group_count + 1))
+    /* A number far beyond those so far would only make readers take memory. */
+    if (!trace->tasks.count ||
+        !sp_is_below(record->role.group, (int64_t)trace->roles.count + SP_RECORD_MAX_KEYS))
         return -EINVAL;
-    trace->group_count += record->role.group == trace->group_count;
+    if (record->role.group >= trace->group_count)
+        trace->group_count = (uint32_t)record->role.group + 1;
     if (sp_is_below(record->role.kind, SP_ROLE_COMBINES + 1))
         SP_LOADER_ADD(parser->loader, &trace->roles, (uint32_t)trace->tasks.count - 1,
                       (uint32_t)record->role.group, (enum sp_role_kind)record->role.kind);

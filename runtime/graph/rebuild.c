@@ -64,24 +64,44 @@ static void reset_workers(struct sp_profile *profile, const struct sp_map *stale
     }
 }
 
+/* A part of a run has only the time off the core that its trace tells of. */
+static void recount_off_core(struct sp_profile *profile, const struct sp_trace *trace)
+{
+    SP_EACH (worker, profile->workers) {
+        worker->off_cpu = isnan(worker->off_cpu) ? NAN : 0;
+        worker->off_cpu_executing = isnan(worker->off_cpu_executing) ? NAN : 0;
+    }
+    SP_EACH (off, trace->off_core)
+        profile->workers.items[off->worker].off_cpu += sp_seconds(off->time);
+    SP_EACH (task, trace->tasks)
+        if (task->kind == SP_TASK_EXECUTED)
+            profile->workers.items[task->worker].off_cpu_executing += sp_seconds(task->off_core);
+}
+
+/* Of a rank that keeps its figures, only the iterations may need the task. */
 static void count_task(const struct rebuild *rebuild, const struct sp_task *task, bool in_iteration)
 {
     struct sp_profile *profile = rebuild->profile;
-    int rank = rebuild->trace->threads.items[task->thread].rank;
-    bool stale = is_stale(rebuild->stale, rank);
-    double time = sp_seconds(task->end - task->start);
-    struct sp_task_figures figures = sp_task_figures_of(sp_seconds(task->start), time, task->flops);
+    const struct sp_worker *worker = &profile->workers.items[task->worker];
+    struct sp_task_place place = {worker->rank, worker->id, SP_NONE, SP_NONE, task->iteration, NULL};
+    struct sp_task_sample sample = {.start = sp_seconds(task->start),
+                                    .time = sp_seconds(task->end - task->start),
+                                    .flops = task->flops,
+                                    .bytes = (double)task->bytes};
+    bool stale = is_stale(rebuild->stale, worker->rank);
+    if (stale) {
+        place.kernel = task->kernel;
+        place.region = task->region;
+        place.name = sp_trace_name(rebuild->trace, task);
+        size_t size;
+        for (const uint32_t *team = sp_trace_team(rebuild->trace, task, &size); size--;) {
+            struct sp_worker *member = &profile->workers.items[team[size]];
+            member->time[SP_WORKER_EXECUTING] =
+                fmin(member->total, member->time[SP_WORKER_EXECUTING] + sample.time);
+        }
+    }
     if (stale || in_iteration)
-        sp_profile_add_iteration_tasks(profile, task->iteration, &figures);
-    if (!stale)
-        return;
-    struct sp_worker *worker = &profile->workers.items[task->worker];
-    worker->time[SP_WORKER_EXECUTING] = fmin(worker->total, worker->time[SP_WORKER_EXECUTING] + time);
-    struct sp_kernel_part part = {.rank = worker->rank, .worker = worker->id};
-    sp_kernel_figures_add(&part.figures, time, task->flops, (double)task->bytes);
-    sp_profile_add_kernel_part(profile, task->kernel, &part);
-    sp_profile_add_timer_part(profile, SP_REGION, task->region,
-                              &(struct sp_timer_part){.rank = rank, .tasks = figures}, NULL);
+        sp_profile_add_task(profile, &place, &sample);
 }
 
 static void count_span(struct sp_profile *profile, struct stays *stays, const struct sp_span *span)
@@ -151,6 +171,8 @@ int sp_rebuild_figures(struct sp_profile *profile, const struct sp_trace *trace,
     SP_EACH (task, trace->tasks)
         if (task->kind == SP_TASK_EXECUTED)
             count_task(&rebuild, task, all_iterations);
+    if (!stale)
+        recount_off_core(profile, trace);
     count_spans(&rebuild);
     forget_work(profile, stale);
     return profile->failed ? -ENOMEM : 0;

@@ -1,4 +1,4 @@
-/* A profile's figures taken from its trace: for a rank that was killed, or for a part of a run. */
+/* A profile's figures taken from its trace: for a rank that was killed, a part of a run, or an import. */
 #ifndef SP_GRAPH_REBUILD_H
 #define SP_GRAPH_REBUILD_H
 

@@ -1,9 +1,10 @@
 #include "graph/parser.h"
 
+#include "store/profile_json.h"
+
 #include <string.h>
 
 #define WORKER_LIMIT (1 << 16)
-#define RANK_LIMIT (1 << 20)
 
 static uint32_t define(struct sp_parser *parser, int table, int64_t id, uint32_t index)
 {
@@ -63,7 +64,7 @@ int sp_parser_rank(struct sp_parser *parser, int64_t field)
 {
     if (!parser->resolved)
         return parser->rank->rank;
-    return sp_is_below(field, RANK_LIMIT) && sp_profile_rank(parser->profile, (int)field) ? (int)field : -1;
+    return sp_is_below(field, SP_MAX_RANKS) && sp_profile_rank(parser->profile, (int)field) ? (int)field : -1;
 }
 
 int sp_take_timer(struct sp_parser *parser, const struct sp_record *record)

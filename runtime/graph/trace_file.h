@@ -18,14 +18,15 @@ struct sp_trace_file {
  * already calls incomplete gets its kernel, worker, iteration and region figures from the trace.
  *
  * Gives 0, or a negative errno with the error set: no file opens as a trace, reading fails, one is of a newer
- * version (-ENOTSUP), or memory ran out. The trace is then empty again.
+ * version (-ENOTSUP) or names another run (-EXDEV), or memory ran out. The trace is then empty again.
  */
 int sp_trace_load(struct sp_trace *trace, struct sp_profile *profile, const struct sp_trace_file *files,
                   size_t count, struct sp_error *error);
 
 /*
  * Stores the trace with its edges, all ranks in one new file. Loading that file alone, under any rank, gives
- * the same trace back. Gives 0, or a negative errno with the error set and no file left.
+ * the same trace back, but for its list of times off the core, which no import has. Gives 0, or a negative
+ * errno with the error set and no file left.
  */
 int sp_trace_write(const struct sp_trace *trace, const struct sp_profile *profile, const char *path,
                    struct sp_error *error);

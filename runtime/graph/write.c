@@ -117,10 +117,6 @@ static void put_graph(struct sp_sink *sink, const struct sp_trace *trace, uint64
                                   .type = SP_RECORD_ROLE,
                                   .role = {trace->roles.items[at].group, trace->roles.items[at].kind}});
     }
-    SP_EACH (off, trace->off_core)
-        sp_sink_put(
-            sink, &(struct sp_record){.type = SP_RECORD_OFF_CORE,
-                                      .off_core = {off->end, off->end - off->begin, off->worker, off->time}});
     SP_EACH (wait, trace->waits)
         put_wait(sink, trace, wait, keys);
     SP_EACH (span, trace->spans)

@@ -1,8 +1,7 @@
 #include "import/order.h"
 
 #include "base/clock.h"
-
-#include <math.h>
+#include "graph/rebuild.h"
 
 struct builder {
     struct sp_import *graph;
@@ -12,7 +11,8 @@ struct builder {
     bool only_main_memory;
 };
 
-static bool find_span(struct builder *builder, const struct sp_import_order *order)
+/* Gives 0, or -ENODATA if no task ran. */
+static int find_span(struct builder *builder, const struct sp_import_order *order)
 {
     builder->origin = INT64_MAX;
     builder->end = SP_NO_TIME;
@@ -25,7 +25,7 @@ static bool find_span(struct builder *builder, const struct sp_import_order *ord
         builder->end = task->end > builder->end ? task->end : builder->end;
         builder->only_main_memory &= builder->graph->jobs.items[order->jobs.items[i]].memory_node <= 0;
     }
-    return builder->end != SP_NO_TIME;
+    return builder->end == SP_NO_TIME ? -ENODATA : 0;
 }
 
 /* On the trace's axis, and inside its window. */
@@ -81,25 +81,19 @@ static struct sp_worker *worker_of(struct builder *builder, const struct sp_impo
     return worker;
 }
 
-static void count_task(struct builder *builder, const struct sp_import_job *job, struct sp_task *task)
+static void label_task(struct builder *builder, const struct sp_import_job *job, struct sp_task *task)
 {
     struct sp_profile *profile = builder->profile;
     struct sp_worker *worker = worker_of(builder, job);
     if (!worker)
         return;
-    double time = sp_seconds(task->end - task->start), *executing = &worker->time[SP_WORKER_EXECUTING];
-    *executing = (isnan(*executing) ? 0 : *executing) + time;
     task->worker = (uint32_t)(worker - profile->workers.items);
     task->flops = job->flops;
-    task->kernel = sp_profile_kernel(profile, builder->graph->names.texts.items[job->name], 0);
-    struct sp_kernel_part part = {.rank = job->rank, .worker = job->worker};
-    sp_kernel_figures_add(&part.figures, time, job->flops, (double)job->bytes);
-    sp_profile_add_kernel_part(profile, task->kernel, &part);
-
+    task->kernel = sp_profile_kernel(profile, builder->graph->names.texts.items[job->kernel], 0);
+    task->priority = job->priority;
+    task->added = job->added;
     for (unsigned level = 0; level < job->iteration_depth; level++)
         task->iteration = sp_profile_iteration(profile, task->iteration, job->iteration[level]);
-    struct sp_task_figures figures = sp_task_figures_of(sp_seconds(task->start), time, job->flops);
-    sp_profile_add_iteration_tasks(profile, task->iteration, &figures);
 }
 
 static void add_tasks(struct builder *builder, const struct sp_import_order *order)
@@ -115,12 +109,7 @@ static void add_tasks(struct builder *builder, const struct sp_import_order *ord
         task->bytes = job->bytes;
         task->thread = sp_map_get(&profile->rank_index, (uint32_t)job->rank);
         if (task->kind == SP_TASK_EXECUTED)
-            count_task(builder, job, task);
-    }
-    /* A device that overlaps its tasks cannot be busy for longer than the run. */
-    SP_EACH (worker, profile->workers) {
-        worker->total = sp_seconds(builder->end - builder->origin);
-        worker->time[SP_WORKER_EXECUTING] = fmin(fmax(worker->time[SP_WORKER_EXECUTING], 0), worker->total);
+            label_task(builder, job, task);
     }
 }
 
@@ -166,6 +155,7 @@ static void say_what_is_known(struct builder *builder, const struct sp_import_or
     struct sp_trace *trace = builder->trace;
     bool lacks_tags = graph->has_tags && !graph->tags_read;
     trace->complete = !graph->cut_short;
+    trace->priorities_known = graph->has_priorities;
     trace->ranks_linked = graph->deliveries.count > 0;
     /* Tasks that have tags and also declared dependencies mostly use the tags as labels. */
     trace->edges_known =
@@ -206,14 +196,22 @@ int sp_import_build(struct sp_import *graph, struct sp_profile *profile, struct 
     struct sp_import_order order = {0};
     int status = sp_import_order(graph, trace, &order);
     if (!status)
-        status = find_span(&builder, &order) ? add_ranks(&builder) : -ENODATA;
+        status = find_span(&builder, &order);
+    if (!status)
+        status = add_ranks(&builder);
     if (!status)
         status = sp_profile_merge(profile, &graph->known);
     if (!status) {
         add_tasks(&builder, &order);
         say_what_is_known(&builder, &order);
-        status = add_deliveries(&builder);
+        status = profile->failed ? -ENOMEM : add_deliveries(&builder);
     }
+    if (!status)
+        status = sp_import_name_tasks(graph, &order, profile, trace);
+    if (!status && graph->has_commutes)
+        status = sp_import_find_groups(graph, &order, trace);
+    if (!status)
+        status = sp_rebuild_figures(profile, trace, NULL);
     sp_array_free(&order.jobs);
-    return status ? status : profile->failed ? -ENOMEM : 0;
+    return status;
 }

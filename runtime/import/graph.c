@@ -12,6 +12,7 @@ uint32_t sp_import_add_job(struct sp_import *graph, int rank, enum sp_task_kind 
     *job = (struct sp_import_job){.submit = SP_NO_TIME,
                                   .start = SP_NO_TIME,
                                   .end = SP_NO_TIME,
+                                  .kernel = SP_NONE,
                                   .name = SP_NONE,
                                   .rank = rank,
                                   .kind = (uint8_t)kind,
@@ -67,6 +68,8 @@ void sp_import_free(struct sp_import *graph)
     sp_array_free(&graph->deliveries);
     sp_names_free(&graph->names);
     sp_names_free(&graph->tags);
+    sp_array_free(&graph->accesses);
+    sp_map_free(&graph->handles);
     sp_map_free(&graph->by_id);
     sp_map_free(&graph->by_tag);
     sp_profile_free(&graph->known);

@@ -21,12 +21,20 @@ struct sp_import_job {
     double flops;
     uint64_t bytes;
     uint64_t iteration[SP_IMPORT_ITERATION_LEVELS];
-    uint32_t name; /* in the graph's names, or SP_NONE */
+    uint32_t kernel, name; /* in the graph's names, or SP_NONE */
+    uint32_t first_access, access_count;
+    int32_t priority;
     int rank, worker, memory_node;
     uint8_t iteration_depth;
     uint8_t kind;    /* an enum sp_task_kind */
     bool described;  /* false while it is only named as a dependency */
     bool by_program; /* and not by StarPU for its own ends */
+    bool added;      /* by StarPU, to finish a reduction */
+};
+
+struct sp_import_access {
+    uint32_t handle; /* numbered from 0 */
+    bool commutes;
 };
 
 struct sp_import_edge {
@@ -36,15 +44,16 @@ struct sp_import_edge {
 struct sp_import {
     SP_ARRAY(struct sp_import_job) jobs;
     SP_ARRAY(struct sp_import_edge) edges;
+    SP_ARRAY(struct sp_import_access) accesses;
     SP_ARRAY(struct sp_delivery) deliveries;
     struct sp_names names, tags;
-    struct sp_map by_id, by_tag;
+    struct sp_map by_id, by_tag, handles;
     struct sp_profile known; /* the workers that have names, and notes */
 
     size_t unranked_files; /* each stands for the next rank */
     size_t half_timed;     /* tasks with a start and no end, or the reverse */
     long live_threads;     /* workers' threads that the trace starts and does not end */
-    bool cut_short;
+    bool cut_short, has_priorities, has_commutes;
     bool has_tags, has_tagged_dependencies, tags_read;
 };
 

@@ -35,13 +35,17 @@ enum key {
     SEND_JOB,
     RECEIVE_JOB,
     SIZE,
+    PRIORITY,
+    HANDLES,
+    MODES,
     KEYS
 };
 
 static const char *const key_names[KEYS] = {
-    "Name",     "Model",      "Control",    "JobId",     "Src",       "SubmitOrder", "DependsOn", "Tag",
-    "WorkerId", "MemoryNode", "SubmitTime", "StartTime", "EndTime",   "GFlop",       "Iteration", "Sizes",
-    "MPIRank",  "Dst",        "SendTime",   "RecvTime",  "SendJobId", "RecvJobId",   "Size"};
+    "Name",      "Model",    "Control",    "JobId",      "Src",       "SubmitOrder", "DependsOn",
+    "Tag",       "WorkerId", "MemoryNode", "SubmitTime", "StartTime", "EndTime",     "GFlop",
+    "Iteration", "Sizes",    "MPIRank",    "Dst",        "SendTime",  "RecvTime",    "SendJobId",
+    "RecvJobId", "Size",     "Priority",   "Handles",    "Modes"};
 
 struct reader {
     struct sp_import *graph;
@@ -178,8 +182,52 @@ static int name_job(struct reader *reader, struct sp_import_job *job)
     if (model && name && !strncmp(model, prefix, sizeof prefix - 1) &&
         !strcmp(model + sizeof prefix - 1, name))
         model = name;
-    job->name = sp_names_intern(&reader->graph->names, model && *model ? model : name ? name : "unknown");
-    return job->name == SP_NONE ? -ENOMEM : 0;
+    const char *kernel = model && *model ? model : name ? name : "unknown";
+    job->added = name && strncmp(name, "redux_task_", strlen("redux_task_")) == 0;
+    job->kernel = sp_names_intern(&reader->graph->names, kernel);
+    job->name = name && *name && !job->added ? sp_names_intern(&reader->graph->names, name) : job->kernel;
+    return job->kernel == SP_NONE || job->name == SP_NONE ? -ENOMEM : 0;
+}
+
+/* Earlier releases passed over this key, so a value that is no number leaves the priority unknown. */
+static void read_priority(struct reader *reader, struct sp_import_job *job)
+{
+    const char *text = value_of(reader, PRIORITY);
+    int64_t priority;
+    if (!text || !next_number(&text, &priority))
+        return;
+    /* The tool prints a negative priority as the unsigned word that FxT stored. */
+    job->priority = (int32_t)(uint32_t)priority;
+    reader->graph->has_priorities = true;
+}
+
+/* "Handles" has addresses, and "Modes" a word for each, in which C means that it commutes. */
+static int read_accesses(struct reader *reader, struct sp_import_job *job)
+{
+    struct sp_import *graph = reader->graph;
+    const char *handles = value_of(reader, HANDLES), *modes = value_of(reader, MODES);
+    job->first_access = (uint32_t)graph->accesses.count;
+    for (char *end; handles && modes && *modes; handles = end, job->access_count++) {
+        /* Ranks may have the same addresses, whose highest 16 bits are never in use. */
+        uint64_t key = strtoull(handles, &end, 16) ^ (uint64_t)job->rank << 48;
+        size_t length = strcspn(modes, " \t");
+        if (end == handles)
+            break;
+        uint32_t handle = sp_map_get(&graph->handles, key);
+        if (handle == SP_NONE) {
+            handle = (uint32_t)graph->handles.count;
+            if (sp_map_put(&graph->handles, key, handle))
+                return -ENOMEM;
+        }
+        struct sp_import_access *access =
+            graph->accesses.count < SP_NONE ? sp_array_push(&graph->accesses) : NULL;
+        if (!access)
+            return -ENOMEM;
+        *access = (struct sp_import_access){handle, memchr(modes, 'C', length) && memchr(modes, 'W', length)};
+        graph->has_commutes |= access->commutes;
+        modes += length + strspn(modes + length, " \t");
+    }
+    return 0;
 }
 
 static int describe_job(struct reader *reader, struct sp_import_job *job)
@@ -206,7 +254,9 @@ static int describe_job(struct reader *reader, struct sp_import_job *job)
         reader->graph->has_tags = true;
         reader->graph->has_tagged_dependencies |= value_of(reader, DEPENDS_ON) != NULL;
     }
-    return name_job(reader, job);
+    read_priority(reader, job);
+    int status = read_accesses(reader, job);
+    return status ? status : name_job(reader, job);
 }
 
 static int add_task(struct reader *reader)

@@ -59,7 +59,7 @@ struct sp_role {
     enum sp_role_kind kind;
 };
 
-/* Between two readings a worker was runnable, but kept off its core, for `time` nanoseconds. */
+/* In a kernel, or between two, a worker was runnable, but kept off its core, for `time` nanoseconds. */
 struct sp_off_core {
     int64_t begin, end, time;
     uint32_t worker;
@@ -133,9 +133,9 @@ struct sp_trace {
     SP_ARRAY(const char *) names; /* the profile owns the texts */
     SP_ARRAY(struct sp_team) teams;
     SP_ARRAY(uint32_t) members;
-    SP_ARRAY(struct sp_role) roles; /* by task */
+    SP_ARRAY(struct sp_role) roles; /* by task, then group */
     uint32_t group_count;
-    SP_ARRAY(struct sp_off_core) off_core; /* by worker, then time. Empty if it was not measured. */
+    SP_ARRAY(struct sp_off_core) off_core; /* by worker, then time. Only where some was measured. */
 
     bool complete;      /* false if a rank was killed, is missing or has a damaged file */
     bool edges_known;   /* false if some dependencies could not be recovered; the profile's notes say which */

@@ -26,6 +26,10 @@ static void split(struct sp_profile *parts, const struct sp_profile *whole)
             struct sp_profile *part = part_of(parts, whole, figures->rank);
             sp_profile_add_kernel_part(part, sp_profile_kernel(part, kernel->name, kernel->colour), figures);
         }
+        SP_EACH (named, kernel->named) {
+            struct sp_profile *part = part_of(parts, whole, named->rank);
+            sp_profile_add_named_part(part, sp_profile_kernel(part, kernel->name, kernel->colour), named);
+        }
     }
     SP_EACH (traffic, whole->traffic)
         sp_profile_add_traffic(part_of(parts, whole, traffic->rank), traffic);

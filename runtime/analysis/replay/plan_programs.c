@@ -32,6 +32,9 @@ static struct call call_of(const struct sp_plan_builder *builder, uint32_t node)
     }
     const struct sp_task *task = &trace->tasks.items[node];
     struct call call = {task->submit, task->thread, task->submitter};
+    /* What caused this task of StarPU's is not known, as in an import, so it may fill any gap. */
+    if (task->added && builder->plan->nodes[node].kind == SP_NODE_KERNEL && call.submitter == SP_NONE)
+        return (struct call){builder->axis.begin, task->thread, SP_NONE};
     uint32_t worker = trace->threads.items[task->thread].worker;
     if (call.submitter == SP_NONE && worker != SP_NONE)
         call.submitter = task_on(builder, worker, task->submit);
@@ -94,10 +97,10 @@ static int sort_turns(struct sp_plan_builder *builder, size_t *count)
             (struct sp_pair){trace->waits.items[i].end, (int64_t)(trace->tasks.count + i)};
     for (uint32_t i = 0; i < trace->tasks.count; i++) {
         uint8_t kind = builder->plan->nodes[i].kind;
-        int64_t instant = trace->tasks.items[i].submit;
-        /* Just before its cause, which may be a wait for it. */
-        if (kind == SP_NODE_REDUCTION)
-            instant = cause_of(builder, i).instant - 1;
+        const struct sp_task *task = &trace->tasks.items[i];
+        /* A reduction comes just before its cause, which may be a wait for it. */
+        int64_t instant =
+            task->added || kind == SP_NODE_REDUCTION ? cause_of(builder, i).instant - 1 : task->submit;
         if (kind != SP_NODE_MERGED && instant < INT64_MAX - 1)
             builder->pairs[(*count)++] = (struct sp_pair){instant, i};
     }

@@ -45,7 +45,6 @@
     ROW(DELIVERY,    delivery,  NONE, RESOLVED, take_delivery) \
     ROW(NAME,        name,      TEXT, ANY,      sp_take_name) \
     ROW(TEAM,        team,      KEYS, ANY,      sp_take_team) \
-    ROW(OFF_CORE,    off_core,  NONE, ANY,      take_off_core) \
     ROW(ROLE,        role,      NONE, RESOLVED, sp_take_role)
 // clang-format on
 
@@ -79,6 +78,8 @@ enum sp_task_flag {
     SP_TASK_BLOCKING = 32,  /* an acquisition that blocked its thread until `start` */
     SP_TASK_PINNED = 64,    /* the program chose its worker */
     SP_TASK_ADDED = 128,    /* by StarPU, to finish a reduction */
+    SP_TASK_UNTIMED =
+        256, /* recorded at its submission, with no accesses: it ends when its predecessors have */
 };
 
 /* How an access is ordered. Neighbours of one class run in any order, but for exclusive ones. */
@@ -121,8 +122,9 @@ struct sp_task_fields {
     int64_t tag;
     int64_t flags;
     int64_t priority;
-    int64_t name, team; /* identifiers from 1; 0 for none */
-    int64_t off_core;   /* nanoseconds of `duration`; 0 if none were measured */
+    int64_t name, team;      /* identifiers from 1; 0 for none */
+    int64_t off_core;        /* nanoseconds of `duration`; 0 if none were measured */
+    int64_t off_core_before; /* the same, between its worker's last task and its start */
 };
 
 struct sp_message_fields {
@@ -187,9 +189,6 @@ struct sp_record {
         struct {
             int64_t id; /* from 1; the keys are its workers */
         } team;
-        struct {
-            int64_t end, duration, worker, time; /* so much of the interval was spent waiting for a core */
-        } off_core;
         struct {
             int64_t group, kind; /* of the latest task */
         } role;
