@@ -62,6 +62,7 @@ static int no_such_function(void)
 
 void *sp_next_function_slowly(const char *name, void *_Atomic *remembered)
 {
-    void *function = *remembered = sp_next_symbol(name);
+    void *function = sp_next_symbol(name);
+    *remembered = function;
     return function ? function : (void *)no_such_function;
 }

@@ -64,6 +64,18 @@ test_only_missing_packages_are_installed_and_through_sudo() {
     [[ ! -e calls ]] || fail "apt-get ran without root"
 }
 
+# StarPU's own configuration, less one line.
+test_a_starpu_without_hwloc_gets_one_message_from_cmake() {
+    local header
+    header=$(sed -n 's/^STARPU_CONFIG_HEADER:[A-Z]*=//p' "$BUILD/CMakeCache.txt")
+    grep -v STARPU_HAVE_HWLOC "$header" >starpu_config.h
+    printf 'prefix=%s\nName: StarPU\nDescription: none\nVersion: 1.4.7\nCflags: -I%s\n' "$PWD" "$PWD" >starpu-1.4.pc
+    PKG_CONFIG_PATH=$PWD exits 1 cmake -S "$SOURCE" -B build
+    has_times 1 err 'CMake Error'
+    xargs <err >message
+    has message 'built without hwloc.*let \./build\.sh build one'
+}
+
 # make_tarball NAME [COMMAND]: a StarPU that installs the file NAME, and whose configure first runs COMMAND.
 make_tarball() {
     mkdir "$1"
