@@ -1,5 +1,5 @@
 # shellcheck shell=bash
-# The export writers on made-up traces and on a real one, read back by pj_dump, ViTE and jq.
+# The export writers on made-up traces and on a real one, read back by pj_dump, ViTE, Graphviz and jq.
 
 # shellcheck disable=SC1003 # a name that ends in a backslash
 hostile_names=('a"b' 'a,b' 'a;b' '<script>' '%s%n' '=1+1' $'a\nb' 'a\nb' 'été 日本' '' ' ' '# x' '\v0' 'a\' task 0
@@ -55,7 +55,7 @@ test_perfetto_has_every_slice_and_flow() {
 
 test_csv_has_a_row_for_each_executed_task() {
     run export_sample csv ranks
-    diff - out <<'END'
+    diff - <(cut -d , -f 1-13 out) <<'END'
 task,rank,worker,kernel,submit_s,ready_s,start_s,end_s,time_s,flops,bytes,iteration,region
 0,0,0,potrf,0.000000000,0.000500000,0.001000000,0.002500000,0.001500000,1234.5,4096,3.1,solve/panel
 1,0,0,empty,0.000000000,0.001500000,0.003000000,0.003000000,0.000000000,,0,,
@@ -63,6 +63,52 @@ task,rank,worker,kernel,submit_s,ready_s,start_s,end_s,time_s,flops,bytes,iterat
 3,1,0,gemm,0.000000000,0.003000000,0.006000000,0.008000000,0.002000000,,0,,
 4,1,0,gemm,0.000000000,0.003500000,0.007000000,0.009000001,0.002000001,,0,,
 END
+}
+
+test_csv_gives_each_task_its_place_in_the_graph() {
+    run export_sample csv graph 3
+    diff - <(cut -d , -f 1,14-16,18- out) <<'END'
+task,priority,predecessors,overhead_s,critical,outlier,workers,name
+0,0,,0.000000000,0,0,0,
+1,0,,0.000000000,0,0,0,
+2,0,,0.000000000,1,0,0,
+4,-3,0 1 2,0.000006000,1,0,0 1,root
+END
+    run export_sample csv graph 1500
+    has out ",$(seq -s ' ' 0 1000) \.\.\.,"
+    # Neither a priority nor an overhead is made up where the trace has none.
+    run export_sample csv ranks
+    equal "$(tail -n +2 out | cut -d , -f 14,16 | sort -u)" ,
+}
+
+test_a_parallel_task_shows_on_all_its_workers() {
+    need pj_dump
+    export_sample paje graph 3 | pj_dump >dump
+    has_times 2 dump '^State, CPU [01] on rank 0, task, 12.0+, 13.0+, .* join$'
+    export_sample perfetto graph 3 >report.json
+    holds '[.traceEvents[] | select(.name == "join") | .tid] | unique | length == 2'
+}
+
+test_graphviz_draws_the_graph_and_its_critical_path() {
+    need dot
+    export_sample dot graph 3 | dot -Tjson >report.json 2>err
+    [[ ! -s err ]] || fail "Graphviz warns"
+    holds '[.objects[] | [.name, .color]] == [["0", null], ["1", null], ["2", "red"], ["4", "red"]]'
+    holds '[.edges[] | [.tail, .head, .color]] == [[0, 3, null], [1, 3, null], [2, 3, "red"]]'
+    holds '.label | contains("critical path: 2 tasks, 10.0 ms") and (contains("missing") | not)'
+    run export_sample dot graph 1500
+    has out 'Some dependencies are missing'
+}
+
+test_graphviz_shows_names_as_text() {
+    need dot jq
+    # shellcheck disable=SC1003 # a name that ends in a backslash
+    local names=('a"b' 'a\' '\N\G\l' '&lt;b&gt;' '<b>x</b>' '"]; 1 -> 0 [label="' '{a|b}' 'été 日本' '%s%n')
+    export_sample dot names "${names[@]}" $'a\nb' "${hostile_names[@]}" | dot -Tjson >report.json 2>err
+    [[ ! -s err ]] || fail "Graphviz warns"
+    equal "$(jq -c '[.objects[:10][] | first(._ldraw_[] | .text // empty)]' report.json)" \
+        "$(jq -cn '$ARGS.positional' --args "${names[@]}" 'a\nb')"
+    holds '[.edges[]?] == []'
 }
 
 test_names_stay_text_and_distinct() {
@@ -79,9 +125,9 @@ test_names_stay_text_and_distinct() {
     has dump ', été 日本$'
 
     run export_sample csv names 'a"b' $'a,\nb' '=1+1'
-    has out '^0,0,0,"a""b",.*,"a""b"$'
+    has out '^0,0,0,"a""b",.*,"a""b",'
     has out '^1,0,0,"a,$'
-    has out "^2,0,0,'=1\+1,.*,'=1\+1$"
+    has out "^2,0,0,'=1\+1,.*,'=1\+1,"
     vite_is_content trace.paje
 }
 
@@ -116,7 +162,7 @@ test_a_decimal_comma_changes_nothing() {
     equal "$(LOCPATH=$PWD LC_ALL=comma locale decimal_point)" ,
     export ASAN_OPTIONS=detect_leaks=0 # glibc's newlocale leaks its copy of LOCPATH
     local format
-    for format in paje perfetto csv; do
+    for format in paje perfetto csv dot; do
         LC_ALL=C export_sample $format ranks >plain
         LOCPATH=$PWD LC_ALL=comma export_sample $format ranks | cmp plain -
     done
@@ -124,7 +170,7 @@ test_a_decimal_comma_changes_nothing() {
 
 test_a_full_disk_is_an_error() {
     local format
-    for format in paje perfetto csv; do
+    for format in paje perfetto csv dot; do
         exits 1 env LC_ALL=C sh -c "export_sample $format random 1 >/dev/full"
         has err 'No space left'
     done
@@ -140,7 +186,7 @@ test_the_formats_agree_on_a_real_run() {
     done
     LC_ALL=C awk -F , 'NR > 1 { printf "%s %.0f %.0f\n", $4, $7 * 1e9, $9 * 1e9 }' trace.csv | sort >wanted
     has_times 20 wanted '^affine '
-    has trace.csv ',200000,800000,9,solve/feed$'
+    has trace.csv ',200000,800000,9,solve/feed,'
 
     jq -r '.traceEvents[] | select(.cat == "task") | "\(.name) \(.ts * 1e3 | round) \(.dur * 1e3 | round)"' \
         trace.perfetto | sort | diff wanted -

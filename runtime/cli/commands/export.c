@@ -1,15 +1,27 @@
 #include "cli/commands/export.h"
 
+#include "analysis/sort.h"
+#include "base/clock.h"
+#include "cli/narrowing.h"
 #include "report/export/export.h"
+
+#include <string.h>
+
+/* Graphviz takes minutes to lay out a graph of this size, and nobody can read a larger one. */
+#define MAX_DRAWN_TASKS 5000
 
 enum target {
     TARGET_PAJE,
     TARGET_PERFETTO,
-    TARGET_CSV
+    TARGET_CSV,
+    TARGET_DOT
 };
 
-static const struct sp_choice targets[] = {
-    {"paje", TARGET_PAJE}, {"perfetto", TARGET_PERFETTO}, {"csv", TARGET_CSV}, {NULL, 0}};
+static const struct sp_choice targets[] = {{"paje", TARGET_PAJE},
+                                           {"perfetto", TARGET_PERFETTO},
+                                           {"csv", TARGET_CSV},
+                                           {"dot", TARGET_DOT},
+                                           {NULL, 0}};
 
 struct request {
     unsigned target;
@@ -21,63 +33,95 @@ static int write_trace(FILE *stream, const void *what)
     static int (*const writers[])(FILE *, const struct sp_profile *,
                                   const struct sp_trace *) = {[TARGET_PAJE] = sp_export_paje,
                                                               [TARGET_PERFETTO] = sp_export_perfetto,
-                                                              [TARGET_CSV] = sp_export_task_csv};
+                                                              [TARGET_CSV] = sp_export_task_csv,
+                                                              [TARGET_DOT] = sp_export_dot};
     const struct request *request = what;
     return writers[request->target](stream, &request->run.profile, &request->run.trace);
 }
 
-static bool shows_anything(const struct sp_trace *trace, unsigned target)
+static int check_size(const struct request *request)
 {
-    SP_EACH (task, trace->tasks)
-        if (task->kind == SP_TASK_EXECUTED)
-            return true;
-    return target != TARGET_CSV && trace->spans.count;
+    const struct sp_trace *trace = &request->run.trace;
+    size_t tasks = 0;
+    int64_t first_end = INT64_MAX, last_end = 0;
+    SP_EACH (task, trace->tasks) {
+        if (task->kind != SP_TASK_EXECUTED)
+            continue;
+        tasks++;
+        first_end = sp_earlier(first_end, task->end);
+        last_end = sp_later(last_end, task->end);
+    }
+    bool is_timeline = request->target == TARGET_PAJE || request->target == TARGET_PERFETTO;
+    if (!tasks && !(is_timeline && trace->spans.count))
+        return sp_cli_fail("the trace of %s has no task: none %s", request->run.folder,
+                           trace->complete ? "ended inside a measuring window" : "was saved");
+    if (request->target == TARGET_DOT && tasks > MAX_DRAWN_TASKS)
+        return sp_cli_fail(
+            "a graph holds up to %d tasks, and these are %zu, which end from %.6f to %.6f seconds; "
+            "choose a part with --stage N, or with --from SECONDS --to SECONDS",
+            MAX_DRAWN_TASKS, tasks, sp_seconds(first_end), sp_seconds(last_end));
+    return SP_EXIT_OK;
 }
 
-static int export_run(const char *run_path, unsigned target, const char *output)
+/* `arguments` may narrow the run, and may be NULL. */
+static int export_run(const char *run_path, const struct sp_arguments *arguments, unsigned target,
+                      const char *output)
 {
     struct request request = {.target = target};
-    int status = sp_cli_load(&request.run, run_path, SP_TRACE_REQUIRED);
+    int status = arguments ? sp_cli_load_part(&request.run, arguments, run_path, SP_TRACE_REQUIRED)
+                           : sp_cli_load(&request.run, run_path, SP_TRACE_REQUIRED);
     if (!status && !request.run.trace.complete) {
         sp_message("the trace of %s is incomplete", request.run.folder);
         SP_EACH (note, request.run.profile.notes)
             sp_message("%s", *note);
     }
-    if (!status && !shows_anything(&request.run.trace, target))
-        status = sp_cli_fail("the trace of %s has no task: none %s", request.run.folder,
-                             request.run.trace.complete ? "ended inside a measuring window" : "was saved");
-    if (!status)
-        status = sp_cli_write(output, write_trace, &request);
+    status = status ? status : check_size(&request);
+    status = status ? status : sp_cli_write(output, write_trace, &request);
     sp_run_free(&request.run);
     return status;
 }
 
 int sp_cli_export_paje(const char *run_path, const char *output)
 {
-    return export_run(run_path, TARGET_PAJE, output);
+    return export_run(run_path, NULL, TARGET_PAJE, output);
 }
 
 static int export(const struct sp_arguments *arguments)
 {
+    /* Of the options, only the last --to that names a format. */
+    struct sp_arguments format = {.command = arguments->command};
+    SP_EACH (option, arguments->options) {
+        if (strcmp(option->name, "to") == 0 && !sp_cli_is_instant(option->value)) {
+            format.options.items = option;
+            format.options.count = 1;
+        }
+    }
+    if (!format.options.count)
+        return sp_cli_misuse(arguments, "export needs --to, with one of paje, perfetto, csv, dot");
     unsigned target = 0;
-    if (!sp_cli_option(arguments, "to"))
-        return sp_cli_misuse(arguments, "export needs --to, with one of paje, perfetto, csv");
-    int status = sp_cli_choice(arguments, "to", targets, false, &target);
-    return status ? status : export_run(arguments->operands[0], target, sp_cli_option(arguments, "output"));
+    int status = sp_cli_choice(&format, "to", targets, false, &target);
+    return status ? status
+                  : export_run(arguments->operands[0], arguments, target, sp_cli_option(arguments, "output"));
 }
 
 const struct sp_command sp_command_export = {
     .name = "export",
-    .usage = "DIR --to paje|perfetto|csv -o FILE",
-    .summary = "write a trace for ViTE, Perfetto or a spreadsheet",
+    .usage = "DIR --to paje|perfetto|csv|dot [-o FILE] [OPTION]...",
+    .summary = "write a trace for ViTE, Perfetto, a spreadsheet or Graphviz",
     .description =
         "Writes the trace of the newest run in DIR: as Paje for ViTE, with a colour for each kernel; as "
-        "a file that Perfetto opens; or as CSV, with a row for each task. The run needs a trace: "
-        "record it with run --trace, or import one.",
-    .example = "starprof export profile --to perfetto -o timeline.json",
+        "a file that Perfetto opens; as CSV, with a row for each task; or as a graph for Graphviz, of up to "
+        "5,000 tasks, with the critical path in red. The run needs a trace: record it with run --trace, or "
+        "import one.",
+    .example = "starprof export profile --to perfetto -o timeline.json\n"
+               "starprof export profile --to dot --stage 2 | dot -Tsvg >stage.svg\n"
+               "starprof export profile --to csv --from 1.5 --to 2",
     .options =
-        (const struct sp_option[]){{"to", 0, "FORMAT", "paje, perfetto or csv."},
+        (const struct sp_option[]){{"to", 0, "FORMAT",
+                                    "paje, perfetto, csv or dot. A second --to, with seconds, keeps only the "
+                                    "tasks that ended by then."},
                                    {"output", 'o', "FILE", "Write there instead of to standard output."},
+                                   SP_NARROWING_OPTIONS_BUT_TO,
                                    {0}},
     .min_operands = 1,
     .max_operands = 1,

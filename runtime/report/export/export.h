@@ -18,6 +18,9 @@ int sp_export_perfetto(FILE *stream, const struct sp_profile *profile, const str
 /* One table, with a row for each task that ran on a worker. Times are seconds. */
 int sp_export_task_csv(FILE *stream, const struct sp_profile *profile, const struct sp_trace *trace);
 
+/* The graph of those tasks, for Graphviz, with the critical path in red. */
+int sp_export_dot(FILE *stream, const struct sp_profile *profile, const struct sp_trace *trace);
+
 /* How each of them ends. */
 static inline int sp_export_flush(FILE *stream)
 {

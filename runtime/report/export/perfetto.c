@@ -86,8 +86,9 @@ static int write_task(const struct writer *writer, uint32_t index)
 {
     const struct sp_task *task = &writer->trace->tasks.items[index];
     FILE *stream = writer->stream;
-    fprintf(stream, ",\"args\":{\"task\":%" PRIu32 ",\"since_submit_us\":%.3f,\"since_ready_us\":%.3f", index,
-            microseconds(task->start - task->submit), microseconds(task->start - task->ready));
+    fprintf(stream, ",\"args\":{\"task\":%" PRIu32 ",\"since_submit_us\":%.3f,\"since_ready_us\":%.3f",
+            sp_task_number(writer->trace, index), microseconds(task->start - task->submit),
+            microseconds(task->start - task->ready));
     if (task->flops > 0 && isfinite(task->flops))
         fprintf(stream, ",\"flops\":%.17g", task->flops);
     if (task->bytes)
@@ -108,12 +109,12 @@ static int write_task(const struct writer *writer, uint32_t index)
 /* Slices with the same bind_id are joined by an arrow. */
 static void write_message(const struct writer *writer, uint32_t index, bool is_send)
 {
-    const struct sp_delivery *transfer = &writer->trace->deliveries.items[index];
+    const struct sp_delivery *delivery = &writer->trace->deliveries.items[index];
     fprintf(writer->stream,
             ",\"bind_id\":\"0x%" PRIx64 "\",\"flow_%s\":true,"
             "\"args\":{\"source\":%d,\"destination\":%d,\"bytes\":%" PRIu64 "}",
-            (uint64_t)index + 1, is_send ? "out" : "in", transfer->source, transfer->destination,
-            transfer->bytes);
+            (uint64_t)index + 1, is_send ? "out" : "in", delivery->source, delivery->destination,
+            delivery->bytes);
 }
 
 static int write_slice(const struct writer *writer, const struct sp_slice *slice)

@@ -110,9 +110,12 @@ static void add_tasks(struct builder *builder)
         if (task->kind != SP_TASK_EXECUTED)
             continue;
         const struct sp_kernel *kernel = &profile->kernels.items[task->kernel];
-        add_slice(builder, lane_of(builder, SP_SLICE_TASK, task->worker),
-                  label_of(builder, SP_SLICE_TASK, kernel->name, kernel->colour), task->start, task->end,
-                  task - builder->trace->tasks.items);
+        uint32_t label = label_of(builder, SP_SLICE_TASK, kernel->name, kernel->colour);
+        size_t size;
+        const uint32_t *team = sp_trace_team(builder->trace, task, &size);
+        for (size_t member = 0; member < size; member++)
+            add_slice(builder, lane_of(builder, SP_SLICE_TASK, team[member]), label, task->start, task->end,
+                      task - builder->trace->tasks.items);
     }
 }
 
@@ -143,15 +146,15 @@ static void add_ranks(struct builder *builder)
         add_slice(builder, lane_of(builder, SP_SLICE_WINDOW, (uint32_t)window->rank),
                   label_of(builder, SP_SLICE_WINDOW, sp_slice_kind_names[SP_SLICE_WINDOW], grey),
                   window->begin, window->end, window - trace->windows.items);
-    SP_EACH (transfer, trace->deliveries) {
+    SP_EACH (delivery, trace->deliveries) {
         /* The ranks' clocks agree only so far, and no viewer takes a message that goes back in time. */
-        int64_t received = transfer->received > transfer->sent ? transfer->received : transfer->sent;
-        add_slice(builder, lane_of(builder, SP_SLICE_SEND, (uint32_t)transfer->source),
-                  label_of(builder, SP_SLICE_SEND, sp_slice_kind_names[SP_SLICE_SEND], grey), transfer->sent,
-                  transfer->sent, transfer - trace->deliveries.items);
-        add_slice(builder, lane_of(builder, SP_SLICE_SEND, (uint32_t)transfer->destination),
+        int64_t received = delivery->received > delivery->sent ? delivery->received : delivery->sent;
+        add_slice(builder, lane_of(builder, SP_SLICE_SEND, (uint32_t)delivery->source),
+                  label_of(builder, SP_SLICE_SEND, sp_slice_kind_names[SP_SLICE_SEND], grey), delivery->sent,
+                  delivery->sent, delivery - trace->deliveries.items);
+        add_slice(builder, lane_of(builder, SP_SLICE_SEND, (uint32_t)delivery->destination),
                   label_of(builder, SP_SLICE_RECEIVE, sp_slice_kind_names[SP_SLICE_RECEIVE], grey), received,
-                  received, transfer - trace->deliveries.items);
+                  received, delivery - trace->deliveries.items);
     }
 }
 

@@ -40,7 +40,7 @@ struct sp_lane {
 struct sp_slice {
     int64_t begin, end; /* never negative */
     uint32_t lane, label;
-    uint32_t item; /* in the trace's tasks, spans, waits, windows or transfers */
+    uint32_t item; /* in the trace's tasks, spans, waits, windows or deliveries; a team's task has several */
 };
 
 struct sp_timeline {

@@ -1,9 +1,10 @@
 /*
- * Exports a made-up trace on stdout, in the environment's locale.
+ * Exports a made-up trace on stdout, in the environment's locale. FORMAT is paje, perfetto, csv or dot.
  *
- *   export_sample paje|perfetto|csv ranks          two ranks with a little of everything
- *   export_sample paje|perfetto|csv names NAME...  a kernel, a region and a phase of each name
- *   export_sample paje|perfetto|csv random SEED    500 tasks, 500 regions and 100 messages that overlap
+ *   export_sample FORMAT ranks          two ranks with a little of everything
+ *   export_sample FORMAT names NAME...  a kernel, a region and a phase of each name
+ *   export_sample FORMAT graph WIDTH    tasks with dependencies, of which WIDTH stand before a barrier
+ *   export_sample FORMAT random SEED    500 tasks, 500 regions and 100 messages that overlap
  */
 #include "report/export/export.h"
 
@@ -24,8 +25,16 @@ static struct sp_trace trace = {.complete = true};
 static struct sp_task *add_task(const char *kernel, uint32_t worker, int64_t start, int64_t end)
 {
     ADD(trace.tasks, .ready = start / 2, .start = start, .end = end, .worker = worker,
-        .kernel = sp_profile_kernel(&profile, kernel, 0), .region = SP_NONE, .iteration = SP_NONE);
+        .kernel = sp_profile_kernel(&profile, kernel, 0), .region = SP_NONE, .iteration = SP_NONE,
+        .submitter = SP_NONE, .first_edge = (uint32_t)trace.edges.count);
     return &trace.tasks.items[trace.tasks.count - 1];
+}
+
+static void add_control(int64_t instant)
+{
+    struct sp_task *task = add_task("potrf", SP_NONE, instant, instant);
+    task->kind = SP_TASK_CONTROL;
+    task->kernel = SP_NONE;
 }
 
 static uint32_t add_span(enum sp_timer_kind kind, uint32_t parent, const char *name, int64_t begin,
@@ -53,7 +62,7 @@ static void add_ranks(void)
     add_task("trsm", 0, 3 * ms, 5 * ms);
     add_task("gemm", 1, 6 * ms, 8 * ms);
     add_task("gemm", 1, 7 * ms, 9 * ms + 1);
-    ADD(trace.tasks, .kind = SP_TASK_CONTROL, .kernel = SP_NONE, .worker = SP_NONE);
+    add_control(0);
 
     ADD(trace.waits, .begin = 4 * ms, .end = 9 * ms, .kind = SP_WAIT_ALL);
     ADD(trace.deliveries, .sent = 5 * ms, .received = 6 * ms, .destination = 1, .bytes = 800);
@@ -69,6 +78,32 @@ static void add_names(char **names)
         add_span(SP_PHASE, SP_NONE, *names, begin, begin + ms);
         add_task(*names, 0, begin, begin + ms)->region = region;
     }
+}
+
+/* The last task of the fan is long, and a parallel task follows the barrier and the first one. */
+static void add_graph(uint32_t width)
+{
+    trace.edges_known = trace.details_known = trace.priorities_known = true;
+    sp_profile_worker(&profile, 0, 1)->name = sp_profile_text(&profile, "CPU 1");
+    for (uint32_t i = 0; i < width; i++)
+        add_task("fan", 0, i * ms, (i + (i + 1 < width ? 1 : 9)) * ms);
+    int64_t barrier = (width + 8) * ms;
+    add_control(barrier);
+    for (uint32_t i = 0; i < width; i++)
+        ADD(trace.edges, i);
+    struct sp_task *task = add_task("join", 0, barrier + ms, barrier + 2 * ms);
+    ADD(trace.edges, width);
+    ADD(trace.edges, 0);
+    ADD(trace.members, 0);
+    ADD(trace.members, 2);
+    ADD(trace.teams, .size = 2);
+    ADD(trace.names, "root");
+    task->team = task->name = 1;
+    task->ready = barrier;
+    task->priority = -3;
+    task->before = 5000;
+    task->fetch = 1000;
+    task->after = 2000;
 }
 
 /* Few distinct instants, so that ties and empty slices are common. */
@@ -97,11 +132,14 @@ int main(int count, char **words)
         add_ranks();
     else if (strcmp(words[2], "names") == 0)
         add_names(words + 3);
+    else if (strcmp(words[2], "graph") == 0)
+        add_graph((uint32_t)strtoul(words[count - 1], NULL, 10));
     else
         add_random((unsigned)strtoul(words[count - 1], NULL, 10));
 
     int status = strcmp(words[1], "paje") == 0       ? sp_export_paje(stdout, &profile, &trace)
                  : strcmp(words[1], "perfetto") == 0 ? sp_export_perfetto(stdout, &profile, &trace)
+                 : strcmp(words[1], "dot") == 0      ? sp_export_dot(stdout, &profile, &trace)
                                                      : sp_export_task_csv(stdout, &profile, &trace);
     if (status)
         fprintf(stderr, "%s\n", strerror(-status));
