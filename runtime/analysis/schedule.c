@@ -81,16 +81,3 @@ uint32_t sp_heaviest_predecessor(const struct sp_trace *trace, size_t task, cons
             heaviest = predecessors[i];
     return heaviest;
 }
-
-uint32_t sp_weigh_paths(const struct sp_trace *trace, const double *speedups, int64_t *weights)
-{
-    uint32_t last = 0;
-    for (uint32_t i = 0; i < trace->tasks.count; i++) {
-        uint32_t before = sp_heaviest_predecessor(trace, i, weights);
-        weights[i] =
-            (before == SP_NONE ? 0 : weights[before]) + sp_kernel_ns(&trace->tasks.items[i], speedups);
-        if (weights[i] >= weights[last])
-            last = i;
-    }
-    return last;
-}

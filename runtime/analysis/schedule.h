@@ -26,12 +26,6 @@ int sp_schedule_build(struct sp_schedule *schedule, const struct sp_profile *pro
                       const struct sp_trace *trace);
 void sp_schedule_free(struct sp_schedule *schedule);
 
-/*
- * Gives each task the heaviest path that ends with it, in nanoseconds, with each kernel's times divided by
- * its entry in `speedups`, which may be NULL. Returns the task that ends the heaviest of all.
- */
-uint32_t sp_weigh_paths(const struct sp_trace *trace, const double *speedups, int64_t *weights);
-
 /* The predecessor with the largest weight, or SP_NONE. */
 uint32_t sp_heaviest_predecessor(const struct sp_trace *trace, size_t task, const int64_t *weights);
 

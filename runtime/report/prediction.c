@@ -1,37 +1,72 @@
 #include "report/prediction.h"
 
+#include "base/clock.h"
 #include "report/json.h"
 
 #include <math.h>
 
 enum {
-    MOST_LIMITS = 5
+    MOST_LIMITS = 10
 };
+
+static double recorded_makespan(const struct sp_prediction_report *report)
+{
+    return sp_seconds(report->schedule->axis.length);
+}
+
+static bool fits(const struct sp_prediction_report *report)
+{
+    return fabs(report->replay.makespan - recorded_makespan(report)) <=
+           SP_POOR_FIT * recorded_makespan(report);
+}
 
 /* The sentences that say what this prediction ignores. Gives their number. */
 static size_t list_limits(const struct sp_prediction_report *report, const char *limits[MOST_LIMITS])
 {
-    const struct sp_analysis *analysis = report->analysis;
+    const struct sp_trace *trace = report->plan->trace;
+    bool placed = false, pinned = false;
+    SP_EACH (pool, report->plan->pools) {
+        placed |= pool->resized && pool->placed;
+        pinned |= pool->resized && pool->pinned;
+    }
+    const struct {
+        bool applies;
+        const char *text;
+    } rows[MOST_LIMITS] = {
+        {!fits(report),
+         "The replay of the run as it was misses its makespan by more than 10%, so what it ignores "
+         "matters here, and no gain is claimed: see the run's diagnosis."},
+        {true,
+         "The replay keeps each task's recorded time: it ignores memory bandwidth, shared caches and cores, "
+         "and changed transfers."},
+        {report->scenario.overheads,
+         "Merged tasks are taken to keep their work and all of the graph's parallelism."},
+        {pinned,
+         "Most tasks waited for their own worker while another was idle, so they are taken to be pinned: "
+         "this trace does not say."},
+        {placed && !pinned,
+         "Tasks waited for their own worker while another was idle. The replay repeats that only "
+         "for the run's number of workers, so other numbers look better than they may be."},
+        {!trace->details_known,
+         "An imported trace has no waits: every task is submitted when it was in the run, so "
+         "a program that waits between steps gains more than this shows."},
+        {trace->waits_missed,
+         "Some waits are not in the trace and count as the program's own time, so the real run "
+         "may gain more than this shows."},
+        {!trace->complete, "The trace is partial: only the tasks that it holds are replayed."},
+        {trace->part.cuts_tasks,
+         "Tasks cross the edges of this part of the run: those that end outside it are left out."},
+        {!trace->edges_known || (report->plan->rank_count > 1 && !trace->ranks_linked),
+         "Some dependencies are not in the trace, so the real run may be slower than this."},
+    };
     size_t count = 0;
-    limits[count++] =
-        "The replay keeps each task's recorded time: it ignores memory bandwidth, shared caches "
-        "and cores, changed transfers, and tasks pinned to a worker.";
-    if (fabs(report->replay.makespan - analysis->makespan) > SP_POOR_FIT * analysis->makespan)
-        limits[count++] = "The replay of the run as it was misses its makespan by more than 10%, so what it "
-                          "ignores matters here: see the run's diagnosis.";
-    if (!analysis->details_known)
-        limits[count++] =
-            "An imported trace has no waits: every task is submitted when it was in the run, so "
-            "a program that waits between steps gains more than this shows.";
-    if (!report->plan->trace->complete)
-        limits[count++] = "The trace is partial: only the tasks that it holds are replayed.";
-    if (!report->plan->trace->edges_known ||
-        (analysis->ranks.count > 1 && !report->plan->trace->ranks_linked))
-        limits[count++] = "Some dependencies are not in the trace, so the real run may be slower than this.";
+    for (size_t i = 0; i < MOST_LIMITS; i++)
+        if (rows[i].applies)
+            limits[count++] = rows[i].text;
     return count;
 }
 
-static void remark_on_scenario(struct sp_tables *tables, const struct sp_prediction_report *report)
+static void remark_on_gain(struct sp_tables *tables, const struct sp_prediction_report *report)
 {
     const struct sp_plan *plan = report->plan;
     /* Against the run itself, what the replay ignores would pass for a gain. */
@@ -44,10 +79,19 @@ static void remark_on_scenario(struct sp_tables *tables, const struct sp_predict
         sp_shown(SP_UNIT_NUMBER, speedup < 0.995 ? 1 / speedup : speedup).text,
         speedup < 0.995 ? "long" : "fast", sp_shown(SP_UNIT_SECONDS, report->replay.makespan).text,
         plan->workers);
-    for (size_t i = 0; report->scenario.speedups && i < report->profile->kernels.count; i++)
-        if (report->scenario.speedups[i] != 1)
-            sp_tables_remark(tables, "It takes %s to be %g times as fast.",
-                             report->profile->kernels.items[i].name, report->scenario.speedups[i]);
+}
+
+static void remark_on_kernels(struct sp_tables *tables, const struct sp_prediction_report *report)
+{
+    const struct sp_scenario *scenario = &report->scenario;
+    for (size_t i = 0; i < report->profile->kernels.count; i++) {
+        const char *name = report->profile->kernels.items[i].name;
+        if (scenario->speedups && scenario->speedups[i] != 1)
+            sp_tables_remark(tables, "It takes %s to be %g times as fast.", name, scenario->speedups[i]);
+        if (scenario->overheads && scenario->overheads[i] != 1)
+            sp_tables_remark(tables, "It takes every %g tasks of %s to be merged into one.",
+                             scenario->overheads[i], name);
+    }
 }
 
 static void add_times(struct sp_tables *tables, const struct sp_prediction *prediction)
@@ -72,14 +116,14 @@ static void add_scaling(struct sp_tables *tables, const struct sp_prediction_rep
         sp_cell_number(tables, sp_ratio(row->area_bound, row->makespan));
     }
     const struct sp_prediction *last = &scaling->rows[scaling->count - 1];
-    if (scaling->count < 2 || last[-1].makespan >= SP_LEAST_GAIN * last->makespan)
+    if (!fits(report) || scaling->count < 2 || last[-1].makespan >= SP_LEAST_GAIN * last->makespan)
         return;
-    sp_tables_remark(
-        tables, "More workers stop helping: %s.",
-        last->critical_path >= 0.75 * last->makespan ? "the critical path is the limit"
-        : report->plan->pools.count > 1
-            ? "the program's pace and waits, other ranks or other kinds of worker are the limit"
-            : "the limit is the pace and the waits of the program, or the runtime's cost a task");
+    sp_tables_remark(tables, "More workers stop helping: %s.",
+                     last->critical_path >= 0.75 * last->makespan ? "the critical path is the limit"
+                     : report->plan->pools.count > 1
+                         ? "the program's pace and waits, other ranks or other kinds of worker are the limit"
+                         : "the limit is the pace and the waits of the program, pinned tasks, or the "
+                           "runtime's cost a task");
 }
 
 void sp_prediction_tables(struct sp_tables *tables, const struct sp_prediction_report *report)
@@ -89,21 +133,24 @@ void sp_prediction_tables(struct sp_tables *tables, const struct sp_prediction_r
                                                {"makespan", NULL, SP_UNIT_SECONDS},
                                                {"critical path", NULL, SP_UNIT_SECONDS},
                                                {"area bound", NULL, SP_UNIT_SECONDS}};
-    const struct sp_analysis *analysis = report->analysis;
-    bool changed = report->scenario.workers || report->scenario.speedups;
+    struct sp_prediction recorded = report->replay;
+    recorded.makespan = recorded_makespan(report);
     sp_tables_begin(tables, "prediction", "Prediction", columns, SP_LENGTH(columns));
     sp_cell_text(tables, "recorded");
-    add_times(tables, &(struct sp_prediction){.workers = report->plan->workers,
-                                              .makespan = analysis->makespan,
-                                              .critical_path = analysis->critical_path,
-                                              .area_bound = analysis->area_bound});
+    add_times(tables, &recorded);
     sp_cell_text(tables, "replayed unchanged");
     add_times(tables, &report->replay);
-    if (changed) {
+    if (sp_prediction_is_changed(report)) {
         sp_cell_text(tables, "predicted");
         add_times(tables, &report->asked);
-        remark_on_scenario(tables, report);
+        if (fits(report))
+            remark_on_gain(tables, report);
+        remark_on_kernels(tables, report);
     }
+    if (!fits(report))
+        sp_tables_remark(
+            tables, "Do not rely on these figures: the unchanged replay is %s off the recorded run.",
+            sp_shown(SP_UNIT_SHARE, fabs(sp_ratio(report->replay.makespan, recorded.makespan) - 1)).text);
     if (report->scaling.count)
         add_scaling(tables, report);
 
@@ -130,6 +177,6 @@ json_t *sp_prediction_json(const struct sp_prediction_report *report)
         {"makespan_s", sp_json_real(report->asked.makespan)},
         {"critical_path_s", sp_json_real(report->asked.critical_path)},
         {"area_bound_s", sp_json_real(report->asked.area_bound)},
-        {"recorded_s", sp_json_real(report->analysis->makespan)},
+        {"recorded_s", sp_json_real(recorded_makespan(report))},
         {"replayed_s", sp_json_real(report->replay.makespan)}, {"scaling", scaling}, {"caveats", caveats});
 }

@@ -2,7 +2,6 @@
 #ifndef SP_REPORT_PREDICTION_H
 #define SP_REPORT_PREDICTION_H
 
-#include "analysis/diagnosis/analysis.h"
 #include "analysis/replay/prediction.h"
 #include "report/render/table.h"
 
@@ -10,13 +9,18 @@
 
 struct sp_prediction_report {
     const struct sp_profile *profile;
-    const struct sp_analysis *analysis;
+    const struct sp_schedule *schedule;
     const struct sp_plan *plan;
     struct sp_scenario scenario;
     struct sp_prediction asked;  /* for the scenario */
     struct sp_prediction replay; /* of the run as it was, which shows how well the model fits it */
     struct sp_scaling scaling;   /* may be empty */
 };
+
+static inline bool sp_prediction_is_changed(const struct sp_prediction_report *report)
+{
+    return report->scenario.workers || report->scenario.speedups || report->scenario.overheads;
+}
 
 void sp_prediction_tables(struct sp_tables *tables, const struct sp_prediction_report *report);
 

@@ -41,17 +41,24 @@ test_the_scaling_table() {
     lacks out '^Scaling'
 }
 
-# Four tasks of 10 ms ran in turn, though there were two workers. The replay starts the last one at once:
-# that gain is not the kernel's.
-test_a_gain_is_measured_against_the_replay() {
+# Four tasks of 10 ms ran in turn, the last on a second worker that was free all along. The replay starts that
+# one at once, and so gains without any change.
+test_no_gain_is_claimed_where_the_replay_misses_the_run() {
     local i
     for i in 0 1 2 3; do
         rec_task $((i + 1)) work $((i / 3)) $((10 * i)) $((10 * i + 10))
     done >tasks.rec
     run starprof import tasks.rec -o profile
     run starprof predict profile --speedup work=2
-    has out "15.0 ms, 2.00 times as fast as the replay's 30.0 ms"
+    has out 'the unchanged replay is 25.0% off'
     has out 'misses its makespan'
+    lacks out 'as fast as the replay|stop helping'
+}
+
+test_a_part_of_the_run() {
+    diamond profile
+    predicts 0.020 --workers 4 --from 0.011 --to 0.091
+    predicts 0.040 --workers 4 --stage 1
 }
 
 # Four steps of eight tasks, with three pauses of at least 10 ms between them.
@@ -75,6 +82,8 @@ test_bad_requests_name_their_cure() {
         exits 2 starprof predict profile --speedup "$value"
         has err 'KERNEL=FACTOR'
     done
+    exits 2 starprof predict profile --merge middle=0.5
+    has err 'KERNEL=N with an N of at least 1'
     exits 2 starprof predict profile --speedup gemm=2
     has err 'no kernel "gemm"; it has open, middle, close'
     run starprof run -o stats -- fault healthy 2

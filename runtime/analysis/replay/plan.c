@@ -56,10 +56,7 @@ static int time_tasks(struct sp_plan_builder *builder)
     int status = sp_array_extend(&holders, trace->group_count);
     for (size_t i = 0, at = 0; !status && i < trace->tasks.count; i++) {
         const struct sp_task *task = &trace->tasks.items[i];
-        /* The submission of a task that StarPU adds is part of its delay. */
-        size_t count;
-        bool has_cause = task->added && sp_trace_predecessors(trace, i, &count);
-        struct release release = {has_cause ? INT64_MIN : task->submit, 0};
+        struct release release = {task->submit, 0};
         size_t first_role = at;
         bool commutes = false;
         for (; at < trace->roles.count && trace->roles.items[at].task == i; at++) {
@@ -90,6 +87,9 @@ static void merge_combiner(struct sp_plan *plan, struct sp_plan_reduction *reduc
 {
     struct sp_plan_node *node = &plan->nodes[task];
     uint32_t count = ++reduction->combiners;
+    reduction->lag = sp_earlier(count > 1 ? reduction->lag : INT64_MAX, (int64_t)node->lag);
+    reduction->begun =
+        sp_earlier(count > 1 ? reduction->begun : INT64_MAX, plan->trace->tasks.items[task].ready);
     if (count == 1) {
         reduction->node = task;
         node->kind = SP_NODE_REDUCTION;
@@ -99,7 +99,6 @@ static void merge_combiner(struct sp_plan *plan, struct sp_plan_reduction *reduc
     }
     struct sp_plan_node *mean = &plan->nodes[reduction->node];
     mean->time += (node->time - mean->time) / count;
-    take_mean(&mean->lag, node->lag, count);
     take_mean(&mean->neglect, node->neglect, count);
     take_mean(&mean->hold, node->hold, count);
     take_mean(&mean->fetch, node->fetch, count);
@@ -121,10 +120,12 @@ static int merge_reductions(struct sp_plan_builder *builder)
             sp_array_extend(&plan->first_role, trace->tasks.count))
             return -ENOMEM;
         struct sp_plan_reduction *reduction = &plan->reductions.items[role->group];
-        if (role->kind == SP_ROLE_CONTRIBUTES)
+        if (role->kind == SP_ROLE_CONTRIBUTES) {
             reduction->contributors++;
-        else if (plan->nodes[role->task].kind == SP_NODE_KERNEL)
+            reduction->contributed = sp_later(reduction->contributed, trace->tasks.items[role->task].end);
+        } else if (plan->nodes[role->task].kind == SP_NODE_KERNEL) {
             merge_combiner(plan, reduction, role->group, role->task);
+        }
     }
     return 0;
 }

@@ -66,6 +66,9 @@ struct sp_plan_thread {
 struct sp_plan_reduction {
     uint32_t node;
     uint32_t contributors, combiners;
+    int64_t lag; /* between two rounds of combining; its node has that before the first */
+    int64_t contributed,
+        begun; /* in the run: its last contributor's end, and when a combiner was first ready */
 };
 
 /* What does not depend on the scenario. It points into the trace and the profile. */

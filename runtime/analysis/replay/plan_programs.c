@@ -63,14 +63,12 @@ static struct call cause_of(const struct sp_plan_builder *builder, uint32_t inde
     return first;
 }
 
-/* In the run a reduction may have begun much later than its contributors ended: that was its cause's delay.
- */
-static void shorten_lag(struct sp_plan_builder *builder, uint32_t index, int64_t caused)
+/* StarPU takes a while to make and submit a reduction's tasks. */
+static void time_reduction(struct sp_plan *plan, uint32_t index, int64_t caused)
 {
-    struct sp_plan_node *node = &builder->plan->nodes[index];
-    int64_t lag = sp_later(0, builder->trace->tasks.items[index].ready - caused);
-    if ((float)lag < node->lag)
-        node->lag = (float)lag;
+    const struct sp_plan_reduction *reduction = &plan->reductions.items[plan->first_role.items[index]];
+    int64_t lag = reduction->begun - sp_later(reduction->contributed, caused);
+    plan->nodes[index].lag = (float)sp_earlier(sp_later(lag, 0), SP_LONGEST_DELAY_NS);
 }
 
 static void time_wait(struct sp_plan_builder *builder, size_t index)
@@ -116,7 +114,7 @@ static void chain(struct sp_plan_builder *builder, uint32_t index)
     struct sp_plan_node *node = &plan->nodes[index];
     struct call call = cause_of(builder, index);
     if (node->kind == SP_NODE_REDUCTION)
-        shorten_lag(builder, index, call.instant);
+        time_reduction(plan, index, call.instant);
     plan->needs.items[index]++;
     node->gap = sp_plan_place(builder, call.instant);
     if (call.submitter != SP_NONE) {

@@ -1,16 +1,16 @@
 #include "analysis/replay/prediction.h"
 
+#include "analysis/heaviest_path.h"
 #include "base/clock.h"
 
 static int weigh_critical_path(struct sp_prediction *prediction, const struct sp_plan *plan,
                                const double *speedups)
 {
-    int64_t *weights = calloc(plan->trace->tasks.count, sizeof *weights);
-    if (!weights)
-        return -ENOMEM;
-    prediction->critical_path = sp_seconds(weights[sp_weigh_paths(plan->trace, speedups, weights)]);
-    free(weights);
-    return 0;
+    struct sp_path path;
+    int status = sp_find_heaviest_path(&path, plan->trace, speedups);
+    prediction->critical_path = sp_seconds(path.weight);
+    sp_array_free(&path.tasks);
+    return status;
 }
 
 static int replay(struct sp_prediction *prediction, const struct sp_plan *plan,

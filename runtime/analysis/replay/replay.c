@@ -194,11 +194,12 @@ static void begin_reduction(struct sp_replay *replay, uint32_t task)
 
 static void end_combiner(struct sp_replay *replay, uint32_t task)
 {
-    struct sp_replay_group *group = &replay->groups.items[replay->plan->first_role.items[task]];
+    uint32_t number = replay->plan->first_role.items[task];
+    struct sp_replay_group *group = &replay->groups.items[number];
     if (--group->round)
         return;
     if (group->copies > 1)
-        begin_round(replay, task, replay->now + sp_cost_of_lag(&replay->scenario, &replay->nodes[task]));
+        begin_round(replay, task, replay->now + replay->plan->reductions.items[number].lag);
     else
         finish(replay, task, replay->now, replay->now);
 }

@@ -1,13 +1,22 @@
 #include "cli/answer.h"
 
+#include "cli/narrowing.h"
 #include "report/prediction.h"
 
 #include <fnmatch.h>
 #include <math.h>
 #include <string.h>
 
-/* Keeps the replay's nanoseconds far from overflowing. */
-#define LEAST_SPEEDUP 0.001
+/* An option that gives some kernels a factor. */
+struct factor_option {
+    const char *name, *form, *example;
+    double least;
+};
+
+/* The least speed-up keeps the replay's nanoseconds far from overflowing. */
+static const struct factor_option speedup_option = {"speedup", "KERNEL=FACTOR with a factor", "gemm=1.5",
+                                                    0.001};
+static const struct factor_option merge_option = {"merge", "KERNEL=N with an N", "gemm=8", 1};
 
 static int read_workers(const struct sp_arguments *arguments, size_t *workers)
 {
@@ -21,7 +30,8 @@ static int read_workers(const struct sp_arguments *arguments, size_t *workers)
     return SP_EXIT_OK;
 }
 
-static int refuse_kernel(const struct sp_profile *profile, const char *name)
+static int refuse_kernel(const struct factor_option *option, const struct sp_profile *profile,
+                         const char *name)
 {
     char names[600] = "";
     size_t listed = 0, length = 0;
@@ -31,24 +41,25 @@ static int refuse_kernel(const struct sp_profile *profile, const char *name)
             break;
         length += (size_t)sprintf(names + length, "%s%s", listed ? ", " : "", next);
     }
-    return sp_cli_fail("--speedup: the run has no kernel \"%s\"; it has %s%s", name, names,
+    return sp_cli_fail("--%s: the run has no kernel \"%s\"; it has %s%s", option->name, name, names,
                        listed < profile->kernels.count ? " and more: see starprof report" : "");
 }
 
 /* The kernel of that very name, else those that it matches as a glob, in any letter case. */
-static int set_speedup(const struct sp_profile *profile, double *speedups, const char *name, double factor)
+static int set_factor(const struct factor_option *option, const struct sp_profile *profile, double *factors,
+                      const char *name, double factor)
 {
     size_t matches = 0;
     for (int exact = 1; exact >= 0 && !matches; exact--) {
         for (size_t i = 0; i < profile->kernels.count; i++) {
             const char *kernel = profile->kernels.items[i].name;
             if (exact ? strcmp(name, kernel) == 0 : fnmatch(name, kernel, FNM_CASEFOLD) == 0) {
-                speedups[i] = factor;
+                factors[i] = factor;
                 matches++;
             }
         }
     }
-    return matches ? SP_EXIT_OK : refuse_kernel(profile, name);
+    return matches ? SP_EXIT_OK : refuse_kernel(option, profile, name);
 }
 
 static bool is_kernel(const struct sp_profile *profile, const char *name, size_t length)
@@ -60,7 +71,8 @@ static bool is_kernel(const struct sp_profile *profile, const char *name, size_t
 }
 
 /* Reads "KERNEL=FACTOR", or a comma list of those. A kernel's own name may hold both characters. */
-static int read_speedups(const struct sp_profile *profile, double *speedups, const char *given)
+static int read_list(const struct factor_option *option, const struct sp_profile *profile, double *factors,
+                     const char *given)
 {
     char *copy = strdup(given), *rest = copy;
     if (!copy)
@@ -74,34 +86,32 @@ static int read_speedups(const struct sp_profile *profile, double *speedups, con
     do {
         char *equals = item ? strrchr(item, '=') : NULL;
         double factor = equals ? sp_cli_number(equals + 1, 'x') : NAN;
-        if (!equals || !(factor >= LEAST_SPEEDUP)) {
-            status =
-                sp_cli_fail("--speedup takes KERNEL=FACTOR with a factor of at least %g, as in gemm=1.5, "
-                            "not \"%s\"",
-                            LEAST_SPEEDUP, given);
+        if (!equals || !(factor >= option->least)) {
+            status = sp_cli_fail("--%s takes %s of at least %g, as in %s, not \"%s\"", option->name,
+                                 option->form, option->least, option->example, given);
             break;
         }
         while (!whole && equals > item && equals[-1] == ' ')
             equals--;
         *equals = '\0';
-        status = set_speedup(profile, speedups, item, factor);
+        status = set_factor(option, profile, factors, item, factor);
     } while (!status && !whole && (item = sp_list_next(&rest)));
     free(copy);
     return status;
 }
 
-/* Leaves `speedups` NULL without --speedup. */
-static int read_scenario(const struct sp_arguments *arguments, const struct sp_profile *profile,
-                         double **speedups)
+/* Leaves `factors` NULL without the option. */
+static int read_factors(const struct factor_option *option, const struct sp_arguments *arguments,
+                        const struct sp_profile *profile, double **factors)
 {
-    if (!sp_cli_option(arguments, "speedup"))
+    if (!sp_cli_option(arguments, option->name))
         return SP_EXIT_OK;
-    if (!(*speedups = calloc(profile->kernels.count + 1, sizeof **speedups)))
+    if (!(*factors = calloc(profile->kernels.count + 1, sizeof **factors)))
         return sp_cli_fail("there is not enough memory");
     for (size_t i = 0; i < profile->kernels.count; i++)
-        (*speedups)[i] = 1;
+        (*factors)[i] = 1;
     SP_EACH (given, arguments->options)
-        if (strcmp(given->name, "speedup") == 0 && read_speedups(profile, *speedups, given->value))
+        if (strcmp(given->name, option->name) == 0 && read_list(option, profile, *factors, given->value))
             return SP_EXIT_BAD_INPUT;
     return SP_EXIT_OK;
 }
@@ -112,25 +122,25 @@ static int replay(struct sp_prediction_report *report)
     if (sp_predict(&report->replay, report->plan, &(struct sp_scenario){0}))
         return -ENOMEM;
     report->asked = report->replay;
-    if ((scenario->workers || scenario->speedups) && sp_predict(&report->asked, report->plan, scenario))
+    if (sp_prediction_is_changed(report) && sp_predict(&report->asked, report->plan, scenario))
         return -ENOMEM;
     return scenario->workers ? 0 : sp_predict_scaling(&report->scaling, report->plan, *scenario);
 }
 
 static int answer(const struct sp_run *run, struct sp_scenario scenario, bool json)
 {
-    struct sp_analysis analysis;
+    struct sp_schedule schedule;
     struct sp_plan plan = {0};
     struct sp_prediction_report report = {
-        .profile = &run->profile, .analysis = &analysis, .plan = &plan, .scenario = scenario};
+        .profile = &run->profile, .schedule = &schedule, .plan = &plan, .scenario = scenario};
     struct sp_tables tables = {0};
     int status;
     sp_progress_begin("Replaying the run");
-    if (sp_analyse(&analysis, &run->profile, &run->trace) ||
-        (analysis.task_count &&
-         (sp_plan_build(&plan, &analysis.schedule, &run->profile, &run->trace) || replay(&report)))) {
+    if (sp_schedule_build(&schedule, &run->profile, &run->trace) ||
+        (schedule.task_count &&
+         (sp_plan_build(&plan, &schedule, &run->profile, &run->trace) || replay(&report)))) {
         status = sp_cli_fail("there is not enough memory to replay %zu tasks", run->trace.tasks.count);
-    } else if (!analysis.task_count) {
+    } else if (!schedule.task_count) {
         status = sp_cli_fail("the trace in %s holds no task, so there is nothing to replay", run->folder);
     } else if (json) {
         status = sp_cli_print_json(sp_prediction_json(&report));
@@ -139,7 +149,7 @@ static int answer(const struct sp_run *run, struct sp_scenario scenario, bool js
         status = sp_cli_print_tables(&tables);
     }
     sp_plan_free(&plan);
-    sp_analysis_free(&analysis);
+    sp_schedule_free(&schedule);
     return status;
 }
 
@@ -147,34 +157,41 @@ static int predict(const struct sp_arguments *arguments)
 {
     struct sp_run run = {0};
     size_t workers = 0;
-    double *speedups = NULL;
+    double *speedups = NULL, *merged = NULL;
     bool json;
     int status = SP_EXIT_BAD_INPUT;
     if (!sp_cli_wants_json(arguments, &json) && !read_workers(arguments, &workers) &&
-        !sp_cli_load(&run, arguments->operands[0], SP_TRACE_REQUIRED) &&
-        !read_scenario(arguments, &run.profile, &speedups))
-        status = answer(&run, (struct sp_scenario){.workers = workers, .speedups = speedups}, json);
+        !sp_cli_load_part(&run, arguments, arguments->operands[0], SP_TRACE_REQUIRED) &&
+        !read_factors(&speedup_option, arguments, &run.profile, &speedups) &&
+        !read_factors(&merge_option, arguments, &run.profile, &merged))
+        status = answer(
+            &run, (struct sp_scenario){.workers = workers, .speedups = speedups, .overheads = merged}, json);
     free(speedups);
+    free(merged);
     sp_run_free(&run);
     return status;
 }
 
 const struct sp_command sp_command_predict = {
     .name = "predict",
-    .usage = "DIR [--workers N] [--speedup KERNEL=FACTOR]... [--format text|json]",
-    .summary = "predict a traced run's time with other workers or faster kernels",
+    .usage = "DIR [--workers N] [--speedup KERNEL=FACTOR]... [--merge KERNEL=N]... [OPTION]...",
+    .summary = "predict a traced run's time with other workers, faster kernels or larger tasks",
     .description =
         "Replays the task graph of the newest run in DIR, with the runtime's cost and the program's "
         "own pace and waits. Prints the makespan and its bounds, and without --workers a table of "
         "them for 1, 2, 4, ... workers.\n"
         "Each task keeps its recorded time, so memory bandwidth and changed transfers are ignored.",
     .example = "starprof predict profile\n"
-               "starprof predict profile --workers 32 --speedup dgemm=1.5",
+               "starprof predict profile --workers 32 --speedup dgemm=1.5\n"
+               "starprof predict profile --stage 2 --merge 'solve_*=16'",
     .options =
         (const struct sp_option[]){
             {"workers", 0, "N", "The CPU workers of each rank. Devices stay as they were."},
             {"speedup", 0, "KERNEL=FACTOR",
              "Make a kernel FACTOR times as fast. KERNEL may be a glob. Repeat the option for more kernels."},
+            {"merge", 0, "KERNEL=N",
+             "Merge every N tasks of a kernel into one, which divides the runtime's cost for them by N."},
+            SP_NARROWING_OPTIONS,
             {"format", 0, "FORMAT", "text or json. Default: text."},
             {0}},
     .min_operands = 1,
