@@ -51,6 +51,13 @@ static const struct sp_change *leading_change(const struct sp_comparison *compar
     return leader;
 }
 
+/* A missed task's time would pass for the schedule's. */
+static bool names_factor(const struct sp_comparison *comparison)
+{
+    return comparison->run.significant && !comparison->sides[SP_BEFORE].missing_tasks &&
+           !comparison->sides[SP_AFTER].missing_tasks;
+}
+
 static const char *more_or_less(double delta)
 {
     return delta > 0 ? "more" : "less";
@@ -161,11 +168,22 @@ static void remark_on_runs(struct sp_tables *tables, const struct sp_comparison 
             sp_tables_remark(tables,
                              "Note: The %s run is incomplete, so its figures cover only a part of it.",
                              ordinals[which]);
+        if (sides[which].missing_tasks)
+            sp_tables_remark(
+                tables, "Note: starprof missed tasks of the %s run, so its kernels' figures are too low.",
+                ordinals[which]);
+        if (sides[which].sharing_cores)
+            sp_tables_remark(tables,
+                             "Note: Workers shared their cores in %zu of %zu runs on the %s side, which "
+                             "lengthens kernels; starprof report says with whom.",
+                             sides[which].sharing_cores, sides[which].runs, ordinals[which]);
         if (sides[which].left_out)
             sp_tables_remark(
                 tables, "Note: Left out of the %s series, as failed or incomplete: %zu of %zu runs.",
                 ordinals[which], sides[which].left_out, sides[which].left_out + sides[which].runs);
     }
+    if (comparison->narrowed)
+        sp_tables_remark(tables, "Note: Only the chosen stage or interval of each run is compared.");
     if (!comparison->traced)
         sp_tables_remark(
             tables, "Note: Idle causes and data sizes need a trace of both runs (starprof run --trace).");
@@ -183,7 +201,8 @@ static void add_summary(struct sp_tables *tables, const struct sp_comparison *co
             sp_measure_name(comparison->traced), SECONDS(run->time[SP_AFTER]), SECONDS(run->time[SP_BEFORE]),
             SECONDS(fabs(delta)), sp_shown(SP_UNIT_SHARE, fabs(relative_delta(run))).text,
             more_or_less(delta), SECONDS(run->noise));
-        remark_on_factor(tables, comparison);
+        if (names_factor(comparison))
+            remark_on_factor(tables, comparison);
     } else {
         remark_on_no_change(tables, comparison);
     }
@@ -305,7 +324,7 @@ static void add_settings(struct sp_tables *tables, const struct sp_comparison *c
 void sp_comparison_tables(struct sp_tables *tables, const struct sp_comparison *comparison)
 {
     add_summary(tables, comparison);
-    if (comparison->run.significant)
+    if (names_factor(comparison))
         add_factors(tables, comparison);
     for (int kind = 0; kind < SP_CHANGE_KINDS; kind++)
         add_changes(tables, comparison, (enum sp_change_kind)kind);
@@ -365,7 +384,7 @@ json_t *sp_comparison_json(const struct sp_comparison *comparison)
             sp_json_append(settings, SP_JSON_OBJECT({"name", json_string(setting->name)},
                                                     {"before", sp_json_text(setting->value[SP_BEFORE])},
                                                     {"after", sp_json_text(setting->value[SP_AFTER])}));
-    const char *factor = comparison->run.significant ? sp_factor_names[comparison->main_factor] : NULL;
+    const char *factor = names_factor(comparison) ? sp_factor_names[comparison->main_factor] : NULL;
     json_t *run = SP_JSON_OBJECT({"measure", json_string(comparison->traced ? "makespan" : "wall")},
                                  {"due_to", sp_json_text(factor)},
                                  {"before_runs", sp_json_count(sides[SP_BEFORE].runs)},

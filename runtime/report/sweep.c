@@ -25,7 +25,7 @@ struct ranked_sweep {
 
 static const char *const standing_names[] = {[SP_STANDING_FASTEST] = "fastest",
                                              [SP_STANDING_UNTESTED] = "unknown",
-                                             [SP_STANDING_TIED] = "tied",
+                                             [SP_STANDING_NOISE] = "noise",
                                              [SP_STANDING_SLOWER] = "slower"};
 
 static const char *verdict_of(const struct sp_ranked *row)
@@ -82,9 +82,9 @@ static void add_row(struct sp_tables *tables, const struct ranked_sweep *shown, 
 static void remark_on_fastest(struct sp_tables *tables, const struct ranked_sweep *shown)
 {
     const struct sp_ranking *ranking = &shown->ranking;
-    size_t others = ranking->measured - 1, tied = 0;
+    size_t others = ranking->measured - 1, unclear = 0;
     SP_EACH (row, ranking->rows)
-        tied += row->standing == SP_STANDING_TIED;
+        unclear += row->standing == SP_STANDING_NOISE;
     char *label = sp_sweep_label(shown->sweep, ranking->rows.items->configuration);
     if (!label)
         tables->failed = true;
@@ -92,7 +92,7 @@ static void remark_on_fastest(struct sp_tables *tables, const struct ranked_swee
         sp_tables_remark(tables, "Only %s was measured.", label);
     else if (ranking->slower == others)
         sp_tables_remark(tables, "%s is the fastest, and its lead over every other is real.", label);
-    else if (!tied && !ranking->slower)
+    else if (!unclear && !ranking->slower)
         sp_tables_remark(
             tables,
             "%s took the least time, but with single runs starprof cannot know which differences "
@@ -109,7 +109,7 @@ static void remark_on_fastest(struct sp_tables *tables, const struct ranked_swee
                          "chance over the other %zu.",
                          label, ranking->slower, others - ranking->slower);
     free(label);
-    if (tied || ranking->slower)
+    if (unclear || ranking->slower)
         sp_tables_remark(tables, "Times are means, with their %g%% confidence intervals.",
                          100 * (1 - SP_RISK));
     if (ranking->shorter_wall)

@@ -41,15 +41,18 @@ static int append_line(const char *folder, json_t *value, struct sp_error *error
                   : 0;
 }
 
+/* The settings are a list, since their order numbers the configurations. */
 static json_t *plan_of(const struct sp_sweep *sweep)
 {
-    json_t *settings = json_object();
+    json_t *settings = json_array();
     bool failed = false;
     for (size_t setting = 0; setting < sweep->settings.texts.count; setting++) {
         json_t *values = json_array();
         SP_EACH (value, sweep->values[setting].texts)
             failed |= json_array_append_new(values, json_string(*value)) != 0;
-        failed |= json_object_set_new(settings, sweep->settings.texts.items[setting], values) != 0;
+        failed |=
+            json_array_append_new(settings, json_pack("{ss so}", "name", sweep->settings.texts.items[setting],
+                                                      "values", values)) != 0;
     }
     json_t *plan = failed ? NULL
                           : json_pack("{si sI sO}", "starprof_sweep", VERSION, "repeats",
@@ -128,12 +131,13 @@ static int read_plan(struct sp_sweep *sweep, json_t *line)
     if (version > VERSION)
         return -ENOTSUP;
     if (json_unpack(line, "{si so}", "repeats", &repeats, "settings", &settings) || repeats < 1 ||
-        repeats > SP_MAX_REPEATS || !json_object_size(settings))
+        repeats > SP_MAX_REPEATS || !json_array_size(settings))
         return -EINVAL;
     sweep->repeats = (size_t)repeats;
-    const char *name;
-    json_object_foreach(settings, name, values)
-    {
+    for (size_t setting = 0; setting < json_array_size(settings); setting++) {
+        const char *name;
+        if (json_unpack(json_array_get(settings, setting), "{ss so}", "name", &name, "values", &values))
+            return -EINVAL;
         int status = json_array_size(values) ? 0 : -EINVAL;
         for (size_t i = 0; !status && i < json_array_size(values); i++) {
             const char *value = json_string_value(json_array_get(values, i));

@@ -158,6 +158,16 @@ test_work_that_moved_between_kernels_is_no_gain() {
     holds '.run.due_to == "schedule"' out
 }
 
+test_no_cause_is_named_where_tasks_were_missed() {
+    diamond before middle 20
+    diamond after middle 40
+    jq '(.. | objects | select(has("missed_tasks")).missed_tasks) = 3' after/run-1/rank-0.json >edited
+    mv edited after/run-1/rank-0.json
+    run starprof diff before after
+    has out 'missed tasks of the second run'
+    lacks out 'got worse'
+}
+
 test_an_interval_narrows_both_runs() {
     two_kernels before 100 100
     two_kernels after 100 300

@@ -32,7 +32,8 @@ test_every_combination_runs_in_rounds() {
 # stored_sweep REPEATS LINE...: a sweep of N=a,b,c in the folder s, whose runs are "CONFIGURATION SECONDS".
 stored_sweep() {
     mkdir -p s
-    echo "{\"starprof_sweep\": 1, \"repeats\": $1, \"settings\": {\"N\": [\"a\", \"b\", \"=c\"]}}" >s/sweep.jsonl
+    printf '{"starprof_sweep": 1, "repeats": %d, "settings": [{"name": "N", "values": ["a", "b", "=c"]}]}\n' "$1" \
+        >s/sweep.jsonl
     printf '%s\n' "${@:2}" |
         awk '{ printf "{\"configuration\": %d, \"wall_s\": %s, \"makespan_s\": %s}\n", $1, $2, $2 }' >>s/sweep.jsonl
 }
@@ -41,7 +42,7 @@ test_the_table_says_which_differences_are_real() {
     stored_sweep 3 1\ 2.{0,1,2} 2\ 1.{0,1,2} 3\ 1.{1,2,3}
     run starprof report s
     has out '^  2  b +1.10 s +248 ms +- +fastest +3$'
-    has out '^  3  =c +1.20 s .* 9.1% +tied'
+    has out '^  3  =c +1.20 s .* 9.1% +noise'
     has out '^  1  a +2.10 s .* 90.9% +slower'
     has out 'N=b took the least time. Its lead is real over the 1 marked slower'
     run starprof report s --format csv

@@ -42,6 +42,13 @@ static void margins_equal_the_formulas(void)
                            1e-5);
     CU_ASSERT_DOUBLE_EQUAL(sp_difference_margin(&steady, &low, 1), two / sqrt(3), 1e-5);
     CU_ASSERT_DOUBLE_EQUAL(sp_difference_margin(&lone, &low, 1), two * sqrt(1 + 1.0 / 3), 1e-5);
+    struct sp_pool pool = {0};
+    sp_pool_add(&pool, &low);
+    sp_pool_add(&pool, &high);
+    CU_ASSERT_DOUBLE_EQUAL(sp_pooled_margin(&low, &high, &pool, 1), sp_difference_margin(&low, &high, 1),
+                           1e-5);
+    CU_ASSERT_DOUBLE_EQUAL(sp_pooled_margin(&lone, &lone, &pool, 1), sp_student_limit(0.05, 4) * M_SQRT2,
+                           1e-5);
     CU_ASSERT_EQUAL(sp_difference_margin(&steady, &steady, 1), 0);
     CU_ASSERT(isnan(sp_mean_margin(&lone)) && isnan(sp_difference_margin(&lone, &lone, 1)));
 }
@@ -86,39 +93,54 @@ static struct sp_sweep sweep_of(size_t configurations)
 
 #define ADD_TRIAL(sweep, ...) REQUIRE(sp_sweep_add_trial((sweep), &(struct sp_trial){__VA_ARGS__}) == 0)
 
-/* Twelve configurations, of which the last few take `slowness` times as long. Counts who is called slower. */
-static void rank_noise(size_t slow, double slowness, bool skewed, uint64_t *seed, size_t *rightly,
-                       size_t *wrongly)
+/* Sweeps of five rounds, in which the last configurations take a third longer and the first may be noisier.
+ */
+struct noise {
+    size_t configurations, slow;
+    double spread, first_spread;
+    bool skewed;
+};
+
+enum {
+    SWEEPS = 1000
+};
+
+/* Gives the share of sweeps that call an equal configuration slower, and that of the slow ones found. */
+static double false_alarms(struct noise noise, double *found)
 {
-    struct sp_sweep sweep = sweep_of(12);
-    for (size_t run = 0; run < 12 * sweep.repeats; run++) {
-        double time = noisy(run % 12 + slow >= 12 ? slowness : 1, 0.03, skewed, seed);
-        ADD_TRIAL(&sweep, .configuration = run % 12, .wall = time, .makespan = time);
+    uint64_t seed = 2;
+    size_t alarms = 0, rightly = 0, first_slow = noise.configurations - noise.slow;
+    for (int i = 0; i < SWEEPS; i++) {
+        struct sp_sweep sweep = sweep_of(noise.configurations);
+        for (size_t run = 0; run < noise.configurations * sweep.repeats; run++) {
+            size_t which = run % noise.configurations;
+            double time = noisy(which < first_slow ? 1 : 4.0 / 3, which ? noise.spread : noise.first_spread,
+                                noise.skewed, &seed);
+            ADD_TRIAL(&sweep, .configuration = which, .wall = time, .makespan = time);
+        }
+        struct sp_ranking ranking;
+        REQUIRE(sp_rank_sweep(&ranking, &sweep) == 0);
+        size_t wrongly = 0;
+        SP_EACH (row, ranking.rows)
+            *(row->configuration < first_slow ? &wrongly : &rightly) += row->standing == SP_STANDING_SLOWER;
+        alarms += wrongly > 0;
+        sp_array_free(&ranking.rows);
+        sp_sweep_free(&sweep);
     }
-    struct sp_ranking ranking;
-    REQUIRE(sp_rank_sweep(&ranking, &sweep) == 0);
-    *rightly = *wrongly = 0;
-    SP_EACH (row, ranking.rows) {
-        CU_ASSERT(row == ranking.rows.items || row[-1].time.mean <= row->time.mean);
-        *(row->configuration + slow >= 12 ? rightly : wrongly) += row->standing == SP_STANDING_SLOWER;
-    }
-    sp_array_free(&ranking.rows);
-    sp_sweep_free(&sweep);
+    *found = sp_ratio((double)rightly, (double)(noise.slow * SWEEPS));
+    return (double)alarms / SWEEPS;
 }
 
 static void a_sweep_rarely_invents_a_difference_and_finds_a_large_one(void)
 {
-    uint64_t seed = 2;
+    double found;
+    /* 1,000 sweeps tell a rate of 5% to within 1.5%. */
     for (int skewed = 0; skewed <= 1; skewed++) {
-        size_t false_alarms = 0, found = 0, rightly, wrongly;
-        for (int sweep = 0; sweep < 400; sweep++) {
-            rank_noise(0, 1, skewed, &seed, &rightly, &wrongly);
-            false_alarms += wrongly > 0;
-            rank_noise(3, 1.3, skewed, &seed, &rightly, &wrongly);
-            found += rightly;
-        }
-        CU_ASSERT(false_alarms <= 400 / 20);
-        CU_ASSERT(found >= 3 * 400 * 9 / 10);
+        CU_ASSERT(false_alarms((struct noise){2, 0, 0.05, 0.05, skewed}, &found) < 0.065);
+        CU_ASSERT(false_alarms((struct noise){12, 0, 0.05, 0.05, skewed}, &found) < 0.065);
+        /* Five runs often miss the long tail of one configuration that is far noisier than the rest. */
+        CU_ASSERT(false_alarms((struct noise){6, 0, 0.01, 0.1, skewed}, &found) < (skewed ? 0.15 : 0.065));
+        CU_ASSERT(false_alarms((struct noise){12, 3, 0.05, 0.05, skewed}, &found) < 0.065 && found > 0.95);
     }
 }
 

@@ -1,6 +1,7 @@
 /* Gathers the times of each run, row by row. */
 #include "analysis/compare/steps.h"
 
+#include "model/sharing.h"
 #include "model/totals.h"
 
 #include <math.h>
@@ -185,6 +186,8 @@ int sp_comparison_add(struct sp_comparison *comparison, enum sp_side which, cons
     struct sp_compared_side *side = &comparison->sides[which];
     bool traced = analysis && analysis->task_count;
     int status = sp_totals_build(&run.totals, profile, SP_ALL_RANKS);
+    struct sp_sharing sharing = {0};
+    status = status ? status : sp_sharing_find(&sharing, profile);
     status = status ? status : add_kernels(&run);
     status = status ? status : add_regions(&run);
     status = status ? status : add_declared_figures(&run);
@@ -199,6 +202,8 @@ int sp_comparison_add(struct sp_comparison *comparison, enum sp_side which, cons
     side->workers = (double)profile->workers.count;
     side->untraced += !traced;
     side->incomplete += !run.totals.complete;
+    side->missing_tasks += run.totals.missed_tasks > 0;
+    side->sharing_cores += sharing.harms;
     side->taskless += !run.totals.tasks.time.count;
     comparison->wall.time[which] = run.totals.wall;
     add_states(&run);

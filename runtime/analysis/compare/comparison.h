@@ -64,6 +64,7 @@ struct sp_differing_setting {
 struct sp_compared_side {
     size_t runs, left_out; /* the caller counts the second: the runs of a series that failed */
     size_t incomplete, untraced, undetailed, taskless; /* among `runs` */
+    size_t missing_tasks, sharing_cores;               /* among `runs` too */
     bool knows_settings;
     double workers;
 };
@@ -77,6 +78,7 @@ struct sp_comparison {
     struct sp_compared_side sides[SP_SIDES];
     bool traced;   /* every run is: the run's time is the makespan, not the wall time */
     bool repeated; /* a side has several runs, so the noise is measured; else it is a guess */
+    bool narrowed; /* to a stage or an interval */
     struct sp_change run;
     struct sp_change work;      /* all kernels together */
     double factors[SP_FACTORS]; /* add up to the run's delta */

@@ -11,8 +11,11 @@ static void add_trial(struct sp_ranked *row, const struct sp_trial *trial, bool 
         row->failure = trial->failure;
         return;
     }
-    sp_moments_add(&row->time, traced ? trial->makespan : trial->wall);
+    const double shortest = 1e-9, time = traced ? trial->makespan : trial->wall;
+    sp_moments_add(&row->time, time);
     sp_moments_add(&row->wall, trial->wall);
+    sp_moments_add(&row->log_time, log(fmax(time, shortest)));
+    sp_moments_add(&row->log_wall, log(fmax(trial->wall, shortest)));
 }
 
 /* A tally for each configuration and kind of loss; the kind with most runs is the configuration's. */
@@ -53,26 +56,32 @@ static int compare_rows(const void *left, const void *right)
 }
 
 /* Chance helped to choose the fastest, so every pair of configurations counts as a comparison. */
-static enum sp_standing standing_of(const struct sp_moments *time, const struct sp_moments *fastest,
-                                    size_t measured)
+static enum sp_standing standing_of(const struct sp_moments *logarithms, const struct sp_moments *fastest,
+                                    const struct sp_pool *pool, size_t measured)
 {
-    double margin = sp_difference_margin(time, fastest, measured * (measured - 1) / 2);
+    double margin = sp_pooled_margin(logarithms, fastest, pool, measured * (measured - 1) / 2);
     if (isnan(margin))
         return SP_STANDING_UNTESTED;
-    return time->mean - fastest->mean > fmax(margin, SP_LEAST_CHANGE * fastest->mean) ? SP_STANDING_SLOWER
-                                                                                      : SP_STANDING_TIED;
+    return logarithms->mean - fastest->mean > fmax(margin, log1p(SP_LEAST_CHANGE)) ? SP_STANDING_SLOWER
+                                                                                   : SP_STANDING_NOISE;
 }
 
 static void judge(struct sp_ranking *ranking)
 {
+    struct sp_pool times = {0}, walls = {0};
+    SP_EACH (row, ranking->rows) {
+        sp_pool_add(&times, &row->log_time);
+        sp_pool_add(&walls, &row->log_wall);
+    }
     struct sp_ranked *fastest = ranking->rows.items;
     if (ranking->measured)
         fastest->standing = SP_STANDING_FASTEST;
     for (size_t i = 1; i < ranking->measured; i++) {
         struct sp_ranked *row = &ranking->rows.items[i];
-        row->standing = standing_of(&row->time, &fastest->time, ranking->measured);
+        row->standing = standing_of(&row->log_time, &fastest->log_time, &times, ranking->measured);
         ranking->slower += row->standing == SP_STANDING_SLOWER;
-        if (standing_of(&fastest->wall, &row->wall, ranking->measured) == SP_STANDING_SLOWER &&
+        if (standing_of(&fastest->log_wall, &row->log_wall, &walls, ranking->measured) ==
+                SP_STANDING_SLOWER &&
             (!ranking->shorter_wall || row->wall.mean < ranking->shorter_wall->wall.mean))
             ranking->shorter_wall = row;
     }

@@ -10,14 +10,15 @@
 enum sp_standing {
     SP_STANDING_NONE, /* no run of it succeeded */
     SP_STANDING_FASTEST,
-    SP_STANDING_UNTESTED, /* it and the fastest ran once each */
-    SP_STANDING_TIED,
+    SP_STANDING_UNTESTED, /* no configuration ran twice */
+    SP_STANDING_NOISE,
     SP_STANDING_SLOWER
 };
 
 struct sp_ranked {
     size_t configuration;
-    struct sp_moments time, wall; /* of the runs that succeeded */
+    struct sp_moments time, wall;         /* of the runs that succeeded */
+    struct sp_moments log_time, log_wall; /* their logarithms, as noise grows with a time */
     enum sp_standing standing;
     size_t failures, failed_round; /* the last round, from 0, in which it failed */
     const char *failure;           /* of that round */

@@ -37,31 +37,68 @@ static double degrees_of(const struct sp_moments *samples)
     return (double)samples->count - 1;
 }
 
-static double variance_of_mean(const struct sp_moments *samples)
+static double variance_of(const struct sp_moments *samples)
 {
-    return fmax(samples->squares, 0) / degrees_of(samples) / (double)samples->count;
+    return fmax(samples->squares, 0) / degrees_of(samples);
 }
 
 double sp_mean_margin(const struct sp_moments *samples)
 {
-    return samples->count < 2
-               ? NAN
-               : sp_student_limit(SP_RISK, degrees_of(samples)) * sqrt(variance_of_mean(samples));
+    return samples->count < 2 ? NAN
+                              : sp_student_limit(SP_RISK, degrees_of(samples)) *
+                                    sqrt(variance_of(samples) / (double)samples->count);
+}
+
+/* The variance of a mean, and the degrees of freedom with which it is known. */
+struct estimate {
+    double variance, degrees;
+};
+
+/* `most_degrees` is what the two estimates have together, where they share samples. */
+static double welch_margin(struct estimate one, struct estimate other, double most_degrees,
+                           size_t comparisons)
+{
+    double variance = one.variance + other.variance;
+    if (variance == 0)
+        return 0;
+    double share = one.variance / variance;
+    double degrees = 1 / (share * share / one.degrees + (1 - share) * (1 - share) / other.degrees);
+    return sp_student_limit(SP_RISK / (double)comparisons, fmin(degrees, most_degrees)) * sqrt(variance);
+}
+
+static struct estimate estimate_of(const struct sp_moments *samples, const struct sp_moments *if_alone)
+{
+    const struct sp_moments *source = samples->count > 1 ? samples : if_alone;
+    return (struct estimate){variance_of(source) / (double)samples->count, degrees_of(source)};
 }
 
 double sp_difference_margin(const struct sp_moments *first, const struct sp_moments *second,
                             size_t comparisons)
 {
-    const struct sp_moments *more = first->count >= second->count ? first : second;
-    const struct sp_moments *fewer = more == first ? second : first;
-    if (more->count < 2 || !fewer->count)
-        return NAN;
-    double one = variance_of_mean(more);
-    double other = fewer->count > 1 ? variance_of_mean(fewer) : one * (double)more->count;
-    if (one + other == 0)
-        return 0;
-    double share = one / (one + other), degrees = degrees_of(more);
-    if (fewer->count > 1)
-        degrees = 1 / (share * share / degrees + (1 - share) * (1 - share) / degrees_of(fewer));
-    return sp_student_limit(SP_RISK / (double)comparisons, degrees) * sqrt(one + other);
+    double degrees = degrees_of(first) + degrees_of(second);
+    return degrees < 1
+               ? NAN
+               : welch_margin(estimate_of(first, second), estimate_of(second, first), degrees, comparisons);
+}
+
+void sp_pool_add(struct sp_pool *pool, const struct sp_moments *group)
+{
+    pool->squares += fmax(group->squares, 0);
+    pool->degrees += fmax(degrees_of(group), 0);
+}
+
+static struct estimate pooled_estimate_of(const struct sp_moments *group, const struct sp_pool *pool)
+{
+    double pooled = pool->squares / pool->degrees;
+    if (group->count < 2)
+        return (struct estimate){pooled, pool->degrees};
+    return (struct estimate){(variance_of(group) + pooled) / 2 / (double)group->count, 2 * degrees_of(group)};
+}
+
+double sp_pooled_margin(const struct sp_moments *first, const struct sp_moments *second,
+                        const struct sp_pool *pool, size_t comparisons)
+{
+    return pool->degrees < 1 ? NAN
+                             : welch_margin(pooled_estimate_of(first, pool), pooled_estimate_of(second, pool),
+                                            pool->degrees, comparisons);
 }

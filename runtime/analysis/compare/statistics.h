@@ -25,4 +25,18 @@ double sp_mean_margin(const struct sp_moments *samples);
 double sp_difference_margin(const struct sp_moments *first, const struct sp_moments *second,
                             size_t comparisons);
 
+/* The spread within groups of samples that should vary alike. Zeroed is empty. */
+struct sp_pool {
+    double squares, degrees;
+};
+
+void sp_pool_add(struct sp_pool *pool, const struct sp_moments *group);
+
+/*
+ * The same for two groups of a pool. A few samples tell a variance poorly, so each group's is taken halfway
+ * to the pool's, and with twice its degrees of freedom. NAN if no group of the pool has two samples.
+ */
+double sp_pooled_margin(const struct sp_moments *first, const struct sp_moments *second,
+                        const struct sp_pool *pool, size_t comparisons);
+
 #endif

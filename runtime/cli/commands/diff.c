@@ -20,6 +20,7 @@ static int read_limit(const struct sp_arguments *arguments, double *percent)
 static int add_run(struct sp_comparison *comparison, enum sp_side which, const struct sp_run *run)
 {
     struct sp_analysis analysis = {0};
+    comparison->narrowed |= run->trace.part.numbers.count > 0;
     sp_progress_begin("Analysing the trace");
     int status = run->traced ? sp_analyse(&analysis, &run->profile, &run->trace) : 0;
     status =

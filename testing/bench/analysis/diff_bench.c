@@ -1,7 +1,8 @@
-/* How often `starprof diff` raises a false alarm, and how often it finds a kernel that was slowed by 30%. */
+/* How often diff and sweep raise a false alarm, and how often diff finds a kernel that was slowed by 30%. */
 #include "bench.h"
 #include "runs.h"
 
+#include <stdbool.h>
 #include <string.h>
 
 static void measure(const char *mode, const char *option, int pairs)
@@ -25,9 +26,39 @@ static void measure(const char *mode, const char *option, int pairs)
     bench_figure(label, first, "", BENCH_AT_LEAST, pairs);
 }
 
+static bool finds_change(const char *before, const char *after)
+{
+    shell("starprof diff %s %s --format json", before, after);
+    return json_is_true(json_object_get(json_object_get(answer(), "run"), "significant"));
+}
+
+/* Each series follows the last, as a user's do, so the machine's drift comes between them. */
+static void measure_series(int pairs)
+{
+    int alarms = 0, guessed_alarms = 0, swept_alarms = 0, found = 0;
+    for (int pair = 0; pair < pairs; pair++) {
+        shell("rm -rf before same slowed && starprof run --repeat 5 -o before -- tiled_load gemm 100");
+        shell("starprof run --repeat 5 -o same -- tiled_load gemm 100");
+        shell("starprof run --repeat 5 -o slowed -- tiled_load gemm 130");
+        alarms += finds_change("before", "same");
+        guessed_alarms += finds_change("before/run-5", "same/run-5");
+        found += finds_change("same", "slowed");
+        shell(
+            "rm -rf swept && starprof sweep -o swept --set UNUSED=a,b --format json -- tiled_load gemm 100");
+        json_t *second = json_array_get(json_object_get(answer(), "configurations"), 1);
+        swept_alarms += strcmp(json_string_value(json_object_get(second, "verdict")), "slower") == 0;
+    }
+    printf("  Of %d pairs, those that are said to differ:\n", pairs);
+    bench_figure("identical series of 5", alarms, "", BENCH_AT_MOST, pairs / 20.0);
+    bench_figure("their last runs alone", guessed_alarms, "", BENCH_NO_TARGET, 0);
+    bench_figure("identical configurations of a sweep", swept_alarms, "", BENCH_AT_MOST, pairs / 20.0);
+    bench_figure("series of 5, with a kernel slowed by 30%", found, "", BENCH_AT_LEAST, 0.9 * pairs);
+}
+
 int main(void)
 {
     measure("stats", "", bench_rounds(20));
     measure("trace", "--trace", bench_rounds(20));
+    measure_series(bench_rounds(20));
     return 0;
 }
