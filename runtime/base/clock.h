@@ -2,6 +2,7 @@
 #ifndef SP_BASE_CLOCK_H
 #define SP_BASE_CLOCK_H
 
+#include <pthread.h>
 #include <stdint.h>
 #include <time.h>
 
@@ -20,6 +21,14 @@ static inline int64_t sp_clock_ns(void)
     struct timespec now;
     clock_gettime(CLOCK_MONOTONIC, &now);
     return sp_timespec_ns(now);
+}
+
+/* The processor time that a thread has used, or 0. */
+static inline int64_t sp_thread_clock_ns(pthread_t thread)
+{
+    clockid_t clock;
+    struct timespec used;
+    return pthread_getcpuclockid(thread, &clock) || clock_gettime(clock, &used) ? 0 : sp_timespec_ns(used);
 }
 
 #endif

@@ -20,7 +20,7 @@
 
 /* For a function that no header declares, or whose parameters are passed on as whole words. */
 #define SP_STAND_IN_UNCHECKED(result, name, ...)                                                             \
-    static void *_Atomic next_##name;                                                                        \
+    static void *_Atomic next_##name __attribute__((unused));                                                \
     result sp_stand_in_##name(__VA_ARGS__) __asm__(#name);                                                   \
     result sp_stand_in_##name(__VA_ARGS__)
 

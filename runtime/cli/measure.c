@@ -96,7 +96,6 @@ static int prepare(const struct sp_measuring *measuring, const char *journal, st
     int status = set_variables(measuring->variables, measuring->variable_count);
     bool trace = measuring->trace || sp_choice_from_variable("STARPROF_MODE", modes, false, false);
     const struct sp_setting ours[] = {{"STARPROF_MODE", trace ? "trace" : "stats"},
-                                      {"STARPU_PROFILING", "1"},
                                       {SP_JOURNAL_VARIABLE, journal},
                                       {SP_JOURNAL_PRINTS_VARIABLE, measuring->launch.launched ? NULL : "1"},
                                       {SP_JOURNAL_FXT_VARIABLE, measuring->fxt ? "1" : NULL}};

@@ -2,11 +2,11 @@
 
 #include "base/clock.h"
 #include "base/machine.h"
+#include "base/signals.h"
 
 #include <fcntl.h>
 #include <pthread.h>
 #include <semaphore.h>
-#include <signal.h>
 #include <string.h>
 #include <unistd.h>
 
@@ -188,17 +188,9 @@ void sp_recorder_start_writer(void)
 {
     if (!sp_recorder_is_on() || recorder.writing)
         return;
-    int saved_errno = errno;
-    sigset_t all, previous;
-    sigfillset(&all);
-    pthread_sigmask(SIG_SETMASK, &all, &previous);
     recorder.writing = true;
-    if (pthread_create(&recorder.writer, NULL, run_writer, NULL))
+    if (sp_start_quiet_thread(&recorder.writer, run_writer, "starprof-trace"))
         recorder.writing = false;
-    else
-        pthread_setname_np(recorder.writer, "starprof-trace");
-    pthread_sigmask(SIG_SETMASK, &previous, NULL);
-    errno = saved_errno;
 }
 
 void sp_recorder_stop_writer(void)
@@ -213,9 +205,6 @@ static void abandon_ring(void *ring)
 {
     own.ring = NULL;
     ((struct ring *)ring)->abandoned = true;
-    /* After pthread_exit in main, the process ends with its last thread. */
-    if (gettid() == getpid())
-        sp_recorder_stop_writer();
     if (recorder.writing)
         sem_post(&recorder.wake);
     else if (sp_recorder_is_on())

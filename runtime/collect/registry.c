@@ -5,6 +5,7 @@
 #include "store/trace/sink.h"
 
 #include <pthread.h>
+#include <stdatomic.h>
 #include <string.h>
 
 struct region {
@@ -18,6 +19,7 @@ static const char other_kernels[] = "(other kernels)";
 
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 static struct sp_names names[SP_NAME_KINDS], units;
+static atomic_bool task_names_are_full; /* they no longer change, and are read without the lock */
 static SP_ARRAY(uint32_t) colours;
 static SP_ARRAY(struct region) regions;
 static struct sp_map region_index;
@@ -26,10 +28,15 @@ static struct sp_profile iterations; /* only its tree of iterations is used */
 static struct sp_name intern(enum sp_name_kind kind, const char *text, uint32_t colour)
 {
     struct sp_name name = {.excluded = kind == SP_REGION_NAME && !sp_filter_keeps(text)};
+    if (kind == SP_TASK_NAME && task_names_are_full && sp_names_find(&names[kind], text) == SP_NONE)
+        return name;
     pthread_mutex_lock(&lock);
     name.number = sp_names_find(&names[kind], text);
-    if (name.number == SP_NONE && names[kind].texts.count < SP_MAX_NAMES)
+    if (name.number == SP_NONE &&
+        names[kind].texts.count < (kind == SP_TASK_NAME ? SP_MAX_TASK_NAMES : SP_MAX_NAMES))
         name.number = sp_names_intern(&names[kind], text);
+    if (kind == SP_TASK_NAME && names[kind].texts.count == SP_MAX_TASK_NAMES)
+        task_names_are_full = true;
     if (name.number != SP_NONE)
         name.text = names[kind].texts.items[name.number];
     if (name.text && colour && !sp_array_extend(&colours, (size_t)name.number + 1))
@@ -64,6 +71,11 @@ const char *sp_registry_name(enum sp_name_kind kind, uint32_t number)
     const char *text = number < names[kind].texts.count ? names[kind].texts.items[number] : NULL;
     pthread_mutex_unlock(&lock);
     return text;
+}
+
+const char *sp_registry_kernel_name(uint32_t kernel)
+{
+    return kernel == SP_NONE ? other_kernels : sp_registry_name(SP_KERNEL_NAME, kernel);
 }
 
 static uint32_t find_or_add_region(uint32_t parent, uint32_t name)
@@ -192,13 +204,16 @@ static void put_kernel(struct sp_sink *sink, uint32_t number, const char *name)
 
 void sp_registry_put_new(struct sp_sink *sink)
 {
-    static uint32_t kernel, region, phase, iteration;
+    static uint32_t kernel, name, region, phase, iteration;
     pthread_mutex_lock(&lock);
     for (; kernel < names[SP_KERNEL_NAME].texts.count; kernel++) {
         put_kernel(sink, kernel, names[SP_KERNEL_NAME].texts.items[kernel]);
         if (kernel + 1 == SP_MAX_NAMES)
             put_kernel(sink, SP_NONE, other_kernels);
     }
+    for (; name < names[SP_TASK_NAME].texts.count; name++)
+        sp_sink_put_text(sink, (struct sp_record){.type = SP_RECORD_NAME, .name = {name + 1}},
+                         names[SP_TASK_NAME].texts.items[name]);
     for (; region < regions.count; region++)
         put_timer(sink, SP_REGION, region, regions.items[region].parent,
                   names[SP_REGION_NAME].texts.items[regions.items[region].name]);

@@ -10,6 +10,7 @@
 #include "model/profile.h"
 
 #define SP_MAX_NAMES 250000
+#define SP_MAX_TASK_NAMES 4096 /* many programs name each task after its tile */
 #define SP_MAX_REGIONS 1000000
 #define SP_MAX_ITERATIONS 100000
 
@@ -17,6 +18,7 @@ enum sp_name_kind {
     SP_KERNEL_NAME,
     SP_REGION_NAME,
     SP_PHASE_NAME,
+    SP_TASK_NAME, /* a task's own, beside its kernel's */
     SP_NAME_KINDS
 };
 
@@ -54,6 +56,9 @@ void sp_name_cache_free(struct sp_name_cache *cache);
 
 /* NULL if there is no such number. */
 const char *sp_registry_name(enum sp_name_kind kind, uint32_t number);
+
+/* The same for a kernel, where SP_NONE stands for those past the limit. */
+const char *sp_registry_kernel_name(uint32_t kernel);
 
 /* A region is a name under a parent, or under SP_NONE. SP_NONE also past SP_MAX_REGION_DEPTH. */
 uint32_t sp_registry_region(uint32_t parent, uint32_t name);

@@ -8,13 +8,18 @@
 #include <stdatomic.h>
 
 /* Under the session's lock. */
-void sp_runtime_count(bool in_window); /* workers' time and bus transfers, from now on */
+void sp_runtime_count(bool in_window); /* transfers between memory nodes, from now on */
 void sp_runtime_forget(void);
 void sp_runtime_switch_fxt(bool on);
 
-/* Adds workers, buses and StarPU's settings, once the tasks that have ended are counted. With `forget`, the
- * figures start again from zero. */
+/* Adds the buses and StarPU's settings. With `forget`, the figures start again from zero. */
 void sp_runtime_describe(struct sp_profile *profile, int rank, bool forget);
+
+/* Compares the tasks that were seen with StarPU's own count, which that resets: only when the run ends. */
+void sp_runtime_count_missed_tasks(void);
+
+/* At most so many tasks are submitted and have not ended. */
+int sp_runtime_unfinished_tasks(void);
 
 /* From any thread. */
 extern atomic_bool sp_runtime_is_running, sp_runtime_fxt_is_on;

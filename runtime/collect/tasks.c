@@ -18,40 +18,39 @@ struct sp_labels sp_labels_now(struct sp_thread *thread)
     return labels;
 }
 
-static struct sp_kernel_cell *cell_of(struct sp_thread *thread, uint32_t kernel, int worker)
+static struct sp_kernel_figures *figures_of(struct sp_kernel_cells *cells, uint32_t kernel, uint32_t part)
 {
-    uint64_t key = sp_map_pair((uint32_t)worker, kernel);
-    uint32_t place = sp_map_get(&thread->cell_index, key);
+    uint64_t key = sp_map_pair(part, kernel);
+    uint32_t place = sp_map_get(&cells->index, key);
     if (place != SP_NONE)
-        return &thread->cells.items[place];
-    if (sp_array_reserve(&thread->cells, thread->cells.count + 1) ||
-        sp_map_put(&thread->cell_index, key, (uint32_t)thread->cells.count))
+        return &cells->list.items[place].figures;
+    if (sp_array_reserve(&cells->list, cells->list.count + 1) ||
+        sp_map_put(&cells->index, key, (uint32_t)cells->list.count))
         return NULL;
-    struct sp_kernel_cell *cell = &thread->cells.items[thread->cells.count++];
-    *cell = (struct sp_kernel_cell){.kernel = kernel, .worker = worker};
-    return cell;
+    struct sp_kernel_cell *cell = &cells->list.items[cells->list.count++];
+    *cell = (struct sp_kernel_cell){.kernel = kernel, .part = part};
+    return &cell->figures;
 }
 
-void sp_task_count(struct sp_thread *thread, const struct sp_finished_task *task)
+void sp_task_count(struct sp_thread *thread, const struct sp_measured_task *task)
 {
-    if (!sp_windows_hold(task->end))
-        return;
     uint32_t region = task->labels.region, iteration = task->labels.iteration;
-    struct sp_kernel_cell *cell = cell_of(thread, task->kernel, task->worker);
-    if (!cell || (region != SP_NONE && sp_array_extend(&thread->region_tasks, (size_t)region + 1)) ||
+    struct sp_kernel_figures *kernel = figures_of(&thread->by_worker, task->kernel, (uint32_t)task->worker);
+    if (!kernel || (region != SP_NONE && sp_array_extend(&thread->region_tasks, (size_t)region + 1)) ||
         (iteration != SP_NONE && sp_array_extend(&thread->iteration_tasks, (size_t)iteration + 1))) {
         sp_dropped_add(SP_DROPPED_TASK, 1);
         return;
     }
     if (task->kernel == SP_NONE)
         sp_dropped_add(SP_DROPPED_KERNEL_NAME, 1);
-
-    double time = sp_seconds(task->end - task->start);
-    sp_kernel_figures_add(&cell->figures, time, task->flops, (double)task->bytes);
-    struct sp_task_figures figures =
-        sp_task_figures_of(sp_seconds(task->start - sp_windows.first), time, task->flops);
-    if (region != SP_NONE)
-        sp_task_figures_merge(&thread->region_tasks.items[region], &figures);
-    if (iteration != SP_NONE)
-        sp_task_figures_merge(&thread->iteration_tasks.items[iteration], &figures);
+    sp_figures_add_task(
+        (struct sp_task_accounts){
+            .kernel = kernel,
+            .named = task->name == SP_NONE ? NULL : figures_of(&thread->by_name, task->kernel, task->name),
+            .region = region == SP_NONE ? NULL : &thread->region_tasks.items[region],
+            .iteration = iteration == SP_NONE ? NULL : &thread->iteration_tasks.items[iteration]},
+        &(struct sp_task_sample){.start = sp_seconds(task->start - sp_windows.first),
+                                 .time = sp_seconds(task->end - task->start),
+                                 .flops = task->flops,
+                                 .bytes = (double)task->bytes});
 }

@@ -9,8 +9,8 @@ struct sp_labels {
     uint32_t region, iteration;
 };
 
-struct sp_finished_task {
-    uint32_t kernel;
+struct sp_measured_task {
+    uint32_t kernel, name; /* the name is its own, or SP_NONE */
     struct sp_labels labels;
     int worker;
     int64_t start, end; /* sp_clock_ns's */
@@ -21,7 +21,7 @@ struct sp_finished_task {
 /* What is open on this thread. Inside a task with nothing of its own open, that task's labels. */
 struct sp_labels sp_labels_now(struct sp_thread *thread);
 
-/* Counts the task if it ended inside a window. Call it inside the gate. */
-void sp_task_count(struct sp_thread *thread, const struct sp_finished_task *task);
+/* Counts a task that has just ended. Call it inside the gate, while a window is open. */
+void sp_task_count(struct sp_thread *thread, const struct sp_measured_task *task);
 
 #endif

@@ -21,6 +21,7 @@ SP_THREAD_LOCAL struct sp_thread *sp_this_thread;
 static pthread_mutex_t list_lock = PTHREAD_MUTEX_INITIALIZER; /* held from freeze to thaw */
 static struct sp_thread *first_thread;
 static struct sp_profile exited;
+static uint64_t submitted_by_exited;
 static unsigned char usual_detours;
 static pthread_key_t exit_key;
 static void (*thread_at_exit)(struct sp_thread *thread);
@@ -59,16 +60,22 @@ static void add_timers(struct sp_profile *profile, const struct sp_thread *threa
     }
 }
 
-void sp_thread_describe(struct sp_profile *profile, const struct sp_thread *thread)
+static void describe(struct sp_profile *profile, const struct sp_thread *thread)
 {
     double tick = sp_seconds_per_tick();
     add_timers(profile, thread, SP_REGION, tick);
     add_timers(profile, thread, SP_PHASE, tick);
-    SP_EACH (cell, thread->cells)
+    SP_EACH (cell, thread->by_worker.list)
         if (cell->figures.time.count)
             sp_profile_add_kernel_part(
                 profile, sp_registry_export_kernel(profile, cell->kernel),
-                &(struct sp_kernel_part){.worker = cell->worker, .figures = cell->figures});
+                &(struct sp_kernel_part){.worker = (int)cell->part, .figures = cell->figures});
+    SP_EACH (cell, thread->by_name.list)
+        if (cell->figures.time.count)
+            sp_profile_add_named_part(
+                profile, sp_registry_export_kernel(profile, cell->kernel),
+                &(struct sp_named_part){.name = sp_registry_name(SP_TASK_NAME, cell->part),
+                                        .figures = cell->figures});
     for (uint32_t i = 0; i < thread->region_tasks.count; i++)
         if (thread->region_tasks.items[i].count)
             sp_profile_add_timer_part(profile, SP_REGION, sp_registry_export_timer(profile, SP_REGION, i),
@@ -87,6 +94,12 @@ static void free_timers(struct sp_thread_timers *timers)
     sp_map_free(&timers->by_number);
 }
 
+static void free_cells(struct sp_kernel_cells *cells)
+{
+    sp_array_free(&cells->list);
+    sp_map_free(&cells->index);
+}
+
 static void retire(void *value)
 {
     struct sp_thread *thread = value;
@@ -96,7 +109,8 @@ static void retire(void *value)
     sp_this_thread = NULL;
 
     pthread_mutex_lock(&list_lock);
-    sp_thread_describe(&exited, thread);
+    describe(&exited, thread);
+    submitted_by_exited += thread->submitted;
     *thread->link = thread->next;
     if (thread->next)
         thread->next->link = thread->link;
@@ -104,10 +118,10 @@ static void retire(void *value)
 
     free_timers(&thread->regions);
     free_timers(&thread->phases);
-    sp_array_free(&thread->cells);
+    free_cells(&thread->by_worker);
+    free_cells(&thread->by_name);
     sp_array_free(&thread->region_tasks);
     sp_array_free(&thread->iteration_tasks);
-    sp_map_free(&thread->cell_index);
     sp_map_free(&thread->regions_by_key);
     sp_map_free(&thread->kernels_by_function);
     for (int kind = 0; kind < SP_NAME_KINDS; kind++)
@@ -177,6 +191,22 @@ void sp_threads_thaw(void)
     for (struct sp_thread *thread = first_thread; thread; thread = thread->next)
         atomic_store_explicit(&thread->detours, usual_detours, memory_order_release);
     pthread_mutex_unlock(&list_lock);
+}
+
+void sp_threads_describe(struct sp_profile *profile)
+{
+    sp_registry_export_timers(profile);
+    sp_profile_merge(profile, &exited);
+    for (const struct sp_thread *thread = first_thread; thread; thread = thread->next)
+        describe(profile, thread);
+}
+
+uint64_t sp_threads_submitted_tasks(void)
+{
+    uint64_t submitted = submitted_by_exited;
+    for (const struct sp_thread *thread = first_thread; thread; thread = thread->next)
+        submitted += thread->submitted;
+    return submitted;
 }
 
 struct sp_profile *sp_threads_exited(void)

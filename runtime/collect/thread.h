@@ -16,9 +16,13 @@
 #include <stdatomic.h>
 
 struct sp_kernel_cell {
-    uint32_t kernel;
-    int worker;
+    uint32_t kernel, part; /* the part is a worker's id, or the number of a task's name */
     struct sp_kernel_figures figures;
+};
+
+struct sp_kernel_cells {
+    SP_ARRAY(struct sp_kernel_cell) list;
+    struct sp_map index;
 };
 
 struct sp_thread_timers {
@@ -36,9 +40,10 @@ struct sp_thread {
     struct sp_thread_timer *region; /* the innermost that is open */
     struct sp_thread_timer *phase;
     struct sp_thread_timers regions, phases;
-    SP_ARRAY(struct sp_kernel_cell) cells;
-    struct sp_map cell_index;
+    struct sp_kernel_cells by_worker, by_name;
     SP_ARRAY(struct sp_task_figures) region_tasks, iteration_tasks; /* by their number in the registry */
+
+    _Atomic uint64_t submitted; /* tasks for a worker; only the owner writes it */
 
     /* The owner's alone. */
     uint64_t refused_regions; /* begun, not measured, and not yet ended */
@@ -91,8 +96,11 @@ static inline void sp_gate_leave(struct sp_thread *thread)
 struct sp_thread *sp_threads_freeze(void);
 void sp_threads_thaw(void);
 
-/* Adds the figures of a thread that is frozen or exiting, as rank 0's. */
-void sp_thread_describe(struct sp_profile *profile, const struct sp_thread *thread);
+/* Adds the figures of all threads, also of those that have exited, as rank 0's. Only while frozen. */
+void sp_threads_describe(struct sp_profile *profile);
+
+/* The tasks that all threads have submitted for a worker. Only while frozen. */
+uint64_t sp_threads_submitted_tasks(void);
 
 /* The figures of the threads that have exited. Only while frozen. */
 struct sp_profile *sp_threads_exited(void);

@@ -9,23 +9,10 @@
 struct sp_windows {
     alignas(SP_CACHE_LINE) bool is_open;
     int64_t opened; /* when the open window did */
-    int64_t
-        counts_since; /* the same, or earlier after a flush: tasks that it came too soon for still count */
-    int64_t first;    /* when the first that is not forgotten opened */
-    int64_t origin;   /* the start of the run */
+    int64_t first;  /* when the first that is not forgotten opened */
+    int64_t origin; /* the start of the run */
 };
 extern struct sp_windows sp_windows;
-
-bool sp_closed_windows_hold(int64_t instant);
-
-/* A task is counted a little after its end, when its window may have closed. */
-static inline bool sp_windows_hold(int64_t instant)
-{
-    return (sp_windows.is_open && instant >= sp_windows.counts_since) || sp_closed_windows_hold(instant);
-}
-
-/* The nanoseconds from `begin` to `end` that lie inside windows. */
-int64_t sp_windows_overlap(int64_t begin, int64_t end);
 
 void sp_window_open(void);
 void sp_window_close(void);
@@ -33,6 +20,10 @@ void sp_window_forget(void);
 
 /* For frozen threads: counts open regions and phases until now, and gives the windows' length in seconds. */
 double sp_window_catch_up(struct sp_thread *threads);
+
+/* The same, but it leaves the timers as they are, and adds the threads' figures as of now unless `figures` is
+ * NULL. */
+double sp_window_peek(struct sp_thread *threads, struct sp_profile *figures);
 
 /* For frozen threads that have just caught up: forgets all that they have counted. */
 void sp_window_forget_frozen(struct sp_thread *threads);

@@ -162,6 +162,20 @@ static void charge_release(struct sp_trace *trace, const struct sp_task *task)
         last->after = after;
 }
 
+/* A kernel's end is stamped once StarPU has released its data, which a commuting or reducing task may be
+ * first to take. */
+static void end_before(struct sp_trace *trace, const struct sp_task *task)
+{
+    for (size_t edge = task->first_edge; edge < trace->edges.count; edge++) {
+        struct sp_task *predecessor = &trace->tasks.items[trace->edges.items[edge]];
+        int64_t end = task->ready > predecessor->start ? task->ready : task->start;
+        if (predecessor->kind == SP_TASK_EXECUTED && predecessor->end > end) {
+            predecessor->after += predecessor->end - end;
+            predecessor->end = end;
+        }
+    }
+}
+
 static void connect(struct connector *connector, uint32_t index)
 {
     struct sp_loader *loader = connector->loader;
@@ -186,6 +200,8 @@ static void connect(struct connector *connector, uint32_t index)
     }
     drop_repeated_edges(trace, task->first_edge);
     connector->places.items[index] = connector->placed++;
+    if (task->kind != SP_TASK_RECEIVE)
+        end_before(trace, task);
 
     if (task->kind == SP_TASK_EXECUTED) {
         if (!waits_for_others && trace->edges_known)

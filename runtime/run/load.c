@@ -3,6 +3,7 @@
 #include "base/text.h"
 #include "graph/trace_file.h"
 #include "store/folder.h"
+#include "store/live.h"
 #include "store/profile_json.h"
 
 #include <libgen.h>
@@ -97,6 +98,8 @@ static int merge_rank(const char *folder, int rank, struct sp_profile *profile, 
     struct sp_profile part = {0};
     char *path = sp_folder_file(folder, rank, "json");
     int status = path ? read_rank(path, rank, &part, error) : -ENOMEM;
+    if (!status)
+        status = sp_live_update(folder, &part);
     if (!status && profile->run && part.run && strcmp(profile->run, part.run) != 0)
         status = sp_fail(error, -EXDEV, "%s is from another run than rank %d beside it; move it away", path,
                          profile->ranks.items[0].rank);

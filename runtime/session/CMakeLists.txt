@@ -14,13 +14,18 @@ if(STARPROF_PG)
 endif()
 
 file(GLOB sources CONFIGURE_DEPENDS *.c ../collect/*.c ../starpu/*.c ../starpu/calls/*.c)
-sp_library(starprof ALIAS starprof DESCRIPTION ${PROJECT_DESCRIPTION} EXPORTS starprof_* starpu_* _starpu_increment_nready_*
+sp_library(starprof ALIAS starprof DESCRIPTION ${PROJECT_DESCRIPTION} EXPORTS starprof_* starpu_* fstarpu_* _starpu_* hwloc_topology_init
            REQUIRES starprof-starpu CFLAGS ${gprof_flag}
            LIBS ${gprof_flag} "-Wl,${keep},-L\${libdir},-lstarprof,${starpu}" SOURCES ${sources})
 target_link_libraries(starprof PRIVATE sp_bridges sp_core sp_starpu_headers PkgConfig::HWLOC ${CMAKE_DL_LIBS}
                       INTERFACE starprof::starpu)
 target_compile_options(starprof INTERFACE ${gprof_flag})
 target_link_options(starprof INTERFACE ${gprof_flag} "-Wl,${keep},$<TARGET_FILE:starprof::starprof>,${starpu}")
+
+# Preloaded, it must not bring an older libgcc_s than the program asks for.
+if(NOT STARPROF_SANITIZE)
+  target_link_options(starprof PRIVATE -static-libgcc)
+endif()
 
 # Its handlers for the ends of threads and of the process would outlive a dlclose.
 target_link_options(starprof PRIVATE LINKER:-z,nodelete)

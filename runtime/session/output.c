@@ -14,7 +14,8 @@
 #include <unistd.h>
 
 enum {
-    MAX_COMMAND_LENGTH = 16384
+    MAX_COMMAND_LENGTH = 16384,
+    MOST_ROWS_IN_PLACE = 2000
 };
 
 static struct {
@@ -22,6 +23,7 @@ static struct {
     atomic_bool failed; /* to store, at some time */
     bool announced;     /* to `starprof run` */
     bool has_offered;   /* its place in the run, to the next process of its rank */
+    bool has_live[SP_LIVE_PARTS];
     struct sp_launch launch;
     struct sp_claim claim;
     char *former_folder; /* never freed: the trace's writer may be naming it in a warning */
@@ -160,6 +162,15 @@ struct sp_launch sp_output_launch(void)
     return output.launch;
 }
 
+static void remove_live(enum sp_live_part first)
+{
+    for (unsigned part = first; part < SP_LIVE_PARTS; part++) {
+        if (output.has_live[part])
+            sp_live_remove(output.claim.folder, output.launch.rank, part);
+        output.has_live[part] = false;
+    }
+}
+
 static void move_file(const char *folder, int rank, const char *extension)
 {
     char *from = sp_folder_file(folder, rank, extension);
@@ -205,6 +216,7 @@ static void move_to_job(int former_rank)
 
 void sp_output_correct(const struct sp_launch *launch)
 {
+    remove_live(SP_LIVE_WHOLE);
     struct sp_launch former = output.launch;
     output.launch = *launch;
     if (!output.claim.folder)
@@ -264,12 +276,30 @@ void sp_output_save(const struct sp_profile *profile)
         int status = sp_folder_save(output.claim.folder, output.launch.rank, profile);
         if (status)
             fail(output.claim.folder, status);
+        else
+            remove_live(SP_LIVE_WHOLE);
         output.has_offered = !status && is_bystander(profile);
         if (output.has_offered)
             sp_folder_offer(output.claim.folder, output.launch.rank);
         sp_write_signals_release(&mask);
     }
     errno = saved_errno;
+}
+
+void sp_output_refresh(const struct sp_profile *profile, enum sp_live_part part)
+{
+    if (output.has_offered)
+        return;
+    /* A reader would find so long a file torn too often. */
+    size_t rows = profile->kernels.count + profile->iterations.count + profile->timers[SP_REGION].count;
+    if (rows > MOST_ROWS_IN_PLACE) {
+        if (!sp_folder_save(output.claim.folder, output.launch.rank, profile))
+            remove_live(SP_LIVE_WHOLE);
+        return;
+    }
+    output.has_live[part] = true;
+    if (!sp_live_save(output.claim.folder, output.launch.rank, part, profile))
+        remove_live(part + 1);
 }
 
 bool sp_output_is_reported_elsewhere(void)

@@ -6,6 +6,7 @@
 #define SP_SESSION_OUTPUT_H
 
 #include "store/launcher.h"
+#include "store/live.h"
 
 /*
  * Called when measuring starts, before StarPU does; later calls do nothing. Settles the rank, the world's
@@ -33,6 +34,9 @@ void sp_output_describe(struct sp_profile *profile);
 
 /* Writes this process's file, or replaces it in one step. */
 void sp_output_save(const struct sp_profile *profile);
+
+/* The same for a run that goes on, on a thread that takes no signals. A failure is not worth a word. */
+void sp_output_refresh(const struct sp_profile *profile, enum sp_live_part part);
 
 /* Says that a file of the run cannot be written, unless that has been said. Any thread may call it. */
 void sp_output_fail(int status);

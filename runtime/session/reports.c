@@ -77,10 +77,14 @@ static int print(FILE *stream, struct sp_profile *profile, unsigned sections)
     return sp_reports_print(stream, profile, sections, sp_settings.per_rank);
 }
 
+bool sp_reports_is_owed(void)
+{
+    return report_is_owed && !program_has_reported;
+}
+
 static void print_owed_report(struct sp_profile *profile)
 {
-    bool wanted = report_is_owed && !program_has_reported;
-    unsigned sections = wanted ? sp_settings.sections : 0;
+    unsigned sections = sp_reports_is_owed() ? sp_settings.sections : 0;
     bool printed =
         !sp_output_is_reported_elsewhere() && !print(stderr, profile, sections | SP_SECTION_FXT_ALONE);
     printed_activity = printed && sections ? activity_of(profile) : 0;
@@ -116,7 +120,6 @@ void sp_reports_runtime_ending(void)
     else if (!sp_settings.silenced)
         sp_runtime_describe(&at_shutdown, 0, false);
     sp_recorder_flush();
-    sp_recorder_stop_writer();
 }
 
 /* Unless there is any, the stored profile stays what the merged report showed. */
@@ -149,6 +152,7 @@ void sp_reports_at_exit(void)
     if (!sp_output_folder() && (!(report_is_owed || printed_activity) || program_has_reported))
         return;
     struct sp_profile profile = {0};
+    sp_runtime_count_missed_tasks();
     sp_snapshot(&profile, false);
     sp_recorder_flush();
     /* If nothing has happened since the report at shutdown, the stored profile stays what that showed. */
@@ -237,7 +241,7 @@ void sp_reports_share(struct sp_share *share, bool is_last)
     if (sp_switch.state == SP_SWITCH_ON) {
         share_profile(&share->profile, is_last);
         share->wishes = (struct sp_wishes){.measures = true,
-                                           .owes_report = report_is_owed && !program_has_reported,
+                                           .owes_report = sp_reports_is_owed(),
                                            .per_rank = sp_settings.per_rank,
                                            .sections = sp_settings.sections};
         program_has_reported = true;

@@ -14,6 +14,7 @@ void sp_reports_runtime_ending(void);
 void sp_reports_runtime_ended(void);
 void sp_reports_at_exit(void);
 bool sp_reports_would_be_empty(void);
+bool sp_reports_is_owed(void);
 
 /* Prints a snapshot or a merge of ranks, with the diagnosis of a short trace. Gives 0 or a negative errno. */
 int sp_reports_print(FILE *stream, struct sp_profile *profile, unsigned sections, bool per_rank);

@@ -1,10 +1,12 @@
 #include "session/session.h"
 
+#include "base/signals.h"
 #include "bridges/bridge.h"
 #include "collect/regions.h"
 #include "collect/runtime.h"
 #include "collect/ticks.h"
 #include "collect/window.h"
+#include "session/keeper.h"
 #include "session/output.h"
 #include "session/reports.h"
 #include "session/settings.h"
@@ -13,23 +15,34 @@
 #include <pthread.h>
 #include <starprof.h>
 #include <string.h>
+#include <unistd.h>
 
 /* It fails instead of hanging when exit() comes from a signal handler that interrupted its holder. */
 static pthread_mutex_t lock = PTHREAD_ERRORCHECK_MUTEX_INITIALIZER_NP;
 
 static bool program_marks_windows; /* it has called starprof_start or starprof_stop */
 static bool has_bridges;
-static bool began_with_runtime;
+static bool began_with_runtime, main_thread_has_ended;
 static int holder_errno, holder_cancel_state;
 
-bool sp_session_lock(void)
+static bool take_lock(int (*take)(pthread_mutex_t *))
 {
-    if (sp_switch.state == SP_SWITCH_FORKED || pthread_mutex_lock(&lock))
+    if (sp_switch.state == SP_SWITCH_FORKED || take(&lock))
         return false;
     /* The holder writes files, and a thread that was cancelled there would keep the lock for ever. */
     pthread_setcancelstate(PTHREAD_CANCEL_DISABLE, &holder_cancel_state);
     holder_errno = errno;
     return true;
+}
+
+bool sp_session_lock(void)
+{
+    return take_lock(pthread_mutex_lock);
+}
+
+bool sp_session_try_lock(void)
+{
+    return take_lock(pthread_mutex_trylock);
 }
 
 void sp_session_unlock(void)
@@ -75,6 +88,31 @@ static void close_window(void)
     sp_runtime_switch_fxt(false);
 }
 
+static void start_threads(void)
+{
+    sp_recorder_start_writer();
+    sp_keeper_start();
+}
+
+static void stop_threads(void)
+{
+    sp_keeper_stop();
+    sp_recorder_stop_writer();
+}
+
+/* After pthread_exit in main, the process ends with its last thread. While StarPU runs, its workers are there
+ * too. */
+static void end_main_thread(void *unused)
+{
+    (void)unused;
+    if (!sp_session_lock())
+        return;
+    main_thread_has_ended = true;
+    if (!sp_runtime_is_running)
+        stop_threads();
+    sp_session_unlock();
+}
+
 /* Windows also exist while starprof is off, since they drive FxT. */
 static void read_settings(void)
 {
@@ -108,6 +146,8 @@ static void read_settings(void)
         sp_window_open();
     }
     sp_switch.state = on ? SP_SWITCH_ON : SP_SWITCH_OFF;
+    if (on && sp_output_folder() && !main_thread_has_ended)
+        start_threads();
 }
 
 bool sp_session_enter(void)
@@ -126,8 +166,11 @@ static bool switch_on_if_asked(void)
     return sp_switch.state == SP_SWITCH_ON;
 }
 
-static __attribute__((constructor)) void offer_to_switch_on(void)
+static __attribute__((constructor)) void load(void)
 {
+    pthread_key_t key;
+    if (gettid() == getpid() && !pthread_key_create(&key, end_main_thread))
+        pthread_setspecific(key, &lock);
     sp_switch.read_variables = switch_on_if_asked;
 }
 
@@ -149,22 +192,43 @@ void sp_session_runtime_started(void)
     if (began_with_runtime)
         sp_window_forget();
     sp_reports_runtime_started();
-    sp_recorder_start_writer();
+    start_threads();
 }
 
-/* A destructor runs after the program's atexit functions, one of which may call starpu_shutdown. */
-static __attribute__((destructor)) void finish(void)
+void sp_session_runtime_ending(void)
 {
-    struct sp_thread *thread = sp_this_thread;
-    if (sp_switch.state != SP_SWITCH_ON || (thread && thread->inside_gate) || !sp_session_lock())
+    sp_reports_runtime_ending();
+    stop_threads();
+}
+
+static void end_run(void)
+{
+    if (!sp_session_lock())
         return;
-    if (thread)
-        sp_regions_end_all(thread, "the program exits");
+    sp_keeper_stop();
+    if (sp_this_thread)
+        sp_regions_end_all(sp_this_thread, "the program exits");
     sp_reports_at_exit();
     if (has_bridges && sp_windows.is_open)
         sp_bridges_stop();
     sp_bridges_close();
     sp_session_unlock();
+}
+
+/* A destructor runs after the program's atexit functions, one of which may call starpu_shutdown. */
+static __attribute__((destructor)) void finish(void)
+{
+    static const char no_report[] = "starprof: there is no report, as the program exits from a signal "
+                                    "handler: set STARPROF_OUTPUT to get one\n";
+    if (sp_switch.state != SP_SWITCH_ON || (sp_this_thread && sp_this_thread->inside_gate))
+        return;
+    if (!sp_is_in_signal_handler()) {
+        end_run();
+    } else if (!sp_keeper_delegate(end_run) && sp_reports_is_owed()) {
+        sigset_t mask = sp_write_signals_hold();
+        (void)!write(STDERR_FILENO, no_report, sizeof no_report - 1);
+        sp_write_signals_release(&mask);
+    }
 }
 
 double starprof_time(void)

@@ -10,12 +10,16 @@
  */
 bool sp_session_enter(void);
 bool sp_session_lock(void);
+bool sp_session_try_lock(void);
 void sp_session_unlock(void);
 
 /* Under the lock, around StarPU's first starpu_init. The first says whether FxT should record from the start.
  */
 bool sp_session_before_runtime(void);
 void sp_session_runtime_started(void);
+
+/* Under the lock, before its last starpu_shutdown. */
+void sp_session_runtime_ending(void);
 
 /* The rest is for libstarprof_mpi, and takes the lock itself. */
 

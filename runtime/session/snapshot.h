@@ -10,4 +10,8 @@
  */
 int sp_snapshot(struct sp_profile *profile, bool forget);
 
+/* The same for a run that goes on, with the tasks that run and wait. Unless `is_whole`, it has no kernels,
+ * regions or iterations. */
+void sp_snapshot_running(struct sp_profile *profile, bool is_whole);
+
 #endif

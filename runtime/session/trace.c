@@ -17,7 +17,6 @@ void sp_trace_session_open(void)
     else if (sp_output_folder())
         sp_output_fail(-ENOMEM);
     free(path);
-    sp_recorder_start_writer();
 }
 
 void sp_trace_session_add_workers(const struct sp_profile *profile)

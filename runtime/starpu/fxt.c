@@ -19,7 +19,7 @@ static _Atomic int file_number;
 
 void sp_fxt_prepare(bool record_from_start)
 {
-    recorded_kinds = sp_real_symbol("fut_active");
+    recorded_kinds = sp_next_symbol("fut_active");
     wanted = recorded_kinds && sp_starpu_number("STARPU_FXT_TRACE", !SP_STARPU_1_4);
     if (!recorded_kinds && sp_starpu_number("STARPU_FXT_TRACE", 0) && !sp_settings.silenced)
         sp_warn_once(
@@ -46,28 +46,16 @@ void sp_fxt_detach(void)
 }
 
 /* StarPU-MPI gives the rank, which ends the file's name. */
-void starpu_profiling_set_id(int new_id)
+SP_STAND_IN(void, starpu_profiling_set_id, int new_id)
 {
-    sp_real_find();
     file_number = new_id;
-    void (*real)(int) = sp_real_symbol("starpu_profiling_set_id"); /* 1.3 has it only with FxT */
-    if (real)
-        real(new_id);
+    SP_NEXT(starpu_profiling_set_id)(new_id);
 }
-
-/* StarPU's codes of FxT events, the same in 1.3 and 1.4, and its bit for those that it never stops. */
-enum {
-    START_CODELET_BODY = 0x5102,
-    END_CODELET_BODY = 0x5103,
-    TASK_NAME = 0x512b,
-    TASK_EXCLUDE_FROM_DAG = 0x5187,
-    META_EVENTS = 1 << 0
-};
 
 static void record_event(unsigned long code, const unsigned long *words, size_t count)
 {
-    unsigned long *(*reserve)(unsigned long, int) = sp_real_symbol("fut_getstampedbuffer");
-    void (*commit)(int) = sp_real_symbol("fut_commitstampedbuffer");
+    unsigned long *(*reserve)(unsigned long, int) = sp_next_symbol("fut_getstampedbuffer");
+    void (*commit)(int) = sp_next_symbol("fut_commitstampedbuffer");
     int size =
         (int)(sizeof(uint64_t) + (2 + count) * sizeof *words); /* after a time, a thread and the code */
     if (!reserve)
@@ -89,18 +77,19 @@ static void introduce_workers(void)
 {
     unsigned long job = ULONG_MAX - 1, thread = (unsigned long)syscall(SYS_gettid), name = 0;
     memcpy(&name, "-", 2);
-    RECORD_EVENT(TASK_EXCLUDE_FROM_DAG, job, 1);
+    RECORD_EVENT(SP_FXT_TASK_EXCLUDE_FROM_DAG, job, 1);
     if (SP_STARPU_1_4)
-        RECORD_EVENT(TASK_NAME, job, thread, name);
+        RECORD_EVENT(SP_FXT_TASK_NAME, job, thread, name);
     for (unsigned worker = 0; worker < sp_real.worker_get_count(); worker++) {
-        RECORD_EVENT(START_CODELET_BODY, job, 0, worker, sp_real.worker_get_memory_node(worker), 1, name);
-        RECORD_EVENT(END_CODELET_BODY, job, 0, 0, worker, thread, name);
+        RECORD_EVENT(SP_FXT_START_CODELET_BODY, job, 0, worker, sp_real.worker_get_memory_node(worker), 1,
+                     name);
+        RECORD_EVENT(SP_FXT_END_CODELET_BODY, job, 0, 0, worker, thread, name);
     }
 }
 
 void sp_runtime_switch_fxt(bool on)
 {
-    if (!sp_runtime_fxt_is_on || on == !!(*recorded_kinds & ~(unsigned)META_EVENTS))
+    if (!sp_runtime_fxt_is_on || on == !!(*recorded_kinds & ~(unsigned)SP_FXT_META_EVENTS))
         return;
     if (on && sp_real.task_nsubmitted())
         introduce_workers();

@@ -2,7 +2,7 @@
 
 #include "collect/iterations.h"
 #include "collect/runtime.h"
-#include "starpu/state.h"
+#include "starpu/real.h"
 
 #include <limits.h>
 #include <pthread.h>
@@ -63,24 +63,23 @@ void sp_runtime_iteration_pop(void)
 
 static bool is_watched(void)
 {
-    sp_real_find();
     return sp_starpu_is_measured() || sp_runtime_fxt_is_on;
 }
 
-void starpu_iteration_push(unsigned long iteration)
+SP_STAND_IN(void, starpu_iteration_push, unsigned long iteration)
 {
     if (is_watched()) {
         push(iteration);
         sp_iteration_push(iteration);
     } else {
-        sp_real.iteration_push(iteration);
+        SP_NEXT(starpu_iteration_push)(iteration);
     }
 }
 
-void starpu_iteration_pop(void)
+SP_STAND_IN(void, starpu_iteration_pop, void)
 {
     if (!is_watched()) {
-        sp_real.iteration_pop();
+        SP_NEXT(starpu_iteration_pop)();
         return;
     }
     bool ours = sp_iteration_pop();

@@ -3,6 +3,7 @@
 #include "starpu/symbol.h"
 
 #include <pthread.h>
+#include <string.h>
 
 static uint32_t number_of(struct sp_thread *thread, const char *name, uint32_t colour)
 {
@@ -63,14 +64,20 @@ static bool is_given(const char *name)
     return name && *name;
 }
 
+static const char *name_of_codelet(const struct starpu_codelet *codelet)
+{
+    if (is_given(codelet->name))
+        return codelet->name;
+    return codelet->model && is_given(codelet->model->symbol) ? codelet->model->symbol : NULL;
+}
+
 uint32_t sp_kernel_of(struct sp_thread *thread, const struct starpu_task *task)
 {
     const struct starpu_codelet *codelet = task->cl;
     uint32_t colour = codelet->color ? codelet->color : task->color;
-    if (is_given(codelet->name))
-        return number_of(thread, codelet->name, colour);
-    if (codelet->model && is_given(codelet->model->symbol))
-        return number_of(thread, codelet->model->symbol, colour);
+    const char *name = name_of_codelet(codelet);
+    if (name)
+        return number_of(thread, name, colour);
     if (is_given(task->name))
         return number_of(thread, task->name, colour);
 
@@ -81,4 +88,14 @@ uint32_t sp_kernel_of(struct sp_thread *thread, const struct starpu_task *task)
     if (kernel == SP_NONE && (kernel = name_function(thread, function, colour)) != SP_NONE)
         sp_map_put(&thread->kernels_by_function, (uintptr_t)function, kernel);
     return kernel;
+}
+
+uint32_t sp_name_of(struct sp_thread *thread, const struct starpu_task *task)
+{
+    const char *kernel = is_given(task->name) ? name_of_codelet(task->cl) : NULL;
+    const struct sp_name *entry =
+        kernel && strcmp(kernel, task->name) != 0
+            ? sp_name_look_up(&thread->names[SP_TASK_NAME], SP_TASK_NAME, task->name, 0)
+            : NULL;
+    return entry ? entry->number : SP_NONE;
 }

@@ -8,4 +8,8 @@
 /* Its number in the registry, or SP_NONE past the limit. The task has a codelet. */
 uint32_t sp_kernel_of(struct sp_thread *thread, const struct starpu_task *task);
 
+/* The number of the task's own name, or SP_NONE if that says no more than its kernel's, or is past the limit.
+ */
+uint32_t sp_name_of(struct sp_thread *thread, const struct starpu_task *task);
+
 #endif

@@ -1,38 +1,31 @@
-/* StarPU's start and end. Calls may nest: only the first start and the last end count. */
+#include "starpu/lifecycle.h"
+
 #include "collect/runtime.h"
+#include "collect/workers.h"
+#include "cores/census.h"
 #include "session/reports.h"
 #include "session/session.h"
-#include "starpu/counters.h"
+#include "session/settings.h"
+#include "starpu/buses.h"
 #include "starpu/fxt.h"
 #include "starpu/iterations.h"
-#include "starpu/state.h"
+#include "starpu/policy.h"
+#include "starpu/tasks.h"
 #include "starpu/topology.h"
-#include "starpu/trace_tasks.h"
+#include "starpu/trace.h"
 
-struct sp_starpu sp_starpu;
 atomic_bool sp_runtime_is_running;
 
 /* Under the session's lock. */
 static unsigned users;
 static bool prepared;
 static char scheduler[64];
+static uint64_t executed_by_starpu, started_before;
+static int64_t missed_tasks = -1;
 
-static SP_THREAD_LOCAL bool initialising; /* starpu_init calls starpu_initialize */
+static SP_THREAD_LOCAL bool starting; /* starpu_init calls starpu_initialize */
 
-/* The tightest of a few tries, since the thread may be preempted between the two clocks. */
-static int64_t find_clock_origin(void)
-{
-    int64_t origin = 0, best_gap = INT64_MAX;
-    for (int i = 0; i < 8; i++) {
-        int64_t before = sp_clock_ns(), theirs = (int64_t)(1000 * sp_real.timing_now());
-        int64_t gap = sp_clock_ns() - before;
-        if (gap < best_gap) {
-            origin = before + gap / 2 - theirs;
-            best_gap = gap;
-        }
-    }
-    return origin;
-}
+static SP_THREAD_LOCAL bool probing;
 
 static void prepare(void)
 {
@@ -44,7 +37,63 @@ static void prepare(void)
             sp_fxt_prepare(window_is_open);
         else if (sp_is_on())
             sp_real_explain_misfit();
+        if (sp_real.fits && !sp_real.is_known && sp_is_on())
+            sp_warn_once("starprof has not been tested on StarPU %s: check its figures against StarPU's own",
+                         sp_real.version);
         prepared = true;
+    }
+    sp_session_unlock();
+}
+
+void sp_starpu_reaches_stand_ins(void)
+{
+    if (probing)
+        sp_real.binds_itself = false;
+}
+
+/* An empty array of dependencies makes StarPU call starpu_task_declare_deps_array, which then does nothing.
+ */
+static void probe_binding(void)
+{
+    struct starpu_task *none[1] = {NULL};
+    sp_real.binds_itself = probing = true;
+    struct starpu_task *task = sp_real.task_build(NULL, STARPU_TASK_DEPS_ARRAY, 0U, none, 0);
+    probing = false;
+    if (task) {
+        task->destroy = 0;
+        sp_real.task_destroy(task);
+    }
+}
+
+static void stop_measuring(void)
+{
+    sp_session_runtime_ending();
+    if (sp_starpu_is_measured())
+        sp_workers_run(0);
+    sp_buses_stop();
+    sp_fxt_detach();
+    sp_iterations_detach();
+    sp_real.measured = false;
+    sp_runtime_is_running = false;
+}
+
+static void report(void)
+{
+    sp_buses_detach();
+    sp_reports_runtime_ended();
+}
+
+/* StarPU deletes its first context last of all. This is our only word of a starpu_shutdown that reached no
+ * stand-in. */
+static void first_context_ends(void)
+{
+    if (!sp_session_lock())
+        return;
+    if (sp_runtime_is_running) {
+        users = 0;
+        prepared = false;
+        stop_measuring();
+        report();
     }
     sp_session_unlock();
 }
@@ -57,15 +106,51 @@ static void attach(void)
         return;
     const struct starpu_sched_policy *policy = sp_real.sched_ctx_get_sched_policy(0);
     snprintf(scheduler, sizeof scheduler, "%s", policy && policy->policy_name ? policy->policy_name : "");
+    sp_thread(); /* before any worker, so that the trace numbers it first */
     sp_topology_read();
-    sp_starpu.clock_origin = find_clock_origin();
+    probe_binding();
     sp_trace_attach();
-    sp_starpu.measured = sp_counters_attach();
+    sp_buses_attach();
+    executed_by_starpu = 0;
+    started_before = sp_workers_started_tasks();
+    if (sp_execution_attach())
+        sp_message("tasks cannot be measured: there is not enough memory");
+    else
+        sp_real.measured = true;
+    sp_policy_chain(0, first_context_ends);
+    sp_census_take();
     sp_session_runtime_started();
 }
 
-static int count_start(int status)
+static void first_submission(struct starpu_task *task);
+
+/* StarPU copies one of these into its first context. None has a submit_hook of its own. */
+static void hook_predefined_policies(void (*from)(struct starpu_task *), void (*to)(struct starpu_task *))
 {
+    for (struct starpu_sched_policy **policy = sp_real.sched_get_predefined_policies(); *policy; policy++)
+        if ((*policy)->submit_hook == from)
+            (*policy)->submit_hook = to;
+}
+
+bool sp_starpu_starts(void)
+{
+    sp_real_find();
+    if (starting)
+        return false;
+    if (sp_real.fits)
+        hook_predefined_policies(first_submission, NULL);
+    if (sp_real.initialize)
+        prepare();
+    else
+        sp_message("no StarPU library is loaded: link the program with `pkg-config --libs starprof`");
+    return starting = true;
+}
+
+int sp_starpu_started(bool counts, int status)
+{
+    if (!counts)
+        return status;
+    starting = false;
     if (!sp_session_lock())
         return status;
     if (!status && !users++ && sp_real.fits)
@@ -75,35 +160,36 @@ static int count_start(int status)
     return status;
 }
 
-static bool begin_start(void)
+static void first_submission(struct starpu_task *task)
 {
-    sp_real_find();
-    if (!sp_real.initialize) {
-        sp_message("no StarPU library is loaded: link the program with `pkg-config --libs starprof`");
-        return false;
+    if (!sp_real.is_initialized() || !sp_session_lock())
+        return;
+    struct starpu_sched_policy *first = sp_real.sched_ctx_get_sched_policy(0),
+                               *own = sp_real.sched_ctx_get_sched_policy(task->sched_ctx);
+    if (first->submit_hook == first_submission) {
+        hook_predefined_policies(first_submission, NULL);
+        first->submit_hook = NULL;
+        users = 1;
+        attach();
+        sp_recorder_add_gap(SP_GAP_WAITS);
     }
+    if (own->submit_hook == first_submission) {
+        own->submit_hook = NULL;
+        sp_policy_chain(task->sched_ctx, NULL);
+    }
+    sp_session_unlock();
+    if (own->submit_hook)
+        own->submit_hook(task);
+}
+
+void sp_starpu_starts_unseen(void)
+{
+    if (starting || sp_runtime_is_running || !sp_settings_switch_on())
+        return;
+    sp_real_find();
     prepare();
-    return initialising = true;
-}
-
-int starpu_initialize(struct starpu_conf *user_conf, int *argc, char ***argv)
-{
-    if (initialising)
-        return sp_real.initialize(user_conf, argc, argv);
-    if (!begin_start())
-        return -ENOSYS;
-    int status = sp_real.initialize(user_conf, argc, argv);
-    initialising = false;
-    return count_start(status);
-}
-
-int starpu_init(struct starpu_conf *conf)
-{
-    if (!begin_start())
-        return -ENOSYS;
-    int status = sp_real.init(conf);
-    initialising = false;
-    return count_start(status);
+    if (sp_real.fits)
+        hook_predefined_policies(NULL, first_submission);
 }
 
 static bool is_last_user(void)
@@ -126,38 +212,58 @@ static void wait_for_last_tasks(void)
     sp_real.task_wait_for_no_ready();
 }
 
-void starpu_shutdown(void)
+bool sp_starpu_ends(void)
 {
-    sp_real_find();
-    bool last = is_last_user();
-    if (last && sp_starpu_is_measured())
+    if (!is_last_user())
+        return false;
+    if (sp_starpu_is_measured())
         wait_for_last_tasks();
-    if (last && sp_session_lock()) {
-        sp_reports_runtime_ending();
-        sp_counters_stop();
-        sp_fxt_detach();
-        sp_iterations_detach();
-        sp_starpu.measured = false;
-        sp_runtime_is_running = false;
+    if (sp_session_lock()) {
+        sp_runtime_count_missed_tasks();
+        stop_measuring();
         sp_session_unlock();
     }
-    if (sp_real.shutdown)
-        sp_real.shutdown();
-    if (last && sp_session_lock()) {
-        sp_counters_detach();
-        sp_reports_runtime_ended();
+    return true;
+}
+
+void sp_starpu_ended(bool is_last)
+{
+    if (is_last && sp_session_lock()) {
+        report();
         sp_session_unlock();
     }
+}
+
+void sp_runtime_count_missed_tasks(void)
+{
+    /* With this variable, StarPU is about to print the counters. */
+    if (!sp_starpu_is_measured() || sp_starpu_number("STARPU_WORKER_STATS", 0))
+        return;
+    for (int id = 0; id < (int)sp_real.worker_get_count(); id++) {
+        struct starpu_profiling_worker_info info;
+        sp_real.profiling_worker_get_info(id, &info);
+        executed_by_starpu += (unsigned)info.executed_tasks;
+    }
+    uint64_t seen = sp_workers_started_tasks() - started_before;
+    /* StarPU's count is the lower one if the program has read it too. */
+    if (executed_by_starpu >= seen)
+        missed_tasks = (missed_tasks > 0 ? missed_tasks : 0) + (int64_t)(executed_by_starpu - seen);
+}
+
+int sp_runtime_unfinished_tasks(void)
+{
+    return sp_starpu_is_measured() ? sp_real.task_nsubmitted() : 0;
 }
 
 void sp_runtime_describe(struct sp_profile *profile, int rank, bool forget)
 {
     if (!sp_real.found || !sp_real.fits)
         return;
-    sp_counters_describe(profile, rank, forget);
+    sp_buses_describe(profile, rank, forget);
     struct sp_rank *row = sp_profile_rank(profile, rank);
     if (!row)
         return;
+    row->missed_tasks = missed_tasks;
     row->starpu_version = sp_profile_text(profile, sp_real.version);
     row->scheduler = *scheduler ? sp_profile_text(profile, scheduler) : NULL;
     row->topology = sp_profile_text(profile, sp_topology_text());
@@ -166,8 +272,8 @@ void sp_runtime_describe(struct sp_profile *profile, int rank, bool forget)
 
 void sp_runtime_detach(void)
 {
-    sp_starpu.measured = false;
+    sp_real.measured = false;
     sp_runtime_is_running = false;
     sp_fxt_detach();
-    sp_counters_detach();
+    sp_buses_detach();
 }

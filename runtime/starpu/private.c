@@ -6,7 +6,7 @@
 #include "session/reports.h"
 #include "session/session.h"
 #include "session/settings.h"
-#include "starpu/trace_tasks.h"
+#include "starpu/trace.h"
 
 #include <string.h>
 
@@ -31,15 +31,9 @@ static bool record_clock(int64_t instant, int64_t offset)
     return sp_recorder_is_on();
 }
 
-static int64_t begin_wait(void)
-{
-    return sp_starpu_is_measured() ? sp_trace_wait_begin() : 0;
-}
-
 static uint64_t size_of_data(void *handle)
 {
-    const struct starpu_data_interface_ops *interface = sp_real.data_get_interface_ops(handle);
-    return interface && interface->get_size ? interface->get_size(handle) : 0;
+    return sp_size_of_data(handle);
 }
 
 static uint64_t count_message(const struct sp_message *message)
@@ -71,7 +65,7 @@ const struct sp_private *starprof_private(const char *version)
         .is_reported_elsewhere = sp_output_is_reported_elsewhere,
         .print = sp_reports_print,
         .record_clock = record_clock,
-        .begin_wait = begin_wait,
+        .begin_wait = sp_trace_wait_begin,
         .end_wait = sp_trace_wait_end,
         .measures_starpu = sp_starpu_is_measured,
         .size_of_data = size_of_data,

@@ -1,88 +1,134 @@
 #include "starpu/task_state.h"
 
-#include <malloc.h>
+#include "collect/recorder.h"
+
 #include <pthread.h>
-#include <stddef.h>
+#include <sched.h>
 #include <string.h>
 
-/*
- * The program's profiling_info need not be on the heap, so nothing around it may be looked at. Ours is told
- * by a stamp in the padding after `workerid`, where the ABI has any.
- */
+_Static_assert(sizeof(struct starpu_task) >= SP_ADDRESS_GRAIN, "two tasks would share a state");
+_Static_assert(sizeof(struct sp_task_state) == SP_CACHE_LINE, "a state has outgrown its line");
+
+/* States go from the workers back to the submitting threads in batches, so that the lock is rarely taken. */
 enum {
-    STAMP_OFFSET = offsetof(struct starpu_profiling_task_info, workerid) + sizeof(int),
-    STAMP_SIZE = offsetof(struct starpu_profiling_task_info, used_cycles) - STAMP_OFFSET
+    BATCH = 128
 };
-_Static_assert(STAMP_SIZE <= sizeof(uint32_t), "only padding follows workerid");
 
-/* By the task's address. Nothing says when a task is freed: the next one at that address takes its state
- * over. */
-static pthread_mutex_t table_lock = PTHREAD_MUTEX_INITIALIZER;
-static SP_ARRAY(struct sp_task_state *) table;
-static struct sp_map table_index;
+struct sp_address_map sp_task_states;
 
-/* It depends on the address, so that a copy does not pass for ours. */
-static uint32_t stamp_of(const struct starpu_profiling_task_info *info)
+static pthread_mutex_t batches_lock = PTHREAD_MUTEX_INITIALIZER;
+static SP_ARRAY(struct sp_task_state *) batches;
+static pthread_key_t exit_key;
+
+static SP_THREAD_LOCAL struct {
+    struct sp_task_state *to_take, *given_back;
+    unsigned given_back_count;
+    bool will_return_them;
+} own;
+
+static void put_batch(struct sp_task_state **first)
 {
-    return (uint32_t)((uint64_t)(uintptr_t)info * 0x9e3779b97f4a7c15U >> 32) | 1;
-}
-
-static bool is_ours(struct starpu_profiling_task_info *info)
-{
-    uint32_t stamp = stamp_of(info);
-    return memcmp((char *)info + STAMP_OFFSET, &stamp, STAMP_SIZE) == 0 &&
-           malloc_usable_size(info) >= sizeof(struct sp_task_state) &&
-           ((struct sp_task_state *)info)->mark == info;
-}
-
-struct sp_task_state *sp_task_state_of(const struct starpu_task *task)
-{
-    struct starpu_profiling_task_info *info = task->profiling_info;
-    if (!info || is_ours(info))
-        return (struct sp_task_state *)info;
-    pthread_mutex_lock(&table_lock);
-    uint32_t place = sp_map_get(&table_index, (uintptr_t)task);
-    struct sp_task_state *state = place == SP_NONE ? NULL : table.items[place];
-    pthread_mutex_unlock(&table_lock);
-    return state;
-}
-
-static bool put_in_table(const struct starpu_task *task, struct sp_task_state *state)
-{
-    pthread_mutex_lock(&table_lock);
-    bool added = sp_map_get(&table_index, (uintptr_t)task) == SP_NONE &&
-                 !sp_array_reserve(&table, table.count + 1) &&
-                 !sp_map_put(&table_index, (uintptr_t)task, (uint32_t)table.count);
-    if (added)
-        table.items[table.count++] = state;
-    pthread_mutex_unlock(&table_lock);
-    return added;
-}
-
-static bool put_in_task(struct starpu_task *task, struct sp_task_state *state)
-{
-    uint32_t stamp = stamp_of(&state->info);
-    memcpy((char *)&state->info + STAMP_OFFSET, &stamp, STAMP_SIZE);
-    state->mark = state;
-    /* In trace mode, another thread may be declaring a dependency on the task. */
-    if (state->traced)
-        return __sync_bool_compare_and_swap(&task->profiling_info, NULL, &state->info);
-    task->profiling_info = &state->info;
-    return true;
-}
-
-struct sp_task_state *sp_task_state_add(struct starpu_task *task)
-{
-    size_t traced_size = sp_recorder_is_on() ? sp_traced_task_size(task) : 0;
-    struct sp_task_state *state = calloc(1, sizeof *state + traced_size);
-    if (state && traced_size) {
-        state->traced = (struct sp_traced_task *)(state + 1);
-        sp_traced_task_prepare(state->traced, traced_size);
+    pthread_mutex_lock(&batches_lock);
+    struct sp_task_state **place = *first ? sp_array_push(&batches) : NULL;
+    if (place) {
+        *place = *first;
+        *first = NULL;
     }
-    if (state && (task->profiling_info ? put_in_table(task, state) : put_in_task(task, state)))
-        return state;
-    free(state);
-    if (!(state = sp_task_state_of(task)))
-        sp_recorder_add_gap(SP_GAP_MEMORY);
+    pthread_mutex_unlock(&batches_lock);
+}
+
+static void return_states(void *unused)
+{
+    (void)unused;
+    own.will_return_them = false;
+    if (!sp_is_on())
+        return;
+    put_batch(&own.to_take);
+    put_batch(&own.given_back);
+}
+
+static void create_key(void)
+{
+    pthread_key_create(&exit_key, return_states);
+}
+
+static void return_states_at_exit(void)
+{
+    static pthread_once_t once = PTHREAD_ONCE_INIT;
+    pthread_once(&once, create_key);
+    own.will_return_them = !pthread_setspecific(exit_key, &own);
+}
+
+static __attribute__((noinline)) struct sp_task_state *take_batch(void)
+{
+    if (!own.will_return_them)
+        return_states_at_exit();
+    pthread_mutex_lock(&batches_lock);
+    struct sp_task_state *first = batches.count ? batches.items[--batches.count] : NULL;
+    pthread_mutex_unlock(&batches_lock);
+    if (first)
+        return first;
+    first = aligned_alloc(alignof(struct sp_task_state), BATCH * sizeof *first);
+    for (int i = 0; first && i < BATCH; i++)
+        first[i].next_free = i + 1 < BATCH ? &first[i + 1] : NULL;
+    return first;
+}
+
+struct sp_task_state *sp_task_state_renew(const struct starpu_task *task)
+{
+    sp_slot *slot = sp_address_add(&sp_task_states, task);
+    if (!slot)
+        return NULL;
+    struct sp_task_state *state = atomic_load_explicit(slot, memory_order_acquire);
+    if (state) {
+        free(state->more_accesses);
+    } else {
+        if (!own.to_take && !(own.to_take = take_batch()))
+            return NULL;
+        state = own.to_take;
+        own.to_take = state->next_free;
+        __builtin_prefetch(own.to_take, 1);
+    }
+    memset(state, 0, offsetof(struct sp_task_state, accesses));
+    state->labels = (struct sp_labels){SP_NONE, SP_NONE};
+    if (sp_recorder_is_on())
+        state->identity = sp_recorder_new_identity();
+    atomic_store_explicit(slot, state, memory_order_release);
     return state;
+}
+
+void sp_task_state_drop(const struct starpu_task *task)
+{
+    sp_slot *slot = sp_address_find(&sp_task_states, task);
+    struct sp_task_state *state = slot ? atomic_load_explicit(slot, memory_order_acquire) : NULL;
+    if (!state)
+        return;
+    atomic_store_explicit(slot, NULL, memory_order_relaxed);
+    if (state->more_accesses)
+        free(state->more_accesses);
+    state->next_free = own.given_back;
+    own.given_back = state;
+    if (!own.will_return_them)
+        return_states_at_exit();
+    if (++own.given_back_count % BATCH == 0)
+        put_batch(&own.given_back);
+}
+
+static atomic_flag *lock_of(const struct starpu_task *task)
+{
+    static struct {
+        alignas(SP_CACHE_LINE) atomic_flag flag;
+    } locks[64];
+    return &locks[(uintptr_t)task / SP_ADDRESS_GRAIN % SP_LENGTH(locks)].flag;
+}
+
+void sp_task_state_lock(const struct starpu_task *task)
+{
+    while (atomic_flag_test_and_set_explicit(lock_of(task), memory_order_acquire))
+        sched_yield();
+}
+
+void sp_task_state_unlock(const struct starpu_task *task)
+{
+    atomic_flag_clear_explicit(lock_of(task), memory_order_release);
 }

@@ -1,43 +1,74 @@
 /*
- * What the hook keeps of a task.
+ * What starprof keeps of a task, found by the task's address. Nothing is stored in the task itself.
  *
- * It lives behind the task's profiling_info. StarPU uses one that is there already and frees it with the
- * task, so this takes no allocation of its own, and the callback's argument is never touched. A task that
- * comes with a profiling_info of the program's keeps it, and has its state in a table instead.
+ * StarPU does not say when it frees a task. So the worker gives back the state of a task that StarPU is about
+ * to destroy, and any other stays until the next task at that address takes it over.
  */
 #ifndef SP_STARPU_TASK_STATE_H
 #define SP_STARPU_TASK_STATE_H
 
-#include "starpu/trace_tasks.h"
+#include "base/address_map.h"
+#include "collect/tasks.h"
+#include "starpu/real.h"
 
 typedef void sp_callback(void *);
 
-struct sp_task_state {
-    struct starpu_profiling_task_info info; /* not in use if the state is in the table */
-    const void *mark;
-
-    /* Taken at submission, since the codelet and the handles may be gone by the callback. */
-    uint32_t kernel;
-    struct sp_labels labels;
-    uint64_t bytes;
-    sp_callback *replaced; /* the program's value of the hooked field */
-    sp_callback *callback; /* what StarPU would have called: that, or the codelet's */
-
-    struct sp_traced_task *traced; /* behind this struct, or NULL */
-
-    int64_t counted_end; /* of the last execution that was counted */
-    bool recorded;       /* that one is in the trace */
-
-    /* On 1.3, for a task that is submitted again while the callback of its last run is still to come. */
-    atomic_flag lock;
-    unsigned awaited_callbacks, late_callbacks;
-    sp_callback *late_callback;
+enum sp_task_phase {
+    SP_PHASE_DECLARED, /* a dependency names it, and it is not submitted yet */
+    SP_PHASE_SUBMITTED,
+    SP_PHASE_STARTED
 };
 
-/* NULL if the task has none. */
-struct sp_task_state *sp_task_state_of(const struct starpu_task *task);
+#define SP_INLINE_ACCESSES 5
 
-/* For a task that has none. NULL without memory. */
-struct sp_task_state *sp_task_state_add(struct starpu_task *task);
+struct sp_task_state {
+    /* Taken at the submission: a program may reuse the text of a name once that has returned. */
+    alignas(SP_CACHE_LINE) uint32_t kernel;
+    uint32_t name;
+    struct sp_labels labels;
+    uint64_t bytes;
+    union {
+        sp_callback *replaced; /* the program's callback, while ours stands in its place */
+        struct sp_task_state *next_free;
+    };
+    _Atomic uint8_t phase;
+    bool is_wrapped;
+    atomic_bool has_ended;
+    bool is_internal; /* StarPU's own, at whose end it calls no hook */
+    bool reduces;
+
+    /* For the trace. */
+    bool has_run, follows_itself;
+    bool blocks_submitter; /* it is synchronous, and no stand-in will see its submission return */
+    uint32_t thread, access_count;
+    uint64_t identity, submitter;
+    int64_t submit, ready;
+    uint64_t *more_accesses; /* on the heap, in place of `accesses` */
+    uint64_t accesses[SP_INLINE_ACCESSES];
+};
+
+extern struct sp_address_map sp_task_states;
+
+/* NULL if the address has none. It may be that of an earlier task, unless this one has been submitted. */
+static inline struct sp_task_state *sp_task_state_at(const struct starpu_task *task)
+{
+    sp_slot *slot = sp_address_find(&sp_task_states, task);
+    return slot ? atomic_load_explicit(slot, memory_order_acquire) : NULL;
+}
+
+/* Gives the task an empty state, in place of any that its address has. NULL without memory. */
+struct sp_task_state *sp_task_state_renew(const struct starpu_task *task);
+
+void sp_task_state_drop(const struct starpu_task *task);
+
+/* In trace mode, around the choice between keeping and renewing a state: any thread may declare a dependency.
+ */
+void sp_task_state_lock(const struct starpu_task *task);
+void sp_task_state_unlock(const struct starpu_task *task);
+
+static inline const uint64_t *sp_task_accesses(const struct sp_task_state *state)
+{
+    return state->more_accesses ? state->more_accesses : state->accesses;
+}
 
 #endif

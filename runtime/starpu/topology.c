@@ -39,13 +39,13 @@ static int index_around(hwloc_topology_t topology, hwloc_const_cpuset_t set, hwl
     return -1;
 }
 
-void sp_topology_place(struct sp_worker *worker)
+void sp_topology_place(struct sp_worker_clock *worker, int id)
 {
     worker->core = worker->package = worker->numa_node = -1;
     if (sp_starpu_number("STARPU_WORKERS_NOBIND", 0) > 0)
         return;
     hwloc_topology_t topology = sp_real.get_hwloc_topology();
-    hwloc_cpuset_t set = sp_real.worker_get_hwloc_cpuset(worker->id);
+    hwloc_cpuset_t set = sp_real.worker_get_hwloc_cpuset(id);
     if (set && !hwloc_bitmap_iszero(set)) {
         worker->core = index_around(topology, set, HWLOC_OBJ_CORE);
         worker->package = index_around(topology, set, HWLOC_OBJ_PACKAGE);

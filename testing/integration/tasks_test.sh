@@ -125,10 +125,9 @@ test_a_run_with_no_task_says_so() {
     lacks err '^Kernels'
 }
 
-test_tasks_that_dodge_the_hook_are_reported() {
-    profile plain_solver dodging_tasks
-    holds 'kernel("work").count == 2'
-    has err 'starprof did not see: 3 '
+test_a_kernel_that_removes_its_callbacks_still_counts() {
+    profile plain_solver removed_callbacks
+    holds 'kernel("work").count == 2 and kernel("remover").count == 3'
 }
 
 test_workers_show_their_place_and_a_shared_core() {

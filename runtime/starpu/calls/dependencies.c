@@ -1,83 +1,100 @@
 /* Dependencies that the program declares, between tasks and between tags. */
-#include "starpu/trace_tasks.h"
+#include "starpu/lifecycle.h"
+#include "starpu/tasks.h"
+#include "starpu/trace.h"
 
 #include <stdarg.h>
 
-static void record_dependencies(enum sp_record_type type, uint64_t subject, const uint64_t *keys,
-                                unsigned count)
-{
-    sp_recorder_add(&(struct sp_record){
-        .type = type, .count = count, .keys = keys, .depend = {sp_clock_ns(), (int64_t)subject}});
-}
-
-/* 0 if the task has no state: it was submitted unseen, or memory ran out. */
-static uint64_t declared_identity(struct starpu_task *task)
-{
-    struct sp_traced_task *traced = task ? sp_traced_task_of(task, true) : NULL;
-    if (!traced) {
-        sp_recorder_add_gap(SP_GAP_MEMORY);
-        return 0;
-    }
-    traced->declared = true;
-    return traced->identity;
-}
+/* A list of arguments cannot be passed on. As an array it takes no more of the stack than it does already. */
+// NOLINTBEGIN(bugprone-macro-parentheses)
+#define TAKE_ARGUMENTS(type, array, count)                                                                   \
+    type *array = __builtin_alloca(((count) + 1) * sizeof *array);                                           \
+    va_list arguments;                                                                                       \
+    va_start(arguments, count);                                                                              \
+    for (unsigned i = 0; i < (count); i++)                                                                   \
+        array[i] = va_arg(arguments, type);                                                                  \
+    va_end(arguments)
+// NOLINTEND(bugprone-macro-parentheses)
 
 static void record_task_dependencies(struct starpu_task *task, unsigned count, struct starpu_task **others)
 {
-    uint64_t identity = declared_identity(task), identities[32];
+    uint64_t identity = sp_trace_identity(task), identities[32];
     for (unsigned i = 0; i < count; i++) {
         unsigned at = i % SP_LENGTH(identities);
-        identities[at] = declared_identity(others[i]);
+        identities[at] = sp_trace_identity(others[i]);
         /* StarPU holds a regenerated task back until those that depend on it have run. */
         if (identities[at] && others[i]->regenerate)
-            record_dependencies(SP_RECORD_TASK_DEPEND, identities[at], &identity, 1);
+            sp_trace_depend(SP_RECORD_TASK_DEPEND, identities[at], &identity, 1);
         if (at + 1 == SP_LENGTH(identities) || i + 1 == count)
-            record_dependencies(SP_RECORD_TASK_DEPEND, identity, identities, at + 1);
+            sp_trace_depend(SP_RECORD_TASK_DEPEND, identity, identities, at + 1);
     }
 }
 
-/* starpu_task_declare_deps and STARPU_TASK_DEPS_ARRAY come here too. */
-void starpu_task_declare_deps_array(struct starpu_task *task, unsigned ndeps,
-                                    struct starpu_task *task_array[])
+SP_STAND_IN(void, starpu_task_declare_deps_array, struct starpu_task *task, unsigned count,
+            struct starpu_task **others)
 {
-    sp_real_find();
-    if (sp_starpu_is_traced() && ndeps)
-        record_task_dependencies(task, ndeps, task_array);
-    sp_real.task_declare_deps_array(task, ndeps, task_array);
+    sp_starpu_reaches_stand_ins();
+    if (sp_starpu_is_traced() && count)
+        record_task_dependencies(task, count, others);
+    SP_NEXT(starpu_task_declare_deps_array)(task, count, others);
 }
 
-void starpu_task_end_dep_add(struct starpu_task *t, int nb_deps)
+SP_STAND_IN(void, starpu_task_declare_deps, struct starpu_task *task, unsigned count, ...)
 {
-    sp_real_find();
-    if (sp_starpu_is_traced() && nb_deps)
+    TAKE_ARGUMENTS(struct starpu_task *, others, count);
+    sp_stand_in_starpu_task_declare_deps_array(task, count, others);
+}
+
+static void note_end_dependencies(bool any)
+{
+    if (any && sp_starpu_is_traced())
         sp_recorder_add_gap(SP_GAP_END_DEPENDENCIES);
-    sp_real.task_end_dep_add(t, nb_deps);
 }
 
-void starpu_tag_declare_deps_array(starpu_tag_t id, unsigned ndeps, starpu_tag_t *array)
+SP_STAND_IN(void, starpu_task_end_dep_add, struct starpu_task *task, int count)
 {
-    sp_real_find();
-    if (sp_starpu_is_traced() && ndeps)
-        record_dependencies(SP_RECORD_TAG_DEPEND, id, array, ndeps);
-    sp_real.tag_declare_deps_array(id, ndeps, array);
+    note_end_dependencies(count);
+    SP_NEXT(starpu_task_end_dep_add)(task, count);
 }
 
-/* A list of arguments cannot be passed on. The array takes no more of the stack than they do. */
-void starpu_tag_declare_deps(starpu_tag_t id, unsigned ndeps, ...)
+SP_STAND_IN(void, starpu_task_declare_end_deps_array, struct starpu_task *task, unsigned count,
+            struct starpu_task **others)
 {
-    starpu_tag_t *tags = __builtin_alloca((ndeps + 1) * sizeof *tags);
-    va_list arguments;
-    va_start(arguments, ndeps);
-    for (unsigned i = 0; i < ndeps; i++)
-        tags[i] = va_arg(arguments, starpu_tag_t);
-    va_end(arguments);
-    starpu_tag_declare_deps_array(id, ndeps, tags);
+    note_end_dependencies(count);
+    SP_NEXT(starpu_task_declare_end_deps_array)(task, count, others);
+}
+
+SP_STAND_IN(void, starpu_task_declare_end_deps, struct starpu_task *task, unsigned count, ...)
+{
+    TAKE_ARGUMENTS(struct starpu_task *, others, count);
+    sp_stand_in_starpu_task_declare_end_deps_array(task, count, others);
+}
+
+SP_STAND_IN(void, starpu_tag_declare_deps_array, starpu_tag_t tag, unsigned count, starpu_tag_t *others)
+{
+    if (sp_starpu_is_traced() && count)
+        sp_trace_depend(SP_RECORD_TAG_DEPEND, tag, others, count);
+    SP_NEXT(starpu_tag_declare_deps_array)(tag, count, others);
+}
+
+SP_STAND_IN(void, starpu_tag_declare_deps, starpu_tag_t tag, unsigned count, ...)
+{
+    TAKE_ARGUMENTS(starpu_tag_t, others, count);
+    sp_stand_in_starpu_tag_declare_deps_array(tag, count, others);
+}
+
+/* Where StarPU's own declaration reaches its stand-in too, the graph drops the repeated edges. */
+SP_STAND_IN(void, starpu_create_sync_task, starpu_tag_t tag, unsigned count, starpu_tag_t *others,
+            void (*callback)(void *), void *argument)
+{
+    if (sp_starpu_is_traced() && count)
+        sp_trace_depend(SP_RECORD_TAG_DEPEND, tag, others, count);
+    SP_NEXT(starpu_create_sync_task)(tag, count, others, callback, argument);
 }
 
 /* It stands in the trace as a control task. */
 static void record_notification(starpu_tag_t tag)
 {
-    sp_real_find();
     if (!sp_starpu_is_traced())
         return;
     int64_t now = sp_clock_ns();
@@ -88,28 +105,36 @@ static void record_notification(starpu_tag_t tag)
                                                  .iteration = -1,
                                                  .region = -1,
                                                  .thread = sp_recorder_thread(),
-                                                 .submitter = (int64_t)sp_trace_current_identity(),
+                                                 .submitter = (int64_t)sp_current_identity(),
                                                  .tag = (int64_t)tag,
                                                  .flags = SP_TASK_CONTROL | SP_TASK_ENDS_TAG}});
 }
 
-void starpu_tag_notify_from_apps(starpu_tag_t id)
+SP_STAND_IN(void, starpu_tag_notify_from_apps, starpu_tag_t tag)
 {
-    record_notification(id);
-    sp_real.tag_notify_from_apps(id);
+    record_notification(tag);
+    SP_NEXT(starpu_tag_notify_from_apps)(tag);
 }
 
-void starpu_tag_notify_restart_from_apps(starpu_tag_t id)
+SP_STAND_IN(void, starpu_tag_notify_restart_from_apps, starpu_tag_t tag)
 {
-    record_notification(id);
-    sp_real.tag_notify_restart_from_apps(id);
+    record_notification(tag);
+    SP_NEXT(starpu_tag_notify_restart_from_apps)(tag);
 }
 
-void starpu_tag_remove(starpu_tag_t id)
+SP_STAND_IN(void, starpu_tag_remove, starpu_tag_t tag)
 {
-    sp_real_find();
     if (sp_starpu_is_traced())
         sp_recorder_add(&(struct sp_record){
-            .type = SP_RECORD_TAG_REMOVE, .count = 1, .keys = &id, .instant = sp_clock_ns()});
-    sp_real.tag_remove(id);
+            .type = SP_RECORD_TAG_REMOVE, .count = 1, .keys = &tag, .instant = sp_clock_ns()});
+    SP_NEXT(starpu_tag_remove)(tag);
 }
+
+#if SP_STARPU_MASTER
+SP_STAND_IN(void, starpu_tag_clear, void)
+{
+    if (sp_starpu_is_traced())
+        sp_recorder_add(&(struct sp_record){.type = SP_RECORD_RESTART, .instant = sp_clock_ns()});
+    SP_NEXT(starpu_tag_clear)();
+}
+#endif

@@ -1,30 +1,6 @@
-/* The program's blocking calls, which a replay of the trace needs. */
-#include "starpu/trace_tasks.h"
-
-static SP_THREAD_LOCAL bool waiting;
-
-int64_t sp_trace_wait_begin(void)
-{
-    sp_real_find();
-    if (!sp_starpu_is_traced() || waiting || sp_real.worker_get_id() >= 0)
-        return 0;
-    waiting = true;
-    return sp_clock_ns();
-}
-
-bool sp_trace_wait_leave(int64_t begin)
-{
-    if (begin)
-        waiting = false;
-    return begin;
-}
-
-void sp_trace_wait_end(int64_t begin, enum sp_wait_kind kind, uint32_t limit, const uint64_t *keys,
-                       uint32_t count)
-{
-    if (sp_trace_wait_leave(begin))
-        sp_recorder_add_wait(kind, begin, limit, keys, count);
-}
+/* The program's blocking calls, which a replay of the trace needs. Those on data are in handles.c and
+ * acquisitions.c. */
+#include "starpu/trace.h"
 
 static int waited(int status, int64_t begin, enum sp_wait_kind kind, uint32_t limit)
 {
@@ -32,65 +8,72 @@ static int waited(int status, int64_t begin, enum sp_wait_kind kind, uint32_t li
     return status;
 }
 
-int starpu_task_wait_for_all(void)
+SP_STAND_IN(int, starpu_task_wait_for_all, void)
 {
     int64_t begin = sp_trace_wait_begin();
-    return waited(sp_real.task_wait_for_all(), begin, SP_WAIT_ALL, 0);
+    return waited(SP_NEXT(starpu_task_wait_for_all)(), begin, SP_WAIT_ALL, 0);
 }
 
-int starpu_task_wait_for_all_in_ctx(unsigned sched_ctx_id)
+SP_STAND_IN(int, starpu_task_wait_for_all_in_ctx, unsigned context)
 {
     int64_t begin = sp_trace_wait_begin();
-    return waited(sp_real.task_wait_for_all_in_ctx(sched_ctx_id), begin, SP_WAIT_ALL, 0);
+    return waited(SP_NEXT(starpu_task_wait_for_all_in_ctx)(context), begin, SP_WAIT_ALL, 0);
 }
 
-int starpu_task_wait_for_no_ready(void)
+SP_STAND_IN(int, starpu_task_wait_for_no_ready, void)
 {
     int64_t begin = sp_trace_wait_begin();
-    return waited(sp_real.task_wait_for_no_ready(), begin, SP_WAIT_ALL, 0);
+    return waited(SP_NEXT(starpu_task_wait_for_no_ready)(), begin, SP_WAIT_ALL, 0);
 }
 
-int starpu_task_wait_for_n_submitted(unsigned n)
+SP_STAND_IN(int, starpu_task_wait_for_n_submitted, unsigned limit)
 {
     int64_t begin = sp_trace_wait_begin();
-    return waited(sp_real.task_wait_for_n_submitted(n), begin, SP_WAIT_THROTTLE, n);
+    return waited(SP_NEXT(starpu_task_wait_for_n_submitted)(limit), begin, SP_WAIT_THROTTLE, limit);
 }
 
-int starpu_task_wait_for_n_submitted_in_ctx(unsigned sched_ctx_id, unsigned n)
+SP_STAND_IN(int, starpu_task_wait_for_n_submitted_in_ctx, unsigned context, unsigned limit)
 {
     int64_t begin = sp_trace_wait_begin();
-    return waited(sp_real.task_wait_for_n_submitted_in_ctx(sched_ctx_id, n), begin, SP_WAIT_THROTTLE, n);
+    return waited(SP_NEXT(starpu_task_wait_for_n_submitted_in_ctx)(context, limit), begin, SP_WAIT_THROTTLE,
+                  limit);
 }
 
-int starpu_task_wait(struct starpu_task *task)
+SP_STAND_IN(int, starpu_task_wait, struct starpu_task *task)
 {
     int64_t begin = sp_trace_wait_begin();
-    const struct sp_traced_task *traced = begin && task ? sp_traced_task_of(task, true) : NULL;
-    uint64_t identity = traced ? traced->identity : 0;
-    int status = sp_real.task_wait(task);
+    uint64_t identity = begin && task ? sp_trace_identity(task) : 0;
+    int status = SP_NEXT(starpu_task_wait)(task);
     sp_trace_wait_end(begin, SP_WAIT_TASK, 0, &identity, identity != 0);
     return status;
 }
 
-/* starpu_tag_wait comes here too. */
-int starpu_tag_wait_array(unsigned ntags, starpu_tag_t *id)
+SP_STAND_IN(int, starpu_task_wait_array, struct starpu_task **tasks, unsigned count)
 {
     int64_t begin = sp_trace_wait_begin();
-    int status = sp_real.tag_wait_array(ntags, id);
-    sp_trace_wait_end(begin, SP_WAIT_TAG, 0, id, ntags);
+    uint64_t *identities = begin ? calloc((size_t)count + 1, sizeof *identities) : NULL;
+    for (unsigned i = 0; identities && i < count; i++)
+        identities[i] = sp_trace_identity(tasks[i]);
+    if (begin && !identities)
+        sp_recorder_add_gap(SP_GAP_MEMORY);
+    int status = SP_NEXT(starpu_task_wait_array)(tasks, count);
+    sp_trace_wait_end(begin, SP_WAIT_TASK, 0, identities, identities ? count : 0);
+    free(identities);
     return status;
 }
 
-void starpu_data_unregister(starpu_data_handle_t handle)
+SP_STAND_IN(int, starpu_tag_wait, starpu_tag_t tag)
 {
     int64_t begin = sp_trace_wait_begin();
-    sp_real.data_unregister(handle);
-    sp_trace_wait_end(begin, SP_WAIT_UNREGISTER, 0, &(uint64_t){(uintptr_t)handle}, 1);
+    int status = SP_NEXT(starpu_tag_wait)(tag);
+    sp_trace_wait_end(begin, SP_WAIT_TAG, 0, &tag, 1);
+    return status;
 }
 
-void starpu_data_unregister_no_coherency(starpu_data_handle_t handle)
+SP_STAND_IN(int, starpu_tag_wait_array, unsigned count, starpu_tag_t *tags)
 {
     int64_t begin = sp_trace_wait_begin();
-    sp_real.data_unregister_no_coherency(handle);
-    sp_trace_wait_end(begin, SP_WAIT_UNREGISTER, 0, &(uint64_t){(uintptr_t)handle}, 1);
+    int status = SP_NEXT(starpu_tag_wait_array)(count, tags);
+    sp_trace_wait_end(begin, SP_WAIT_TAG, 0, tags, count);
+    return status;
 }

@@ -383,16 +383,16 @@ static void replace_callbacks(void **buffers, void *argument)
 #endif
 }
 
-static void dodging_tasks(void)
+static void removed_callbacks(void)
 {
-    static struct starpu_codelet dodger = CODELET("dodger", replace_callbacks);
+    static struct starpu_codelet remover = CODELET("remover", replace_callbacks);
     start_starpu();
-    submit(&dodger, 3, 0);
+    submit(&remover, 3, 0);
     submit(&work, 2, 10);
     stop_starpu();
 }
 
 SCENARIOS(SCENARIO(few), SCENARIO(known_times), SCENARIO(names), SCENARIO(callbacks), SCENARIO(parallel),
           SCENARIO(direct_iterations), SCENARIO(twice), SCENARIO(no_shutdown), SCENARIO(shutdown_at_exit),
-          SCENARIO(forks), SCENARIO(both_busy), SCENARIO(no_tasks), SCENARIO(dodging_tasks),
+          SCENARIO(forks), SCENARIO(both_busy), SCENARIO(no_tasks), SCENARIO(removed_callbacks),
           SCENARIO(own_profiling_info))

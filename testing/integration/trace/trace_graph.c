@@ -153,7 +153,7 @@ static void print_facts(const struct sp_run *run)
     printf("complete %d edges_known %d\n", trace->complete, trace->edges_known);
     for (uint32_t i = 0; i < trace->tasks.count; i++) {
         const struct sp_task *task = &trace->tasks.items[i];
-        printf("%s %s by %s in %s time %" PRId64 " after %u flops %.0f bytes %" PRIu64 "\n",
+        printf("%s %s by %s in %s time %" PRId64 " after %" PRId64 " flops %.0f bytes %" PRIu64 "\n",
                tasks[task->kind], label(i), label(task->submitter),
                task->region == SP_NONE ? "-" : run->profile.timers[SP_REGION].items[task->region].name,
                task->end - task->start, task->after, task->flops, task->bytes);

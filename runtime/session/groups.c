@@ -1,4 +1,4 @@
-#include "collect/groups.h"
+#include "session/groups.h"
 
 #include "collect/switch.h"
 #include "model/totals.h"

@@ -1,6 +1,6 @@
 /* Groups of regions. They cost nothing while measuring: a snapshot sums them from its tree of regions. */
-#ifndef SP_COLLECT_GROUPS_H
-#define SP_COLLECT_GROUPS_H
+#ifndef SP_SESSION_GROUPS_H
+#define SP_SESSION_GROUPS_H
 
 #include "model/profile.h"
 

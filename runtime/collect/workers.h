@@ -1,0 +1,67 @@
+/*
+ * Where each worker's time goes, by our own clock. A worker's clock changes inside the gate of the thread
+ * that drives it.
+ */
+#ifndef SP_COLLECT_WORKERS_H
+#define SP_COLLECT_WORKERS_H
+
+#include "collect/recorder.h"
+#include "collect/tasks.h"
+#include "collect/window.h"
+
+/* StarPU's own work between two tasks, which the report shows as what is left of the total. */
+#define SP_WORKER_OTHER SP_WORKER_STATES
+
+struct sp_worker_clock {
+    alignas(SP_CACHE_LINE) enum sp_worker_state state;
+    int64_t since;
+    int64_t time[SP_WORKER_OTHER + 1]; /* inside windows */
+    _Atomic uint64_t started;          /* tasks, also outside windows */
+
+    bool leads; /* it runs `task` or its callback, and is not merely in its team */
+    struct sp_measured_task task;
+
+    /* The task's record waits for the time that follows the kernel. */
+    bool holds_record;
+    int64_t active_until; /* the last sign that the worker is still releasing the task's successors */
+    struct sp_record record;
+
+    _Atomic int64_t lent; /* asleep inside windows, while a parallel task had its core */
+    char name[128], kind[32];
+    int core, package, numa_node;
+};
+
+/* By the workers' ids. They outlive StarPU, which may start again. */
+extern struct sp_worker_clock *sp_worker_clocks;
+
+/* Under the session's lock: this many workers run from now on. Gives 0 or -ENOMEM, which 0 workers never
+ * give. */
+int sp_workers_run(int count);
+
+uint64_t sp_workers_started_tasks(void);
+
+/* Counts the time so far as the state that ends. `now` may lie before the last catching up, which it
+ * corrects. */
+static inline void sp_worker_enter(struct sp_worker_clock *clock, enum sp_worker_state state, int64_t now)
+{
+    if (sp_windows.is_open) {
+        now = now > sp_windows.opened ? now : sp_windows.opened;
+        clock->time[clock->state] += now - clock->since;
+    }
+    clock->since = now;
+    clock->state = state;
+}
+
+/* Adds the record that the worker holds to the trace. */
+void sp_worker_release_record(struct sp_worker_clock *clock, int64_t now);
+
+/* The rest is for frozen threads. */
+void sp_workers_catch_up(int64_t now);
+void sp_workers_release_records(bool also_in_callbacks);
+void sp_workers_forget(void);
+void sp_workers_describe(struct sp_profile *profile, int rank);
+
+/* Adds the tasks whose kernel or callback is running, and gives their number. */
+int sp_workers_describe_running(struct sp_profile *profile, int rank);
+
+#endif
