@@ -20,7 +20,7 @@ const struct pair pairs[] = {
      FOUR "traced shapes dense"},
     {"dense-slow-panel", NOTHING, "dependencies",
      FOUR "traced shapes dense potrf=30000",
-     FOUR "traced shapes dense potrf=7500"},
+     FOUR "traced shapes dense potrf=30000 split=4"},
     {"dense-throttle", NOTHING, "throttle",
      LIMIT(1, 0) "traced shapes dense compute unit=400",
      "traced shapes dense compute unit=400"},
@@ -29,7 +29,7 @@ const struct pair pairs[] = {
      DPOTRF "-b 384"},
     {"sparse-small-tasks", NOTHING, "runtime",
      "traced shapes sparse compute size=2000 pieces=300",
-     "traced shapes sparse compute size=2000 pieces=3"},
+     "traced shapes sparse compute size=2000 pieces=$(((300 + merge - 1) / merge))"},
     {"sparse-pinned", NOTHING, "scheduling",
      "traced shapes sparse compute mapped",
      "traced shapes sparse compute"},
@@ -63,12 +63,12 @@ const struct pair pairs[] = {
     {"debian-lu-one-core", EXAMPLES, "shared_cores",
      ONE_CORE LU,
      LU},
-    {"debian-dgemm-one-block", EXAMPLES, "dependencies",
+    {"debian-dgemm-one-block", EXAMPLES, "tail",
      DGEMM "-nblocks 1",
      DGEMM "-nblocks 2"},
     {"debian-cg-small-blocks", EXAMPLES, "runtime",
      CG "-nblocks 32",
-     CG "-nblocks 4"},
+     CG "-nblocks $((merge > 16 ? 4 : merge > 4 ? 8 : 16))"}, /* half the blocks merge four tasks */
     {0}};
 
 const struct forecast forecasts[] = {

@@ -9,7 +9,8 @@ enum part {
     EXAMPLES /* Debian's starpu-examples, in $examples, and a build on the StarPU that they are linked to */
 };
 
-/* A program with one fault, and the same after following the advice. */
+/* A program with one fault, and the same after following the advice. $merge is the number of
+ * tasks that the advice says to make into one. */
 struct pair {
     const char *name;
     enum part needs;

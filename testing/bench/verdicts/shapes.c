@@ -29,14 +29,25 @@ static void end_step(void)
         check(starpu_task_wait_for_all());
 }
 
-/* A tiled Cholesky factorisation. `potrf` is the time of that kernel. */
+/* In `split` tasks that can run at once. The task with no kernel makes the tile's readers wait for them all.
+ */
+static void factorise_diagonal(starpu_data_handle_t tile, long time, long split)
+{
+    static struct starpu_codelet potrf = KERNEL("potrf");
+    static struct starpu_codelet join = {.where = STARPU_NOWHERE, .nbuffers = 1, .modes = {STARPU_RW}};
+    for (long piece = 0; piece < split; piece++)
+        SUBMIT(&potrf, time / split, {tile, split > 1 ? STARPU_R : STARPU_RW});
+    if (split > 1)
+        check(starpu_task_insert(&join, STARPU_RW, tile, 0));
+}
+
+/* A tiled Cholesky factorisation. `potrf` is the time of that kernel, and `split` the tasks that share it. */
 static void dense(void)
 {
     enum {
         TILES = 10
     };
-    static struct starpu_codelet potrf = KERNEL("potrf"), trsm = KERNEL("trsm"), syrk = KERNEL("syrk"),
-                                 gemm = KERNEL("gemm");
+    static struct starpu_codelet trsm = KERNEL("trsm"), syrk = KERNEL("syrk"), gemm = KERNEL("gemm");
     long unit = option("unit", 800);
     starpu_data_handle_t a[TILES][TILES];
     for (int m = 0; m < TILES; m++)
@@ -44,7 +55,7 @@ static void dense(void)
             a[m][n] = new_handle();
     for (int k = 0; k < TILES; k++) {
         priority = 2 * TILES - 2 * k;
-        SUBMIT(&potrf, option("potrf", 3 * unit), {a[k][k], STARPU_RW});
+        factorise_diagonal(a[k][k], option("potrf", 3 * unit), option("split", 1));
         end_step();
         for (int m = k + 1; m < TILES; m++)
             SUBMIT(&trsm, 4 * unit, {a[k][k], STARPU_R}, {a[m][k], STARPU_RW});

@@ -23,6 +23,7 @@ static const char *examples = "";
 
 struct verdict {
     double makespan, gain, executing;
+    long merge;
     char kind[32]; /* of the first finding */
 };
 
@@ -52,10 +53,11 @@ static bool is_to_run(const char *name, enum part part, char **picks)
     return picked && !lack_of(part);
 }
 
-static struct verdict judge_run(const char *name, const char *side, const char *command)
+static struct verdict judge_run(const char *name, const char *side, const char *command, long merge)
 {
-    shell("folder=%s/%s examples='%s' mpirun='" MPIRUN "' mpi_kind='" MPI_KIND "'; . '" COMMANDS "'; %s",
-          name, side, examples, command);
+    shell("merge=%ld folder=%s/%s examples='%s' mpirun='" MPIRUN "' mpi_kind='" MPI_KIND "'; . '" COMMANDS
+          "'; %s",
+          merge, name, side, examples, command);
     shell("starprof report %s/%s --format json", name, side);
     json_t *analysis = json_object_get(answer(), "analysis");
     json_t *finding = json_array_get(json_object_get(analysis, "findings"), 0);
@@ -63,6 +65,10 @@ static struct verdict judge_run(const char *name, const char *side, const char *
     struct verdict verdict = {.makespan = json_number_value(json_object_get(analysis, "makespan_s")),
                               .gain = json_number_value(json_object_get(finding, "cost_s"))};
     verdict.executing = json_number_value(json_object_get(json_object_get(analysis, "time_s"), "executing"));
+    static const char advice[] = "Merge about ";
+    const char *text = json_string_value(json_object_get(finding, "text"));
+    const char *number = text ? strstr(text, advice) : NULL;
+    verdict.merge = number ? strtol(number + strlen(advice), NULL, 10) : 1;
     snprintf(verdict.kind, sizeof verdict.kind, "%s", kind ? kind : "none");
     return verdict;
 }
@@ -73,8 +79,8 @@ static void try_pair(const struct pair *pair, struct score *score)
     size_t named = 0, healthy = 0;
     char instead[48] = "", blamed[48] = "";
     for (size_t round = 0; round < rounds; round++) {
-        struct verdict faulty = judge_run(pair->name, "faulty", pair->faulty);
-        struct verdict cured = judge_run(pair->name, "cured", pair->cured);
+        struct verdict faulty = judge_run(pair->name, "faulty", pair->faulty, 1);
+        struct verdict cured = judge_run(pair->name, "cured", pair->cured, faulty.merge);
         before[round] = faulty.makespan;
         stated[round] = faulty.gain;
         measured[round] = faulty.makespan - cured.makespan;
@@ -103,8 +109,8 @@ static void try_forecast(const struct forecast *forecast, struct score *score)
 {
     double predicted[MOST_ROUNDS], real[MOST_ROUNDS], ratios[MOST_ROUNDS], paces[MOST_ROUNDS];
     for (size_t round = 0; round < rounds; round++) {
-        struct verdict recorded = judge_run(forecast->name, "recorded", forecast->recorded);
-        struct verdict rerun = judge_run(forecast->name, "real", forecast->real);
+        struct verdict recorded = judge_run(forecast->name, "recorded", forecast->recorded, 1);
+        struct verdict rerun = judge_run(forecast->name, "real", forecast->real, 1);
         real[round] = rerun.makespan;
         paces[round] = rerun.executing / recorded.executing;
         shell("starprof predict %s/recorded --workers %d --format json", forecast->name, forecast->workers);
