@@ -34,6 +34,7 @@ int sp_axis_build(struct sp_axis *axis, const struct sp_trace *trace)
     int status = -ENOMEM;
     if (extents) {
         axis->first_window = windows.pieces.count ? sp_cover_begin(&windows, 0) : 0;
+        axis->last_window = windows.pieces.count ? sp_cover_end(&windows, windows.pieces.count - 1) : 0;
         axis->windows = sp_cover_length(&windows);
         measure_extents(extents, &windows, trace);
         /* A rank that all others wait for before their first kernel would otherwise cost nothing. */

@@ -12,7 +12,8 @@ struct sp_axis {
     struct sp_cover stretches;
     int64_t begin, length; /* nanoseconds */
     int64_t windows;       /* the time in which any was open */
-    int64_t first_window;  /* when it opened: a report counts instants from there */
+    int64_t first_window;  /* when the first opened */
+    int64_t last_window;   /* and when the last closed */
 };
 
 /* Gives 0 or -ENOMEM. Free its stretches in either case. */

@@ -73,6 +73,16 @@ static void copy_tasks(struct narrowing *narrowing)
     }
 }
 
+static void copy_roles(struct narrowing *narrowing)
+{
+    SP_EACH (original, narrowing->whole->roles) {
+        __typeof__(*original) role = *original;
+        role.task = narrowing->places[role.task];
+        if (role.task != SP_NONE)
+            APPEND(narrowing, roles, role);
+    }
+}
+
 static void copy_waits(struct narrowing *narrowing)
 {
     SP_EACH (original, narrowing->whole->waits) {
@@ -106,6 +116,15 @@ static void copy_timed_lists(struct narrowing *narrowing)
     SP_EACH (delivery, whole->deliveries)
         if (holds(narrowing->interval, delivery->received))
             APPEND(narrowing, deliveries, *delivery);
+    SP_EACH (original, whole->off_core) {
+        struct sp_off_core reading = *original;
+        if (!clip(narrowing->interval, &reading.begin, &reading.end))
+            continue;
+        if (original->end > original->begin)
+            reading.time = (int64_t)((double)reading.time * (double)(reading.end - reading.begin) /
+                                     (double)(original->end - original->begin));
+        APPEND(narrowing, off_core, reading);
+    }
 }
 
 static void copy_tables(struct narrowing *narrowing, const struct sp_stages *stages)
@@ -113,6 +132,12 @@ static void copy_tables(struct narrowing *narrowing, const struct sp_stages *sta
     const struct sp_trace *whole = narrowing->whole;
     SP_EACH (thread, whole->threads)
         APPEND(narrowing, threads, *thread);
+    SP_EACH (name, whole->names)
+        APPEND(narrowing, names, *name);
+    SP_EACH (team, whole->teams)
+        APPEND(narrowing, teams, *team);
+    SP_EACH (member, whole->members)
+        APPEND(narrowing, members, *member);
     SP_EACH (end, whole->part.stage_ends)
         APPEND(narrowing, part.stage_ends, *end);
     for (size_t i = 0; !whole->part.stage_ends.count && i < stages->count; i++)
@@ -126,13 +151,18 @@ int sp_narrow_trace(struct sp_trace *part, const struct sp_trace *whole, const s
                               .complete = whole->complete,
                               .edges_known = whole->edges_known,
                               .details_known = whole->details_known,
-                              .ranks_linked = whole->ranks_linked};
+                              .ranks_linked = whole->ranks_linked,
+                              .priorities_known = whole->priorities_known,
+                              .marks_known = whole->marks_known,
+                              .waits_missed = whole->waits_missed,
+                              .group_count = whole->group_count};
     struct narrowing narrowing = {part, whole, interval, malloc((whole->tasks.count + 1) * sizeof(uint32_t)),
                                   false};
     if (!narrowing.places)
         return -ENOMEM;
     place_tasks(&narrowing);
     copy_tasks(&narrowing);
+    copy_roles(&narrowing);
     copy_waits(&narrowing);
     copy_timed_lists(&narrowing);
     copy_tables(&narrowing, stages);

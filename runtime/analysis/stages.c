@@ -9,14 +9,14 @@
 
 enum {
     LEAST_SHAPED = 8,    /* tasks, for their number and times to make a shape */
-    MOST_ROUNDS = 4,     /* of joining, each of which finds the loops one level further out */
+    MOST_ROUNDS = 8,     /* of joining, each of which finds the loops one level further out */
     CLOSELY_RANKED = 64, /* more parts than about this many are first joined in one sweep */
 };
 
 /* One burst, or several neighbours. */
 struct part {
     int64_t begin, end;
-    int64_t work;
+    int64_t work, longest_burst;
     size_t tasks, bursts;
     uint64_t kernels; /* a bit for each; with over 64 kernels some share one, and more parts look alike */
     bool deliberate;  /* the program waited or paused before it; else the workers merely caught up */
@@ -80,6 +80,7 @@ static int find_bursts(struct parts *parts, const struct sp_trace *trace)
         struct part *burst = &parts->list.items[sp_cover_seek(&flight, task->submit) - 1];
         burst->end = sp_later(burst->end, task->end);
         burst->work += task->end - task->start;
+        burst->longest_burst = length_of(burst);
         burst->tasks++;
         burst->kernels |= UINT64_C(1) << task->kernel % 64;
     }
@@ -94,6 +95,7 @@ static void join(struct part *into, const struct part *next)
 {
     into->end = next->end;
     into->work += next->work;
+    into->longest_burst = sp_later(into->longest_burst, next->longest_burst);
     into->tasks += next->tasks;
     into->bursts += next->bursts;
     into->kernels |= next->kernels;
@@ -172,13 +174,19 @@ static bool repeats(const struct parts *parts, const struct part *joined, const 
     return sp_map_get(&parts->turns, turn_key(last, next)) == 2;
 }
 
-/* A loop's first or last pass, or a brief stretch of its neighbour's kernels. */
+static bool is_loop(const struct part *part)
+{
+    return 2 * part->longest_burst < length_of(part);
+}
+
+/* A brief stretch of its neighbour's kernels, or some more passes of that one's loop. */
 static bool is_remnant_of(const struct parts *parts, const struct part *part, const struct part *whole)
 {
-    if (part->kernels & ~whole->kernels)
-        return part->kernels & whole->kernels && share_of(parts, part) < BRIEF;
-    return share_of(parts, part) < BRIEF ||
-           (whole->bursts > 1 && length_of(part) <= 2 * (length_of(whole) / (int64_t)whole->bursts));
+    int shared = __builtin_popcountll(part->kernels & whole->kernels);
+    if (share_of(parts, part) < BRIEF)
+        return shared > 0;
+    return 2 * shared > __builtin_popcountll(part->kernels) && is_loop(whole) &&
+           part->longest_burst <= 4 * whole->longest_burst;
 }
 
 static bool completes(const struct parts *parts, const struct part *joined, const struct part *last,

@@ -1,3 +1,4 @@
+#include "base/clock.h"
 #include "report/json.h"
 #include "report/sections/diagnosis.h"
 
@@ -23,9 +24,11 @@ static json_t *findings_of(const struct sp_analysis *analysis)
 {
     json_t *list = json_array();
     SP_EACH (finding, analysis->findings)
-        list = sp_json_append(list, SP_JSON_OBJECT({"kind", json_string(sp_finding_name(finding->kind))},
-                                                   {"cost_s", sp_json_real(finding->cost)},
-                                                   {"text", json_string(finding->sentence)}));
+        list = sp_json_append(
+            list,
+            SP_JSON_OBJECT({"kind", json_string(sp_finding_name(finding->kind))},
+                           {"cost_s", sp_json_real(finding->cost)}, {"text", json_string(finding->sentence)},
+                           {"stage", finding->stage ? json_integer(finding->stage) : json_null()}));
     return list;
 }
 
@@ -50,7 +53,7 @@ static json_t *outliers_of(const struct sp_analysis *analysis, const struct sp_p
             SP_JSON_OBJECT({"kernel", json_string(profile->kernels.items[outlier->kernel].name)},
                            {"time_s", sp_json_real(outlier->time)}, {"usual_s", sp_json_real(outlier->usual)},
                            {"start_s", sp_json_real(outlier->start)}, {"rank", json_integer(worker->rank)},
-                           {"worker", json_integer(worker->id)}));
+                           {"worker", json_integer(worker->id)}, {"task", json_integer(outlier->number)}));
     }
     return list;
 }
@@ -104,10 +107,35 @@ static json_t *regions_of(const struct sp_analysis *analysis, const struct sp_pr
 {
     json_t *list = json_array();
     SP_EACH (total, totals->timers[SP_REGION])
-        if (total->tasks.count)
+        if (total->tasks.count || sp_split_total(&analysis->regions.items[total->index]) > 0)
             list = sp_json_append(
                 list, SP_JSON_OBJECT({"path", sp_json_region_path(profile, total->index)},
                                      {"time_s", split_of(analysis, &analysis->regions.items[total->index])}));
+    return list;
+}
+
+/* The keys that a run and each of its stages have alike. */
+#define VERDICT_MEMBERS(analysis)                                                                            \
+    {"findings", findings_of(analysis)}, {"makespan_s", sp_json_real((analysis)->makespan)},                 \
+        {"critical_path_s", sp_json_real((analysis)->critical_path)},                                        \
+        {"longest_chain", sp_json_count((analysis)->longest_chain)},                                         \
+        {"area_bound_s", sp_json_real((analysis)->area_bound)},                                              \
+        {"parallelism", sp_json_real((analysis)->parallelism)},                                              \
+        {"above_bound", sp_json_real(sp_analysis_above_bound(analysis))},                                    \
+    {                                                                                                        \
+        "time_s", split_of((analysis), &(analysis)->split)                                                   \
+    }
+
+static json_t *stages_of(const struct sp_analysis *analysis)
+{
+    json_t *list = json_array();
+    for (size_t i = 0; i < analysis->stages.count; i++) {
+        const struct sp_stage *stage = &analysis->stages.items[i];
+        list = sp_json_append(list, SP_JSON_OBJECT({"start_s", sp_json_real(sp_seconds(stage->start))},
+                                                   {"end_s", sp_json_real(sp_seconds(stage->end))},
+                                                   {"tasks", sp_json_count(stage->tasks)},
+                                                   VERDICT_MEMBERS(sp_stage_analysis(analysis, i))));
+    }
     return list;
 }
 
@@ -116,14 +144,8 @@ json_t *sp_diagnosis_json(const struct sp_analysis *analysis, const struct sp_pr
     struct sp_totals totals;
     json_t *object = NULL;
     if (!sp_totals_build(&totals, profile, SP_ALL_RANKS))
-        object = SP_JSON_OBJECT({"findings", findings_of(analysis)}, {"caveats", caveats_of(analysis)},
-                                {"makespan_s", sp_json_real(analysis->makespan)},
-                                {"critical_path_s", sp_json_real(analysis->critical_path)},
-                                {"longest_chain", sp_json_count(analysis->longest_chain)},
-                                {"area_bound_s", sp_json_real(analysis->area_bound)},
-                                {"parallelism", sp_json_real(analysis->parallelism)},
-                                {"above_bound", sp_json_real(sp_analysis_above_bound(analysis))},
-                                {"time_s", split_of(analysis, &analysis->split)},
+        object = SP_JSON_OBJECT(VERDICT_MEMBERS(analysis), {"caveats", caveats_of(analysis)},
+                                {"stages", stages_of(analysis)},
                                 {"outliers", outliers_of(analysis, profile, false)},
                                 {"warm_ups", outliers_of(analysis, profile, true)},
                                 {"kernels", kernels_of(analysis, profile, &totals)},

@@ -112,7 +112,7 @@ test_random_runs_lose_no_task() {
 test_a_slow_task_is_marked_and_found_from_its_table() {
     html_sample spike >page.html
     look '(document.querySelector("#table-outliers .link").click(), shownDetails())'
-    holds '[.badges, .Start, .Time] == [["critical path", "outlier"], "50.0 ms", "30.0 ms"]'
+    holds '[.badges, .Start, .Time] == [["critical path", "outlier"], "1.0500 s", "30.0 ms"]'
 }
 
 test_a_trace_with_no_task_says_so() {

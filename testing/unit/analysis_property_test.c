@@ -148,6 +148,16 @@ static enum sp_cause cause_at(const struct synthetic *run, uint32_t worker, int6
     return idle_cause(&run->trace, rank, now);
 }
 
+/* The program has a kernel left to submit. These runs have no stay in a region, so it is in none. */
+static bool holds_back(const struct synthetic *run, uint32_t worker, int64_t now)
+{
+    SP_EACH (task, run->trace.tasks)
+        if (task->kind == SP_TASK_EXECUTED && task->thread == worker / (uint32_t)run->workers &&
+            task->submit > now)
+            return true;
+    return false;
+}
+
 static void check_split(const struct sp_split *found, const int64_t wanted[SP_CAUSES])
 {
     for (int cause = 0; cause < SP_CAUSES; cause++)
@@ -175,6 +185,8 @@ static void every_instant_has_the_cause_that_the_definitions_give(void)
                 seen[cause]++;
                 if (owner && owner->iteration != SP_NONE)
                     iterations[owner->iteration][cause]++;
+                if (cause == SP_SUBMISSION && holds_back(&run, worker, now))
+                    continue;
                 for (uint32_t at = owner ? owner->region : SP_NONE; at != SP_NONE;
                      at = run.profile.timers[SP_REGION].items[at].parent)
                     regions[at][cause]++;

@@ -32,7 +32,7 @@ static void a_chain_idles_all_other_workers(void)
     synthetic_begin(&run, 1, 4);
     for (uint32_t i = 0, last = SP_NONE; i < 40; i++)
         last = ADD_TASK(&run, .kernel = "link", .time = MILLISECOND, NEEDS(last));
-    check_first(&run, SP_FINDING_CHAIN, 30, "40.0 ms in 40 tasks, led by link");
+    check_first(&run, SP_FINDING_CHAIN, 30, "40.0 ms in 40 tasks, 100.0% of it in link");
     CU_ASSERT_EQUAL(run.analysis.findings.count, 1);
     CU_ASSERT_DOUBLE_EQUAL(run.analysis.parallelism, 1, 1e-9);
     synthetic_free(&run);
@@ -45,9 +45,11 @@ static void a_chain_with_interrupted_tasks_is_still_a_chain(void)
     synthetic_begin(&run, 1, 2);
     for (uint32_t i = 0, last = SP_NONE; i < 40; i++)
         last = ADD_TASK(&run, .time = (i % 8 == 4 ? 7 : 1) * MILLISECOND, NEEDS(last));
+    SP_EACH (task, run.trace.tasks)
+        task->flops = 1e6;
     check_first(&run, SP_FINDING_CHAIN, 35, "serial chain");
     REQUIRE(run.analysis.findings.count == 2);
-    NEAR(run.analysis.findings.items[1].cost, 15);
+    NEAR(run.analysis.findings.items[1].cost, 5 * 6);
     synthetic_free(&run);
 }
 
@@ -74,7 +76,7 @@ static void waits_are_not_blamed_on_the_submitter(void)
         add_many(&run, 5, (struct synthetic_task){.time = MILLISECOND});
         synthetic_wait(&run, 0, SP_NONE);
     }
-    check_first(&run, SP_FINDING_WAITS, 19 * 0.75, "starpu_task_wait_for_all");
+    check_first(&run, SP_FINDING_WAITS, 20 * 0.75, "19 times in starpu_task_wait_for_all");
     synthetic_free(&run);
 }
 
@@ -91,7 +93,7 @@ static void late_workers_are_no_fault_where_work_is_short(void)
             else
                 run.clock[0] += 2 * MILLISECOND;
         }
-        check_first(&run, waits ? SP_FINDING_WAITS : SP_FINDING_SUBMITTER, NAN, "cost");
+        check_first(&run, waits ? SP_FINDING_WAITS : SP_FINDING_SUBMITTER, NAN, "Expected gain");
         CU_ASSERT(run.analysis.split.time[SP_SCHEDULING] > 2 * run.analysis.split.time[SP_SUBMISSION]);
         synthetic_free(&run);
     }
@@ -130,10 +132,13 @@ static void each_window_has_its_own_tail_and_late_rank(void)
         for (int64_t i = 0; i < 5; i++) {
             run.clock[0] = run.clock[1] = 100 * i * MILLISECOND;
             ADD_TASK(&run, .time = MILLISECOND);
-            ADD_TASK(&run, .kernel = "long", .rank = ranks - 1, .time = 21 * MILLISECOND);
-            synthetic_wait(&run, 0, SP_NONE);
+            add_many(&run, ranks == 1 ? 1 : 21,
+                     (struct synthetic_task){
+                         .kernel = "more", .rank = ranks - 1, .time = (ranks == 1 ? 21 : 1) * MILLISECOND});
+            for (int rank = 0; rank < ranks; rank++)
+                synthetic_wait(&run, rank, SP_NONE);
         }
-        check_first(&run, ranks == 1 ? SP_FINDING_TAIL : SP_FINDING_RANKS, 50, "cost");
+        check_first(&run, ranks == 1 ? SP_FINDING_TAIL : SP_FINDING_RANKS, 50, "Expected gain");
         synthetic_free(&run);
     }
 }
@@ -143,7 +148,8 @@ static void slow_callbacks_are_not_small_tasks(void)
     struct synthetic run;
     synthetic_begin(&run, 1, 1);
     add_many(&run, 11, (struct synthetic_task){.time = 300 * MICROSECOND, .after = 4000000});
-    check_first(&run, SP_FINDING_GRANULARITY, 40, "slow callbacks");
+    check_first(&run, SP_FINDING_GRANULARITY, NAN, "slow callbacks");
+    CU_ASSERT_DOUBLE_EQUAL(run.analysis.findings.items->cost, 0.040, 0.0002);
     synthetic_free(&run);
 }
 
@@ -187,7 +193,7 @@ static void waiting_for_data_is_transfers(void)
     struct synthetic run;
     synthetic_begin(&run, 1, 1);
     add_many(&run, 11, (struct synthetic_task){.time = MILLISECOND, .before = 2000000, .fetch = 2000000});
-    check_first(&run, SP_FINDING_TRANSFERS, 20, "dmdas");
+    check_first(&run, SP_FINDING_TRANSFERS, 20, "waited for its data");
     synthetic_free(&run);
 }
 

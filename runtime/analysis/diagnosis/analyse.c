@@ -1,8 +1,12 @@
 #include "analysis/diagnosis/steps.h"
+#include "analysis/narrow.h"
 #include "base/clock.h"
 
 #include <math.h>
 #include <stdio.h>
+
+/* A share of the time of all stages. */
+#define BRIEF_STAGE 0.02
 
 const char *const sp_cause_names[SP_CAUSES] = {
     "executing", "runtime", "transfers", "scheduling", "dependencies", "communication", "submission",
@@ -66,81 +70,125 @@ static int make_rows(struct sp_analysis *analysis, const struct sp_profile *prof
     return 0;
 }
 
-/* Nanoseconds that any program may take to register its data and to shut down. */
-#define USUAL_SET_UP_NS 100000000
-
-static int add_caveats(struct sp_analysis *analysis, const struct sp_profile *profile,
-                       const struct sp_trace *trace)
+/* Of the measuring windows, and of the makespan, what lies outside the stages. */
+static int measure_outside(struct sp_analysis *analysis, const struct sp_trace *trace)
 {
-    bool unlinked = profile->ranks.count > 1 && !trace->ranks_linked, any = analysis->task_count;
-    int64_t outside = analysis->schedule.axis.windows - analysis->schedule.axis.length;
-    const struct {
-        bool applies;
-        const char *sentence;
-    } caveats[] = {
-        {!any && trace->complete, "The trace holds no task: none ended inside a measuring window."},
-        {!any && !trace->complete, "The trace holds no task: it ends before the first was saved."},
-        {any && !trace->complete,
-         "The trace is partial: every figure covers only the tasks that it holds, and the "
-         "time of the others counts as idle."},
-        {any && !trace->edges_known,
-         "Some dependencies are not in the trace: the critical path and the longest chain may be longer, and "
-         "the parallelism lower."},
-        {any && unlinked, "Sends are not matched with receives: the critical path, the longest chain and the "
-                          "parallelism rest on the longest path within one rank."},
-        {any && !trace->details_known,
-         "The trace is imported, and has no ready times, runtime costs or waits: a task counts as ready when "
-         "its last dependency ends, and runtime and transfers count as scheduling."},
-        {any && trace->details_known && outside > sp_later(analysis->schedule.axis.length, USUAL_SET_UP_NS),
-         "Most of the wall time lies before the first kernel or after the last, outside the makespan and "
-         "this diagnosis: time the program's own code with regions (starprof_begin)."},
-    };
-    if (sp_array_reserve(&analysis->caveats, SP_LENGTH(caveats)))
-        return -ENOMEM;
-    for (size_t i = 0; i < SP_LENGTH(caveats); i++)
-        if (caveats[i].applies)
-            analysis->caveats.items[analysis->caveats.count++] = caveats[i].sentence;
-    analysis->details_known = trace->details_known;
-    analysis->path_partial = !trace->complete || !trace->edges_known || unlinked;
-    return 0;
+    struct sp_axis *axis = &analysis->schedule.axis;
+    const struct sp_stage *stages = analysis->stages.items;
+    struct sp_cover windows = {0};
+    SP_EACH (window, trace->windows)
+        sp_cover_add(&windows, window->begin, window->end);
+    int status = sp_cover_close(&windows);
+    if (!status) {
+        analysis->before = sp_seconds(sp_cover_until(&windows, stages[0].start));
+        analysis->after =
+            sp_seconds(axis->windows - sp_cover_until(&windows, stages[analysis->stages.count - 1].end));
+    }
+    for (size_t i = 1; i < analysis->stages.count; i++)
+        analysis->gaps[i] = sp_seconds(
+            sp_later(0, sp_axis_place(axis, stages[i].start) - sp_axis_place(axis, stages[i - 1].end)));
+    sp_cover_free(&windows);
+    return status;
 }
 
-int sp_analyse(struct sp_analysis *analysis, const struct sp_profile *profile, const struct sp_trace *trace)
+int sp_measure(struct sp_analysis *analysis, const struct sp_profile *profile, const struct sp_trace *trace)
 {
+    bool unlinked = profile->ranks.count > 1 && !trace->ranks_linked;
     *analysis = (struct sp_analysis){.makespan = NAN,
                                      .critical_path = NAN,
                                      .area_bound = NAN,
                                      .parallelism = NAN,
-                                     .starving_region = SP_NONE};
-    if (sp_schedule_build(&analysis->schedule, profile, trace) || make_rows(analysis, profile) ||
-        add_caveats(analysis, profile, trace))
+                                     .details_known = trace->details_known,
+                                     .path_partial = !trace->complete || !trace->edges_known || unlinked};
+    if (sp_schedule_build(&analysis->schedule, profile, trace) || make_rows(analysis, profile))
         return -ENOMEM;
     if (!analysis->task_count)
-        return 0;
-    if (sp_find_critical_path(analysis, trace) || sp_find_outliers(analysis, profile, trace) ||
-        sp_split_time(analysis, profile, trace))
+        return sp_add_caveats(analysis, profile, trace);
+    if (sp_find_stages(&analysis->stages, trace) || measure_outside(analysis, trace) ||
+        sp_find_critical_path(analysis, trace) || sp_find_outliers(analysis, profile, trace) ||
+        sp_split_time(analysis, profile, trace) || sp_measure_submission(analysis, trace))
         return -ENOMEM;
 
     double executing = analysis->split.time[SP_EXECUTING];
     analysis->makespan = sp_seconds(analysis->schedule.axis.length);
     analysis->area_bound = sp_ratio(executing, (double)analysis->worker_count);
     analysis->parallelism = sp_ratio(executing, analysis->critical_path);
-    return sp_draw_findings(analysis, profile);
+    return sp_add_caveats(analysis, profile, trace);
+}
+
+/* The lists that grow with the tasks, or with the program's regions and iterations. */
+static void free_long_lists(struct sp_analysis *analysis)
+{
+    sp_schedule_free(&analysis->schedule);
+    sp_array_free(&analysis->critical_tasks);
+    sp_array_free(&analysis->iterations);
+    sp_array_free(&analysis->regions);
+    sp_array_free(&analysis->classes);
+    sp_array_free(&analysis->outliers);
+}
+
+bool sp_stage_is_brief(const struct sp_analysis *analysis, size_t place)
+{
+    double lengths[SP_MAX_STAGES] = {0}, all = 0;
+    for (size_t i = 0; i < analysis->stages.count; i++)
+        all += lengths[i] = sp_seconds(analysis->stages.items[i].end - analysis->stages.items[i].start);
+    return lengths[place] < BRIEF_STAGE * all;
+}
+
+/* A stage is analysed just as --stage would have it, so the two agree. */
+static int analyse_stage(struct sp_analysis *analysis, size_t place, const struct sp_profile *profile,
+                         const struct sp_trace *trace)
+{
+    struct sp_analysis *part = &analysis->parts[place];
+    struct sp_trace narrowed;
+    int status =
+        sp_narrow_trace(&narrowed, trace, &analysis->stages, sp_stage_interval(&analysis->stages, place));
+    status = status ? status : sp_measure(part, profile, &narrowed);
+    if (!status && !sp_stage_is_brief(analysis, place))
+        status = sp_draw_findings(part, profile, &narrowed, "stage");
+    free_long_lists(part);
+    sp_trace_free(&narrowed);
+    return status;
+}
+
+int sp_analyse(struct sp_analysis *analysis, const struct sp_profile *profile, const struct sp_trace *trace)
+{
+    int status = sp_measure(analysis, profile, trace);
+    if (status || !analysis->task_count)
+        return status;
+    if (analysis->stages.count == 1) {
+        bool is_stage = trace->part.stage_ends.count > 1;
+        return sp_draw_findings(analysis, profile, trace,
+                                trace->part.cuts_tasks ? "interval"
+                                : is_stage             ? "stage"
+                                                       : "run");
+    }
+    if (!(analysis->parts = calloc(analysis->stages.count, sizeof *analysis->parts)))
+        return -ENOMEM;
+    for (size_t i = 0; !status && i < analysis->stages.count; i++)
+        status = analyse_stage(analysis, i, profile, trace);
+    return status ? status : sp_gather_findings(analysis, profile, trace);
+}
+
+static void free_own(struct sp_analysis *analysis)
+{
+    free_long_lists(analysis);
+    sp_array_free(&analysis->workers);
+    sp_array_free(&analysis->ranks);
+    sp_array_free(&analysis->kernels);
+    SP_EACH (finding, analysis->findings)
+        free(finding->sentence);
+    sp_array_free(&analysis->findings);
+    SP_EACH (caveat, analysis->caveats)
+        free(*caveat);
+    sp_array_free(&analysis->caveats);
 }
 
 void sp_analysis_free(struct sp_analysis *analysis)
 {
-    sp_schedule_free(&analysis->schedule);
-    sp_array_free(&analysis->critical_tasks);
-    sp_array_free(&analysis->workers);
-    sp_array_free(&analysis->ranks);
-    sp_array_free(&analysis->iterations);
-    sp_array_free(&analysis->regions);
-    sp_array_free(&analysis->kernels);
-    sp_array_free(&analysis->classes);
-    sp_array_free(&analysis->outliers);
-    SP_EACH (finding, analysis->findings)
-        free(finding->sentence);
-    sp_array_free(&analysis->findings);
-    sp_array_free(&analysis->caveats);
+    for (size_t i = 0; analysis->parts && i < analysis->stages.count; i++)
+        free_own(&analysis->parts[i]);
+    free(analysis->parts);
+    analysis->parts = NULL;
+    free_own(analysis);
 }

@@ -8,6 +8,9 @@
 #define SP_ANALYSIS_DIAGNOSIS_ANALYSIS_H
 
 #include "analysis/schedule.h"
+#include "analysis/stages.h"
+
+#include <stddef.h>
 
 /* What a worker's time goes to. From SP_SCHEDULING on, the worker is idle. */
 enum sp_cause {
@@ -46,24 +49,30 @@ struct sp_rank_analysis {
     double spawning; /* either, while a running task or its callback had yet to submit one */
     double draining; /* it had submitted the last task of the window */
     double finished; /* the rank's last task of the window had ended */
-    /* The parts of SP_DEPENDENCIES, `blocked` and `draining` during which an outlier ran over its time. */
-    double stalled_dependencies, stalled_blocked, stalled_draining;
+    /* Idle time of any cause, while the program had tasks left to submit. */
+    double idle_in_waits, idle_outside_waits;
     double queued; /* how long its tasks were ready before a worker took them, summed */
-    double pace;   /* the time that its program took, outside waits, to submit its last task */
 };
 
 struct sp_kernel_analysis {
     size_t tasks, outliers, warm_ups;
     double time, median, p99, longest;
+    double overhead; /* the workers' time around its tasks, less their waits for data */
+    double fetch;    /* those waits */
+    double off_core; /* of `time` */
+    bool has_flops;
+    bool small;  /* handling its tasks costs much beside running them, and larger ones would shrink that */
+    bool varies; /* its tasks of one size differ, and nothing tells which are larger: none is an outlier */
     size_t critical_tasks;
     double critical_time;
 };
 
-/* The tasks that should take the same time: of one kernel, data size and kind of worker. */
+/* The tasks that should take the same time: of one stage, kernel, name, size and kind of worker. */
 struct sp_task_class {
     uint32_t kernel;
     const char *kind;
-    uint64_t bytes; /* the largest of the class */
+    uint64_t bytes; /* these two are the largest of the class */
+    double flops;
     struct sp_moments time;
     double median;
     double limit; /* a longer task is an outlier; infinite if the class has too few tasks to tell */
@@ -71,13 +80,35 @@ struct sp_task_class {
 
 struct sp_outlier {
     uint32_t task, kernel, worker;
-    bool warm_up; /* the first call of its kernel on its worker */
-    double start; /* from the start of the first window */
-    double time, usual;
+    uint32_t number; /* the task's, for users */
+    bool warm_up;    /* the first call of its kernel on its worker */
+    bool disturbed;  /* its worker was kept off its core for most of the excess */
+    double start;    /* from the start of the run, as in every export */
+    double time, usual, off_core;
+};
+
+/* Seconds that StarPU needs at most to submit a task, or to run one. */
+#define SP_TASK_HANDLING 25e-6
+
+/* A busy core is taken from a thread for a few milliseconds at a time. */
+#define SP_LONG_PAUSE_NS 20000000
+
+/* How the program submitted its tasks, over all ranks. */
+struct sp_submission {
+    double cost;      /* the program's time outside waits, from one submission to the next, on average */
+    double in_flight; /* the tasks that were submitted and had not ended, on average over the makespan */
+    size_t most_in_flight;
+    double least_task; /* with shorter tasks, that cost alone starves the workers; 0 if it is not StarPU's */
+    double paused;     /* outside waits, in stretches of over SP_LONG_PAUSE_NS */
+    size_t waits[SP_WAIT_THROTTLE + 1]; /* of each kind, with a task submitted after them */
+    double waited[SP_WAIT_THROTTLE + 1];
+    uint32_t limit; /* of the last SP_WAIT_THROTTLE */
+    /* The innermost regions that hold most of the ranks' `starved` and `blocked`, or SP_NONE. */
+    uint32_t starving_region, blocking_region;
 };
 
 enum sp_finding_kind {
-    SP_FINDING_CHAIN, /* from here to SP_FINDING_TAIL, there is too little work to take */
+    SP_FINDING_CHAIN,
     SP_FINDING_SUBMITTER,
     SP_FINDING_WAITS,
     SP_FINDING_TAIL,
@@ -88,6 +119,8 @@ enum sp_finding_kind {
     SP_FINDING_OUTLIERS,
     SP_FINDING_WARM_UP,
     SP_FINDING_SLOW_WORKER,
+    SP_FINDING_SHARED_CORES,
+    SP_FINDING_THROTTLE,
     SP_FINDING_HEALTHY,
     SP_FINDING_KINDS
 };
@@ -98,7 +131,9 @@ const char *sp_finding_name(enum sp_finding_kind kind);
 
 struct sp_finding {
     enum sp_finding_kind kind;
-    double cost;    /* of the makespan: the worker time lost, over the workers */
+    unsigned stage; /* the number of the stage that it is about, or 0 for none in particular */
+    double cost;    /* what the makespan gains without the fault; NAN if no gain can be claimed */
+    double weight;  /* that ranks it: the cost, or else the worker time lost, over the workers */
     char *sentence; /* holds users' names, unescaped */
 };
 
@@ -115,21 +150,44 @@ struct sp_analysis {
     SP_ARRAY(struct sp_rank_analysis) ranks;
     SP_ARRAY(struct sp_split) iterations; /* of that very path */
     SP_ARRAY(struct sp_split) regions;    /* with their sub-regions */
-    uint32_t starving_region;             /* where the program was for most of `starved`, or SP_NONE */
+    struct sp_submission submission;
 
     SP_ARRAY(struct sp_kernel_analysis) kernels;
     SP_ARRAY(struct sp_task_class) classes;
     SP_ARRAY(struct sp_outlier) outliers; /* and warm-ups; the largest excess first */
 
-    SP_ARRAY(struct sp_finding) findings; /* the largest loss first */
-    SP_ARRAY(const char *) caveats;       /* sentences on the figures that rest on missing data */
+    struct sp_stages stages;
+    double before, after;       /* measured time before the makespan's start, and after its end */
+    double gaps[SP_MAX_STAGES]; /* of the makespan, between each stage and the one before it */
+    struct sp_analysis *parts;  /* see sp_stage_analysis */
+
+    SP_ARRAY(struct sp_finding) findings; /* the heaviest first */
+    SP_ARRAY(char *) caveats;             /* sentences on what the figures leave out */
     bool details_known;                   /* the trace's: without it, runtime and transfers count as idle */
     bool path_partial;                    /* the true critical path may be longer */
 };
 
-/* Gives 0 or -ENOMEM; free it in either case. It points into the profile, and outlives the trace. */
+/*
+ * These give 0 or -ENOMEM; free the analysis in either case. It points into the profile, and outlives the
+ * trace. The first only measures. The second also analyses each stage, and replays it to draw findings.
+ */
+int sp_measure(struct sp_analysis *analysis, const struct sp_profile *profile, const struct sp_trace *trace);
 int sp_analyse(struct sp_analysis *analysis, const struct sp_profile *profile, const struct sp_trace *trace);
 void sp_analysis_free(struct sp_analysis *analysis);
+
+/* After sp_analyse: the bounds, the split and the findings of the stage at this place in `stages`. */
+static inline const struct sp_analysis *sp_stage_analysis(const struct sp_analysis *analysis, size_t place)
+{
+    return analysis->parts ? &analysis->parts[place] : analysis;
+}
+
+/* Whether the stage at this place is too short a part of all the stages to be worth a finding. */
+bool sp_stage_is_brief(const struct sp_analysis *analysis, size_t place);
+
+/* The kernel with the largest value of the double at this offset in its row. */
+size_t sp_heaviest_kernel(const struct sp_analysis *analysis, size_t offset);
+#define SP_HEAVIEST_KERNEL(analysis, member)                                                                 \
+    sp_heaviest_kernel((analysis), offsetof(struct sp_kernel_analysis, member))
 
 /* How far the makespan is above the larger of its two bounds, as a share of that bound. */
 double sp_analysis_above_bound(const struct sp_analysis *analysis);

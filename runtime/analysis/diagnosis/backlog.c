@@ -56,10 +56,7 @@ static int add_executed(struct sp_backlog *backlog, struct sp_axis *axis, const 
     sp_cover_add(&backlog->levels[SP_BACKLOG_SUBMITTED], submit, taken);
     sp_cover_add(&backlog->circumstances[SP_SUBMITTING], stretch, submit);
     sp_cover_add(&backlog->circumstances[SP_WORKING], stretch, end);
-    backlog->last_submit = sp_later(backlog->last_submit, submit);
-    if (task->submitter == SP_NONE)
-        backlog->last_own_submit = sp_later(backlog->last_own_submit, submit);
-    else
+    if (task->submitter != SP_NONE)
         sp_cover_add(&backlog->circumstances[SP_SPAWNING],
                      sp_axis_place(axis, trace->tasks.items[task->submitter].start), submit);
     backlog->queued += sp_seconds(taken - ready);
@@ -97,27 +94,86 @@ static void finish_backlogs(struct sp_backlog *backlogs, struct sp_analysis *ana
                             const struct sp_profile *profile, const struct sp_trace *trace)
 {
     struct sp_axis *axis = &analysis->schedule.axis;
-    for (size_t rank = 0; rank < analysis->ranks.count; rank++) {
+    for (size_t rank = 0; rank < analysis->ranks.count; rank++)
         analysis->ranks.items[rank].queued = backlogs[rank].queued;
-        analysis->ranks.items[rank].pace = sp_seconds(backlogs[rank].last_own_submit);
-    }
     SP_EACH (wait, trace->waits) {
         uint32_t rank = sp_rank_place(profile, trace->threads.items[wait->thread].rank);
         if (rank == SP_NONE)
             continue;
         int64_t begin = sp_axis_place(axis, wait->begin), end = sp_axis_place(axis, wait->end);
         sp_cover_add(&backlogs[rank].levels[SP_BACKLOG_WAIT], begin, end);
-        analysis->ranks.items[rank].pace -=
-            sp_seconds(sp_later(0, sp_earlier(end, backlogs[rank].last_own_submit) - begin));
+        sp_cover_add(&backlogs[rank].circumstances[SP_WAITING], begin, end);
     }
-    SP_EACH (outlier, analysis->outliers) {
-        const struct sp_task *task = &trace->tasks.items[outlier->task];
-        uint32_t rank = analysis->schedule.workers.items[outlier->worker].rank;
-        if (rank != SP_NONE)
-            sp_cover_add(&backlogs[rank].circumstances[SP_OVERRUNNING],
-                         sp_axis_place(axis, task->start + (int64_t)(outlier->usual * 1e9)),
-                         sp_axis_place(axis, task->end));
+}
+
+/* For each rank, the thread of the program that submitted the most tasks, or SP_NONE. NULL without memory. */
+static uint32_t *find_programs(const struct sp_profile *profile, const struct sp_trace *trace)
+{
+    size_t *submitted = calloc(trace->threads.count + 1, sizeof *submitted);
+    uint32_t *programs = submitted ? calloc(profile->ranks.count + 1, sizeof *programs) : NULL;
+    for (size_t rank = 0; programs && rank < profile->ranks.count; rank++)
+        programs[rank] = SP_NONE;
+    for (size_t i = 0; programs && i < trace->tasks.count; i++)
+        submitted[trace->tasks.items[i].thread]++;
+    for (uint32_t i = 0; programs && i < trace->threads.count; i++) {
+        uint32_t rank = sp_rank_place(profile, trace->threads.items[i].rank);
+        if (rank != SP_NONE && trace->threads.items[i].worker == SP_NONE &&
+            (programs[rank] == SP_NONE || submitted[i] > submitted[programs[rank]]))
+            programs[rank] = i;
     }
+    free(submitted);
+    return programs;
+}
+
+/*
+ * A turn's key is twice its place, and one more where a region begins. Its value is the rank, and one more
+ * than the region that the program is in from there on.
+ */
+static int follow_turns(struct sp_backlog *backlogs, const struct sp_pair *turns, size_t count, size_t ranks)
+{
+    struct sp_pair *last = calloc(ranks + 1, sizeof *last);
+    int status = last ? 0 : -ENOMEM;
+    for (size_t i = 0; !status && i < count; i++) {
+        size_t rank = (size_t)(turns[i].value >> 32);
+        int64_t region = (uint32_t)turns[i].value;
+        /* At one place the innermost region begins last, and the outermost ends last. Parents stand first. */
+        if (last[rank].key == turns[i].key)
+            region =
+                turns[i].key % 2 ? sp_later(region, last[rank].value) : sp_earlier(region, last[rank].value);
+        struct sp_era *stay = sp_array_push(&backlogs[rank].stays);
+        if (stay)
+            *stay = (struct sp_era){turns[i].key / 2, SP_NONE, (uint32_t)last[rank].value - 1};
+        last[rank] = (struct sp_pair){turns[i].key, region};
+        status = stay ? 0 : -ENOMEM;
+    }
+    free(last);
+    return status;
+}
+
+static int add_stays(struct sp_backlog *backlogs, struct sp_axis *axis, const struct sp_profile *profile,
+                     const struct sp_trace *trace)
+{
+    if (!trace->spans.count)
+        return 0;
+    uint32_t *programs = find_programs(profile, trace);
+    struct sp_pair *turns = calloc(2 * trace->spans.count, sizeof *turns);
+    size_t count = 0;
+    int status = programs && turns ? 0 : -ENOMEM;
+    for (size_t i = 0; !status && i < trace->spans.count; i++) {
+        const struct sp_span *span = &trace->spans.items[i];
+        uint32_t rank = sp_rank_place(profile, trace->threads.items[span->thread].rank);
+        int64_t begin = sp_axis_place(axis, span->begin), end = sp_axis_place(axis, span->end);
+        if (span->kind != SP_REGION || rank == SP_NONE || programs[rank] != span->thread || begin >= end)
+            continue;
+        uint32_t parent = profile->timers[SP_REGION].items[span->timer].parent;
+        turns[count++] = (struct sp_pair){2 * begin + 1, (int64_t)sp_map_pair(rank, span->timer + 1)};
+        turns[count++] = (struct sp_pair){2 * end, (int64_t)sp_map_pair(rank, parent + 1)};
+    }
+    status = status ? status : sp_sort_pairs(turns, count);
+    status = status ? status : follow_turns(backlogs, turns, count, profile->ranks.count);
+    free(turns);
+    free(programs);
+    return status;
 }
 
 static int close_backlog(struct sp_backlog *backlog)
@@ -137,6 +193,10 @@ static int close_backlog(struct sp_backlog *backlog)
     for (int which = 0; which < SP_CIRCUMSTANCES; which++)
         if (sp_cover_close(&backlog->circumstances[which]))
             return -ENOMEM;
+    struct sp_era *stay = sp_array_push(&backlog->stays);
+    if (!stay)
+        return -ENOMEM;
+    *stay = (struct sp_era){INT64_MAX, SP_NONE, SP_NONE};
     return extend_era(backlog, INT64_MAX, SP_NONE, SP_NONE);
 }
 
@@ -158,6 +218,7 @@ struct sp_backlog *sp_backlogs_build(struct sp_analysis *analysis, const struct 
     bool failed =
         !backlogs || (messages && !local_ends) || add_tasks(backlogs, analysis, profile, trace, local_ends);
     free(local_ends);
+    failed = failed || add_stays(backlogs, &analysis->schedule.axis, profile, trace);
     if (!failed)
         finish_backlogs(backlogs, analysis, profile, trace);
     for (size_t rank = 0; !failed && rank < analysis->ranks.count; rank++)
@@ -176,6 +237,7 @@ void sp_backlogs_free(struct sp_backlog *backlogs, size_t count)
         for (int which = 0; which < SP_CIRCUMSTANCES; which++)
             sp_cover_free(&backlogs[rank].circumstances[which]);
         sp_array_free(&backlogs[rank].eras);
+        sp_array_free(&backlogs[rank].stays);
     }
     free(backlogs);
 }

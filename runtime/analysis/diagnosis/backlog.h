@@ -16,10 +16,10 @@ enum sp_backlog_level {
 
 /* What else held at an instant, which tells whose fault the idleness was. */
 enum sp_circumstance {
-    SP_OVERRUNNING, /* an outlier was running over its usual time */
-    SP_SPAWNING,    /* a running task, or its callback, had yet to submit one */
-    SP_SUBMITTING,  /* tasks of this measuring window had yet to be submitted */
-    SP_WORKING,     /* or had yet to end */
+    SP_WAITING,    /* the program was inside one of StarPU's waits */
+    SP_SPAWNING,   /* a running task, or its callback, had yet to submit one */
+    SP_SUBMITTING, /* tasks of this measuring window had yet to be submitted */
+    SP_WORKING,    /* or had yet to end */
     SP_CIRCUMSTANCES
 };
 
@@ -32,10 +32,9 @@ struct sp_era {
 struct sp_backlog {
     struct sp_cover levels[SP_BACKLOG_LEVELS]; /* one that would add nothing is empty */
     struct sp_cover circumstances[SP_CIRCUMSTANCES];
-    SP_ARRAY(struct sp_era) eras; /* the last one has no end, iteration or region */
-    int64_t last_submit;
-    int64_t last_own_submit; /* by the program, as opposed to a task */
-    double queued;           /* seconds from ready to taken, summed over the tasks */
+    SP_ARRAY(struct sp_era) eras;  /* the last one has no end, iteration or region */
+    SP_ARRAY(struct sp_era) stays; /* the same for the innermost region that the program was in */
+    double queued;                 /* seconds from ready to taken, summed over the tasks */
 };
 
 /* One for each of the profile's ranks, or NULL without memory. */

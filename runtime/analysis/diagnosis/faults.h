@@ -1,21 +1,102 @@
-/* The worker time that each fault costs, and who is to blame. No second is charged twice. */
+/*
+ * The faults that a finding can blame. Each is one row: how much time it may cost, how to take it out of a
+ * replay, and what to say. findings.c lists the rows, and ranks them by what the replay gains.
+ */
 #ifndef SP_ANALYSIS_DIAGNOSIS_FAULTS_H
 #define SP_ANALYSIS_DIAGNOSIS_FAULTS_H
 
 #include "analysis/diagnosis/analysis.h"
+#include "analysis/replay/prediction.h"
+#include "base/text.h"
+#include "base/units.h"
+#include "model/sharing.h"
 
-struct sp_faults {
-    double time[SP_FINDING_HEALTHY];
-    size_t outliers, warm_ups, slow_workers;
-    const struct sp_outlier *worst_outlier, *worst_warm_up;
-    uint32_t slowest_worker;
-    uint32_t late_rank;        /* that the others wait for, or SP_NONE if all wait alike */
-    bool late_rank_starves;    /* its program submits late, as opposed to having more work */
-    uint32_t busiest_worker;   /* on the rank with the most SP_SCHEDULING, the one that executed longest */
-    uint32_t neglected_worker; /* and the one with the most SP_SCHEDULING */
-    bool uneven;               /* the second executed less than half as long as the first */
+#include <math.h>
+
+/* One stage, measured. */
+struct sp_evidence {
+    const struct sp_analysis *analysis;
+    const struct sp_profile *profile;
+    const struct sp_trace *trace;
+    struct sp_sharing sharing;
+    struct sp_rank_analysis ranks; /* the sum of all */
+    double workers;
 };
 
-void sp_weigh_faults(struct sp_faults *faults, const struct sp_analysis *analysis);
+/* Zeroed where the run shows no sign of the fault. */
+struct sp_loss {
+    double time; /* of workers, where the fault shows. It ranks the fault if there is no replay to trust. */
+    double most; /* that the makespan can gain; a fault that cannot gain much is not replayed */
+};
+
+/* A scenario with room for its lists. Those stay as the run had them until they are asked for. */
+struct sp_remedy {
+    struct sp_scenario scenario;
+    int64_t *times;
+    double *speedups, *overheads;
+};
+
+int64_t *sp_remedy_times(struct sp_remedy *remedy, const struct sp_evidence *evidence);
+double *sp_remedy_speedups(struct sp_remedy *remedy, const struct sp_evidence *evidence);
+double *sp_remedy_overheads(struct sp_remedy *remedy, const struct sp_evidence *evidence);
+
+/* What must be whole in a trace for a fault to be named. */
+enum sp_ground {
+    SP_ON_TASKS = 1 << 0, /* all of them, since it rests on idle time */
+    SP_ON_EDGES = 1 << 1,
+    SP_ON_WAITS = 1 << 2,
+    SP_ON_MESSAGES = 1 << 3,
+    SP_ON_ALL = (1 << 4) - 1
+};
+
+struct sp_fault {
+    enum sp_finding_kind kind;
+    unsigned rests_on;
+    /*
+     * Its remedy spreads a kernel over idle workers. The replay only shortens that kernel, so the gain is
+     * held to the idle time that the work can fill. This gains on nearly any idle run, so it is the last
+     * resort.
+     */
+    bool spreads;
+    struct sp_loss (*weigh)(const struct sp_evidence *evidence);
+    void (*remove)(const struct sp_evidence *evidence, struct sp_remedy *remedy); /* adds to what is there */
+    char *(*say)(const struct sp_evidence *evidence); /* "Fault: evidence; advice.", or NULL without memory */
+};
+
+/* task_faults.c: tasks take longer than they need to. */
+extern const struct sp_fault sp_shared_cores, sp_warm_up, sp_outliers, sp_slow_worker, sp_small_tasks,
+    sp_slow_callbacks, sp_transfers;
+
+/* program_faults.c: the program, or another rank, holds tasks back. */
+extern const struct sp_fault sp_throttle, sp_late_rank, sp_waits, sp_slow_submitter, sp_late_spawning,
+    sp_loaded_rank, sp_messages;
+
+/* graph_faults.c: the tasks are there, and workers are idle all the same. */
+extern const struct sp_fault sp_idle_beside_work, sp_priorities, sp_longest_last, sp_chain, sp_tail;
+
+static inline const char *sp_kernel_name(const struct sp_evidence *evidence, size_t kernel)
+{
+    return evidence->profile->kernels.items[kernel].name;
+}
+
+/*
+ * Whether the program's time between submissions, less its long pauses, is just StarPU's cost for them, and
+ * the waits for a core that go with it. Only fewer tasks then shorten it.
+ */
+bool sp_only_submits(const struct sp_evidence *evidence);
+
+/* The first rank's value of the variable, or NULL. */
+const char *sp_run_setting(const struct sp_profile *profile, const char *name);
+
+/* The first rank's, or "" if it is not known. */
+static inline const char *sp_run_scheduler(const struct sp_profile *profile)
+{
+    return profile->ranks.count && profile->ranks.items->scheduler ? profile->ranks.items->scheduler : "";
+}
+
+#define SECONDS(time) sp_shown(SP_UNIT_SECONDS, (time)).text
+#define SHARE(part, whole) sp_shown(SP_UNIT_SHARE, sp_ratio((part), (whole))).text
+#define NUMBER(number) sp_shown(SP_UNIT_NUMBER, (number)).text
+#define PLURAL(count) ((count) == 1 ? "" : "s")
 
 #endif

@@ -1,274 +1,290 @@
-/* The largest losses as sentences: what is wrong, what it costs, and what to try. */
+/* Ranks the faults of one stage by what its replay gains without each, and names the first few. */
 #include "analysis/diagnosis/faults.h"
 #include "analysis/diagnosis/steps.h"
-#include "base/text.h"
-#include "base/units.h"
-#include "model/totals.h"
+#include "analysis/diagnosis/verdict.h"
+#include "base/clock.h"
 
-#include <math.h>
+#include <stdio.h>
 
-/* Shares of all worker time. */
-#define HEALTHY_LOSS 0.10
-#define HEALTHY_LOSSES 0.20
-#define WORTH_NAMING 0.04
+/* Two faults that gain about the same are usually one, seen twice. The cause stands before its symptoms. */
+static const struct sp_fault *const faults[] = {
+    &sp_shared_cores,   &sp_throttle,
+    &sp_warm_up,        &sp_outliers,
+    &sp_slow_worker,    &sp_small_tasks,
+    &sp_slow_callbacks, &sp_transfers,
+    &sp_late_rank,      &sp_loaded_rank,
+    &sp_waits,          &sp_slow_submitter,
+    &sp_messages,       &sp_idle_beside_work,
+    &sp_priorities,     &sp_longest_last,
+    &sp_late_spawning,  &sp_chain,
+    &sp_tail,
+};
+#define FAULTS SP_LENGTH(faults)
 
-/* Seconds. A shorter kernel gains from larger tiles; a longer time around it is not StarPU's own. */
-#define SHORT_TIME 500e-6
+/* The share of the best gain at which an earlier row is named first. */
+#define ABOUT_THE_SAME 0.9
 
-#define SECONDS(time) sp_shown(SP_UNIT_SECONDS, (time)).text
-#define SHARE(part, whole) sp_shown(SP_UNIT_SHARE, sp_ratio((part), (whole))).text
-#define NUMBER(number) sp_shown(SP_UNIT_NUMBER, (number)).text
+/*
+ * The replay of a last resort is ideal: no real split is free. So another remedy for idle time comes first at
+ * this share of its gain, or at the second if it is of the same kind, which leaves the last resort unsaid.
+ * The third is a share of the makespan, below which a last resort leaves a busy run healthy.
+ */
+#define BEFORE_LAST_RESORT 0.5
+#define INSTEAD_OF_LAST_RESORT 0.75
+#define WORTH_A_LAST_RESORT 0.15
 
-struct evidence {
-    const struct sp_analysis *analysis;
-    const struct sp_profile *profile;
-    struct sp_faults faults;
-    const char *cost; /* "1.20 s (48.0% of the run)" */
+/* Each of these costs a replay. */
+#define MOST_SECOND_LOOKS 3
+
+struct trial {
+    struct sp_evidence evidence;
+    struct sp_plan plan;
+    struct sp_remedy remedy;
+    const char *whole;
+    unsigned grounds; /* that the trace has */
+    double replayed;  /* seconds, with no change */
+    char doubt[128];  /* why no gain is claimed, or empty */
+    struct sp_loss losses[FAULTS];
+    double weights[FAULTS];                  /* 0 once a fault is named or passed over */
+    double makespans[FAULTS], works[FAULTS]; /* of the replay without the fault */
 };
 
-static const char *kernel_name(const struct evidence *evidence, size_t kernel)
+static void sum_ranks(struct sp_rank_analysis *sum, const struct sp_analysis *analysis)
 {
-    return evidence->profile->kernels.items[kernel].name;
+    sum->split = analysis->split;
+    SP_EACH (rank, analysis->ranks) {
+        sum->starved += rank->starved;
+        sum->blocked += rank->blocked;
+        sum->spawning += rank->spawning;
+        sum->draining += rank->draining;
+        sum->finished += rank->finished;
+        sum->idle_in_waits += rank->idle_in_waits;
+        sum->idle_outside_waits += rank->idle_outside_waits;
+        sum->queued += rank->queued;
+    }
 }
 
-static size_t heaviest_kernel(const struct sp_analysis *analysis, bool on_path)
+/* Ranks that send nothing have nothing to match. An import cannot tell whether they do. */
+static bool lacks_messages(const struct sp_profile *profile, const struct sp_trace *trace)
 {
-    const struct sp_kernel_analysis *kernels = analysis->kernels.items;
-    size_t heaviest = 0;
-    for (size_t i = 1; i < analysis->kernels.count; i++)
-        if (on_path ? kernels[i].critical_time > kernels[heaviest].critical_time
-                    : kernels[i].time > kernels[heaviest].time)
-            heaviest = i;
-    return heaviest;
+    SP_EACH (rank, profile->ranks)
+        if (rank->missed_messages > 0 || rank->misses_all_messages)
+            return true;
+    if (profile->ranks.count < 2 || trace->ranks_linked)
+        return false;
+    SP_EACH (task, trace->tasks)
+        if (task->kind == SP_TASK_SEND || task->kind == SP_TASK_RECEIVE)
+            return true;
+    return !trace->details_known || profile->traffic.count;
 }
 
-static char *say_chain(const struct evidence *evidence)
+static unsigned grounds_of(const struct sp_profile *profile, const struct sp_trace *trace)
 {
+    return (trace->complete ? SP_ON_TASKS : 0) | (trace->edges_known ? SP_ON_EDGES : 0) |
+           (trace->waits_missed && trace->details_known ? 0 : SP_ON_WAITS) |
+           (lacks_messages(profile, trace) ? 0 : SP_ON_MESSAGES);
+}
+
+/* Replays without one fault, or two. Either may be NULL. */
+static int replay(struct trial *trial, const struct sp_fault *first, const struct sp_fault *second,
+                  double *makespan, double *work)
+{
+    trial->remedy.scenario = (struct sp_scenario){0};
+    if (first)
+        first->remove(&trial->evidence, &trial->remedy);
+    if (second)
+        second->remove(&trial->evidence, &trial->remedy);
+    int64_t nanoseconds = 0;
+    int status = sp_replay_work(&trial->plan, &trial->remedy.scenario, &nanoseconds, work);
+    *makespan = sp_seconds(nanoseconds);
+    return status;
+}
+
+/* Leaves a doubt if the replay cannot be trusted. */
+static int prepare_replay(struct trial *trial)
+{
+    const struct sp_evidence *evidence = &trial->evidence;
     const struct sp_analysis *analysis = evidence->analysis;
-    const char *kernel = kernel_name(evidence, heaviest_kernel(analysis, true));
-    const char *at_least = analysis->path_partial ? "at least " : "";
-    if (analysis->critical_path >= 0.7 * analysis->makespan)
-        return sp_text_format("A serial chain of dependencies costs %s: the critical path takes %s%s in %zu "
-                              "tasks, led by %s; split that kernel or make it faster, or drop dependencies "
-                              "that are not needed.",
-                              evidence->cost, at_least, SECONDS(analysis->critical_path),
-                              analysis->critical_tasks.count, kernel);
-    return sp_text_format("Dependencies cost %s: at times too few tasks are ready, though the critical path "
-                          "takes %s%s; give its tasks, led by %s, a higher priority, or use smaller tiles.",
-                          evidence->cost, analysis->path_partial ? at_least : "only ",
-                          SECONDS(analysis->critical_path), kernel);
-}
-
-static char *say_submitter(const struct evidence *evidence)
-{
-    uint32_t index = evidence->analysis->starving_region;
-    if (!evidence->analysis->details_known)
-        return sp_text_format("Slow submission costs %s: workers ran out of tasks while the program was busy "
-                              "or waiting; submit further ahead, or move that work into tasks.",
-                              evidence->cost);
-    double by_tasks = 0;
-    SP_EACH (rank, evidence->analysis->ranks)
-        by_tasks += rank->spawning - rank->starved;
-    if (by_tasks > 0)
-        return sp_text_format(
-            "Slow submission costs %s: workers ran out of tasks while a task or its callback "
-            "had yet to submit the next ones; submit them earlier, and let dependencies order them.",
-            evidence->cost);
-    char *region = index == SP_NONE ? NULL : sp_region_label(evidence->profile, index);
-    char *sentence =
-        sp_text_format("Slow submission costs %s: workers ran out of tasks while the program ran "
-                       "its own code%s%s; submit further ahead, or move that work into tasks.",
-                       evidence->cost, region ? ", mostly in region " : "", region ? region : "");
-    free(region);
-    return sentence;
-}
-
-static char *say_waits(const struct evidence *evidence)
-{
-    return sp_text_format(
-        "The program's waits cost %s: it submits nothing while it waits for a few last "
-        "tasks; drop calls such as starpu_task_wait_for_all and starpu_data_acquire between "
-        "steps, and let dependencies order the tasks.",
-        evidence->cost);
-}
-
-static char *say_tail(const struct evidence *evidence)
-{
-    return sp_text_format(
-        "The last tasks cost %s: they ran with nothing left for the other workers; split the "
-        "work into more tasks, or submit the longest first.",
-        evidence->cost);
-}
-
-static char *say_scheduling(const struct evidence *evidence)
-{
-    const struct sp_faults *faults = &evidence->faults;
-    const struct sp_worker_schedule *workers = evidence->analysis->schedule.workers.items;
-    if (!faults->uneven)
-        return sp_text_format(
-            "Scheduling costs %s: tasks were ready while workers stayed idle; try another "
-            "scheduler (STARPU_SCHED=help lists them), and check that each worker has a core to "
-            "itself.",
-            evidence->cost);
-    return sp_text_format(
-        "Uneven scheduling costs %s: %s ran %zu tasks and %s ran %zu, idle while tasks were "
-        "ready; check for tasks pinned to a worker (execute_on_a_specific_worker, a "
-        "codelet's where or can_execute), or try another STARPU_SCHED.",
-        evidence->cost, sp_worker_label(evidence->profile, faults->busiest_worker).text,
-        workers[faults->busiest_worker].tasks,
-        sp_worker_label(evidence->profile, faults->neglected_worker).text,
-        workers[faults->neglected_worker].tasks);
-}
-
-static char *say_granularity(const struct evidence *evidence)
-{
-    double tasks = (double)evidence->analysis->task_count;
-    double task = evidence->analysis->split.time[SP_EXECUTING] / tasks;
-    double around = evidence->faults.time[SP_FINDING_GRANULARITY] / tasks;
-    if (task < SHORT_TIME && evidence->analysis->split.time[SP_RUNTIME] / tasks < SHORT_TIME)
-        return sp_text_format("Tasks are too small, which costs %s: a kernel takes %s on average, and the "
-                              "runtime's overhead %s a task; use larger tiles or merge tasks, up to a "
-                              "millisecond or so each.",
-                              evidence->cost, SECONDS(task), SECONDS(around));
-    return sp_text_format("Runtime overhead costs %s: workers spend %s around each task, more than StarPU "
-                          "needs; look for slow callbacks, allocations of buffers, and workers that share a "
-                          "core.",
-                          evidence->cost, SECONDS(around));
-}
-
-static char *say_transfers(const struct evidence *evidence)
-{
-    return sp_text_format("Data transfers cost %s: workers held a task and waited for its data; try a "
-                          "scheduler that prefetches (STARPU_SCHED=dmdas), pinned memory (starpu_malloc), or "
-                          "larger tiles.",
-                          evidence->cost);
-}
-
-static char *say_ranks(const struct evidence *evidence)
-{
-    if (evidence->faults.late_rank == SP_NONE)
-        return sp_text_format("Communication costs %s: the ranks wait on one another's data; try a "
-                              "distribution that sends less, or more tasks a rank to overlap the messages.",
-                              evidence->cost);
-    return sp_text_format(
-        "Rank %d is late, which costs %s: the other ranks wait for its communication or its "
-        "end; %s.",
-        evidence->profile->ranks.items[evidence->faults.late_rank].rank, evidence->cost,
-        evidence->faults.late_rank_starves ? "see what its program does before it submits its tasks"
-                                           : "give it less of the work, or check whether its node is slower");
-}
-
-static char *say_outliers(const struct evidence *evidence)
-{
-    const struct sp_outlier *worst = evidence->faults.worst_outlier;
-    size_t count = evidence->faults.outliers;
-    return sp_text_format("Outliers cost %s: %zu task%s took far longer than usual, at worst %s with %s "
-                          "instead of %s; look for other processes on the cores, page faults, or inputs that "
-                          "take a slow path.",
-                          evidence->cost, count, count == 1 ? "" : "s", kernel_name(evidence, worst->kernel),
-                          SECONDS(worst->time), SECONDS(worst->usual));
-}
-
-static char *say_warm_up(const struct evidence *evidence)
-{
-    const struct sp_outlier *worst = evidence->faults.worst_warm_up;
-    return sp_text_format("Warm-up costs %s: the first call of %s on a worker took %s instead of %s; run it "
-                          "once before starprof_start(), or measure a longer run.",
-                          evidence->cost, kernel_name(evidence, worst->kernel), SECONDS(worst->time),
-                          SECONDS(worst->usual));
-}
-
-static char *say_slow_worker(const struct evidence *evidence)
-{
-    uint32_t worker = evidence->faults.slowest_worker;
-    return sp_text_format("%s %s: %s takes %s times as long as its peers for the same kernels; check what "
-                          "shares its core, and its binding, NUMA node and clock speed.",
-                          evidence->faults.slow_workers > 1 ? "Slow workers cost" : "A slow worker costs",
-                          evidence->cost, sp_worker_label(evidence->profile, worker).text,
-                          NUMBER(evidence->analysis->workers.items[worker].slowness));
-}
-
-static char *say_healthy(const struct evidence *evidence)
-{
-    const struct sp_analysis *analysis = evidence->analysis;
-    size_t kernel = heaviest_kernel(analysis, false);
-    double kernels = 0;
-    SP_EACH (row, analysis->kernels)
-        kernels += row->time;
-    bool room = analysis->parallelism >= 2 * (double)analysis->worker_count;
-    return sp_text_format("The run is healthy: workers ran kernels %s of the time; to go faster, speed up %s "
-                          "(%s of the kernels' time)%s.",
-                          SHARE(analysis->split.time[SP_EXECUTING], sp_split_total(&analysis->split)),
-                          kernel_name(evidence, kernel), SHARE(analysis->kernels.items[kernel].time, kernels),
-                          room ? " or add workers" : "");
-}
-
-/* Findings are ranked by their cost, and those of one cost in this order. */
-static const struct {
-    const char *name;
-    char *(*say)(const struct evidence *evidence);
-} kinds[SP_FINDING_KINDS] = {
-    [SP_FINDING_CHAIN] = {"dependencies", say_chain},
-    [SP_FINDING_SUBMITTER] = {"submission", say_submitter},
-    [SP_FINDING_WAITS] = {"waits", say_waits},
-    [SP_FINDING_TAIL] = {"tail", say_tail},
-    [SP_FINDING_SCHEDULING] = {"scheduling", say_scheduling},
-    [SP_FINDING_GRANULARITY] = {"runtime", say_granularity},
-    [SP_FINDING_TRANSFERS] = {"transfers", say_transfers},
-    [SP_FINDING_RANKS] = {"communication", say_ranks},
-    [SP_FINDING_OUTLIERS] = {"outliers", say_outliers},
-    [SP_FINDING_WARM_UP] = {"warm_up", say_warm_up},
-    [SP_FINDING_SLOW_WORKER] = {"slow_worker", say_slow_worker},
-    [SP_FINDING_HEALTHY] = {"healthy", say_healthy},
-};
-
-const char *sp_finding_name(enum sp_finding_kind kind)
-{
-    return kinds[kind].name;
-}
-
-static int add_finding(struct sp_analysis *analysis, struct evidence *evidence, enum sp_finding_kind kind,
-                       double loss)
-{
-    double cost = loss / (double)analysis->worker_count;
-    char *cost_text = sp_text_format("%s (%s of the run)", SECONDS(cost), SHARE(cost, analysis->makespan));
-    struct sp_finding *finding = cost_text ? sp_array_push(&analysis->findings) : NULL;
-    evidence->cost = cost_text;
-    if (finding)
-        *finding = (struct sp_finding){.kind = kind, .cost = cost, .sentence = kinds[kind].say(evidence)};
-    free(cost_text);
-    return finding && finding->sentence ? 0 : -ENOMEM;
-}
-
-static enum sp_finding_kind largest_loss(const struct sp_faults *faults)
-{
-    int largest = 0;
-    for (int kind = 1; kind < SP_FINDING_HEALTHY; kind++)
-        if (faults->time[kind] > faults->time[largest])
-            largest = kind;
-    return (enum sp_finding_kind)largest;
-}
-
-int sp_draw_findings(struct sp_analysis *analysis, const struct sp_profile *profile)
-{
-    double total = sp_split_total(&analysis->split), lost = 0;
-    if (total <= 0)
+    if (trial->grounds != SP_ON_ALL) {
+        snprintf(trial->doubt, sizeof trial->doubt, "the trace lacks some of what a replay needs");
         return 0;
-    struct evidence evidence = {.analysis = analysis, .profile = profile};
-    double *time = evidence.faults.time;
-    sp_weigh_faults(&evidence.faults, analysis);
-    for (int kind = 0; kind < SP_FINDING_HEALTHY; kind++)
-        lost += time[kind];
-    if (time[largest_loss(&evidence.faults)] < HEALTHY_LOSS * total && lost < HEALTHY_LOSSES * total)
-        return add_finding(analysis, &evidence, SP_FINDING_HEALTHY, 0);
+    }
+    struct sp_remedy *remedy = &trial->remedy;
+    remedy->times = malloc(evidence->trace->tasks.count * sizeof *remedy->times);
+    remedy->speedups = malloc(analysis->kernels.count * sizeof *remedy->speedups);
+    remedy->overheads = malloc(analysis->kernels.count * sizeof *remedy->overheads);
+    double work;
+    if (!remedy->times || !remedy->speedups || !remedy->overheads ||
+        sp_plan_build(&trial->plan, &analysis->schedule, evidence->profile, evidence->trace) ||
+        replay(trial, NULL, NULL, &trial->replayed, &work))
+        return -ENOMEM;
+    double miss = fabs(trial->replayed - analysis->makespan);
+    if (miss > SP_POOR_FIT * analysis->makespan)
+        snprintf(trial->doubt, sizeof trial->doubt, "the replay misses the recorded time by %s",
+                 SHARE(miss, analysis->makespan));
+    return 0;
+}
 
-    while (analysis->findings.count < SP_MAX_FINDINGS) {
-        enum sp_finding_kind kind = largest_loss(&evidence.faults);
-        if (analysis->findings.count && time[kind] < WORTH_NAMING * total)
-            break;
-        if (add_finding(analysis, &evidence, kind, time[kind]))
-            return -ENOMEM;
-        time[kind] = 0;
+/* A gain in the replay, in the run's own time. */
+static double gain_of(const struct trial *trial, double from, double to)
+{
+    return fdim(from, to) * trial->evidence.analysis->makespan / trial->replayed;
+}
+
+static int weigh_faults(struct trial *trial)
+{
+    double least = SP_WORTH_NAMING * trial->evidence.analysis->makespan;
+    for (size_t i = 0; i < FAULTS; i++) {
+        if (faults[i]->rests_on & ~trial->grounds)
+            continue;
+        struct sp_loss loss = trial->losses[i] = faults[i]->weigh(&trial->evidence);
+        if (*trial->doubt) {
+            trial->weights[i] = loss.time / trial->evidence.workers;
+        } else if (loss.most >= least || (loss.most > 0 && faults[i] == &sp_shared_cores)) {
+            if (replay(trial, faults[i], NULL, &trial->makespans[i], &trial->works[i]))
+                return -ENOMEM;
+            double gain = gain_of(trial, trial->replayed, trial->makespans[i]);
+            trial->weights[i] = fmin(gain, loss.most);
+        }
     }
     return 0;
+}
+
+/* The next fault to name, or FAULTS if none that is left weighs `least`. */
+static size_t choose(const struct trial *trial, double least)
+{
+    size_t best = 0;
+    for (size_t i = 1; i < FAULTS; i++)
+        best = trial->weights[i] > trial->weights[best] ? i : best;
+    if (!(trial->weights[best] >= least && trial->weights[best] > 0))
+        return FAULTS;
+    size_t rival = best;
+    for (size_t i = 0; faults[best]->spreads && !*trial->doubt && i < best; i++) {
+        double share = faults[i]->kind == faults[best]->kind ? INSTEAD_OF_LAST_RESORT : BEFORE_LAST_RESORT;
+        if (faults[i]->rests_on & SP_ON_TASKS && !faults[i]->spreads &&
+            trial->weights[i] >= fmax(least, share * trial->weights[best]) &&
+            (rival == best || trial->weights[i] > trial->weights[rival]))
+            rival = i;
+    }
+    double enough = fmax(least, ABOUT_THE_SAME * trial->weights[rival]);
+    size_t first = 0;
+    while (trial->weights[first] < enough)
+        first++;
+    return first;
+}
+
+static int name_fault(struct sp_analysis *analysis, struct trial *trial, size_t which)
+{
+    double weight = trial->weights[which];
+    for (size_t i = 0; i < FAULTS; i++)
+        if (faults[i]->kind == faults[which]->kind)
+            trial->weights[i] = 0;
+    char *words = faults[which]->say(&trial->evidence), *sentence = NULL;
+    if (words && *trial->doubt)
+        sentence = sp_text_format("%s No gain is claimed: %s.", words, trial->doubt);
+    else if (words)
+        sentence = sp_text_format("%s Expected gain: %s (%s of the %s).", words, SECONDS(weight),
+                                  SHARE(weight, analysis->makespan), trial->whole);
+    free(words);
+    return sp_add_finding(analysis, (struct sp_finding){.kind = faults[which]->kind,
+                                                        .stage = analysis->stages.items[0].number,
+                                                        .cost = *trial->doubt ? NAN : weight,
+                                                        .weight = weight,
+                                                        .sentence = sentence});
+}
+
+/* What a fault still gains once the first is gone. One that gains nothing then was the first, seen again. */
+static int gain_after(struct trial *trial, size_t first, size_t second, double *gain)
+{
+    *gain = trial->weights[second];
+    if (*trial->doubt)
+        return 0;
+    double makespan, work;
+    if (replay(trial, faults[first], faults[second], &makespan, &work))
+        return -ENOMEM;
+    *gain = fmin(*gain, gain_of(trial, trial->makespans[first], makespan));
+    if (faults[second]->spreads)
+        *gain = fmin(*gain,
+                     gain_of(trial, trial->makespans[first], trial->works[first] / trial->evidence.workers));
+    return 0;
+}
+
+static int name_faults(struct sp_analysis *analysis, struct trial *trial, size_t first)
+{
+    double least = SP_WORTH_NAMING * analysis->makespan, first_weight = trial->weights[first];
+    int status = name_fault(analysis, trial, first);
+    for (int look = 0; !status && look < MOST_SECOND_LOOKS && analysis->findings.count < SP_MAX_FINDINGS;
+         look++) {
+        size_t next = choose(trial, least);
+        double gain;
+        if (next == FAULTS || (status = gain_after(trial, first, next, &gain)))
+            break;
+        /* A last resort that was passed over is worth only what the first remedy leaves. */
+        if (faults[next]->spreads && trial->weights[next] > first_weight)
+            trial->weights[next] = fmin(gain, first_weight);
+        if (gain >= least)
+            status = name_fault(analysis, trial, next);
+        trial->weights[next] = 0;
+    }
+    sp_sort_findings(analysis);
+    return status;
+}
+
+/* What twice the workers would gain, if that can be said at all. */
+static int gain_of_more_workers(struct trial *trial, double *gain)
+{
+    *gain = 0;
+    if (*trial->doubt || !trial->evidence.sharing.known)
+        return 0;
+    int64_t makespan = 0;
+    int status =
+        sp_replay(&trial->plan, &(struct sp_scenario){.workers = 2 * trial->plan.workers}, &makespan);
+    *gain = gain_of(trial, trial->replayed, sp_seconds(makespan));
+    return status;
+}
+
+static int judge(struct sp_analysis *analysis, struct trial *trial)
+{
+    bool busy = sp_keeps_workers_busy(&analysis->split);
+    for (size_t i = 0; busy && i < FAULTS; i++)
+        if (faults[i]->spreads && trial->weights[i] < WORTH_A_LAST_RESORT * analysis->makespan)
+            trial->weights[i] = 0;
+    size_t first = choose(trial, (busy ? SP_WORTH_A_VERDICT : SP_WORTH_NAMING) * analysis->makespan);
+    /* A run that lost its cores is never healthy, whatever that costs it. */
+    if (first == FAULTS && trial->losses[0].time > SP_WORTH_NAMING * analysis->split.time[SP_EXECUTING])
+        first = 0;
+    if (first < FAULTS)
+        return name_faults(analysis, trial, first);
+    if (!(trial->grounds & SP_ON_TASKS))
+        return 0;
+    if (!busy)
+        return trial->grounds == SP_ON_ALL ? sp_admit_idleness(analysis, trial->evidence.profile) : 0;
+    double gain;
+    int status = gain_of_more_workers(trial, &gain);
+    return status ? status
+                  : sp_call_healthy(analysis, trial->evidence.profile, &analysis->split, trial->whole,
+                                    trial->evidence.sharing.known, gain);
+}
+
+int sp_draw_findings(struct sp_analysis *analysis, const struct sp_profile *profile,
+                     const struct sp_trace *trace, const char *whole)
+{
+    if (!(sp_split_total(&analysis->split) > 0) || sp_missed_tasks(profile))
+        return 0;
+    struct trial trial = {.evidence = {.analysis = analysis,
+                                       .profile = profile,
+                                       .trace = trace,
+                                       .workers = (double)analysis->worker_count},
+                          .whole = whole,
+                          .grounds = grounds_of(profile, trace)};
+    sum_ranks(&trial.evidence.ranks, analysis);
+    int status = sp_sharing_find(&trial.evidence.sharing, profile);
+    status = status ? status : prepare_replay(&trial);
+    status = status ? status : weigh_faults(&trial);
+    status = status ? status : judge(analysis, &trial);
+    sp_plan_free(&trial.plan);
+    free(trial.remedy.times);
+    free(trial.remedy.speedups);
+    free(trial.remedy.overheads);
+    return status;
 }

@@ -3,15 +3,24 @@
 #include "base/clock.h"
 
 #include <math.h>
+#include <string.h>
 
 enum {
     SIZE_BITS = 6,           /* the leading bits that tell data sizes apart */
+    FLOPS_BITS = 4,          /* of the mantissa, that tell flops apart */
     LEAST_CLASS = 5,         /* tasks, for quartiles to mean something */
     LEAST_BATCH = 3,         /* for a median */
     LEAST_COMPARED = 10,     /* for a worker to be compared with its peers */
     LEAST_EXCESS_NS = 20000, /* an interrupt takes some microseconds */
 };
 #define SLOW_WORKER 1.25
+
+/* A kernel varies if more than this share of its tasks is off its usual time by more than this factor. */
+#define STRAY_SHARE 0.08
+#define STRAY_FACTOR 1.5
+
+/* The first call of such a kernel is a warm-up only this far above all of its later ones. */
+#define COLD_FACTOR 3
 
 /* The tasks of one class on one worker. */
 struct batch {
@@ -32,9 +41,10 @@ struct survey {
     struct sp_map class_index;
     SP_ARRAY(struct class_place) places;
     SP_ARRAY(struct batch) batches;
-    uint32_t *batch_of; /* these two follow the analysis's `order` */
-    int64_t *times;
-    int64_t *samples; /* the times by kernel, then class, then worker */
+    uint32_t *batch_of; /* these three follow the schedule's `order` */
+    int64_t *whole_times;
+    int64_t *times;   /* on the core */
+    int64_t *samples; /* those by kernel, then class, then worker */
 };
 
 uint32_t sp_size_class(uint64_t bytes)
@@ -43,9 +53,20 @@ uint32_t sp_size_class(uint64_t bytes)
     return (uint32_t)dropped << SIZE_BITS | (uint32_t)(bytes >> dropped);
 }
 
+/* A hash. Two classes that met in it would only be compared as one. */
+static uint64_t class_key(const struct survey *survey, const struct sp_task *task, uint32_t kind)
+{
+    uint64_t flops, stage = sp_stage_of(&survey->analysis->stages, task);
+    memcpy(&flops, &task->flops, sizeof flops);
+    uint64_t sizes = (flops >> (52 - FLOPS_BITS)) << 16 | sp_size_class(task->bytes);
+    uint64_t key = sp_map_pair(task->kernel, task->name) * 0x9e3779b97f4a7c15U;
+    key = (key ^ key >> 32 ^ sp_map_pair(task->team, kind)) * 0x9e3779b97f4a7c15U;
+    return key ^ key >> 32 ^ (stage << 32 | sizes);
+}
+
 static uint32_t find_class(struct survey *survey, const struct sp_task *task, uint32_t kind, const char *name)
 {
-    uint64_t key = sp_map_pair(task->kernel, kind << 2 * SIZE_BITS | sp_size_class(task->bytes));
+    uint64_t key = class_key(survey, task, kind);
     uint32_t index = sp_map_get(&survey->class_index, key);
     if (index != SP_NONE)
         return index;
@@ -80,11 +101,18 @@ static int classify(struct survey *survey, uint32_t worker, const char *kind_nam
         }
         survey->batches.items[*batch].count++;
         survey->batch_of[at] = *batch;
-        survey->times[at] = task->end - task->start;
+        survey->whole_times[at] = task->end - task->start;
+        survey->times[at] = sp_later(0, task->end - task->start - task->off_core);
 
         struct sp_task_class *task_class = &analysis->classes.items[index];
-        sp_moments_add(&task_class->time, sp_seconds(survey->times[at]));
+        sp_moments_add(&task_class->time, sp_seconds(task->end - task->start));
+        task_class->flops = task->flops > task_class->flops ? task->flops : task_class->flops;
         task_class->bytes = task->bytes > task_class->bytes ? task->bytes : task_class->bytes;
+        struct sp_kernel_analysis *kernel = &analysis->kernels.items[task->kernel];
+        kernel->overhead += sp_seconds(sp_task_overhead(task));
+        kernel->fetch += sp_seconds(task->fetch);
+        kernel->off_core += sp_seconds(task->off_core);
+        kernel->has_flops |= task->flops > 0;
     }
     return 0;
 }
@@ -125,26 +153,79 @@ static int compare_batches(const void *left, const void *right)
 
 /* What a worker's tasks take at its own median times, and at those of its peers. */
 struct pace {
-    size_t tasks;
+    size_t tasks, batches, slow_batches;
     double own, peers;
 };
 
+/* A worker's pace in the kernels that do not vary, and in those that do. */
+struct paces {
+    struct pace steady, varying;
+};
+
 /* The batches are of one class, sorted by median. */
-static void add_paces(struct pace *paces, const struct batch *batches, size_t count)
+static void add_paces(struct paces *paces, const struct batch *batches, size_t count, bool varies)
 {
     for (size_t i = 0; count > 1 && i < count; i++) {
         size_t middle_of_others = (count - 1) / 2 + ((count - 1) / 2 >= i);
-        struct pace *pace = &paces[batches[i].worker];
+        double own = sp_seconds(batches[i].median), peers = sp_seconds(batches[middle_of_others].median);
+        struct pace *pace = varies ? &paces[batches[i].worker].varying : &paces[batches[i].worker].steady;
         pace->tasks += batches[i].count;
-        pace->own += (double)batches[i].count * sp_seconds(batches[i].median);
-        pace->peers += (double)batches[i].count * sp_seconds(batches[middle_of_others].median);
+        pace->batches++;
+        pace->slow_batches += own > STRAY_FACTOR * peers;
+        pace->own += (double)batches[i].count * own;
+        pace->peers += (double)batches[i].count * peers;
     }
+}
+
+/* Where times vary, a worker may just have had the larger tasks, unless it is far slower in every class. */
+static void judge_pace(struct sp_worker_analysis *worker, const struct paces *paces)
+{
+    struct pace pace = paces->steady;
+    if (paces->varying.batches > 1 && paces->varying.slow_batches == paces->varying.batches) {
+        pace.tasks += paces->varying.tasks;
+        pace.own += paces->varying.own;
+        pace.peers += paces->varying.peers;
+    }
+    if (pace.tasks >= LEAST_COMPARED)
+        worker->slowness = sp_ratio(pace.own, pace.peers);
+    /* Among the shortest tasks, a cache miss or two makes such a ratio. */
+    if (worker->slowness >= SLOW_WORKER && pace.own - pace.peers >= 1e-6 * (double)pace.tasks)
+        worker->excess = pace.own - pace.peers;
+}
+
+/* Equal flops say that tasks are alike. Without flops, only times that nearly all agree can say so. */
+static int find_varying_kernels(struct survey *survey)
+{
+    struct sp_analysis *analysis = survey->analysis;
+    struct {
+        size_t tasks, strays;
+    } *counts = calloc(analysis->kernels.count + 1, sizeof *counts);
+    if (!counts)
+        return -ENOMEM;
+    SP_EACH (batch, survey->batches) {
+        const struct sp_task_class *task_class = &analysis->classes.items[batch->task_class];
+        int64_t *samples = survey->samples + batch->first;
+        batch->median = sp_percentile(samples, batch->count, 50);
+        if (task_class->flops > 0 || task_class->time.count < LEAST_CLASS)
+            continue;
+        double median = (double)batch->median;
+        counts[task_class->kernel].tasks += batch->count;
+        for (size_t i = 0; i < batch->count; i++)
+            counts[task_class->kernel].strays +=
+                (double)samples[i] > STRAY_FACTOR * median || STRAY_FACTOR * (double)samples[i] < median;
+    }
+    /* One slow call on each worker may be a warm-up, however few the tasks are. */
+    for (size_t i = 0; i < analysis->kernels.count; i++)
+        analysis->kernels.items[i].varies = counts[i].strays > analysis->worker_count &&
+                                            (double)counts[i].strays > STRAY_SHARE * (double)counts[i].tasks;
+    free(counts);
+    return 0;
 }
 
 static int compare_workers(struct survey *survey)
 {
     struct sp_analysis *analysis = survey->analysis;
-    struct pace *paces = calloc(analysis->workers.count + 1, sizeof *paces);
+    struct paces *paces = calloc(analysis->workers.count + 1, sizeof *paces);
     struct batch *sorted = calloc(survey->batches.count + 1, sizeof *sorted);
     int status = paces && sorted ? 0 : -ENOMEM;
     if (status)
@@ -152,26 +233,22 @@ static int compare_workers(struct survey *survey)
 
     size_t count = 0;
     for (size_t i = 0; i < survey->batches.count; i++) {
-        struct batch *batch = &survey->batches.items[i];
-        batch->median = sp_percentile(survey->samples + batch->first, batch->count, 50);
-        if (batch->count >= LEAST_BATCH)
+        const struct batch *batch = &survey->batches.items[i];
+        uint32_t kernel = analysis->classes.items[batch->task_class].kernel;
+        /* Times of microseconds that vary are mostly noise. */
+        if (batch->count >= LEAST_BATCH &&
+            !(analysis->kernels.items[kernel].varies && batch->median < LEAST_EXCESS_NS))
             sorted[count++] = *batch;
     }
     qsort(sorted, count, sizeof *sorted, compare_batches);
     for (size_t first = 0, end = 0; first < count; first = end) {
         while (end < count && sorted[end].task_class == sorted[first].task_class)
             end++;
-        add_paces(paces, sorted + first, end - first);
+        uint32_t kernel = analysis->classes.items[sorted[first].task_class].kernel;
+        add_paces(paces, sorted + first, end - first, analysis->kernels.items[kernel].varies);
     }
-    for (size_t i = 0; i < analysis->workers.count; i++) {
-        struct sp_worker_analysis *worker = &analysis->workers.items[i];
-        double excess = paces[i].own - paces[i].peers;
-        if (paces[i].tasks >= LEAST_COMPARED)
-            worker->slowness = sp_ratio(paces[i].own, paces[i].peers);
-        /* Among the shortest tasks, a cache miss or two makes such a ratio. */
-        if (worker->slowness >= SLOW_WORKER && excess >= 1e-6 * (double)paces[i].tasks)
-            worker->excess = excess;
-    }
+    for (size_t i = 0; i < analysis->workers.count; i++)
+        judge_pace(&analysis->workers.items[i], &paces[i]);
 done:
     free(sorted);
     free(paces);
@@ -188,8 +265,8 @@ static double outlier_limit(int64_t *samples, size_t count, int64_t median)
                 sp_seconds(median) + sp_seconds(sp_later(median, LEAST_EXCESS_NS)));
 }
 
-/* From the smallest sets to the largest, since taking a quantile mixes the samples. */
-static void take_quantiles(struct survey *survey)
+/* After the batches' medians, since taking a quantile mixes the samples. */
+static void take_class_quantiles(struct survey *survey)
 {
     struct sp_analysis *analysis = survey->analysis;
     for (size_t i = 0; i < survey->places.count; i++) {
@@ -202,6 +279,14 @@ static void take_quantiles(struct survey *survey)
         struct sp_kernel_analysis *kernel = &analysis->kernels.items[task_class->kernel];
         kernel->longest = fmax(kernel->longest, task_class->time.max);
     }
+}
+
+/* A kernel's quantiles are of whole times, with what its tasks spent off their cores. */
+static void take_kernel_quantiles(struct survey *survey)
+{
+    struct sp_analysis *analysis = survey->analysis;
+    for (size_t at = 0; at < analysis->task_count; at++)
+        survey->samples[survey->batches.items[survey->batch_of[at]].first++] = survey->whole_times[at];
     int64_t *samples = survey->samples;
     SP_EACH (kernel, analysis->kernels) {
         if (!kernel->tasks)
@@ -219,16 +304,42 @@ static int compare_outliers(const void *left, const void *right)
     return order ? order : SP_COMPARE(a->task, b->task);
 }
 
-/* `last_worker` holds, for each kernel, one more than the last worker that was seen to run it. */
-static int list_outliers(struct survey *survey, uint32_t *last_worker)
+/* What is known of a kernel's calls, in a walk along the workers. */
+struct calls {
+    uint32_t last_worker; /* plus one */
+    double longest_later; /* of those that were not their worker's first */
+};
+
+static bool is_first_call(struct calls *calls, uint32_t worker)
+{
+    bool first = calls->last_worker != worker + 1;
+    calls->last_worker = worker + 1;
+    return first;
+}
+
+static void find_longest_later(const struct survey *survey, struct calls *kernels)
+{
+    const struct sp_analysis *analysis = survey->analysis;
+    for (size_t at = 0; at < analysis->task_count; at++) {
+        const struct batch *batch = &survey->batches.items[survey->batch_of[at]];
+        struct calls *calls = &kernels[analysis->classes.items[batch->task_class].kernel];
+        if (!is_first_call(calls, batch->worker) && sp_seconds(survey->times[at]) > calls->longest_later)
+            calls->longest_later = sp_seconds(survey->times[at]);
+    }
+    for (size_t i = 0; i < analysis->kernels.count; i++)
+        kernels[i].last_worker = 0;
+}
+
+static int list_outliers(struct survey *survey, struct calls *kernels)
 {
     struct sp_analysis *analysis = survey->analysis;
+    find_longest_later(survey, kernels);
     for (size_t at = 0; at < analysis->task_count; at++) {
         const struct batch *batch = &survey->batches.items[survey->batch_of[at]];
         const struct sp_task_class *task_class = &analysis->classes.items[batch->task_class];
-        bool first_call = last_worker[task_class->kernel] != batch->worker + 1;
-        last_worker[task_class->kernel] = batch->worker + 1;
-        double time = sp_seconds(survey->times[at]);
+        struct calls *calls = &kernels[task_class->kernel];
+        bool first_call = is_first_call(calls, batch->worker);
+        double time = sp_seconds(survey->whole_times[at]);
         if (time <= task_class->limit)
             continue;
 
@@ -239,6 +350,13 @@ static int list_outliers(struct survey *survey, uint32_t *last_worker)
         if (time <= task_class->limit + 2 * (usual - task_class->median))
             continue;
 
+        double off_core = sp_seconds(survey->whole_times[at] - survey->times[at]);
+        bool disturbed = off_core > (time - usual) / 2;
+        bool is_cold = first_call && time > COLD_FACTOR * calls->longest_later;
+        if (!disturbed && !is_cold && analysis->kernels.items[task_class->kernel].varies)
+            continue;
+        first_call &= !disturbed;
+
         struct sp_outlier *outlier = sp_array_push(&analysis->outliers);
         if (!outlier)
             return -ENOMEM;
@@ -246,11 +364,13 @@ static int list_outliers(struct survey *survey, uint32_t *last_worker)
         *outlier = (struct sp_outlier){.task = task,
                                        .kernel = task_class->kernel,
                                        .worker = batch->worker,
+                                       .number = sp_task_number(survey->trace, task),
                                        .warm_up = first_call,
-                                       .start = sp_seconds(survey->trace->tasks.items[task].start -
-                                                           analysis->schedule.axis.first_window),
+                                       .disturbed = disturbed,
+                                       .start = sp_seconds(survey->trace->tasks.items[task].start),
                                        .time = time,
-                                       .usual = usual};
+                                       .usual = usual,
+                                       .off_core = off_core};
         analysis->kernels.items[task_class->kernel].warm_ups += first_call;
         analysis->kernels.items[task_class->kernel].outliers += !first_call;
     }
@@ -264,20 +384,24 @@ int sp_find_outliers(struct sp_analysis *analysis, const struct sp_profile *prof
     struct survey survey = {.analysis = analysis,
                             .trace = trace,
                             .batch_of = calloc(analysis->task_count, sizeof *survey.batch_of),
+                            .whole_times = calloc(analysis->task_count, sizeof *survey.whole_times),
                             .times = calloc(analysis->task_count, sizeof *survey.times),
                             .samples = calloc(analysis->task_count, sizeof *survey.samples)};
-    uint32_t *last_worker = calloc(analysis->kernels.count, sizeof *last_worker);
-    int status = survey.batch_of && survey.times && survey.samples && last_worker ? 0 : -ENOMEM;
+    struct calls *calls = calloc(analysis->kernels.count, sizeof *calls);
+    int status =
+        survey.batch_of && survey.whole_times && survey.times && survey.samples && calls ? 0 : -ENOMEM;
     for (uint32_t worker = 0; !status && worker < analysis->workers.count; worker++)
         status = classify(&survey, worker, sp_worker_kind(&profile->workers.items[worker]));
     if (!status && survey.batches.items && !(status = gather_samples(&survey)) &&
-        !(status = compare_workers(&survey))) {
-        take_quantiles(&survey);
-        status = list_outliers(&survey, last_worker);
+        !(status = find_varying_kernels(&survey)) && !(status = compare_workers(&survey))) {
+        take_class_quantiles(&survey);
+        take_kernel_quantiles(&survey);
+        status = list_outliers(&survey, calls);
     }
-    free(last_worker);
+    free(calls);
     free(survey.samples);
     free(survey.times);
+    free(survey.whole_times);
     free(survey.batch_of);
     sp_array_free(&survey.batches);
     sp_array_free(&survey.places);

@@ -9,13 +9,21 @@ static const enum sp_cause cause_of_level[SP_BACKLOG_LEVELS + 1] = {
     [SP_BACKLOG_WAIT] = SP_SUBMISSION,        [SP_BACKLOG_LEVELS] = SP_SUBMISSION,
 };
 
+/* The idle time that the program caused while it was in one region. */
+struct blame {
+    double starved, blocked;
+};
+
 /* A walk along one worker's tasks. */
 struct walk {
     struct sp_analysis *analysis;
     struct sp_worker_analysis *worker;
     struct sp_rank_analysis *rank;
     struct sp_backlog *backlog;
-    const struct sp_era *era;
+    const struct sp_era *era, *stay;
+    struct blame *blames;       /* by region */
+    const struct sp_task *last; /* that the worker ran */
+    int64_t now;
 };
 
 static void charge(struct walk *walk, enum sp_cause cause, int64_t ns, uint32_t iteration, uint32_t region)
@@ -30,31 +38,34 @@ static void charge(struct walk *walk, enum sp_cause cause, int64_t ns, uint32_t 
         walk->analysis->regions.items[region].time[cause] += time;
 }
 
-/* Through the interval, the era is one, and so is each circumstance. */
+/* Through the interval, the era is one, and so are the stay and each circumstance. */
 static void charge_idle_piece(struct walk *walk, int64_t begin, int64_t end,
                               const bool holds[SP_CIRCUMSTANCES])
 {
     int64_t shares[SP_BACKLOG_LEVELS + 1];
     sp_backlog_share(walk->backlog, begin, end, shares);
-    for (int level = 0; level <= SP_BACKLOG_LEVELS; level++)
-        charge(walk, cause_of_level[level], shares[level], walk->era->iteration, walk->era->region);
+    /* While the program holds back tasks, the idleness belongs to the region that it is in. */
+    bool held_back = holds[SP_WORKING] && holds[SP_SUBMITTING] && !holds[SP_SPAWNING];
+    for (int level = 0; level <= SP_BACKLOG_LEVELS; level++) {
+        enum sp_cause cause = cause_of_level[level];
+        charge(walk, cause, shares[level], walk->era->iteration,
+               held_back && cause == SP_SUBMISSION ? walk->stay->region : walk->era->region);
+    }
 
     struct sp_rank_analysis *rank = walk->rank;
     double blocked = sp_seconds(shares[SP_BACKLOG_WAIT]), running = sp_seconds(shares[SP_BACKLOG_LEVELS]);
-    bool overrun = holds[SP_OVERRUNNING];
-    if (overrun)
-        rank->stalled_dependencies += sp_seconds(shares[SP_BACKLOG_SUBMITTED]);
-    if (!holds[SP_WORKING]) {
-        rank->finished += blocked + running;
-    } else if (!holds[SP_SUBMITTING]) {
-        rank->draining += blocked + running;
-        rank->stalled_draining += overrun ? blocked + running : 0;
-    } else if (holds[SP_SPAWNING]) {
-        rank->spawning += blocked + running;
-    } else {
+    if (held_back) {
         rank->starved += running;
         rank->blocked += blocked;
-        rank->stalled_blocked += overrun ? blocked : 0;
+        *(holds[SP_WAITING] ? &rank->idle_in_waits : &rank->idle_outside_waits) += sp_seconds(end - begin);
+        if (walk->stay->region != SP_NONE) {
+            walk->blames[walk->stay->region].starved += running;
+            walk->blames[walk->stay->region].blocked += blocked;
+        }
+    } else if (!holds[SP_WORKING]) {
+        rank->finished += blocked + running;
+    } else {
+        *(holds[SP_SUBMITTING] ? &rank->spawning : &rank->draining) += blocked + running;
     }
 }
 
@@ -75,7 +86,9 @@ static void charge_idle(struct walk *walk, int64_t begin, int64_t end)
     while (begin < end) {
         while (walk->era->end <= begin)
             walk->era++;
-        int64_t stop = sp_earlier(end, walk->era->end);
+        while (walk->stay->end <= begin)
+            walk->stay++;
+        int64_t stop = sp_earlier(end, sp_earlier(walk->era->end, walk->stay->end));
         bool holds[SP_CIRCUMSTANCES];
         for (int which = 0; which < SP_CIRCUMSTANCES; which++)
             holds[which] = holds_from(&walk->backlog->circumstances[which], begin, &stop);
@@ -85,8 +98,10 @@ static void charge_idle(struct walk *walk, int64_t begin, int64_t end)
 }
 
 /* Charges the time between two kernels: the first one's aftermath, and then idleness. */
-static void charge_gap(struct walk *walk, const struct sp_task *last, int64_t begin, int64_t end)
+static void charge_gap(struct walk *walk, int64_t end)
 {
+    const struct sp_task *last = walk->last;
+    int64_t begin = walk->now;
     if (last) {
         int64_t done =
             sp_earlier(end, sp_axis_place(&walk->analysis->schedule.axis, last->end + last->after));
@@ -97,29 +112,64 @@ static void charge_gap(struct walk *walk, const struct sp_task *last, int64_t be
 }
 
 /* On a device, one task's fetch or kernel can overlap another's kernel: the earlier kernel has the time. */
-static void walk_worker(struct walk *walk, const struct sp_worker_schedule *own, const struct sp_trace *trace)
+static void walk_task(struct walk *walk, const struct sp_task *task)
 {
-    struct sp_analysis *analysis = walk->analysis;
-    struct sp_axis *axis = &analysis->schedule.axis;
-    const struct sp_task *last = NULL;
-    int64_t now = 0;
-    for (size_t at = own->first; at < own->first + own->tasks; at++) {
-        sp_prefetch_task(&analysis->schedule, trace, at);
-        const struct sp_task *task = &trace->tasks.items[analysis->schedule.order.items[at]];
-        int64_t taken = sp_later(now, sp_axis_place(axis, task->start - task->before));
-        int64_t fetching = sp_later(taken, sp_axis_place(axis, task->start - task->fetch));
-        int64_t start = sp_later(now, sp_axis_place(axis, task->start));
-        int64_t end = sp_axis_place(axis, task->end);
-        if (end < now)
-            continue;
-        charge_gap(walk, last, now, taken);
-        charge(walk, SP_RUNTIME, fetching - taken, task->iteration, task->region);
-        charge(walk, SP_TRANSFERS, start - fetching, task->iteration, task->region);
-        charge(walk, SP_EXECUTING, end - start, task->iteration, task->region);
-        now = end;
-        last = task;
+    struct sp_axis *axis = &walk->analysis->schedule.axis;
+    int64_t taken = sp_later(walk->now, sp_axis_place(axis, task->start - task->before));
+    int64_t fetching = sp_later(taken, sp_axis_place(axis, task->start - task->fetch));
+    int64_t start = sp_later(walk->now, sp_axis_place(axis, task->start));
+    int64_t end = sp_axis_place(axis, task->end);
+    if (end < walk->now)
+        return;
+    charge_gap(walk, taken);
+    charge(walk, SP_RUNTIME, fetching - taken, task->iteration, task->region);
+    charge(walk, SP_TRANSFERS, start - fetching, task->iteration, task->region);
+    charge(walk, SP_EXECUTING, end - start, task->iteration, task->region);
+    walk->now = end;
+    walk->last = task;
+}
+
+/* The parallel tasks in which a worker helped the leader. A pair is the task's start, and the task. */
+struct helping {
+    SP_ARRAY(struct sp_pair) tasks;
+};
+
+static int list_helping(struct helping *helping, size_t workers, const struct sp_trace *trace)
+{
+    for (size_t i = 0; trace->teams.count && i < trace->tasks.count; i++) {
+        const struct sp_task *task = &trace->tasks.items[i];
+        size_t count = 0;
+        const uint32_t *team = task->kind == SP_TASK_EXECUTED ? sp_trace_team(trace, task, &count) : NULL;
+        for (size_t j = 0; j < count; j++) {
+            if (team[j] == task->worker)
+                continue;
+            struct sp_pair *pair = sp_array_push(&helping[team[j]].tasks);
+            if (!pair)
+                return -ENOMEM;
+            *pair = (struct sp_pair){task->start, (int64_t)i};
+        }
     }
-    charge_gap(walk, last, now, axis->length);
+    for (size_t i = 0; i < workers; i++)
+        if (sp_sort_pairs(helping[i].tasks.items, helping[i].tasks.count))
+            return -ENOMEM;
+    return 0;
+}
+
+static void walk_worker(struct walk *walk, const struct sp_worker_schedule *own,
+                        const struct helping *helping, const struct sp_trace *trace)
+{
+    const struct sp_schedule *schedule = &walk->analysis->schedule;
+    size_t helped = 0;
+    for (size_t at = own->first; at < own->first + own->tasks; at++) {
+        sp_prefetch_task(schedule, trace, at);
+        const struct sp_task *task = &trace->tasks.items[schedule->order.items[at]];
+        for (; helped < helping->tasks.count && helping->tasks.items[helped].key < task->start; helped++)
+            walk_task(walk, &trace->tasks.items[helping->tasks.items[helped].value]);
+        walk_task(walk, task);
+    }
+    for (; helped < helping->tasks.count; helped++)
+        walk_task(walk, &trace->tasks.items[helping->tasks.items[helped].value]);
+    charge_gap(walk, schedule->axis.length);
 }
 
 static void add_split(struct sp_split *into, const struct sp_split *from)
@@ -128,61 +178,60 @@ static void add_split(struct sp_split *into, const struct sp_split *from)
         into->time[cause] += from->time[cause];
 }
 
-/* The innermost region that the program was in for most of the time in which it left nothing to run. */
-static int find_starving_region(struct sp_analysis *analysis, const struct sp_profile *profile,
-                                const struct sp_trace *trace, struct sp_backlog *backlogs)
+/* Adds each region to its parent, and finds the innermost ones that hold most of the program's faults. */
+static void sum_regions(struct sp_analysis *analysis, const struct sp_profile *profile, struct blame *blames)
 {
-    double *starved = calloc(analysis->regions.count + 1, sizeof *starved), total = 0;
-    if (!starved)
-        return -ENOMEM;
-    SP_EACH (span, trace->spans) {
-        const struct sp_trace_thread *thread = &trace->threads.items[span->thread];
-        uint32_t rank = sp_rank_place(profile, thread->rank);
-        if (span->kind != SP_REGION || thread->worker != SP_NONE || rank == SP_NONE)
+    struct blame all = {0};
+    SP_EACH (rank, analysis->ranks) {
+        all.starved += rank->starved;
+        all.blocked += rank->blocked;
+    }
+    struct sp_submission *submission = &analysis->submission;
+    submission->starving_region = submission->blocking_region = SP_NONE;
+    for (uint32_t region = (uint32_t)analysis->regions.count; region-- > 0;) {
+        if (submission->starving_region == SP_NONE && blames[region].starved > all.starved / 2)
+            submission->starving_region = region;
+        if (submission->blocking_region == SP_NONE && blames[region].blocked > all.blocked / 2)
+            submission->blocking_region = region;
+        uint32_t parent = profile->timers[SP_REGION].items[region].parent;
+        if (parent == SP_NONE)
             continue;
-        int64_t begin = sp_axis_place(&analysis->schedule.axis, span->begin), shares[SP_BACKLOG_LEVELS + 1];
-        int64_t end =
-            sp_earlier(sp_axis_place(&analysis->schedule.axis, span->end), backlogs[rank].last_submit);
-        sp_backlog_share(&backlogs[rank], begin, sp_later(begin, end), shares);
-        starved[span->timer] +=
-            sp_seconds(shares[SP_BACKLOG_LEVELS]) * (double)analysis->ranks.items[rank].workers;
+        add_split(&analysis->regions.items[parent], &analysis->regions.items[region]);
+        blames[parent].starved += blames[region].starved;
+        blames[parent].blocked += blames[region].blocked;
     }
-    for (size_t rank = 0; rank < analysis->ranks.count; rank++) {
-        int64_t shares[SP_BACKLOG_LEVELS + 1];
-        sp_backlog_share(&backlogs[rank], 0, backlogs[rank].last_submit, shares);
-        total += sp_seconds(shares[SP_BACKLOG_LEVELS]) * (double)analysis->ranks.items[rank].workers;
-    }
-    for (uint32_t region = 0; region < analysis->regions.count; region++)
-        if (starved[region] > total / 2)
-            analysis->starving_region = region;
-    free(starved);
-    return 0;
 }
 
 int sp_split_time(struct sp_analysis *analysis, const struct sp_profile *profile,
                   const struct sp_trace *trace)
 {
+    size_t workers = analysis->workers.count;
     struct sp_backlog *backlogs = sp_backlogs_build(analysis, profile, trace);
-    if (!backlogs)
-        return -ENOMEM;
-    SP_EACH (worker, analysis->workers) {
-        const struct sp_worker_schedule *own =
-            &analysis->schedule.workers.items[worker - analysis->workers.items];
+    struct blame *blames = calloc(analysis->regions.count + 1, sizeof *blames);
+    struct helping *helping = calloc(workers + 1, sizeof *helping);
+    int status = backlogs && blames && helping ? list_helping(helping, workers, trace) : -ENOMEM;
+    for (size_t i = 0; !status && i < workers; i++) {
+        const struct sp_worker_schedule *own = &analysis->schedule.workers.items[i];
         if (own->rank == SP_NONE)
             continue;
         struct sp_backlog *backlog = &backlogs[own->rank];
-        struct walk walk = {analysis, worker, &analysis->ranks.items[own->rank], backlog,
-                            backlog->eras.items};
-        walk_worker(&walk, own, trace);
-        add_split(&walk.rank->split, &worker->split);
-        add_split(&analysis->split, &worker->split);
+        struct walk walk = {.analysis = analysis,
+                            .worker = &analysis->workers.items[i],
+                            .rank = &analysis->ranks.items[own->rank],
+                            .backlog = backlog,
+                            .era = backlog->eras.items,
+                            .stay = backlog->stays.items,
+                            .blames = blames};
+        walk_worker(&walk, own, &helping[i], trace);
+        add_split(&walk.rank->split, &walk.worker->split);
+        add_split(&analysis->split, &walk.worker->split);
     }
-    for (size_t region = analysis->regions.count; region-- > 0;) {
-        uint32_t parent = profile->timers[SP_REGION].items[region].parent;
-        if (parent != SP_NONE)
-            add_split(&analysis->regions.items[parent], &analysis->regions.items[region]);
-    }
-    int status = find_starving_region(analysis, profile, trace, backlogs);
+    if (!status)
+        sum_regions(analysis, profile, blames);
+    for (size_t i = 0; helping && i < workers; i++)
+        sp_array_free(&helping[i].tasks);
+    free(helping);
+    free(blames);
     sp_backlogs_free(backlogs, analysis->ranks.count);
     return status;
 }

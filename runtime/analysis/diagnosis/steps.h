@@ -9,6 +9,19 @@ int sp_find_outliers(struct sp_analysis *analysis, const struct sp_profile *prof
                      const struct sp_trace *trace);
 int sp_split_time(struct sp_analysis *analysis, const struct sp_profile *profile,
                   const struct sp_trace *trace);
-int sp_draw_findings(struct sp_analysis *analysis, const struct sp_profile *profile);
+int sp_measure_submission(struct sp_analysis *analysis, const struct sp_trace *trace);
+int sp_add_caveats(struct sp_analysis *analysis, const struct sp_profile *profile,
+                   const struct sp_trace *trace);
+
+/* For a trace of one stage. `whole` names what shares are of: "run" or "stage". */
+int sp_draw_findings(struct sp_analysis *analysis, const struct sp_profile *profile,
+                     const struct sp_trace *trace, const char *whole);
+
+/* For a trace of several stages, whose `parts` have their findings. */
+int sp_gather_findings(struct sp_analysis *analysis, const struct sp_profile *profile,
+                       const struct sp_trace *trace);
+
+/* The tasks that StarPU ran and starprof did not see, as far as the ranks can tell. */
+int64_t sp_missed_tasks(const struct sp_profile *profile);
 
 #endif

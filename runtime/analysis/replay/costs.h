@@ -28,6 +28,7 @@ static inline int64_t sp_cost_shared(const struct sp_scenario *scenario, const s
 static inline int64_t sp_cost_of_call(const struct sp_scenario *scenario, const struct sp_plan_node *node,
                                       bool no_pauses)
 {
+    no_pauses |= node->gap < scenario->least_pause;
     return sp_cost_shared(scenario, node, sp_cost_capped(no_pauses, node->gap), SP_DEAREST_SUBMISSION_NS);
 }
 
@@ -45,7 +46,8 @@ static inline int64_t sp_cost_of_lag(const struct sp_scenario *scenario, const s
 static inline int64_t sp_cost_before(const struct sp_scenario *scenario, const struct sp_plan_node *node)
 {
     int64_t neglect = sp_cost_capped(scenario->unpinned, (int64_t)node->neglect);
-    return sp_cost_shared(scenario, node, neglect + (int64_t)node->hold, SP_LONGEST_DELAY_NS) +
+    int64_t hold = sp_cost_capped(scenario->no_after, (int64_t)node->hold);
+    return sp_cost_shared(scenario, node, neglect + hold, SP_LONGEST_DELAY_NS) +
            (scenario->no_fetch ? 0 : (int64_t)node->fetch);
 }
 

@@ -15,8 +15,9 @@ struct sp_scenario {
     const double *speedups;  /* by kernel: a divisor of its times */
     const int64_t *times;    /* by task: the nanoseconds of its kernel */
     const double *overheads; /* by kernel: a divisor of what submitting and running its tasks costs besides */
+    int64_t least_pause;     /* nanoseconds: the program's shorter pauses vanish, as with `no_pauses` */
     bool no_fetch;           /* no worker waits for data */
-    bool no_after;           /* nor for a callback */
+    bool no_after;           /* nor for a callback, before its kernel or after */
     bool unpinned;           /* any worker of a task's kind and rank takes it, and promptly */
     bool critical_first;     /* a worker takes the task with the longest path ahead of it */
     bool no_waits;           /* the program's blocking calls return at once, but for a limit on submission */

@@ -22,7 +22,7 @@ static int add_run(struct sp_comparison *comparison, enum sp_side which, const s
     struct sp_analysis analysis = {0};
     comparison->narrowed |= run->trace.part.numbers.count > 0;
     sp_progress_begin("Analysing the trace");
-    int status = run->traced ? sp_analyse(&analysis, &run->profile, &run->trace) : 0;
+    int status = run->traced ? sp_measure(&analysis, &run->profile, &run->trace) : 0;
     status =
         status ? status : sp_comparison_add(comparison, which, &run->profile, run->traced ? &analysis : NULL);
     sp_analysis_free(&analysis);

@@ -110,7 +110,7 @@ static json_t *run_of(const struct sp_profile *profile, const struct sp_totals *
         {"workers", sp_json_count(totals->workers.count)}, {"ranks", sp_json_count(profile->ranks.count)});
 }
 
-/* What to add to an iteration's start to find it on the timeline: 0, unless the ranks' windows differ. */
+/* What to add to an iteration's start to find it on the timeline, whose clock is the trace's. */
 static double iteration_origin(const struct sp_report *report, const struct sp_trace *trace)
 {
     double in_profile = INFINITY, in_trace = INFINITY;
@@ -119,7 +119,7 @@ static double iteration_origin(const struct sp_report *report, const struct sp_t
             in_profile = fmin(in_profile, iteration->tasks.first_start);
     SP_EACH (task, trace->tasks)
         if (task->kind == SP_TASK_EXECUTED && task->iteration != SP_NONE)
-            in_trace = fmin(in_trace, sp_seconds(task->start - report->analysis->schedule.axis.first_window));
+            in_trace = fmin(in_trace, sp_seconds(task->start));
     return in_trace - in_profile;
 }
 

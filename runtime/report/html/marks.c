@@ -227,7 +227,7 @@ json_t *sp_html_timeline(const struct sp_report *report, const struct sp_trace *
         writer.label_times = calloc(writer.rows.timeline.labels.count, sizeof *writer.label_times);
     json_t *timeline = NULL;
     if (writer.label_times) {
-        writer.shift = shift_of(&writer.rows.timeline, trace) + report->analysis->schedule.axis.first_window;
+        writer.shift = shift_of(&writer.rows.timeline, trace);
         timeline = fit_timeline(&writer, most_bytes);
     }
     free(writer.label_times);

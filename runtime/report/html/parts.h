@@ -21,7 +21,7 @@ size_t sp_html_size(const json_t *value);
 json_t *sp_html_worker_bars(const struct sp_report *report, const struct sp_totals *totals);
 json_t *sp_html_split(const struct sp_analysis *analysis, const struct sp_split *split);
 
-/* These need an analysis with a task. Instants are nanoseconds from the first window, as in the tables. */
+/* These need an analysis with a task. Instants are nanoseconds from the start of the run, as in exports. */
 json_t *sp_html_histograms(const struct sp_report *report, const struct sp_totals *totals,
                            const struct sp_trace *trace);
 json_t *sp_html_ready_tasks(const struct sp_report *report, const struct sp_trace *trace);

@@ -47,7 +47,6 @@ static void advance(struct series *series, int64_t instant, int64_t grain)
 static size_t list_changes(struct sp_pair *changes, const struct sp_analysis *analysis,
                            const struct sp_trace *trace)
 {
-    int64_t origin = analysis->schedule.axis.first_window;
     size_t count = 0;
     SP_EACH (task, trace->tasks) {
         if (task->kind != SP_TASK_EXECUTED || task->start - task->before <= task->ready)
@@ -55,8 +54,8 @@ static size_t list_changes(struct sp_pair *changes, const struct sp_analysis *an
         int64_t rank = analysis->schedule.workers.items[task->worker].rank;
         if (rank == SP_NONE)
             continue;
-        changes[count++] = (struct sp_pair){task->ready - origin, 2 * rank + 1};
-        changes[count++] = (struct sp_pair){task->start - task->before - origin, 2 * rank};
+        changes[count++] = (struct sp_pair){task->ready, 2 * rank + 1};
+        changes[count++] = (struct sp_pair){task->start - task->before, 2 * rank};
     }
     return count;
 }

@@ -11,6 +11,18 @@
 /* Appends nothing if the report has no analysis. The findings are the remarks of the first table. */
 void sp_diagnosis_tables(struct sp_tables *tables, const struct sp_report *report);
 
+/* Its parts, for an analysis that has a task. */
+void sp_task_time_tables(struct sp_tables *tables, const struct sp_report *report,
+                         const struct sp_totals *totals);
+void sp_cause_tables(struct sp_tables *tables, const struct sp_report *report,
+                     const struct sp_totals *totals);
+
+/* A reader gets at most so many rows of a long table; CSV gets them all. */
+static inline size_t sp_shown_rows(const struct sp_report *report, size_t count, size_t most)
+{
+    return report->every_row || count < most ? count : most;
+}
+
 /* The value of the key "analysis", or NULL without memory. */
 json_t *sp_diagnosis_json(const struct sp_analysis *analysis, const struct sp_profile *profile);
 

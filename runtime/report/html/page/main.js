@@ -78,9 +78,11 @@ function diagnosisParts()
     return [
         element("ol", {class : "findings"}, diagnosis.findings.map(finding)),
         diagnosis.caveats.map(notice),
+        tableViews("", "stages"),
         diagnosis.makespan > 0 &&
             element("div", {class : "columns"}, causeChart(diagnosis), boundsChart(diagnosis)),
-        folded("What each cause means, and the figures", tableViews("", "causes", "bounds")),
+        folded("What each cause means, and the figures",
+               tableViews("", "causes", "bounds", "stage_causes", "submission")),
     ];
 }
 
@@ -114,7 +116,8 @@ function kernelParts()
     const colourOf = name => timeline?.colourOf(name) ?? "var(--accent)";
     return [
         data.histograms && histogramChart(data.histograms, colourOf),
-        tableViews("Kernels", "kernels", "kernel_ranks", "task_times", "outliers")
+        tableViews("Kernels", "kernels", "kernel_ranks", "task_times", "small_tasks", "task_sizes",
+                   "outliers")
     ];
 }
 

@@ -90,7 +90,7 @@ function linksOf(table, timeline)
 {
     const starts = valuesOf(table, "start_s"),
           lengths = valuesOf(table, "span_s") ?? valuesOf(table, "time_s");
-    const origin = {outliers : 0, iterations : data.iterationOrigin}[table.name] ?? null;
+    const origin = {outliers : 0, stages : 0, iterations : data.iterationOrigin}[table.name] ?? null;
     if (!timeline || origin === null || !starts || !lengths)
         return null;
     return row => timeline.reveal(1e9 * (origin + starts[row]), 1e9 * (origin + starts[row] + lengths[row]));

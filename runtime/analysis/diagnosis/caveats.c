@@ -1,0 +1,122 @@
+/* The notes under the findings: what the figures leave out, and what they cannot tell. */
+#include "analysis/diagnosis/steps.h"
+#include "base/clock.h"
+#include "base/text.h"
+#include "base/units.h"
+
+#include <stdio.h>
+
+/* Seconds that any program may take to register its data and to shut down. */
+#define USUAL_SET_UP 0.1
+
+/* Shares of the measured time, and of the kernels' time. */
+#define LONG_SET_UP 0.25
+#define NOTABLE_KERNEL 0.05
+
+int64_t sp_missed_tasks(const struct sp_profile *profile)
+{
+    int64_t missed = 0;
+    SP_EACH (rank, profile->ranks)
+        missed += sp_later(0, sp_earlier(rank->missed_tasks, INT32_MAX));
+    return missed;
+}
+
+/* Takes over the sentence, which is NULL without memory. */
+static int add(struct sp_analysis *analysis, char *sentence)
+{
+    char **caveat = sentence ? sp_array_push(&analysis->caveats) : NULL;
+    if (!caveat) {
+        free(sentence);
+        return -ENOMEM;
+    }
+    *caveat = sentence;
+    return 0;
+}
+
+static int add_missing_data(struct sp_analysis *analysis, const struct sp_profile *profile,
+                            const struct sp_trace *trace)
+{
+    bool unlinked = profile->ranks.count > 1 && !trace->ranks_linked, any = analysis->task_count;
+    const struct {
+        bool applies;
+        const char *sentence;
+    } caveats[] = {
+        {!any && trace->complete, "The trace holds no task: none ended inside a measuring window."},
+        {!any && !trace->complete, "The trace holds no task: it ends before the first was saved."},
+        {any && sp_missed_tasks(profile), "There is no verdict, as StarPU ran tasks that starprof did not "
+                                          "see. Their time counts as idle below."},
+        {any && !trace->complete,
+         "The trace is partial: every figure covers only the tasks that it holds, and the time of the others "
+         "counts as idle. No verdict rests on idle time."},
+        {any && !trace->edges_known,
+         "Some dependencies are not in the trace: the critical path and the longest chain may be longer, and "
+         "the parallelism lower. No verdict rests on them."},
+        {any && unlinked,
+         "Sends are not matched with receives: the critical path, the longest chain and the "
+         "parallelism rest on the longest path within one rank. No verdict rests on messages."},
+        {any && trace->waits_missed && trace->details_known,
+         "Some of the program's waits are not in the trace, and count as its own code. No verdict rests on "
+         "them."},
+        {any && !trace->details_known,
+         "The trace is imported, and has no ready times, runtime costs or waits: a task counts as ready when "
+         "its last dependency ends, and runtime and transfers count as scheduling."},
+        {any && trace->part.cuts_tasks,
+         "Tasks were in flight at an end of this interval, and only those that ended inside it count: near "
+         "its ends the workers look more idle than they were."},
+    };
+    int status = 0;
+    for (size_t i = 0; !status && i < SP_LENGTH(caveats); i++)
+        if (caveats[i].applies)
+            status = add(analysis, sp_text_format("%s", caveats[i].sentence));
+    return status;
+}
+
+static int add_set_up(struct sp_analysis *analysis, const struct sp_trace *trace)
+{
+    double measured = sp_seconds(analysis->schedule.axis.windows), outside = measured - analysis->makespan;
+    if (!trace->details_known || !trace->complete ||
+        !(outside > USUAL_SET_UP && outside > LONG_SET_UP * measured))
+        return 0;
+    return add(
+        analysis,
+        sp_text_format("%s of the wall time (%s) lies before the first kernel or after the last, outside "
+                       "the makespan and these findings: time the program's own code with regions "
+                       "(starprof_begin).",
+                       sp_shown(SP_UNIT_SHARE, outside / measured).text,
+                       sp_shown(SP_UNIT_SECONDS, outside).text));
+}
+
+static int add_varying(struct sp_analysis *analysis, const struct sp_profile *profile)
+{
+    const struct sp_kernel_analysis *heaviest = NULL;
+    size_t count = 0;
+    SP_EACH (kernel, analysis->kernels) {
+        bool notable = kernel->varies && kernel->longest > 2 * kernel->median &&
+                       kernel->time > NOTABLE_KERNEL * analysis->split.time[SP_EXECUTING];
+        count += notable;
+        if (notable && (!heaviest || kernel->time > heaviest->time))
+            heaviest = kernel;
+    }
+    if (!heaviest)
+        return 0;
+    char others[64] = "";
+    if (count > 1)
+        snprintf(others, sizeof others, ", as do those of %zu more kernel%s", count - 1,
+                 count > 2 ? "s" : "");
+    return add(
+        analysis,
+        sp_text_format("The times of %s vary (median %s, longest %s)%s. Nothing tells a larger task from "
+                       "a slower one there, so none counts as an outlier; set task->flops to tell them "
+                       "apart.",
+                       profile->kernels.items[heaviest - analysis->kernels.items].name,
+                       sp_shown(SP_UNIT_SECONDS, heaviest->median).text,
+                       sp_shown(SP_UNIT_SECONDS, heaviest->longest).text, others));
+}
+
+int sp_add_caveats(struct sp_analysis *analysis, const struct sp_profile *profile,
+                   const struct sp_trace *trace)
+{
+    int status = add_missing_data(analysis, profile, trace);
+    status = status ? status : add_set_up(analysis, trace);
+    return status ? status : add_varying(analysis, profile);
+}

@@ -1,0 +1,337 @@
+/* The faults that idle workers although the tasks have been submitted: their placing, order and shape. */
+#include "analysis/diagnosis/faults.h"
+
+#include <stdio.h>
+#include <string.h>
+
+/* A path of no more tasks than this is a tail, and no chain. */
+#define LONGEST_TAIL 2
+
+/* The kernels that hold this share of the critical path are those to split. */
+#define PATH_SHARE 0.1
+
+/* One ready task is work for one worker, however many are idle. */
+static struct sp_loss weigh_idle_beside_work(const struct sp_evidence *evidence)
+{
+    double time = fmin(evidence->ranks.split.time[SP_SCHEDULING], evidence->ranks.queued);
+    return (struct sp_loss){time, time};
+}
+
+static void remove_idle_beside_work(const struct sp_evidence *evidence, struct sp_remedy *remedy)
+{
+    (void)evidence;
+    remedy->scenario.unpinned = true;
+}
+
+static bool are_peers(const struct sp_evidence *evidence, size_t a, size_t b)
+{
+    const struct sp_worker *workers = evidence->profile->workers.items;
+    return workers[a].rank == workers[b].rank &&
+           strcmp(sp_worker_kind(&workers[a]), sp_worker_kind(&workers[b])) == 0;
+}
+
+static const char *other_scheduler(const struct sp_profile *profile)
+{
+    return strcmp(sp_run_scheduler(profile), "lws") == 0 ? "eager" : "lws";
+}
+
+static char *advise_on_placing(const struct sp_evidence *evidence)
+{
+    double pinned = 0;
+    uint32_t kernel = SP_NONE;
+    int64_t longest = -1;
+    SP_EACH (task, evidence->trace->tasks) {
+        if (task->kind != SP_TASK_EXECUTED || !task->pinned)
+            continue;
+        pinned += (double)(task->end - task->start) / 1e9;
+        if (task->start - task->ready > longest) {
+            longest = task->start - task->ready;
+            kernel = task->kernel;
+        }
+    }
+    if (pinned > evidence->analysis->split.time[SP_EXECUTING] / 10)
+        return sp_text_format(
+            "tasks of %s are pinned (execute_on_a_specific_worker): let the scheduler place them",
+            sp_kernel_name(evidence, kernel));
+    return sp_text_format(
+        "try STARPU_SCHED=%s, and check what keeps tasks from workers (%scan_execute, contexts, "
+        "starpu_pause)",
+        other_scheduler(evidence->profile),
+        evidence->trace->marks_known ? "" : "execute_on_a_specific_worker, ");
+}
+
+static char *say_idle_beside_work(const struct sp_evidence *evidence)
+{
+    const struct sp_analysis *analysis = evidence->analysis;
+    const struct sp_worker_analysis *workers = analysis->workers.items;
+    uint32_t neglected = 0;
+    for (uint32_t i = 0; i < analysis->workers.count; i++)
+        if (workers[i].split.time[SP_SCHEDULING] > workers[neglected].split.time[SP_SCHEDULING])
+            neglected = i;
+    uint32_t busiest = neglected;
+    for (uint32_t i = 0; i < analysis->workers.count; i++)
+        if (are_peers(evidence, i, neglected) &&
+            workers[i].split.time[SP_EXECUTING] > workers[busiest].split.time[SP_EXECUTING])
+            busiest = i;
+
+    char *advice = advise_on_placing(evidence), *sentence = NULL;
+    if (advice && workers[neglected].split.time[SP_EXECUTING] < workers[busiest].split.time[SP_EXECUTING] / 2)
+        sentence = sp_text_format("Uneven scheduling: %s ran %zu tasks and %s ran %zu, idle while tasks were "
+                                  "ready; %s.",
+                                  sp_worker_label(evidence->profile, busiest).text,
+                                  analysis->schedule.workers.items[busiest].tasks,
+                                  sp_worker_label(evidence->profile, neglected).text,
+                                  analysis->schedule.workers.items[neglected].tasks, advice);
+    else if (advice)
+        sentence = sp_text_format("Scheduling: tasks were ready while workers stayed idle; %s.", advice);
+    free(advice);
+    return sentence;
+}
+
+const struct sp_fault sp_idle_beside_work = {.kind = SP_FINDING_SCHEDULING,
+                                             .rests_on = SP_ON_TASKS,
+                                             .weigh = weigh_idle_beside_work,
+                                             .remove = remove_idle_beside_work,
+                                             .say = say_idle_beside_work};
+
+static bool is_tail(const struct sp_evidence *evidence)
+{
+    return evidence->analysis->critical_tasks.count <= LONGEST_TAIL &&
+           evidence->ranks.draining > evidence->ranks.split.time[SP_DEPENDENCIES];
+}
+
+/* The idle time in which there was too little to run, and which more parallel work would fill. */
+static double shortage(const struct sp_evidence *evidence)
+{
+    const struct sp_rank_analysis *ranks = &evidence->ranks;
+    return ranks->split.time[SP_DEPENDENCIES] + ranks->draining + ranks->blocked + ranks->spawning +
+           ranks->split.time[SP_COMMUNICATION] + ranks->finished +
+           fdim(ranks->split.time[SP_SCHEDULING], ranks->queued);
+}
+
+/* From StarPU's source: these take tasks in the order in which they became ready. */
+static bool ignores_priorities(const char *scheduler)
+{
+    static const char *const names[] = {"eager", "peager", "random", "dm", "dmda", "dmdar", "modular-eager"};
+    for (size_t i = 0; i < SP_LENGTH(names); i++)
+        if (strcmp(scheduler, names[i]) == 0)
+            return true;
+    return false;
+}
+
+/* Whether the tasks of the critical path have, on average, a higher priority than the others. */
+static bool favours_path(const struct sp_evidence *evidence)
+{
+    const struct sp_analysis *analysis = evidence->analysis;
+    double path = 0, all = 0;
+    SP_EACH (task, analysis->critical_tasks)
+        path += evidence->trace->tasks.items[*task].priority;
+    SP_EACH (task, evidence->trace->tasks)
+        all += task->kind == SP_TASK_EXECUTED ? task->priority : 0;
+    return path * (double)analysis->task_count > all * (double)analysis->critical_tasks.count;
+}
+
+/* No order beats either bound. No time shows an order to be wrong, so only a replay can name it. */
+static struct sp_loss weigh_order(const struct sp_evidence *evidence)
+{
+    const struct sp_analysis *analysis = evidence->analysis;
+    double most = fmin(shortage(evidence) / evidence->workers, analysis->makespan - analysis->critical_path);
+    bool is_done =
+        most > 0 && !ignores_priorities(sp_run_scheduler(evidence->profile)) && favours_path(evidence);
+    return (struct sp_loss){0, is_done ? 0 : most};
+}
+
+static void remove_order(const struct sp_evidence *evidence, struct sp_remedy *remedy)
+{
+    (void)evidence;
+    remedy->scenario.critical_first = true;
+}
+
+static struct sp_loss weigh_priorities(const struct sp_evidence *evidence)
+{
+    return is_tail(evidence) ? (struct sp_loss){0} : weigh_order(evidence);
+}
+
+static char *say_priorities(const struct sp_evidence *evidence)
+{
+    const struct sp_analysis *analysis = evidence->analysis;
+    const char *scheduler = sp_run_scheduler(evidence->profile);
+    char advice[256];
+    int used = snprintf(advice, sizeof advice, "%s",
+                        favours_path(evidence)              ? "they have a higher priority"
+                        : evidence->trace->priorities_known ? "give them a higher priority"
+                                                            : "see that they have a higher priority");
+    if (ignores_priorities(scheduler))
+        snprintf(advice + used, sizeof advice - (size_t)used,
+                 ", %s a scheduler that honours it, as %s does not "
+                 "(STARPU_SCHED=%s)",
+                 favours_path(evidence) ? "so choose" : "and choose", scheduler,
+                 strncmp(scheduler, "dm", 2) == 0 ? "dmdas" : "prio");
+    return sp_text_format(
+        "Dependencies: the %zu tasks of the critical path, led by %s, waited behind others, "
+        "and later too few were ready; %s.",
+        analysis->critical_tasks.count, sp_kernel_name(evidence, SP_HEAVIEST_KERNEL(analysis, critical_time)),
+        advice);
+}
+
+const struct sp_fault sp_priorities = {.kind = SP_FINDING_CHAIN,
+                                       .rests_on = SP_ON_ALL,
+                                       .weigh = weigh_priorities,
+                                       .remove = remove_order,
+                                       .say = say_priorities};
+
+static struct sp_loss weigh_longest_last(const struct sp_evidence *evidence)
+{
+    return is_tail(evidence) ? weigh_order(evidence) : (struct sp_loss){0};
+}
+
+static char *say_longest_last(const struct sp_evidence *evidence)
+{
+    size_t kernel = SP_HEAVIEST_KERNEL(evidence->analysis, critical_time);
+    return sp_text_format("The last tasks ran alone: the longest, of %s with %s, started late; submit the "
+                          "longest tasks first.",
+                          sp_kernel_name(evidence, kernel),
+                          SECONDS(evidence->analysis->kernels.items[kernel].longest));
+}
+
+const struct sp_fault sp_longest_last = {.kind = SP_FINDING_TAIL,
+                                         .rests_on = SP_ON_ALL,
+                                         .weigh = weigh_longest_last,
+                                         .remove = remove_order,
+                                         .say = say_longest_last};
+
+static bool leads_path(const struct sp_analysis *analysis, size_t kernel)
+{
+    return analysis->kernels.items[kernel].critical_time >= PATH_SHARE * analysis->critical_path;
+}
+
+/* Each measuring window has a path of its own. */
+static struct sp_loss weigh_path(const struct sp_evidence *evidence)
+{
+    const struct sp_analysis *analysis = evidence->analysis;
+    double windows = (double)analysis->schedule.axis.stretches.pieces.count;
+    return (struct sp_loss){evidence->ranks.split.time[SP_DEPENDENCIES] + evidence->ranks.draining,
+                            fmin(shortage(evidence) / evidence->workers, windows * analysis->critical_path)};
+}
+
+/* A kernel spreads over the workers of the kind that ran it on the path, on all ranks. */
+static void remove_path(const struct sp_evidence *evidence, struct sp_remedy *remedy)
+{
+    const struct sp_analysis *analysis = evidence->analysis;
+    const struct sp_worker *workers = evidence->profile->workers.items;
+    double *speedups = sp_remedy_speedups(remedy, evidence);
+    const char *kind = NULL;
+    double peers = 0;
+    SP_EACH (index, analysis->critical_tasks) {
+        const struct sp_task *task = &evidence->trace->tasks.items[*index];
+        if (speedups[task->kernel] > 1 || !leads_path(analysis, task->kernel))
+            continue;
+        if (!kind || strcmp(kind, sp_worker_kind(&workers[task->worker])) != 0) {
+            kind = sp_worker_kind(&workers[task->worker]);
+            peers = 0;
+            SP_EACH (worker, evidence->profile->workers)
+                peers += strcmp(kind, sp_worker_kind(worker)) == 0;
+        }
+        speedups[task->kernel] = peers;
+    }
+}
+
+static struct sp_loss weigh_chain(const struct sp_evidence *evidence)
+{
+    return is_tail(evidence) ? (struct sp_loss){0} : weigh_path(evidence);
+}
+
+/* A kind of device that was mostly idle and never ran the kernel, or NULL. */
+static const char *unused_device(const struct sp_evidence *evidence, size_t kernel, double *idle)
+{
+    const struct sp_analysis *analysis = evidence->analysis;
+    SP_EACH (task_class, analysis->classes)
+        if (task_class->kernel == kernel && strcmp(task_class->kind, "CPU") != 0)
+            return NULL;
+    for (size_t i = 0; i < analysis->workers.count; i++) {
+        const char *kind = sp_worker_kind(&evidence->profile->workers.items[i]);
+        *idle = 1 - analysis->workers.items[i].split.time[SP_EXECUTING] / analysis->makespan;
+        if (strcmp(kind, "CPU") != 0 && *idle > 0.5)
+            return kind;
+    }
+    return NULL;
+}
+
+static bool commutes(const struct sp_evidence *evidence, size_t kernel)
+{
+    SP_EACH (role, evidence->trace->roles)
+        if (role->kind == SP_ROLE_COMMUTES && evidence->trace->tasks.items[role->task].kernel == kernel)
+            return true;
+    return false;
+}
+
+static char *advise_on_chain(const struct sp_evidence *evidence, size_t kernel)
+{
+    const struct sp_analysis *analysis = evidence->analysis;
+    double idle;
+    const char *name = sp_kernel_name(evidence, kernel), *device = unused_device(evidence, kernel, &idle);
+    if (device)
+        return sp_text_format(
+            "It ran only on CPU cores, while the GPU (%s) was idle %s of the time: run %s on the "
+            "GPU, or use smaller tiles, for which the gain is reckoned.",
+            device, SHARE(idle, 1), name);
+    if (commutes(evidence, kernel))
+        return sp_text_format("Its tasks write the same data one at a time (STARPU_COMMUTE): give them more "
+                              "handles, or make that a reduction (STARPU_REDUX).");
+    size_t others = 0;
+    for (size_t i = 0; i < analysis->kernels.count; i++)
+        others += i != kernel && leads_path(analysis, i);
+    char more[64] = "";
+    if (others)
+        snprintf(more, sizeof more, " and of %zu more kernel%s on the path", others, PLURAL(others));
+    return sp_text_format(
+        "Split each task of %s%s in %zu or more (smaller tiles), or drop dependencies that are "
+        "not needed.",
+        name, more, analysis->worker_count);
+}
+
+static char *say_chain(const struct sp_evidence *evidence)
+{
+    const struct sp_analysis *analysis = evidence->analysis;
+    size_t kernel = SP_HEAVIEST_KERNEL(analysis, critical_time), tasks = analysis->critical_tasks.count;
+    char *advice = advise_on_chain(evidence, kernel), *sentence = NULL;
+    if (advice)
+        sentence =
+            sp_text_format("%s: the critical path takes %s in %zu task%s, %s of it in %s. %s",
+                           analysis->critical_path >= 0.7 * analysis->makespan
+                               ? "A serial chain of dependencies"
+                               : "Dependencies leave too few tasks ready at times",
+                           SECONDS(analysis->critical_path), tasks, PLURAL(tasks),
+                           SHARE(analysis->kernels.items[kernel].critical_time, analysis->critical_path),
+                           sp_kernel_name(evidence, kernel), advice);
+    free(advice);
+    return sentence;
+}
+
+const struct sp_fault sp_chain = {.kind = SP_FINDING_CHAIN,
+                                  .rests_on = SP_ON_ALL,
+                                  .spreads = true,
+                                  .weigh = weigh_chain,
+                                  .remove = remove_path,
+                                  .say = say_chain};
+
+static struct sp_loss weigh_tail(const struct sp_evidence *evidence)
+{
+    return is_tail(evidence) ? weigh_path(evidence) : (struct sp_loss){0};
+}
+
+static char *say_tail(const struct sp_evidence *evidence)
+{
+    size_t kernel = SP_HEAVIEST_KERNEL(evidence->analysis, critical_time);
+    return sp_text_format(
+        "The last tasks ran with nothing left for the other workers: one of %s takes up to %s; "
+        "split that work into more tasks.",
+        sp_kernel_name(evidence, kernel), SECONDS(evidence->analysis->kernels.items[kernel].longest));
+}
+
+const struct sp_fault sp_tail = {.kind = SP_FINDING_TAIL,
+                                 .rests_on = SP_ON_ALL,
+                                 .spreads = true,
+                                 .weigh = weigh_tail,
+                                 .remove = remove_path,
+                                 .say = say_tail};

@@ -1,0 +1,357 @@
+/* The faults by which the program, or another rank, holds tasks back. */
+#include "analysis/diagnosis/faults.h"
+#include "model/totals.h"
+
+#include <stdio.h>
+
+/* A rank with this many times the mean work of a worker has too much. */
+#define UNEVEN_WORK 1.1
+
+/* The most that any rank's workers lose, each, to the double at this offset in its row. */
+#define WORST_RANK(evidence, member) worst_rank((evidence), offsetof(struct sp_rank_analysis, member))
+
+static double worst_rank(const struct sp_evidence *evidence, size_t offset)
+{
+    double most = 0;
+    SP_EACH (rank, evidence->analysis->ranks)
+        if (rank->workers)
+            most = fmax(most, *(const double *)((const char *)rank + offset) / (double)rank->workers);
+    return most;
+}
+
+/* Idle time that the program causes. Other ranks may wait for it in turn, which their own rows do not show.
+ */
+static struct sp_loss held_back(const struct sp_evidence *evidence, double time, double of_a_worker)
+{
+    double ranks = (double)evidence->analysis->ranks.count;
+    return (struct sp_loss){time, of_a_worker * ranks};
+}
+
+/* ", mostly in region R", or "". NULL without memory. */
+static char *in_region(const struct sp_evidence *evidence, uint32_t region)
+{
+    if (region == SP_NONE)
+        return sp_text_format("%s", "");
+    char *label = sp_region_label(evidence->profile, region);
+    char *words = label ? sp_text_format(", mostly in region %s", label) : NULL;
+    free(label);
+    return words;
+}
+
+static double share_of_throttle(const struct sp_submission *submission)
+{
+    double waited = 0;
+    for (size_t kind = 0; kind < SP_LENGTH(submission->waited); kind++)
+        waited += submission->waited[kind];
+    return waited > 0 ? submission->waited[SP_WAIT_THROTTLE] / waited : 0;
+}
+
+static struct sp_loss weigh_throttle(const struct sp_evidence *evidence)
+{
+    double share = share_of_throttle(&evidence->analysis->submission);
+    return held_back(evidence, share * evidence->ranks.idle_in_waits,
+                     share > 0 ? evidence->analysis->makespan - evidence->analysis->area_bound : 0);
+}
+
+static void remove_throttle(const struct sp_evidence *evidence, struct sp_remedy *remedy)
+{
+    (void)evidence;
+    remedy->scenario.no_throttle = true;
+}
+
+static char *say_throttle(const struct sp_evidence *evidence)
+{
+    const struct sp_submission *submission = &evidence->analysis->submission;
+    const char *most = sp_run_setting(evidence->profile, "STARPU_LIMIT_MAX_SUBMITTED_TASKS");
+    const char *least = sp_run_setting(evidence->profile, "STARPU_LIMIT_MIN_SUBMITTED_TASKS");
+    size_t count = submission->waits[SP_WAIT_THROTTLE];
+    if (most && least)
+        return sp_text_format(
+            "A limit on submitted tasks starves the workers: with "
+            "STARPU_LIMIT_MAX_SUBMITTED_TASKS=%s and STARPU_LIMIT_MIN_SUBMITTED_TASKS=%s the "
+            "program was stopped %zu time%s, so tasks that could have run were not yet "
+            "submitted; raise both, or unset them.",
+            most, least, count, PLURAL(count));
+    return sp_text_format("A limit on submitted tasks starves the workers: the program waited %zu time%s in "
+                          "starpu_task_wait_for_n_submitted(%u), so tasks that could have run were not yet "
+                          "submitted; raise that limit.",
+                          count, PLURAL(count), submission->limit);
+}
+
+const struct sp_fault sp_throttle = {.kind = SP_FINDING_THROTTLE,
+                                     .rests_on = SP_ON_ALL,
+                                     .weigh = weigh_throttle,
+                                     .remove = remove_throttle,
+                                     .say = say_throttle};
+
+static struct sp_loss weigh_waits(const struct sp_evidence *evidence)
+{
+    const struct sp_analysis *analysis = evidence->analysis;
+    double share = 1 - share_of_throttle(&analysis->submission);
+    bool any = share > 0 && evidence->ranks.idle_in_waits > 0;
+    return held_back(evidence, share * evidence->ranks.blocked,
+                     any ? analysis->makespan - analysis->area_bound : 0);
+}
+
+static void remove_waits(const struct sp_evidence *evidence, struct sp_remedy *remedy)
+{
+    (void)evidence;
+    remedy->scenario.no_waits = true;
+}
+
+static char *say_waits(const struct sp_evidence *evidence)
+{
+    static const struct {
+        const char *call, *advice;
+    } calls[SP_WAIT_THROTTLE] = {
+        [SP_WAIT_ALL] = {"starpu_task_wait_for_all", "drop those calls"},
+        [SP_WAIT_TASK] = {"a wait for one task or message", "submit without waiting"},
+        [SP_WAIT_TAG] = {"starpu_tag_wait", "declare dependencies on the tags instead"},
+        [SP_WAIT_ACQUIRE] = {"starpu_data_acquire", "acquire less often or with starpu_data_acquire_cb"},
+        [SP_WAIT_UNREGISTER] = {"starpu_data_unregister", "use starpu_data_unregister_submit"},
+    };
+    const struct sp_submission *submission = &evidence->analysis->submission;
+    size_t kind = 0;
+    for (size_t other = 1; other < SP_LENGTH(calls); other++)
+        kind = submission->waited[other] > submission->waited[kind] ? other : kind;
+    char *region = in_region(evidence, submission->blocking_region);
+    char *sentence =
+        region ? sp_text_format("The program's waits idle the workers: it blocked %zu time%s in %s%s, and "
+                                "submitted nothing meanwhile; %s, and let dependencies order the tasks.",
+                                submission->waits[kind], PLURAL(submission->waits[kind]), calls[kind].call,
+                                region, calls[kind].advice)
+               : NULL;
+    free(region);
+    return sentence;
+}
+
+const struct sp_fault sp_waits = {.kind = SP_FINDING_WAITS,
+                                  .rests_on = SP_ON_ALL,
+                                  .weigh = weigh_waits,
+                                  .remove = remove_waits,
+                                  .say = say_waits};
+
+static struct sp_loss weigh_slow_submitter(const struct sp_evidence *evidence)
+{
+    double paused = fmax(0, evidence->analysis->submission.paused);
+    if (sp_only_submits(evidence))
+        return (struct sp_loss){fmin(evidence->ranks.starved, paused * evidence->workers), paused};
+    return held_back(evidence, evidence->ranks.starved, WORST_RANK(evidence, idle_outside_waits));
+}
+
+static void remove_slow_submitter(const struct sp_evidence *evidence, struct sp_remedy *remedy)
+{
+    (void)evidence;
+    remedy->scenario.no_pauses = true;
+    remedy->scenario.only_rank = 0;
+}
+
+static char *say_slow_submitter(const struct sp_evidence *evidence)
+{
+    const struct sp_submission *submission = &evidence->analysis->submission;
+    if (!evidence->analysis->details_known)
+        return sp_text_format("Slow submission: workers ran out of tasks while the program was busy or "
+                              "waiting; submit further ahead, or take that work off the submitting thread.");
+    char cost[160] = "", *region = in_region(evidence, submission->starving_region);
+    if (sp_only_submits(evidence))
+        snprintf(cost, sizeof cost, "paused for %s in all", SECONDS(submission->paused));
+    else if (submission->cost > 0)
+        snprintf(cost, sizeof cost, "took %s a task", SECONDS(submission->cost));
+    char *sentence =
+        region ? sp_text_format("Slow submission: workers ran out of tasks while the program ran its "
+                                "own code%s. It %s%skept %s tasks in flight on average; take that "
+                                "code out from between the submissions.",
+                                region, cost, *cost ? ", and " : "", NUMBER(submission->in_flight))
+               : NULL;
+    free(region);
+    return sentence;
+}
+
+const struct sp_fault sp_slow_submitter = {.kind = SP_FINDING_SUBMITTER,
+                                           .rests_on = SP_ON_TASKS | SP_ON_WAITS | SP_ON_MESSAGES,
+                                           .weigh = weigh_slow_submitter,
+                                           .remove = remove_slow_submitter,
+                                           .say = say_slow_submitter};
+
+/* Submitting earlier cannot beat the critical path. */
+static struct sp_loss weigh_late_spawning(const struct sp_evidence *evidence)
+{
+    double time = evidence->ranks.spawning;
+    return (struct sp_loss){time, fmin(time / evidence->workers,
+                                       evidence->analysis->makespan - evidence->analysis->critical_path)};
+}
+
+static void remove_late_spawning(const struct sp_evidence *evidence, struct sp_remedy *remedy)
+{
+    double *speedups = sp_remedy_speedups(remedy, evidence);
+    SP_EACH (task, evidence->trace->tasks) {
+        uint32_t kernel =
+            task->submitter == SP_NONE ? SP_NONE : evidence->trace->tasks.items[task->submitter].kernel;
+        if (kernel != SP_NONE)
+            speedups[kernel] = evidence->workers;
+    }
+}
+
+static char *say_late_spawning(const struct sp_evidence *evidence)
+{
+    (void)evidence;
+    return sp_text_format("Slow submission: workers ran out of tasks while a task or its callback had yet to "
+                          "submit the next ones; submit them earlier, and let dependencies order them.");
+}
+
+const struct sp_fault sp_late_spawning = {.kind = SP_FINDING_SUBMITTER,
+                                          .rests_on = SP_ON_ALL,
+                                          .spreads = true,
+                                          .weigh = weigh_late_spawning,
+                                          .remove = remove_late_spawning,
+                                          .say = say_late_spawning};
+
+static double waiting(const struct sp_rank_analysis *rank)
+{
+    return rank->split.time[SP_COMMUNICATION] + rank->finished;
+}
+
+static double longest_waiting(const struct sp_evidence *evidence)
+{
+    return WORST_RANK(evidence, split.time[SP_COMMUNICATION]) + WORST_RANK(evidence, finished);
+}
+
+/* The rank whose own program starves its workers, if it does so twice as long as the others' on average. */
+static const struct sp_rank_analysis *find_late_rank(const struct sp_evidence *evidence)
+{
+    const struct sp_rank_analysis *late = NULL;
+    SP_EACH (rank, evidence->analysis->ranks)
+        if (rank->workers &&
+            (!late || rank->starved / (double)rank->workers > late->starved / (double)late->workers))
+            late = rank;
+    if (!late || late->workers == evidence->analysis->worker_count)
+        return NULL;
+    double others = (evidence->ranks.starved - late->starved) / (evidence->workers - (double)late->workers);
+    return late->starved / (double)late->workers > 2 * others ? late : NULL;
+}
+
+static struct sp_loss weigh_late_rank(const struct sp_evidence *evidence)
+{
+    const struct sp_rank_analysis *late = find_late_rank(evidence);
+    if (!late)
+        return (struct sp_loss){0};
+    return (struct sp_loss){late->starved + fmin(waiting(&evidence->ranks),
+                                                 late->starved / (double)late->workers * evidence->workers),
+                            late->idle_outside_waits};
+}
+
+static void remove_late_rank(const struct sp_evidence *evidence, struct sp_remedy *remedy)
+{
+    if (!remedy->scenario.no_pauses)
+        remedy->scenario.only_rank =
+            (uint32_t)(find_late_rank(evidence) - evidence->analysis->ranks.items) + 1;
+    remedy->scenario.no_pauses = true;
+}
+
+static int rank_number(const struct sp_evidence *evidence, const struct sp_rank_analysis *rank)
+{
+    return evidence->profile->ranks.items[rank - evidence->analysis->ranks.items].rank;
+}
+
+static char *say_late_rank(const struct sp_evidence *evidence)
+{
+    const struct sp_rank_analysis *late = find_late_rank(evidence);
+    char *region = late ? in_region(evidence, evidence->analysis->submission.starving_region) : NULL;
+    char *sentence = region
+                         ? sp_text_format("Rank %d is late: its workers had no task for %s while its program "
+                                          "ran its own code%s, and the other ranks wait for it; see what "
+                                          "it does before it submits its tasks.",
+                                          rank_number(evidence, late),
+                                          SECONDS(late->starved / (double)late->workers), region)
+                         : NULL;
+    free(region);
+    return sentence;
+}
+
+const struct sp_fault sp_late_rank = {.kind = SP_FINDING_RANKS,
+                                      .rests_on = SP_ON_TASKS | SP_ON_WAITS | SP_ON_MESSAGES,
+                                      .weigh = weigh_late_rank,
+                                      .remove = remove_late_rank,
+                                      .say = say_late_rank};
+
+static double work_of_a_worker(const struct sp_rank_analysis *rank)
+{
+    return rank->workers ? rank->split.time[SP_EXECUTING] / (double)rank->workers : 0;
+}
+
+static const struct sp_rank_analysis *find_loaded_rank(const struct sp_evidence *evidence)
+{
+    const struct sp_rank_analysis *loaded = evidence->analysis->ranks.items;
+    SP_EACH (rank, evidence->analysis->ranks)
+        loaded = work_of_a_worker(rank) > work_of_a_worker(loaded) ? rank : loaded;
+    return loaded;
+}
+
+static struct sp_loss weigh_loaded_rank(const struct sp_evidence *evidence)
+{
+    double work = work_of_a_worker(find_loaded_rank(evidence)), mean = evidence->analysis->area_bound;
+    if (!(work > UNEVEN_WORK * mean))
+        return (struct sp_loss){0};
+    return (struct sp_loss){(work - mean) * evidence->workers, work - mean};
+}
+
+static void remove_loaded_rank(const struct sp_evidence *evidence, struct sp_remedy *remedy)
+{
+    (void)evidence;
+    /* The other ranks may wait for it in MPI itself, which looks like code of their own. */
+    remedy->scenario.one_pool = remedy->scenario.no_pauses = true;
+    remedy->scenario.only_rank = 0;
+}
+
+static char *say_loaded_rank(const struct sp_evidence *evidence)
+{
+    const struct sp_rank_analysis *loaded = find_loaded_rank(evidence);
+    return sp_text_format(
+        "Rank %d is late: each of its workers ran kernels for %s, against %s on average, and "
+        "the other ranks wait for it; give it less of the work.",
+        rank_number(evidence, loaded), SECONDS(work_of_a_worker(loaded)),
+        SECONDS(evidence->analysis->area_bound));
+}
+
+const struct sp_fault sp_loaded_rank = {.kind = SP_FINDING_RANKS,
+                                        .rests_on = SP_ON_TASKS,
+                                        .weigh = weigh_loaded_rank,
+                                        .remove = remove_loaded_rank,
+                                        .say = say_loaded_rank};
+
+/* Lateness shows on the other ranks only, so the rank that waits least shows what messages cost. */
+static struct sp_loss weigh_messages(const struct sp_evidence *evidence)
+{
+    double least = INFINITY;
+    SP_EACH (rank, evidence->analysis->ranks)
+        if (rank->workers)
+            least = fmin(least, rank->split.time[SP_COMMUNICATION] / (double)rank->workers);
+    if (!(evidence->ranks.split.time[SP_COMMUNICATION] > 0))
+        return (struct sp_loss){0};
+    return (struct sp_loss){least * evidence->workers, longest_waiting(evidence)};
+}
+
+static void remove_messages(const struct sp_evidence *evidence, struct sp_remedy *remedy)
+{
+    (void)evidence;
+    remedy->scenario.free_messages = true;
+}
+
+static char *say_messages(const struct sp_evidence *evidence)
+{
+    double bytes = 0;
+    size_t count = evidence->trace->deliveries.count;
+    SP_EACH (delivery, evidence->trace->deliveries)
+        bytes += (double)delivery->bytes;
+    return sp_text_format(
+        "Communication: workers wait for messages that are under way, %zu of them with %s in "
+        "all; try a distribution that sends less or less often, or more tasks a rank to "
+        "overlap the messages.",
+        count, sp_shown(SP_UNIT_BYTES, bytes).text);
+}
+
+const struct sp_fault sp_messages = {.kind = SP_FINDING_RANKS,
+                                     .rests_on = SP_ON_TASKS | SP_ON_EDGES | SP_ON_MESSAGES,
+                                     .weigh = weigh_messages,
+                                     .remove = remove_messages,
+                                     .say = say_messages};

@@ -1,0 +1,361 @@
+/* The faults that make tasks, or the work around them, take longer than they need to. */
+#include "analysis/diagnosis/faults.h"
+#include "base/clock.h"
+
+#include <stdio.h>
+#include <string.h>
+
+/* Seconds that a merged task should take. */
+#define GOOD_TASK 1e-3
+
+/* Time that tasks lose. All of it may lie on the critical path. */
+static struct sp_loss task_loss(double time)
+{
+    return (struct sp_loss){time, time};
+}
+
+static double off_core_in_kernels(const struct sp_evidence *evidence)
+{
+    double time = 0;
+    SP_EACH (kernel, evidence->analysis->kernels)
+        time += kernel->off_core;
+    return time;
+}
+
+/* The share of their time outside kernels that the workers spent off their cores. */
+static double off_core_outside_kernels(const struct sp_evidence *evidence)
+{
+    const struct sp_split *split = &evidence->analysis->split;
+    double time = -off_core_in_kernels(evidence);
+    SP_EACH (reading, evidence->trace->off_core)
+        time += sp_seconds(reading->time);
+    return fmin(fmax(0, sp_ratio(time, sp_split_total(split) - split->time[SP_EXECUTING])), 0.9);
+}
+
+static struct sp_loss weigh_shared_cores(const struct sp_evidence *evidence)
+{
+    const double *time = evidence->analysis->split.time;
+    double handling = time[SP_RUNTIME] + fmin(time[SP_SCHEDULING], evidence->ranks.queued);
+    return task_loss(evidence->sharing.harms
+                         ? off_core_in_kernels(evidence) + handling * off_core_outside_kernels(evidence)
+                         : 0);
+}
+
+static void remove_shared_cores(const struct sp_evidence *evidence, struct sp_remedy *remedy)
+{
+    int64_t *times = sp_remedy_times(remedy, evidence);
+    for (size_t i = 0; i < evidence->trace->tasks.count; i++) {
+        const struct sp_task *task = &evidence->trace->tasks.items[i];
+        times[i] = sp_earlier(times[i], sp_later(0, task->end - task->start - task->off_core));
+    }
+    double *overheads = sp_remedy_overheads(remedy, evidence), kept = 1 - off_core_outside_kernels(evidence);
+    for (size_t i = 0; i < evidence->analysis->kernels.count; i++)
+        overheads[i] /= kept;
+}
+
+static char *say_shared_cores(const struct sp_evidence *evidence)
+{
+    struct sp_sharing_words words;
+    sp_sharing_say(&evidence->sharing, &words);
+    return sp_text_format("The cores are shared with %s: workers were kept off them for %s of their kernels' "
+                          "time. %s",
+                          words.whom,
+                          SHARE(off_core_in_kernels(evidence), evidence->analysis->split.time[SP_EXECUTING]),
+                          words.cure);
+}
+
+const struct sp_fault sp_shared_cores = {.kind = SP_FINDING_SHARED_CORES,
+                                         .weigh = weigh_shared_cores,
+                                         .remove = remove_shared_cores,
+                                         .say = say_shared_cores};
+
+/* The slow tasks of one sort. Those that lost their core are not among them: their cause is known. */
+struct slow_tasks {
+    size_t count;
+    double excess;
+    const struct sp_outlier *worst;
+};
+
+static struct slow_tasks find_slow_tasks(const struct sp_evidence *evidence, bool warm_ups)
+{
+    struct slow_tasks slow = {0};
+    SP_EACH (outlier, evidence->analysis->outliers) {
+        if (outlier->warm_up != warm_ups || outlier->disturbed)
+            continue;
+        slow.worst = slow.count++ ? slow.worst : outlier;
+        slow.excess += outlier->time - outlier->usual;
+    }
+    return slow;
+}
+
+static void remove_slow_tasks(const struct sp_evidence *evidence, struct sp_remedy *remedy, bool warm_ups)
+{
+    int64_t *times = sp_remedy_times(remedy, evidence);
+    SP_EACH (outlier, evidence->analysis->outliers)
+        if (outlier->warm_up == warm_ups && !outlier->disturbed)
+            times[outlier->task] = sp_earlier(times[outlier->task], llround(outlier->usual * 1e9));
+}
+
+static struct sp_loss weigh_warm_up(const struct sp_evidence *evidence)
+{
+    return task_loss(find_slow_tasks(evidence, true).excess);
+}
+
+static void remove_warm_up(const struct sp_evidence *evidence, struct sp_remedy *remedy)
+{
+    remove_slow_tasks(evidence, remedy, true);
+}
+
+static char *say_warm_up(const struct sp_evidence *evidence)
+{
+    const struct sp_outlier *worst = find_slow_tasks(evidence, true).worst;
+    return sp_text_format("Warm-up: the first call of %s on a worker took %s instead of %s; run it once on "
+                          "each worker before the part that you time, or measure a longer run.",
+                          sp_kernel_name(evidence, worst->kernel), SECONDS(worst->time),
+                          SECONDS(worst->usual));
+}
+
+const struct sp_fault sp_warm_up = {
+    .kind = SP_FINDING_WARM_UP, .weigh = weigh_warm_up, .remove = remove_warm_up, .say = say_warm_up};
+
+static struct sp_loss weigh_outliers(const struct sp_evidence *evidence)
+{
+    return task_loss(find_slow_tasks(evidence, false).excess);
+}
+
+static void remove_outliers(const struct sp_evidence *evidence, struct sp_remedy *remedy)
+{
+    remove_slow_tasks(evidence, remedy, false);
+}
+
+static char *say_outliers(const struct sp_evidence *evidence)
+{
+    struct slow_tasks slow = find_slow_tasks(evidence, false);
+    const struct sp_outlier *worst = slow.worst;
+    bool has_flops = evidence->trace->tasks.items[worst->task].flops > 0;
+    const char *advice =
+        !has_flops ? "That kernel's times vary, and nothing tells whether those tasks are larger or were "
+                     "slowed: see what sets them apart, and set task->flops."
+        : evidence->sharing.known
+            ? "They kept their cores: look for page faults, denormal numbers, or inputs that take a slow "
+              "path."
+            : "The run does not record whether they kept their cores: see what sets them apart.";
+    return sp_text_format(
+        "Outliers: %zu task%s took far longer than %s, at worst task %u (%s) with %s instead "
+        "of %s. %s",
+        slow.count, PLURAL(slow.count), has_flops ? "others of the same flops" : "usual", worst->number,
+        sp_kernel_name(evidence, worst->kernel), SECONDS(worst->time), SECONDS(worst->usual), advice);
+}
+
+const struct sp_fault sp_outliers = {
+    .kind = SP_FINDING_OUTLIERS, .weigh = weigh_outliers, .remove = remove_outliers, .say = say_outliers};
+
+static struct sp_loss weigh_slow_worker(const struct sp_evidence *evidence)
+{
+    double excess = 0;
+    SP_EACH (worker, evidence->analysis->workers)
+        excess += worker->excess;
+    return task_loss(excess);
+}
+
+static void remove_slow_worker(const struct sp_evidence *evidence, struct sp_remedy *remedy)
+{
+    int64_t *times = sp_remedy_times(remedy, evidence);
+    SP_EACH (index, evidence->analysis->schedule.order) {
+        const struct sp_worker_analysis *worker =
+            &evidence->analysis->workers.items[evidence->trace->tasks.items[*index].worker];
+        if (worker->excess > 0)
+            times[*index] = llround((double)times[*index] / worker->slowness);
+    }
+}
+
+static char *say_slow_worker(const struct sp_evidence *evidence)
+{
+    const struct sp_worker_analysis *workers = evidence->analysis->workers.items;
+    uint32_t slowest = 0, count = 0;
+    for (uint32_t i = 0; i < evidence->analysis->workers.count; i++) {
+        count += workers[i].excess > 0;
+        slowest = workers[i].excess > workers[slowest].excess ? i : slowest;
+    }
+    return sp_text_format(
+        "%s: %s takes %s times as long as its peers for the same kernels; check %s.",
+        count > 1 ? "Slow workers" : "A slow worker", sp_worker_label(evidence->profile, slowest).text,
+        NUMBER(workers[slowest].slowness),
+        evidence->sharing.known
+            ? "its NUMA node, its clock speed, and what runs on its core's other hardware thread"
+            : "what shares its core, and its NUMA node and clock speed");
+}
+
+const struct sp_fault sp_slow_worker = {.kind = SP_FINDING_SLOW_WORKER,
+                                        .weigh = weigh_slow_worker,
+                                        .remove = remove_slow_worker,
+                                        .say = say_slow_worker};
+
+/* The sum of the small kernels' rows, and the one with the most tasks. */
+struct small_kernels {
+    size_t count, first;
+    struct sp_kernel_analysis all;
+};
+
+static struct small_kernels find_small_kernels(const struct sp_analysis *analysis)
+{
+    struct small_kernels small = {0};
+    SP_EACH (kernel, analysis->kernels) {
+        if (!kernel->small)
+            continue;
+        if (!small.count++ || kernel->tasks > analysis->kernels.items[small.first].tasks)
+            small.first = (size_t)(kernel - analysis->kernels.items);
+        small.all.tasks += kernel->tasks;
+        small.all.time += kernel->time;
+        small.all.overhead += kernel->overhead;
+    }
+    return small;
+}
+
+/* Handling small tasks also shows as a slow scheduler and a slow submitter. */
+static struct sp_loss weigh_small_tasks(const struct sp_evidence *evidence)
+{
+    struct small_kernels small = find_small_kernels(evidence->analysis);
+    const struct sp_rank_analysis *ranks = &evidence->ranks;
+    double handling = SP_TASK_HANDLING * (double)small.all.tasks;
+    double idle = ranks->split.time[SP_SCHEDULING] + ranks->starved + ranks->spawning;
+    return (struct sp_loss){small.all.overhead + fmin(idle, handling * evidence->workers),
+                            small.all.overhead + 2 * handling};
+}
+
+/* How many tasks to make into one: enough for a good task, while every worker still gets several. */
+static double merged(const struct sp_evidence *evidence, const struct sp_kernel_analysis *kernel)
+{
+    double tasks = (double)kernel->tasks,
+           good = fmax(GOOD_TASK, 4 * evidence->analysis->submission.least_task);
+    return fmax(2, round(fmin(tasks / (4 * evidence->workers), good * tasks / kernel->time)));
+}
+
+static void remove_small_tasks(const struct sp_evidence *evidence, struct sp_remedy *remedy)
+{
+    double *overheads = sp_remedy_overheads(remedy, evidence);
+    for (size_t i = 0; i < evidence->analysis->kernels.count; i++)
+        if (evidence->analysis->kernels.items[i].small)
+            overheads[i] *= merged(evidence, &evidence->analysis->kernels.items[i]);
+    if (!sp_only_submits(evidence) ||
+        2 * find_small_kernels(evidence->analysis).all.tasks < evidence->analysis->task_count)
+        return;
+    /* With far fewer tasks to submit, the program and the workers stop taking the cores from each other. */
+    bool pinned = false;
+    SP_EACH (task, evidence->trace->tasks)
+        pinned |= task->pinned;
+    remedy->scenario.unpinned |= !pinned;
+    remedy->scenario.least_pause = SP_LONG_PAUSE_NS;
+    if (evidence->sharing.rivals[SP_RIVAL_SUBMITTER] > evidence->sharing.off_cpu / 2)
+        remove_shared_cores(evidence, remedy);
+}
+
+static char *say_small_tasks(const struct sp_evidence *evidence)
+{
+    const struct sp_analysis *analysis = evidence->analysis;
+    struct small_kernels small = find_small_kernels(analysis);
+    const struct sp_kernel_analysis *kernel = &analysis->kernels.items[small.first];
+    double tasks = (double)kernel->tasks;
+    char overhead[96] = "", submission[96] = "", others[160] = "";
+    if (analysis->details_known)
+        snprintf(overhead, sizeof overhead, ", and the runtime's overhead on it %s",
+                 SECONDS(kernel->overhead / tasks));
+    if (analysis->submission.cost > 0 && analysis->submission.cost < 2 * SP_TASK_HANDLING)
+        snprintf(submission, sizeof submission, " The program takes %s to submit one.",
+                 SECONDS(analysis->submission.cost));
+    if (small.count > 1)
+        snprintf(others, sizeof others, ", and likewise for %zu more small kernel%s", small.count - 1,
+                 PLURAL(small.count - 1));
+    return sp_text_format(
+        "Tasks are too small: %s has %s of the tasks and %s of the work; a kernel takes %s on "
+        "average%s.%s Merge about %.0f of its tasks into one%s.",
+        sp_kernel_name(evidence, small.first), SHARE(tasks, (double)analysis->task_count),
+        SHARE(kernel->time, analysis->split.time[SP_EXECUTING]), SECONDS(kernel->time / tasks), overhead,
+        submission, merged(evidence, kernel), others);
+}
+
+const struct sp_fault sp_small_tasks = {.kind = SP_FINDING_GRANULARITY,
+                                        .weigh = weigh_small_tasks,
+                                        .remove = remove_small_tasks,
+                                        .say = say_small_tasks};
+
+static bool has_slow_callbacks(const struct sp_kernel_analysis *kernel)
+{
+    return !kernel->small && kernel->overhead > SP_TASK_HANDLING * (double)kernel->tasks;
+}
+
+static struct sp_loss weigh_slow_callbacks(const struct sp_evidence *evidence)
+{
+    double time = 0;
+    SP_EACH (kernel, evidence->analysis->kernels)
+        time += has_slow_callbacks(kernel) ? kernel->overhead : 0;
+    return task_loss(time);
+}
+
+static void remove_slow_callbacks(const struct sp_evidence *evidence, struct sp_remedy *remedy)
+{
+    (void)evidence;
+    remedy->scenario.no_after = true;
+}
+
+static char *say_slow_callbacks(const struct sp_evidence *evidence)
+{
+    const struct sp_kernel_analysis *kernels = evidence->analysis->kernels.items, *worst = NULL;
+    SP_EACH (kernel, evidence->analysis->kernels)
+        if (has_slow_callbacks(kernel) && (!worst || kernel->overhead > worst->overhead))
+            worst = kernel;
+    if (!worst)
+        return NULL;
+    double after = 0;
+    SP_EACH (task, evidence->trace->tasks)
+        after += task->kernel == (uint32_t)(worst - kernels) ? sp_seconds(task->after) : 0;
+    bool follows = after > worst->overhead / 2;
+    return sp_text_format("Runtime overhead: workers spend %s around each task of %s, mostly %s its kernel; "
+                          "look for %s.",
+                          SECONDS(worst->overhead / (double)worst->tasks),
+                          sp_kernel_name(evidence, (size_t)(worst - kernels)), follows ? "after" : "before",
+                          follows ? "slow callbacks, or very many successors to release"
+                                  : "slow prologue callbacks, or buffers that are allocated for each task");
+}
+
+const struct sp_fault sp_slow_callbacks = {.kind = SP_FINDING_GRANULARITY,
+                                           .weigh = weigh_slow_callbacks,
+                                           .remove = remove_slow_callbacks,
+                                           .say = say_slow_callbacks};
+
+static struct sp_loss weigh_transfers(const struct sp_evidence *evidence)
+{
+    return task_loss(evidence->analysis->split.time[SP_TRANSFERS]);
+}
+
+static void remove_transfers(const struct sp_evidence *evidence, struct sp_remedy *remedy)
+{
+    (void)evidence;
+    remedy->scenario.no_fetch = true;
+}
+
+static const char *transfer_advice(const struct sp_profile *profile)
+{
+    const char *scheduler = sp_run_scheduler(profile), *prefetch = sp_run_setting(profile, "STARPU_PREFETCH");
+    bool has_device = false;
+    SP_EACH (worker, profile->workers)
+        has_device |= strcmp(sp_worker_kind(worker), "CPU") != 0;
+    if (sp_run_setting(profile, "STARPU_LIMIT_CPU_MEM") || sp_run_setting(profile, "STARPU_DISK_SWAP"))
+        return "see whether the data fits in the memory that StarPU may use (STARPU_LIMIT_CPU_MEM)";
+    if (prefetch && strcmp(prefetch, "0") == 0)
+        return "unset STARPU_PREFETCH";
+    if (has_device && *scheduler && !strstr(scheduler, "dmda") && !strstr(scheduler, "heft"))
+        return "try a scheduler that keeps tasks near their data (STARPU_SCHED=dmdas)";
+    return "do more work on each piece of data that is fetched or allocated";
+}
+
+static char *say_transfers(const struct sp_evidence *evidence)
+{
+    return sp_text_format(
+        "Data transfers: workers held a task and waited for its data, most of all for %s; %s.",
+        sp_kernel_name(evidence, SP_HEAVIEST_KERNEL(evidence->analysis, fetch)),
+        transfer_advice(evidence->profile));
+}
+
+const struct sp_fault sp_transfers = {
+    .kind = SP_FINDING_TRANSFERS, .weigh = weigh_transfers, .remove = remove_transfers, .say = say_transfers};
