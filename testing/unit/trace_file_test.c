@@ -3,6 +3,7 @@
 #include "store/trace/sink.h"
 #include "unit.h"
 
+#include <fcntl.h>
 #include <stdio.h>
 #include <string.h>
 #include <sys/stat.h>
@@ -35,11 +36,17 @@ static void add_random_task(struct sp_trace *trace, uint64_t *seed)
     task->bytes = UINT64_MAX - unit_random(seed, 5);
     task->fetch = (uint32_t)unit_random(seed, 100);
     task->before = task->fetch + 5;
-    task->after = UINT32_MAX;
+    task->after = INT64_C(9000000000);
+    task->off_core = task->end - task->start;
+    task->priority = (int32_t)unit_random(seed, 9) - 4;
+    task->name = (uint32_t)unit_random(seed, 2);
+    task->pinned = unit_random(seed, 2);
+    task->added = unit_random(seed, 2);
     task->kind = (uint8_t)unit_random(seed, SP_TASK_RECEIVE + 1);
     task->thread = (uint32_t)unit_random(seed, 2);
     task->kernel = task->kind == SP_TASK_EXECUTED ? (uint32_t)unit_random(seed, 2) : SP_NONE;
     task->worker = task->kind == SP_TASK_EXECUTED ? task->thread : SP_NONE;
+    task->team = task->kind == SP_TASK_EXECUTED && unit_random(seed, 2);
     task->region = (uint32_t)unit_random(seed, 3) - 1;
     task->iteration = (uint32_t)unit_random(seed, 3) - 1;
     task->submitter = (uint32_t)unit_random(seed, index + 1) - 1;
@@ -78,6 +85,12 @@ static struct run written_run(size_t tasks)
     uint64_t seed = tasks;
     while (run.trace.tasks.count < tasks)
         add_random_task(&run.trace, &seed);
+    ADD(run.trace.names, "solve");
+    ADD(run.trace.teams, 0, 1);
+    ADD(run.trace.members, 1);
+    ADD(run.trace.roles, 3, 0, SP_ROLE_COMMUTES);
+    ADD(run.trace.roles, 3, 1, SP_ROLE_COMBINES);
+    run.profile.run = sp_profile_text(&run.profile, "first");
     ADD(run.trace.awaited, 1);
     ADD(run.trace.waits, 5, 9, 1, SP_WAIT_THROTTLE, 0, 1, 40);
     ADD(run.trace.spans, 2, 8, 1, SP_PHASE, 0);
@@ -102,7 +115,7 @@ static bool is_prefix(const struct sp_trace *part, const struct sp_trace *whole)
 {
     bool same = part->tasks.count <= whole->tasks.count && part->edges.count <= whole->edges.count;
     for (size_t i = 0; same && i < part->tasks.count; i++)
-        same = !memcmp(&part->tasks.items[i], &whole->tasks.items[i], offsetof(struct sp_task, kind) + 1);
+        same = !memcmp(&part->tasks.items[i], &whole->tasks.items[i], offsetof(struct sp_task, added) + 1);
     for (size_t i = 0; same && i < part->edges.count; i++)
         same = part->edges.items[i] == whole->edges.items[i];
     return same;
@@ -124,6 +137,10 @@ static void a_written_trace_comes_back(void)
     CU_ASSERT(trace->windows.items[1].rank == 1 && trace->windows.items[1].begin == 1);
     CU_ASSERT(trace->spans.items->kind == SP_PHASE && trace->spans.items->begin == 2);
     CU_ASSERT(trace->deliveries.items->source == 1 && trace->deliveries.items->bytes == 4096);
+    REQUIRE(trace->names.count == 1 && trace->members.count == 1 && trace->roles.count == 2);
+    CU_ASSERT(!strcmp(trace->names.items[0], "solve") && trace->members.items[0] == 1 &&
+              trace->group_count == 2);
+    CU_ASSERT(!memcmp(trace->roles.items, written.trace.roles.items, 2 * sizeof *trace->roles.items));
     CU_ASSERT_STRING_EQUAL(run.profile.kernels.items[1].name, "=1+1,\"\n<é>");
     CU_ASSERT_STRING_EQUAL(run.profile.workers.items[1].kind, "CPU");
     CU_ASSERT(run.profile.kernels.items[0].colour == 0xff0000 &&
@@ -200,5 +217,32 @@ static void other_files_are_refused_with_the_cause(void)
     free_run(&written);
 }
 
-UNIT_MAIN(UNIT(a_written_trace_comes_back), UNIT(damage_costs_only_what_follows),
-          UNIT(other_files_are_refused_with_the_cause))
+static int load_into_run(const char *identity)
+{
+    struct run run = {.profile.run = identity};
+    int status = sp_trace_load(&run.trace, &run.profile, &(struct sp_trace_file){0, path}, 1, &run.error);
+    CU_ASSERT(!status || (strstr(run.error.text, path) && strstr(run.error.text, "another run")));
+    free_run(&run);
+    return status;
+}
+
+static void a_trace_belongs_to_the_run_that_it_names(void)
+{
+    struct run written = written_run(10);
+    CU_ASSERT(load_into_run("first") == 0 && load_into_run("second") == -EXDEV);
+    /* Damage must not pass for another run. */
+    overwrite(SP_TRACE_HEADER_SIZE + offsetof(struct sp_trace_label, run), -1);
+    CU_ASSERT(load_into_run("first") == 0);
+
+    struct sp_sink sink;
+    int descriptor = open(path, O_WRONLY | O_TRUNC);
+    REQUIRE(!sp_sink_open(&sink, descriptor, (struct sp_frame_fields){0}, "first"));
+    CU_ASSERT(!sp_sink_set_run(&sink, "second") && load_into_run("second") == 0 &&
+              load_into_run("first") == -EXDEV);
+    sp_sink_free(&sink);
+    CU_ASSERT(!close(descriptor) && !unlink(path));
+    free_run(&written);
+}
+
+UNIT_MAIN(UNIT(a_trace_belongs_to_the_run_that_it_names), UNIT(a_written_trace_comes_back),
+          UNIT(damage_costs_only_what_follows), UNIT(other_files_are_refused_with_the_cause))

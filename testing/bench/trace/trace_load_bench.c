@@ -1,4 +1,6 @@
 /* Long traces of a tiled Cholesky: their size, the memory of recording them, and the cost of loading them. */
+#include "analysis/replay/prediction.h"
+#include "base/clock.h"
 #include "bench.h"
 #include "run/load.h"
 #include "runs.h"
@@ -57,6 +59,38 @@ static void record(int tiles, const char *label)
     bench_figure(label, (double)file.st_size / tasks_of(tiles), "B a task", BENCH_AT_MOST, 48);
 }
 
+static void measure_replay(int tiles)
+{
+    static struct sp_run run;
+    struct sp_error error;
+    struct sp_schedule schedule;
+    struct sp_plan plan;
+    char folder[16];
+    snprintf(folder, sizeof folder, "%d", tiles);
+    if (sp_run_load(&run, folder, SP_TRACE_REQUIRED, &error) ||
+        sp_schedule_build(&schedule, &run.profile, &run.trace))
+        exit(1);
+    int64_t begin = sp_clock_ns(), makespan;
+    if (sp_plan_build(&plan, &schedule, &run.profile, &run.trace))
+        exit(1);
+    bench_figure("planning their replay", (double)(sp_clock_ns() - begin) / 1e3 / tasks_of(tiles),
+                 "us a task", BENCH_NO_TARGET, 0);
+    for (size_t workers = 0; workers <= 32; workers += 32) {
+        double times[5];
+        for (size_t round = 0; round < SP_LENGTH(times); round++) {
+            begin = sp_clock_ns();
+            if (sp_replay(&plan, &(struct sp_scenario){.workers = workers}, &makespan))
+                exit(1);
+            times[round] = (double)(sp_clock_ns() - begin) / 1e3 / tasks_of(tiles);
+        }
+        bench_figure(workers ? "one replay for 32 workers" : "one replay of the run as it was",
+                     bench_median(times, SP_LENGTH(times)), "us a task", BENCH_AT_MOST, workers ? 0.2 : 0.1);
+    }
+    sp_plan_free(&plan);
+    sp_schedule_free(&schedule);
+    sp_run_free(&run);
+}
+
 int main(int argc, char **argv)
 {
     if (argc == 2)
@@ -79,8 +113,9 @@ int main(int argc, char **argv)
     }
     bench_figure("loading a million tasks", bench_median(small, (size_t)rounds), "us a task", BENCH_AT_MOST,
                  0.8);
-    bench_figure("the peak of its memory", bytes, "B a task", BENCH_AT_MOST, 150);
+    bench_figure("the peak of its memory", bytes, "B a task", BENCH_AT_MOST, 200);
     bench_ratio("loading ten million / a million, for each task", large, small, (size_t)rounds, BENCH_AT_MOST,
                 1.2);
+    measure_replay(MILLION);
     return 0;
 }
