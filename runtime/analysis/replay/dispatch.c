@@ -130,6 +130,11 @@ void sp_replay_employ(struct sp_replay *replay, uint32_t index)
         return;
     }
     sp_queue_drop(own < any ? &worker->own : shared, first);
+    sp_entry next = sp_queue_first(shared);
+    if (next != SP_NO_ENTRY) {
+        __builtin_prefetch(&replay->nodes[(uint32_t)next]);
+        __builtin_prefetch(&replay->plan->first_successor.items[(uint32_t)next]);
+    }
     take(replay, index, (uint32_t)first);
 }
 
@@ -142,7 +147,7 @@ static int measure_paths(struct sp_replay *replay)
     int64_t *paths = replay->paths.items;
     for (size_t i = plan->trace->tasks.count; i-- > 0;) {
         const struct sp_plan_node *node = &plan->nodes[i];
-        for (uint32_t at = node->first_successor; at < node[1].first_successor; at++)
+        for (uint32_t at = plan->first_successor.items[i]; at < plan->first_successor.items[i + 1]; at++)
             paths[i] = sp_later(paths[i], paths[plan->successors.items[at]]);
         if (node->kind <= SP_NODE_REDUCTION)
             paths[i] += sp_cost_of_kernel(&replay->scenario, node, (uint32_t)i);

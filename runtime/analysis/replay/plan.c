@@ -2,6 +2,7 @@
 #include "analysis/replay/builder.h"
 
 #include <string.h>
+#include <sys/mman.h>
 
 static const uint8_t node_kinds[] = {
     [SP_TASK_EXECUTED] = SP_NODE_KERNEL, [SP_TASK_CONTROL] = SP_NODE_LINK,
@@ -135,46 +136,64 @@ static uint32_t node_of(const struct sp_plan *plan, uint32_t task)
     return plan->reductions.count && plan->nodes[task].kind == SP_NODE_MERGED ? plan->nodes[task].next : task;
 }
 
-/* Called twice for each edge: first to count, then to fill in. */
 static inline void add_edge(struct sp_plan *plan, uint32_t from, uint32_t to)
 {
     from = node_of(plan, from);
-    if (from == to)
-        return;
-    if (plan->successors.count) {
-        plan->successors.items[--plan->nodes[from].first_successor] = to;
-    } else {
-        plan->nodes[from].first_successor++;
-        plan->needs.items[to]++;
-    }
+    plan->successors.items[--plan->first_successor.items[from]] = to;
+    plan->needs.items[to] += from != to;
 }
 
-/* Backwards, so that each node's successors ascend. */
-static void add_edges(struct sp_plan *plan, const struct sp_trace *trace)
+static inline void count_edge(struct sp_plan *plan, uint32_t from, uint32_t to)
 {
+    (void)to;
+    plan->first_successor.items[node_of(plan, from)]++;
+}
+
+static void visit_waits(struct sp_plan *plan, void (*visit)(struct sp_plan *, uint32_t from, uint32_t to))
+{
+    const struct sp_trace *trace = plan->trace;
     for (size_t i = trace->waits.count; i-- > 0;) {
         for (uint32_t j = 0; j < trace->waits.items[i].awaited_count; j++) {
             uint32_t task = sp_plan_awaited(trace, &trace->waits.items[i], j);
             if (task != SP_NONE)
-                add_edge(plan, task, (uint32_t)(trace->tasks.count + i));
+                visit(plan, task, (uint32_t)(trace->tasks.count + i));
         }
     }
-    for (size_t i = trace->tasks.count, edge = trace->edges.count; i-- > 0;)
-        for (uint32_t to = node_of(plan, (uint32_t)i); edge > trace->tasks.items[i].first_edge;)
-            add_edge(plan, trace->edges.items[--edge], to);
 }
 
 static int link_successors(struct sp_plan_builder *builder)
 {
     struct sp_plan *plan = builder->plan;
-    add_edges(plan, builder->trace);
+    const struct sp_trace *trace = builder->trace;
+    if (sp_array_extend(&plan->first_successor, plan->node_count + 1))
+        return -ENOMEM;
+    visit_waits(plan, count_edge);
+    SP_EACH (edge, trace->edges)
+        count_edge(plan, *edge, SP_NONE);
     uint32_t edges = 0;
-    for (size_t i = 0; i <= plan->node_count; i++)
-        plan->nodes[i].first_successor = edges += plan->nodes[i].first_successor;
+    SP_EACH (first, plan->first_successor)
+        *first = edges += *first;
     if (sp_array_extend(&plan->successors, edges))
         return -ENOMEM;
-    add_edges(plan, builder->trace);
+    /* Backwards, so that each node's successors ascend. */
+    visit_waits(plan, add_edge);
+    for (size_t i = trace->tasks.count, edge = trace->edges.count; i-- > 0;)
+        for (uint32_t to = node_of(plan, (uint32_t)i); edge > trace->tasks.items[i].first_edge;)
+            add_edge(plan, trace->edges.items[--edge], to);
     return 0;
+}
+
+/* A replay jumps about in these arrays, and huge pages spare it most misses of the address cache. */
+static void *allocate(size_t count, size_t item_size)
+{
+    const size_t huge_page = 2 << 20, size = count * item_size,
+                 alignment = size >= huge_page ? huge_page : 64;
+    void *memory;
+    if (posix_memalign(&memory, alignment, size))
+        return NULL;
+    if (alignment == huge_page)
+        madvise(memory, size, MADV_HUGEPAGE);
+    return memory;
 }
 
 int sp_plan_build(struct sp_plan *plan, const struct sp_schedule *schedule, const struct sp_profile *profile,
@@ -188,11 +207,11 @@ int sp_plan_build(struct sp_plan *plan, const struct sp_schedule *schedule, cons
         return -ENOMEM;
     _Static_assert(sizeof *plan->nodes == 64 && sizeof *plan->states == sizeof(struct sp_pair),
                    "as documented");
-    plan->nodes = aligned_alloc(sizeof *plan->nodes, (count + 1) * sizeof *plan->nodes);
-    plan->states = reallocarray(NULL, count, sizeof *plan->states);
+    plan->nodes = allocate(count, sizeof *plan->nodes);
+    plan->states = allocate(count, sizeof *plan->states);
     if (!plan->nodes || !plan->states || sp_array_extend(&plan->needs, count))
         return -ENOMEM;
-    memset(plan->nodes + trace->tasks.count, 0, (trace->waits.count + 1) * sizeof *plan->nodes);
+    memset(plan->nodes + trace->tasks.count, 0, trace->waits.count * sizeof *plan->nodes);
     /* No replay needs the states yet, so their memory serves for sorting. */
     struct sp_plan_builder builder = {plan, schedule, profile, trace, schedule->axis, (void *)plan->states};
     int status = 0;
@@ -206,6 +225,7 @@ void sp_plan_free(struct sp_plan *plan)
     free(plan->nodes);
     free(plan->states);
     sp_array_free(&plan->needs);
+    sp_array_free(&plan->first_successor);
     sp_array_free(&plan->successors);
     sp_array_free(&plan->first_role);
     sp_array_free(&plan->threads);

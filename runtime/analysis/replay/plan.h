@@ -30,11 +30,10 @@ struct sp_plan_node {
     float neglect;            /* it was ready and its worker was free, and yet it was not taken */
     float hold, fetch, after; /* the worker's time around the kernel */
     uint32_t order;           /* in which the kernels started */
-    uint32_t kernel, worker;
-    uint32_t next;            /* the node that its thread or submitter comes to next, or SP_NONE */
-    uint32_t first_child;     /* that it submits, or SP_NONE */
-    uint32_t first_successor; /* they reach to the next node's */
-    uint8_t kind;             /* an enum sp_node_kind */
+    uint32_t kernel, worker, pool;
+    uint32_t next;        /* the node that its thread or submitter comes to next, or SP_NONE */
+    uint32_t first_child; /* that it submits, or SP_NONE */
+    uint8_t kind;         /* an enum sp_node_kind */
     bool pinned, has_team, commutes;
 };
 
@@ -78,10 +77,11 @@ struct sp_plan {
     size_t workers;   /* of that kind in the run, on the rank that has the most */
     size_t rank_count;
     size_t node_count;
-    struct sp_plan_node *nodes; /* and one more, for its first successor */
-    SP_ARRAY(uint32_t) needs;   /* by node: its submission, its predecessors, and for a wait its quota */
-    SP_ARRAY(uint32_t) successors;
-    SP_ARRAY(uint32_t) first_role; /* by task that commutes; for the node of a reduction, its group */
+    struct sp_plan_node *nodes;
+    SP_ARRAY(uint32_t) needs; /* by node: its submission, its predecessors, and for a wait its quota */
+    SP_ARRAY(uint32_t) first_successor; /* by node, and one more */
+    SP_ARRAY(uint32_t) successors;      /* a reduction may be among its own, to no effect */
+    SP_ARRAY(uint32_t) first_role;      /* by task that commutes; for the node of a reduction, its group */
     SP_ARRAY(struct sp_plan_thread) threads;
     SP_ARRAY(struct sp_plan_quota) quotas;         /* by rank, then tasks */
     SP_ARRAY(struct sp_submission_limit) limits;   /* by rank: one that the run never reached, if any */

@@ -53,14 +53,15 @@ static struct call cause_of(const struct sp_plan_builder *builder, uint32_t inde
     const struct sp_plan_node *node = &plan->nodes[index];
     if (node->kind != SP_NODE_REDUCTION)
         return call_of(builder, index);
-    struct call first = call_of(builder, index);
-    if (first.submitter != SP_NONE || node->first_successor < node[1].first_successor)
-        first = (struct call){INT64_MAX, SP_NONE, SP_NONE};
-    for (uint32_t at = node->first_successor; at < node[1].first_successor; at++) {
-        struct call call = call_of(builder, plan->successors.items[at]);
+    const struct call none = {INT64_MAX, SP_NONE, SP_NONE};
+    struct call first = none, own = call_of(builder, index);
+    for (uint32_t at = plan->first_successor.items[index]; at < plan->first_successor.items[index + 1];
+         at++) {
+        struct call call =
+            plan->successors.items[at] == index ? none : call_of(builder, plan->successors.items[at]);
         first = call.instant < first.instant ? call : first;
     }
-    return first;
+    return first.thread == SP_NONE && own.submitter == SP_NONE ? own : first;
 }
 
 /* StarPU takes a while to make and submit a reduction's tasks. */
@@ -145,7 +146,7 @@ static uint32_t counted_rank(const struct sp_plan *plan, const struct sp_wait *w
 
 static uint32_t rank_of_kernel(const struct sp_plan *plan, const struct sp_plan_node *node)
 {
-    return plan->pools.items[plan->seats.items[node->worker].pool].rank;
+    return plan->pools.items[node->pool].rank;
 }
 
 /* A wait needs no more tasks to end than were submitted by then, less those that it lets run on. */

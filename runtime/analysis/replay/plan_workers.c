@@ -131,7 +131,8 @@ static void time_kernel(struct sp_plan_builder *builder, uint32_t index, struct 
         (float)(builder->trace->details_known ? neglect : sp_earlier(neglect, SP_LONGEST_DELAY_NS));
     node->after = (float)task->after;
 
-    struct pool *pool = &pools[builder->plan->seats.items[task->worker].pool];
+    node->pool = builder->plan->seats.items[task->worker].pool;
+    struct pool *pool = &pools[node->pool];
     int64_t since = available - SP_LONGEST_DELAY_NS;
     pool->work += (double)node->time;
     if (ready < since && !task->pinned && !task->team && has_idle_worker(pool, since))

@@ -87,8 +87,7 @@ static void resume_thread(struct sp_replay *replay, uint32_t thread, uint32_t at
 
 static struct sp_replay_rank *rank_of(const struct sp_replay *replay, uint32_t task)
 {
-    return &replay->ranks
-                .items[replay->plan->pools.items[sp_replay_pool_of(replay, task) - replay->pools.items].rank];
+    return &replay->ranks.items[replay->plan->pools.items[replay->nodes[task].pool].rank];
 }
 
 /* What a task submitted while it ran moves with its speed, and what its callback did with its end. */
@@ -112,7 +111,8 @@ static inline void finish(struct sp_replay *replay, uint32_t index, int64_t star
     const struct sp_plan_node *node = &replay->nodes[index];
     if (node->first_child != SP_NONE)
         submit_children(replay, index, start, end);
-    for (uint32_t at = node->first_successor; at < node[1].first_successor; at++)
+    const uint32_t *first = &replay->plan->first_successor.items[index];
+    for (uint32_t at = first[0], last = first[1]; at < last; at++)
         meet_need(replay, replay->plan->successors.items[at], end);
 }
 

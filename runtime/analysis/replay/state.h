@@ -78,7 +78,7 @@ static inline void sp_replay_schedule(struct sp_replay *replay, int64_t time, en
 
 static inline struct sp_replay_pool *sp_replay_pool_of(const struct sp_replay *replay, uint32_t task)
 {
-    return &replay->pools.items[replay->plan->seats.items[replay->nodes[task].worker].pool];
+    return &replay->pools.items[replay->nodes[task].pool];
 }
 
 /* Makes the scenario's workers, all idle. Gives 0 or -ENOMEM. */
