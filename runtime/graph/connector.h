@@ -62,6 +62,16 @@ static inline void sp_connector_add_edge(struct connector *connector, uint32_t p
     SP_LOADER_ADD(connector->loader, &connector->trace->edges, predecessor);
 }
 
+/* A kernel's end is stamped once StarPU has released its data, which another task may be first to take. */
+static inline void sp_connector_end_before(struct sp_task *earlier, const struct sp_task *task)
+{
+    int64_t end = task->ready > earlier->start ? task->ready : task->start;
+    if (earlier->kind != SP_TASK_EXECUTED || earlier->end <= end || end < earlier->start)
+        return;
+    earlier->after += earlier->end - end;
+    earlier->end = end;
+}
+
 /* In anchors.c. */
 
 /* NULL without memory. The address lasts until the next call. */

@@ -162,18 +162,10 @@ static void charge_release(struct sp_trace *trace, const struct sp_task *task)
         last->after = after;
 }
 
-/* A kernel's end is stamped once StarPU has released its data, which a commuting or reducing task may be
- * first to take. */
 static void end_before(struct sp_trace *trace, const struct sp_task *task)
 {
-    for (size_t edge = task->first_edge; edge < trace->edges.count; edge++) {
-        struct sp_task *predecessor = &trace->tasks.items[trace->edges.items[edge]];
-        int64_t end = task->ready > predecessor->start ? task->ready : task->start;
-        if (predecessor->kind == SP_TASK_EXECUTED && predecessor->end > end) {
-            predecessor->after += predecessor->end - end;
-            predecessor->end = end;
-        }
-    }
+    for (size_t edge = task->first_edge; edge < trace->edges.count; edge++)
+        sp_connector_end_before(&trace->tasks.items[trace->edges.items[edge]], task);
 }
 
 static void connect(struct connector *connector, uint32_t index)

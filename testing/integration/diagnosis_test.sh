@@ -127,13 +127,11 @@ test_the_critical_path_is_that_of_fxt() {
     done
 }
 
-test_chameleons_cholesky() {
-    local trace=$SOURCE/../shared/data/chameleon-potrf/tasks.rec
-    [[ -f $trace ]] || skip "the trace of Chameleon is not here"
-    run starprof import "$trace" -o report
+test_a_real_cholesky_is_healthy() {
+    run starprof import "$SOURCE/testing/fixtures/cholesky.rec" -o report
     starprof report report --format json >report.json
-    holds '.analysis | (.time_s.executing | near(0.108773; 1e-4)) and (.makespan_s | near(0.059003; 1e-4)) and
-           (.critical_path_s | near(0.024163; 1e-4)) and .longest_chain == 16'
+    holds '.analysis | (.time_s.executing | near(0.2577415; 1e-4)) and (.makespan_s | near(0.1391231; 1e-4)) and
+           (.critical_path_s | near(0.0649701; 1e-4)) and .longest_chain == 16'
     names_first healthy '^  The run is healthy'
 }
 

@@ -25,18 +25,47 @@ test_times_and_dependencies_are_derived() {
     holds 'map(.ready) == [0, 2.5, 2.75, 6]'
 }
 
-test_chameleons_cholesky() {
-    local data=$SOURCE/../shared/data/chameleon-potrf/tasks.rec file
-    [[ -f $data ]] || skip "the trace of Chameleon's Cholesky is not here"
+# The fixture is starpu_fxt_tool's for `starprof-testing -o dpotrf -n 2304 -b 384` on two workers, less its source
+# lines. The times below were summed from its StartTime, EndTime and DependsOn without starprof.
+test_a_real_cholesky() {
+    local data=$SOURCE/testing/fixtures/cholesky.rec file
     sed 's/$/\r/' "$data" >crlf.rec
     for file in "$data" crlf.rec; do
         imported "$file"
         holds '.complete and ([.kernels[] | {(.name): [.workers[].count]}] | add) ==
-            {dgemm: [12, 8], dsyrk: [5, 10], dtrsm: [7, 8], dpotrf: [3, 3]}'
-        holds '[.kernels[].time_s] | add | near(0.108773; 1e-5)'
-        holds '.analysis | .longest_chain == 16 and (.critical_path_s | near(0.024163; 3e-5))'
-        holds '.analysis.makespan_s | near(0.059003; 1e-5)'
+            {dgemm: [14, 6], dsyrk: [11, 4], dtrsm: [4, 11], dpotrf: [1, 5]}'
+        holds '[.kernels[].time_s] | add | near(0.2577415; 1e-5)'
+        holds '.analysis | .longest_chain == 16 and (.critical_path_s | near(0.0649701; 3e-5))'
+        holds '.analysis.makespan_s | near(0.1391231; 1e-5)'
     done
+}
+
+# record JOB START END [LINE...]: a task of the model "generic" on worker 0.
+record() {
+    printf '%s\n' "${@:4}" 'Model: generic' "JobId: $1" "SubmitOrder: $1" 'WorkerId: 0' 'SubmitTime: 0' \
+        "StartTime: $2" "EndTime: $3" "MPIRank: ${RANK:--1}" ''
+}
+
+test_names_priorities_and_commuting_writes_are_kept() {
+    {
+        record 1 0 10 'Name: assemble' 'Priority: 3' 'Handles: a0 b0' 'Modes: R RWC'
+        record 2 10 20 'Name: assemble' 'Priority: 4294967295' 'Handles: b0' 'Modes: RWC'
+        record 3 20 25 'Name: solve' 'Priority: -2' 'Handles: a0' 'Modes: R'
+    } >named.rec
+    imported named.rec
+    holds 'kernel("generic") | .count == 3 and [.names[] | [.name, .count]] == [["assemble", 2], ["solve", 1]]'
+    holds '.analysis.critical_path_s | near(0.02; 1e-9)'
+    run starprof export p --to csv
+    query out 'select priority + 0 as priority from t order by start_s + 0'
+    holds 'map(.priority) == [3, -1, -2]'
+}
+
+test_the_highest_rank_that_is_imported_can_be_read() {
+    RANK=16777215 record 1 0 10 >high.rec
+    imported high.rec
+    holds '.processes[0].complete and .workers[0].rank == 16777215 and .analysis.longest_chain == 1'
+    RANK=16777216 record 1 0 10 >high.rec
+    refused 'MPIRank must be a whole number below 16777216' import high.rec -o q
 }
 
 test_files_as_people_save_them() {

@@ -71,6 +71,27 @@ test_work_after_a_wait_moves_with_it() {
     holds '.makespan_s >= 4 * 0.02 + 0.03' out
 }
 
+# Each task of these sleeps for at least 20 ms. On one worker a trace shows none of what limits more workers.
+on_one_worker() {
+    STARPU_NCPU=1 STARPROF_MODE=trace STARPROF_OUTPUT=profile run trace_cases "$1"
+    run starprof predict profile --workers 16 --format json
+}
+
+test_the_tasks_of_a_reduction_move_with_their_causes() {
+    on_one_worker reduces
+    holds '.makespan_s >= 3 * 0.02 and .makespan_s <= .recorded_s - 3 * 6 * 0.02' out
+}
+
+test_commuting_writes_run_one_at_a_time() {
+    on_one_worker commutes
+    holds '.makespan_s >= 10 * 0.02 and .critical_path_s >= 10 * 0.02' out
+}
+
+test_a_limit_on_submission_holds_for_more_workers() {
+    STARPU_LIMIT_MAX_SUBMITTED_TASKS=1 STARPU_LIMIT_MIN_SUBMITTED_TASKS=0 on_one_worker independent
+    holds '.makespan_s >= 6 * 0.02' out
+}
+
 test_bad_requests_name_their_cure() {
     diamond profile
     local value

@@ -103,6 +103,25 @@ test_a_long_run_is_whole_and_names_the_command() {
     has err "starprof report $PWD/profile/run-1\$"
 }
 
+test_a_trace_of_another_run_is_told() {
+    traced many 10
+    traced many 10
+    cp profile/run-1/rank-0.trace profile/run-2
+    exits 2 starprof report profile
+    has err 'run-2/rank-0.trace is from another run'
+}
+
+# The least memory in which the profile opens depends on the machine's libraries.
+test_a_whole_run_stays_complete_without_memory_for_its_trace() {
+    [[ -z $SANITIZE ]] || skip "a sanitizer needs its address space"
+    STARPU_NCPU=1 run trace_cases many 100000
+    local limit
+    for limit in {8000..60000..2000}; do
+        (ulimit -v "$limit" && starprof report profile --format json >report.json 2>err) && break
+    done
+    holds '.complete and .analysis == null and (.notes | length == 1 and (.[0] | test("memory")))'
+}
+
 test_short_lived_threads_lose_nothing() {
     traced short_threads 300
     has_times 300 facts '^task Task.* in thread '

@@ -1,6 +1,21 @@
 /* The program's side of a plan: who submits each task and when, and what each wait needs. */
 #include "analysis/replay/builder.h"
 
+/* Tasks stand in the order of their starts, and a processor cannot foresee that of their submissions. */
+#define PREFETCHED_TURNS 12
+
+static void prefetch(const struct sp_plan_builder *builder, uint32_t node)
+{
+    if (node >= builder->trace->tasks.count)
+        return;
+    const struct sp_task *task = &builder->trace->tasks.items[node];
+    __builtin_prefetch(&task->submit);
+    __builtin_prefetch(&task->thread);
+    __builtin_prefetch(&task->added);
+    __builtin_prefetch(&builder->plan->nodes[node]);
+    __builtin_prefetch(&builder->plan->needs.items[node]);
+}
+
 /* The task that the worker had begun last by that instant, or SP_NONE. */
 static uint32_t task_on(const struct sp_plan_builder *builder, uint32_t worker, int64_t instant)
 {
@@ -155,6 +170,8 @@ static int list_quotas(struct sp_plan_builder *builder, size_t turns, uint32_t *
     struct sp_plan *plan = builder->plan;
     for (const struct sp_pair *turn = builder->pairs; turn < builder->pairs + turns; turn++) {
         uint32_t node = (uint32_t)turn->value;
+        if (turn + PREFETCHED_TURNS < builder->pairs + turns)
+            __builtin_prefetch(&plan->nodes[turn[PREFETCHED_TURNS].value]);
         if (plan->nodes[node].kind == SP_NODE_KERNEL)
             submitted[rank_of_kernel(plan, &plan->nodes[node])]++;
         if (node < builder->trace->tasks.count)
@@ -249,7 +266,10 @@ int sp_plan_programs(struct sp_plan_builder *builder)
     size_t turns;
     if (sort_turns(builder, &turns))
         return -ENOMEM;
-    for (size_t i = turns; i-- > 0;)
+    for (size_t i = turns; i-- > 0;) {
+        if (i >= PREFETCHED_TURNS)
+            prefetch(builder, (uint32_t)builder->pairs[i - PREFETCHED_TURNS].value);
         chain(builder, (uint32_t)builder->pairs[i].value);
+    }
     return trace->waits.count ? set_quotas(builder, turns) : 0;
 }

@@ -282,6 +282,46 @@ static void restarted(void)
     CHECK(starpu_task_submit(tagged(task_of("C", STARPU_RW), 2)));
 }
 
+static void nap(void *buffers[], void *argument)
+{
+    work(buffers, argument);
+    usleep(20000);
+}
+
+static struct starpu_codelet slow = {
+    .cpu_funcs = {nap}, .nbuffers = STARPU_VARIABLE_NBUFFERS, .name = "slow"};
+
+/* Three steps, in each of which eight tasks contribute to a sum that the next step needs. */
+static void reduces(void)
+{
+    static struct starpu_codelet zero = {
+        .cpu_funcs = {work}, .nbuffers = 1, .modes = {STARPU_W}, .name = "zero"};
+    static struct starpu_codelet add = {
+        .cpu_funcs = {work}, .nbuffers = 2, .modes = {STARPU_RW | STARPU_COMMUTE, STARPU_R}, .name = "add"};
+    double value = 0;
+    starpu_data_handle_t sum;
+    starpu_variable_data_register(&sum, STARPU_MAIN_RAM, (uintptr_t)&value, sizeof value);
+    starpu_data_set_reduction_methods(sum, &add, &zero);
+    for (int step = 0; step < 3; step++) {
+        for (int i = 0; i < 8; i++)
+            CHECK(starpu_task_insert(&slow, STARPU_REDUX, sum, 0));
+        CHECK(starpu_task_insert(&any, STARPU_R, sum, 0));
+    }
+    starpu_data_unregister(sum);
+}
+
+static void commutes(void)
+{
+    for (int i = 0; i < 10; i++)
+        CHECK(starpu_task_insert(&slow, STARPU_RW | STARPU_COMMUTE, handle, 0));
+}
+
+static void independent(void)
+{
+    for (int i = 0; i < 12; i++)
+        CHECK(starpu_task_insert(&slow, 0));
+}
+
 int main(int argc, char **argv)
 {
     static const struct {
@@ -303,6 +343,9 @@ int main(int argc, char **argv)
         {"forked", forked},
         {"unfinished", unfinished},
         {"restarted", restarted},
+        {"reduces", reduces},
+        {"commutes", commutes},
+        {"independent", independent},
     };
     size_t chosen = 0;
     CHECK(argc < 2);
