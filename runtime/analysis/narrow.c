@@ -3,6 +3,7 @@
 #include "analysis/sort.h"
 #include "base/clock.h"
 #include "graph/rebuild.h"
+#include "model/sharing.h"
 
 struct narrowing {
     struct sp_trace *part;
@@ -172,6 +173,8 @@ int sp_narrow_trace(struct sp_trace *part, const struct sp_trace *whole, const s
 
 int sp_narrow_profile(struct sp_profile *profile, const struct sp_trace *part)
 {
+    if (sp_sharing_keep_rivals(profile))
+        return -ENOMEM;
     bool drops = profile->buses.count || profile->traffic.count || profile->timers[SP_GROUP].count;
     SP_EACH (rank, profile->ranks) {
         drops |= rank->pruning.total > 0;

@@ -10,8 +10,8 @@
 #include <unistd.h>
 
 enum {
-    MOST_SUBMITTERS = 256,    /* the latest are remembered */
-    REST_A_THREAD_NS = 500000 /* between censuses at windows' edges: about 100 times what one costs */
+    MOST_SUBMITTERS = 256,     /* the latest are remembered */
+    REST_A_THREAD_NS = 1000000 /* between censuses at windows' edges: about 100 times what one costs */
 };
 
 enum role {
@@ -150,6 +150,19 @@ static void add_gain(struct sums *sums, const struct thread *thread, double shar
     sums->off_cpu += share * sp_seconds(thread->gain.off_cpu);
 }
 
+/* A worker that ran kernels and then ended before a census has only its meter to speak for it. */
+static void count_gone_worker(struct worker *worker, const struct sp_core_meter *meter, double share)
+{
+    const struct thread *last = find(&census.threads, worker->thread);
+    int64_t off_cpu = last ? meter->inside + meter->outside - last->times.off_cpu : 0;
+    if (off_cpu <= 0 || share == 0)
+        return;
+    worker->sums.off_cpu += share * sp_seconds(off_cpu);
+    worker->off_cpu_executing += share * sp_seconds(meter->inside - worker->inside);
+    worker->inside = meter->inside;
+    worker->cpus = SP_NONE; /* so that no rival is named from half the facts */
+}
+
 struct turnout {
     int present, gone; /* workers; those gone have ended since the census before */
 };
@@ -164,6 +177,8 @@ static struct turnout count_workers(struct threads *threads, double share)
         /* A thread that drives several workers counts for the first. */
         if (thread && thread->is_worker)
             continue;
+        if (meter && !thread)
+            count_gone_worker(worker, meter, share);
         turnout.gone += worker->thread && (!thread || thread->id != worker->thread);
         worker->thread = thread ? thread->id : 0;
         if (!thread)
@@ -225,7 +240,7 @@ static void advance(int64_t now)
     census.edge = now;
 }
 
-void sp_census_take(void)
+static void take_now(void)
 {
     int saved_errno = errno;
     int64_t now = sp_clock_ns();
@@ -241,11 +256,18 @@ void sp_census_take(void)
     errno = saved_errno;
 }
 
+void sp_census_start(void)
+{
+    census.edge = sp_clock_ns();
+    census.counted = 0;
+    take_now();
+}
+
 void sp_census_count(bool in_window)
 {
     advance(sp_clock_ns());
     if (census.edge - census.taken >= REST_A_THREAD_NS * (int64_t)census.threads.list.count)
-        sp_census_take();
+        take_now();
     census.in_window = in_window;
 }
 
@@ -273,7 +295,7 @@ static void describe_worker(struct sp_profile *profile, int rank, int id)
         return;
     struct sp_worker *row = sp_profile_worker(profile, rank, id);
     row->on_cpu = worker->sums.on_cpu;
-    row->off_cpu = worker->sums.off_cpu;
+    row->off_cpu = fmin(worker->sums.off_cpu, row->total);
     if (sp_meter_of(id)->runs_kernels)
         row->off_cpu_executing = fmin(fmax(worker->off_cpu_executing, 0), row->off_cpu);
     if (worker->cpus != SP_NONE)
@@ -301,7 +323,7 @@ void sp_census_describe(struct sp_profile *profile, int rank, bool forget)
         return;
     int saved_errno = errno;
     if (census.in_window || census.counted)
-        sp_census_take();
+        take_now();
     for (size_t id = 0; id < census.workers.count; id++)
         describe_worker(profile, rank, (int)id);
     describe_other_threads(profile, rank);

@@ -25,12 +25,13 @@ static inline void sp_census_note_submitter(void)
 /* A window opens or closes. Where windows come too fast for a census each, one is shared out by time. */
 void sp_census_count(bool in_window);
 
-/* Takes a census now. Call it when workers have been created, and before they end. */
-void sp_census_take(void);
+/* Workers have just been created. What threads did until now took nothing from them, and is passed over. */
+void sp_census_start(void);
 
 void sp_census_forget(void);
 
-/* Fills in the rank's workers that the profile has. With `forget`, the figures start again from zero. */
+/* Fills in the rank's workers that the profile has; call it before they end. With `forget`, the figures start
+ * again from zero. */
 void sp_census_describe(struct sp_profile *profile, int rank, bool forget);
 
 #endif

@@ -104,25 +104,6 @@ void sp_worker_merge(struct sp_worker *into, const struct sp_worker *from)
     sp_figures_merge(sp_worker_figure_list, into, from);
 }
 
-/* Unlike fmin, this leaves an unknown time unknown. */
-static void shorten(double *time, double longest)
-{
-    if (*time > longest)
-        *time = longest;
-}
-
-void sp_worker_limit(struct sp_worker *worker, double longest)
-{
-    double left = worker->total = fmin(worker->total, longest);
-    for (int state = 0; state < SP_WORKER_STATES; state++)
-        if (!isnan(worker->time[state])) {
-            worker->time[state] = fmax(fmin(worker->time[state], left), 0);
-            left -= worker->time[state];
-        }
-    shorten(&worker->off_cpu, worker->total);
-    shorten(&worker->off_cpu_executing, worker->off_cpu);
-}
-
 const struct sp_rank *sp_profile_find_rank(const struct sp_profile *profile, int rank)
 {
     uint32_t row = sp_map_get(&profile->rank_index, (uint32_t)rank);

@@ -16,6 +16,7 @@
 #include "base/message.h"
 #include "base/names.h"
 #include "model/figures.h"
+#include "model/rivals.h"
 
 #include <stdbool.h>
 
@@ -167,7 +168,8 @@ struct sp_profile {
     SP_ARRAY(struct sp_threads) threads;
     SP_ARRAY(struct sp_bus) buses;
     SP_ARRAY(struct sp_traffic) traffic;
-    SP_ARRAY(const char *) notes; /* sentences on what was dropped or cannot be known */
+    SP_ARRAY(const char *) notes;     /* sentences on what was dropped or cannot be known */
+    struct sp_rivals rivals_of_whole; /* in a profile that is narrowed to a part of its run; never stored */
 
     struct sp_names texts;
     struct sp_map rank_index, worker_index, kernel_index, iteration_index, timer_index[SP_TIMER_KINDS];
@@ -217,9 +219,6 @@ void sp_profile_add_note(struct sp_profile *profile, const char *format, ...) SP
 
 /* Adds the total, the states and the declared figures. */
 void sp_worker_merge(struct sp_worker *into, const struct sp_worker *from);
-
-/* Shortens the worker's total to `longest`, and then its other times to what the total leaves them. */
-void sp_worker_limit(struct sp_worker *worker, double longest);
 
 /* These only find. NULL or SP_NONE if there is no such row. */
 const struct sp_rank *sp_profile_find_rank(const struct sp_profile *profile, int rank);

@@ -44,7 +44,7 @@ struct member {
 };
 
 struct host {
-    struct sp_sharing *sharing;
+    double *claimed;                    /* seconds, by rival */
     const struct member *members, *end; /* by rank */
     SP_ARRAY(struct pool) pools;
     struct sp_cpus cpus; /* of all its workers */
@@ -62,14 +62,14 @@ static void claim(struct host *host, enum sp_rival rival, const struct sp_cpus *
     double share = fmin(amount / waiting, 1);
     SP_EACH (pool, host->pools)
         pool->waiting *= sp_cpus_common(&pool->cpus, cpus) ? 1 - share : 1;
-    host->sharing->rivals[rival] += share * waiting;
+    host->claimed[rival] += share * waiting;
 }
 
 static int add_to_pool(struct host *host, struct sp_map *index, const struct sp_worker *worker)
 {
     /* The profile holds each text once, so its address stands for the affinity. */
     uint32_t place = sp_map_get(index, (uintptr_t)worker->cpus);
-    if (place == SP_NONE) {
+    if (place == SP_NONE || !host->pools.items) {
         place = (uint32_t)host->pools.count;
         if (place == MOST_POOLS)
             return -E2BIG;
@@ -249,15 +249,28 @@ static int compare_members(const void *left, const void *right)
     return order ? order : SP_COMPARE(a->rank->rank, b->rank->rank);
 }
 
-static int find_rivals(struct sp_sharing *sharing, const struct sp_profile *profile)
+static double beyond_submission(const struct sp_profile *profile)
 {
-    struct member *members = calloc(profile->workers.count + profile->threads.count, sizeof *members);
+    double tasks = 0, on_cpu = 0;
+    SP_EACH (kernel, profile->kernels)
+        SP_EACH (part, kernel->parts)
+            tasks += (double)part->figures.time.count;
+    SP_EACH (threads, profile->threads)
+        on_cpu += rival_of(threads) == SP_RIVAL_SUBMITTER ? threads->on_cpu : 0;
+    return fmax(sp_ratio(on_cpu - tasks * submission_s, on_cpu), 0);
+}
+
+static int find_rivals(struct sp_rivals *rivals, const struct sp_profile *profile)
+{
+    struct member *members = calloc(profile->workers.count + profile->threads.count + 1, sizeof *members);
     if (!members)
         return -ENOMEM;
     struct member *end = members;
+    double claimed[SP_RIVALS] = {0}, off_cpu = 0;
     SP_EACH (worker, profile->workers) {
         *end = (struct member){sp_profile_find_rank(profile, worker->rank), worker, NULL};
         end += end->rank && worker->cpus && worker->off_cpu >= 0;
+        off_cpu += fmax(worker->off_cpu, 0);
     }
     SP_EACH (threads, profile->threads) {
         *end = (struct member){sp_profile_find_rank(profile, threads->rank), NULL, threads};
@@ -269,10 +282,18 @@ static int find_rivals(struct sp_sharing *sharing, const struct sp_profile *prof
     for (const struct member *first = members, *next = first; !status && first < end; first = next) {
         while (next < end && compare_hosts(first->rank, next->rank) == 0)
             next++;
-        status = share_out(&(struct host){.sharing = sharing, .members = first, .end = next});
+        status = share_out(&(struct host){.claimed = claimed, .members = first, .end = next});
     }
     free(members);
+    *rivals = (struct sp_rivals){.is_known = true, .beyond_submission = beyond_submission(profile)};
+    for (enum sp_rival rival = 0; rival < SP_RIVALS; rival++)
+        rivals->shares[rival] = fmax(sp_ratio(claimed[rival], off_cpu), 0);
     return status;
+}
+
+int sp_sharing_keep_rivals(struct sp_profile *profile)
+{
+    return profile->rivals_of_whole.is_known ? 0 : find_rivals(&profile->rivals_of_whole, profile);
 }
 
 static bool is_much(double lost, double executing, double least_share)
@@ -288,18 +309,6 @@ static bool lost_much(const struct sp_sharing *sharing, const struct sp_profile 
         much |=
             is_much(share * worker->off_cpu_executing, worker->time[SP_WORKER_EXECUTING], least_worker_share);
     return much;
-}
-
-/* The share of the submitting threads' time that submission cannot explain. */
-static double beyond_submission(const struct sp_profile *profile)
-{
-    double tasks = 0, on_cpu = 0;
-    SP_EACH (kernel, profile->kernels)
-        SP_EACH (part, kernel->parts)
-            tasks += (double)part->figures.time.count;
-    SP_EACH (threads, profile->threads)
-        on_cpu += rival_of(threads) == SP_RIVAL_SUBMITTER ? threads->on_cpu : 0;
-    return fmax(sp_ratio(on_cpu - tasks * submission_s, on_cpu), 0);
 }
 
 int sp_sharing_find(struct sp_sharing *sharing, const struct sp_profile *profile)
@@ -323,18 +332,22 @@ int sp_sharing_find(struct sp_sharing *sharing, const struct sp_profile *profile
     if (!(sharing->off_cpu > 0) || !lost_much(sharing, profile, 1))
         return 0;
 
-    int status = find_rivals(sharing, profile);
-    double to_submitters = sharing->rivals[SP_RIVAL_SUBMITTER] / sharing->off_cpu;
+    struct sp_rivals rivals = profile->rivals_of_whole;
+    int status = rivals.is_known ? 0 : find_rivals(&rivals, profile);
+    for (enum sp_rival rival = 0; rival < SP_RIVALS; rival++)
+        sharing->rivals[rival] = rivals.shares[rival] * sharing->off_cpu;
+    sharing->beyond_submission = rivals.beyond_submission;
+    double to_submitters = rivals.shares[SP_RIVAL_SUBMITTER];
     double of_one_core = sharing->executing / workers * (double)profile->ranks.count;
     sharing->harms = lost_much(sharing, profile, 1 - to_submitters) ||
-                     is_much(beyond_submission(profile) * to_submitters * sharing->off_cpu_executing,
+                     is_much(rivals.beyond_submission * to_submitters * sharing->off_cpu_executing,
                              of_one_core, least_submitter_share);
     return status;
 }
 
 static const struct {
     const char *whom, *cure;
-} rivals[SP_RIVALS] = {
+} sayings[SP_RIVALS] = {
     [SP_RIVAL_QUOTA] = {"the rest of the machine, by a CPU quota",
                         "Raise the cgroup's quota, or lower STARPU_NCPU to it."},
     [SP_RIVAL_WORKER] =
@@ -360,15 +373,20 @@ static void append(char *text, size_t size, const char *separator, const char *m
     snprintf(text + used, size - used, "%s%s", used ? separator : "", more);
 }
 
+/* It can explain a quarter of what kernels lost, or alone would have made them a quarter longer. */
+static bool matters(const struct sp_sharing *sharing, enum sp_rival rival)
+{
+    double time = sharing->rivals[rival] * (rival == SP_RIVAL_SUBMITTER ? sharing->beyond_submission : 1);
+    double lost = sharing->off_cpu_executing, in_kernels = time * lost / sharing->off_cpu;
+    return time >= lost / 4 || is_much(in_kernels, sharing->executing - lost, 0.25);
+}
+
 void sp_sharing_say(const struct sp_sharing *sharing, struct sp_sharing_words *words)
 {
     enum sp_rival named[SP_RIVALS];
     size_t count = 0;
-    double largest = 0;
-    for (enum sp_rival rival = 0; rival < SP_RIVALS; rival++)
-        largest = fmax(largest, sharing->rivals[rival]);
-    for (enum sp_rival rival = 0; largest > 0 && rival < SP_RIVALS; rival++) {
-        if (sharing->rivals[rival] < fmin(sharing->off_cpu_executing / 4, largest))
+    for (enum sp_rival rival = 0; sharing->harms && rival < SP_RIVALS; rival++) {
+        if (!matters(sharing, rival))
             continue;
         size_t place = count++;
         for (; place > 0 && sharing->rivals[named[place - 1]] < sharing->rivals[rival]; place--)
@@ -378,8 +396,8 @@ void sp_sharing_say(const struct sp_sharing *sharing, struct sp_sharing_words *w
 
     *words = (struct sp_sharing_words){0};
     for (size_t i = 0; i < count; i++) {
-        append(words->whom, sizeof words->whom, i + 1 < count ? ", " : " and ", rivals[named[i]].whom);
-        append(words->cure, sizeof words->cure, " ", rivals[named[i]].cure);
+        append(words->whom, sizeof words->whom, i + 1 < count ? ", " : " and ", sayings[named[i]].whom);
+        append(words->cure, sizeof words->cure, " ", sayings[named[i]].cure);
         if (named[i] == SP_RIVAL_QUOTA) {
             append(words->whom, sizeof words->whom, " of ",
                    sp_shown(SP_UNIT_NUMBER, sharing->cpu_quota).text);
@@ -390,6 +408,6 @@ void sp_sharing_say(const struct sp_sharing *sharing, struct sp_sharing_words *w
     }
     if (!count) {
         append(words->whom, sizeof words->whom, "", "other threads or processes");
-        append(words->cure, sizeof words->cure, "", rivals[SP_RIVAL_PROCESS].cure);
+        append(words->cure, sizeof words->cure, "", sayings[SP_RIVAL_PROCESS].cure);
     }
 }

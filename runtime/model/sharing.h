@@ -4,23 +4,13 @@
 
 #include "model/profile.h"
 
-enum sp_rival {
-    SP_RIVAL_QUOTA,     /* nobody: the cgroup had used up its time */
-    SP_RIVAL_WORKER,    /* of the same rank */
-    SP_RIVAL_RANK,      /* another rank's workers */
-    SP_RIVAL_MPI,       /* StarPU-MPI's progress threads */
-    SP_RIVAL_SUBMITTER, /* threads that submit tasks */
-    SP_RIVAL_THREAD,    /* any other of the program's, such as those of a threaded kernel */
-    SP_RIVAL_PROCESS,   /* what all those cannot account for */
-    SP_RIVALS
-};
-
 /* Seconds, summed over the workers whose time off the core is known. */
 struct sp_sharing {
     bool known;
     bool harms; /* kernels lost enough to slow the run, and to more than ordinary submission */
     double off_cpu, off_cpu_executing, executing;
     double rivals[SP_RIVALS]; /* off_cpu, by who had the core; all 0 if it is too little to ask */
+    double beyond_submission; /* as in struct sp_rivals */
     bool lacks_ranks;         /* so that other processes may be ranks of this run */
     double cpu_quota;         /* the least of the ranks', or NAN */
 };
@@ -28,12 +18,16 @@ struct sp_sharing {
 /* Gives 0 or -ENOMEM. */
 int sp_sharing_find(struct sp_sharing *sharing, const struct sp_profile *profile);
 
+/* Threads' times cover the whole run, so a part takes the whole's rivals. Call it before narrowing. 0 or
+ * -ENOMEM. */
+int sp_sharing_keep_rivals(struct sp_profile *profile);
+
 struct sp_sharing_words {
     char whom[400];  /* completes "the cores are shared with": "other workers and other processes" */
     char cure[1000]; /* whole sentences */
 };
 
-/* Names each rival that can account for a quarter of what kernels lost, the largest first. */
+/* Names the rivals that matter, the largest first. */
 void sp_sharing_say(const struct sp_sharing *sharing, struct sp_sharing_words *words);
 
 #endif

@@ -118,7 +118,7 @@ static void attach(void)
     else
         sp_real.measured = true;
     sp_policy_chain(0, first_context_ends);
-    sp_census_take();
+    sp_census_start();
     sp_session_runtime_started();
 }
 

@@ -58,7 +58,7 @@ static struct sp_core_meter *begin(void)
         puts("skipped: this kernel keeps no schedstat");
         exit(77);
     }
-    sp_census_take();
+    sp_census_start();
     sp_census_forget();
     return meter;
 }

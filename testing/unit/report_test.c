@@ -67,8 +67,8 @@ static uint64_t add_random_rank(struct sp_profile *profile, int rank, uint64_t *
         worker->core = worker->package = worker->numa_node = (int)unit_random(seed, 200);
         worker->total = random_size(seed);
         for (int state = 0; state < SP_WORKER_STATES; state++)
-            worker->time[state] = random_size(seed);
-        sp_worker_limit(worker, worker->total);
+            worker->time[state] = worker->total * unit_uniform(seed) / SP_WORKER_STATES;
+        worker->off_cpu = worker->total * unit_uniform(seed);
     }
     uint32_t region = SP_NONE;
     for (uint64_t i = 0; i < tasks; i++) {

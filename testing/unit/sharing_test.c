@@ -87,6 +87,16 @@ static void a_thread_with_a_spare_cpu_is_not_blamed(void)
     expect("other processes");
 }
 
+static void a_part_of_a_run_has_the_rivals_of_the_whole(void)
+{
+    struct sp_worker *worker = add_worker(0, "0", 0.5, 1);
+    add_threads(0, SP_ROLE_OTHER, "0-1", 1);
+    REQUIRE(sp_sharing_keep_rivals(&run) == 0);
+    run.ranks.items[0].wall = worker->time[SP_WORKER_EXECUTING] = 0.1;
+    worker->off_cpu = worker->off_cpu_executing = 0.05;
+    expect("other processes");
+}
+
 static void threads_inside_a_kernel_alive_or_ended(void)
 {
     for (int ended = 0; ended < 2; ended++) {
@@ -207,5 +217,6 @@ static void rivals_add_up_to_the_time_off_the_core(void)
 UNIT_MAIN(UNIT(workers_on_one_cpu), UNIT(ranks_on_one_host_and_on_two),
           UNIT(a_thread_with_a_spare_cpu_is_not_blamed), UNIT(threads_inside_a_kernel_alive_or_ended),
           UNIT(submitting_is_sound_and_spinning_is_not), UNIT(idle_workers_lose_nothing),
-          UNIT(one_starved_worker_among_many), UNIT(a_quota), UNIT(unknown_facts_name_nobody),
+          UNIT(one_starved_worker_among_many), UNIT(a_quota),
+          UNIT(a_part_of_a_run_has_the_rivals_of_the_whole), UNIT(unknown_facts_name_nobody),
           UNIT(sets_of_cpus_agree_with_plain_arrays), UNIT(rivals_add_up_to_the_time_off_the_core))

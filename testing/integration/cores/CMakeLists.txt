@@ -1,0 +1,2 @@
+add_executable(sharing_solver sharing_solver.c)
+target_link_libraries(sharing_solver PRIVATE core_support starprof)
