@@ -5,7 +5,7 @@ int sp_task_facts_build(struct sp_task_facts *facts, const struct sp_profile *pr
 {
     size_t count = trace->tasks.count + 1;
     *facts = (struct sp_task_facts){.trace = trace};
-    if (sp_analyse(&facts->analysis, profile, trace))
+    if (sp_measure(&facts->analysis, profile, trace))
         return -ENOMEM;
     facts->marks = calloc(count, sizeof *facts->marks);
     facts->predecessors = calloc(count, sizeof *facts->predecessors);

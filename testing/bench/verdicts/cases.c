@@ -36,7 +36,7 @@ const struct pair pairs[] = {
     {"sparse-submitter", NOTHING, "submission",
      "traced shapes sparse analysis=7000",
      "traced shapes sparse"},
-    {"sparse-priorities", NOTHING, "scheduling",
+    {"sparse-priorities", NOTHING, "dependencies",
      "STARPU_SCHED=prio traced shapes sparse size=4000 band=60",
      "STARPU_SCHED=prio traced shapes sparse size=4000 band=60 urgent"},
     {"iterative-waits", NOTHING, "waits",

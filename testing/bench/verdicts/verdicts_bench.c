@@ -75,13 +75,14 @@ static struct verdict judge_run(const char *name, const char *side, const char *
 
 static void try_pair(const struct pair *pair, struct score *score)
 {
-    double stated[MOST_ROUNDS], measured[MOST_ROUNDS], before[MOST_ROUNDS];
+    double stated[MOST_ROUNDS], measured[MOST_ROUNDS], before[MOST_ROUNDS], paces[MOST_ROUNDS];
     size_t named = 0, healthy = 0;
     char instead[48] = "", blamed[48] = "";
     for (size_t round = 0; round < rounds; round++) {
         struct verdict faulty = judge_run(pair->name, "faulty", pair->faulty, 1);
         struct verdict cured = judge_run(pair->name, "cured", pair->cured, faulty.merge);
         before[round] = faulty.makespan;
+        paces[round] = cured.executing / faulty.executing;
         stated[round] = faulty.gain;
         measured[round] = faulty.makespan - cured.makespan;
         if (strcmp(faulty.kind, pair->kind) == 0)
@@ -95,10 +96,10 @@ static void try_pair(const struct pair *pair, struct score *score)
     }
     double said = bench_median(stated, rounds), gained = bench_median(measured, rounds);
     bool holds = fabs(gained - said) <= GAIN_TARGET * said;
-    printf("  %-25s %-14s %3zu/%zu %6.0f %7.0f %7.0f %+6.0f%% %4zu/%zu  %s%s%s%s\n", pair->name, pair->kind,
-           named, rounds, 1e3 * bench_median(before, rounds), 1e3 * said, 1e3 * gained,
-           said > 0 ? 100 * (gained / said - 1) : NAN, healthy, rounds,
-           holds && !*instead && !*blamed ? "met" : "MISSED", instead, holds ? "" : " gain", blamed);
+    printf("  %-25s %-14s %3zu/%zu %6.0f %7.0f %7.0f %+6.0f%% %+7.0f%% %4zu/%zu  %s%s%s%s\n", pair->name,
+           pair->kind, named, rounds, 1e3 * bench_median(before, rounds), 1e3 * said, 1e3 * gained,
+           said > 0 ? 100 * (gained / said - 1) : NAN, 100 * (bench_median(paces, rounds) - 1), healthy,
+           rounds, holds && !*instead && !*blamed ? "met" : "MISSED", instead, holds ? "" : " gain", blamed);
     score->pairs++;
     score->named += named == rounds;
     score->gains += holds;
@@ -139,14 +140,13 @@ int main(int count, char **arguments)
     struct score score = {0};
     printf(
         "  Medians of %zu rounds, in ms. `first` counts the runs that name the fault first, and `sound` the\n"
-        "  cured runs with no finding.\n  %-25s %-14s %5s %6s %7s %7s %7s %6s\n",
-        rounds, "pair", "fault", "first", "run", "stated", "gained", "by", "sound");
+        "  cured runs with no finding. `kernels` is how much longer they took in the second run.\n"
+        "  %-25s %-14s %5s %6s %7s %7s %7s %8s %6s\n",
+        rounds, "pair", "fault", "first", "run", "stated", "gained", "by", "kernels", "sound");
     for (const struct pair *pair = pairs; pair->name; pair++)
         if (is_to_run(pair->name, pair->needs, arguments + 1))
             try_pair(pair, &score);
-    printf("  `kernels` is how much longer they took in the real run, which no replay can foresee.\n"
-           "  %-25s %7s %9s %7s %7s %8s\n",
-           "prediction", "workers", "predicted", "real", "by", "kernels");
+    printf("  %-25s %7s %9s %7s %7s %8s\n", "prediction", "workers", "predicted", "real", "by", "kernels");
     for (const struct forecast *forecast = forecasts; forecast->name; forecast++)
         if (is_to_run(forecast->name, forecast->needs, arguments + 1))
             try_forecast(forecast, &score);
