@@ -87,8 +87,17 @@ static void record_reading(struct sp_clock_reading *reading)
         reading->instant = 0;
 }
 
+static int compare_traffic(const void *a, const void *b)
+{
+    const struct sp_traffic *left = a, *right = b;
+    return left->rank != right->rank ? SP_COMPARE(left->rank, right->rank)
+                                     : SP_COMPARE(left->destination, right->destination);
+}
+
 static int print(FILE *stream, struct sp_share *share, unsigned sections)
 {
+    /* The group's communicator may number the ranks in another order than the world does. */
+    sp_array_sort(&share->profile.traffic, compare_traffic);
     if (share->wishes.measures)
         sp_note_missing_ranks(&share->profile);
     if (share->wishes.lacked_memory)

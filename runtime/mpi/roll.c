@@ -10,9 +10,11 @@
 
 #include <fcntl.h>
 #include <string.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 static enum sp_roll presumed;
+static bool is_local;
 static char *folder, *mark, *verdict;
 
 static bool variable_is(const char *name, const char *value)
@@ -21,19 +23,23 @@ static bool variable_is(const char *name, const char *value)
     return found && value && strcmp(found, value) == 0;
 }
 
-/* On one machine the launcher has a folder for the job, which it removes. */
-static char *folder_of_launcher(const struct sp_launch *launch)
+/* On one machine. Open MPI has a folder for the job, which it removes; MPICH has none. */
+static char *local_folder(const struct sp_launch *launch)
 {
-    const char *scratch = getenv("PMIX_SERVER_TMPDIR");
-    if (!scratch || !variable_is("OMPI_COMM_WORLD_LOCAL_SIZE", getenv("OMPI_COMM_WORLD_SIZE")))
-        return NULL;
-    return sp_text_format("%s/starprof-%s", scratch, launch->job.key);
+    const char *scratch = getenv("PMIX_SERVER_TMPDIR"), *temporary = getenv("TMPDIR");
+    if (scratch && variable_is("OMPI_COMM_WORLD_LOCAL_SIZE", getenv("OMPI_COMM_WORLD_SIZE")))
+        return sp_text_format("%s/starprof-%s", scratch, launch->job.key);
+    if (launch->is_distinct && variable_is("MPI_LOCALNRANKS", getenv("PMI_SIZE")))
+        return sp_text_format("%s/starprof-%u-%s", temporary && *temporary ? temporary : P_tmpdir, getuid(),
+                              launch->job.key);
+    return NULL;
 }
 
 /* Every rank must choose alike, so only what is the same on all of them counts. */
 static void choose_folder(const struct sp_launch *launch)
 {
-    folder = folder_of_launcher(launch);
+    folder = local_folder(launch);
+    is_local = folder;
     if (folder)
         return;
     bool linked = sp_mpi_is_linked();
@@ -58,8 +64,11 @@ void sp_roll_answer(void)
         return;
     presumed = SP_ROLL_SOME;
     verdict = sp_text_format("%s/roll", folder);
-    mark = verdict ? sp_folder_file(folder, launch.rank, "present") : NULL;
-    int file = mark && !sp_folder_create(folder) ? open(mark, O_WRONLY | O_CREAT | O_CLOEXEC, 0666) : -1;
+    /* A verdict in someone else's folder is not to be believed. */
+    struct stat found;
+    bool is_ours = !sp_folder_create(folder) && !lstat(folder, &found) && found.st_uid == geteuid();
+    mark = verdict && (is_ours || !is_local) ? sp_folder_file(folder, launch.rank, "present") : NULL;
+    int file = mark ? open(mark, O_WRONLY | O_CREAT | O_CLOEXEC, 0666) : -1;
     if (file >= 0)
         close(file);
 }
@@ -87,5 +96,5 @@ enum sp_roll sp_roll_result(int world_size)
 void sp_roll_clear(void)
 {
     if (verdict && unlink(verdict) == 0)
-        rmdir(folder); /* if the ranks have moved to another run, and left nothing here */
+        rmdir(folder); /* if it is empty: a temporary one, or a run that all ranks have left */
 }

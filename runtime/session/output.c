@@ -22,6 +22,7 @@ static struct {
     bool opened, traced;
     atomic_bool failed; /* to store, at some time */
     bool announced;     /* to `starprof run` */
+    bool is_complete;   /* says the stored profile, so a reader would pass over a live one */
     bool has_offered;   /* its place in the run, to the next process of its rank */
     bool has_live[SP_LIVE_PARTS];
     struct sp_launch launch;
@@ -278,6 +279,7 @@ void sp_output_save(const struct sp_profile *profile)
             fail(output.claim.folder, status);
         else
             remove_live(SP_LIVE_WHOLE);
+        output.is_complete = !status && profile->ranks.count && profile->ranks.items->complete;
         output.has_offered = !status && is_bystander(profile);
         if (output.has_offered)
             sp_folder_offer(output.claim.folder, output.launch.rank);
@@ -288,7 +290,7 @@ void sp_output_save(const struct sp_profile *profile)
 
 void sp_output_refresh(const struct sp_profile *profile, enum sp_live_part part)
 {
-    if (output.has_offered)
+    if (output.is_complete)
         return;
     /* A reader would find so long a file torn too often. */
     size_t rows = profile->kernels.count + profile->iterations.count + profile->timers[SP_REGION].count;

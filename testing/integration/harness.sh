@@ -88,7 +88,7 @@ holds() {
 
 # ranks COUNT COMMAND...: the mpirun of this build's MPI, with one unbound worker a rank, on however few cores.
 ranks() {
-    local launcher=(env MPIEXEC_TIMEOUT=300 "$MPIRUN")
+    local launcher=(env MPIEXEC_TIMEOUT=120 TMPDIR="$PWD" "$MPIRUN")
     if [[ $MPI_KIND == openmpi ]]; then
         launcher+=(--oversubscribe --bind-to none --mca btl "self,vader" --mca mpi_yield_when_idle 1)
         ((EUID != 0)) || launcher+=(--allow-run-as-root)

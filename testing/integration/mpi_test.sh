@@ -142,7 +142,7 @@ test_ranks_that_have_starprof_off() {
 }
 
 # Without the launcher's own folder, as over several machines.
-elsewhere=(env -u OMPI_COMM_WORLD_LOCAL_SIZE)
+elsewhere=(env -u OMPI_COMM_WORLD_LOCAL_SIZE -u MPI_LOCALNRANKS)
 
 test_ranks_that_lack_the_library() {
     local how
@@ -163,8 +163,11 @@ test_ranks_find_each_other_over_several_machines() {
     printed_is_stored
     ring_is_right 1
     equal "$(echo profile/run-1/*)" "$(echo profile/run-1/{job,rank-{0..3}.json})"
-    mpi 2 "${elsewhere[@]}" mpi_regions
-    printed_is_stored
+    # Only Open MPI tells its ranks that they all run one command.
+    if [[ $MPI_KIND == openmpi ]]; then
+        mpi 2 "${elsewhere[@]}" mpi_regions
+        printed_is_stored
+    fi
     mpi 2 "${elsewhere[@]}" mpi_tasks : -np 2 "${elsewhere[@]}" mpi_tasks
     printed_is_stored
     ring_is_right 1
@@ -173,8 +176,10 @@ test_ranks_find_each_other_over_several_machines() {
 }
 
 test_mpi_corrects_what_the_launcher_says() {
-    # Every rank is told that it is the first of two.
-    STARPROF_MODE=trace mpi 4 env -u OMPI_COMM_WORLD_SIZE -u OMPI_COMM_WORLD_RANK PMI_RANK=0 PMI_SIZE=2 mpi_tasks
+    # Every rank is told that it is the first of two, in the variables of the other MPI.
+    local lie=(env -u OMPI_COMM_WORLD_SIZE -u OMPI_COMM_WORLD_RANK PMI_RANK=0 PMI_SIZE=2)
+    [[ $MPI_KIND == openmpi ]] || lie=("${elsewhere[@]}" OMPI_COMM_WORLD_RANK=0 OMPI_COMM_WORLD_SIZE=2)
+    STARPROF_MODE=trace mpi 4 "${lie[@]}" mpi_tasks
     one_report
     load
     ring_is_right 1
