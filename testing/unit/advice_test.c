@@ -1,0 +1,264 @@
+/* What a finding may say: advice that fits the run, and nothing that rests on what the trace lacks. */
+#include "synthetic.h"
+#include "unit.h"
+
+#include <math.h>
+#include <string.h>
+
+#define NEAR(seconds, ms) CU_ASSERT_DOUBLE_EQUAL((seconds)*1e3, (ms), (ms) / 100.0)
+
+static const struct sp_finding *first_finding(struct synthetic *run, enum sp_finding_kind kind)
+{
+    REQUIRE(synthetic_analyse(run)->findings.count > 0);
+    CU_ASSERT_STRING_EQUAL(sp_finding_name(run->analysis.findings.items->kind), sp_finding_name(kind));
+    return run->analysis.findings.items;
+}
+
+static bool says(const struct synthetic *run, const char *words)
+{
+    bool found = false;
+    SP_EACH (finding, run->analysis.findings)
+        found |= strstr(finding->sentence, words) != NULL;
+    SP_EACH (caveat, run->analysis.caveats)
+        found |= strstr(*caveat, words) != NULL;
+    return found;
+}
+
+static void add_chain(struct synthetic *run, const char *kernel, int count)
+{
+    for (uint32_t last = SP_NONE; count--;)
+        last = ADD_TASK(run, .kernel = kernel, .time = MILLISECOND, NEEDS(last));
+}
+
+/* Busy workers, which ran for `share` of each kernel's time; NAN if the run does not record it. */
+static void add_work(struct synthetic *run, double share)
+{
+    synthetic_begin(run, 1, 2);
+    for (int i = 0; i < 100; i++) {
+        uint32_t task = ADD_TASK(run, .time = 4 * MILLISECOND);
+        run->trace.tasks.items[task].off_core = isnan(share) ? 0 : llround((1 - share) * 4e6);
+    }
+    SP_EACH (worker, run->profile.workers) {
+        worker->off_cpu = worker->off_cpu_executing = (1 - share) * 0.2;
+        worker->on_cpu = share * 0.2;
+        worker->cpus = sp_profile_text(&run->profile, worker->id ? "1" : "0");
+    }
+}
+
+static void busy_workers_on_shared_cores_are_not_healthy(void)
+{
+    struct synthetic run;
+    add_work(&run, 0.25);
+    NEAR(first_finding(&run, SP_FINDING_SHARED_CORES)->cost, 150);
+    CU_ASSERT(says(&run, "other processes") && !says(&run, "add workers"));
+    synthetic_free(&run);
+}
+
+static void more_workers_are_advised_only_where_cores_are_measured(void)
+{
+    for (int known = 0; known <= 1; known++) {
+        struct synthetic run;
+        add_work(&run, known ? 1 : NAN);
+        first_finding(&run, SP_FINDING_HEALTHY);
+        CU_ASSERT_EQUAL(
+            says(&run, "add workers: twice as many, on cores of their own, would gain up to 100 ms"), known);
+        CU_ASSERT_EQUAL(says(&run, "does not record"), !known);
+        synthetic_free(&run);
+    }
+}
+
+/* Forty loose tasks run first, and then a chain of forty alone: 60 ms, where 40 would do. */
+static void priorities_are_advised_unless_they_are_in_use(void)
+{
+    const struct {
+        const char *scheduler, *advice;
+        int priority;
+    } cases[] = {{"lws", "give them a higher priority.", 0},
+                 {"eager", "so choose a scheduler that honours it, as eager does not (STARPU_SCHED=prio)", 5},
+                 {"lws", "Split each task of link", 5}};
+    for (size_t i = 0; i < SP_LENGTH(cases); i++) {
+        struct synthetic run;
+        synthetic_begin(&run, 1, 2);
+        run.profile.ranks.items->scheduler = cases[i].scheduler;
+        run.trace.priorities_known = true;
+        for (int task = 0; task < 40; task++)
+            ADD_TASK(&run, .time = MILLISECOND);
+        add_chain(&run, "link", 40);
+        for (size_t task = 40; task < 80; task++)
+            run.trace.tasks.items[task].priority = cases[i].priority;
+        NEAR(first_finding(&run, SP_FINDING_CHAIN)->cost, 20);
+        CU_ASSERT(says(&run, cases[i].advice));
+        CU_ASSERT_EQUAL(says(&run, "priority"), i < 2);
+        synthetic_free(&run);
+    }
+}
+
+static void a_chain_on_cores_beside_an_idle_device_names_the_device(void)
+{
+    struct synthetic run;
+    synthetic_begin(&run, 1, 5);
+    run.profile.workers.items[4].kind = "CUDA";
+    for (uint32_t i = 0, last = SP_NONE; i < 12; i++) {
+        last = ADD_TASK(&run, .kernel = "potrf", .pinned = true, .time = 100 * MILLISECOND, NEEDS(last));
+        last =
+            ADD_TASK(&run, .kernel = "gemm", .pinned = true, .worker = 4, .time = MILLISECOND, NEEDS(last));
+    }
+    NEAR(first_finding(&run, SP_FINDING_CHAIN)->cost, 900);
+    CU_ASSERT(says(&run, "run potrf on the GPU") && !says(&run, "priorit"));
+    synthetic_free(&run);
+}
+
+static void a_busy_device_beside_idle_cores_is_no_uneven_scheduling(void)
+{
+    struct synthetic run;
+    synthetic_begin(&run, 1, 8);
+    run.profile.workers.items[0].kind = "CUDA";
+    for (int i = 0; i < 50; i++)
+        ADD_TASK(&run, .pinned = true, .time = MILLISECOND);
+    CU_ASSERT(isnan(first_finding(&run, SP_FINDING_SCHEDULING)->cost));
+    CU_ASSERT(says(&run, "The CUDA workers are the limit") && !says(&run, "Uneven"));
+    synthetic_free(&run);
+}
+
+static void the_scheduler_in_use_is_never_advised(void)
+{
+    for (int has_it = 0; has_it <= 1; has_it++) {
+        struct synthetic run;
+        synthetic_begin(&run, 1, 1);
+        run.profile.workers.items[0].kind = "CUDA";
+        run.profile.ranks.items->scheduler = has_it ? "dmda" : "lws";
+        for (int i = 0; i < 11; i++)
+            ADD_TASK(&run, .time = MILLISECOND, .before = 2000000, .fetch = 2000000);
+        first_finding(&run, SP_FINDING_TRANSFERS);
+        CU_ASSERT_EQUAL(says(&run, "dmda"), !has_it);
+        CU_ASSERT_FALSE(says(&run, "pinned"));
+        synthetic_free(&run);
+    }
+}
+
+/* Each task is ready 10 ms after the last one's end, for a reason that the trace does not hold. */
+static void a_replay_that_misses_the_run_claims_no_gain(void)
+{
+    struct synthetic run;
+    synthetic_begin(&run, 1, 2);
+    for (uint32_t i = 0, last = SP_NONE; i < 20; i++)
+        last = ADD_TASK(&run, .time = MILLISECOND, .release = 10 * MILLISECOND, NEEDS(last));
+    CU_ASSERT(isnan(first_finding(&run, SP_FINDING_CHAIN)->cost));
+    CU_ASSERT(says(&run, "No gain is claimed: the replay misses the recorded time by") &&
+              !says(&run, "Expected"));
+    synthetic_free(&run);
+}
+
+static void no_verdict_rests_on_what_was_missed(void)
+{
+    for (int missed = 0; missed <= 3; missed++) {
+        struct synthetic run;
+        synthetic_begin(&run, 1, 4);
+        add_chain(&run, "link", 40);
+        run.profile.ranks.items->missed_tasks = missed == 1 ? 10 : 0;
+        run.trace.edges_known = missed != 2;
+        run.trace.complete = missed != 3;
+        CU_ASSERT_EQUAL(synthetic_analyse(&run)->findings.count, !missed);
+        CU_ASSERT_EQUAL(says(&run, "verdict"), missed > 0);
+        synthetic_free(&run);
+    }
+}
+
+enum sign {
+    NO_SIGN,
+    SAME_FLOPS,
+    MORE_FLOPS,
+    MORE_DATA,
+    OWN_NAME,
+    OFF_CORE,
+    SIGNS
+};
+
+/* Every sixth task takes twenty times as long. */
+static void a_larger_task_is_no_outlier(void)
+{
+    for (enum sign sign = NO_SIGN; sign < SIGNS; sign++) {
+        struct synthetic run;
+        synthetic_begin(&run, 1, 1);
+        REQUIRE(sp_array_extend(&run.trace.names, 1) == 0);
+        run.trace.names.items[0] = "solve";
+        for (int i = 0; i < 36; i++) {
+            bool slow = i % 6 == 3;
+            uint32_t index = ADD_TASK(&run, .time = (slow ? 20 : 1) * MILLISECOND);
+            struct sp_task *task = &run.trace.tasks.items[index];
+            task->flops = sign == MORE_FLOPS && slow                 ? 2e7
+                          : sign == SAME_FLOPS || sign == MORE_FLOPS ? 1e6
+                                                                     : 0;
+            task->bytes = sign == MORE_DATA && slow ? 20000 : 1000;
+            task->name = sign == OWN_NAME && slow;
+            task->off_core = sign == OFF_CORE && slow ? 19 * MILLISECOND : 0;
+        }
+        const struct sp_analysis *analysis = synthetic_analyse(&run);
+        CU_ASSERT_EQUAL(analysis->outliers.count, sign == SAME_FLOPS || sign == OFF_CORE ? 6 : 0);
+        CU_ASSERT_EQUAL(says(&run, "Outliers: 6 tasks"), sign == SAME_FLOPS);
+        CU_ASSERT_EQUAL(says(&run, "The times of work vary"), sign == NO_SIGN);
+        CU_ASSERT_FALSE(says(&run, "other processes"));
+        synthetic_free(&run);
+    }
+}
+
+static void a_parallel_task_counts_for_its_whole_team(void)
+{
+    struct synthetic run;
+    synthetic_begin(&run, 1, 2);
+    REQUIRE(sp_array_extend(&run.trace.teams, 1) == 0 && sp_array_extend(&run.trace.members, 2) == 0);
+    run.trace.teams.items[0].size = 2;
+    run.trace.members.items[1] = 1;
+    for (int i = 0; i < 20; i++) {
+        uint32_t task = ADD_TASK(&run, .pinned = true, .time = MILLISECOND);
+        run.trace.tasks.items[task].team = 1;
+    }
+    first_finding(&run, SP_FINDING_HEALTHY);
+    NEAR(run.analysis.workers.items[1].split.time[SP_EXECUTING], 20);
+    NEAR(run.analysis.area_bound, 20);
+    synthetic_free(&run);
+}
+
+/* The program reads for 4 ms in one region, and submits a task in another. */
+static void a_findings_region_is_that_of_the_causes(void)
+{
+    struct synthetic run;
+    synthetic_begin(&run, 1, 1);
+    uint32_t read = sp_profile_timer(&run.profile, SP_REGION, SP_NONE, "read");
+    run.region = sp_profile_timer(&run.profile, SP_REGION, SP_NONE, "submit");
+    REQUIRE(sp_array_extend(&run.trace.spans, 20) == 0);
+    SP_EACH (span, run.trace.spans) {
+        *span = (struct sp_span){run.clock[0], run.clock[0] + 4 * MILLISECOND, 0, SP_REGION, read};
+        run.clock[0] = span->end;
+        ADD_TASK(&run, .time = MILLISECOND);
+    }
+    NEAR(first_finding(&run, SP_FINDING_SUBMITTER)->cost, 19 * 3);
+    CU_ASSERT(says(&run, "mostly in region read. It took 4.00 ms a task"));
+    NEAR(run.analysis.regions.items[read].time[SP_SUBMISSION], 19 * 3);
+    CU_ASSERT_EQUAL(run.analysis.regions.items[run.region].time[SP_SUBMISSION], 0);
+    CU_ASSERT_EQUAL(run.analysis.submission.most_in_flight, 1);
+    synthetic_free(&run);
+}
+
+/* Submitting takes 20 us a task, so 64 workers cannot be fed with tasks of 600 us. */
+static void tasks_are_small_beside_the_workers_to_feed(void)
+{
+    struct synthetic run;
+    synthetic_begin(&run, 1, 64);
+    for (int i = 0; i < 8000; i++, run.clock[0] += 20 * MICROSECOND)
+        ADD_TASK(&run, .time = 600 * MICROSECOND, .after = 2000);
+    const struct sp_finding *first = first_finding(&run, SP_FINDING_GRANULARITY);
+    CU_ASSERT_DOUBLE_EQUAL(first->cost, 8000 * (20e-6 - 600e-6 / 64), 0.002);
+    CU_ASSERT(says(&run, "work has 100.0% of the tasks") && !says(&run, "own code"));
+    synthetic_free(&run);
+}
+
+UNIT_MAIN(UNIT(busy_workers_on_shared_cores_are_not_healthy),
+          UNIT(more_workers_are_advised_only_where_cores_are_measured),
+          UNIT(priorities_are_advised_unless_they_are_in_use),
+          UNIT(a_chain_on_cores_beside_an_idle_device_names_the_device),
+          UNIT(a_busy_device_beside_idle_cores_is_no_uneven_scheduling),
+          UNIT(the_scheduler_in_use_is_never_advised), UNIT(a_replay_that_misses_the_run_claims_no_gain),
+          UNIT(no_verdict_rests_on_what_was_missed), UNIT(a_larger_task_is_no_outlier),
+          UNIT(a_parallel_task_counts_for_its_whole_team), UNIT(a_findings_region_is_that_of_the_causes),
+          UNIT(tasks_are_small_beside_the_workers_to_feed))
