@@ -4,15 +4,16 @@
 # shellcheck source=/dev/null
 source "$SOURCE/testing/integration/faults/common.sh"
 
-# names_first KIND WORDS: the traced run's first finding, in JSON and in text; and its time adds up.
+# names_first KIND WORDS: the traced run's first finding, in JSON and in text; and its time adds up. Beside other
+# work a run rightly gets shared_cores too, which may come first. The unit tests pin the order and the gains.
 names_first() {
-    holds ".analysis.findings | .[0].kind == \"$1\" and length <= 3"
+    holds ".analysis.findings | length <= 3 and map(select(.kind != \"shared_cores\"))[0].kind == \"$1\""
     holds '(.workers | length) as $workers | .analysis | .makespan_s as $makespan |
            ([.time_s[]] | add | near($workers * $makespan; 1e-9)),
            (.workers[] | [.time_s[]] | add | near($makespan; 1e-9)),
-           .critical_path_s <= $makespan, .area_bound_s <= $makespan'
+           (.critical_path_s, .area_bound_s | . > 0 and . <= $makespan)'
     run starprof report report
-    grep -A 1 '^Diagnosis$' out >first
+    sed -n '/^Diagnosis$/,/^$/p' out >first
     has first "$2"
     lacks out '^.{101}'
 }
@@ -57,6 +58,68 @@ test_a_slow_first_call() {
 test_a_wait_after_each_task() {
     traced report fault waits
     names_first waits "^  The program's waits"
+}
+
+test_a_limit_on_submitted_tasks() {
+    STARPU_LIMIT_MAX_SUBMITTED_TASKS=2 STARPU_LIMIT_MIN_SUBMITTED_TASKS=1 traced report fault chains
+    names_first throttle '^  A limit on submitted tasks'
+    holds '.analysis.findings[] | select(.kind == "throttle").text | contains("STARPU_LIMIT_MAX_SUBMITTED_TASKS=2")'
+}
+
+test_two_workers_on_one_core_are_never_healthy() {
+    STARPU_WORKERS_CPUID="0 0" traced report fault computing
+    [[ $(jq '.workers[0].off_cpu_s' report.json) != null ]] || skip "this system does not tell the time off a core"
+    holds '.analysis.findings[0] | .kind == "shared_cores" and (.text | test("other (workers|processes)"))'
+}
+
+test_a_slow_task_has_the_number_and_the_start_of_the_export() {
+    traced report fault spikes
+    run starprof export report --to csv -o tasks.csv
+    local task start
+    read -r task start < <(awk -F , 'NR > 1 && $9 > longest { longest = $9; row = $1 " " $7 } END { print row }' tasks.csv)
+    holds "[.analysis | .outliers[], .warm_ups[] | select(.task == $task).start_s | near($start; 1e-7)] == [true]"
+}
+
+test_stages_have_their_own_verdicts_and_narrow_a_report() {
+    traced report fault stages
+    holds '.analysis | [.stages[].tasks] == [20, 40, 60] and .stages[2].longest_chain == 60 and
+           .stages[1].start_s - .stages[0].end_s >= 0.02'
+    holds '.analysis.findings[] | select(.kind == "dependencies") | .stage == 3 and (.text | startswith("In stage 3 "))'
+    run starprof report report
+    has out '^  between '
+    lacks out '^.{101}'
+
+    starprof report report --stage 3 --format json >stage.json
+    holds '[.kernels[] | [.name, .count]] == [["link", 60]]' stage.json
+    equal "$(jq -c '.analysis.stages' stage.json | jq -c '.[0] | del(.findings)')" \
+        "$(jq -c '.analysis.stages[2] | del(.findings)' report.json)" "the third stage"
+
+    local from to
+    read -r from to < <(jq -r '.analysis.stages[1] | "\(.start_s) \(.end_s)"' report.json)
+    starprof report report --from "$from" --to "${to}s" --format json >part.json
+    holds '[.kernels[] | [.name, .count]] | sort == [["flux", 20], ["update", 20]]' part.json
+    run starprof report report --stage 2 --format html -o stage.html
+}
+
+test_a_wrong_part_is_refused() {
+    diamond report
+    local options words
+    while IFS=: read -r options words; do
+        read -ra options <<<"$options"
+        exits 2 starprof report report "${options[@]}"
+        has err "$words"
+    done <<'END'
+--stage 0:the number of a stage, from 1
+--stage 1.5:the number of a stage, from 1
+--stage 2:has only 1 stage
+--from soon:seconds from the start of the run
+--to -1:seconds from the start of the run
+--from 2 --to 1:is not before
+--from 1e30:its tasks ran from 0.000000 to 0.100000 seconds
+END
+    run starprof run -o untraced -- fault healthy 2
+    exits 2 starprof report untraced --stage 1
+    has err 'has no trace'
 }
 
 test_a_late_rank() {
@@ -149,12 +212,12 @@ test_a_run_without_a_trace_has_no_diagnosis() {
     run starprof run -o report -- fault healthy 4
     lacks err '^Diagnosis'
     starprof report report --format json >report.json
-    holds '.analysis == null'
+    holds 'has("analysis") and .analysis == null'
 }
 
 test_a_trace_without_a_task_says_so() {
     traced report fault healthy 0
-    holds '.analysis.makespan_s == null'
+    holds '.analysis | has("makespan_s") and .makespan_s == null and .stages == []'
     run starprof report report
     has out 'holds no task'
     lacks out 'critical path'

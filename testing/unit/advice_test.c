@@ -86,7 +86,7 @@ static void priorities_are_advised_unless_they_are_in_use(void)
         add_chain(&run, "link", 40);
         for (size_t task = 40; task < 80; task++)
             run.trace.tasks.items[task].priority = cases[i].priority;
-        NEAR(first_finding(&run, SP_FINDING_CHAIN)->cost, 20);
+        CU_ASSERT_DOUBLE_EQUAL(first_finding(&run, SP_FINDING_CHAIN)->cost, 0.020, 0.0011);
         CU_ASSERT(says(&run, cases[i].advice));
         CU_ASSERT_EQUAL(says(&run, "priority"), i < 2);
         synthetic_free(&run);

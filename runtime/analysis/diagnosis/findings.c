@@ -27,11 +27,13 @@ static const struct sp_fault *const faults[] = {
 /*
  * The replay of a last resort is ideal: no real split is free. So another remedy for idle time comes first at
  * this share of its gain, or at the second if it is of the same kind, which leaves the last resort unsaid.
- * The third is a share of the makespan, below which a last resort leaves a busy run healthy.
  */
 #define BEFORE_LAST_RESORT 0.5
 #define INSTEAD_OF_LAST_RESORT 0.75
-#define WORTH_A_LAST_RESORT 0.15
+
+/* An ideal split or order gains a little on every graph: below this share of the makespan, a busy run is
+ * sound. */
+#define WORTH_RESHAPING 0.15
 
 /* Each of these costs a replay. */
 #define MOST_SECOND_LOOKS 3
@@ -247,7 +249,8 @@ static int judge(struct sp_analysis *analysis, struct trial *trial)
 {
     bool busy = sp_keeps_workers_busy(&analysis->split);
     for (size_t i = 0; busy && i < FAULTS; i++)
-        if (faults[i]->spreads && trial->weights[i] < WORTH_A_LAST_RESORT * analysis->makespan)
+        if ((faults[i]->kind == SP_FINDING_CHAIN || faults[i]->kind == SP_FINDING_TAIL) &&
+            trial->weights[i] < WORTH_RESHAPING * analysis->makespan)
             trial->weights[i] = 0;
     size_t first = choose(trial, (busy ? SP_WORTH_A_VERDICT : SP_WORTH_NAMING) * analysis->makespan);
     /* A run that lost its cores is never healthy, whatever that costs it. */

@@ -1,14 +1,35 @@
 /* The time and memory of `starprof report` on real traces, from the files to the printed diagnosis. */
+#include "analysis/diagnosis/analysis.h"
 #include "bench.h"
+#include "run/load.h"
 #include "runs.h"
 
 #include <stdlib.h>
+#include <time.h>
 
 enum {
     FXT_TASKS = 50000,
     MILLION = 1000000,
     MOST_ROUNDS = 20
 };
+
+/* Microseconds a task that sp_analyse takes on a stored run: its stages, replays and findings. */
+static double diagnosis_cost(const char *folder)
+{
+    struct sp_run run;
+    struct sp_error error;
+    struct sp_analysis analysis = {0};
+    int status = sp_run_load(&run, folder, SP_TRACE_REQUIRED, &error);
+    clock_t start = clock();
+    if (status || sp_analyse(&analysis, &run.profile, &run.trace) || !analysis.findings.count) {
+        fprintf(stderr, "%s gets no diagnosis.\n", folder);
+        exit(1);
+    }
+    double cost = (double)(clock() - start) * 1e6 / CLOCKS_PER_SEC / (double)analysis.task_count;
+    sp_analysis_free(&analysis);
+    sp_run_free(&run);
+    return cost;
+}
 
 int main(void)
 {
@@ -48,5 +69,9 @@ int main(void)
     bench_figure("peak memory, ten million tasks", large_bytes, "B a task", BENCH_AT_MOST, 200);
     bench_figure("predict --workers 8, a million tasks",
                  shell("starprof predict million --workers 8").seconds, "us a task", BENCH_NO_TARGET, 0);
+    bench_figure("the diagnosis alone, a million tasks", diagnosis_cost("million"), "us a task",
+                 BENCH_AT_MOST, 2);
+    bench_figure("the diagnosis alone, ten million tasks", diagnosis_cost("large"), "us a task",
+                 BENCH_AT_MOST, 2);
     return 0;
 }

@@ -7,6 +7,7 @@
 #include "naps.h"
 
 #include <string.h>
+#include <time.h>
 
 enum {
     TASK_US = 10000,
@@ -102,6 +103,45 @@ static void mix(long percent)
     }
 }
 
+/* Eight chains, submitted one after the other: a limit on submitted tasks leaves one worker idle. */
+static void chains(long length)
+{
+    for (long i = 0; i < 8 * length; i++)
+        check(starpu_task_submit(using(nap_task("link", TASK_US), handles[i / length], STARPU_RW)));
+}
+
+/* A wide stage, a pause of the program, steps that repeat, and a chain. */
+static void stages(long count)
+{
+    healthy(20);
+    check(starpu_task_wait_for_all());
+    sleep_for(2L * TASK_US);
+    for (long step = 0; step < 2 * count; step++) {
+        for (int i = 0; i < 2; i++)
+            submit(step % 2 ? "update" : "flux", TASK_US / 2);
+        check(starpu_task_wait_for_all());
+    }
+    chain(60);
+}
+
+static void spin(void **buffers, void *argument)
+{
+    (void)buffers, (void)argument;
+    struct timespec start, now;
+    clock_gettime(CLOCK_THREAD_CPUTIME_ID, &start);
+    do
+        clock_gettime(CLOCK_THREAD_CPUTIME_ID, &now);
+    while ((now.tv_sec - start.tv_sec) * 1000000 + (now.tv_nsec - start.tv_nsec) / 1000 < TASK_US);
+}
+
+/* The one program whose kernels need their cores. */
+static void computing(long tasks)
+{
+    static struct starpu_codelet codelet = {.cpu_funcs = {spin}, .name = "spin"};
+    for (long i = 0; i < tasks; i++)
+        check(starpu_task_insert(&codelet, 0));
+}
+
 /* Random accesses and times. */
 static void graph(long seed)
 {
@@ -119,10 +159,11 @@ static const struct program {
     const char *name;
     void (*run)(long);
     long usual;
-} programs[] = {{"healthy", healthy, 100}, {"chain", chain, 40},  {"submitter", submitter, 20},
-                {"pinned", pinned, 40},    {"tiny", tiny, 30000}, {"spikes", spikes, 60},
-                {"warm_up", warm_up, 40},  {"waits", waits, 20},  {"steps", steps, 4},
-                {"mix", mix, 100},         {"graph", graph, 1},   {NULL, NULL, 0}};
+} programs[] = {{"healthy", healthy, 100}, {"chain", chain, 40},         {"submitter", submitter, 20},
+                {"pinned", pinned, 40},    {"tiny", tiny, 30000},        {"spikes", spikes, 60},
+                {"warm_up", warm_up, 40},  {"waits", waits, 20},         {"steps", steps, 4},
+                {"mix", mix, 100},         {"graph", graph, 1},          {"chains", chains, 10},
+                {"stages", stages, 10},    {"computing", computing, 20}, {NULL, NULL, 0}};
 
 int main(int count, char **arguments)
 {
