@@ -5,6 +5,7 @@
 
 #include <math.h>
 #include <string.h>
+#include <sys/wait.h>
 #include <time.h>
 #include <unistd.h>
 
@@ -259,6 +260,15 @@ static void a_process_runs_only_if_it_exists_here_and_stores(void)
     CU_ASSERT(says(&profile, "killed or suspended"));
     rank->pid = INT32_MAX - 1; /* above any that Linux gives */
     CU_ASSERT(says(&profile, "is gone"));
+
+    pid_t zombie = fork();
+    if (!zombie)
+        _exit(0);
+    REQUIRE(zombie > 0 && waitid(P_PID, (id_t)zombie, &(siginfo_t){0}, WEXITED | WNOWAIT) == 0);
+    rank->pid = zombie;
+    rank->stored_at += 3600;
+    CU_ASSERT(says(&profile, "is gone"));
+    waitpid(zombie, NULL, 0);
     sp_profile_free(&profile);
 }
 

@@ -92,10 +92,30 @@ static void remark_on_stalled_ranks(struct sp_tables *tables, const struct sp_se
                          first->rank);
 }
 
+/* A killed process keeps its number until its parent collects it. A main thread that has exited alone is such
+ * a zombie too. */
+static bool is_gone(int pid)
+{
+    if (kill(pid, 0))
+        return errno == ESRCH;
+    char line[256];
+    snprintf(line, sizeof line, "/proc/%d/status", pid);
+    FILE *status = fopen(line, "re");
+    if (!status)
+        return false;
+    bool is_zombie = false, has_one_thread = false;
+    while (fgets(line, sizeof line, status)) {
+        is_zombie |= strncmp(line, "State:\tZ", strlen("State:\tZ")) == 0;
+        has_one_thread |= strcmp(line, "Threads:\t1\n") == 0;
+    }
+    fclose(status);
+    return is_zombie && has_one_thread;
+}
+
 static enum liveness liveness_of(const struct sp_rank *rank, const char *this_host, double now)
 {
     if (rank->pid > 0 && rank->host && strcmp(rank->host, this_host) == 0) {
-        if (kill(rank->pid, 0) && errno == ESRCH)
+        if (is_gone(rank->pid))
             return GONE;
         /* Another process may have taken the number, but would not keep this profile fresh. */
         if (now - rank->stored_at < FRESH_S)
