@@ -145,6 +145,7 @@ test_files_converted_apart_become_ranks() {
     cp "$diamond" other.rec
     imported "$diamond" other.rec
     holds '.complete and .ranks == 2 and kernel("update").count == 6 and .iterations[0].tasks == 6'
+    holds '.analysis.time_s | has("communication") and .communication == null'
 }
 
 test_a_cut_raw_file_is_saved_as_incomplete() {

@@ -99,6 +99,7 @@ int sp_measure(struct sp_analysis *analysis, const struct sp_profile *profile, c
                                      .area_bound = NAN,
                                      .parallelism = NAN,
                                      .details_known = trace->details_known,
+                                     .lacks_messages = unlinked && !trace->details_known,
                                      .path_partial = !trace->complete || !trace->edges_known || unlinked};
     if (sp_schedule_build(&analysis->schedule, profile, trace) || make_rows(analysis, profile))
         return -ENOMEM;

@@ -163,8 +163,9 @@ struct sp_analysis {
 
     SP_ARRAY(struct sp_finding) findings; /* the heaviest first */
     SP_ARRAY(char *) caveats;             /* sentences on what the figures leave out */
-    bool details_known;                   /* the trace's: without it, runtime and transfers count as idle */
-    bool path_partial;                    /* the true critical path may be longer */
+    bool lacks_messages; /* an import of several ranks has none: their waits count under other causes */
+    bool details_known;  /* the trace's: without it, runtime and transfers count as idle */
+    bool path_partial;   /* the true critical path may be longer */
 };
 
 /*

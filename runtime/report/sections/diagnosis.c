@@ -6,6 +6,8 @@
 
 double sp_known_time(const struct sp_analysis *analysis, const struct sp_split *split, int cause)
 {
+    if (cause == SP_COMMUNICATION && analysis->lacks_messages)
+        return NAN;
     return analysis->details_known || (cause != SP_RUNTIME && cause != SP_TRANSFERS) ? split->time[cause]
                                                                                      : NAN;
 }
