@@ -51,13 +51,6 @@ static inline void sp_kernel_figures_add_task(struct sp_kernel_figures *figures,
 #undef SP_ADD
 }
 
-static inline void sp_kernel_figures_add(struct sp_kernel_figures *figures, double time, double flops,
-                                         double bytes)
-{
-    sp_kernel_figures_add_task(figures,
-                               &(struct sp_task_sample){.time = time, .flops = flops, .bytes = bytes});
-}
-
 static inline void sp_task_figures_merge(struct sp_task_figures *into, const struct sp_task_figures *from)
 {
     if (!from->count)

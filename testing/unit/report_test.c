@@ -75,7 +75,9 @@ static uint64_t add_random_rank(struct sp_profile *profile, int rank, uint64_t *
     for (uint64_t i = 0; i < tasks; i++) {
         double time = random_size(seed), flops = 1e9 * random_size(seed);
         struct sp_kernel_part part = {.rank = rank, .worker = (int)unit_random(seed, 3)};
-        sp_kernel_figures_add(&part.figures, time, flops, 1e6 * random_size(seed));
+        sp_kernel_figures_add_task(
+            &part.figures,
+            &(struct sp_task_sample){.time = time, .flops = flops, .bytes = 1e6 * random_size(seed)});
         random_name(seed, name);
         sp_profile_add_kernel_part(profile, sp_profile_kernel(profile, name, 0), &part);
         struct sp_timer_part timer = {.rank = rank,

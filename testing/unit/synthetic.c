@@ -55,7 +55,8 @@ static void execute(struct synthetic *run, const struct synthetic_task *wanted, 
     struct sp_kernel_part part = {.rank = wanted->rank, .worker = id};
     struct sp_timer_part stay = {.rank = wanted->rank,
                                  .tasks = sp_task_figures_of(sp_seconds(task->start), time, 0)};
-    sp_kernel_figures_add(&part.figures, time, 0, (double)task->bytes);
+    sp_kernel_figures_add_task(
+        &part.figures, &(struct sp_task_sample){.time = time, .flops = 0, .bytes = (double)task->bytes});
     sp_profile_add_kernel_part(&run->profile, task->kernel, &part);
     sp_profile_add_iteration_tasks(&run->profile, task->iteration, &stay.tasks);
     sp_profile_add_timer_part(&run->profile, SP_REGION, task->region, &stay, NULL);

@@ -32,7 +32,8 @@ static void fill(struct sp_share *share, int rank, const struct simulation *simu
             .rank = rank, .id = id, .name = "CPU", .kind = "CPU", .total = 10, .time = {KERNELS * time}};
         for (int kernel = 0; kernel < KERNELS; kernel++) {
             struct sp_kernel_part part = {.rank = rank, .worker = id};
-            sp_kernel_figures_add(&part.figures, time, 1e9, 1e6);
+            sp_kernel_figures_add_task(&part.figures,
+                                       &(struct sp_task_sample){.time = time, .flops = 1e9, .bytes = 1e6});
             snprintf(name, sizeof name, "kernel %d", (rank + kernel) % (2 * KERNELS));
             sp_profile_add_kernel_part(profile, sp_profile_kernel(profile, name, 0), &part);
         }

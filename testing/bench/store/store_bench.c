@@ -35,7 +35,8 @@ static void measure_saving(void)
         char name[32];
         snprintf(name, sizeof name, "name %d", i);
         struct sp_kernel_part kernel = {0};
-        sp_kernel_figures_add(&kernel.figures, 1.0 / (i + 3), 1e6, 4096);
+        sp_kernel_figures_add_task(
+            &kernel.figures, &(struct sp_task_sample){.time = 1.0 / (i + 3), .flops = 1e6, .bytes = 4096});
         struct sp_timer_part region = {.figures = {.calls = 1, .threads = kernel.figures.time},
                                        .tasks = sp_task_figures_of(i / 7.0, 1.0 / (i + 3), 1e6)};
         sp_profile_add_kernel_part(&profile, sp_profile_kernel(&profile, name, 0), &kernel);
