@@ -160,7 +160,7 @@ void sp_task_submitted(struct starpu_task *task)
     else if (traced && !has_kernel && !state->access_count)
         sp_task_passes(task, state, SP_TASK_UNTIMED);
     atomic_store_explicit(&state->phase, has_kernel ? SP_PHASE_SUBMITTED : SP_PHASE_STARTED,
-                          memory_order_relaxed);
+                          memory_order_release);
 }
 
 struct sp_task_state *sp_task_adopt(struct starpu_task *task)

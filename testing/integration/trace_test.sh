@@ -97,8 +97,8 @@ test_a_small_run_prints_its_diagnosis_as_the_command_does() {
 }
 
 test_a_long_run_is_whole_and_names_the_command() {
-    traced many 210000
-    has_times 210000 facts '^task Task'
+    traced many 500000
+    has_times 500000 facts '^task Task'
     lacks err '^Diagnosis'
     has err "starprof report $PWD/profile/run-1\$"
 }

@@ -19,6 +19,7 @@ enum variant {
     STARPU_PROFILING,
     STATS,
     TRACE,
+    BOTH,
     VARIANTS
 };
 
@@ -28,9 +29,10 @@ static const struct {
     [ALONE] = {"", "tasks_alone"},
     [OFF] = {"", "tasks_with_starprof"},
     [STARPU_PROFILING] = {"STARPU_PROFILING=1", "tasks_alone"},
-    [STATS] = {"STARPU_PROFILING=1", "tasks_with_starprof"},
+    [STATS] = {"STARPROF_MODE=stats STARPROF_OUTPUT=profile", "tasks_with_starprof"},
     [TRACE] = {"STARPROF_MODE=trace STARPROF_OUTPUT=profile STARPROF_REPORT=workers,kernels",
                "tasks_with_starprof"},
+    [BOTH] = {"STARPU_PROFILING=1", "tasks_with_starprof"},
 };
 
 static double run(enum variant variant, long count, int microseconds, int field)
@@ -56,12 +58,14 @@ static void compare_times(void)
         }
     puts(" 10 us tasks on two workers");
     bench_ratio("linked but off / no starprof", times[OFF], times[ALONE], rounds, BENCH_AT_MOST, 1.01);
-    bench_ratio("stats / STARPU_PROFILING=1 alone", times[STATS], times[STARPU_PROFILING], rounds,
-                BENCH_AT_MOST, 1.03);
+    bench_ratio("stats / no starprof", times[STATS], times[ALONE], rounds, BENCH_AT_MOST, 1.03);
+    bench_ratio("trace / no starprof", times[TRACE], times[ALONE], rounds, BENCH_AT_MOST, 1.06);
     bench_ratio("trace / STARPU_PROFILING=1 alone", times[TRACE], times[STARPU_PROFILING], rounds,
-                BENCH_AT_MOST, 1.15);
+                BENCH_AT_MOST, 1);
     bench_ratio("STARPU_PROFILING=1 alone / no profiling", times[STARPU_PROFILING], times[ALONE], rounds,
                 BENCH_NO_TARGET, 0);
+    bench_ratio("with starprof / STARPU_PROFILING=1 alone", times[BOTH], times[STARPU_PROFILING], rounds,
+                BENCH_AT_MOST, 1.03);
 }
 
 /* Idle workers spin, so only submitting and executing are counted, and start-up cancels between two sizes. */
@@ -82,15 +86,15 @@ static double instructions_a_task(enum variant variant)
 static void compare_instructions(void)
 {
     double counts[VARIANTS];
-    for (int i = 0; i < VARIANTS; i++)
+    for (int i = 0; i < BOTH; i++)
         counts[i] = instructions_a_task(i);
     puts(" instructions to submit and run a task, by callgrind");
     bench_figure("StarPU alone", counts[ALONE], "", BENCH_NO_TARGET, 0);
     bench_figure("added by starprof, off", counts[OFF] - counts[ALONE], "", BENCH_NO_TARGET, 0);
     bench_figure("added by STARPU_PROFILING=1", counts[STARPU_PROFILING] - counts[ALONE], "", BENCH_NO_TARGET,
                  0);
-    bench_figure("added to that by stats", counts[STATS] - counts[STARPU_PROFILING], "", BENCH_NO_TARGET, 0);
-    bench_figure("added to that by trace", counts[TRACE] - counts[STARPU_PROFILING], "", BENCH_NO_TARGET, 0);
+    bench_figure("added by stats", counts[STATS] - counts[ALONE], "", BENCH_NO_TARGET, 0);
+    bench_figure("added by trace", counts[TRACE] - counts[ALONE], "", BENCH_NO_TARGET, 0);
 }
 
 static void compare_memory(void)

@@ -1,0 +1,159 @@
+# shellcheck shell=bash disable=SC2016 # jq's variables
+# Unchanged programs under `starprof run`: every task is seen, however StarPU was built, and nothing is harmed.
+
+programs=$BUILD/testing/integration/programs
+
+# measured MODE COMMAND...: leaves the report in report.json.
+measured() {
+    rm -rf profile
+    STARPROF_MODE=$1 run starprof run -o profile -- "${@:2}"
+    starprof report profile --format json >report.json
+}
+
+# in_both_modes CHECK COMMAND...
+in_both_modes() {
+    local mode
+    for mode in stats trace; do
+        measured $mode "${@:2}"
+        holds "$1"
+    done
+}
+
+test_every_way_to_submit_gives_its_task_edges_and_waits() {
+    in_both_modes '[.kernels[] | .name * .count] | sort | add == "ABCDEFGH"' hard_cases every_way
+    trace_graph list profile >facts
+    has facts '^complete 1 edges_known 1'
+    has_times 5 facts '^acquire '
+    equal "$(sed -n 's/^wait //p' facts | paste -sd ,)" "task 0 D,acquire 0 D,acquire 0 E,tag 0 H,unregister 0 F,all 0"
+    equal "$(trace_graph run profile | LC_ALL=C sort | paste -sd ,)" "A B,B C,C D,D E,E F,F G,G H"
+}
+
+test_starpus_counters_stay_off_and_every_column_is_filled() {
+    in_both_modes 'kernel("inspecting").count == 10 and
+                   all(.workers[] | .exec_s, .callback_s, .waiting_s, .sleeping_s, .scheduling_s; type == "number")' \
+        hard_cases untouched
+}
+
+test_contexts_with_and_without_a_policy() {
+    in_both_modes '[.kernels[] | {(.name): .count}] | add == {by_name: 10, by_copy: 10, no_policy: 10}' hard_cases contexts
+    # With no policy, a task has both workers.
+    holds '(([.kernels[].time_s] | add) + kernel("no_policy").time_s * 0.9) as $held | [.workers[].exec_s] | add >= $held'
+}
+
+test_tasks_that_are_missed_are_counted_first_and_get_no_verdict() {
+    measured trace hard_cases unseen_context
+    holds '[.kernels[].name] == ["seen"] and .missed_tasks == 10 and all(.analysis.findings[]; .kind != "healthy")'
+    head -n 5 err >first_lines
+    has first_lines ' 10 tasks'
+}
+
+test_other_allocators() {
+    [[ -z $SANITIZE ]] || skip "a sanitizer has its own allocator"
+    LD_PRELOAD=$programs/libheader_allocator.so in_both_modes 'kernel("called").count == 100' hard_cases callbacks
+}
+
+test_electric_fence() {
+    [[ -z $SANITIZE && -e /usr/lib/libefence.so ]] || skip "Electric Fence is not installed, or a sanitizer is in use"
+    export EF_ALLOW_MALLOC_0=1 EF_ALIGNMENT=16 EF_DISABLE_BANNER=1 HWLOC_PLUGINS_PATH=$PWD/none
+    in_both_modes 'kernel("called").count == 100' \
+        bash -c 'LD_PRELOAD=/usr/lib/libefence.so:$LD_PRELOAD exec hard_cases callbacks'
+}
+
+test_a_binding_that_uses_dlsym() {
+    local scope
+    for scope in local global; do
+        in_both_modes 'kernel("bound").count == 50 and .complete' binding "$LIBDIR_OF_STARPU/libstarpu-$SERIES.so" $scope
+    done
+}
+
+test_a_version_that_is_not_known_runs_unharmed_with_one_message() {
+    local version
+    for version in "$SERIES.77" 2.0.0; do
+        run env STARPROF_MODE=trace VERSION="$version" LD_PRELOAD="$BUILD/lib/libstarprof.so:$programs/libother_version.so" \
+            ASAN_OPTIONS=verify_asan_link_order=0 hard_cases every_way
+        has_times 1 err .
+        has err "runs on StarPU $version"
+    done
+}
+
+test_exit_from_a_signal_handler() {
+    local round
+    for ((round = 0; round < 6; round++)); do
+        exits 3 timeout -s KILL 60 env STARPROF_MODE=trace starprof run -o profile -- hard_cases exit_in_handler
+    done
+    # Interrupted outside malloc, it gets its whole report.
+    exits 3 env STARPU_PROFILING=1 LD_PRELOAD="$BUILD/lib/libstarprof.so" ASAN_OPTIONS=verify_asan_link_order=0 \
+        hard_cases exit_in_handler 0
+    has err '^  before +10 '
+}
+
+test_a_main_thread_that_exits_ends_the_process() {
+    in_both_modes 'kernel("before").count == 1' timeout -s KILL 60 hard_cases main_thread_exits
+}
+
+test_starpus_openmp_layer() {
+    hard_cases openmp || { (($? == 77)) && skip "this StarPU has no OpenMP layer"; }
+    in_both_modes '[.workers[].name] == ["CPU 0", "CPU 1"] and kernel("region").time_s >= 0.24 and
+                   kernel("region").time_s <= 2 * .wall_s' hard_cases openmp
+}
+
+test_a_parallel_task_counts_alike_in_both_tables() {
+    in_both_modes 'kernel("team").count == 10 and all(.workers[]; .exec_s >= 0.2)' hard_cases team
+    holds '([.workers[].exec_s] | add) as $exec | .analysis.time_s.executing | near($exec; 0.2)'
+}
+
+test_a_long_prologue_and_a_long_callback_are_whole() {
+    measured trace hard_cases long_callbacks
+    holds '([.workers[].callback_s] | add) >= 4.5'
+    starprof export profile --to csv -o tasks.csv
+    awk -F , 'NR == 1 { for (i = 1; i <= NF; i++) column[$i] = i } NR > 1 { print $column["overhead_s"] }' tasks.csv >overheads
+    equal "$(awk '$1 >= 4.5' overheads | wc -l)" 2 "tasks with 4.5 s around them"
+}
+
+test_a_reduction_belongs_to_the_iteration_that_caused_it() {
+    in_both_modes 'kernel("add").count as $added | $added >= 3 and all(.iterations[]; .tasks >= 12) and
+                   ([.iterations[].tasks] | add) == 33 + $added' hard_cases reductions
+    holds '.analysis.longest_chain >= 10'
+}
+
+test_own_names_split_a_kernel_up_to_their_limit() {
+    in_both_modes 'kernel("generic") | .count == 36 and ([.names[] | {(.name): .count}] | add) == {assemble: 30, solve: 6}' \
+        hard_cases own_names
+    measured stats hard_cases own_names 5000
+    holds 'kernel("generic") | .count == 5000 and (.names | length) == 4096'
+}
+
+has_hung_for() {
+    starprof report profile --format json >report.json 2>/dev/null &&
+        jq -e ".running[0].time_s >= $1 and any(.kernels[]; .name == \"quick\" and .count == 20)" report.json >/dev/null
+}
+
+# hang MODE [KERNELS]: asks a hung program what it is doing, kills it, and asks again.
+hang() {
+    rm -rf profile
+    STARPROF_MODE=$1 STARPROF_OUTPUT=profile LD_PRELOAD=$BUILD/lib/libstarprof.so ASAN_OPTIONS=verify_asan_link_order=0 \
+        hard_cases stuck "${2:-0}" &
+    local program=$! tries
+    for ((tries = 0; tries < 300; tries++)); do
+        ! has_hung_for 1.2 || break
+        sleep 0.2
+    done
+    starprof report profile >alive || true
+    kill -9 $program
+    wait $program || true
+    has_hung_for 1.2 || fail "the stored profile never shows the task that hangs"
+    holds '.complete == false and .waiting_tasks == 30 and [.running[].kernel] == ["never_ends"] and .wall_s >= .running[0].time_s'
+    holds '.running[0] as $task | .workers[] | select(.id == $task.worker).exec_s >= $task.time_s * 0.99'
+    head -n 12 alive >first_lines
+    has first_lines never_ends
+}
+
+test_a_hung_run_says_what_it_is_doing() {
+    hang stats
+    hang trace
+}
+
+test_a_hung_run_with_many_kernels_says_so_too() {
+    hang stats 20000
+    holds '(.kernels | length) == 20001'
+}
