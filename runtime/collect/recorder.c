@@ -100,7 +100,7 @@ static void free_abandoned_rings(struct ring *first)
     for (struct ring *before = first, *ring; before && (ring = before->next);) {
         if (ring->abandoned && ring->tail == ring->head) {
             before->next = ring->next;
-            free(ring);
+            sp_lines_free(ring);
         } else {
             before = ring;
         }
@@ -277,9 +277,9 @@ void sp_recorder_set_run(const char *run)
 
 static struct ring *add_ring(void)
 {
-    struct ring *ring = aligned_alloc(SP_CACHE_LINE, sizeof *ring);
+    struct ring *ring = sp_lines_allocate(sizeof *ring);
     if (!ring || pthread_setspecific(recorder.ring_key, ring)) {
-        free(ring);
+        sp_lines_free(ring);
         return NULL;
     }
     memset(ring, 0, offsetof(struct ring, words));

@@ -126,7 +126,7 @@ static void retire(void *value)
     sp_map_free(&thread->kernels_by_function);
     for (int kind = 0; kind < SP_NAME_KINDS; kind++)
         sp_name_cache_free(&thread->names[kind]);
-    free(thread);
+    sp_lines_free(thread);
 }
 
 int sp_threads_open(void (*at_exit)(struct sp_thread *thread))
@@ -141,9 +141,9 @@ struct sp_thread *sp_thread_create(void)
 {
     if (!sp_is_on())
         return NULL;
-    struct sp_thread *thread = aligned_alloc(alignof(struct sp_thread), sizeof *thread);
+    struct sp_thread *thread = sp_lines_allocate(sizeof *thread);
     if (!thread || pthread_setspecific(exit_key, thread)) {
-        free(thread);
+        sp_lines_free(thread);
         return NULL;
     }
     memset(thread, 0, sizeof *thread);

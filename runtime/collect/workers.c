@@ -13,14 +13,13 @@ static int running_count, known_count;
 
 static int grow(int count)
 {
-    struct sp_worker_clock *more =
-        aligned_alloc(alignof(struct sp_worker_clock), (size_t)count * sizeof *more);
+    struct sp_worker_clock *more = sp_lines_allocate((size_t)count * sizeof *more);
     if (!more)
         return -ENOMEM;
     memset(more, 0, (size_t)count * sizeof *more);
     if (sp_worker_clocks)
         memcpy(more, sp_worker_clocks, (size_t)known_count * sizeof *more);
-    free(sp_worker_clocks);
+    sp_lines_free(sp_worker_clocks);
     sp_worker_clocks = more;
     known_count = count;
     return 0;

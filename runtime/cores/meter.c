@@ -15,7 +15,7 @@ static atomic_int meter_count;
 
 static struct sp_core_meter *new_meter(int worker)
 {
-    struct sp_core_meter *meter = aligned_alloc(SP_CACHE_LINE, sizeof *meter);
+    struct sp_core_meter *meter = sp_lines_allocate(sizeof *meter);
     if (!meter)
         return NULL;
     meters[worker] = memset(meter, 0, sizeof *meter);

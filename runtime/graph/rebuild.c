@@ -185,11 +185,15 @@ void sp_loader_rebuild(struct sp_loader *loader)
         struct sp_rank *row = rank->stale ? sp_profile_rank(loader->profile, rank->rank) : NULL;
         if (!row)
             continue;
+        double wall = 0;
+        SP_EACH (window, rank->windows)
+            wall += sp_seconds(window->end - window->begin);
+        /* What a rank stored as it ran may be newer than its trace, and has the tasks that never ended. */
+        if (!isnan(row->stored_at) && row->wall >= wall)
+            continue;
         loader->failed |= sp_map_put(&stale, (uint32_t)rank->rank, 0) != 0;
         row->pruning = (struct sp_pruning){-1, -1, -1, -1, -1};
-        row->wall = 0;
-        SP_EACH (window, rank->windows)
-            row->wall += sp_seconds(window->end - window->begin);
+        row->wall = wall;
     }
     if (stale.count && !loader->failed)
         loader->failed = sp_rebuild_figures(loader->profile, loader->trace, &stale) != 0;

@@ -58,10 +58,10 @@ int sp_execution_attach(void)
         free(seats[id].state.more_accesses);
         sp_map_free(&seats[id].teams);
     }
-    free(seats);
+    sp_lines_free(seats);
     seat_count = 0;
     int count = (int)sp_real.worker_get_count();
-    seats = aligned_alloc(alignof(struct sp_seat), (size_t)count * sizeof *seats);
+    seats = sp_lines_allocate((size_t)count * sizeof *seats);
     if (!seats || sp_workers_run(count))
         return -ENOMEM;
     for (int id = 0; id < count; id++) {

@@ -76,6 +76,8 @@ static void trace_submission(struct sp_task_state *state, const struct starpu_ta
     state->blocks_submitter = task->synchronous && !is_announced && sp_trace_may_wait();
     state->ready = 0;
     state->submit = sp_clock_ns();
+    if (!is_announced && !goes_on && !state->is_internal)
+        sp_trace_note_insertion();
     if (goes_on && !state->follows_itself)
         sp_trace_depend(SP_RECORD_TASK_DEPEND, state->identity, &state->identity, 1);
     state->follows_itself |= goes_on;

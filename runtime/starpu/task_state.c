@@ -68,7 +68,7 @@ static __attribute__((noinline)) struct sp_task_state *take_batch(void)
     pthread_mutex_unlock(&batches_lock);
     if (first)
         return first;
-    first = aligned_alloc(alignof(struct sp_task_state), BATCH * sizeof *first);
+    first = sp_lines_allocate(BATCH * sizeof *first);
     for (int i = 0; first && i < BATCH; i++)
         first[i].next_free = i + 1 < BATCH ? &first[i + 1] : NULL;
     return first;

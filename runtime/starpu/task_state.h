@@ -38,8 +38,9 @@ struct sp_task_state {
     bool reduces;
 
     /* For the trace. */
-    bool has_run, follows_itself;
-    bool blocks_submitter; /* it is synchronous, and no stand-in will see its submission return */
+    bool has_run : 1, follows_itself : 1;
+    bool blocks_submitter : 1; /* it is synchronous, and no stand-in will see its submission return */
+    bool is_named;             /* in a call of the program, as against found among successors */
     uint32_t thread, access_count;
     uint64_t identity, submitter;
     int64_t submit, ready;

@@ -141,16 +141,45 @@ void sp_trace_unblock(const struct sp_task_state *state, int64_t end)
                                 .wait = {end, end - state->submit, state->thread, SP_WAIT_TASK, 0}});
 }
 
+/*
+ * Where StarPU binds its own calls, STARPU_TASK_DEPS_ARRAY shows only among a task's successors at its end.
+ * One on a task that had ended already is lost, and these three together say that there may be such.
+ */
+enum {
+    USES_ARRAYS = 1,
+    KEPT_TASK_HAS_ENDED = 2,
+    INSERTED_SINCE = 4
+};
+static atomic_uint signs;
+
+static void suspect(unsigned sign)
+{
+    if (!(signs & sign) &&
+        (atomic_fetch_or(&signs, sign) | sign) == (USES_ARRAYS | KEPT_TASK_HAS_ENDED | INSERTED_SINCE))
+        sp_recorder_add_gap(SP_GAP_DEPENDENCIES);
+}
+
+void sp_trace_note_insertion(void)
+{
+    if (signs & KEPT_TASK_HAS_ENDED)
+        suspect(INSERTED_SINCE);
+}
+
 /* StarPU starts each task as STARPU_TASK_INIT, and only a submission changes that. */
-static uint64_t identity_of(const struct starpu_task *task, bool cannot_have_ended)
+static uint64_t identity_of(const struct starpu_task *task, bool is_successor)
 {
     sp_task_state_lock(task);
     struct sp_task_state *state = sp_task_state_at(task);
-    bool is_stale = state && (task->status == STARPU_TASK_INIT ? state->phase != SP_PHASE_DECLARED
-                                                               : cannot_have_ended && state->has_ended);
+    bool is_stale =
+        state && (task->status == STARPU_TASK_INIT ? state->phase != SP_PHASE_DECLARED
+                                                   : is_successor && task->destroy && state->has_ended);
     if (!state || is_stale)
         state = sp_task_state_renew(task);
     uint64_t identity = state ? state->identity : 0;
+    if (state && !is_successor)
+        state->is_named = true;
+    if (state && is_successor && !state->is_named && !task->omp_task && !sp_task_is_internal(task))
+        suspect(USES_ARRAYS);
     sp_task_state_unlock(task);
     if (!identity)
         sp_recorder_add_gap(SP_GAP_MEMORY);
@@ -188,6 +217,8 @@ static bool follows_by_data(const struct sp_task_state *state, const struct star
 
 void sp_trace_successors(const struct sp_task_state *state, struct starpu_task *task)
 {
+    if (!task->destroy || !task->detach)
+        suspect(KEPT_TASK_HAS_ENDED);
     /* StarPU keeps the successors of an earlier run in the list, and they may be freed by now. */
     if (state->has_run)
         return;
@@ -204,8 +235,7 @@ void sp_trace_successors(const struct sp_task_state *state, struct starpu_task *
     }
     for (unsigned i = 0; i < count; i++)
         if (!sp_task_only_synchronises(successors[i]) && !follows_by_data(state, successors[i]))
-            sp_trace_depend(SP_RECORD_TASK_DEPEND, identity_of(successors[i], successors[i]->destroy),
-                            &state->identity, 1);
+            sp_trace_depend(SP_RECORD_TASK_DEPEND, identity_of(successors[i], true), &state->identity, 1);
     if (successors != few)
         free(successors);
 }

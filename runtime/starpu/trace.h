@@ -43,6 +43,9 @@ void sp_trace_depend(enum sp_record_type type, uint64_t subject, const uint64_t 
  */
 void sp_trace_successors(const struct sp_task_state *state, struct starpu_task *task);
 
+/* A task is submitted from within StarPU, as by starpu_task_insert. */
+void sp_trace_note_insertion(void);
+
 /*
  * Around a blocking call, also while nothing is traced. The first gives the instant, or 0 if the call is none
  * of the program's own waits: it is within another, or on a worker. The second is true if it was one.

@@ -44,7 +44,7 @@ test_tasks_that_are_missed_are_counted_first_and_get_no_verdict() {
     measured trace hard_cases unseen_context
     holds '[.kernels[].name] == ["seen"] and .missed_tasks == 10 and all(.analysis.findings[]; .kind != "healthy")'
     head -n 5 err >first_lines
-    has first_lines ' 10 tasks'
+    has first_lines 'missed 10 of the tasks'
 }
 
 test_other_allocators() {

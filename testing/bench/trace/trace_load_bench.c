@@ -38,7 +38,7 @@ static double peak_of_workload(void)
 /* The tasks have no data: a StarPU with FxT itself keeps a record of every read, for ever. */
 static void measure_memory(void)
 {
-    shell("STARPU_PROFILING=1 trace_workload independent 1000000 0");
+    shell("trace_workload independent 1000000 0");
     double plain = peak_of_workload();
     shell(TRACED "STARPROF_OUTPUT=long trace_workload independent 10000000 0");
     bench_figure("memory of recording ten million tasks", (peak_of_workload() - plain) / MIB, "MiB",

@@ -31,10 +31,9 @@ static void compare(const char *label, const char *baseline, const char *command
 
 int main(void)
 {
-    compare("10 us tasks, no data: trace / StarPU's profiling", "STARPU_PROFILING=1",
-            "trace_workload independent 80000 10", 11, 1.15);
-    compare("10 us tasks of Cholesky: trace / StarPU's profiling", "STARPU_PROFILING=1",
-            "trace_workload cholesky 70 10", 11, 1.15);
+    compare("10 us tasks, no data: trace / no profiling", "", "trace_workload independent 80000 10", 11,
+            1.06);
+    compare("10 us tasks of Cholesky: trace / no profiling", "", "trace_workload cholesky 70 10", 11, 1.06);
     if (!HAVE_BLAS) {
         puts("  skipped: this build has no BLAS for the real Cholesky");
         return 0;

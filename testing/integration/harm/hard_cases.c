@@ -83,6 +83,7 @@ static void every_way(void)
 
     struct starpu_task *first = writing("F");
     first->cl = &holding;
+    first->destroy = 0;
     is_held = true;
     CHECK(starpu_task_submit(first) == 0);
     CHECK(starpu_task_insert(&any, STARPU_NAME, "G", STARPU_TAG, (starpu_tag_t)1, STARPU_TASK_DEPS_ARRAY, 1,
@@ -92,7 +93,10 @@ static void every_way(void)
     CHECK(starpu_task_insert(&any, STARPU_NAME, "H", STARPU_TAG, (starpu_tag_t)3, 0) == 0);
     is_held = false;
     CHECK(starpu_tag_wait(3) == 0);
-    stop();
+    starpu_data_unregister(handle);
+    CHECK(starpu_task_wait_for_all() == 0);
+    starpu_task_destroy(first);
+    starpu_shutdown();
 }
 
 static void submit_in(unsigned context, const char *name)
