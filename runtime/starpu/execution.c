@@ -28,6 +28,7 @@ struct sp_seat {
     bool is_introduced;
     bool has_queued;           /* it took a task while one was running */
     int64_t busy_since, taken; /* for the next task; 0 if not known */
+    int64_t stamped_before;    /* the end that StarPU had given the running task at an earlier run, or 0 */
     uint64_t submitted_before; /* by its thread, when the running task started */
     const int *sleepers;       /* the workers whose cores the running task has too */
     int sleeper_count;
@@ -121,12 +122,31 @@ static void lend_cores(const struct sp_seat *seat, int64_t start, int64_t end)
             sp_worker_clocks[seat->sleepers[i]].lent += time;
 }
 
-/* `task` is NULL if it may be gone. */
-static void end_kernel(struct sp_seat *seat, const struct starpu_task *task, bool has_callback, int64_t now)
+static int64_t stamped_end(const struct starpu_task *task)
 {
+    return task->profiling_info ? sp_timespec_ns(task->profiling_info->end_time) : 0;
+}
+
+/*
+ * Our hook comes once StarPU has released the task's data, which takes a moment. With STARPU_PROFILING=1
+ * StarPU has timed the kernel alone, and our figures are to agree with its own.
+ */
+static int64_t without_release(const struct sp_seat *seat, const struct starpu_task *task, int64_t now)
+{
+    if (!task || !task->profiling_info || stamped_end(task) == seat->stamped_before)
+        return now;
+    int64_t start = seat->clock->task.start,
+            time = stamped_end(task) - sp_timespec_ns(task->profiling_info->start_time);
+    return time >= 0 && start + time < now ? start + time : now;
+}
+
+/* `task` is NULL if it may be gone. */
+static void end_kernel(struct sp_seat *seat, const struct starpu_task *task, bool has_callback, int64_t stamp)
+{
+    int64_t now = without_release(seat, task, stamp);
     struct sp_worker_clock *clock = seat->clock;
     struct sp_thread *thread = sp_this_thread;
-    int64_t off_core = sp_meter_pass(seat->is_cpu ? seat->meter : NULL, now, false);
+    int64_t off_core = sp_meter_pass(seat->is_cpu ? seat->meter : NULL, stamp, false);
     end_labels_of(seat->task);
     sp_gate_enter(thread);
     struct sp_measured_task *measured = &clock->task;
@@ -140,10 +160,11 @@ static void end_kernel(struct sp_seat *seat, const struct starpu_task *task, boo
         if (seat->sleeper_count)
             lend_cores(seat, measured->start, now);
         if (sp_recorder_is_on()) {
-            clock->active_until = clock->record.task.end = now;
+            clock->active_until = stamp;
+            clock->record.task.end = now;
             clock->record.task.duration = now - measured->start;
             memcpy(&clock->record.task.flops, &measured->flops, sizeof measured->flops);
-            clock->record.task.off_core = off_core;
+            clock->record.task.off_core = off_core < now - measured->start ? off_core : now - measured->start;
             clock->holds_record = true;
             sp_trace_unblock(&seat->state, now);
         }
@@ -394,6 +415,7 @@ static void start(struct sp_seat *seat, struct starpu_task *task, struct sp_task
     sp_gate_leave(sp_this_thread);
     seat->busy_since = seat->taken = 0;
     seat->has_queued = false;
+    seat->stamped_before = stamped_end(task);
     seat->submitted_before = sp_this_thread->submitted;
 }
 

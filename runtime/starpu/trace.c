@@ -217,7 +217,7 @@ static bool follows_by_data(const struct sp_task_state *state, const struct star
 
 void sp_trace_successors(const struct sp_task_state *state, struct starpu_task *task)
 {
-    if (!task->destroy || !task->detach)
+    if (!task->destroy || (!task->detach && !task->synchronous))
         suspect(KEPT_TASK_HAS_ENDED);
     /* StarPU keeps the successors of an earlier run in the list, and they may be freed by now. */
     if (state->has_run)

@@ -88,6 +88,7 @@ test_exit_from_a_signal_handler() {
 }
 
 test_a_main_thread_that_exits_ends_the_process() {
+    export OCL_ICD_VENDORS=$PWD/none # PoCL's threads would keep it alive
     in_both_modes 'kernel("before").count == 1' timeout -s KILL 60 hard_cases main_thread_exits
 }
 

@@ -1,6 +1,5 @@
 /* A plan's graph: a node for each task, one for each reduction, and the edges turned forwards. */
 #include "analysis/replay/builder.h"
-#include "base/machine.h"
 
 #include <string.h>
 #include <sys/mman.h>
@@ -223,7 +222,7 @@ int sp_plan_build(struct sp_plan *plan, const struct sp_schedule *schedule, cons
 
 void sp_plan_free(struct sp_plan *plan)
 {
-    sp_lines_free(plan->nodes);
+    free(plan->nodes);
     free(plan->states);
     sp_array_free(&plan->needs);
     sp_array_free(&plan->first_successor);
