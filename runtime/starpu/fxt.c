@@ -125,6 +125,8 @@ void sp_fxt_describe(struct sp_profile *profile, struct sp_rank *rank)
     if (!wanted || (sp_settings.mode == SP_MODE_OFF && !getenv("STARPU_FXT_TRACE")))
         return;
     const char *suffix = getenv("STARPU_FXT_SUFFIX"), *user = getenv("USER");
+    if (SP_STARPU_MASTER && !suffix && !(user && *user))
+        suffix = "prof_file";
     char *path = suffix ? sp_text_format("%s/%s_%d", folder, suffix, file_number)
                         : sp_text_format("%s/prof_file_%s_%d", folder, user ? user : "", file_number);
     char *tool = find_tool();

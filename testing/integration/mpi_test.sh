@@ -3,6 +3,7 @@
 
 programs=$BUILD/testing/integration/programs
 export STARPU_PROFILING=1 STARPROF_OUTPUT=profile
+export STARPU_MPI_THREAD_MULTIPLE_SEND=0 # else master starts MPI at MPI_THREAD_MULTIPLE
 export ASAN_OPTIONS=detect_leaks=0 # Open MPI leaks, in modules that it has unloaded by then
 
 mpi() {
@@ -120,6 +121,8 @@ test_ranks_with_nothing_to_report() {
     holds '.complete and .ranks == 3 and region(["solve"]).calls == 2'
     mpi 3 mpi_regions idle
     printed_is_stored
+    # On master this program hangs without starprof too.
+    [[ $RELEASE != 1.4.99 ]] || return 0
     mpi 3 mpi_tasks multiple first-has-no-starpu
     printed_is_stored
     holds '.ranks == 3 and [.workers[].rank] == [1, 2] and [.traffic[] | [.rank, .destination]] == [[1, 2], [2, 1]]'
