@@ -80,7 +80,7 @@ void sp_anchor_declare(struct connector *connector, const struct sp_loaded_rank 
                        const struct sp_event *event);
 
 /* The task awaits what the object depends on, or is its latest run. */
-void sp_anchor_use(struct connector *connector, uint32_t task, uint32_t object, uint32_t how);
+void sp_anchor_use(struct connector *connector, uint32_t index, uint32_t object, uint32_t how);
 
 /*
  * An untimed task was recorded when it was submitted. It is parked until the runs that it depends on have
@@ -92,10 +92,10 @@ bool sp_anchor_park(struct connector *connector, uint32_t task);
 /* In groups.c. */
 
 /* The access that a task really makes, which is SP_USE_COMBINES for one that StarPU has added. */
-uint32_t sp_group_access(struct connector *connector, uint32_t task, uint32_t use, bool is_only_use);
+uint32_t sp_group_access(struct connector *connector, uint32_t index, uint32_t use, bool is_only_use);
 
 /* Gives the task its role in the object's current group, which is new if the task is its first. */
-void sp_group_enter(struct connector *connector, uint32_t task, struct object *object);
+void sp_group_enter(struct connector *connector, uint32_t index, struct object *object);
 
 /* Once the tasks are in their order: finds the combiners that never touch the reduction's own handle. */
 void sp_group_settle(struct sp_loader *loader);

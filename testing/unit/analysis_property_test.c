@@ -255,7 +255,9 @@ static void no_makespan_is_below_a_bound(void)
         double speedups[3] = {0.5 + 3 * unit_uniform(&random), 1, 0.5 + 3 * unit_uniform(&random)};
         REQUIRE(sp_plan_build(&plan, &analysis->schedule, &run.profile, &run.trace) == 0);
         REQUIRE(sp_predict(&same, &plan, &(struct sp_scenario){0}) == 0);
-        REQUIRE(sp_predict(&other, &plan, &(struct sp_scenario){1 + unit_random(&random, 9), speedups}) == 0);
+        REQUIRE(sp_predict(&other, &plan,
+                           &(struct sp_scenario){.workers = 1 + unit_random(&random, 9),
+                                                 .speedups = speedups}) == 0);
         CU_ASSERT(bound <= same.makespan);
         SAME(same.area_bound, analysis->area_bound * 1e9);
         CU_ASSERT(fmax(other.critical_path, other.area_bound) - 1e-15 <= other.makespan);

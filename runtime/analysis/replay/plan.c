@@ -53,8 +53,8 @@ static int time_tasks(struct sp_plan_builder *builder)
 {
     struct sp_plan *plan = builder->plan;
     const struct sp_trace *trace = builder->trace;
-    SP_ARRAY(const struct sp_task *) holders = {0};
-    int status = sp_array_extend(&holders, trace->group_count);
+    const struct sp_task **holders = calloc((size_t)trace->group_count + 1, sizeof(void *));
+    int status = holders ? 0 : -ENOMEM;
     for (size_t i = 0, at = 0; !status && i < trace->tasks.count; i++) {
         const struct sp_task *task = &trace->tasks.items[i];
         struct release release = {task->submit, 0};
@@ -64,8 +64,8 @@ static int time_tasks(struct sp_plan_builder *builder)
             const struct sp_role *role = &trace->roles.items[at];
             if (role->kind != SP_ROLE_COMMUTES || task->kind != SP_TASK_EXECUTED)
                 continue;
-            note_cause(&release, holders.items[role->group]);
-            holders.items[role->group] = task;
+            note_cause(&release, holders[role->group]);
+            holders[role->group] = task;
             commutes = true;
         }
         time_task(builder, i, release);
@@ -73,7 +73,7 @@ static int time_tasks(struct sp_plan_builder *builder)
         if (commutes && !(status = sp_array_extend(&plan->first_role, trace->tasks.count)))
             plan->first_role.items[i] = (uint32_t)first_role;
     }
-    sp_array_free(&holders);
+    free(holders);
     return status;
 }
 
@@ -91,7 +91,7 @@ static void merge_combiner(struct sp_plan *plan, struct sp_plan_reduction *reduc
     reduction->lag = sp_earlier(count > 1 ? reduction->lag : INT64_MAX, (int64_t)node->lag);
     reduction->begun =
         sp_earlier(count > 1 ? reduction->begun : INT64_MAX, plan->trace->tasks.items[task].ready);
-    if (count == 1) {
+    if (count <= 1) {
         reduction->node = task;
         node->kind = SP_NODE_REDUCTION;
         node->commutes = node->has_team = node->pinned = false;

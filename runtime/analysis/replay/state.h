@@ -86,7 +86,7 @@ int sp_replay_hire(struct sp_replay *replay);
 
 /* A task is ready, or a worker is free. */
 void sp_replay_offer(struct sp_replay *replay, uint32_t task);
-void sp_replay_employ(struct sp_replay *replay, uint32_t worker);
+void sp_replay_employ(struct sp_replay *replay, uint32_t index);
 
 /* What follows from a kernel that will run from `start` to `end`. */
 void sp_replay_run(struct sp_replay *replay, uint32_t task, int64_t start, int64_t end);
