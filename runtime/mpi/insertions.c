@@ -14,12 +14,12 @@ enum {
     NO_RANK = -1
 };
 
-/* In one of three forms. */
+/* Either a list, or words: those of a variadic stand-in, or Fortran's array. */
 struct arguments {
-    const uintptr_t *words; /* of a variadic stand-in */
     va_list *list;
-    const uintptr_t *fortran; /* with numbers by reference, but for the keywords */
+    const uintptr_t *words;
     unsigned next;
+    bool are_fortrans; /* with numbers by reference, but for the keywords */
 };
 
 struct insertion {
@@ -33,7 +33,7 @@ static uintptr_t next_word(struct arguments *arguments)
     if (arguments->list)
         return va_arg(*arguments->list, uintptr_t); // NOLINT(clang-analyzer-valist.Uninitialized)
     unsigned index = arguments->next++;
-    return arguments->fortran ? arguments->fortran[index] : sp_variadic_word(arguments->words, index);
+    return arguments->are_fortrans ? arguments->words[index] : sp_variadic_word(arguments->words, index);
 }
 
 static void *next_pointer(struct arguments *arguments)
@@ -43,7 +43,7 @@ static void *next_pointer(struct arguments *arguments)
 
 static int next_int(struct arguments *arguments)
 {
-    return arguments->fortran ? *(int *)next_pointer(arguments) : (int)next_word(arguments);
+    return arguments->are_fortrans ? *(int *)next_pointer(arguments) : (int)next_word(arguments);
 }
 
 /* Gives -EINVAL where StarPU-MPI does, and inserts nothing: for data to be written that this rank lacks. */
@@ -94,7 +94,7 @@ static void skip_values(struct arguments *arguments, int keyword)
     case STARPU_FLOPS:
         if (arguments->list)
             (void)va_arg(*arguments->list, double); // NOLINT(clang-analyzer-valist.Uninitialized)
-        else if (arguments->fortran)
+        else if (arguments->are_fortrans)
             next_word(arguments);
         break;
     case STARPU_VALUE:
@@ -228,7 +228,7 @@ INSERTS(starpu_mpi_task_post_build)
 
 static void count_from_fortran(const uintptr_t *list)
 {
-    struct arguments arguments = {.fortran = list};
+    struct arguments arguments = {.words = list, .are_fortrans = true};
     MPI_Comm comm = sp_comm_from_fortran(next_int(&arguments));
     count_arguments(comm, next_pointer(&arguments), &arguments);
 }

@@ -35,12 +35,12 @@ test_counts_and_times_equal_starpus_own_trace() {
                   }
                   if (worker != "") count[name " " worker]++
                   if (name == "timed") time += end - start }
-                END { for (key in count) print key, count[key]; print time / 1e3 >"time" }' tasks.rec | sort >theirs
+                END { for (key in count) print key, count[key]; print time / 1e3 >"seconds" }' tasks.rec | sort >theirs
     jq -r '.kernels[] | .name as $name | .workers[] | "\($name) \(.id) \(.count)"' report.json | sort >ours
     [[ -s theirs ]]
     diff theirs ours
     # The two read their clocks a little apart, and a worker may lose its core in between.
-    holds "kernel(\"timed\").time_s | near($(<time); 0.1)"
+    holds "kernel(\"timed\").time_s | near($(<seconds); 0.1)"
 }
 
 test_wall_and_busy_time_are_kept_apart() {
