@@ -293,9 +293,13 @@ static void measure_stages(struct sp_stages *stages, const struct sp_trace *trac
         }
     }
     stages->count = 0;
-    for (size_t i = 0; i < SP_MAX_STAGES; i++)
+    for (size_t i = 0; i < SP_MAX_STAGES; i++) {
+        /* Tasks that take no time can leave a stage of a whole trace empty. */
+        if (!trace->part.stage_ends.count)
+            measured[i].number = (unsigned)stages->count + 1;
         if (measured[i].tasks)
             stages->items[stages->count++] = measured[i];
+    }
 }
 
 int sp_find_stages(struct sp_stages *stages, const struct sp_trace *trace)

@@ -20,6 +20,7 @@ static const struct sp_fault *const faults[] = {
     &sp_tail,
 };
 #define FAULTS SP_LENGTH(faults)
+#define LOST_CORES 0 /* the place of sp_shared_cores */
 
 /* The share of the best gain at which an earlier row is named first. */
 #define ABOUT_THE_SAME 0.9
@@ -36,7 +37,7 @@ static const struct sp_fault *const faults[] = {
 #define WORTH_RESHAPING 0.15
 
 /* Each of these costs a replay. */
-#define MOST_SECOND_LOOKS 3
+#define MOST_SECOND_LOOKS 2
 
 struct trial {
     struct sp_evidence evidence;
@@ -48,8 +49,14 @@ struct trial {
     char doubt[128];  /* why no gain is claimed, or empty */
     struct sp_loss losses[FAULTS];
     double weights[FAULTS];                  /* 0 once a fault is named or passed over */
+    bool is_guess[FAULTS];                   /* the weight is the worker time lost, and awaits a replay */
     double makespans[FAULTS], works[FAULTS]; /* of the replay without the fault */
 };
+
+static bool reshapes(const struct sp_fault *fault)
+{
+    return fault->kind == SP_FINDING_CHAIN || fault->kind == SP_FINDING_TAIL;
+}
 
 static void sum_ranks(struct sp_rank_analysis *sum, const struct sp_analysis *analysis)
 {
@@ -133,44 +140,73 @@ static double gain_of(const struct trial *trial, double from, double to)
     return fdim(from, to) * trial->evidence.analysis->makespan / trial->replayed;
 }
 
+static int replay_alone(struct trial *trial, size_t which)
+{
+    int status = replay(trial, faults[which], NULL, &trial->makespans[which], &trial->works[which]);
+    trial->weights[which] =
+        fmin(gain_of(trial, trial->replayed, trial->makespans[which]), trial->losses[which].most);
+    trial->is_guess[which] = false;
+    return status;
+}
+
+/* The fault that is still to be replayed and shows most, among those that could gain `least`; or FAULTS. */
+static size_t next_suspect(const struct trial *trial, double least)
+{
+    size_t next = FAULTS;
+    for (size_t i = 0; i < FAULTS; i++)
+        if (trial->is_guess[i] && trial->losses[i].most >= least &&
+            (next == FAULTS || trial->weights[i] > trial->weights[next]))
+            next = i;
+    return next;
+}
+
+/* Replays are most of a diagnosis's cost, so a fault that cannot come first keeps a guess for now. */
 static int weigh_faults(struct trial *trial)
 {
-    double least = SP_WORTH_NAMING * trial->evidence.analysis->makespan;
     for (size_t i = 0; i < FAULTS; i++) {
         if (faults[i]->rests_on & ~trial->grounds)
             continue;
-        struct sp_loss loss = trial->losses[i] = faults[i]->weigh(&trial->evidence);
-        if (*trial->doubt) {
-            trial->weights[i] = loss.time / trial->evidence.workers;
-        } else if (loss.most >= least || (loss.most > 0 && faults[i] == &sp_shared_cores)) {
-            if (replay(trial, faults[i], NULL, &trial->makespans[i], &trial->works[i]))
-                return -ENOMEM;
-            double gain = gain_of(trial, trial->replayed, trial->makespans[i]);
-            trial->weights[i] = fmin(gain, loss.most);
-        }
+        trial->losses[i] = faults[i]->weigh(&trial->evidence);
+        trial->weights[i] = trial->losses[i].time / trial->evidence.workers;
+        trial->is_guess[i] = !*trial->doubt;
     }
+    double least = SP_WORTH_NAMING * trial->evidence.analysis->makespan;
+    for (size_t next; (next = next_suspect(trial, least)) < FAULTS;) {
+        if (replay_alone(trial, next))
+            return -ENOMEM;
+        /* A fault that may yet be passed over on a busy run rules out no other. */
+        if (!reshapes(faults[next]))
+            least = fmax(least, trial->weights[next] *
+                                    (faults[next]->spreads ? BEFORE_LAST_RESORT : ABOUT_THE_SAME));
+    }
+    for (size_t i = 0; i < FAULTS; i++)
+        if (trial->is_guess[i])
+            trial->weights[i] = fmin(trial->weights[i], trial->losses[i].most);
     return 0;
 }
 
 /* The next fault to name, or FAULTS if none that is left weighs `least`. */
-static size_t choose(const struct trial *trial, double least)
+static size_t choose(const struct trial *trial, double least, bool on_guesses)
 {
+    double weights[FAULTS];
+    for (size_t i = 0; i < FAULTS; i++)
+        weights[i] = on_guesses || !trial->is_guess[i] ? trial->weights[i] : 0;
     size_t best = 0;
     for (size_t i = 1; i < FAULTS; i++)
-        best = trial->weights[i] > trial->weights[best] ? i : best;
-    if (!(trial->weights[best] >= least && trial->weights[best] > 0))
+        best = weights[i] > weights[best] ? i : best;
+    if (!(weights[best] >= least && weights[best] > 0))
         return FAULTS;
     size_t rival = best;
     for (size_t i = 0; faults[best]->spreads && !*trial->doubt && i < best; i++) {
         double share = faults[i]->kind == faults[best]->kind ? INSTEAD_OF_LAST_RESORT : BEFORE_LAST_RESORT;
         if (faults[i]->rests_on & SP_ON_TASKS && !faults[i]->spreads &&
-            trial->weights[i] >= fmax(least, share * trial->weights[best]) &&
-            (rival == best || trial->weights[i] > trial->weights[rival]))
+            weights[i] >= fmax(least, share * weights[best]) &&
+            (rival == best || weights[i] > weights[rival]))
             rival = i;
     }
-    double enough = fmax(least, ABOUT_THE_SAME * trial->weights[rival]);
+    double enough = fmax(least, ABOUT_THE_SAME * weights[rival]);
     size_t first = 0;
-    while (trial->weights[first] < enough)
+    while (weights[first] < enough)
         first++;
     return first;
 }
@@ -185,7 +221,8 @@ static int name_fault(struct sp_analysis *analysis, struct trial *trial, size_t 
     if (words && *trial->doubt)
         sentence = sp_text_format("%s No gain is claimed: %s.", words, trial->doubt);
     else if (words)
-        sentence = sp_text_format("%s Expected gain: %s (%s of the %s).", words, SECONDS(weight),
+        sentence = sp_text_format("%s Expected gain: %s%s (%s of the %s).", words,
+                                  faults[which]->spreads ? "up to " : "", SECONDS(weight),
                                   SHARE(weight, analysis->makespan), trial->whole);
     free(words);
     return sp_add_finding(analysis, (struct sp_finding){.kind = faults[which]->kind,
@@ -213,18 +250,21 @@ static int gain_after(struct trial *trial, size_t first, size_t second, double *
 
 static int name_faults(struct sp_analysis *analysis, struct trial *trial, size_t first)
 {
+    int status = trial->is_guess[first] ? replay_alone(trial, first) : 0;
     double least = SP_WORTH_NAMING * analysis->makespan, first_weight = trial->weights[first];
-    int status = name_fault(analysis, trial, first);
+    status = status ? status : name_fault(analysis, trial, first);
     for (int look = 0; !status && look < MOST_SECOND_LOOKS && analysis->findings.count < SP_MAX_FINDINGS;
          look++) {
-        size_t next = choose(trial, least);
+        size_t next = choose(trial, least, true);
         double gain;
         if (next == FAULTS || (status = gain_after(trial, first, next, &gain)))
+            break;
+        if (gain >= least && trial->is_guess[next] && (status = replay_alone(trial, next)))
             break;
         /* A last resort that was passed over is worth only what the first remedy leaves. */
         if (faults[next]->spreads && trial->weights[next] > first_weight)
             trial->weights[next] = fmin(gain, first_weight);
-        if (gain >= least)
+        if (gain >= least && trial->weights[next] >= least)
             status = name_fault(analysis, trial, next);
         trial->weights[next] = 0;
     }
@@ -249,13 +289,13 @@ static int judge(struct sp_analysis *analysis, struct trial *trial)
 {
     bool busy = sp_keeps_workers_busy(&analysis->split);
     for (size_t i = 0; busy && i < FAULTS; i++)
-        if ((faults[i]->kind == SP_FINDING_CHAIN || faults[i]->kind == SP_FINDING_TAIL) &&
-            trial->weights[i] < WORTH_RESHAPING * analysis->makespan)
+        if (reshapes(faults[i]) && trial->weights[i] < WORTH_RESHAPING * analysis->makespan)
             trial->weights[i] = 0;
-    size_t first = choose(trial, (busy ? SP_WORTH_A_VERDICT : SP_WORTH_NAMING) * analysis->makespan);
+    size_t first = choose(trial, (busy ? SP_WORTH_A_VERDICT : SP_WORTH_NAMING) * analysis->makespan, false);
     /* A run that lost its cores is never healthy, whatever that costs it. */
-    if (first == FAULTS && trial->losses[0].time > SP_WORTH_NAMING * analysis->split.time[SP_EXECUTING])
-        first = 0;
+    if (first == FAULTS &&
+        trial->losses[LOST_CORES].time > SP_WORTH_NAMING * analysis->split.time[SP_EXECUTING])
+        first = LOST_CORES;
     if (first < FAULTS)
         return name_faults(analysis, trial, first);
     if (!(trial->grounds & SP_ON_TASKS))

@@ -10,11 +10,20 @@
 /* The kernels that hold this share of the critical path are those to split. */
 #define PATH_SHARE 0.1
 
+static double fewest_workers(const struct sp_evidence *evidence)
+{
+    double fewest = evidence->workers;
+    SP_EACH (rank, evidence->analysis->ranks)
+        fewest = rank->workers ? fmin(fewest, (double)rank->workers) : fewest;
+    return fewest;
+}
+
 /* One ready task is work for one worker, however many are idle. */
 static struct sp_loss weigh_idle_beside_work(const struct sp_evidence *evidence)
 {
     double time = fmin(evidence->ranks.split.time[SP_SCHEDULING], evidence->ranks.queued);
-    return (struct sp_loss){time, time};
+    return (struct sp_loss){time, fmin(evidence->ranks.split.time[SP_SCHEDULING] / fewest_workers(evidence),
+                                       evidence->ranks.queued)};
 }
 
 static void remove_idle_beside_work(const struct sp_evidence *evidence, struct sp_remedy *remedy)

@@ -82,10 +82,9 @@ static int gather_gaps(struct sp_analysis *analysis, const struct body *body)
         return 0;
     const struct sp_stage *stage = &analysis->stages.items[longest];
     char *sentence = sp_text_format(
-        "Slow submission between stages: no task was in flight while the program ran its own code, at the "
-        "longest for %s between stages %u and %u; shorten that code, or overlap it with tasks. Expected "
-        "gain: %s "
-        "(%s of the run).",
+        "Slow submission between stages: no task was in flight for %s between stages %u and %u, the longest "
+        "such pause; shorten what the program does there, or overlap it with tasks. Expected gain: %s (%s of "
+        "the run).",
         SECONDS(analysis->gaps[longest]), stage[-1].number, stage->number, SECONDS(time),
         SHARE(time, analysis->makespan));
     return sp_add_finding(analysis, (struct sp_finding){SP_FINDING_SUBMITTER, 0, time, time, sentence});

@@ -7,26 +7,6 @@
 /* A rank with this many times the mean work of a worker has too much. */
 #define UNEVEN_WORK 1.1
 
-/* The most that any rank's workers lose, each, to the double at this offset in its row. */
-#define WORST_RANK(evidence, member) worst_rank((evidence), offsetof(struct sp_rank_analysis, member))
-
-static double worst_rank(const struct sp_evidence *evidence, size_t offset)
-{
-    double most = 0;
-    SP_EACH (rank, evidence->analysis->ranks)
-        if (rank->workers)
-            most = fmax(most, *(const double *)((const char *)rank + offset) / (double)rank->workers);
-    return most;
-}
-
-/* Idle time that the program causes. Other ranks may wait for it in turn, which their own rows do not show.
- */
-static struct sp_loss held_back(const struct sp_evidence *evidence, double time, double of_a_worker)
-{
-    double ranks = (double)evidence->analysis->ranks.count;
-    return (struct sp_loss){time, of_a_worker * ranks};
-}
-
 /* ", mostly in region R", or "". NULL without memory. */
 static char *in_region(const struct sp_evidence *evidence, uint32_t region)
 {
@@ -38,19 +18,28 @@ static char *in_region(const struct sp_evidence *evidence, uint32_t region)
     return words;
 }
 
-static double share_of_throttle(const struct sp_submission *submission)
+static double time_in_waits(const struct sp_submission *submission)
 {
     double waited = 0;
     for (size_t kind = 0; kind < SP_LENGTH(submission->waited); kind++)
         waited += submission->waited[kind];
-    return waited > 0 ? submission->waited[SP_WAIT_THROTTLE] / waited : 0;
+    return waited;
+}
+
+/* Waits that took `waited` of all the time in waits: they have that share of `idle`, and gain no more. */
+static struct sp_loss waiting_loss(const struct sp_evidence *evidence, double waited, double idle)
+{
+    const struct sp_analysis *analysis = evidence->analysis;
+    if (!(waited > 0 && evidence->ranks.idle_in_waits > 0))
+        return (struct sp_loss){0};
+    return (struct sp_loss){idle * waited / time_in_waits(&analysis->submission),
+                            fmin(waited, analysis->makespan - analysis->area_bound)};
 }
 
 static struct sp_loss weigh_throttle(const struct sp_evidence *evidence)
 {
-    double share = share_of_throttle(&evidence->analysis->submission);
-    return held_back(evidence, share * evidence->ranks.idle_in_waits,
-                     share > 0 ? evidence->analysis->makespan - evidence->analysis->area_bound : 0);
+    return waiting_loss(evidence, evidence->analysis->submission.waited[SP_WAIT_THROTTLE],
+                        evidence->ranks.idle_in_waits);
 }
 
 static void remove_throttle(const struct sp_evidence *evidence, struct sp_remedy *remedy)
@@ -86,11 +75,9 @@ const struct sp_fault sp_throttle = {.kind = SP_FINDING_THROTTLE,
 
 static struct sp_loss weigh_waits(const struct sp_evidence *evidence)
 {
-    const struct sp_analysis *analysis = evidence->analysis;
-    double share = 1 - share_of_throttle(&analysis->submission);
-    bool any = share > 0 && evidence->ranks.idle_in_waits > 0;
-    return held_back(evidence, share * evidence->ranks.blocked,
-                     any ? analysis->makespan - analysis->area_bound : 0);
+    const struct sp_submission *submission = &evidence->analysis->submission;
+    return waiting_loss(evidence, time_in_waits(submission) - submission->waited[SP_WAIT_THROTTLE],
+                        evidence->ranks.blocked);
 }
 
 static void remove_waits(const struct sp_evidence *evidence, struct sp_remedy *remedy)
@@ -136,7 +123,11 @@ static struct sp_loss weigh_slow_submitter(const struct sp_evidence *evidence)
     double paused = fmax(0, evidence->analysis->submission.paused);
     if (sp_only_submits(evidence))
         return (struct sp_loss){fmin(evidence->ranks.starved, paused * evidence->workers), paused};
-    return held_back(evidence, evidence->ranks.starved, WORST_RANK(evidence, idle_outside_waits));
+    /* The ranks may hold each other up in turn. */
+    double most = 0;
+    SP_EACH (rank, evidence->analysis->ranks)
+        most += rank->workers ? rank->idle_outside_waits / (double)rank->workers : 0;
+    return (struct sp_loss){evidence->ranks.starved, most};
 }
 
 static void remove_slow_submitter(const struct sp_evidence *evidence, struct sp_remedy *remedy)
@@ -209,11 +200,6 @@ const struct sp_fault sp_late_spawning = {.kind = SP_FINDING_SUBMITTER,
 static double waiting(const struct sp_rank_analysis *rank)
 {
     return rank->split.time[SP_COMMUNICATION] + rank->finished;
-}
-
-static double longest_waiting(const struct sp_evidence *evidence)
-{
-    return WORST_RANK(evidence, split.time[SP_COMMUNICATION]) + WORST_RANK(evidence, finished);
 }
 
 /* The rank whose own program starves its workers, if it does so twice as long as the others' on average. */
@@ -322,13 +308,16 @@ const struct sp_fault sp_loaded_rank = {.kind = SP_FINDING_RANKS,
 /* Lateness shows on the other ranks only, so the rank that waits least shows what messages cost. */
 static struct sp_loss weigh_messages(const struct sp_evidence *evidence)
 {
-    double least = INFINITY;
-    SP_EACH (rank, evidence->analysis->ranks)
-        if (rank->workers)
-            least = fmin(least, rank->split.time[SP_COMMUNICATION] / (double)rank->workers);
+    double least = INFINITY, most = 0;
+    SP_EACH (rank, evidence->analysis->ranks) {
+        if (!rank->workers)
+            continue;
+        least = fmin(least, rank->split.time[SP_COMMUNICATION] / (double)rank->workers);
+        most = fmax(most, waiting(rank) / (double)rank->workers);
+    }
     if (!(evidence->ranks.split.time[SP_COMMUNICATION] > 0))
         return (struct sp_loss){0};
-    return (struct sp_loss){least * evidence->workers, longest_waiting(evidence)};
+    return (struct sp_loss){least * evidence->workers, most};
 }
 
 static void remove_messages(const struct sp_evidence *evidence, struct sp_remedy *remedy)

@@ -116,7 +116,9 @@ static void find_small_kernels(struct sp_analysis *analysis)
 int sp_measure_submission(struct sp_analysis *analysis, const struct sp_trace *trace)
 {
     int status = measure_cost(analysis, trace);
-    status = status ? status : measure_flight(analysis, trace);
+    /* Tasks in flight are shown for each stage, and a run of several has them in its parts. */
+    if (!status && analysis->stages.count == 1)
+        status = measure_flight(analysis, trace);
     find_small_kernels(analysis);
     return status;
 }

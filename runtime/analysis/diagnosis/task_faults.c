@@ -246,7 +246,7 @@ static void remove_small_tasks(const struct sp_evidence *evidence, struct sp_rem
         pinned |= task->pinned;
     remedy->scenario.unpinned |= !pinned;
     remedy->scenario.least_pause = SP_LONG_PAUSE_NS;
-    if (evidence->sharing.rivals[SP_RIVAL_SUBMITTER] > evidence->sharing.off_cpu / 2)
+    if (evidence->sharing.rivals[SP_RIVAL_SUBMITTER] > evidence->sharing.off_cpu_executing / 2)
         remove_shared_cores(evidence, remedy);
 }
 

@@ -1,4 +1,4 @@
-// The timeline's state, and the controls that change it. Times are nanoseconds from the first window.
+// The timeline's state, and the controls that change it. Times are nanoseconds from the start of the run.
 
 const SHORTEST_VIEW = 100, MOST_KERNEL_KEYS = 16, THREAD_KINDS = [ "region", "phase", "wait" ];
 
