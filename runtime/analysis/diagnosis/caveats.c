@@ -86,18 +86,31 @@ static int add_set_up(struct sp_analysis *analysis, const struct sp_trace *trace
                        sp_shown(SP_UNIT_SECONDS, outside).text));
 }
 
+/* Of the kernel's classes of like tasks, the one whose longest task is furthest above its median. */
+static const struct sp_task_class *widest_class(const struct sp_analysis *analysis, size_t kernel)
+{
+    const struct sp_task_class *widest = NULL;
+    SP_EACH (task_class, analysis->classes)
+        if (task_class->kernel == kernel && task_class->time.max > 2 * task_class->median &&
+            (!widest || task_class->time.max - task_class->median > widest->time.max - widest->median))
+            widest = task_class;
+    return widest;
+}
+
 static int add_varying(struct sp_analysis *analysis, const struct sp_profile *profile)
 {
-    const struct sp_kernel_analysis *heaviest = NULL;
+    const struct sp_kernel_analysis *kernels = analysis->kernels.items;
+    const struct sp_task_class *shown = NULL;
     size_t count = 0;
-    SP_EACH (kernel, analysis->kernels) {
-        bool notable = kernel->varies && kernel->longest > 2 * kernel->median &&
-                       kernel->time > NOTABLE_KERNEL * analysis->split.time[SP_EXECUTING];
-        count += notable;
-        if (notable && (!heaviest || kernel->time > heaviest->time))
-            heaviest = kernel;
+    for (size_t i = 0; i < analysis->kernels.count; i++) {
+        bool notable =
+            kernels[i].varies && kernels[i].time > NOTABLE_KERNEL * analysis->split.time[SP_EXECUTING];
+        const struct sp_task_class *widest = notable ? widest_class(analysis, i) : NULL;
+        count += widest != NULL;
+        if (widest && (!shown || kernels[i].time > kernels[shown->kernel].time))
+            shown = widest;
     }
-    if (!heaviest)
+    if (!shown)
         return 0;
     char others[64] = "";
     if (count > 1)
@@ -105,12 +118,12 @@ static int add_varying(struct sp_analysis *analysis, const struct sp_profile *pr
                  count > 2 ? "s" : "");
     return add(
         analysis,
-        sp_text_format("The times of %s vary (median %s, longest %s)%s. Nothing tells a larger task from "
-                       "a slower one there, so none counts as an outlier; set task->flops to tell them "
-                       "apart.",
-                       profile->kernels.items[heaviest - analysis->kernels.items].name,
-                       sp_shown(SP_UNIT_SECONDS, heaviest->median).text,
-                       sp_shown(SP_UNIT_SECONDS, heaviest->longest).text, others));
+        sp_text_format("The times of %s vary (up to %s among like tasks of usually %s)%s. Nothing tells a "
+                       "larger task from a slower one there, so nobody is blamed; set task->flops to tell "
+                       "them apart.",
+                       profile->kernels.items[shown->kernel].name,
+                       sp_shown(SP_UNIT_SECONDS, shown->time.max).text,
+                       sp_shown(SP_UNIT_SECONDS, shown->median).text, others));
 }
 
 int sp_add_caveats(struct sp_analysis *analysis, const struct sp_profile *profile,

@@ -282,7 +282,7 @@ static char *advise_on_chain(const struct sp_evidence *evidence, size_t kernel)
     if (device)
         return sp_text_format(
             "It ran only on CPU cores, while the GPU (%s) was idle %s of the time: run %s on the "
-            "GPU, or use smaller tiles, for which the gain is reckoned.",
+            "GPU, or use smaller tiles. The gain is that of smaller tiles.",
             device, SHARE(idle, 1), name);
     if (commutes(evidence, kernel))
         return sp_text_format("Its tasks write the same data one at a time (STARPU_COMMUTE): give them more "

@@ -132,6 +132,8 @@ static char *say_outliers(const struct sp_evidence *evidence)
 {
     struct slow_tasks slow = find_slow_tasks(evidence, false);
     const struct sp_outlier *worst = slow.worst;
+    if (!worst)
+        return NULL;
     bool has_flops = evidence->trace->tasks.items[worst->task].flops > 0;
     const char *advice =
         !has_flops ? "That kernel's times vary, and nothing tells whether those tasks are larger or were "
