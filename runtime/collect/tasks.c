@@ -8,14 +8,13 @@
 
 struct sp_labels sp_labels_now(struct sp_thread *thread)
 {
-    struct sp_labels labels = {SP_NONE, SP_NONE};
-    if ((!thread->region || !thread->iteration_depth) && !sp_runtime_current_task(&labels) && !thread->region)
-        labels.region = sp_region_around_openmp_team();
-    if (thread->region)
-        labels.region = thread->region->number;
-    if (thread->iteration_depth)
-        labels.iteration = sp_iteration_innermost(thread);
-    return labels;
+    struct sp_labels of_task = {SP_NONE, SP_NONE};
+    bool in_task = (!thread->region || !thread->iteration_depth) && sp_runtime_current_task(&of_task);
+    return (struct sp_labels){.region = thread->region ? thread->region->number
+                                        : in_task      ? of_task.region
+                                                       : sp_region_around_openmp_team(),
+                              .iteration = thread->iteration_depth ? sp_iteration_innermost(thread)
+                                                                   : of_task.iteration};
 }
 
 static struct sp_kernel_figures *figures_of(struct sp_kernel_cells *cells, uint32_t kernel, uint32_t part)

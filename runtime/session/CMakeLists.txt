@@ -29,3 +29,8 @@ endif()
 
 # Its handlers for the ends of threads and of the process would outlive a dlclose.
 target_link_options(starprof PRIVATE LINKER:-z,nodelete)
+
+# Without this, a prefetch for writing becomes one for reading. Older processors take it for no operation.
+if(CMAKE_SYSTEM_PROCESSOR STREQUAL x86_64)
+  target_compile_options(starprof PRIVATE -mprfchw)
+endif()

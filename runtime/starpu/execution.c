@@ -225,6 +225,7 @@ void sp_worker_found(struct sp_seat *seat, const struct starpu_task *task)
         seat->has_queued |= task != NULL;
     } else if (task) {
         seat->taken = sp_clock_ns();
+        sp_task_state_prefetch(task);
         if (state != SP_WORKER_SCHEDULING)
             seat->busy_since = seat->taken;
         move_on(seat, SP_WORKER_WAITING, seat->taken);
@@ -262,7 +263,7 @@ void sp_worker_calls_back(void)
 void sp_task_ready(struct starpu_task *task)
 {
     struct sp_task_state *state = sp_task_state_at(task);
-    if (state && !state->ready)
+    if (state)
         note_activity(state->ready = sp_clock_ns());
 }
 
@@ -470,8 +471,9 @@ static void leave(const struct sp_seat *seat, struct starpu_task *task)
         return;
     if (sp_real.binds_itself && sp_recorder_is_on() && (SP_STARPU_1_4 || !state->is_internal))
         sp_trace_successors(&seat->state, task);
-    state->has_ended = true;
-    if (task->destroy && task->detach && !state->is_wrapped)
+    atomic_store_explicit(&state->has_ended, true, memory_order_release);
+    if (task->destroy && task->detach && !state->is_wrapped &&
+        atomic_load_explicit(&sp_task_state_count, memory_order_relaxed) > SP_RESIDENT_STATES)
         sp_task_state_drop(task);
 }
 

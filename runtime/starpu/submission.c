@@ -88,7 +88,7 @@ static void trace_submission(struct sp_task_state *state, const struct starpu_ta
 /* Whether StarPU submits the task again by itself: it is regenerated, or its OpenMP layer had stopped it. */
 static bool goes_on(const struct sp_task_state *state, const struct starpu_task *task)
 {
-    if (!state || state->phase != SP_PHASE_STARTED)
+    if (!(task->regenerate || task->omp_task) || !state || state->phase != SP_PHASE_STARTED)
         return false;
     return task->omp_task ? !state->has_ended : task->regenerate && sp_submission.task != task;
 }
@@ -112,7 +112,7 @@ static struct sp_task_state *state_for(struct starpu_task *task, bool traced, bo
     if (*continues || is_again) {
         state->has_run = true;
         state->has_ended = false;
-    } else if (!state || state->phase != SP_PHASE_DECLARED) {
+    } else if (!state || !traced || state->phase != SP_PHASE_DECLARED) {
         state = sp_task_state_renew(task);
     }
     if (traced)

@@ -14,7 +14,8 @@ enum {
     BATCH = 128
 };
 
-struct sp_address_map sp_task_states;
+alignas(SP_CACHE_LINE) struct sp_address_map sp_task_states;
+atomic_size_t sp_task_state_count;
 
 static pthread_mutex_t batches_lock = PTHREAD_MUTEX_INITIALIZER;
 static SP_ARRAY(struct sp_task_state *) batches;
@@ -69,6 +70,7 @@ static __attribute__((noinline)) struct sp_task_state *take_batch(void)
     if (first)
         return first;
     first = sp_lines_allocate(BATCH * sizeof *first);
+    sp_task_state_count += first ? BATCH : 0;
     for (int i = 0; first && i < BATCH; i++)
         first[i].next_free = i + 1 < BATCH ? &first[i + 1] : NULL;
     return first;
@@ -80,9 +82,10 @@ struct sp_task_state *sp_task_state_renew(const struct starpu_task *task)
     if (!slot)
         return NULL;
     struct sp_task_state *state = atomic_load_explicit(slot, memory_order_acquire);
-    if (state) {
+    bool is_new = !state;
+    if (state && sp_recorder_is_on() && state->more_accesses)
         free(state->more_accesses);
-    } else {
+    if (is_new) {
         if (!own.to_take && !(own.to_take = take_batch()))
             return NULL;
         state = own.to_take;
@@ -93,7 +96,8 @@ struct sp_task_state *sp_task_state_renew(const struct starpu_task *task)
     state->labels = (struct sp_labels){SP_NONE, SP_NONE};
     if (sp_recorder_is_on())
         state->identity = sp_recorder_new_identity();
-    atomic_store_explicit(slot, state, memory_order_release);
+    if (is_new)
+        atomic_store_explicit(slot, state, memory_order_release);
     return state;
 }
 

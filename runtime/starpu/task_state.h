@@ -1,8 +1,8 @@
 /*
  * What starprof keeps of a task, found by the task's address. Nothing is stored in the task itself.
  *
- * StarPU does not say when it frees a task. So the worker gives back the state of a task that StarPU is about
- * to destroy, and any other stays until the next task at that address takes it over.
+ * StarPU does not say when it frees a task, so a state stays until the next task at that address takes it
+ * over. Once there are many, a worker gives back the state of a task that StarPU is about to destroy.
  */
 #ifndef SP_STARPU_TASK_STATE_H
 #define SP_STARPU_TASK_STATE_H
@@ -59,6 +59,21 @@ static inline struct sp_task_state *sp_task_state_at(const struct starpu_task *t
 
 /* Gives the task an empty state, in place of any that its address has. NULL without memory. */
 struct sp_task_state *sp_task_state_renew(const struct starpu_task *task);
+
+/* Hides the wait for a state that another core wrote last. */
+static inline void sp_task_state_prefetch(const struct starpu_task *task)
+{
+    const char *state = (const char *)sp_task_state_at(task);
+    if (state) {
+        __builtin_prefetch(state, 1);
+        __builtin_prefetch(state + sizeof(struct sp_task_state) / 2, 1);
+    }
+}
+
+/* Up to this many states stay with their addresses, whose slots then never change and are in every core's
+ * cache. */
+#define SP_RESIDENT_STATES 16384
+extern atomic_size_t sp_task_state_count;
 
 void sp_task_state_drop(const struct starpu_task *task);
 

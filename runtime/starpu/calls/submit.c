@@ -11,7 +11,10 @@ struct call {
 
 static bool matters(const struct starpu_task *task)
 {
-    return sp_starpu_is_measured() && task && sp_submission.task != task &&
+    if (!sp_starpu_is_measured() || !task)
+        return false;
+    sp_task_state_prefetch(task);
+    return sp_submission.task != task &&
            (sp_recorder_is_on() || task->regenerate || task->omp_task || sp_policy_is_missing_somewhere());
 }
 
