@@ -7,7 +7,7 @@
 
 #include <string.h>
 
-/* Graphviz takes minutes to lay out a graph of this size, and nobody can read a larger one. */
+/* Graphviz is slow to lay out a larger graph, and nobody could read it. */
 #define MAX_DRAWN_TASKS 5000
 
 enum target {
