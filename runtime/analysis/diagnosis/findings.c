@@ -20,7 +20,12 @@ static const struct sp_fault *const faults[] = {
     &sp_tail,
 };
 #define FAULTS SP_LENGTH(faults)
-#define LOST_CORES 0 /* the place of sp_shared_cores */
+
+/* The places of two rows that are named on easier terms. */
+enum {
+    LOST_CORES,
+    THROTTLE
+};
 
 /* The share of the best gain at which an earlier row is named first. */
 #define ABOUT_THE_SAME 0.9
@@ -296,6 +301,10 @@ static int judge(struct sp_analysis *analysis, struct trial *trial)
     if (first == FAULTS &&
         trial->losses[LOST_CORES].time > SP_WORTH_NAMING * analysis->split.time[SP_EXECUTING])
         first = LOST_CORES;
+    /* Raising a limit takes no work, so a smaller gain is worth saying. */
+    if (first == FAULTS && !trial->is_guess[THROTTLE] &&
+        trial->weights[THROTTLE] >= SP_WORTH_NAMING * analysis->makespan)
+        first = THROTTLE;
     if (first < FAULTS)
         return name_faults(analysis, trial, first);
     if (!(trial->grounds & SP_ON_TASKS))

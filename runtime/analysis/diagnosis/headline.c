@@ -99,7 +99,9 @@ static void keep_heaviest(struct sp_analysis *analysis, const struct body *body)
     bool healthy = busy && (!findings || findings->weight < SP_WORTH_A_VERDICT * body->length);
     size_t kept = 0;
     SP_EACH (finding, analysis->findings) {
-        bool wanted = healthy ? finding->kind == SP_FINDING_SHARED_CORES
+        bool wanted = healthy ? finding->kind == SP_FINDING_SHARED_CORES ||
+                                    (finding->kind == SP_FINDING_THROTTLE &&
+                                     finding->weight >= SP_WORTH_NAMING * body->length)
                               : !kept || finding->weight >= SP_WORTH_NAMING * body->length;
         if (wanted && kept < SP_MAX_FINDINGS)
             findings[kept++] = *finding;
