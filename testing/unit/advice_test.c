@@ -253,7 +253,23 @@ static void tasks_are_small_beside_the_workers_to_feed(void)
     synthetic_free(&run);
 }
 
-UNIT_MAIN(UNIT(busy_workers_on_shared_cores_are_not_healthy),
+/* One worker takes one and a half times as long, over 0.3 s or over 3 s. */
+static void a_moment_on_a_slower_core_is_no_finding(void)
+{
+    for (int64_t scale = 1; scale <= 10; scale *= 10) {
+        struct synthetic run;
+        synthetic_begin(&run, 1, 2);
+        for (int i = 0; i < 250; i++) {
+            bool slow = i % 5 < 2;
+            ADD_TASK(&run, .pinned = true, .worker = slow, .time = scale * (slow ? 3 : 2) * MILLISECOND);
+        }
+        first_finding(&run, scale == 1 ? SP_FINDING_HEALTHY : SP_FINDING_SLOW_WORKER);
+        CU_ASSERT_DOUBLE_EQUAL(run.analysis.workers.items[1].slowness, 1.5, 1e-9);
+        synthetic_free(&run);
+    }
+}
+
+UNIT_MAIN(UNIT(a_moment_on_a_slower_core_is_no_finding), UNIT(busy_workers_on_shared_cores_are_not_healthy),
           UNIT(more_workers_are_advised_only_where_cores_are_measured),
           UNIT(priorities_are_advised_unless_they_are_in_use),
           UNIT(a_chain_on_cores_beside_an_idle_device_names_the_device),

@@ -152,11 +152,18 @@ static char *say_outliers(const struct sp_evidence *evidence)
 const struct sp_fault sp_outliers = {
     .kind = SP_FINDING_OUTLIERS, .weigh = weigh_outliers, .remove = remove_outliers, .say = say_outliers};
 
+/* The cores of a virtual machine differ by half or more for moments, which no user can cure. */
+static double lasting_excess(const struct sp_worker_analysis *worker)
+{
+    const double far_slower = 1.85, lasting_seconds = 0.5;
+    return worker->slowness >= far_slower || worker->excess >= lasting_seconds ? worker->excess : 0;
+}
+
 static struct sp_loss weigh_slow_worker(const struct sp_evidence *evidence)
 {
     double excess = 0;
     SP_EACH (worker, evidence->analysis->workers)
-        excess += worker->excess;
+        excess += lasting_excess(worker);
     return task_loss(excess);
 }
 
@@ -166,7 +173,7 @@ static void remove_slow_worker(const struct sp_evidence *evidence, struct sp_rem
     SP_EACH (index, evidence->analysis->schedule.order) {
         const struct sp_worker_analysis *worker =
             &evidence->analysis->workers.items[evidence->trace->tasks.items[*index].worker];
-        if (worker->excess > 0)
+        if (lasting_excess(worker) > 0)
             times[*index] = llround((double)times[*index] / worker->slowness);
     }
 }
@@ -176,8 +183,8 @@ static char *say_slow_worker(const struct sp_evidence *evidence)
     const struct sp_worker_analysis *workers = evidence->analysis->workers.items;
     uint32_t slowest = 0, count = 0;
     for (uint32_t i = 0; i < evidence->analysis->workers.count; i++) {
-        count += workers[i].excess > 0;
-        slowest = workers[i].excess > workers[slowest].excess ? i : slowest;
+        count += lasting_excess(&workers[i]) > 0;
+        slowest = lasting_excess(&workers[i]) > lasting_excess(&workers[slowest]) ? i : slowest;
     }
     return sp_text_format(
         "%s: %s takes %s times as long as its peers for the same kernels; check %s.",
