@@ -225,6 +225,8 @@ void sp_worker_found(struct sp_seat *seat, const struct starpu_task *task)
         seat->has_queued |= task != NULL;
     } else if (task) {
         seat->taken = sp_clock_ns();
+        __builtin_prefetch(&task->SP_FIRST_CALLBACK);
+        __builtin_prefetch(&task->flops);
         sp_task_state_prefetch(task);
         if (state != SP_WORKER_SCHEDULING)
             seat->busy_since = seat->taken;

@@ -68,7 +68,6 @@ int sp_sink_open(struct sp_sink *sink, int descriptor, struct sp_frame_fields fr
         return sink->status = -ENOMEM;
     if (fstat(descriptor, &sink->file))
         return sink->status = -errno;
-    ZSTD_CCtx_setParameter(sink->compressor, ZSTD_c_compressionLevel, 1);
     ZSTD_CCtx_setParameter(sink->compressor, ZSTD_c_checksumFlag, 1);
     struct sp_trace_label label = sp_trace_label_of(run);
     uint8_t header[SP_TRACE_HEADER_SIZE + sizeof label] = SP_TRACE_MAGIC;
@@ -127,6 +126,8 @@ int sp_sink_flush(struct sp_sink *sink)
         return sink->status;
     if (sp_array_reserve(&sink->packed, ZSTD_compressBound(size)))
         return sink->status = -ENOMEM;
+    /* A frame fills only when tasks are short, and then time is dearer than a few bytes a task. */
+    ZSTD_CCtx_setParameter(sink->compressor, ZSTD_c_compressionLevel, size > (64U << 10) ? -7 : 1);
     size =
         ZSTD_compress2(sink->compressor, sink->packed.items, sink->packed.capacity, sink->plain.items, size);
     return sink->status = ZSTD_isError(size) ? -ENOMEM : write_all(sink, sink->packed.items, size);
