@@ -127,7 +127,12 @@ if [[ ! -e $STARPU_HOME/calibrated-$HOSTNAME ]] && command -v example_solver >/d
 fi
 # hwloc's plug-ins leak, and are unloaded before the leak checker could tell whose leak it is.
 [[ -z $SANITIZE ]] || export HWLOC_PLUGINS_PATH=$scratch/no-plugins
+# StarPU is not instrumented, and some of its own synchronisation shows as a race: only reports of our code count.
+export TSAN_OPTIONS="exitcode=0 log_path=$scratch/thread-sanitizer"
 
 # shellcheck source=/dev/null
 source "$1"
 "$2"
+if grep -hsP '^SUMMARY(?!.*libstarpu-)' "$scratch"/thread-sanitizer.*; then
+    fail "ThreadSanitizer reports: $(cat "$scratch"/thread-sanitizer.*)"
+fi

@@ -114,7 +114,7 @@ fail_allocations() {
     for ((first = 1; first <= total; first += first < 100 ? stride : 8 * stride)); do
         for count in 1 1000000; do
             run env "$@" FAIL_FROM=$first FAIL_COUNT=$count stress chains
-            grep -Eq '^  link +200 |memory|did not see' err || fail "allocation $first fails ($count), in silence"
+            grep -Eq '^  link +200 |(enough|no|out of|want of|allocate) memory|starprof missed' err || fail "allocation $first fails ($count), in silence"
         done
     done
 }
