@@ -1,5 +1,5 @@
 /*
- * The records of a trace file, and their bytes. docs/trace.md describes the format.
+ * The records of a trace file, and their bytes. docs/trace-format.md describes the format.
  *
  * A record is a type, a fixed number of integer fields, and then either keys or a text. Instants are
  * nanoseconds on the process's monotonic clock. An identifier of -1 stands for nothing.
