@@ -9,6 +9,7 @@ endfunction()
 
 sp_example(solver starprof::starprof solver.c)
 sp_example(marked_solver starprof::starprof marked_solver.c)
+sp_example(heat "starprof::starprof;m" heat.c)
 if(TARGET starprof_mpi)
   sp_example(ring starprof::mpi ring.c)
 endif()
