@@ -7,6 +7,7 @@
 #define SP_ANALYSIS_SCHEDULE_H
 
 #include "analysis/axis.h"
+#include "model/devices.h"
 
 struct sp_worker_schedule {
     uint32_t rank;       /* SP_NONE if its rank left no trace: the worker then counts nowhere */
@@ -49,11 +50,6 @@ static inline uint32_t sp_rank_place(const struct sp_profile *profile, int rank)
 {
     const struct sp_rank *row = sp_profile_find_rank(profile, rank);
     return row ? (uint32_t)(row - profile->ranks.items) : SP_NONE;
-}
-
-static inline const char *sp_worker_kind(const struct sp_worker *worker)
-{
-    return worker->kind ? worker->kind : "CPU";
 }
 
 /* Tasks are read in the order of their workers, which a processor cannot foresee. */

@@ -1,5 +1,6 @@
 /* Takes the records of tasks. Nothing in a file is trusted. */
 #include "graph/parser.h"
+#include "model/devices.h"
 
 #include <math.h>
 #include <string.h>
@@ -123,6 +124,7 @@ int sp_take_task(struct sp_parser *parser, const struct sp_record *record)
                   .name = optional(parser, SP_TABLE_NAMES, fields->name),
                   .team = executed ? optional(parser, SP_TABLE_TEAMS, fields->team) : 0,
                   .priority = (int32_t)sp_clamp(fields->priority, INT32_MIN, INT32_MAX),
+                  .runs_on = (uint64_t)fields->flags >> SP_TASK_RUNS_ON_SHIFT & SP_RUNS_ON_ANY,
                   .pinned = fields->flags & SP_TASK_PINNED, .added = fields->flags & SP_TASK_ADDED);
     if (parser->loader->failed)
         return 0;

@@ -24,6 +24,7 @@
 #define SP_WORKER_FIGURES(X) \
     X(off_cpu, "off_cpu_s", SECONDS, SUM, TABLES, "off core") /* runnable, but kept off its core */ \
     X(off_cpu_executing, "off_cpu_exec_s", SECONDS, SUM, STORE, NULL) /* the part of that inside kernels */ \
+    X(occupied, "occupied_s", SECONDS, SUM, JSON, NULL) /* a stream's part of the time in which its GPU ran any task */ \
     X(on_cpu, "on_cpu_s", SECONDS, SUM, STORE, NULL) /* running, whether in a kernel or spinning */
 
 /* The states that split a worker's total: X(state, key in JSON, heading of its share, key of its share) */

@@ -36,9 +36,10 @@ struct sp_task {
     uint32_t first_edge;        /* its predecessors stand in `edges` from here to the next task's */
     uint32_t name, team;        /* counted from 1, or 0 for none: see sp_trace_name and sp_trace_team */
     int32_t priority;
-    uint8_t kind; /* an enum sp_task_kind */
-    bool pinned;  /* the program chose its worker */
-    bool added;   /* by StarPU, to finish a reduction */
+    uint8_t kind;    /* an enum sp_task_kind */
+    uint8_t runs_on; /* bits of enum sp_runs_on */
+    bool pinned;     /* the program chose its worker */
+    bool added;      /* by StarPU, to finish a reduction */
 };
 
 /* The workers that run a parallel task together. They stand in `members`. */

@@ -82,6 +82,9 @@ enum sp_task_flag {
         256, /* recorded at its submission, with no accesses: it ends when its predecessors have */
 };
 
+/* From this bit on, a task's flags hold the five bits of enum sp_runs_on. */
+#define SP_TASK_RUNS_ON_SHIFT 9
+
 /* How an access is ordered. Neighbours of one class run in any order, but for exclusive ones. */
 enum sp_access {
     SP_ACCESS_UNORDERED,
