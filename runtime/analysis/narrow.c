@@ -167,6 +167,8 @@ int sp_narrow_trace(struct sp_trace *part, const struct sp_trace *whole, const s
     copy_waits(&narrowing);
     copy_timed_lists(&narrowing);
     copy_tables(&narrowing, stages);
+    narrowing.failed |=
+        sp_movement_narrow(&part->movement, &whole->movement, interval.from, interval.to) != 0;
     free(narrowing.places);
     return narrowing.failed ? -ENOMEM : 0;
 }
@@ -175,7 +177,7 @@ int sp_narrow_profile(struct sp_profile *profile, const struct sp_trace *part)
 {
     if (sp_sharing_keep_rivals(profile))
         return -ENOMEM;
-    bool drops = profile->buses.count || profile->traffic.count || profile->timers[SP_GROUP].count;
+    bool drops = profile->traffic.count || profile->timers[SP_GROUP].count;
     SP_EACH (rank, profile->ranks) {
         drops |= rank->pruning.total > 0;
         rank->pruning = (struct sp_pruning){-1, -1, -1, -1, -1};
@@ -186,14 +188,17 @@ int sp_narrow_profile(struct sp_profile *profile, const struct sp_trace *part)
         if (rank)
             profile->ranks.items[rank - profile->ranks.items].wall += sp_seconds(window->end - window->begin);
     }
-    profile->buses.count = profile->traffic.count = 0;
+    profile->traffic.count = 0;
     SP_EACH (group, profile->timers[SP_GROUP])
         SP_EACH (row, group->parts)
             *row = (struct sp_timer_part){.rank = row->rank};
     SP_EACH (iteration, profile->iterations)
         iteration->tasks = (struct sp_task_figures){0};
+    if (profile->buses.count && !profile->memory_nodes.count)
+        sp_profile_add_note(profile,
+                            "Transfers are counted for the whole run only, since its trace has none.");
     if (drops)
-        sp_profile_add_note(profile, "Transfers, messages between ranks, pruning and groups are counted for "
+        sp_profile_add_note(profile, "Messages between ranks, pruning and groups are counted for "
                                      "the whole run only, and are left out of a part of it.");
     return sp_rebuild_figures(profile, part, NULL);
 }

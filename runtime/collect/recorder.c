@@ -85,10 +85,12 @@ static void empty_ring(struct ring *ring)
         bool is_inline = record.count <= MOST_INLINE_KEYS;
         if (is_inline)
             record.keys = words + size;
+        tail += size + (is_inline ? record.count : 0);
+        if (sp_record_layouts[record.type].tail == SP_TAIL_TEXT)
+            record.count = (uint32_t)strlen(record.text);
         sp_sink_put(&recorder.sink, &record);
         if (!is_inline)
             free((void *)record.keys);
-        tail += size + (is_inline ? record.count : 0);
         recorder.whole = false;
     }
     atomic_store_explicit(&ring->tail, tail, memory_order_release);
@@ -354,6 +356,16 @@ void sp_recorder_add(const struct sp_record *record)
     /* Keys on the heap take no room in the ring, so only this bounds their memory. */
     if (record->count > MOST_WAITING_KEYS)
         write_out(false);
+}
+
+/* In a ring, a text stands where keys would. */
+void sp_recorder_add_text(struct sp_record record, const char *text)
+{
+    uint64_t words[MOST_INLINE_KEYS] = {0};
+    size_t length = strnlen(text, sizeof words - 1);
+    record.keys = memcpy(words, text, length);
+    record.count = (uint32_t)(length / sizeof *words + 1);
+    sp_recorder_add(&record);
 }
 
 void sp_recorder_add_worker(int id, const char *name, const char *kind)

@@ -53,6 +53,9 @@ int sp_recorder_flush_locked(void);
 /* Copies a record that has keys or nothing after its fields. It does nothing while the recorder is off. */
 void sp_recorder_add(const struct sp_record *record);
 
+/* The same for a record that has a text, which is cut to 511 bytes. */
+void sp_recorder_add_text(struct sp_record record, const char *text);
+
 /* Names a worker of this rank. */
 void sp_recorder_add_worker(int id, const char *name, const char *kind);
 

@@ -114,6 +114,12 @@ static void align_all(struct sp_loader *loader, const struct alignment *alignmen
             align(alignment, &trace->off_core.items[i].begin);
             align(alignment, &trace->off_core.items[i].end);
         }
+        for (size_t i = rank->first_transfer; i < rank->transfer_end; i++) {
+            align(alignment, &trace->movement.transfers.items[i].start);
+            align(alignment, &trace->movement.transfers.items[i].end);
+        }
+        for (size_t i = rank->first_use; i < rank->use_end; i++)
+            align(alignment, &trace->movement.uses.items[i].instant);
         settle_windows(loader, rank);
         SP_EACH (window, rank->windows) {
             align(alignment, &window->begin);

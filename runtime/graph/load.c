@@ -93,9 +93,9 @@ static void find_lost_tasks(struct sp_loader *loader)
 static void resolve(struct sp_loader *loader)
 {
     static void (*const steps[])(struct sp_loader *) = {
-        find_lost_tasks,          sp_loader_close_holds,     sp_loader_align,
-        sp_loader_match_messages, sp_loader_order,           sp_loader_connect,
-        sp_loader_clip,           sp_loader_find_throttling, sp_loader_rebuild,
+        find_lost_tasks,           sp_loader_close_holds, sp_loader_align, sp_loader_match_messages,
+        sp_loader_order,           sp_loader_connect,     sp_loader_clip,  sp_loader_clip_movement,
+        sp_loader_find_throttling, sp_loader_rebuild,
     };
     for (size_t i = 0; i < SP_LENGTH(steps) && !loader->failed; i++)
         steps[i](loader);
@@ -145,6 +145,10 @@ int sp_trace_load(struct sp_trace *trace, struct sp_profile *profile, const stru
     }
     if (!status && !loader.resolved)
         resolve(&loader);
+    else if (!status && !loader.failed)
+        loader.failed = sp_movement_settle(&trace->movement) != 0;
+    if (!status && !loader.failed)
+        loader.failed = sp_movement_find_needs(&trace->movement, profile) != 0;
     if (!status && (loader.failed || profile->failed))
         status =
             sp_fail(error, -ENOMEM, "not enough memory to load the trace %s: it takes about 180 bytes a task",

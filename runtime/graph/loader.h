@@ -76,7 +76,8 @@ struct sp_loaded_rank {
     SP_ARRAY(struct sp_clock_sample) clock;
     SP_ARRAY(struct sp_window) windows;
     SP_ARRAY(struct sp_event) events;
-    size_t first_off_core, off_core_end; /* its records in the trace's list */
+    size_t first_off_core, off_core_end;                     /* its records in the trace's list */
+    size_t first_transfer, transfer_end, first_use, use_end; /* likewise */
     size_t next_event;
     uint32_t restarts;
 };
@@ -142,11 +143,19 @@ void sp_loader_connect(struct sp_loader *loader);
 /* Drops the waits, spans and times off the core that lie outside the windows, and cuts the others to them. */
 void sp_loader_clip(struct sp_loader *loader);
 
+/* Drops the transfers and uses of memory that lie outside the windows, and puts the others in order. */
+void sp_loader_clip_movement(struct sp_loader *loader);
+
 /* Adds the waits that a limit on submitted tasks caused, where they are not recorded. */
 void sp_loader_find_throttling(struct sp_loader *loader);
 
 /* Gives the stale ranks their figures. */
 void sp_loader_rebuild(struct sp_loader *loader);
+
+/* Writes the memory nodes and the movement as the records of a resolved file. */
+struct sp_sink;
+void sp_put_movement(struct sp_sink *sink, const struct sp_movement *movement,
+                     const struct sp_profile *profile);
 
 void sp_loader_sort_waits(struct sp_loader *loader);
 

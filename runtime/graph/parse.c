@@ -272,7 +272,11 @@ void sp_loader_parse(struct sp_loader *loader, struct sp_source *source, const c
                                .profile = loader->profile,
                                .rank = &loader->ranks.items[loader->ranks.count - 1]};
     parser.rank->first_off_core = loader->trace->off_core.count;
+    parser.rank->first_transfer = loader->trace->movement.transfers.count;
+    parser.rank->first_use = loader->trace->movement.uses.count;
     take_all(&parser, source);
+    parser.rank->transfer_end = loader->trace->movement.transfers.count;
+    parser.rank->use_end = loader->trace->movement.uses.count;
     parser.rank->off_core_end = loader->trace->off_core.count;
     keep_identities(&parser);
     if (!loader->failed && !source->status)

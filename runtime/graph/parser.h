@@ -13,6 +13,8 @@ enum {
     SP_TABLE_THREADS,
     SP_TABLE_NAMES,
     SP_TABLE_TEAMS,
+    SP_TABLE_NODES,
+    SP_TABLE_DATA,
     SP_TABLES
 };
 
@@ -65,6 +67,9 @@ static inline void sp_parser_add_event(struct sp_parser *parser, enum sp_event_k
 /* The number of the handle, tag or identity, which is new if the key is. */
 uint32_t sp_parser_object(struct sp_parser *parser, enum sp_object_space space, uint64_t key);
 
+/* Enters the index in the table, and gives it back. SP_NONE marks the loader as failed. */
+uint32_t sp_parser_define(struct sp_parser *parser, int table, int64_t id, uint32_t index);
+
 /* The index, or SP_NONE. */
 static inline uint32_t sp_parser_find(const struct sp_parser *parser, int table, int64_t id)
 {
@@ -73,6 +78,7 @@ static inline uint32_t sp_parser_find(const struct sp_parser *parser, int table,
 
 /* These make up a row if the definition was in a frame that is lost. SP_NONE on failure. */
 uint32_t sp_parser_worker(struct sp_parser *parser, int64_t id);
+uint32_t sp_parser_node(struct sp_parser *parser, int64_t id);
 uint32_t sp_parser_thread(struct sp_parser *parser, int64_t id);
 uint32_t sp_parser_kernel(struct sp_parser *parser, int64_t id);
 
@@ -83,7 +89,8 @@ int sp_parser_rank(struct sp_parser *parser, int64_t field);
 typedef int sp_record_taker(struct sp_parser *parser, const struct sp_record *record);
 
 sp_record_taker sp_take_kernel, sp_take_timer, sp_take_iteration, sp_take_worker, sp_take_thread,
-    sp_take_name, sp_take_team;                               /* in tables.c */
-sp_record_taker sp_take_task, sp_take_callback, sp_take_role; /* in parse_tasks.c */
+    sp_take_name, sp_take_team;                                             /* in tables.c */
+sp_record_taker sp_take_task, sp_take_callback, sp_take_role;               /* in parse_tasks.c */
+sp_record_taker sp_take_node, sp_take_datum, sp_take_transfer, sp_take_use; /* in movement.c */
 
 #endif

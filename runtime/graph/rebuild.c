@@ -175,7 +175,7 @@ int sp_rebuild_figures(struct sp_profile *profile, const struct sp_trace *trace,
         recount_off_core(profile, trace);
     count_spans(&rebuild);
     forget_work(profile, stale);
-    return profile->failed ? -ENOMEM : 0;
+    return profile->failed ? -ENOMEM : sp_movement_recount(&trace->movement, profile, stale);
 }
 
 void sp_loader_rebuild(struct sp_loader *loader)

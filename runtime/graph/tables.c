@@ -6,7 +6,7 @@
 
 #define WORKER_LIMIT (1 << 16)
 
-static uint32_t define(struct sp_parser *parser, int table, int64_t id, uint32_t index)
+uint32_t sp_parser_define(struct sp_parser *parser, int table, int64_t id, uint32_t index)
 {
     if (index == SP_NONE || sp_map_put(&parser->tables[table], (uint64_t)id, index))
         parser->loader->failed = true;
@@ -30,8 +30,8 @@ uint32_t sp_parser_object(struct sp_parser *parser, enum sp_object_space space, 
 static uint32_t define_worker(struct sp_parser *parser, int64_t id, int rank, int number)
 {
     const struct sp_worker *worker = sp_profile_worker(parser->profile, rank, number);
-    return define(parser, SP_TABLE_WORKERS, id,
-                  worker ? (uint32_t)(worker - parser->profile->workers.items) : SP_NONE);
+    return sp_parser_define(parser, SP_TABLE_WORKERS, id,
+                            worker ? (uint32_t)(worker - parser->profile->workers.items) : SP_NONE);
 }
 
 uint32_t sp_parser_worker(struct sp_parser *parser, int64_t id)
@@ -51,7 +51,7 @@ uint32_t sp_parser_thread(struct sp_parser *parser, int64_t id)
     thread = (uint32_t)parser->trace->threads.count;
     SP_LOADER_ADD(loader, &parser->trace->threads, parser->rank->rank, (uint32_t)id, SP_NONE);
     SP_LOADER_ADD(loader, &loader->thread_ranks, (uint32_t)(parser->rank - loader->ranks.items));
-    return loader->failed ? SP_NONE : define(parser, SP_TABLE_THREADS, id, thread);
+    return loader->failed ? SP_NONE : sp_parser_define(parser, SP_TABLE_THREADS, id, thread);
 }
 
 uint32_t sp_parser_kernel(struct sp_parser *parser, int64_t id)
@@ -79,8 +79,8 @@ int sp_take_timer(struct sp_parser *parser, const struct sp_record *record)
     if (depth > SP_MAX_REGION_DEPTH)
         return -EINVAL;
     if (parent != SP_NONE || record->timer.parent < 0)
-        define(parser, (int)kind, record->timer.id,
-               sp_profile_timer(parser->profile, kind, parent, record->text));
+        sp_parser_define(parser, (int)kind, record->timer.id,
+                         sp_profile_timer(parser->profile, kind, parent, record->text));
     return 0;
 }
 
@@ -93,8 +93,8 @@ int sp_take_iteration(struct sp_parser *parser, const struct sp_record *record)
     if (depth > SP_MAX_ITERATION_DEPTH)
         return -EINVAL;
     if (parent != SP_NONE || record->iteration.parent < 0)
-        define(parser, SP_TABLE_ITERATIONS, record->iteration.id,
-               sp_profile_iteration(parser->profile, parent, (uint64_t)record->iteration.number));
+        sp_parser_define(parser, SP_TABLE_ITERATIONS, record->iteration.id,
+                         sp_profile_iteration(parser->profile, parent, (uint64_t)record->iteration.number));
     return 0;
 }
 
@@ -129,8 +129,9 @@ int sp_take_thread(struct sp_parser *parser, const struct sp_record *record)
 
 int sp_take_kernel(struct sp_parser *parser, const struct sp_record *record)
 {
-    define(parser, SP_TABLE_KERNELS, record->kernel.id,
-           sp_profile_kernel(parser->profile, record->text, (uint32_t)record->kernel.colour & 0xffffff));
+    sp_parser_define(
+        parser, SP_TABLE_KERNELS, record->kernel.id,
+        sp_profile_kernel(parser->profile, record->text, (uint32_t)record->kernel.colour & 0xffffff));
     return 0;
 }
 
@@ -145,7 +146,7 @@ int sp_take_name(struct sp_parser *parser, const struct sp_record *record)
         SP_LOADER_ADD(loader, &parser->trace->names, text);
         loader->failed |= sp_map_put(&loader->name_index, (uintptr_t)text, index) != 0;
     }
-    define(parser, SP_TABLE_NAMES, record->name.id, index);
+    sp_parser_define(parser, SP_TABLE_NAMES, record->name.id, index);
     return 0;
 }
 
@@ -162,6 +163,6 @@ int sp_take_team(struct sp_parser *parser, const struct sp_record *record)
         SP_LOADER_ADD(parser->loader, &trace->members, worker);
     }
     SP_LOADER_ADD(parser->loader, &trace->teams, first, record->count);
-    define(parser, SP_TABLE_TEAMS, record->team.id, index);
+    sp_parser_define(parser, SP_TABLE_TEAMS, record->team.id, index);
     return 0;
 }

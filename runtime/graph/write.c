@@ -1,4 +1,4 @@
-#include "graph/trace_file.h"
+#include "graph/loader.h"
 #include "store/trace/sink.h"
 
 #include <fcntl.h>
@@ -161,6 +161,7 @@ static int write_file(int descriptor, const struct sp_trace *trace, const struct
     struct sp_sink sink;
     if (!sp_sink_open(&sink, descriptor, (struct sp_frame_fields){.flags = flags}, profile->run)) {
         put_tables(&sink, profile);
+        sp_put_movement(&sink, &trace->movement, profile);
         put_graph(&sink, trace, keys);
     }
     int status = sp_sink_flush(&sink);

@@ -30,6 +30,15 @@ static void merge_worker(struct sp_profile *into, const struct sp_worker *from)
     worker->cpus = sp_profile_text(into, from->cpus);
 }
 
+static void merge_memory_node(struct sp_profile *into, const struct sp_memory_node *from)
+{
+    struct sp_memory_node *node = sp_profile_memory_node(into, from->rank, from->id);
+    if (!node)
+        return;
+    *node = *from;
+    node->name = sp_profile_text(into, from->name);
+}
+
 /* Room for the index in `into` of each of `count` rows of a tree. */
 static uint32_t *new_indexes(struct sp_profile *into, size_t count)
 {
@@ -88,6 +97,8 @@ int sp_profile_merge(struct sp_profile *into, const struct sp_profile *from)
         sp_profile_add_running(into, task);
     SP_EACH (threads, from->threads)
         sp_profile_add_threads(into, threads);
+    SP_EACH (node, from->memory_nodes)
+        merge_memory_node(into, node);
     SP_EACH (bus, from->buses)
         sp_profile_add_bus(into, bus);
     SP_EACH (traffic, from->traffic)

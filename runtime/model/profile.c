@@ -87,8 +87,8 @@ struct sp_worker *sp_profile_worker(struct sp_profile *profile, int rank, int id
     struct sp_worker *worker = &profile->workers.items[row];
     if (!added)
         return worker;
-    *worker =
-        (struct sp_worker){.rank = rank, .id = id, .core = -1, .package = -1, .numa_node = -1, .total = NAN};
+    *worker = (struct sp_worker){
+        .rank = rank, .id = id, .core = -1, .package = -1, .numa_node = -1, .memory_node = -1, .total = NAN};
     for (int state = 0; state < SP_WORKER_STATES; state++)
         worker->time[state] = NAN;
     for (const struct sp_figure *figure = sp_worker_figure_list; figure->key; figure++)
@@ -274,6 +274,22 @@ void sp_profile_add_threads(struct sp_profile *profile, const struct sp_threads 
     row->cpus = sp_profile_text(profile, threads->cpus);
 }
 
+struct sp_memory_node *sp_profile_memory_node(struct sp_profile *profile, int rank, int id)
+{
+    bool added;
+    uint32_t row = FIND_OR_ADD(profile, &profile->memory_nodes, &profile->memory_node_index,
+                               worker_key(rank, id), &added);
+    if (added)
+        profile->memory_nodes.items[row] =
+            (struct sp_memory_node){.rank = rank, .id = id, .peak = -1, .limit = -1, .refetched = -1};
+    return row == SP_NONE ? NULL : &profile->memory_nodes.items[row];
+}
+
+uint32_t sp_profile_find_memory_node(const struct sp_profile *profile, int rank, int id)
+{
+    return sp_map_get(&profile->memory_node_index, worker_key(rank, id));
+}
+
 void sp_profile_add_bus(struct sp_profile *profile, const struct sp_bus *bus)
 {
     struct sp_bus *row = sp_array_push(&profile->buses);
@@ -336,6 +352,8 @@ void sp_profile_free(struct sp_profile *profile)
     sp_array_free(&profile->iterations);
     sp_array_free(&profile->running);
     sp_array_free(&profile->threads);
+    sp_array_free(&profile->memory_nodes);
+    sp_map_free(&profile->memory_node_index);
     sp_array_free(&profile->buses);
     sp_array_free(&profile->traffic);
     sp_array_free(&profile->notes);

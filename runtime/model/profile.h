@@ -75,6 +75,7 @@ struct sp_worker {
     const char *name;
     const char *kind;             /* "CPU", "CUDA", "OpenCL", ... */
     int core, package, numa_node; /* hwloc's logical indexes; -1 if the worker is not bound */
+    int memory_node;              /* its id in the rank, or -1 */
     double total;
     double time[SP_WORKER_STATES]; /* adds up to at most the total */
     SP_WORKER_FIGURES(SP_FIGURE_MEMBER)
@@ -142,6 +143,15 @@ struct sp_timer {
     struct sp_map part_index;
 };
 
+/* A place where StarPU keeps data: the main memory, a device's, a disk. Figures are bytes. */
+struct sp_memory_node {
+    int rank, id;
+    const char *name;
+    int64_t peak, limit; /* of what StarPU allocates there, which leaves out the program's own buffers */
+    int64_t refetched;   /* that came again, although the node had held them unchanged */
+    int64_t needed;      /* at one time, at least; 0 if not known. From the whole trace, and never stored. */
+};
+
 /* Transfers between two memory nodes of one rank. */
 struct sp_bus {
     int rank;
@@ -166,6 +176,7 @@ struct sp_profile {
     SP_ARRAY(struct sp_timer) timers[SP_TIMER_KINDS];
     SP_ARRAY(struct sp_running_task) running;
     SP_ARRAY(struct sp_threads) threads;
+    SP_ARRAY(struct sp_memory_node) memory_nodes;
     SP_ARRAY(struct sp_bus) buses;
     SP_ARRAY(struct sp_traffic) traffic;
     SP_ARRAY(const char *) notes;     /* sentences on what was dropped or cannot be known */
@@ -173,7 +184,7 @@ struct sp_profile {
 
     struct sp_names texts;
     struct sp_map rank_index, worker_index, kernel_index, iteration_index, timer_index[SP_TIMER_KINDS];
-    struct sp_map note_index;
+    struct sp_map memory_node_index, note_index;
 };
 
 void sp_profile_free(struct sp_profile *profile);
@@ -184,6 +195,7 @@ const char *sp_profile_text(struct sp_profile *profile, const char *text);
 /* Each of these finds a row or adds it, with its figures empty or unknown. NULL or SP_NONE on failure. */
 struct sp_rank *sp_profile_rank(struct sp_profile *profile, int rank);
 struct sp_worker *sp_profile_worker(struct sp_profile *profile, int rank, int id);
+struct sp_memory_node *sp_profile_memory_node(struct sp_profile *profile, int rank, int id);
 uint32_t sp_profile_kernel(struct sp_profile *profile, const char *name, uint32_t colour);
 uint32_t sp_profile_iteration(struct sp_profile *profile, uint32_t parent, uint64_t number);
 uint32_t sp_profile_timer(struct sp_profile *profile, enum sp_timer_kind kind, uint32_t parent,
@@ -223,6 +235,7 @@ void sp_worker_merge(struct sp_worker *into, const struct sp_worker *from);
 /* These only find. NULL or SP_NONE if there is no such row. */
 const struct sp_rank *sp_profile_find_rank(const struct sp_profile *profile, int rank);
 const struct sp_worker *sp_profile_find_worker(const struct sp_profile *profile, int rank, int id);
+uint32_t sp_profile_find_memory_node(const struct sp_profile *profile, int rank, int id);
 uint32_t sp_profile_find_iteration(const struct sp_profile *profile, uint32_t parent, uint64_t number);
 
 /*

@@ -17,5 +17,6 @@ void sp_trace_free(struct sp_trace *trace)
     sp_array_free(&trace->members);
     sp_array_free(&trace->roles);
     sp_array_free(&trace->off_core);
+    sp_movement_free(&trace->movement);
     *trace = (struct sp_trace){0};
 }

@@ -7,7 +7,7 @@
 #ifndef SP_MODEL_TRACE_H
 #define SP_MODEL_TRACE_H
 
-#include "model/profile.h"
+#include "model/movement.h"
 
 enum sp_task_kind {
     SP_TASK_EXECUTED, /* ran on a worker */
@@ -137,6 +137,7 @@ struct sp_trace {
     SP_ARRAY(struct sp_role) roles; /* by task, then group */
     uint32_t group_count;
     SP_ARRAY(struct sp_off_core) off_core; /* by worker, then time. Only where some was measured. */
+    struct sp_movement movement;
 
     bool complete;      /* false if a rank was killed, is missing or has a damaged file */
     bool edges_known;   /* false if some dependencies could not be recovered; the profile's notes say which */

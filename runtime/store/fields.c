@@ -77,6 +77,7 @@ const struct sp_field sp_worker_fields[] = {
     SP_WORKER_STATE_ROWS(STATE)
     SP_WORKER_FIGURES(WORKER_FIGURE)
     OPTIONAL(sp_worker, cpus, "cpus", TEXT),
+    OPTIONAL(sp_worker, memory_node, "memory_node", PLACE),
     END};
 
 const struct sp_field sp_kernel_fields[] = {
@@ -137,6 +138,15 @@ const struct sp_field sp_threads_fields[] = {
     FIELD(sp_threads, cpus, "cpus", TEXT),
     FIELD(sp_threads, on_cpu, "on_cpu_s", REAL),
     FIELD(sp_threads, off_cpu, "off_cpu_s", REAL),
+    END};
+
+const struct sp_field sp_memory_node_fields[] = {
+    FIELD(sp_memory_node, rank, "rank", ID),
+    FIELD(sp_memory_node, id, "id", ID),
+    FIELD(sp_memory_node, name, "name", TEXT),
+    FIELD(sp_memory_node, peak, "peak_bytes", TALLY),
+    FIELD(sp_memory_node, limit, "limit_bytes", TALLY),
+    FIELD(sp_memory_node, refetched, "refetched_bytes", TALLY),
     END};
 
 const struct sp_field sp_bus_fields[] = {

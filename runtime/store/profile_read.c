@@ -186,6 +186,15 @@ static int read_threads(struct reader *reader, const json_t *object)
     return 0;
 }
 
+static int read_memory_node(struct reader *reader, const json_t *object)
+{
+    struct sp_memory_node row = {0};
+    if (unpack_ranked(reader, sp_memory_node_fields, object, &row, &row.rank))
+        return -EINVAL;
+    sp_profile_merge(reader->profile, &(struct sp_profile){.memory_nodes = {.items = &row, .count = 1}});
+    return check_new(reader, reader->profile->memory_nodes.count - 1);
+}
+
 static int read_bus(struct reader *reader, const json_t *object)
 {
     struct sp_bus row = {0};
@@ -259,10 +268,15 @@ static int read_root(struct reader *reader, const json_t *root)
         const char *key;
         read_row *read;
         bool optional;
-    } lists[] = {{"ranks", read_rank, false},     {"workers", read_worker, false},
-                 {"kernels", read_kernel, false}, {"iterations", read_iteration, false},
-                 {"running", read_running, true}, {"threads", read_threads, true},
-                 {"buses", read_bus, false},      {"traffic", read_traffic, false},
+    } lists[] = {{"ranks", read_rank, false},
+                 {"workers", read_worker, false},
+                 {"kernels", read_kernel, false},
+                 {"iterations", read_iteration, false},
+                 {"running", read_running, true},
+                 {"threads", read_threads, true},
+                 {"buses", read_bus, false},
+                 {"traffic", read_traffic, false},
+                 {"memory_nodes", read_memory_node, true},
                  {"notes", read_note, false}};
     int status = read_header(reader, root);
     for (size_t i = 0; !status && i < SP_LENGTH(lists); i++)

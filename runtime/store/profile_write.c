@@ -246,6 +246,7 @@ static void put_profile(struct writer *writer, const struct sp_profile *profile)
     PUT_LIST(writer, "iterations", sp_iteration_fields, profile->iterations);
     for (int kind = 0; kind < SP_TIMER_KINDS; kind++)
         put_timers(writer, profile, kind);
+    PUT_LIST(writer, "memory_nodes", sp_memory_node_fields, profile->memory_nodes);
     PUT_LIST(writer, "buses", sp_bus_fields, profile->buses);
     PUT_LIST(writer, "traffic", sp_traffic_fields, profile->traffic);
     put_notes(writer, profile);

@@ -45,7 +45,11 @@
     ROW(DELIVERY,    delivery,  NONE, RESOLVED, take_delivery) \
     ROW(NAME,        name,      TEXT, ANY,      sp_take_name) \
     ROW(TEAM,        team,      KEYS, ANY,      sp_take_team) \
-    ROW(ROLE,        role,      NONE, RESOLVED, sp_take_role)
+    ROW(ROLE,        role,      NONE, RESOLVED, sp_take_role) \
+    ROW(NODE,        node,      TEXT, ANY,      sp_take_node) \
+    ROW(DATUM,       datum,     TEXT, ANY,      sp_take_datum) \
+    ROW(TRANSFER,    transfer,  NONE, ANY,      sp_take_transfer) \
+    ROW(USE,         use,       NONE, ANY,      sp_take_use)
 // clang-format on
 
 enum sp_record_type {
@@ -135,6 +139,11 @@ struct sp_message_fields {
     int64_t handle, receives, peer, channel, tag, bytes, thread, blocking;
 };
 
+struct sp_transfer_fields {
+    int64_t end, duration, bytes, data, source, destination;
+    int64_t flags; /* of enum sp_transfer_flag */
+};
+
 struct sp_record {
     uint32_t type;
     uint32_t count; /* keys, or bytes of text */
@@ -149,6 +158,7 @@ struct sp_record {
         struct sp_frame_fields frame;
         struct sp_task_fields task;
         struct sp_message_fields message;
+        struct sp_transfer_fields transfer;
         struct {
             int64_t id, colour; /* the text is its name */
         } kernel;
@@ -195,6 +205,15 @@ struct sp_record {
         struct {
             int64_t group, kind; /* of the latest task */
         } role;
+        struct {
+            int64_t id, rank, number, limit; /* of a memory node; the text is its name */
+        } node;
+        struct {
+            int64_t id; /* the text is its name and coordinates */
+        } datum;
+        struct {
+            int64_t instant, node, bytes;
+        } use;
     };
 };
 

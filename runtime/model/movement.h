@@ -1,0 +1,94 @@
+/*
+ * What a trace knows of data: its transfers between memory nodes, and each node's use over time. A zeroed one
+ * is empty. Instants are the trace's, and nodes are indexes into the profile's `memory_nodes`.
+ */
+#ifndef SP_MODEL_MOVEMENT_H
+#define SP_MODEL_MOVEMENT_H
+
+#include "model/profile.h"
+
+/* These numbers are stored. */
+enum sp_transfer_flag {
+    SP_TRANSFER_REFETCHED = 1, /* the destination had held the data, which has not been written since */
+    SP_TRANSFER_UNENDED = 2,   /* its end is not known: `end` is only when it was queued */
+    SP_TRANSFER_BLOCKING = 4,  /* asynchronous, yet the call that queued it took most of its time */
+    SP_TRANSFER_EXACT = 8,     /* timed by the device; else from its queueing until StarPU had the data */
+    SP_TRANSFER_FLAGS = 15
+};
+
+#define SP_MAX_LINKS (1U << 24)
+
+struct sp_transfer {
+    int64_t start, end;
+    uint64_t bytes;
+    uint32_t data;
+    uint32_t link : 24, flags : 8;
+};
+
+/* One direction between two nodes of a rank. Its transfers stand together. */
+struct sp_link {
+    uint32_t source, destination;
+    size_t first_transfer, transfer_count;
+};
+
+/* What one handle stood for, from its registration to its end. */
+struct sp_datum {
+    const char *label; /* its name and coordinates, "A(3,4)", or NULL. The profile owns the text. */
+};
+
+/* From this instant on, StarPU had allocated so much on the node. */
+struct sp_memory_use {
+    int64_t instant;
+    uint64_t bytes;
+    uint32_t node;
+};
+
+struct sp_movement {
+    SP_ARRAY(struct sp_link) links;         /* by source, then destination */
+    SP_ARRAY(struct sp_transfer) transfers; /* by link, then start. Those that began inside a window. */
+    SP_ARRAY(struct sp_datum) data;         /* only those that moved */
+    SP_ARRAY(struct sp_memory_use) uses;    /* by node, then time */
+    struct sp_map link_index;               /* until it is settled */
+};
+
+/* Runs over pointers to the transfers of one link. */
+#define SP_EACH_TRANSFER(transfer, movement, link)                                                           \
+    for (const struct sp_transfer *transfer = (movement)->transfers.items + (link)->first_transfer,          \
+                                  *transfer##_end = (transfer) + (link)->transfer_count;                     \
+         (transfer) < transfer##_end; (transfer)++)
+
+/* The functions that give an int give 0 or -ENOMEM. */
+
+/* Appends the transfer, on the link between these nodes. */
+int sp_movement_add(struct sp_movement *movement, uint32_t source, uint32_t destination,
+                    struct sp_transfer transfer);
+
+/* Once all is added, or after a start has changed: puts the lists in order, and drops unused links. */
+int sp_movement_settle(struct sp_movement *movement);
+
+/* Fills an empty one with the transfers that start in the interval, and the uses that hold in it. */
+int sp_movement_narrow(struct sp_movement *part, const struct sp_movement *whole, int64_t from, int64_t to);
+
+/*
+ * Replaces the buses, peaks and refetched bytes of the ranks that are keys of `ranks`, or of all if that is
+ * NULL, by what the transfers and uses give.
+ */
+int sp_movement_recount(const struct sp_movement *movement, struct sp_profile *profile,
+                        const struct sp_map *ranks);
+
+/* Sets `needed` in each node that fetched some data again. */
+int sp_movement_find_needs(const struct sp_movement *movement, struct sp_profile *profile);
+
+/* "A(3,4)", or "data 17" if the program gave it no name or coordinates. Use as `.text`. */
+#define SP_DATA_LABEL_SIZE 128
+struct sp_data_label {
+    char text[SP_DATA_LABEL_SIZE];
+};
+struct sp_data_label sp_data_label(const struct sp_movement *movement, uint32_t data);
+
+/* The label for a name, which may be NULL, and coordinates. Empty if there are neither. */
+struct sp_data_label sp_data_label_of(const char *name, const int *coordinates, unsigned dimensions);
+
+void sp_movement_free(struct sp_movement *movement);
+
+#endif
