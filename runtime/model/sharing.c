@@ -361,7 +361,7 @@ static const struct {
     [SP_RIVAL_SUBMITTER] =
         {"the submitting thread",
          "Let the submitting thread block while tasks run, or leave it a core: lower STARPU_NCPU by one."},
-    [SP_RIVAL_THREAD] = {"other threads of the program, such as threads inside a kernel",
+    [SP_RIVAL_THREAD] = {"other threads of the program (such as threads inside a kernel)",
                          "Keep each kernel to one thread (OMP_NUM_THREADS=1, OPENBLAS_NUM_THREADS=1, "
                          "MKL_NUM_THREADS=1), and leave cores to any threads of your own."},
     [SP_RIVAL_PROCESS] = {"other processes", "Run on cores that nothing else uses."},

@@ -87,9 +87,10 @@ static void remark_on_kernels(struct sp_tables *tables, const struct sp_predicti
     for (size_t i = 0; i < report->profile->kernels.count; i++) {
         const char *name = report->profile->kernels.items[i].name;
         if (scenario->speedups && scenario->speedups[i] != 1)
-            sp_tables_remark(tables, "It takes %s to be %g times as fast.", name, scenario->speedups[i]);
+            sp_tables_remark(tables, "It assumes that kernel %s is %g times as fast.", name,
+                             scenario->speedups[i]);
         if (scenario->overheads && scenario->overheads[i] != 1)
-            sp_tables_remark(tables, "It takes every %g tasks of %s to be merged into one.",
+            sp_tables_remark(tables, "It assumes that every %g tasks of %s are merged into one.",
                              scenario->overheads[i], name);
     }
 }

@@ -102,7 +102,7 @@ static void threads_inside_a_kernel_alive_or_ended(void)
     for (int ended = 0; ended < 2; ended++) {
         add_worker(0, "0", 0.25, 1);
         add_threads(0, SP_ROLE_OTHER, ended ? NULL : "0", 0.75);
-        expect("other threads of the program, such as threads inside a kernel");
+        expect("other threads of the program (such as threads inside a kernel)");
     }
 }
 
