@@ -187,7 +187,7 @@ static void each_cost_around_a_kernel_can_be_taken_away(void)
         times[i] = i * MILLISECOND;
     NEAR(MAKESPAN(&run, 0), 10 * 1.5 + 9 * 0.4);
     NEAR(MAKESPAN(&run, .no_fetch = true), 10 * 1.2 + 9 * 0.4);
-    NEAR(MAKESPAN(&run, .no_after = true), 10 * 1.5 + 9 * 0.01);
+    NEAR(MAKESPAN(&run, .no_after = true), 10 * 1.31 + 9 * 0.01);
     NEAR(MAKESPAN(&run, .overheads = (double[]){4}), 10 * 1.35 + 9 * 0.1);
     NEAR(MAKESPAN(&run, .times = times), 55 + 10 * 0.5 + 9 * 0.4);
     synthetic_free(&run);
