@@ -54,6 +54,48 @@ static void busy_workers_on_shared_cores_are_not_healthy(void)
     synthetic_free(&run);
 }
 
+/* Every other task of 1 ms is taken 4 ms late: 200 of the 300 ms. */
+static void a_worker_that_is_late_for_want_of_its_core_is_no_fault_of_the_scheduler(void)
+{
+    for (int lost_it = 0; lost_it <= 1; lost_it++) {
+        struct synthetic run;
+        synthetic_begin(&run, 1, 1);
+        for (int i = 0; i <= 100; i++) {
+            int64_t delay = i % 2 * (4 * MILLISECOND);
+            uint32_t task = ADD_TASK(&run, .time = MILLISECOND, .neglect = delay);
+            int64_t start = run.trace.tasks.items[task].start;
+            struct sp_off_core *reading = lost_it && delay ? sp_array_push(&run.trace.off_core) : NULL;
+            if (reading)
+                *reading = (struct sp_off_core){.begin = start - delay, .end = start, .time = delay};
+        }
+        NEAR(first_finding(&run, lost_it ? SP_FINDING_SHARED_CORES : SP_FINDING_SCHEDULING)->cost, 200);
+        CU_ASSERT_EQUAL(says(&run, "STARPU_SCHED"), !lost_it);
+        synthetic_free(&run);
+    }
+}
+
+/* All tasks are submitted at once, and the program lets the second half go 300 ms after the first has ended.
+ */
+static void a_program_that_holds_submitted_tasks_back_is_told_so(void)
+{
+    for (int holds_data = 0; holds_data <= 1; holds_data++) {
+        struct synthetic run;
+        synthetic_begin(&run, 1, 2);
+        for (int i = 0; i < 20; i++)
+            ADD_TASK(&run, .time = 10 * MILLISECOND);
+        run.clock[0] = holds_data ? 0 : 400 * MILLISECOND;
+        uint32_t gate = ADD_TASK(&run, .kind = holds_data ? SP_TASK_ACQUIRE : SP_TASK_CONTROL,
+                                 .time = holds_data * (400 * MILLISECOND));
+        for (int i = 1; i <= 20; i++) {
+            run.clock[0] = i * MICROSECOND;
+            ADD_TASK(&run, .time = 10 * MILLISECOND, NEEDS(gate));
+        }
+        NEAR(first_finding(&run, SP_FINDING_SUBMITTER)->cost, 300);
+        CU_ASSERT(says(&run, holds_data ? "kept data acquired for 400 ms" : "waited for a tag"));
+        synthetic_free(&run);
+    }
+}
+
 static void more_workers_are_advised_only_where_cores_are_measured(void)
 {
     for (int known = 0; known <= 1; known++) {
@@ -269,7 +311,9 @@ static void a_moment_on_a_slower_core_is_no_finding(void)
     }
 }
 
-UNIT_MAIN(UNIT(a_moment_on_a_slower_core_is_no_finding), UNIT(busy_workers_on_shared_cores_are_not_healthy),
+UNIT_MAIN(UNIT(a_worker_that_is_late_for_want_of_its_core_is_no_fault_of_the_scheduler),
+          UNIT(a_program_that_holds_submitted_tasks_back_is_told_so),
+          UNIT(a_moment_on_a_slower_core_is_no_finding), UNIT(busy_workers_on_shared_cores_are_not_healthy),
           UNIT(more_workers_are_advised_only_where_cores_are_measured),
           UNIT(priorities_are_advised_unless_they_are_in_use),
           UNIT(a_chain_on_cores_beside_an_idle_device_names_the_device),

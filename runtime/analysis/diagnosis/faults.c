@@ -1,5 +1,7 @@
 #include "analysis/diagnosis/faults.h"
 
+#include "base/clock.h"
+
 #include <string.h>
 
 int64_t *sp_remedy_times(struct sp_remedy *remedy, const struct sp_evidence *evidence)
@@ -54,6 +56,51 @@ bool sp_only_submits(const struct sp_evidence *evidence)
         off_core += strcmp(threads->role, SP_ROLE_SUBMITTING) == 0 ? threads->off_cpu : 0;
     return !evidence->sharing.known ||
            !(off_core < submission->cost * (double)evidence->analysis->task_count / 10);
+}
+
+/* What a worker lost between two kernels delayed the second, as far as that was ready, and then the first. */
+static void share_lost_time(struct sp_evidence *evidence, uint32_t previous, uint32_t next, int64_t time)
+{
+    const struct sp_task *tasks = evidence->trace->tasks.items;
+    int64_t free_from = previous == SP_NONE ? INT64_MIN : tasks[previous].end + tasks[previous].after;
+    int64_t before =
+        sp_earlier(time, sp_later(0, tasks[next].start - sp_later(free_from, tasks[next].ready)));
+    evidence->lost[next].before = (float)before;
+    evidence->lost_before += sp_seconds(before);
+    if (previous == SP_NONE)
+        return;
+    int64_t after = sp_earlier(time - before, tasks[previous].after);
+    evidence->lost[previous].after = (float)after;
+    evidence->lost_after += sp_seconds(after);
+}
+
+int sp_find_lost_time(struct sp_evidence *evidence)
+{
+    const struct sp_trace *trace = evidence->trace;
+    const struct sp_schedule *schedule = &evidence->analysis->schedule;
+    uint32_t worker = SP_NONE;
+    size_t at = 0;
+    SP_EACH (reading, trace->off_core) {
+        const struct sp_worker_schedule *own = &schedule->workers.items[reading->worker];
+        const uint32_t *order = schedule->order.items + own->first;
+        at = reading->worker == worker ? at : 0;
+        worker = reading->worker;
+        while (at < own->tasks && trace->tasks.items[order[at]].end <= reading->begin)
+            at++;
+        if (at == own->tasks || trace->tasks.items[order[at]].start != reading->end)
+            continue;
+        if (!evidence->lost && !(evidence->lost = calloc(trace->tasks.count, sizeof *evidence->lost)))
+            return -ENOMEM;
+        share_lost_time(evidence, at ? order[at - 1] : SP_NONE, order[at], reading->time);
+    }
+    return 0;
+}
+
+/* The other workers may be idle meanwhile too, for want of the tasks in the absent one's queue. */
+bool sp_idle_for_want_of_cores(const struct sp_evidence *evidence)
+{
+    return evidence->lost_before >
+           fmin(evidence->ranks.split.time[SP_SCHEDULING], evidence->ranks.queued) / 4;
 }
 
 const char *sp_run_setting(const struct sp_profile *profile, const char *name)

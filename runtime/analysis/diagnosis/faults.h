@@ -21,7 +21,15 @@ struct sp_evidence {
     struct sp_sharing sharing;
     struct sp_rank_analysis ranks; /* the sum of all */
     double workers;
+    struct sp_lost_time *lost;      /* by task; NULL if no worker lost its core between two kernels */
+    double lost_before, lost_after; /* its sums, in seconds */
 };
+
+/* Fills in `lost` and its sums. Gives 0 or -ENOMEM. */
+int sp_find_lost_time(struct sp_evidence *evidence);
+
+/* Whether ready tasks waited largely because the workers that took them were off their cores. */
+bool sp_idle_for_want_of_cores(const struct sp_evidence *evidence);
 
 /* Zeroed where the run shows no sign of the fault. */
 struct sp_loss {
@@ -64,12 +72,12 @@ struct sp_fault {
 };
 
 /* task_faults.c: tasks take longer than they need to. */
-extern const struct sp_fault sp_shared_cores, sp_warm_up, sp_outliers, sp_slow_worker, sp_small_tasks,
-    sp_slow_callbacks, sp_transfers;
+extern const struct sp_fault sp_shared_cores, sp_idle_off_core, sp_warm_up, sp_outliers, sp_slow_worker,
+    sp_small_tasks, sp_slow_callbacks, sp_transfers;
 
 /* program_faults.c: the program, or another rank, holds tasks back. */
-extern const struct sp_fault sp_throttle, sp_late_rank, sp_waits, sp_slow_submitter, sp_late_spawning,
-    sp_loaded_rank, sp_messages;
+extern const struct sp_fault sp_throttle, sp_late_rank, sp_waits, sp_slow_submitter, sp_late_release,
+    sp_late_spawning, sp_loaded_rank, sp_messages;
 
 /* graph_faults.c: the tasks are there, and workers are idle all the same. */
 extern const struct sp_fault sp_idle_beside_work, sp_priorities, sp_longest_last, sp_chain, sp_tail;

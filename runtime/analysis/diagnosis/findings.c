@@ -8,15 +8,11 @@
 
 /* Two faults that gain about the same are usually one, seen twice. The cause stands before its symptoms. */
 static const struct sp_fault *const faults[] = {
-    &sp_shared_cores,   &sp_throttle,
-    &sp_warm_up,        &sp_outliers,
-    &sp_slow_worker,    &sp_small_tasks,
-    &sp_slow_callbacks, &sp_transfers,
-    &sp_late_rank,      &sp_loaded_rank,
-    &sp_waits,          &sp_slow_submitter,
-    &sp_messages,       &sp_idle_beside_work,
-    &sp_priorities,     &sp_longest_last,
-    &sp_late_spawning,  &sp_chain,
+    &sp_shared_cores, &sp_throttle,     &sp_warm_up,        &sp_outliers,
+    &sp_slow_worker,  &sp_small_tasks,  &sp_slow_callbacks, &sp_transfers,
+    &sp_late_rank,    &sp_loaded_rank,  &sp_waits,          &sp_slow_submitter,
+    &sp_late_release, &sp_messages,     &sp_idle_off_core,  &sp_idle_beside_work,
+    &sp_priorities,   &sp_longest_last, &sp_late_spawning,  &sp_chain,
     &sp_tail,
 };
 #define FAULTS SP_LENGTH(faults)
@@ -269,6 +265,9 @@ static int name_faults(struct sp_analysis *analysis, struct trial *trial, size_t
         /* A last resort that was passed over is worth only what the first remedy leaves. */
         if (faults[next]->spreads && trial->weights[next] > first_weight)
             trial->weights[next] = fmin(gain, first_weight);
+        /* Lost cores stretch the times that any other remedy would shorten. */
+        if (first == LOST_CORES)
+            trial->weights[next] = fmin(gain, trial->weights[next]);
         if (gain >= least && trial->weights[next] >= least)
             status = name_fault(analysis, trial, next);
         trial->weights[next] = 0;
@@ -331,10 +330,12 @@ int sp_draw_findings(struct sp_analysis *analysis, const struct sp_profile *prof
                           .grounds = grounds_of(profile, trace)};
     sum_ranks(&trial.evidence.ranks, analysis);
     int status = sp_sharing_find(&trial.evidence.sharing, profile);
+    status = status ? status : sp_find_lost_time(&trial.evidence);
     status = status ? status : prepare_replay(&trial);
     status = status ? status : weigh_faults(&trial);
     status = status ? status : judge(analysis, &trial);
     sp_plan_free(&trial.plan);
+    free(trial.evidence.lost);
     free(trial.remedy.times);
     free(trial.remedy.speedups);
     free(trial.remedy.overheads);

@@ -21,6 +21,8 @@ static double fewest_workers(const struct sp_evidence *evidence)
 /* One ready task is work for one worker, however many are idle. */
 static struct sp_loss weigh_idle_beside_work(const struct sp_evidence *evidence)
 {
+    if (sp_idle_for_want_of_cores(evidence))
+        return (struct sp_loss){0};
     double time = fmin(evidence->ranks.split.time[SP_SCHEDULING], evidence->ranks.queued);
     return (struct sp_loss){time, fmin(evidence->ranks.split.time[SP_SCHEDULING] / fewest_workers(evidence),
                                        evidence->ranks.queued)};

@@ -1,5 +1,6 @@
 /* The faults by which the program, or another rank, holds tasks back. */
 #include "analysis/diagnosis/faults.h"
+#include "base/clock.h"
 #include "model/totals.h"
 
 #include <stdio.h>
@@ -163,6 +164,62 @@ const struct sp_fault sp_slow_submitter = {.kind = SP_FINDING_SUBMITTER,
                                            .weigh = weigh_slow_submitter,
                                            .remove = remove_slow_submitter,
                                            .say = say_slow_submitter};
+
+/* Seconds for which the program kept submitted tasks from starting. */
+struct holds {
+    double data; /* that it had acquired */
+    double tags; /* from its last submission to its last notification */
+};
+
+static struct holds find_holds(const struct sp_evidence *evidence)
+{
+    const struct sp_trace *trace = evidence->trace;
+    int64_t held = 0, submitted = 0, notified = 0, started = 0;
+    SP_EACH (task, trace->tasks)
+        started = task->kind == SP_TASK_EXECUTED ? sp_later(started, task->start) : started;
+    SP_EACH (task, trace->tasks) {
+        if (task->submitter != SP_NONE || trace->threads.items[task->thread].worker != SP_NONE ||
+            task->end > started)
+            continue;
+        if (task->kind == SP_TASK_ACQUIRE)
+            held += task->end - task->start;
+        else if (task->kind == SP_TASK_CONTROL)
+            notified = sp_later(notified, task->submit);
+        else
+            submitted = sp_later(submitted, task->submit);
+    }
+    return (struct holds){sp_seconds(held), sp_seconds(sp_later(0, notified - submitted))};
+}
+
+static struct sp_loss weigh_late_release(const struct sp_evidence *evidence)
+{
+    double idle = evidence->ranks.split.time[SP_DEPENDENCIES];
+    if (!(idle > 0))
+        return (struct sp_loss){0};
+    struct holds holds = find_holds(evidence);
+    double held = holds.data + holds.tags;
+    return (struct sp_loss){fmin(idle, held * evidence->workers), fmin(idle, held)};
+}
+
+static char *say_late_release(const struct sp_evidence *evidence)
+{
+    struct holds holds = find_holds(evidence);
+    if (holds.data >= holds.tags)
+        return sp_text_format(
+            "The program holds tasks back: it kept data acquired for %s in all, while tasks "
+            "waited; call starpu_data_release sooner, or do that work in tasks.",
+            SECONDS(holds.data));
+    return sp_text_format(
+        "The program holds tasks back: they waited for a tag, or a task with no kernel, that "
+        "came %s after their submission; notify or submit that sooner.",
+        SECONDS(holds.tags));
+}
+
+const struct sp_fault sp_late_release = {.kind = SP_FINDING_SUBMITTER,
+                                         .rests_on = SP_ON_ALL,
+                                         .weigh = weigh_late_release,
+                                         .remove = remove_slow_submitter,
+                                         .say = say_late_release};
 
 /* Submitting earlier cannot beat the critical path. */
 static struct sp_loss weigh_late_spawning(const struct sp_evidence *evidence)

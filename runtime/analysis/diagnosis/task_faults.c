@@ -22,23 +22,27 @@ static double off_core_in_kernels(const struct sp_evidence *evidence)
     return time;
 }
 
-/* The share of their time outside kernels that the workers spent off their cores. */
-static double off_core_outside_kernels(const struct sp_evidence *evidence)
-{
-    const struct sp_split *split = &evidence->analysis->split;
-    double time = -off_core_in_kernels(evidence);
-    SP_EACH (reading, evidence->trace->off_core)
-        time += sp_seconds(reading->time);
-    return fmin(fmax(0, sp_ratio(time, sp_split_total(split) - split->time[SP_EXECUTING])), 0.9);
-}
-
 static struct sp_loss weigh_shared_cores(const struct sp_evidence *evidence)
 {
-    const double *time = evidence->analysis->split.time;
-    double handling = time[SP_RUNTIME] + fmin(time[SP_SCHEDULING], evidence->ranks.queued);
     return task_loss(evidence->sharing.harms
-                         ? off_core_in_kernels(evidence) + handling * off_core_outside_kernels(evidence)
+                         ? off_core_in_kernels(evidence) + evidence->lost_before + evidence->lost_after
                          : 0);
+}
+
+/* Where the program pins no task, only the scheduler's delays tied them to their workers. */
+static void remove_delays(const struct sp_evidence *evidence, struct sp_remedy *remedy)
+{
+    bool pinned = false;
+    SP_EACH (task, evidence->trace->tasks)
+        pinned |= task->pinned;
+    remedy->scenario.unpinned |= !pinned;
+}
+
+static void remove_idle_off_core(const struct sp_evidence *evidence, struct sp_remedy *remedy)
+{
+    remedy->scenario.regained = evidence->lost;
+    if (sp_idle_for_want_of_cores(evidence))
+        remove_delays(evidence, remedy);
 }
 
 static void remove_shared_cores(const struct sp_evidence *evidence, struct sp_remedy *remedy)
@@ -48,9 +52,7 @@ static void remove_shared_cores(const struct sp_evidence *evidence, struct sp_re
         const struct sp_task *task = &evidence->trace->tasks.items[i];
         times[i] = sp_earlier(times[i], sp_later(0, task->end - task->start - task->off_core));
     }
-    double *overheads = sp_remedy_overheads(remedy, evidence), kept = 1 - off_core_outside_kernels(evidence);
-    for (size_t i = 0; i < evidence->analysis->kernels.count; i++)
-        overheads[i] /= kept;
+    remove_idle_off_core(evidence, remedy);
 }
 
 static char *say_shared_cores(const struct sp_evidence *evidence)
@@ -68,6 +70,27 @@ const struct sp_fault sp_shared_cores = {.kind = SP_FINDING_SHARED_CORES,
                                          .weigh = weigh_shared_cores,
                                          .remove = remove_shared_cores,
                                          .say = say_shared_cores};
+
+/* Kernels that sleep, or are brief, lose little themselves on a shared core. */
+static struct sp_loss weigh_idle_off_core(const struct sp_evidence *evidence)
+{
+    bool applies = !evidence->sharing.harms && sp_idle_for_want_of_cores(evidence);
+    return task_loss(applies ? evidence->lost_before + evidence->lost_after : 0);
+}
+
+static char *say_idle_off_core(const struct sp_evidence *evidence)
+{
+    return sp_text_format("The cores are shared: ready tasks waited %s in all for workers that were kept off "
+                          "them. Run on cores that nothing else uses, and leave one to the submitting thread "
+                          "if it is busy.",
+                          SECONDS(evidence->lost_before));
+}
+
+const struct sp_fault sp_idle_off_core = {.kind = SP_FINDING_SHARED_CORES,
+                                          .rests_on = SP_ON_TASKS,
+                                          .weigh = weigh_idle_off_core,
+                                          .remove = remove_idle_off_core,
+                                          .say = say_idle_off_core};
 
 /* The slow tasks of one sort. Those that lost their core are not among them: their cause is known. */
 struct slow_tasks {
@@ -250,10 +273,7 @@ static void remove_small_tasks(const struct sp_evidence *evidence, struct sp_rem
         2 * find_small_kernels(evidence->analysis).all.tasks < evidence->analysis->task_count)
         return;
     /* With far fewer tasks to submit, the program and the workers stop taking the cores from each other. */
-    bool pinned = false;
-    SP_EACH (task, evidence->trace->tasks)
-        pinned |= task->pinned;
-    remedy->scenario.unpinned |= !pinned;
+    remove_delays(evidence, remedy);
     remedy->scenario.least_pause = SP_LONG_PAUSE_NS;
     if (evidence->sharing.rivals[SP_RIVAL_SUBMITTER] > evidence->sharing.off_cpu_executing / 2)
         remove_shared_cores(evidence, remedy);

@@ -15,6 +15,11 @@ static inline int64_t sp_cost_capped(bool capped, int64_t time)
     return capped ? sp_earlier(time, SP_USUAL_COST_NS) : time;
 }
 
+static inline int64_t sp_cost_without(int64_t time, float lost)
+{
+    return sp_later(time - (int64_t)lost, sp_cost_capped(true, time));
+}
+
 /* Divides up to `most` of the time by the overhead's divisor. */
 static inline int64_t sp_cost_shared(const struct sp_scenario *scenario, const struct sp_plan_node *node,
                                      int64_t time, int64_t most)
@@ -39,15 +44,18 @@ static inline bool sp_has_no_pauses(const struct sp_scenario *scenario, uint32_t
 
 static inline int64_t sp_cost_of_lag(const struct sp_scenario *scenario, const struct sp_plan_node *node)
 {
-    return sp_cost_shared(scenario, node, sp_cost_capped(scenario->no_after, (int64_t)node->lag),
+    return sp_cost_shared(scenario, node,
+                          sp_cost_capped(scenario->no_after || scenario->regained, (int64_t)node->lag),
                           SP_LONGEST_DELAY_NS);
 }
 
-static inline int64_t sp_cost_before(const struct sp_scenario *scenario, const struct sp_plan_node *node)
+static inline int64_t sp_cost_before(const struct sp_scenario *scenario, const struct sp_plan_node *node,
+                                     uint32_t task)
 {
     int64_t neglect = sp_cost_capped(scenario->unpinned, (int64_t)node->neglect);
     int64_t hold = sp_cost_capped(scenario->no_after, (int64_t)node->hold);
-    return sp_cost_shared(scenario, node, neglect + hold, SP_LONGEST_DELAY_NS) +
+    int64_t time = sp_cost_without(neglect + hold, scenario->regained ? scenario->regained[task].before : 0);
+    return sp_cost_shared(scenario, node, time, SP_LONGEST_DELAY_NS) +
            (scenario->no_fetch ? 0 : (int64_t)node->fetch);
 }
 
@@ -58,10 +66,12 @@ static inline int64_t sp_cost_of_kernel(const struct sp_scenario *scenario, cons
     return scenario->speedups ? (int64_t)((double)time / scenario->speedups[node->kernel]) : time;
 }
 
-static inline int64_t sp_cost_after(const struct sp_scenario *scenario, const struct sp_plan_node *node)
+static inline int64_t sp_cost_after(const struct sp_scenario *scenario, const struct sp_plan_node *node,
+                                    uint32_t task)
 {
-    return sp_cost_shared(scenario, node, sp_cost_capped(scenario->no_after, (int64_t)node->after),
-                          SP_LONGEST_DELAY_NS);
+    int64_t time =
+        sp_cost_without((int64_t)node->after, scenario->regained ? scenario->regained[task].after : 0);
+    return sp_cost_shared(scenario, node, sp_cost_capped(scenario->no_after, time), SP_LONGEST_DELAY_NS);
 }
 
 /* From when the node lacks nothing until its kernel is ready, or until it ends if it has none. */

@@ -46,11 +46,11 @@ static void take(struct sp_replay *replay, uint32_t index, uint32_t task)
         if (--state->needs)
             return;
     }
-    int64_t start = replay->now + sp_cost_before(&replay->scenario, node);
+    int64_t start = replay->now + sp_cost_before(&replay->scenario, node, task);
     int64_t end = start + sp_cost_of_kernel(&replay->scenario, node, task);
     workers[index].task = task;
     for (uint32_t at = index; at != SP_NONE; at = workers[at].teammate) {
-        sp_replay_schedule(replay, end + sp_cost_after(&replay->scenario, node), SP_WORKER_FREE, at);
+        sp_replay_schedule(replay, end + sp_cost_after(&replay->scenario, node, task), SP_WORKER_FREE, at);
         replay->work += (double)(end - start);
     }
     replay->makespan = sp_later(replay->makespan, end);

@@ -9,23 +9,29 @@
 /* An unchanged replay that is further than this from the run shows that the model misses something. */
 #define SP_POOR_FIT 0.10
 
+/* The nanoseconds around a task's kernel in which its worker was kept off its core. */
+struct sp_lost_time {
+    float before, after;
+};
+
 /* A zeroed one is the run as it was. The changes combine freely. */
 struct sp_scenario {
     size_t workers;          /* of the plan's kind, on each rank */
     const double *speedups;  /* by kernel: a divisor of its times */
     const int64_t *times;    /* by task: the nanoseconds of its kernel */
     const double *overheads; /* by kernel: a divisor of what submitting and running its tasks costs besides */
-    int64_t least_pause;     /* nanoseconds: the program's shorter pauses vanish, as with `no_pauses` */
-    bool no_fetch;           /* no worker waits for data */
-    bool no_after;           /* nor for a callback, before its kernel or after */
-    bool unpinned;           /* any worker of a task's kind and rank takes it, and promptly */
-    bool critical_first;     /* a worker takes the task with the longest path ahead of it */
-    bool no_waits;           /* the program's blocking calls return at once, but for a limit on submission */
-    bool no_throttle;        /* there is no such limit */
-    bool no_pauses;          /* the program spends no time of its own between its calls */
-    uint32_t only_rank; /* to which `no_pauses` applies: its place in the profile plus one, or 0 for all */
-    bool free_messages; /* they take no time */
-    bool one_pool;      /* a task may run on any rank */
+    const struct sp_lost_time *regained; /* by task */
+    int64_t least_pause; /* nanoseconds: the program's shorter pauses vanish, as with `no_pauses` */
+    bool no_fetch;       /* no worker waits for data */
+    bool no_after;       /* nor for a callback, before its kernel or after */
+    bool unpinned;       /* any worker of a task's kind and rank takes it, and promptly */
+    bool critical_first; /* a worker takes the task with the longest path ahead of it */
+    bool no_waits;       /* the program's blocking calls return at once, but for a limit on submission */
+    bool no_throttle;    /* there is no such limit */
+    bool no_pauses;      /* the program spends no time of its own between its calls */
+    uint32_t only_rank;  /* to which `no_pauses` applies: its place in the profile plus one, or 0 for all */
+    bool free_messages;  /* they take no time */
+    bool one_pool;       /* a task may run on any rank */
 };
 
 /* Finds the makespan in nanoseconds. A plan serves one replay at a time. Gives 0 or -ENOMEM. */
