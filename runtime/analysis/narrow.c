@@ -128,6 +128,18 @@ static void copy_timed_lists(struct narrowing *narrowing)
     }
 }
 
+/* A sample of a task goes with its task. */
+static void copy_samples(struct narrowing *narrowing)
+{
+    narrowing->failed |= sp_samples_copy_tables(&narrowing->part->samples, &narrowing->whole->samples) != 0;
+    SP_EACH (original, narrowing->whole->samples.list) {
+        struct sp_sample sample = *original;
+        if (sample.task == SP_NONE ? holds(narrowing->interval, sample.instant)
+                                   : (sample.task = narrowing->places[sample.task]) != SP_NONE)
+            APPEND(narrowing, samples.list, sample);
+    }
+}
+
 static void copy_tables(struct narrowing *narrowing, const struct sp_stages *stages)
 {
     const struct sp_trace *whole = narrowing->whole;
@@ -166,6 +178,7 @@ int sp_narrow_trace(struct sp_trace *part, const struct sp_trace *whole, const s
     copy_roles(&narrowing);
     copy_waits(&narrowing);
     copy_timed_lists(&narrowing);
+    copy_samples(&narrowing);
     copy_tables(&narrowing, stages);
     narrowing.failed |=
         sp_movement_narrow(&part->movement, &whole->movement, interval.from, interval.to) != 0;
@@ -175,7 +188,7 @@ int sp_narrow_trace(struct sp_trace *part, const struct sp_trace *whole, const s
 
 int sp_narrow_profile(struct sp_profile *profile, const struct sp_trace *part)
 {
-    if (sp_sharing_keep_rivals(profile))
+    if (sp_sharing_keep_rivals(profile) || sp_hotspots_find(profile, part))
         return -ENOMEM;
     bool drops = profile->traffic.count || profile->timers[SP_GROUP].count;
     SP_EACH (rank, profile->ranks) {

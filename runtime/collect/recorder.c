@@ -386,8 +386,11 @@ void sp_recorder_add_gap(enum sp_gap gap)
 
 uint32_t sp_recorder_thread(void)
 {
-    if (!own.number_plus_one)
+    if (!own.number_plus_one) {
         own.number_plus_one = ++recorder.threads;
+        sp_recorder_add(&(struct sp_record){.type = SP_RECORD_SYSTEM_ID,
+                                            .system_id = {own.number_plus_one - 1, gettid()}});
+    }
     return own.number_plus_one - 1;
 }
 

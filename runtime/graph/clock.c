@@ -8,13 +8,7 @@
 /* Ranks whose clocks claim to be further apart than a year are simply started together. */
 #define MOST_LAG (INT64_C(366) * 86400 * 1000000000)
 
-struct alignment {
-    int64_t origin; /* on the rank's clock */
-    int64_t shift;  /* where that is on the run's */
-    double drift;
-};
-
-static struct alignment measured_alignment(const struct sp_loaded_rank *rank)
+static struct sp_rank_clock measured_alignment(const struct sp_loaded_rank *rank)
 {
     const struct sp_clock_sample *first = rank->clock.items, *last = first;
     SP_EACH (sample, rank->clock) {
@@ -25,10 +19,10 @@ static struct alignment measured_alignment(const struct sp_loaded_rank *rank)
         first == last ? 0 : (double)(last->offset - first->offset) / (double)(last->instant - first->instant);
     drift = fmax(-MOST_DRIFT, fmin(MOST_DRIFT, drift));
     int64_t offset = first->offset + (int64_t)(drift * (double)(rank->origin - first->instant));
-    return (struct alignment){rank->origin, rank->origin + offset, drift};
+    return (struct sp_rank_clock){.origin = rank->origin, .shift = rank->origin + offset, .drift = drift};
 }
 
-static void plan(const struct sp_loader *loader, struct alignment *alignments)
+static void plan(const struct sp_loader *loader, struct sp_rank_clock *alignments)
 {
     bool measured = true;
     SP_EACH (rank, loader->ranks)
@@ -36,7 +30,10 @@ static void plan(const struct sp_loader *loader, struct alignment *alignments)
     int64_t earliest = INT64_MAX;
     for (size_t i = 0; i < loader->ranks.count; i++) {
         const struct sp_loaded_rank *rank = &loader->ranks.items[i];
-        alignments[i] = measured ? measured_alignment(rank) : (struct alignment){rank->origin, rank->wall, 0};
+        alignments[i] = measured ? measured_alignment(rank)
+                                 : (struct sp_rank_clock){.origin = rank->origin, .shift = rank->wall};
+        alignments[i].rank = rank->rank;
+        alignments[i].wall = rank->wall;
         /* A file with no frame has no origin. */
         if (alignments[i].shift < earliest && (measured || rank->wall))
             earliest = alignments[i].shift;
@@ -47,11 +44,9 @@ static void plan(const struct sp_loader *loader, struct alignment *alignments)
     }
 }
 
-/* It never reverses the order of two instants. */
-static inline void align(const struct alignment *alignment, int64_t *instant)
+static inline void align(const struct sp_rank_clock *alignment, int64_t *instant)
 {
-    int64_t elapsed = *instant > alignment->origin ? *instant - alignment->origin : 0;
-    *instant = alignment->shift + elapsed + (int64_t)(alignment->drift * (double)elapsed);
+    *instant = sp_rank_instant(alignment, *instant);
 }
 
 /* An open window stands after the closed one that is the same. */
@@ -77,6 +72,7 @@ static void settle_windows(struct sp_loader *loader, struct sp_loaded_rank *rank
         previous_begin = window->begin;
         int64_t begin = window->begin > floor ? window->begin : floor;
         int64_t end = window->end;
+        loader->trace->clocks.items[rank - loader->ranks.items].left_open = end < window->begin;
         if (end < window->begin)
             end = window + 1 < rank->windows.items + rank->windows.count ? window[1].begin : rank->last;
         if (end <= begin)
@@ -87,12 +83,12 @@ static void settle_windows(struct sp_loader *loader, struct sp_loaded_rank *rank
     rank->windows.count = kept;
 }
 
-static void align_all(struct sp_loader *loader, const struct alignment *alignments)
+static void align_all(struct sp_loader *loader, const struct sp_rank_clock *alignments)
 {
     struct sp_trace *trace = loader->trace;
     const uint32_t *ranks = loader->thread_ranks.items;
     SP_EACH (task, trace->tasks) {
-        const struct alignment *alignment = &alignments[ranks[task->thread]];
+        const struct sp_rank_clock *alignment = &alignments[ranks[task->thread]];
         align(alignment, &task->submit);
         align(alignment, &task->ready);
         align(alignment, &task->start);
@@ -107,7 +103,7 @@ static void align_all(struct sp_loader *loader, const struct alignment *alignmen
         align(&alignments[ranks[span->thread]], &span->end);
     }
     SP_EACH (rank, loader->ranks) {
-        const struct alignment *alignment = &alignments[rank - loader->ranks.items];
+        const struct sp_rank_clock *alignment = &alignments[rank - loader->ranks.items];
         SP_EACH (event, rank->events)
             align(alignment, &event->instant);
         for (size_t i = rank->first_off_core; i < rank->off_core_end; i++) {
@@ -131,13 +127,11 @@ static void align_all(struct sp_loader *loader, const struct alignment *alignmen
 
 void sp_loader_align(struct sp_loader *loader)
 {
-    struct alignment *alignments = calloc(loader->ranks.count, sizeof *alignments);
-    loader->failed |= !alignments;
-    if (!alignments)
+    loader->failed |= sp_array_extend(&loader->trace->clocks, loader->ranks.count) != 0;
+    if (loader->failed)
         return;
-    plan(loader, alignments);
-    align_all(loader, alignments);
-    free(alignments);
+    plan(loader, loader->trace->clocks.items);
+    align_all(loader, loader->trace->clocks.items);
 }
 
 /* How many of the rank's windows end before the instant, or else begin no later than it. */

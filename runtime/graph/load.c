@@ -149,6 +149,8 @@ int sp_trace_load(struct sp_trace *trace, struct sp_profile *profile, const stru
         loader.failed = sp_movement_settle(&trace->movement) != 0;
     if (!status && !loader.failed)
         loader.failed = sp_movement_find_needs(&trace->movement, profile) != 0;
+    if (!status && !loader.failed)
+        loader.failed = sp_hotspots_find(profile, trace) != 0;
     if (!status && (loader.failed || profile->failed))
         status =
             sp_fail(error, -ENOMEM, "not enough memory to load the trace %s: it takes about 180 bytes a task",

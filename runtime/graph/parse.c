@@ -8,6 +8,7 @@ enum files {
     FILES_ANY,
     FILES_RECORDED, /* such a record starts with an instant */
     FILES_RESOLVED,
+    FILES_SAMPLES,
 };
 
 static int take_window(struct sp_parser *parser, const struct sp_record *record)
@@ -195,7 +196,7 @@ static int take(struct sp_parser *parser, const struct sp_record *record)
     } takers[SP_RECORD_TYPES] = {SP_RECORD_TABLE(TAKER)};
 #undef TAKER
     enum files files = takers[record->type].files;
-    if (files == (parser->resolved ? FILES_RECORDED : FILES_RESOLVED) ||
+    if (files == FILES_SAMPLES || files == (parser->resolved ? FILES_RECORDED : FILES_RESOLVED) ||
         (files == FILES_RECORDED && !sp_is_instant(record->instant)))
         return -EINVAL;
     return takers[record->type].function(parser, record);

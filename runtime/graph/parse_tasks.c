@@ -122,6 +122,7 @@ int sp_take_task(struct sp_parser *parser, const struct sp_record *record)
                   .thread = sp_parser_thread(parser, fields->thread), .submitter = SP_NONE,
                   .kind = (uint8_t)kind, .off_core = sp_clamp(fields->off_core, 0, fields->duration),
                   .name = optional(parser, SP_TABLE_NAMES, fields->name),
+                  .source = optional(parser, SP_TABLE_NAMES, fields->source),
                   .team = executed ? optional(parser, SP_TABLE_TEAMS, fields->team) : 0,
                   .priority = (int32_t)sp_clamp(fields->priority, INT32_MIN, INT32_MAX),
                   .runs_on = (uint64_t)fields->flags >> SP_TASK_RUNS_ON_SHIFT & SP_RUNS_ON_ANY,

@@ -89,7 +89,7 @@ int sp_parser_rank(struct sp_parser *parser, int64_t field);
 typedef int sp_record_taker(struct sp_parser *parser, const struct sp_record *record);
 
 sp_record_taker sp_take_kernel, sp_take_timer, sp_take_iteration, sp_take_worker, sp_take_thread,
-    sp_take_name, sp_take_team;                                             /* in tables.c */
+    sp_take_name, sp_take_team, sp_take_system_id;                          /* in tables.c */
 sp_record_taker sp_take_task, sp_take_callback, sp_take_role;               /* in parse_tasks.c */
 sp_record_taker sp_take_node, sp_take_datum, sp_take_transfer, sp_take_use; /* in movement.c */
 

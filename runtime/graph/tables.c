@@ -127,6 +127,13 @@ int sp_take_thread(struct sp_parser *parser, const struct sp_record *record)
     return 0;
 }
 
+int sp_take_system_id(struct sp_parser *parser, const struct sp_record *record)
+{
+    SP_LOADER_ADD(parser->loader, &parser->trace->system_threads, parser->rank->rank,
+                  (uint32_t)record->system_id.thread, (uint32_t)record->system_id.id);
+    return 0;
+}
+
 int sp_take_kernel(struct sp_parser *parser, const struct sp_record *record)
 {
     sp_parser_define(

@@ -67,6 +67,7 @@ static void put_task(struct sp_sink *sink, const struct sp_trace *trace, size_t 
                           (task->added ? SP_TASK_ADDED : 0) | task->runs_on << SP_TASK_RUNS_ON_SHIFT,
                  .priority = task->priority,
                  .name = task->name,
+                 .source = task->source,
                  .team = task->team,
                  .off_core = task->off_core}};
     memcpy(&record.task.flops, &task->flops, sizeof task->flops);

@@ -330,6 +330,7 @@ void sp_profile_add_note(struct sp_profile *profile, const char *format, ...)
 
 void sp_profile_free(struct sp_profile *profile)
 {
+    sp_hotspots_free(&profile->hotspots);
     SP_EACH (rank, profile->ranks)
         sp_array_free(&rank->settings);
     SP_EACH (kernel, profile->kernels) {

@@ -16,6 +16,7 @@
 #include "base/message.h"
 #include "base/names.h"
 #include "model/figures.h"
+#include "model/hotspots.h"
 #include "model/rivals.h"
 
 #include <stdbool.h>
@@ -181,6 +182,7 @@ struct sp_profile {
     SP_ARRAY(struct sp_traffic) traffic;
     SP_ARRAY(const char *) notes;     /* sentences on what was dropped or cannot be known */
     struct sp_rivals rivals_of_whole; /* in a profile that is narrowed to a part of its run; never stored */
+    struct sp_hotspots hotspots;
 
     struct sp_names texts;
     struct sp_map rank_index, worker_index, kernel_index, iteration_index, timer_index[SP_TIMER_KINDS];

@@ -18,5 +18,8 @@ void sp_trace_free(struct sp_trace *trace)
     sp_array_free(&trace->roles);
     sp_array_free(&trace->off_core);
     sp_movement_free(&trace->movement);
+    sp_samples_free(&trace->samples);
+    sp_array_free(&trace->system_threads);
+    sp_array_free(&trace->clocks);
     *trace = (struct sp_trace){0};
 }

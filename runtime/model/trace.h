@@ -35,6 +35,7 @@ struct sp_task {
     uint32_t submitter;         /* the task whose kernel or callback submitted it, or SP_NONE */
     uint32_t first_edge;        /* its predecessors stand in `edges` from here to the next task's */
     uint32_t name, team;        /* counted from 1, or 0 for none: see sp_trace_name and sp_trace_team */
+    uint32_t source;            /* the same: see sp_trace_source */
     int32_t priority;
     uint8_t kind;    /* an enum sp_task_kind */
     uint8_t runs_on; /* bits of enum sp_runs_on */
@@ -71,6 +72,29 @@ struct sp_trace_thread {
     uint32_t number; /* within its rank, in order of appearance */
     uint32_t worker; /* that it drives, or SP_NONE for a thread of the program */
 };
+
+/* The system's number for the thread that has this `number` in its rank. */
+struct sp_system_thread {
+    int rank;
+    uint32_t number, id;
+};
+
+/* How a rank's monotonic clock lies on the trace's axis. */
+struct sp_rank_clock {
+    int64_t origin; /* the rank's start, on its own clock */
+    int64_t shift;  /* where that is on the axis */
+    double drift;
+    int64_t wall; /* the origin in nanoseconds since 1970, or 0 */
+    int rank;
+    bool left_open; /* the rank's last window was open where its file ends */
+};
+
+/* It never reverses the order of two instants. */
+static inline int64_t sp_rank_instant(const struct sp_rank_clock *clock, int64_t own)
+{
+    int64_t elapsed = own > clock->origin ? own - clock->origin : 0;
+    return clock->shift + elapsed + (int64_t)(clock->drift * (double)elapsed);
+}
 
 enum sp_wait_kind {
     SP_WAIT_ALL,  /* for every task that its rank had submitted */
@@ -137,6 +161,10 @@ struct sp_trace {
     SP_ARRAY(struct sp_role) roles; /* by task, then group */
     uint32_t group_count;
     SP_ARRAY(struct sp_off_core) off_core; /* by worker, then time. Only where some was measured. */
+    struct sp_samples samples;
+    /* These two serve to join the samples. An import and a narrowed trace have none. */
+    SP_ARRAY(struct sp_system_thread) system_threads;
+    SP_ARRAY(struct sp_rank_clock) clocks;
     struct sp_movement movement;
 
     bool complete;      /* false if a rank was killed, is missing or has a damaged file */
@@ -167,6 +195,12 @@ static inline const uint32_t *sp_trace_predecessors(const struct sp_trace *trace
 static inline const char *sp_trace_name(const struct sp_trace *trace, const struct sp_task *task)
 {
     return task->name ? trace->names.items[task->name - 1] : NULL;
+}
+
+/* The file and line that submitted the task, as "solver.c:120", or NULL. */
+static inline const char *sp_trace_source(const struct sp_trace *trace, const struct sp_task *task)
+{
+    return task->source ? trace->names.items[task->source - 1] : NULL;
 }
 
 /* The workers that an executed task held: its team, or its one worker. */

@@ -1,11 +1,14 @@
 #include "starpu/symbol.h"
 
+#include "base/demangle.h"
+
 #include <dlfcn.h>
 #include <errno.h>
 #include <fcntl.h>
 #include <link.h>
 #include <stdbool.h>
 #include <stdio.h>
+#include <stdlib.h>
 #include <string.h>
 #include <sys/mman.h>
 #include <sys/stat.h>
@@ -21,6 +24,13 @@ static bool holds(struct image image, size_t offset, size_t size)
     return offset <= image.size && size <= image.size - offset;
 }
 
+static void set_name(struct sp_symbol *symbol, const char *mangled)
+{
+    char *name = sp_demangle(mangled);
+    snprintf(symbol->name, sizeof symbol->name, "%s", name ? name : mangled);
+    free(name);
+}
+
 static void search_table(struct image image, const ElfW(Shdr) * table, const ElfW(Shdr) * strings,
                          uintptr_t address, struct sp_symbol *symbol)
 {
@@ -32,10 +42,9 @@ static void search_table(struct image image, const ElfW(Shdr) * table, const Elf
         if (entries[i].st_value != address || ELF64_ST_TYPE(entries[i].st_info) != STT_FUNC ||
             entries[i].st_name >= strings->sh_size)
             continue;
-        size_t left = strings->sh_size - entries[i].st_name;
-        snprintf(symbol->name, sizeof symbol->name, "%.*s",
-                 (int)(left < sizeof symbol->name ? left : sizeof symbol->name - 1),
-                 image.bytes + strings->sh_offset + entries[i].st_name);
+        const char *name = image.bytes + strings->sh_offset + entries[i].st_name;
+        if (memchr(name, '\0', strings->sh_size - entries[i].st_name))
+            set_name(symbol, name);
         return;
     }
 }
@@ -81,7 +90,7 @@ void sp_symbol_find(const void *function, struct sp_symbol *symbol)
     uintptr_t address = (uintptr_t)function - object->l_addr;
     snprintf(symbol->place, sizeof symbol->place, "%.100s+%#zx", basename(info.dli_fname), (size_t)address);
     if (info.dli_sname && info.dli_saddr == function)
-        snprintf(symbol->name, sizeof symbol->name, "%s", info.dli_sname);
+        set_name(symbol, info.dli_sname);
     else
         search_file(*object->l_name ? object->l_name : "/proc/self/exe", address, symbol);
     errno = saved_errno;

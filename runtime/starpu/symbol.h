@@ -3,7 +3,7 @@
 #define SP_STARPU_SYMBOL_H
 
 struct sp_symbol {
-    char name[512];  /* empty if its file was stripped */
+    char name[512];  /* as its source has it; empty if its file was stripped */
     char place[128]; /* "solver+0x1a40": the same in every run, and what addr2line takes */
 };
 

@@ -49,7 +49,14 @@
     ROW(NODE,        node,      TEXT, ANY,      sp_take_node) \
     ROW(DATUM,       datum,     TEXT, ANY,      sp_take_datum) \
     ROW(TRANSFER,    transfer,  NONE, ANY,      sp_take_transfer) \
-    ROW(USE,         use,       NONE, ANY,      sp_take_use)
+    ROW(USE,         use,       NONE, ANY,      sp_take_use) \
+    ROW(SYSTEM_ID,   system_id, NONE, ANY,      sp_take_system_id) \
+    ROW(SAMPLING,    sampling,  NONE, SAMPLES,  NULL)             /* these six stand in files of samples */ \
+    ROW(FUNCTION,    name,      TEXT, SAMPLES,  NULL)             /* its library, a slash, its name */ \
+    ROW(STACK,       stack,     NONE, SAMPLES,  NULL) \
+    ROW(SAMPLE,      sample,    NONE, SAMPLES,  NULL) \
+    ROW(BIRTH,       birth,     NONE, SAMPLES,  NULL) \
+    ROW(LOST,        lost,      NONE, SAMPLES,  NULL)
 // clang-format on
 
 enum sp_record_type {
@@ -132,6 +139,7 @@ struct sp_task_fields {
     int64_t name, team;      /* identifiers from 1; 0 for none */
     int64_t off_core;        /* nanoseconds of `duration`; 0 if none were measured */
     int64_t off_core_before; /* the same, between its worker's last task and its start */
+    int64_t source;          /* the name that is its submitting file and line; 0 for none */
 };
 
 struct sp_message_fields {
@@ -205,6 +213,26 @@ struct sp_record {
         struct {
             int64_t group, kind; /* of the latest task */
         } role;
+        struct {
+            int64_t thread, id; /* the system's number for a thread of the trace */
+        } system_id;
+        struct {
+            int64_t process, counters; /* a bit for each enum sp_counter that is sampled */
+        } sampling;
+        struct {
+            int64_t id, caller, function; /* identifiers from 1; 0 for no caller */
+        } stack;
+        struct {
+            int64_t instant, thread; /* by the system's number */
+            int64_t stack, source;   /* a stack and a name; 0 for none */
+            int64_t counter, weight; /* in nanoseconds or events */
+        } sample;
+        struct {
+            int64_t instant, thread, parent;
+        } birth;
+        struct {
+            int64_t of_time, of_counts;
+        } lost;
         struct {
             int64_t id, rank, number, limit; /* of a memory node; the text is its name */
         } node;
