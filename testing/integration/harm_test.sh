@@ -78,6 +78,7 @@ test_a_version_that_is_not_known_runs_unharmed_with_one_message() {
 
 test_exit_from_a_signal_handler() {
     local round
+    export OCL_ICD_VENDORS=$PWD/none # PoCL's destructors call free, and hang with or without starprof
     for ((round = 0; round < 6; round++)); do
         exits 3 timeout -s KILL 60 env STARPROF_MODE=trace starprof run -o profile -- hard_cases exit_in_handler
     done
