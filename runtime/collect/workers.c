@@ -108,6 +108,7 @@ void sp_workers_describe(struct sp_profile *profile, int rank)
         row->core = clock->core;
         row->package = clock->package;
         row->numa_node = clock->numa_node;
+        row->memory_node = clock->memory_node;
         describe_times(row, clock);
     }
 }

@@ -28,7 +28,7 @@ struct sp_worker_clock {
 
     _Atomic int64_t lent; /* asleep inside windows, while a parallel task had its core */
     char name[128], kind[32];
-    int core, package, numa_node;
+    int core, package, numa_node, memory_node;
 };
 
 /* By the workers' ids. They outlive StarPU, which may start again. */

@@ -13,7 +13,7 @@ if(STARPROF_PG)
   set(gprof_flag -pg)
 endif()
 
-file(GLOB sources CONFIGURE_DEPENDS *.c ../collect/*.c ../starpu/*.c ../starpu/calls/*.c)
+file(GLOB sources CONFIGURE_DEPENDS *.c ../collect/*.c ../starpu/*.c ../starpu/calls/*.c ../starpu/data/*.c)
 sp_library(starprof ALIAS starprof DESCRIPTION ${PROJECT_DESCRIPTION} EXPORTS starprof_* starpu_* fstarpu_* _starpu_* hwloc_topology_init
            REQUIRES starprof-starpu CFLAGS ${gprof_flag}
            LIBS ${gprof_flag} "-Wl,${keep},-L\${libdir},-lstarprof,${starpu}" SOURCES ${sources})

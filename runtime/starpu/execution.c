@@ -8,6 +8,7 @@
 #include "collect/regions.h"
 #include "collect/workers.h"
 #include "cores/meter.h"
+#include "starpu/data.h"
 #include "starpu/tasks.h"
 #include "starpu/topology.h"
 #include "starpu/trace.h"
@@ -37,7 +38,6 @@ struct sp_seat {
 
 static struct sp_seat *seats;
 static int seat_count;
-static bool has_buses;
 static _Atomic int64_t resumed_at;
 
 static void name_worker(struct sp_worker_clock *clock, int id)
@@ -73,7 +73,6 @@ int sp_execution_attach(void)
         sp_topology_place(&sp_worker_clocks[id], id);
     }
     seat_count = count;
-    has_buses = sp_real.memory_nodes_get_count() > 1;
     return 0;
 }
 
@@ -285,7 +284,7 @@ void sp_task_pinned(struct starpu_task *task)
     if (sp_recorder_is_on())
         sp_task_ready(task);
     /* Only a wait for data makes the instant matter. */
-    if (has_buses && !task->prologue_callback_pop_func)
+    if (sp_data_may_move() && !task->prologue_callback_pop_func)
         task->prologue_callback_pop_func = pinned_task_is_taken;
 }
 
@@ -367,7 +366,8 @@ static void begin_record(struct sp_seat *seat, const struct starpu_task *task, u
     if (seat->busy_since)
         fields->before = start - (seat->busy_since > fields->ready ? seat->busy_since : fields->ready);
     /* With one memory node nothing moves, and taking hold of the data is StarPU's own work. */
-    if (has_buses && seat->taken && !task->prologue_callback_pop_func && STARPU_TASK_GET_NBUFFERS(task))
+    if (sp_data_may_move() && seat->taken && !task->prologue_callback_pop_func &&
+        STARPU_TASK_GET_NBUFFERS(task))
         fields->fetch = start - seat->taken;
 }
 

@@ -6,7 +6,7 @@
 #include "session/reports.h"
 #include "session/session.h"
 #include "session/settings.h"
-#include "starpu/buses.h"
+#include "starpu/data.h"
 #include "starpu/fxt.h"
 #include "starpu/iterations.h"
 #include "starpu/policy.h"
@@ -70,7 +70,7 @@ static void stop_measuring(void)
     sp_session_runtime_ending();
     if (sp_starpu_is_measured())
         sp_workers_run(0);
-    sp_buses_stop();
+    sp_data_stop();
     sp_fxt_detach();
     sp_iterations_detach();
     sp_real.measured = false;
@@ -79,7 +79,7 @@ static void stop_measuring(void)
 
 static void report(void)
 {
-    sp_buses_detach();
+    sp_data_detach();
     sp_reports_runtime_ended();
 }
 
@@ -110,7 +110,7 @@ static void attach(void)
     sp_topology_read();
     probe_binding();
     sp_trace_attach();
-    sp_buses_attach();
+    sp_data_attach();
     executed_by_starpu = 0;
     started_before = sp_workers_started_tasks();
     if (sp_execution_attach())
@@ -259,7 +259,7 @@ void sp_runtime_describe(struct sp_profile *profile, int rank, bool forget)
 {
     if (!sp_real.found || !sp_real.fits)
         return;
-    sp_buses_describe(profile, rank, forget);
+    sp_data_describe(profile, rank, forget);
     struct sp_rank *row = sp_profile_rank(profile, rank);
     if (!row)
         return;
@@ -275,5 +275,5 @@ void sp_runtime_detach(void)
     sp_real.measured = false;
     sp_runtime_is_running = false;
     sp_fxt_detach();
-    sp_buses_detach();
+    sp_data_detach();
 }

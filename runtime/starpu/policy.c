@@ -1,5 +1,6 @@
 #include "starpu/policy.h"
 
+#include "starpu/data.h"
 #include "starpu/tasks.h"
 #include "starpu/trace.h"
 
@@ -57,8 +58,10 @@ static struct starpu_task *pop_task(unsigned context)
     const struct starpu_sched_policy *next = next_of(context);
     struct sp_seat *seat = sp_starpu_is_measured() ? sp_worker_looks() : NULL;
     struct starpu_task *task = next->pop_task ? next->pop_task(context) : NULL;
-    if (seat)
+    if (seat) {
         sp_worker_found(seat, task);
+        sp_data_poll(!task);
+    }
     return task;
 }
 
@@ -67,14 +70,18 @@ static void pre_exec_hook(struct starpu_task *task, unsigned context)
     const struct starpu_sched_policy *next = next_of(context);
     if (next->pre_exec_hook)
         next->pre_exec_hook(task, context);
-    if (sp_starpu_is_measured())
+    if (sp_starpu_is_measured()) {
+        sp_data_task_starts(task);
         sp_task_starts(task);
+    }
 }
 
 static void post_exec_hook(struct starpu_task *task, unsigned context)
 {
-    if (sp_starpu_is_measured())
+    if (sp_starpu_is_measured()) {
         sp_task_ends(task);
+        sp_data_poll(false);
+    }
     const struct starpu_sched_policy *next = next_of(context);
     if (next->post_exec_hook)
         next->post_exec_hook(task, context);

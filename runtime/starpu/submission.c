@@ -1,6 +1,7 @@
 /* What a task takes with it from the thread that submits it. */
 #include "collect/runtime.h"
 #include "cores/census.h"
+#include "starpu/data.h"
 #include "starpu/kernel_name.h"
 #include "starpu/tasks.h"
 #include "starpu/trace.h"
@@ -54,6 +55,7 @@ static void name(struct sp_thread *thread, struct sp_task_state *state, const st
 {
     state->kernel = sp_kernel_of(thread, task);
     state->name = sp_name_of(thread, task);
+    sp_data_task_submitted(task);
     state->bytes = size_of_buffers(task);
     state->is_internal = sp_task_is_internal(task);
     state->reduces = state->is_internal && task->name && reduces(task);

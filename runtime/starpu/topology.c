@@ -41,6 +41,7 @@ static int index_around(hwloc_topology_t topology, hwloc_const_cpuset_t set, hwl
 
 void sp_topology_place(struct sp_worker_clock *worker, int id)
 {
+    worker->memory_node = (int)sp_real.worker_get_memory_node((unsigned)id);
     worker->core = worker->package = worker->numa_node = -1;
     if (sp_starpu_number("STARPU_WORKERS_NOBIND", 0) > 0)
         return;

@@ -61,23 +61,6 @@ uint64_t sp_trace_access(starpu_data_handle_t handle, enum starpu_data_access_mo
     return key_of(handle, mode, ordered);
 }
 
-/* Too many buffers are for StarPU to refuse. */
-static unsigned buffer_count(const struct starpu_task *task)
-{
-    unsigned count = task->cl ? (unsigned)STARPU_TASK_GET_NBUFFERS(task) : 0;
-    return count <= (task->dyn_handles ? SP_RECORD_MAX_KEYS : STARPU_NMAXBUFS) ? count : 0;
-}
-
-static enum starpu_data_access_mode mode_of(const struct starpu_task *task, unsigned buffer)
-{
-    const struct starpu_codelet *codelet = task->cl;
-    bool on_task = codelet->nbuffers == STARPU_VARIABLE_NBUFFERS || task->dyn_modes;
-    const enum starpu_data_access_mode *many = on_task ? task->dyn_modes : codelet->dyn_modes;
-    if (many)
-        return many[buffer];
-    return buffer >= STARPU_NMAXBUFS ? STARPU_RW : on_task ? task->modes[buffer] : codelet->modes[buffer];
-}
-
 static bool orders(const struct starpu_task *task, unsigned buffer)
 {
     return task->sequential_consistency &&
@@ -90,7 +73,7 @@ void sp_trace_take_accesses(struct sp_task_state *state, const struct starpu_tas
         free(state->more_accesses);
     state->more_accesses = NULL;
     state->access_count = 0;
-    unsigned count = ordered ? buffer_count(task) : 0;
+    unsigned count = ordered ? sp_buffer_count(task) : 0;
     uint64_t *accesses = state->accesses;
     if (count > SP_INLINE_ACCESSES && !(accesses = state->more_accesses = malloc(count * sizeof *accesses))) {
         sp_recorder_add_gap(SP_GAP_MEMORY);
@@ -101,7 +84,7 @@ void sp_trace_take_accesses(struct sp_task_state *state, const struct starpu_tas
         /* StarPU submits a reduction late, also after the program has let go of the handle. */
         if (!state->reduces)
             renew_if_ended(handle);
-        uint64_t access = key_of(handle, mode_of(task, i), orders(task, i));
+        uint64_t access = key_of(handle, sp_buffer_mode(task, i), orders(task, i));
         accesses[state->access_count] = access;
         state->access_count += (access & SP_ACCESS_MASK) != SP_ACCESS_UNORDERED;
     }
@@ -201,14 +184,15 @@ void sp_trace_depend(enum sp_record_type type, uint64_t subject, const uint64_t 
 static bool follows_by_data(const struct sp_task_state *state, const struct starpu_task *successor)
 {
     const uint64_t *accesses = sp_task_accesses(state);
-    unsigned count = buffer_count(successor);
+    unsigned count = sp_buffer_count(successor);
     if ((uint64_t)count * state->access_count > 4096)
         return false;
     for (unsigned i = 0; i < count; i++)
         for (uint32_t j = 0; j < state->access_count; j++) {
             enum sp_access theirs = accesses[j] & SP_ACCESS_MASK, ours;
             if (accesses[j] - theirs == (uintptr_t)STARPU_TASK_GET_HANDLE(successor, i) &&
-                orders(successor, i) && (ours = class_of(mode_of(successor, i))) != SP_ACCESS_UNORDERED &&
+                orders(successor, i) &&
+                (ours = class_of(sp_buffer_mode(successor, i))) != SP_ACCESS_UNORDERED &&
                 (ours != theirs || ours == SP_ACCESS_EXCLUSIVE))
                 return true;
         }

@@ -11,6 +11,23 @@ static inline bool sp_starpu_is_traced(void)
     return sp_recorder_is_on() && sp_starpu_is_measured();
 }
 
+/* Too many buffers are for StarPU to refuse. */
+static inline unsigned sp_buffer_count(const struct starpu_task *task)
+{
+    unsigned count = task->cl ? (unsigned)STARPU_TASK_GET_NBUFFERS(task) : 0;
+    return count <= (task->dyn_handles ? SP_RECORD_MAX_KEYS : STARPU_NMAXBUFS) ? count : 0;
+}
+
+static inline enum starpu_data_access_mode sp_buffer_mode(const struct starpu_task *task, unsigned buffer)
+{
+    const struct starpu_codelet *codelet = task->cl;
+    bool on_task = codelet->nbuffers == STARPU_VARIABLE_NBUFFERS || task->dyn_modes;
+    const enum starpu_data_access_mode *many = on_task ? task->dyn_modes : codelet->dyn_modes;
+    if (many)
+        return many[buffer];
+    return buffer >= STARPU_NMAXBUFS ? STARPU_RW : on_task ? task->modes[buffer] : codelet->modes[buffer];
+}
+
 /* Under the session's lock, once StarPU has started. */
 void sp_trace_attach(void);
 

@@ -1,5 +1,6 @@
 #include "starpu/calls/acquisitions.h"
 
+#include "starpu/data.h"
 #include "starpu/tasks.h"
 
 typedef enum starpu_data_access_mode access_mode;
@@ -61,6 +62,8 @@ static void record_release(starpu_data_handle_t handle)
 static struct sp_data_call begin_acquiring(starpu_data_handle_t handle, access_mode mode, bool blocks)
 {
     struct sp_data_call call = sp_data_call_begin(handle);
+    call.wanted = sp_data_may_move() && sp_starpu_is_measured() ? handle : NULL;
+    call.mode = mode;
     if (call.is_recorded) {
         call.wait_begin = blocks ? sp_trace_wait_begin() : 0;
         call.acquisition = ask(handle, mode, true);
@@ -71,6 +74,8 @@ static struct sp_data_call begin_acquiring(starpu_data_handle_t handle, access_m
 static int end_acquiring(const struct sp_data_call *call, int status)
 {
     bool blocking = sp_trace_wait_leave(call->wait_begin);
+    if (call->wanted && !status)
+        sp_data_acquired(call->wanted, call->mode);
     if (call->is_recorded && !status)
         grant(&call->acquisition, blocking);
     sp_data_call_end(call);
@@ -116,6 +121,8 @@ SP_STAND_IN(int, starpu_data_acquire_on_node_try, starpu_data_handle_t handle, i
 /* An acquisition with a callback. StarPU passes one argument to all of its functions. */
 struct pending_acquisition {
     struct sp_acquisition acquisition;
+    starpu_data_handle_t handle;
+    access_mode mode;
     sp_callback *callback;
     void (*placement)(void *, int *, access_mode);
     void (*soon)(void *, double);
@@ -127,8 +134,10 @@ static void acquired(void *argument)
     struct pending_acquisition pending = *(struct pending_acquisition *)argument;
     free(argument);
     grant(&pending.acquisition, false);
-    if (sp_starpu_is_measured())
+    if (sp_starpu_is_measured()) {
+        sp_data_acquired(pending.handle, pending.mode);
         sp_worker_calls_back();
+    }
     uint64_t outer = sp_trace_acquisition;
     bool was_inside = inside_call;
     sp_trace_acquisition = pending.acquisition.identity;
@@ -143,7 +152,9 @@ static void acquired(void *argument)
 static struct pending_acquisition *wrap(starpu_data_handle_t handle, access_mode mode, bool ordered,
                                         sp_callback **callback, void **argument)
 {
-    if (!sp_starpu_is_traced() || !handle || !*callback || *callback == acquired)
+    bool traced = sp_starpu_is_traced(),
+         changes_copies = mode & STARPU_W && sp_data_may_move() && sp_starpu_is_measured();
+    if (!(traced || changes_copies) || !handle || !*callback || *callback == acquired)
         return NULL;
     struct pending_acquisition *pending = malloc(sizeof *pending);
     if (!pending) {
@@ -151,8 +162,11 @@ static struct pending_acquisition *wrap(starpu_data_handle_t handle, access_mode
         return NULL;
     }
     *pending = (struct pending_acquisition){
-        .acquisition = ask(handle, mode, ordered), .callback = *callback, .argument = *argument};
-    pending->acquisition.identity = sp_recorder_new_identity();
+        .handle = handle, .mode = mode, .callback = *callback, .argument = *argument};
+    if (traced) {
+        pending->acquisition = ask(handle, mode, ordered);
+        pending->acquisition.identity = sp_recorder_new_identity();
+    }
     *callback = acquired;
     return *argument = pending;
 }

@@ -8,6 +8,8 @@
 struct sp_data_call {
     bool is_recorded, was_inside;
     int64_t wait_begin;
+    starpu_data_handle_t wanted; /* or NULL; also without a trace */
+    enum starpu_data_access_mode mode;
     struct sp_acquisition {
         uint64_t access, identity, submitter;
         int64_t submit;

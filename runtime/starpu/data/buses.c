@@ -1,7 +1,6 @@
-#include "starpu/buses.h"
+#include "starpu/data/buses.h"
 
 #include "base/clock.h"
-#include "collect/runtime.h"
 #include "session/settings.h"
 #include "starpu/real.h"
 
@@ -87,7 +86,7 @@ static void forget_figures(void)
         bus->transfers = bus->bytes = 0;
 }
 
-void sp_runtime_count(bool now_in_window)
+void sp_buses_count(bool now_in_window)
 {
     pthread_mutex_lock(&lock);
     read_all();
@@ -95,7 +94,7 @@ void sp_runtime_count(bool now_in_window)
     pthread_mutex_unlock(&lock);
 }
 
-void sp_runtime_forget(void)
+void sp_buses_forget(void)
 {
     pthread_mutex_lock(&lock);
     read_all();

@@ -5,16 +5,17 @@
  * program's, is added to two ledgers: the windows', and one that shows the program what it would have read
  * without us.
  */
-#ifndef SP_STARPU_BUSES_H
-#define SP_STARPU_BUSES_H
+#ifndef SP_STARPU_DATA_BUSES_H
+#define SP_STARPU_DATA_BUSES_H
 
 #include "model/profile.h"
 
-/* Once StarPU has started, before it shuts down, and after: in between it may print its own statistics. */
+/* Each is the part of its namesake in starpu/data.h or collect/runtime.h that concerns the buses. */
 void sp_buses_attach(void);
 void sp_buses_stop(void);
 void sp_buses_detach(void);
-
+void sp_buses_count(bool in_window);
+void sp_buses_forget(void);
 void sp_buses_describe(struct sp_profile *profile, int rank, bool forget);
 
 #endif
