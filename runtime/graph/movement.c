@@ -126,7 +126,7 @@ void sp_put_movement(struct sp_sink *sink, const struct sp_movement *movement,
                          (struct sp_record){.type = SP_RECORD_DATUM, .datum = {datum - movement->data.items}},
                          datum->label ? datum->label : "");
     SP_EACH (transfer, movement->transfers) {
-        const struct sp_link *link = &movement->links.items[transfer->link];
+        const struct sp_memory_link *link = &movement->links.items[transfer->link];
         sp_sink_put(sink,
                     &(struct sp_record){.type = SP_RECORD_TRANSFER,
                                         .transfer = {transfer->end, transfer->end - transfer->start,

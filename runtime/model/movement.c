@@ -13,7 +13,7 @@ int sp_movement_add(struct sp_movement *movement, uint32_t source, uint32_t dest
         if (link == SP_MAX_LINKS || sp_array_extend(&movement->links, (size_t)link + 1) ||
             sp_map_put(&movement->link_index, key, link))
             return -ENOMEM;
-        movement->links.items[link] = (struct sp_link){.source = source, .destination = destination};
+        movement->links.items[link] = (struct sp_memory_link){.source = source, .destination = destination};
     }
     if (sp_array_reserve(&movement->transfers, movement->transfers.count + 1))
         return -ENOMEM;
@@ -24,7 +24,7 @@ int sp_movement_add(struct sp_movement *movement, uint32_t source, uint32_t dest
 
 static int compare_links(const void *left, const void *right)
 {
-    const struct sp_link *a = left, *b = right;
+    const struct sp_memory_link *a = left, *b = right;
     return SP_COMPARE(sp_map_pair(a->source, a->destination), sp_map_pair(b->source, b->destination));
 }
 
@@ -49,9 +49,9 @@ int sp_movement_settle(struct sp_movement *movement)
     uint32_t *places = calloc(movement->links.count + 1, sizeof *places); /* by a link's former place */
     if (!places)
         return -ENOMEM;
-    struct sp_link *links = movement->links.items;
+    struct sp_memory_link *links = movement->links.items;
     for (size_t i = 0; i < movement->links.count; i++)
-        links[i] = (struct sp_link){links[i].source, links[i].destination, .first_transfer = i};
+        links[i] = (struct sp_memory_link){links[i].source, links[i].destination, .first_transfer = i};
     SP_EACH (transfer, movement->transfers)
         links[transfer->link].transfer_count++;
     sp_array_sort(&movement->links, compare_links);
@@ -98,7 +98,7 @@ int sp_movement_narrow(struct sp_movement *part, const struct sp_movement *whole
     SP_EACH (transfer, whole->transfers) {
         if (transfer->start < from || transfer->start > to)
             continue;
-        const struct sp_link *link = &whole->links.items[transfer->link];
+        const struct sp_memory_link *link = &whole->links.items[transfer->link];
         if (sp_movement_add(part, link->source, link->destination, *transfer))
             return -ENOMEM;
     }

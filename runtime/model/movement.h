@@ -26,7 +26,7 @@ struct sp_transfer {
 };
 
 /* One direction between two nodes of a rank. Its transfers stand together. */
-struct sp_link {
+struct sp_memory_link {
     uint32_t source, destination;
     size_t first_transfer, transfer_count;
 };
@@ -44,7 +44,7 @@ struct sp_memory_use {
 };
 
 struct sp_movement {
-    SP_ARRAY(struct sp_link) links;         /* by source, then destination */
+    SP_ARRAY(struct sp_memory_link) links;  /* by source, then destination */
     SP_ARRAY(struct sp_transfer) transfers; /* by link, then start. Those that began inside a window. */
     SP_ARRAY(struct sp_datum) data;         /* only those that moved */
     SP_ARRAY(struct sp_memory_use) uses;    /* by node, then time */
