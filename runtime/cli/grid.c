@@ -113,6 +113,9 @@ static int read_setting(struct sp_sweep *sweep, char *text, const char *given, s
     for (char *value; (value = sp_list_next(&list));) {
         for (char *comma = value; (comma = strchr(comma, KEPT_COMMA));)
             *comma = ',';
+        if (strcmp(name, "STARPROF_MODE") == 0 && strcasecmp(value, "off") == 0)
+            return sp_fail(error, -EINVAL,
+                           "a sweep measures every run, so STARPROF_MODE takes only stats and trace");
         int status = sp_sweep_add_value(sweep, name, value);
         if (status == -E2BIG)
             return sp_fail(

@@ -58,6 +58,11 @@ int sp_measure_repetition(struct sp_measured *outcome, char **member, const stru
     int after = newest_number(measuring->directory);
     if (!outcome->folders.count && after <= before)
         return 0;
+    if (outcome->folders.count > 1)
+        sp_warn_once(
+            "the command stored %zu runs, and only its last one counts in each repetition; to measure "
+            "another, repeat that program alone",
+            outcome->folders.count);
     outcome->without_starpu = false;
     *member = outcome->folders.count ? strdup(outcome->folders.items[outcome->folders.count - 1])
                                      : sp_folder_of_run(measuring->directory, after);

@@ -100,6 +100,14 @@ END
     has err 'no --set names \{C\}'
 }
 
+test_a_row_is_what_really_ran() {
+    run starprof sweep -o s --repeat 1 --set STARPU_SCHED=eager,eagre --format json -- fault healthy 2
+    holds '[.configurations[] | .settings.STARPU_SCHED, .failure] == ["eager", null, "eagre", "StarPU ran another scheduler"]' out
+    run starprof sweep -o s --repeat 1 --set N=1,2 -- sh -c 'fault healthy 1; fault healthy 2'
+    has_times 1 err 'stored 2 runs, and only its last one counts'
+    refused 'only stats and trace' sweep --set STARPROF_MODE=stats,off -- true
+}
+
 test_stats_mode_ranks_by_wall_time() {
     STARPROF_MODE=stats run starprof sweep -o s --repeat 1 --set N=2 --format json -- fault healthy '{N}'
     holds '.measure == "wall" and (.configurations[0] | .time_s == .wall_s and .time_s > 0.01)' out

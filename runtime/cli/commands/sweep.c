@@ -1,6 +1,6 @@
 #include "cli/commands/sweep.h"
 
-#include "analysis/diagnosis/analysis.h"
+#include "analysis/diagnosis/faults.h"
 #include "base/clock.h"
 #include "cli/answer.h"
 #include "cli/grid.h"
@@ -67,8 +67,18 @@ int sp_cli_report_sweep(const char *path, enum sp_sweep_format format, const cha
     return status;
 }
 
+/* StarPU falls back to its default for a name that it does not know, and a program may bring its own policy.
+ */
+static bool ignores_scheduler(const struct sp_profile *profile)
+{
+    const char *asked = sp_run_setting(profile, "STARPU_SCHED"), *used = sp_run_scheduler(profile);
+    if (!asked || !*used || sp_run_setting(profile, "STARPU_SCHED_LIB"))
+        return false;
+    return strcmp(used, strncmp(asked, "heft", strlen("heft")) == 0 ? "dmda" : asked) != 0;
+}
+
 /* Fills in the trial's figures, and gives why there are none, or NULL. */
-static const char *read_figures(struct sp_trial *trial, const char *folder)
+static const char *read_figures(struct sp_trial *trial, const struct sp_sweep *sweep, const char *folder)
 {
     struct sp_run run;
     struct sp_totals totals = {0};
@@ -82,6 +92,8 @@ static const char *read_figures(struct sp_trial *trial, const char *folder)
         failure = "too large to analyse";
     else if (!totals.tasks.time.count)
         failure = "no task ran";
+    else if (sp_names_find(&sweep->settings, "STARPU_SCHED") != SP_NONE && ignores_scheduler(&run.profile))
+        failure = "StarPU ran another scheduler";
     if (!failure) {
         trial->wall = totals.wall;
         trial->makespan = analysis.task_count ? analysis.makespan : NAN;
@@ -123,7 +135,7 @@ static int record(struct sweeping *sweeping, size_t configuration, const struct 
                     : outcome->wait_status    ? ending.text
                     : outcome->without_starpu ? "no StarPU ran"
                     : !member                 ? "no run was stored"
-                                              : read_figures(&trial, member);
+                                              : read_figures(&trial, &sweeping->sweep, member);
     if (sp_sweep_add_trial(&sweeping->sweep, &trial))
         return sp_fail(error, -ENOMEM, "there is not enough memory");
     show_progress(sweeping, &trial);
