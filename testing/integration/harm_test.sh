@@ -148,6 +148,7 @@ hang() {
     holds '.running[0] as $task | .workers[] | select(.id == $task.worker).exec_s >= $task.time_s * 0.99'
     head -n 12 alive >first_lines
     has first_lines never_ends
+    lacks alive 'of wall'
 }
 
 test_a_hung_run_says_what_it_is_doing() {

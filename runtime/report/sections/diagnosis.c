@@ -29,6 +29,16 @@ static void add_findings(struct sp_tables *tables, const struct sp_report *repor
         sp_tables_remark(tables, "Note: %s", *caveat);
 }
 
+/* A trace that was cut short does not know where its window ends. */
+static double share_of_wall(const struct sp_report *report, double time)
+{
+    const struct sp_analysis *analysis = report->analysis;
+    SP_EACH (rank, report->profile->ranks)
+        if (!rank->complete)
+            return NAN;
+    return sp_ratio(time, sp_seconds(analysis->schedule.axis.windows));
+}
+
 /* A row for time in which no task was in flight. */
 static void add_pause(struct sp_tables *tables, const struct sp_report *report, const char *label,
                       double start, double end, double time)
@@ -40,7 +50,7 @@ static void add_pause(struct sp_tables *tables, const struct sp_report *report, 
     sp_cell_number(tables, start);
     sp_cell_number(tables, end);
     sp_cell_number(tables, time);
-    sp_cell_number(tables, sp_ratio(time, measured));
+    sp_cell_number(tables, share_of_wall(report, time));
     sp_cell_count(tables, 0);
     sp_row_end(tables);
 }
@@ -53,7 +63,7 @@ static void add_stage(struct sp_tables *tables, const struct sp_report *report, 
     sp_cell_number(tables, sp_seconds(stage->start));
     sp_cell_number(tables, sp_seconds(stage->end));
     sp_cell_number(tables, part->makespan);
-    sp_cell_number(tables, sp_ratio(part->makespan, sp_seconds(report->analysis->schedule.axis.windows)));
+    sp_cell_number(tables, share_of_wall(report, part->makespan));
     sp_cell_count(tables, stage->tasks);
     sp_cell_number(tables, part->critical_path);
     sp_cell_number(tables, part->area_bound);
