@@ -5,7 +5,7 @@
 #include "base/text.h"
 #include "run/load.h"
 
-/* In memory a trace is up to 15 times as large, and the rings and the report need their share of 64 MiB. */
+/* In memory a trace is about 20 times as large, and the rings and the report need their share of 64 MiB. */
 #define MOST_TRACE_BYTES (3U << 20)
 
 bool sp_traces_are_short(const char *folder)

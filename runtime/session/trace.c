@@ -9,6 +9,10 @@
 #include <string.h>
 #include <unistd.h>
 
+/* Like tasks take under 10 bytes each in the file, and their diagnosis must fit in the program's 64 MiB too.
+ */
+#define MOST_TASKS 150000
+
 void sp_trace_session_open(void)
 {
     char *path = sp_output_folder() ? sp_folder_file(sp_output_folder(), sp_output_rank(), "trace") : NULL;
@@ -63,9 +67,19 @@ static bool load_ranks(struct sp_trace *trace, struct sp_profile *profile)
     return loaded;
 }
 
+static bool has_few_tasks(const struct sp_profile *profile)
+{
+    uint64_t tasks = 0;
+    SP_EACH (kernel, profile->kernels)
+        SP_EACH (part, kernel->parts)
+            tasks += part->figures.time.count;
+    return tasks <= MOST_TASKS;
+}
+
 bool sp_trace_session_load(struct sp_trace *trace, struct sp_profile *profile)
 {
-    if (!sp_recorder_is_on() || profile->failed || !has_all_ranks_here(profile) || !sp_recorder_lock())
+    if (!sp_recorder_is_on() || profile->failed || !has_few_tasks(profile) || !has_all_ranks_here(profile) ||
+        !sp_recorder_lock())
         return false;
     bool loaded = !sp_recorder_flush_locked() && sp_traces_are_short(sp_output_folder()) &&
                   (profile->ranks.count > 1 ? load_ranks(trace, profile) : load_files(trace, profile));

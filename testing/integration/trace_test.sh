@@ -97,10 +97,12 @@ test_a_small_run_prints_its_diagnosis_as_the_command_does() {
 }
 
 test_a_long_run_is_whole_and_names_the_command() {
+    run trace_cases many 150001 # too many to diagnose, however short their file
+    lacks err '^Diagnosis'
     traced many 500000
     has_times 500000 facts '^task Task'
     lacks err '^Diagnosis'
-    has err "starprof report $PWD/profile/run-1\$"
+    has err "starprof report $PWD/profile/run-2\$"
 }
 
 test_a_trace_of_another_run_is_told() {

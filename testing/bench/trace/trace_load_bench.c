@@ -43,7 +43,7 @@ static void measure_memory(void)
     shell(TRACED "STARPROF_OUTPUT=long trace_workload independent 10000000 0");
     bench_figure("memory of recording ten million tasks", (peak_of_workload() - plain) / MIB, "MiB",
                  BENCH_AT_MOST, 64);
-    shell(TRACED "STARPROF_REPORT=default STARPROF_OUTPUT=short trace_workload independent 195000 0");
+    shell(TRACED "STARPROF_REPORT=default STARPROF_OUTPUT=short trace_workload independent 150000 0");
     bench_figure("memory of a run that diagnoses itself", (peak_of_workload() - plain) / MIB, "MiB",
                  BENCH_AT_MOST, 64);
 }
