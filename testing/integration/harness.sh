@@ -122,7 +122,7 @@ mkdir -p "$STARPU_HOME" "$STARPU_FXT_PREFIX"
 # half-written files, and abort.
 if [[ ! -e $STARPU_HOME/calibrated-$HOSTNAME ]] && command -v example_solver >/dev/null; then
     flock "$STARPU_HOME" env -i PATH="$PATH" STARPU_HOME="$STARPU_HOME" STARPU_NCPU=1 STARPU_NOPENCL=0 \
-        STARPU_FXT_TRACE=0 example_solver >/dev/null 2>&1
+        STARPU_FXT_TRACE=0 ASAN_OPTIONS=detect_leaks=0 TSAN_OPTIONS=exitcode=0 example_solver >/dev/null 2>&1
     touch "$STARPU_HOME/calibrated-$HOSTNAME"
 fi
 # hwloc's plug-ins leak, and are unloaded before the leak checker could tell whose leak it is.
