@@ -11,6 +11,7 @@ usage: ./build.sh [OPTION...] COMMAND
   bench [NAME...] run the benchmarks, or those named
   install PREFIX  install starprof, with the StarPU that this script builds
 
+  --cuda                 with CUDA: for StarPU, the kernels and `starprof run --cuda-times`
   --system-starpu        use the packaged StarPU, which has no FxT
   --starpu-tarball FILE  build StarPU from this source tarball instead of downloading it
 END
@@ -35,11 +36,13 @@ use_tarball() {
 root=$(cd "$(dirname "${BASH_SOURCE[0]}")" && pwd)
 cache=${XDG_CACHE_HOME:-$HOME/.cache}/starprof
 system_starpu=
+cuda=
 tarball=
 prefix=
 words=()
 while (($#)); do
     case $1 in
+    --cuda) cuda=1 ;;
     --system-starpu) system_starpu=1 ;;
     --starpu-tarball=*) use_tarball "${1#*=}" ;;
     --starpu-tarball)
@@ -58,6 +61,7 @@ done
 command=${words[0]:-}
 arguments=("${words[@]:1}")
 [[ -z $system_starpu || -z $tarball ]] || fail "--system-starpu and --starpu-tarball exclude each other"
+[[ -z $system_starpu || -z $cuda ]] || fail "--system-starpu and --cuda exclude each other"
 case $command in
 test | bench) ;;
 demo) ((${#arguments[@]} == 0)) || fail "demo takes no argument, but got '${arguments[0]}'" ;;
@@ -75,13 +79,25 @@ install)
 *) fail "'$command' is no command; see ./build.sh --help" ;;
 esac
 
-# Prints the pkg-config module of a StarPU with FxT, if there is one.
-find_starpu_with_fxt() {
-    local module folder
+if [[ -n $cuda ]] && ! "$root/cmake/find-cuda.sh" >/dev/null; then
+    fail "--cuda needs the CUDA toolkit, with nvcc, cuBLAS and cuSOLVER, and finds none${CUDA_HOME:+ in $CUDA_HOME}:" \
+        "install it or load its module, or name its folder in CUDA_HOME"
+fi
+
+# starpu_has FEATURE MODULE
+starpu_has() {
+    local folder
+    for folder in $(pkg-config --cflags-only-I "$2" 2>/dev/null); do
+        grep -qs "^#define STARPU_USE_$1 " "${folder#-I}/starpu_config.h" && return
+    done
+    return 1
+}
+
+# Prints the pkg-config module of a StarPU with FxT, and with CUDA if that is asked for, if there is one.
+find_starpu() {
+    local module
     for module in starpu-1.4 starpu-1.3; do
-        for folder in $(pkg-config --cflags-only-I "$module" 2>/dev/null); do
-            grep -qs '^#define STARPU_USE_FXT ' "${folder#-I}/starpu_config.h" && echo "$module" && return
-        done
+        starpu_has FXT $module && { [[ -z $cuda ]] || starpu_has CUDA $module; } && echo $module && return
     done
     return 1
 }
@@ -98,19 +114,30 @@ for tool in cmake pkg-config; do
     command -v $tool >/dev/null || fail "$tool is not installed: install it, and run this again"
 done
 
-build=$root/build
+build=$root/build${cuda:+-cuda}
 if [[ -n $system_starpu ]]; then
     build=$root/build-system
     unset PKG_CONFIG_PATH
     module=starpu-1.4
     pkg-config --exists $module || module=starpu-1.3
     pkg-config --exists $module || fail "no StarPU is installed: install its package, or leave out --system-starpu"
-elif [[ -n $tarball ]] || ! module=$(find_starpu_with_fxt) || is_ours "$module"; then
-    starpu_prefix=${prefix:-$cache/starpu}
-    "$root/cmake/build-starpu.sh" "$starpu_prefix" "$cache" "$tarball"
+elif [[ -n $tarball ]] || ! module=$(find_starpu) || is_ours "$module"; then
+    starpu_prefix=${prefix:-$cache/starpu${cuda:+-cuda}}
+    "$root/cmake/build-starpu.sh" ${cuda:+--cuda} "$starpu_prefix" "$cache" "$tarball"
     export PKG_CONFIG_PATH=$starpu_prefix/lib/pkgconfig${PKG_CONFIG_PATH:+:$PKG_CONFIG_PATH}
-    module=$(find_starpu_with_fxt) || fail "the StarPU in $starpu_prefix has no FxT: install FxT, and remove that folder"
+    module=$(find_starpu) || fail "the StarPU in $starpu_prefix has no FxT: install FxT, and remove that folder"
 fi
+
+has_gpu() {
+    [[ $(nvidia-smi -L 2>/dev/null) == GPU* ]]
+}
+
+# Said last, so that the build's output does not bury it.
+hint_at_gpu() {
+    echo "build.sh: this machine has an NVIDIA GPU, which this StarPU cannot use. To use it: ./build.sh --cuda $command" \
+        "${arguments[@]}" >&2
+}
+starpu_has CUDA "$module" || ! has_gpu || trap hint_at_gpu EXIT
 
 options=("-DSTARPROF_STARPU_MODULE=$module")
 if [[ $command == install ]]; then

@@ -22,7 +22,7 @@ if(NOT line)
   message(FATAL_ERROR "The StarPU in ${STARPU_PREFIX} was built without hwloc, as builds for SimGrid are, and starprof "
                       "needs it. Put a StarPU with hwloc on PKG_CONFIG_PATH, or let ./build.sh build one.")
 endif()
-foreach(feature FXT OPENCL)
+foreach(feature FXT OPENCL CUDA)
   file(STRINGS ${STARPU_CONFIG_HEADER} line REGEX "^#define STARPU_USE_${feature} ")
   string(COMPARE NOTEQUAL "${line}" "" STARPROF_HAVE_${feature})
 endforeach()
@@ -32,6 +32,8 @@ if(STARPROF_HAVE_FXT)
 else()
   sp_summary(StarPU "${STARPU_VERSION} in ${STARPU_PREFIX}, without FxT (./build.sh builds one with it)")
 endif()
+
+include(Cuda)
 
 # StarPU's folder, unless the loader knows it anyway.
 set(SP_STARPU_RPATH "")
@@ -54,6 +56,10 @@ function(sp_record name)
   install(FILES ${targets} DESTINATION ${SP_PACKAGE_DIR})
 
   list(TRANSFORM SP_INCLUDES PREPEND -I)
+  if(SP_CUDA_INCLUDE_DIR AND NOT SP_CUDA_INCLUDE_DIR IN_LIST CMAKE_C_IMPLICIT_INCLUDE_DIRECTORIES)
+    # starpu.h includes cusparse.h, which warns of its own deprecated types unless it is a system header.
+    list(APPEND SP_INCLUDES -isystem${SP_CUDA_INCLUDE_DIR})
+  endif()
   if(SP_STARPU_RPATH)
     list(APPEND SP_LDFLAGS -Wl,-rpath,${SP_STARPU_RPATH})
   endif()

@@ -1,17 +1,36 @@
 #!/usr/bin/env bash
 # Builds StarPU 1.4.7 with FxT and installs it in PREFIX. Does nothing if that is done already.
 #
-#   build-starpu.sh PREFIX CACHE [TARBALL [CONFIGURE_ARGUMENT...]]
+#   build-starpu.sh [--cuda] PREFIX CACHE [TARBALL [CONFIGURE_ARGUMENT...]]
 #
 # Without TARBALL, or with an empty one, Debian's source package is downloaded into CACHE and its checksum verified.
 set -euo pipefail
+
+fail() {
+    echo "build.sh: $*" >&2
+    exit 2
+}
+
+features=FxT
+cuda_flags=(--disable-cuda)
+if [[ $1 == --cuda ]]; then
+    shift
+    { read -r toolkit && read -r libraries; } < <("$(dirname "${BASH_SOURCE[0]}")/find-cuda.sh") ||
+        fail "there is no CUDA toolkit"
+    features="CUDA and FxT"
+    # StarPU's own library holds no device code, so it serves every GPU. The stubs stand for a missing driver.
+    cuda_flags=(--enable-cuda "--with-cuda-dir=$toolkit" "--with-cuda-lib-dir=$libraries" --enable-maxcudadev=8
+        "LDFLAGS=${LDFLAGS:+$LDFLAGS }-L$libraries/stubs -Wl,-rpath,$libraries")
+    # Unless it is a system header, cusparse.h gives hundreds of warnings in each of StarPU's files.
+    [[ $toolkit == /usr ]] || export C_INCLUDE_PATH=$toolkit/include${C_INCLUDE_PATH:+:$C_INCLUDE_PATH}
+fi
 
 readonly debian_suite=trixie
 readonly debian_tarball=starpu_1.4.7+dfsg.orig.tar.gz
 readonly debian_sha256=3e310ee8742307fec981ca0d83f14a974507f47f5ba589041c9aaf6d0b93b250
 readonly configure_flags=(
     --enable-fxt --with-fxt --enable-maxcpus=256
-    --disable-cuda --disable-hip --disable-opencl --disable-build-doc --disable-build-examples
+    "${cuda_flags[@]}" --disable-hip --disable-opencl --disable-build-doc --disable-build-examples
     --disable-build-tests --disable-fortran --disable-starpupy --disable-starpufft --disable-socl
     --disable-static --disable-mlr --disable-hdf5 "${@:4}"
 )
@@ -19,11 +38,6 @@ readonly configure_flags=(
 prefix=$1
 cache=$2
 tarball=${3:-}
-
-fail() {
-    echo "build.sh: $*" >&2
-    exit 2
-}
 
 is_verified() {
     [[ -f $1 ]] && echo "$debian_sha256  $1" | sha256sum --check --status
@@ -86,13 +100,16 @@ if [[ -z $tarball ]]; then
     is_verified "$tarball" || download
 fi
 
-echo "==> Building StarPU with FxT into $prefix (about two minutes, once)"
+echo "==> Building StarPU with $features into $prefix (about two minutes, once)"
 : >"$log"
 mkdir "$work/source"
 tar -xf "$tarball" -C "$work/source" --strip-components=1 2>>"$log" ||
     fail "$tarball does not unpack: name a StarPU source tarball"
 cd "$work/source"
 [[ -x configure ]] || fail "$tarball has no configure script: name a release tarball of StarPU"
+# CUDA 13 has dropped this field, and CUDA 8 the mode that StarPU refuses with it.
+[[ $features != CUDA* ]] ||
+    sed -i 's/props\[devid\]\.computeMode == cudaComputeModeExclusive/0/' src/drivers/cuda/driver_cuda.c
 step configure ./configure --prefix="$prefix" "${configure_flags[@]}"
 step compile make -j "$(nproc)"
 # Two StarPUs in one prefix would mix their headers. Only our own cache is ours to empty.

@@ -13,6 +13,8 @@
  *           is none of the others. A scalar for real matrices has no imaginary part.
  * BLAS      OpenBLAS has one thread count for the whole process. It is 1 from a submission until
  *           starprof_grid_wait, which puts the program's own count back.
+ * GPUs      If StarPU has CUDA workers, gemm, syrk, herk, trsm and potrf tasks may run on them. Matrices are
+ *           then pinned, and starprof_grid_wait returns once the results are in the host's memory.
  */
 #ifndef STARPROF_KERNELS_H
 #define STARPROF_KERNELS_H
@@ -23,9 +25,10 @@ extern "C" {
 
 enum starprof_kernels_error {
     STARPROF_KERNELS_NO_MEMORY = -1001,
-    STARPROF_KERNELS_NO_WORKER = -1002,    /* StarPU is not started, or has no CPU worker */
-    STARPROF_KERNELS_NO_MPI = -1003,       /* several ranks, but MPI is not started or not built in */
-    STARPROF_KERNELS_ONE_RANK_ONLY = -1004 /* pivoted LU on several ranks */
+    STARPROF_KERNELS_NO_WORKER = -1002,     /* StarPU is not started, or has no CPU worker */
+    STARPROF_KERNELS_NO_MPI = -1003,        /* several ranks, but MPI is not started or not built in */
+    STARPROF_KERNELS_ONE_RANK_ONLY = -1004, /* pivoted LU on several ranks */
+    STARPROF_KERNELS_GPU_FAILED = -1005     /* CUDA, cuBLAS or cuSOLVER refused a call */
 };
 
 /* A sentence for any result of the functions below. */

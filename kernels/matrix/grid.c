@@ -1,4 +1,6 @@
 #include "matrix/grid.h"
+#include "cuda/workers.h"
+#include "matrix/matrix.h"
 #include "matrix/ranks.h"
 
 #include <cblas.h>
@@ -64,6 +66,22 @@ int sp_grid_agree(const struct starprof_grid *grid, int result)
     return result_of_key(sp_ranks_minimum(failure_key(0, true, result)));
 }
 
+static int start(struct starprof_grid *grid)
+{
+    if (!starpu_cpu_worker_get_count())
+        return STARPROF_KERNELS_NO_WORKER;
+    grid->lowest_priority = starpu_sched_get_min_priority();
+    grid->highest_priority = starpu_sched_get_max_priority();
+    return SP_WITH_CUDA && starpu_cuda_worker_get_count() ? sp_gpus_start(grid) : 0;
+}
+
+static void release(struct starprof_grid *grid)
+{
+    if (grid && sp_grid_has_gpus(grid))
+        sp_gpus_stop(grid);
+    free(grid);
+}
+
 int starprof_grid_create(struct starprof_grid **grid, int rows, int columns)
 {
     if (!grid)
@@ -83,18 +101,14 @@ int starprof_grid_create(struct starprof_grid **grid, int rows, int columns)
     }
 
     struct starprof_grid *created = malloc(sizeof *created);
-    int result = sp_grid_agree(&shape, !created                         ? STARPROF_KERNELS_NO_MEMORY
-                                       : !starpu_cpu_worker_get_count() ? STARPROF_KERNELS_NO_WORKER
-                                                                        : 0);
-    if (result || !created) {
-        free(created);
-        return result;
-    }
-    shape.lowest_priority = starpu_sched_get_min_priority();
-    shape.highest_priority = starpu_sched_get_max_priority();
-    *created = shape;
-    *grid = created;
-    return 0;
+    if (created)
+        *created = shape;
+    int result = sp_grid_agree(&shape, created ? start(created) : STARPROF_KERNELS_NO_MEMORY);
+    if (result)
+        release(created);
+    else
+        *grid = created;
+    return result;
 }
 
 int starprof_grid_wait(struct starprof_grid *grid)
@@ -105,6 +119,7 @@ int starprof_grid_wait(struct starprof_grid *grid)
         sp_ranks_wait();
     else
         starpu_task_wait_for_all();
+    sp_matrices_await_home(grid);
     set_busy(grid, false);
     grid->stages = 0;
     for (struct sp_workspace *space = grid->workspaces; space < grid->workspaces + STARPU_NMAXWORKERS;
@@ -120,7 +135,7 @@ int starprof_grid_wait(struct starprof_grid *grid)
 void starprof_grid_destroy(struct starprof_grid *grid)
 {
     starprof_grid_wait(grid);
-    free(grid);
+    release(grid);
 }
 
 const char *starprof_kernels_message(int result)
@@ -136,6 +151,9 @@ const char *starprof_kernels_message(int result)
         return "a grid of several ranks needs a starprof built with MPI, and starpu_mpi_init_conf";
     case STARPROF_KERNELS_ONE_RANK_ONLY:
         return "pivoted LU runs on one rank only: use LU without pivoting, or QR";
+    case STARPROF_KERNELS_GPU_FAILED:
+        return "CUDA, cuBLAS or cuSOLVER refused a call: see that the driver suits the toolkit and that the "
+               "GPU has free memory, or set STARPU_NCUDA=0";
     default:
         return result < 0 ? "an argument is bad: the result -i stands for argument i"
                           : "the matrix is singular, or not positive definite";

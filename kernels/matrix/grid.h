@@ -20,12 +20,17 @@ struct starprof_grid {
     uint32_t stages;          /* algorithms since the last wait */
     _Atomic uint64_t failure; /* the least key of sp_grid_fail, or SP_NO_FAILURE */
     struct sp_workspace workspaces[STARPU_NMAXWORKERS];
+    struct sp_stream *streams;       /* by worker; NULL without a CUDA worker */
+    struct starprof_matrix *written; /* since the last wait, and so perhaps on a GPU: a list */
 };
 
 #define SP_NO_FAILURE UINT64_MAX
 
 /* A macro, so that without MPI no compiler keeps a call into ranks.h. */
 #define sp_grid_is_distributed(grid) (SP_WITH_MPI && ((grid)->rows > 1 || (grid)->columns > 1))
+
+/* The same for cuda/workers.h. */
+#define sp_grid_has_gpus(grid) (SP_WITH_CUDA && (grid)->streams)
 
 /* Numbers the next algorithm, from 1. Until the next wait BLAS runs on one thread. */
 uint32_t sp_grid_next_stage(struct starprof_grid *grid);

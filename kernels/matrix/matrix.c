@@ -65,6 +65,51 @@ void sp_matrix_forget_copies(struct starprof_matrix *matrix)
             sp_tile_forget_copies(sp_tile(matrix, i, j));
 }
 
+static void for_own_tiles(struct starprof_matrix *matrix, void (*visit)(starpu_data_handle_t))
+{
+    for (int j = 0; j < matrix->tile_columns; j++) {
+        for (int i = 0; i < matrix->tile_rows; i++) {
+            struct sp_tile tile = sp_tile(matrix, i, j);
+            if (sp_tile_is_local(tile))
+                visit(sp_tile_handle(tile));
+        }
+    }
+}
+
+static void unlist(struct starprof_matrix *matrix)
+{
+    struct starprof_matrix **link = &matrix->grid->written;
+    while (*link != matrix)
+        link = &(*link)->next_written;
+    *link = matrix->next_written;
+}
+
+void sp_matrix_send_home(struct starprof_matrix *matrix)
+{
+    if (!sp_grid_has_gpus(matrix->grid))
+        return;
+    for_own_tiles(matrix, starpu_data_wont_use);
+    if (matrix->is_written)
+        return;
+    matrix->is_written = true;
+    matrix->next_written = matrix->grid->written;
+    matrix->grid->written = matrix;
+}
+
+static void await_home(starpu_data_handle_t handle)
+{
+    if (!starpu_data_acquire(handle, STARPU_R))
+        starpu_data_release(handle);
+}
+
+void sp_matrices_await_home(struct starprof_grid *grid)
+{
+    for (; grid->written; grid->written = grid->written->next_written) {
+        for_own_tiles(grid->written, await_home);
+        grid->written->is_written = false;
+    }
+}
+
 /* Lays this rank's tiles out on cache lines, and registers them if there is memory. Gives their bytes. */
 static double lay_out(struct starprof_matrix *matrix, double *tiles)
 {
@@ -108,6 +153,8 @@ static int allocate(struct starprof_matrix *matrix)
     madvise(memory, (size_t)bytes, MADV_HUGEPAGE);
     matrix->memory = memory;
     matrix->memory_size = (size_t)bytes;
+    /* Only copies of pinned memory overlap with kernels. Memory that cannot be pinned still works. */
+    matrix->is_pinned = sp_grid_has_gpus(matrix->grid) && !starpu_memory_pin(memory, matrix->memory_size);
     bytes_in_use += matrix->memory_size;
     lay_out(matrix, &tiles);
     return 0;
@@ -179,10 +226,14 @@ void starprof_matrix_destroy(struct starprof_matrix *matrix)
     if (!matrix)
         return;
     starprof_matrix_destroy(matrix->reflectors);
+    if (matrix->is_written)
+        unlist(matrix);
     size_t count = matrix->handles ? (size_t)matrix->tile_rows * (size_t)matrix->tile_columns : 0;
     for (size_t i = 0; i < count; i++)
         if (matrix->handles[i])
             starpu_data_unregister_no_coherency(matrix->handles[i]);
+    if (matrix->is_pinned)
+        starpu_memory_unpin(matrix->memory, matrix->memory_size);
     if (matrix->memory)
         munmap(matrix->memory, matrix->memory_size);
     bytes_in_use -= matrix->memory_size;

@@ -15,6 +15,8 @@ struct starprof_matrix {
 
     void *memory; /* this rank's tiles */
     size_t memory_size;
+    bool is_pinned, is_written; /* the second: it is in its grid's list */
+    struct starprof_matrix *next_written;
     starpu_data_handle_t *handles; /* column by column; NULL for a remote tile that no task here has used */
     int64_t first_tag;
 
@@ -71,6 +73,13 @@ starpu_data_handle_t sp_tile_handle_if_any(struct sp_tile tile);
 /* Frees other ranks' copies once the tasks submitted so far are done with them. All ranks call it alike. */
 void sp_tile_forget_copies(struct sp_tile tile);
 void sp_matrix_forget_copies(struct starprof_matrix *matrix);
+
+/*
+ * With GPUs: each tile starts for the host's memory as soon as the tasks submitted so far have written it,
+ * beside the kernels that are still to run. The second waits for the tiles of all matrices that were sent.
+ */
+void sp_matrix_send_home(struct starprof_matrix *matrix);
+void sp_matrices_await_home(struct starprof_grid *grid);
 
 /* Collective: gives the matrix room for the reflectors of its QR factorization. */
 int sp_matrix_provide_reflectors(struct starprof_matrix *matrix, int inner_block);

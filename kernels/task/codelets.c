@@ -1,6 +1,9 @@
 #include "task/codelets.h"
 
+#include "cuda/workers.h"
+
 #include <cblas.h>
+#include <pthread.h>
 
 static void run(void *buffers[], void *packed);
 
@@ -26,9 +29,35 @@ struct entry {
 
 static struct entry entries[SP_KERNEL_COUNT][4] = {SP_EACH_KERNEL(ENTRIES)};
 
-struct starpu_codelet *sp_codelet(enum sp_kernel kernel, int precision)
+/* The same codelets, with the same models, for tasks that a GPU may take. */
+static struct starpu_codelet hybrids[SP_KERNEL_COUNT][4];
+
+static void make_hybrids(void)
 {
-    return &entries[kernel][precision].codelet;
+    for (int kernel = 0; kernel < SP_KERNEL_COUNT; kernel++) {
+        for (int precision = 0; precision < 4; precision++) {
+            const struct starpu_codelet *plain = &entries[kernel][precision].codelet;
+            hybrids[kernel][precision] = (struct starpu_codelet){.where = STARPU_CPU | STARPU_CUDA,
+                                                                 .cpu_funcs = {run},
+                                                                 .cuda_funcs = {run},
+                                                                 .cuda_flags = {STARPU_CUDA_ASYNC},
+                                                                 .nbuffers = STARPU_VARIABLE_NBUFFERS,
+                                                                 .name = plain->name,
+                                                                 .color = plain->color,
+                                                                 .model = plain->model};
+        }
+    }
+}
+
+struct starpu_codelet *sp_codelet(const struct sp_payload *payload)
+{
+    /* A product with no factors only scales its tile, which is not worth a copy. */
+    bool only_scales = payload->tile_count == 1 && payload->kernel != SP_KERNEL_potrf;
+    if (!sp_grid_has_gpus(payload->grid) || !sp_gpus_can_run(payload->kernel) || only_scales)
+        return &entries[payload->kernel][payload->precision].codelet;
+    static pthread_once_t once = PTHREAD_ONCE_INIT;
+    pthread_once(&once, make_hybrids);
+    return &hybrids[payload->kernel][payload->precision];
 }
 
 /* An OpenBLAS built on OpenMP takes its thread count from the calling thread, not from the process. */
@@ -42,7 +71,8 @@ static void keep_blas_on_this_thread(void)
 
 static int compute(const struct sp_payload *payload, void *buffers[])
 {
-    struct sp_workspace *space = &payload->grid->workspaces[starpu_worker_get_id()];
+    int worker = starpu_worker_get_id();
+    struct sp_workspace *space = &payload->grid->workspaces[worker];
     struct sp_block *blocks = sp_scratch_get(&space->blocks, (size_t)payload->tile_count * sizeof *blocks);
     if (!blocks)
         return STARPROF_KERNELS_NO_MEMORY;
@@ -51,6 +81,9 @@ static int compute(const struct sp_payload *payload, void *buffers[])
         // NOLINTNEXTLINE(performance-no-int-to-ptr): StarPU keeps the address as a number
         blocks[i] = (struct sp_block){(void *)tile->ptr, (int)tile->nx, (int)tile->ny};
     }
+    if (sp_grid_has_gpus(payload->grid) && starpu_worker_get_type(worker) == STARPU_CUDA_WORKER)
+        return sp_gpus_enqueue(payload, blocks);
+    keep_blas_on_this_thread();
     return entries[payload->kernel][payload->precision].kernel(&payload->arguments, blocks, &space->kernel);
 }
 
@@ -72,7 +105,6 @@ static void run(void *buffers[], void *packed)
         disown_work();
         return;
     }
-    keep_blas_on_this_thread();
     int result = compute(&payload, buffers);
     /* As in LAPACK, pivoted LU goes on past a zero pivot. */
     bool stops = result < 0 || (result && payload.kernel != SP_KERNEL_getrf);

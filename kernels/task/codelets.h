@@ -13,6 +13,6 @@ struct sp_payload {
     struct sp_arguments arguments;
 };
 
-struct starpu_codelet *sp_codelet(enum sp_kernel kernel, int precision);
+struct starpu_codelet *sp_codelet(const struct sp_payload *payload);
 
 #endif

@@ -20,6 +20,7 @@ struct sp_stage sp_stage_begin(const char *name, struct starprof_matrix *result)
 void sp_stage_end(const struct sp_stage *stage)
 {
     sp_matrix_forget_copies(stage->result);
+    sp_matrix_send_home(stage->result);
     starprof_end(stage->name);
 }
 
@@ -42,7 +43,7 @@ static void list_accesses(const struct sp_task *task, starpu_data_handle_t (*han
 static int insert(const struct sp_task *task, struct sp_payload *payload, struct starpu_data_descr *accesses)
 {
     struct starprof_grid *grid = payload->grid;
-    struct starpu_codelet *codelet = sp_codelet(task->kernel, payload->precision);
+    struct starpu_codelet *codelet = sp_codelet(payload);
     double flops = sp_flops(task->operations, sp_is_complex(task->uses->tile.matrix));
     int priority = SP_MAX(grid->lowest_priority, SP_MIN(task->priority, grid->highest_priority));
     int count = payload->tile_count;

@@ -60,10 +60,17 @@ static int validate(const struct options *options, struct sp_error *error)
     if (options_largest(options, WORKERS) > STARPU_MAXCPUS)
         return sp_fail(error, -EINVAL, "-t: this StarPU was built for at most %d CPU workers",
                        STARPU_MAXCPUS);
-    struct cursor workers = options_first(options, WORKERS);
-    if (options_has(options, TRACE) && options_next(options, WORKERS, &workers))
-        return sp_fail(error, -EINVAL,
-                       "-T: each count of workers would overwrite the trace: give -t one number");
+    if (options_largest(options, GPUS) > 0 && !SP_WITH_CUDA)
+        return sp_fail(error, -EINVAL, "-g: this build has no CUDA kernels: build with ./build.sh --cuda");
+    if (options_largest(options, GPUS) > STARPU_MAXCUDADEVS)
+        return sp_fail(error, -EINVAL, "-g: this StarPU was built for at most %d GPUs", STARPU_MAXCUDADEVS);
+    for (enum option_id id = WORKERS; options_has(options, TRACE) && id <= GPUS; id++) {
+        struct cursor workers = options_first(options, id);
+        if (options_next(options, id, &workers))
+            return sp_fail(error, -EINVAL,
+                           "-T: each count of workers would overwrite the trace: give -%c one number",
+                           id == GPUS ? 'g' : 't');
+    }
     int status = 0;
     SP_EACH (operation, options->values[OPERATION])
         status = status ? status : validate_operation(options, operation->first, error);
@@ -99,7 +106,7 @@ static void print_line(const struct driver *driver, const struct row *row, bool 
     problem_name(&row->problem, text, sizeof text);
     print_cell(driver, heading, "Function", 12, text);
     print_number(driver, heading, option_column(WORKERS), 7, starpu_cpu_worker_get_count());
-    print_number(driver, heading, "gpus", 4, 0);
+    print_number(driver, heading, option_column(GPUS), 4, row->values[GPUS]);
     print_number(driver, heading, option_column(GRID_ROWS), 3, row->values[GRID_ROWS]);
     print_number(driver, heading, "Q", 3, world.size / row->values[GRID_ROWS]);
     for (enum option_id id = FIRST_PARAMETER; id <= LAST_PARAMETER; id++) {
@@ -208,19 +215,37 @@ static bool use_grid(struct driver *driver)
     return going;
 }
 
-static bool use_workers(struct driver *driver)
+static bool has_its_gpus(struct driver *driver)
 {
-    if (world_start_starpu(driver->values[WORKERS]))
+    int wanted = driver->values[GPUS], found = wanted ? world_gpus() : 0;
+    if (found >= wanted)
+        return true;
+    struct sp_error error;
+    sp_error_set(&error, "-g asks for %d GPU%s, and StarPU finds %d: see nvidia-smi and CUDA_VISIBLE_DEVICES",
+                 wanted, wanted > 1 ? "s" : "", found);
+    world_complain(error.text);
+    driver->status = EXIT_USAGE;
+    return false;
+}
+
+static bool use_gpus(struct driver *driver)
+{
+    if (world_start_starpu(driver->values[WORKERS], driver->values[GPUS]))
         return refuse(driver, STARPROF_KERNELS_NO_WORKER);
     /* Each count of workers gets a profile of its own. */
     bool profiles = options_has(&driver->options, PROFILE);
     if (profiles && driver->runs)
         starprof_reset();
-    bool going = for_each(driver, GRID_ROWS, use_grid);
+    bool going = has_its_gpus(driver) && for_each(driver, GRID_ROWS, use_grid);
     if (going && profiles)
         world_print_profile();
     world_stop_starpu();
     return going;
+}
+
+static bool use_workers(struct driver *driver)
+{
+    return for_each(driver, GPUS, use_gpus);
 }
 
 /* starprof and StarPU read these when they start. */

@@ -40,6 +40,8 @@ static const struct description {
     [K] = {"k", 'k', "N", "inner dimension, or reflectors (default: as -n)", .usual = LIKE_N},
     [RIGHT_HAND_SIDES] = {"nrhs", 'r', "N", "right-hand sides", .usual = 1},
     [WORKERS] = {"threads", 't', "N", "CPU workers of each rank (default: StarPU's choice)", .least = 1},
+    [GPUS] = {"gpus", 'g', "N",
+              .help = "GPUs of each rank, which make the default tile size 2048 (default: 0)"},
     [GRID_ROWS] = {"P", 'P', "N", "rows of the grid, which divide the ranks", .least = 1, .usual = 1},
     [REPEATS] = {"niter", 'l', "N", "runs of each combination", .least = 1, .usual = 1},
     [NO_WARM_UP] = {"nowarmup", 'w', .help = "leave out the untimed first run of each operation"},
@@ -49,6 +51,9 @@ static const struct description {
     [HUMAN] = {"human", 'H', .help = "align the columns, and name the choices"},
     [HELP] = {"help", 'h', .help = "print this"},
 };
+
+/* A GPU needs tiles of this size to come near its peak. */
+#define TILE_SIZE_FOR_GPUS 2048
 
 /* What getopt_long gives for an option without a letter, plus its id. */
 #define LONG_ONLY 256
@@ -180,6 +185,8 @@ int options_parse(struct options *options, int argc, char **argv, struct sp_erro
         return sp_fail(error, -EINVAL, "name an operation, as in -o dpotrf: see --help");
     for (enum option_id id = 0; !status && id < OPTION_COUNT; id++) {
         int usual = table[id].choices ? table[id].choices->name[0] : table[id].usual;
+        if (id == TILE_SIZE && options_largest(options, GPUS) > 0)
+            usual = TILE_SIZE_FOR_GPUS;
         if (!options->values[id].count)
             status = add(options, id, (struct range){usual, usual, 1}, error);
     }

@@ -24,6 +24,7 @@ enum option_id {
     K,
     RIGHT_HAND_SIDES,
     WORKERS,
+    GPUS,
     GRID_ROWS,
     REPEATS,
     NO_WARM_UP,

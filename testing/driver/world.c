@@ -88,21 +88,39 @@ void world_leave(void)
 #endif
 }
 
-int world_start_starpu(int workers)
+int world_start_starpu(int workers, int gpus)
 {
-    /* StarPU lets its variable override its configuration, and -t is to override both. */
+    /* StarPU lets its variable override its configuration, and -t and -g are to override both. */
     char count[16];
     snprintf(count, sizeof count, "%d", workers);
     if (workers)
         setenv("STARPU_NCPU", count, 1);
+    snprintf(count, sizeof count, "%d", gpus);
+    if (gpus || getenv("STARPU_NCUDA"))
+        setenv("STARPU_NCUDA", count, 1);
     struct starpu_conf configuration;
     starpu_conf_init(&configuration);
-    configuration.ncuda = configuration.nopencl = 0;
+    configuration.ncuda = gpus;
+    configuration.nopencl = 0;
+    /* StarPU's default would give a core tasks that take it a thousand times as long as they take a GPU. */
+    if (gpus)
+        configuration.sched_policy_name = "dmdas";
 #if SP_WITH_MPI
     if (world.size > 1)
         return starpu_mpi_init_conf(NULL, NULL, 0, MPI_COMM_WORLD, &configuration);
 #endif
     return starpu_init(&configuration);
+}
+
+int world_gpus(void)
+{
+    int devices[STARPU_NMAXWORKERS];
+    int gpus = starpu_worker_get_devids(STARPU_CUDA_WORKER, devices, STARPU_NMAXWORKERS);
+#if SP_WITH_MPI
+    if (world.size > 1)
+        MPI_Allreduce(MPI_IN_PLACE, &gpus, 1, MPI_INT, MPI_MIN, MPI_COMM_WORLD);
+#endif
+    return gpus;
 }
 
 void world_stop_starpu(void)

@@ -16,7 +16,10 @@ void world_enter(int *argc, char ***argv);
 void world_leave(void);
 
 /* With 0 `workers` StarPU chooses. Gives 0 or a negative errno. */
-int world_start_starpu(int workers);
+int world_start_starpu(int workers, int gpus);
+
+/* The GPUs that StarPU drives: the fewest on any rank. */
+int world_gpus(void);
 void world_stop_starpu(void);
 
 void world_open_window(void);

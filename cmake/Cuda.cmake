@@ -1,0 +1,50 @@
+# The parts of the CUDA toolkit that StarPU was built with. With any other StarPU, nothing is looked for.
+
+set(STARPROF_HAVE_CUBLAS 0)
+set(STARPROF_HAVE_CUPTI 0)
+if(NOT STARPROF_HAVE_CUDA)
+  sp_summary(CUDA "no: StarPU was built without it (./build.sh --cuda builds one with it)")
+  return()
+endif()
+
+find_path(SP_CUDA_INCLUDE_DIR cuda_runtime_api.h HINTS ${STARPU_INCLUDE_DIRS} ENV CUDA_HOME PATH_SUFFIXES include)
+if(NOT SP_CUDA_INCLUDE_DIR)
+  message(FATAL_ERROR "The StarPU in ${STARPU_PREFIX} was built with CUDA, whose headers are not found. Load the "
+                      "toolkit's module, or name its folder in CUDA_HOME.")
+endif()
+get_filename_component(SP_CUDA_ROOT ${SP_CUDA_INCLUDE_DIR} DIRECTORY)
+
+foreach(library cudart cublas cusolver)
+  find_library(SP_LIBRARY_${library} ${library} HINTS ${STARPU_STATIC_LIBRARY_DIRS} ${SP_CUDA_ROOT}
+               PATH_SUFFIXES lib64 lib)
+endforeach()
+find_path(SP_CUSOLVER_INCLUDE_DIR cusolverDn.h HINTS ${STARPU_INCLUDE_DIRS} ${SP_CUDA_INCLUDE_DIR})
+if(SP_LIBRARY_cudart AND SP_LIBRARY_cublas AND SP_LIBRARY_cusolver AND SP_CUSOLVER_INCLUDE_DIR)
+  set(STARPROF_HAVE_CUBLAS 1)
+  add_library(sp_cuda_libraries INTERFACE IMPORTED GLOBAL)
+  target_include_directories(sp_cuda_libraries INTERFACE ${SP_CUDA_INCLUDE_DIR} ${SP_CUSOLVER_INCLUDE_DIR})
+  target_link_libraries(sp_cuda_libraries INTERFACE ${SP_LIBRARY_cusolver} ${SP_LIBRARY_cublas} ${SP_LIBRARY_cudart})
+  sp_summary(CUDA "in ${SP_CUDA_ROOT}, with cuBLAS and cuSOLVER")
+else()
+  sp_summary(CUDA "in ${SP_CUDA_ROOT}; the kernels stay on the cores, as cuBLAS or cuSOLVER is missing")
+endif()
+
+# CUPTI is loaded at run time, so only its header has to be here.
+set(CUPTI_DIR "" CACHE PATH "Where CUPTI is installed, if not in the CUDA toolkit")
+set(hints ${CUPTI_DIR} ${SP_CUDA_ROOT} ${SP_CUDA_ROOT}/extras/CUPTI)
+find_path(CUPTI_INCLUDE_DIR cupti.h HINTS ${hints} PATH_SUFFIXES include)
+find_library(CUPTI_LIBRARY cupti HINTS ${hints} PATH_SUFFIXES lib64 lib)
+set(SP_CUPTI_PATH "")
+if(CUPTI_LIBRARY)
+  set(SP_CUPTI_PATH ${CUPTI_LIBRARY})
+endif()
+# An old CUPTI cannot use another clock than its own.
+if(CUPTI_INCLUDE_DIR)
+  file(STRINGS ${CUPTI_INCLUDE_DIR}/cupti_activity.h takes_a_clock REGEX cuptiActivityRegisterTimestampCallback)
+endif()
+if(takes_a_clock)
+  set(STARPROF_HAVE_CUPTI 1)
+  sp_summary(CUPTI "yes, with ${CUPTI_INCLUDE_DIR}/cupti.h")
+else()
+  sp_summary(CUPTI "no: --cuda-times needs the cupti.h of CUDA 12 or later; set CUPTI_DIR")
+endif()
