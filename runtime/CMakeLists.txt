@@ -1,8 +1,8 @@
 configure_file(config.h.in config.h @ONLY)
 
-# Everything that works on a profile, and the measuring of cores. It sees no StarPU or MPI header.
+# Everything that works on a profile, and the sums of cores and GPUs. It sees no StarPU, MPI or CUDA header.
 file(GLOB_RECURSE core_sources CONFIGURE_DEPENDS base/*.c model/*.c store/*.c graph/*.c import/*.c run/*.c
-     analysis/*.c report/*.c cores/*.c)
+     analysis/*.c report/*.c cores/*.c cuda/busy.c cuda/ledger.c)
 list(FILTER core_sources EXCLUDE REGEX "/report/html/[^/]*$")
 add_library(sp_core STATIC ${core_sources})
 sp_strict(sp_core)

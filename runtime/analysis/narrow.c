@@ -202,6 +202,10 @@ int sp_narrow_profile(struct sp_profile *profile, const struct sp_trace *part)
             profile->ranks.items[rank - profile->ranks.items].wall += sp_seconds(window->end - window->begin);
     }
     profile->traffic.count = 0;
+    if (profile->device_routes.count)
+        sp_profile_add_note(profile, "Device functions and the GPUs' busy times are summed for the whole run "
+                                     "only, and are left out of a part of it.");
+    profile->device_routes.count = profile->device_functions.count = 0;
     SP_EACH (group, profile->timers[SP_GROUP])
         SP_EACH (row, group->parts)
             *row = (struct sp_timer_part){.rank = row->rank};

@@ -116,6 +116,10 @@ static void align_all(struct sp_loader *loader, const struct sp_rank_clock *alig
         }
         for (size_t i = rank->first_use; i < rank->use_end; i++)
             align(alignment, &trace->movement.uses.items[i].instant);
+        SP_EACH (copy, rank->device_copies) {
+            align(alignment, &copy->called);
+            align(alignment, &copy->end);
+        }
         settle_windows(loader, rank);
         SP_EACH (window, rank->windows) {
             align(alignment, &window->begin);

@@ -93,9 +93,9 @@ static void find_lost_tasks(struct sp_loader *loader)
 static void resolve(struct sp_loader *loader)
 {
     static void (*const steps[])(struct sp_loader *) = {
-        find_lost_tasks,           sp_loader_close_holds, sp_loader_align, sp_loader_match_messages,
-        sp_loader_order,           sp_loader_connect,     sp_loader_clip,  sp_loader_clip_movement,
-        sp_loader_find_throttling, sp_loader_rebuild,
+        find_lost_tasks,          sp_loader_close_holds,     sp_loader_align,   sp_loader_match_messages,
+        sp_loader_order,          sp_loader_connect,         sp_loader_clip,    sp_loader_clip_movement,
+        sp_loader_time_transfers, sp_loader_find_throttling, sp_loader_rebuild,
     };
     for (size_t i = 0; i < SP_LENGTH(steps) && !loader->failed; i++)
         steps[i](loader);
@@ -111,6 +111,7 @@ static void free_loader(struct sp_loader *loader)
         sp_array_free(&rank->clock);
         sp_array_free(&rank->windows);
         sp_array_free(&rank->events);
+        sp_array_free(&rank->device_copies);
     }
     sp_array_free(&loader->ranks);
     sp_array_free(&loader->thread_ranks);

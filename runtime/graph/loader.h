@@ -76,6 +76,7 @@ struct sp_loaded_rank {
     SP_ARRAY(struct sp_clock_sample) clock;
     SP_ARRAY(struct sp_window) windows;
     SP_ARRAY(struct sp_event) events;
+    SP_ARRAY(struct sp_device_copy_fields) device_copies;
     size_t first_off_core, off_core_end;                     /* its records in the trace's list */
     size_t first_transfer, transfer_end, first_use, use_end; /* likewise */
     size_t next_event;
@@ -145,6 +146,9 @@ void sp_loader_clip(struct sp_loader *loader);
 
 /* Drops the transfers and uses of memory that lie outside the windows, and puts the others in order. */
 void sp_loader_clip_movement(struct sp_loader *loader);
+
+/* Gives transfers the start and the end that a GPU's clock has for their copies. */
+void sp_loader_time_transfers(struct sp_loader *loader);
 
 /* Adds the waits that a limit on submitted tasks caused, where they are not recorded. */
 void sp_loader_find_throttling(struct sp_loader *loader);

@@ -280,6 +280,7 @@ void sp_loader_parse(struct sp_loader *loader, struct sp_source *source, const c
     parser.rank->use_end = loader->trace->movement.uses.count;
     parser.rank->off_core_end = loader->trace->off_core.count;
     keep_identities(&parser);
+    sp_parser_time_tasks(&parser);
     if (!loader->failed && !source->status)
         judge(&parser, source->damage, path);
     for (int table = 0; table < SP_TABLES; table++)
@@ -288,4 +289,5 @@ void sp_loader_parse(struct sp_loader *loader, struct sp_source *source, const c
         sp_map_free(&parser.objects[space]);
     sp_array_free(&parser.latest_tasks);
     sp_array_free(&parser.identities);
+    sp_array_free(&parser.device_work);
 }

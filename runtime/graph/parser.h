@@ -18,6 +18,12 @@ enum {
     SP_TABLES
 };
 
+/* A function that a GPU ran for one run of a task. */
+struct sp_device_work {
+    uint64_t run;
+    int64_t start, end;
+};
+
 struct sp_parser {
     struct sp_loader *loader;
     struct sp_trace *trace;
@@ -27,6 +33,7 @@ struct sp_parser {
     struct sp_map tables[SP_TABLES], objects[SP_SPACES];
     SP_ARRAY(uint32_t) latest_tasks; /* by worker: the index plus one */
     SP_ARRAY(uint64_t) identities;   /* of this file's tasks */
+    SP_ARRAY(struct sp_device_work) device_work;
 };
 
 static inline bool sp_is_below(int64_t number, int64_t limit)
@@ -92,5 +99,9 @@ sp_record_taker sp_take_kernel, sp_take_timer, sp_take_iteration, sp_take_worker
     sp_take_name, sp_take_team, sp_take_system_id;                          /* in tables.c */
 sp_record_taker sp_take_task, sp_take_callback, sp_take_role;               /* in parse_tasks.c */
 sp_record_taker sp_take_node, sp_take_datum, sp_take_transfer, sp_take_use; /* in movement.c */
+sp_record_taker sp_take_device_work, sp_take_device_copy;                   /* in device_times.c */
+
+/* Once the file is read: gives its tasks their time on the device. */
+void sp_parser_time_tasks(struct sp_parser *parser);
 
 #endif

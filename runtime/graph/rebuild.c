@@ -78,6 +78,21 @@ static void recount_off_core(struct sp_profile *profile, const struct sp_trace *
             profile->workers.items[task->worker].off_cpu_executing += sp_seconds(task->off_core);
 }
 
+/* A part of a run has its tasks' device times. A rank that was killed left the latest ones inside CUPTI. */
+static void recount_device_times(const struct rebuild *rebuild)
+{
+    struct sp_profile *profile = rebuild->profile;
+    SP_EACH (worker, profile->workers)
+        if (is_stale(rebuild->stale, worker->rank))
+            worker->device = rebuild->stale || isnan(worker->device) ? NAN : 0;
+    SP_EACH (task, rebuild->trace->tasks)
+        if (!rebuild->stale && task->kind == SP_TASK_EXECUTED)
+            profile->workers.items[task->worker].device += sp_seconds(task->device);
+    SP_EACH (worker, profile->workers)
+        if (is_stale(rebuild->stale, worker->rank))
+            worker->launch = sp_launch_overhead(worker->time[SP_WORKER_EXECUTING], worker->device);
+}
+
 /* Of a rank that keeps its figures, only the iterations may need the task. */
 static void count_task(const struct rebuild *rebuild, const struct sp_task *task, bool in_iteration)
 {
@@ -87,7 +102,8 @@ static void count_task(const struct rebuild *rebuild, const struct sp_task *task
     struct sp_task_sample sample = {.start = sp_seconds(task->start),
                                     .time = sp_seconds(task->end - task->start),
                                     .flops = task->flops,
-                                    .bytes = (double)task->bytes};
+                                    .bytes = (double)task->bytes,
+                                    .device = sp_seconds(task->device)};
     bool stale = is_stale(rebuild->stale, worker->rank);
     if (stale) {
         place.kernel = task->kernel;
@@ -173,6 +189,7 @@ int sp_rebuild_figures(struct sp_profile *profile, const struct sp_trace *trace,
             count_task(&rebuild, task, all_iterations);
     if (!stale)
         recount_off_core(profile, trace);
+    recount_device_times(&rebuild);
     count_spans(&rebuild);
     forget_work(profile, stale);
     return profile->failed ? -ENOMEM : sp_movement_recount(&trace->movement, profile, stale);

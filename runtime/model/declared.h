@@ -18,14 +18,17 @@
 #define SP_KERNEL_FIGURES(X) \
     X(flops, "flops", NUMBER, SUM, JSON, NULL) \
     X(flops_time, "flops_time_s", SECONDS, SUM, STORE, NULL) /* derived: the time of tasks with flops */ \
-    X(bytes, "bytes", BYTES, SUM, JSON, NULL) /* the sizes of the buffers */
+    X(bytes, "bytes", BYTES, SUM, JSON, NULL) /* the sizes of the buffers */ \
+    X(device, "device_s", SECONDS, SUM, JSON, NULL) /* for which a GPU ran its functions, by the GPU's clock */
 
 /* What a worker has beside its total and its states. NAN is unknown. */
 #define SP_WORKER_FIGURES(X) \
     X(off_cpu, "off_cpu_s", SECONDS, SUM, TABLES, "off core") /* runnable, but kept off its core */ \
     X(off_cpu_executing, "off_cpu_exec_s", SECONDS, SUM, STORE, NULL) /* the part of that inside kernels */ \
     X(occupied, "occupied_s", SECONDS, SUM, JSON, NULL) /* a stream's part of the time in which its GPU ran any task */ \
-    X(on_cpu, "on_cpu_s", SECONDS, SUM, STORE, NULL) /* running, whether in a kernel or spinning */
+    X(on_cpu, "on_cpu_s", SECONDS, SUM, STORE, NULL) /* running, whether in a kernel or spinning */ \
+    X(device, "device_s", SECONDS, SUM, TABLES, "on device") /* its tasks' functions, by the GPU's clock */ \
+    X(launch, "launch_overhead_s", SECONDS, SUM, TABLES, "launch") /* the rest of its executing */
 
 /* The states that split a worker's total: X(state, key in JSON, heading of its share, key of its share) */
 #define SP_WORKER_STATE_ROWS(X) \

@@ -97,7 +97,7 @@ struct sp_short_name sp_worker_name(const struct sp_profile *profile, const stru
 /* A worker that is known only by its memory may be a core of another NUMA node. */
 static bool is_timed_by_host(const struct sp_worker *worker)
 {
-    return worker &&
+    return worker && isnan(worker->device) &&
            sp_kind_bit(sp_worker_kind(worker)) & (SP_RUNS_ON_CUDA | SP_RUNS_ON_OPENCL | SP_RUNS_ON_HIP);
 }
 

@@ -103,6 +103,10 @@ int sp_profile_merge(struct sp_profile *into, const struct sp_profile *from)
         sp_profile_add_bus(into, bus);
     SP_EACH (traffic, from->traffic)
         sp_profile_add_traffic(into, traffic);
+    SP_EACH (function, from->device_functions)
+        sp_profile_add_device_function(into, function);
+    SP_EACH (route, from->device_routes)
+        sp_profile_add_device_route(into, route);
     SP_EACH (note, from->notes)
         sp_profile_add_note(into, "%s", *note);
     return into->failed ? -ENOMEM : 0;

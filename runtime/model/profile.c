@@ -357,6 +357,8 @@ void sp_profile_free(struct sp_profile *profile)
     sp_map_free(&profile->memory_node_index);
     sp_array_free(&profile->buses);
     sp_array_free(&profile->traffic);
+    sp_array_free(&profile->device_functions);
+    sp_array_free(&profile->device_routes);
     sp_array_free(&profile->notes);
     sp_names_free(&profile->texts);
     sp_map_free(&profile->rank_index);

@@ -15,6 +15,7 @@
 
 #include "base/message.h"
 #include "base/names.h"
+#include "model/device_times.h"
 #include "model/figures.h"
 #include "model/hotspots.h"
 #include "model/rivals.h"
@@ -180,6 +181,8 @@ struct sp_profile {
     SP_ARRAY(struct sp_memory_node) memory_nodes;
     SP_ARRAY(struct sp_bus) buses;
     SP_ARRAY(struct sp_traffic) traffic;
+    sp_device_functions device_functions;
+    SP_ARRAY(struct sp_device_route) device_routes;
     SP_ARRAY(const char *) notes;     /* sentences on what was dropped or cannot be known */
     struct sp_rivals rivals_of_whole; /* in a profile that is narrowed to a part of its run; never stored */
     struct sp_hotspots hotspots;

@@ -29,6 +29,7 @@ struct sp_task {
      */
     int64_t before, fetch, after;
     int64_t off_core;           /* of the kernel's time, as far as it was measured */
+    int64_t device;             /* for which a GPU ran its functions, by the GPU's clock; 0 if not known */
     uint32_t kernel, worker;    /* SP_NONE unless it was executed. A team's task has its leader. */
     uint32_t region, iteration; /* or SP_NONE */
     uint32_t thread;            /* that submitted it, in the trace's `threads`; it also tells the rank */

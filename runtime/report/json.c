@@ -247,6 +247,45 @@ static json_t *traffic_of(const struct sp_profile *profile)
     return list;
 }
 
+static json_t *device_functions_of(const struct sp_profile *profile)
+{
+    sp_device_functions sums;
+    json_t *list = sp_device_functions_sum(&sums, profile) ? NULL : json_array();
+    SP_EACH (function, sums)
+        list = sp_json_append(list, SP_JSON_OBJECT({"kernel", sp_json_text(function->kernel)},
+                                                   {"name", json_string(function->name)},
+                                                   {"launches", sp_json_count(function->launches)},
+                                                   {"time_s", sp_json_real(function->time)}));
+    sp_array_free(&sums);
+    return list;
+}
+
+static json_t *devices_of(const struct sp_profile *profile)
+{
+    json_t *list = json_array();
+    SP_EACH (route, profile->device_routes)
+        if (!sp_route_is_of_copies(route))
+            list = sp_json_append(list, SP_JSON_OBJECT({"rank", json_integer(route->rank)},
+                                                       {"device", sp_json_tally(route->source)},
+                                                       {"launches", sp_json_count(route->count)},
+                                                       {"busy_s", sp_json_real(route->busy)}));
+    return list;
+}
+
+static json_t *device_copies_of(const struct sp_profile *profile)
+{
+    json_t *list = json_array();
+    SP_EACH (route, profile->device_routes)
+        if (sp_route_is_of_copies(route))
+            list = sp_json_append(list, SP_JSON_OBJECT({"rank", json_integer(route->rank)},
+                                                       {"source", sp_json_tally(route->source)},
+                                                       {"destination", sp_json_tally(route->destination)},
+                                                       {"copies", sp_json_count(route->count)},
+                                                       {"bytes", sp_json_count(route->bytes)},
+                                                       {"busy_s", sp_json_real(route->busy)}));
+    return list;
+}
+
 static json_t *settings_of(const struct sp_rank *rank)
 {
     json_t *settings = json_object();
@@ -291,6 +330,8 @@ static json_t *report_of(const struct sp_report *report, const struct sp_totals 
         {"regions", timers_of(profile, totals, SP_REGION)}, {"phases", timers_of(profile, totals, SP_PHASE)},
         {"groups", timers_of(profile, totals, SP_GROUP)}, {"buses", buses_of(profile)},
         {"traffic", traffic_of(profile)}, {"pruning", pruning_of(profile)},
+        {"device_times", devices_of(profile)}, {"device_functions", device_functions_of(profile)},
+        {"device_copies", device_copies_of(profile)},
         {"analysis", report->analysis ? sp_diagnosis_json(report->analysis, profile) : json_null()});
 }
 

@@ -36,6 +36,7 @@ static const struct {
     {SP_SECTION_DIAGNOSIS, section_diagnosis},
     {SP_SECTION_WORKERS, sp_section_workers},
     {SP_SECTION_KERNELS, sp_section_kernels},
+    {SP_SECTION_KERNELS, sp_section_device_times},
     {SP_SECTION_ITERATIONS, sp_section_iterations},
     {SP_SECTION_GROUPS, sp_section_groups},
     {SP_SECTION_COMPACT, sp_section_compact},

@@ -157,6 +157,23 @@ const struct sp_field sp_bus_fields[] = {
     FIELD(sp_bus, bytes, "bytes", COUNT),
     END};
 
+const struct sp_field sp_device_function_fields[] = {
+    FIELD(sp_device_function, rank, "rank", ID),
+    FIELD(sp_device_function, kernel, "kernel", TEXT),
+    FIELD(sp_device_function, name, "name", NAME),
+    FIELD(sp_device_function, launches, "launches", COUNT),
+    FIELD(sp_device_function, time, "time_s", REAL),
+    END};
+
+const struct sp_field sp_device_route_fields[] = {
+    FIELD(sp_device_route, rank, "rank", ID),
+    FIELD(sp_device_route, source, "source", PLACE),
+    FIELD(sp_device_route, destination, "destination", PLACE),
+    FIELD(sp_device_route, count, "count", COUNT),
+    FIELD(sp_device_route, bytes, "bytes", COUNT),
+    FIELD(sp_device_route, busy, "busy_s", REAL),
+    END};
+
 const struct sp_field sp_traffic_fields[] = {
     FIELD(sp_traffic, rank, "rank", ID),
     FIELD(sp_traffic, destination, "destination", ID),

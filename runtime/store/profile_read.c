@@ -215,6 +215,24 @@ static int read_traffic(struct reader *reader, const json_t *object)
     return 0;
 }
 
+static int read_device_function(struct reader *reader, const json_t *object)
+{
+    struct sp_device_function row = {0};
+    if (unpack_ranked(reader, sp_device_function_fields, object, &row, &row.rank))
+        return -EINVAL;
+    sp_profile_add_device_function(reader->profile, &row);
+    return 0;
+}
+
+static int read_device_route(struct reader *reader, const json_t *object)
+{
+    struct sp_device_route row = {0};
+    if (unpack_ranked(reader, sp_device_route_fields, object, &row, &row.rank))
+        return -EINVAL;
+    sp_profile_add_device_route(reader->profile, &row);
+    return 0;
+}
+
 static int read_note(struct reader *reader, const json_t *note)
 {
     if (!json_is_string(note))
@@ -277,6 +295,8 @@ static int read_root(struct reader *reader, const json_t *root)
                  {"buses", read_bus, false},
                  {"traffic", read_traffic, false},
                  {"memory_nodes", read_memory_node, true},
+                 {"device_functions", read_device_function, true},
+                 {"device_routes", read_device_route, true},
                  {"notes", read_note, false}};
     int status = read_header(reader, root);
     for (size_t i = 0; !status && i < SP_LENGTH(lists); i++)

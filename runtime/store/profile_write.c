@@ -249,6 +249,10 @@ static void put_profile(struct writer *writer, const struct sp_profile *profile)
     PUT_LIST(writer, "memory_nodes", sp_memory_node_fields, profile->memory_nodes);
     PUT_LIST(writer, "buses", sp_bus_fields, profile->buses);
     PUT_LIST(writer, "traffic", sp_traffic_fields, profile->traffic);
+    if (profile->device_functions.count)
+        PUT_LIST(writer, "device_functions", sp_device_function_fields, profile->device_functions);
+    if (profile->device_routes.count)
+        PUT_LIST(writer, "device_routes", sp_device_route_fields, profile->device_routes);
     put_notes(writer, profile);
     put(writer, "}\n");
 }

@@ -67,7 +67,7 @@ END
 
 test_csv_gives_each_task_its_place_in_the_graph() {
     run export_sample csv graph 3
-    diff - <(cut -d , -f 1,14-16,18- out) <<'END'
+    diff - <(cut -d , -f 1,14-16,18-21 out) <<'END'
 task,priority,predecessors,overhead_s,critical,outlier,workers,name
 0,0,,0.000000000,0,0,0,
 1,0,,0.000000000,0,0,0,

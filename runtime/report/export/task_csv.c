@@ -72,6 +72,9 @@ static void write_place_in_run(struct writer *writer, uint32_t index)
     write_team(writer, task);
     fputc(',', stream);
     sp_csv_text(stream, sp_trace_name(trace, task));
+    fputc(',', stream);
+    if (!isnan(writer->profile->workers.items[task->worker].device))
+        fprintf(stream, "%.9f", sp_seconds(task->device));
 }
 
 static int write_row(struct writer *writer, uint32_t index)
@@ -103,7 +106,7 @@ int sp_export_task_csv(FILE *stream, const struct sp_profile *profile, const str
     status = status ? status : sp_find_stages(&writer.stages, trace);
     if (!status)
         fputs("task,rank,worker,kernel,submit_s,ready_s,start_s,end_s,time_s,flops,bytes,iteration,region,"
-              "priority,predecessors,overhead_s,stage,critical,outlier,workers,name\n",
+              "priority,predecessors,overhead_s,stage,critical,outlier,workers,name,device_s\n",
               stream);
     for (uint32_t i = 0; !status && i < trace->tasks.count && !ferror(stream); i++)
         if (trace->tasks.items[i].kind == SP_TASK_EXECUTED)

@@ -56,7 +56,9 @@
     ROW(STACK,       stack,     NONE, SAMPLES,  NULL) \
     ROW(SAMPLE,      sample,    NONE, SAMPLES,  NULL) \
     ROW(BIRTH,       birth,     NONE, SAMPLES,  NULL) \
-    ROW(LOST,        lost,      NONE, SAMPLES,  NULL)
+    ROW(LOST,        lost,      NONE, SAMPLES,  NULL) \
+    ROW(DEVICE_WORK, device_work, NONE, RECORDED, sp_take_device_work) \
+    ROW(DEVICE_COPY, device_copy, NONE, RECORDED, sp_take_device_copy)
 // clang-format on
 
 enum sp_record_type {
@@ -152,6 +154,11 @@ struct sp_transfer_fields {
     int64_t flags; /* of enum sp_transfer_flag */
 };
 
+/* By the GPU's clock, but for `called`. The two ends are CUDA's numbers of devices, or -1 for the host. */
+struct sp_device_copy_fields {
+    int64_t end, duration, called, source, destination, bytes;
+};
+
 struct sp_record {
     uint32_t type;
     uint32_t count; /* keys, or bytes of text */
@@ -166,6 +173,11 @@ struct sp_record {
         struct sp_frame_fields frame;
         struct sp_task_fields task;
         struct sp_message_fields message;
+        struct sp_device_copy_fields device_copy;
+        struct {
+            int64_t end, duration;    /* of one function on a GPU, by the GPU's clock */
+            int64_t identity, submit; /* of the task that launched it */
+        } device_work;
         struct sp_transfer_fields transfer;
         struct {
             int64_t id, colour; /* the text is its name */
