@@ -28,6 +28,13 @@ static int compare_links(const void *left, const void *right)
     return SP_COMPARE(sp_map_pair(a->source, a->destination), sp_map_pair(b->source, b->destination));
 }
 
+const struct sp_memory_link *sp_link_back(const struct sp_movement *movement,
+                                          const struct sp_memory_link *link)
+{
+    return bsearch(&(struct sp_memory_link){.source = link->destination, .destination = link->source},
+                   movement->links.items, movement->links.count, sizeof *link, compare_links);
+}
+
 static int compare_transfers(const void *left, const void *right)
 {
     const struct sp_transfer *a = left, *b = right;
@@ -234,6 +241,26 @@ struct sp_data_label sp_data_label_of(const char *name, const int *coordinates, 
     for (unsigned i = 0; i < dimensions; i++)
         length += (size_t)snprintf(label.text + length, sizeof label.text - length, "%c%d%s", i ? ',' : '(',
                                    coordinates[i], i + 1 == dimensions ? ")" : "");
+    return label;
+}
+
+struct sp_node_label sp_node_name(const struct sp_memory_node *node)
+{
+    struct sp_node_label label;
+    if (node->name && strlen(node->name) < sizeof label.text - sizeof " of rank 2147483647")
+        snprintf(label.text, sizeof label.text, "%s", node->name);
+    else
+        snprintf(label.text, sizeof label.text, "node %d", node->id);
+    return label;
+}
+
+struct sp_node_label sp_node_label(const struct sp_profile *profile, uint32_t node)
+{
+    struct sp_node_label label = sp_node_name(&profile->memory_nodes.items[node]);
+    size_t length = strlen(label.text);
+    if (profile->ranks.count > 1)
+        snprintf(label.text + length, sizeof label.text - length, " of rank %d",
+                 profile->memory_nodes.items[node].rank);
     return label;
 }
 

@@ -63,6 +63,10 @@ struct sp_movement {
 int sp_movement_add(struct sp_movement *movement, uint32_t source, uint32_t destination,
                     struct sp_transfer transfer);
 
+/* The link from the destination of this one to its source, or NULL. Only once it is settled. */
+const struct sp_memory_link *sp_link_back(const struct sp_movement *movement,
+                                          const struct sp_memory_link *link);
+
 /* Once all is added, or after a start has changed: puts the lists in order, and drops unused links. */
 int sp_movement_settle(struct sp_movement *movement);
 
@@ -88,6 +92,15 @@ struct sp_data_label sp_data_label(const struct sp_movement *movement, uint32_t 
 
 /* The label for a name, which may be NULL, and coordinates. Empty if there are neither. */
 struct sp_data_label sp_data_label_of(const char *name, const int *coordinates, unsigned dimensions);
+
+/* "CUDA 0", or "CUDA 0 of rank 2" in a run of several. Use as `.text`. */
+struct sp_node_label {
+    char text[96];
+};
+struct sp_node_label sp_node_label(const struct sp_profile *profile, uint32_t node);
+
+/* The same, with no rank. */
+struct sp_node_label sp_node_name(const struct sp_memory_node *node);
 
 void sp_movement_free(struct sp_movement *movement);
 

@@ -145,6 +145,7 @@ json_t *sp_diagnosis_json(const struct sp_analysis *analysis, const struct sp_pr
     json_t *object = NULL;
     if (!sp_totals_build(&totals, profile, SP_ALL_RANKS))
         object = SP_JSON_OBJECT(VERDICT_MEMBERS(analysis), {"caveats", caveats_of(analysis)},
+                                {"transfers", sp_movement_json(&analysis->movement, profile)},
                                 {"stages", stages_of(analysis)},
                                 {"outliers", outliers_of(analysis, profile, false)},
                                 {"warm_ups", outliers_of(analysis, profile, true)},

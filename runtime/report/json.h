@@ -12,6 +12,12 @@
 /* Always has every section, summed over the ranks. Gives 0 or a negative errno. */
 int sp_report_json(FILE *stream, const struct sp_report *report);
 
+/* In movement_json.c: the values of "memory_nodes", and of the analysis's "transfers". NULL without memory.
+ */
+struct sp_movement_analysis;
+json_t *sp_memory_nodes_json(const struct sp_profile *profile);
+json_t *sp_movement_json(const struct sp_movement_analysis *movement, const struct sp_profile *profile);
+
 /* Prints the value, indented, and releases it. NULL stands for lack of memory. 0 or a negative errno. */
 int sp_json_print(FILE *stream, json_t *value);
 

@@ -101,7 +101,8 @@ int sp_measure(struct sp_analysis *analysis, const struct sp_profile *profile, c
                                      .details_known = trace->details_known,
                                      .lacks_messages = unlinked && !trace->details_known,
                                      .path_partial = !trace->complete || !trace->edges_known || unlinked};
-    if (sp_schedule_build(&analysis->schedule, profile, trace) || make_rows(analysis, profile))
+    if (sp_schedule_build(&analysis->schedule, profile, trace) || make_rows(analysis, profile) ||
+        sp_measure_movement(&analysis->movement, profile, trace, &analysis->schedule.axis))
         return -ENOMEM;
     if (!analysis->task_count)
         return sp_add_caveats(analysis, profile, trace);
@@ -126,6 +127,7 @@ static void free_long_lists(struct sp_analysis *analysis)
     sp_array_free(&analysis->regions);
     sp_array_free(&analysis->classes);
     sp_array_free(&analysis->outliers);
+    sp_movement_analysis_free(&analysis->movement);
 }
 
 bool sp_stage_is_brief(const struct sp_analysis *analysis, size_t place)

@@ -7,6 +7,7 @@
 #ifndef SP_ANALYSIS_DIAGNOSIS_ANALYSIS_H
 #define SP_ANALYSIS_DIAGNOSIS_ANALYSIS_H
 
+#include "analysis/movement.h"
 #include "analysis/schedule.h"
 #include "analysis/stages.h"
 
@@ -121,6 +122,7 @@ enum sp_finding_kind {
     SP_FINDING_SLOW_WORKER,
     SP_FINDING_SHARED_CORES,
     SP_FINDING_THROTTLE,
+    SP_FINDING_MEMORY,
     SP_FINDING_HEALTHY,
     SP_FINDING_KINDS
 };
@@ -151,6 +153,7 @@ struct sp_analysis {
     SP_ARRAY(struct sp_split) iterations; /* of that very path */
     SP_ARRAY(struct sp_split) regions;    /* with their sub-regions */
     struct sp_submission submission;
+    struct sp_movement_analysis movement;
 
     SP_ARRAY(struct sp_kernel_analysis) kernels;
     SP_ARRAY(struct sp_task_class) classes;

@@ -73,7 +73,10 @@ struct sp_fault {
 
 /* task_faults.c: tasks take longer than they need to. */
 extern const struct sp_fault sp_shared_cores, sp_idle_off_core, sp_warm_up, sp_outliers, sp_slow_worker,
-    sp_small_tasks, sp_slow_callbacks, sp_transfers;
+    sp_small_tasks, sp_slow_callbacks;
+
+/* data_faults.c: workers wait for their tasks' data. */
+extern const struct sp_fault sp_memory, sp_transfers;
 
 /* program_faults.c: the program, or another rank, holds tasks back. */
 extern const struct sp_fault sp_throttle, sp_late_rank, sp_waits, sp_slow_submitter, sp_late_release,

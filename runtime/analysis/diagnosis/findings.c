@@ -8,11 +8,13 @@
 
 /* Two faults that gain about the same are usually one, seen twice. The cause stands before its symptoms. */
 static const struct sp_fault *const faults[] = {
-    &sp_shared_cores, &sp_throttle,     &sp_warm_up,        &sp_outliers,
-    &sp_slow_worker,  &sp_small_tasks,  &sp_slow_callbacks, &sp_transfers,
-    &sp_late_rank,    &sp_loaded_rank,  &sp_waits,          &sp_slow_submitter,
-    &sp_late_release, &sp_messages,     &sp_idle_off_core,  &sp_idle_beside_work,
-    &sp_priorities,   &sp_longest_last, &sp_late_spawning,  &sp_chain,
+    &sp_shared_cores,   &sp_throttle,         &sp_warm_up,
+    &sp_outliers,       &sp_slow_worker,      &sp_small_tasks,
+    &sp_slow_callbacks, &sp_memory,           &sp_transfers,
+    &sp_late_rank,      &sp_loaded_rank,      &sp_waits,
+    &sp_slow_submitter, &sp_late_release,     &sp_messages,
+    &sp_idle_off_core,  &sp_idle_beside_work, &sp_priorities,
+    &sp_longest_last,   &sp_late_spawning,    &sp_chain,
     &sp_tail,
 };
 #define FAULTS SP_LENGTH(faults)

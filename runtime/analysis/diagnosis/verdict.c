@@ -21,6 +21,7 @@ const char *sp_finding_name(enum sp_finding_kind kind)
         [SP_FINDING_SLOW_WORKER] = "slow_worker",
         [SP_FINDING_SHARED_CORES] = "shared_cores",
         [SP_FINDING_THROTTLE] = "throttle",
+        [SP_FINDING_MEMORY] = "memory",
         [SP_FINDING_HEALTHY] = "healthy",
     };
     return names[kind];

@@ -1,4 +1,5 @@
-/* A timeline as a Paje file: a container for each rank and lane, a state for each slice. */
+/* A timeline as a Paje file: a container for each rank and lane, a state for each slice, a variable for each
+ * memory node. */
 #include "base/text.h"
 #include "report/export/export.h"
 #include "report/export/timeline.h"
@@ -17,6 +18,8 @@ enum event {
     POP,
     START_LINK,
     END_LINK,
+    VARIABLE_TYPE,
+    SET_VARIABLE,
     EVENTS
 };
 
@@ -34,6 +37,8 @@ static const struct {
     [POP] = {"PopState", {"Time", "Type", "Container"}},
     [START_LINK] = {"StartLink", {"Time", "Type", "Container", "Value", "StartContainer", "Key", "Size"}},
     [END_LINK] = {"EndLink", {"Time", "Type", "Container", "Value", "EndContainer", "Key"}},
+    [VARIABLE_TYPE] = {"DefineVariableType", {"Alias", "Type", "Name", "Color"}},
+    [SET_VARIABLE] = {"SetVariable", {"Time", "Type", "Container", "Value"}},
 };
 
 /*
@@ -43,6 +48,7 @@ static const struct {
 #define VALUE_ALIAS "\\v%" PRIu32
 #define LANE_ALIAS "\\l%" PRIu32
 #define RANK_ALIAS "\\r%d"
+#define NODE_ALIAS "\\m%" PRIu32
 
 enum {
     MAX_NAME = 2000
@@ -77,9 +83,10 @@ static void write_types(FILE *stream)
         fprintf(stream, "%%EventDef Paje%s %d\n", definitions[event].name, event);
         for (const char *const *field = definitions[event].fields; *field; field++)
             fprintf(stream, "%% %s %s\n", *field,
-                    strcmp(*field, "Time") == 0    ? "date"
-                    : strcmp(*field, "Color") == 0 ? "color"
-                                                   : "string");
+                    strcmp(*field, "Time") == 0                             ? "date"
+                    : strcmp(*field, "Color") == 0                          ? "color"
+                    : event == SET_VARIABLE && strcmp(*field, "Value") == 0 ? "double"
+                                                                            : "string");
         fputs("%EndEventDef\n", stream);
     }
     fprintf(stream, "%d Run 0 Run\n%d Rank Run Rank\n%d Lane Rank Lane\n", CONTAINER_TYPE, CONTAINER_TYPE,
@@ -87,6 +94,8 @@ static void write_types(FILE *stream)
     for (int kind = 0; kind < SP_SLICE_SEND; kind++)
         fprintf(stream, "%d %s Lane %s\n", STATE_TYPE, sp_slice_kind_names[kind], sp_slice_kind_names[kind]);
     fprintf(stream, "%d message Run Lane Lane message\n", LINK_TYPE);
+    fprintf(stream, "%d Memory Run Memory\n%d used Memory \"used (MB)\" \"0.36 0.56 0.78\"\n", CONTAINER_TYPE,
+            VARIABLE_TYPE);
 }
 
 static void write_values(FILE *stream, const struct sp_timeline *timeline)
@@ -110,6 +119,8 @@ static int64_t cut_empty_start(struct sp_timeline *timeline)
         slice->begin -= origin;
         slice->end -= origin;
     }
+    SP_EACH (use, timeline->uses)
+        use->instant -= origin;
     timeline->end -= origin;
     return origin;
 }
@@ -130,6 +141,21 @@ static void create_containers(FILE *stream, const struct sp_timeline *timeline, 
         /* pj_dump shows a state's container by its name alone. */
         if (lanes[0].rank != lanes[timeline->lanes.count - 1].rank)
             fprintf(stream, " on rank %d", rank);
+        fputs("\"\n", stream);
+    }
+}
+
+static void write_nodes(FILE *stream, const struct sp_profile *profile, enum event event, int64_t time)
+{
+    for (uint32_t i = 0; i < profile->memory_nodes.count; i++) {
+        if (profile->memory_nodes.items[i].peak <= 0)
+            continue;
+        if (event == DESTROY) {
+            fprintf(stream, "%d %.6f Memory " NODE_ALIAS "\n", DESTROY, milliseconds(time), i);
+            continue;
+        }
+        fprintf(stream, "%d 0 " NODE_ALIAS " Memory \\a \"memory of ", CREATE, i);
+        write_name(stream, sp_node_label(profile, i).text, i);
         fputs("\"\n", stream);
     }
 }
@@ -187,14 +213,22 @@ static int write_slices(FILE *stream, const struct sp_timeline *timeline, const 
             endings.items[endings.count++] = (struct ending){slice->end, slice->lane};
     sp_array_sort(&endings, compare_endings);
 
-    size_t next = 0;
-    for (size_t i = 0; i < timeline->slices.count && !ferror(stream); i++) {
-        while (next < endings.count && endings.items[next].time <= timeline->slices.items[i].begin)
-            pop(stream, timeline, endings.items[next++]);
-        begin(stream, timeline, trace, &timeline->slices.items[i]);
+    for (size_t ending = 0, slice = 0, use = 0; !ferror(stream);) {
+        int64_t ends = ending < endings.count ? endings.items[ending].time : INT64_MAX,
+                begins = slice < timeline->slices.count ? timeline->slices.items[slice].begin : INT64_MAX;
+        const struct sp_memory_use *reading = use < timeline->uses.count ? &timeline->uses.items[use] : NULL;
+        if (reading && reading->instant <= ends && reading->instant <= begins) {
+            fprintf(stream, "%d %.6f used " NODE_ALIAS " %.6f\n", SET_VARIABLE,
+                    milliseconds(reading->instant), reading->node, (double)reading->bytes / 1e6);
+            use++;
+        } else if (ending < endings.count && ends <= begins) {
+            pop(stream, timeline, endings.items[ending++]);
+        } else if (slice < timeline->slices.count) {
+            begin(stream, timeline, trace, &timeline->slices.items[slice++]);
+        } else {
+            break;
+        }
     }
-    while (next < endings.count && !ferror(stream))
-        pop(stream, timeline, endings.items[next++]);
     sp_array_free(&endings);
     return 0;
 }
@@ -209,9 +243,11 @@ int sp_export_paje(FILE *stream, const struct sp_profile *profile, const struct 
         write_values(stream, &timeline);
         int64_t origin = cut_empty_start(&timeline);
         create_containers(stream, &timeline, trace->complete, origin);
+        write_nodes(stream, profile, CREATE, 0);
         status = write_slices(stream, &timeline, trace);
     }
     if (!status) {
+        write_nodes(stream, profile, DESTROY, timeline.end);
         destroy_containers(stream, &timeline);
         status = sp_export_flush(stream);
     }

@@ -117,6 +117,38 @@ static void write_message(const struct writer *writer, uint32_t index, bool is_s
             delivery->bytes);
 }
 
+static int write_transfer(const struct writer *writer, uint32_t index)
+{
+    const struct sp_movement *movement = &writer->trace->movement;
+    const struct sp_transfer *transfer = &movement->transfers.items[index];
+    const struct sp_memory_link *link = &movement->links.items[transfer->link];
+    const struct sp_memory_node *nodes = writer->profile->memory_nodes.items;
+    char *data = quoted(sp_data_label(movement, transfer->data).text);
+    if (!data)
+        return -ENOMEM;
+    fprintf(writer->stream,
+            ",\"args\":{\"data\":%s,\"source\":%d,\"destination\":%d,\"bytes\":%" PRIu64 "%s}", data,
+            nodes[link->source].id, nodes[link->destination].id, transfer->bytes,
+            transfer->flags & SP_TRANSFER_UNENDED ? ",\"end_known\":false" : "");
+    free(data);
+    return 0;
+}
+
+/* A counter's track is named by its event and its one argument. */
+static int write_use(const struct writer *writer, const struct sp_memory_use *use)
+{
+    const struct sp_memory_node *node = &writer->profile->memory_nodes.items[use->node];
+    char *name = quoted(sp_node_name(node).text);
+    if (!name)
+        return -ENOMEM;
+    fprintf(writer->stream,
+            ",\n{\"ph\":\"C\",\"pid\":%" PRId64
+            ",\"ts\":%.3f,\"cat\":\"memory\",\"name\":%s,\"args\":{\"bytes\":%" PRIu64 "}}",
+            (int64_t)node->rank + 1, microseconds(use->instant), name, use->bytes);
+    free(name);
+    return 0;
+}
+
 static int write_slice(const struct writer *writer, const struct sp_slice *slice)
 {
     enum sp_slice_kind kind = writer->timeline.labels.items[slice->label].kind;
@@ -128,6 +160,8 @@ static int write_slice(const struct writer *writer, const struct sp_slice *slice
     int status = 0;
     if (kind == SP_SLICE_TASK)
         status = write_task(writer, slice->item);
+    else if (kind == SP_SLICE_TRANSFER)
+        status = write_transfer(writer, slice->item);
     else if (kind == SP_SLICE_SEND || kind == SP_SLICE_RECEIVE)
         write_message(writer, slice->item, kind == SP_SLICE_SEND);
     fputc('}', writer->stream);
@@ -140,6 +174,8 @@ static int write_events(struct writer *writer)
     int status = write_lanes(writer);
     for (size_t i = 0; !status && i < writer->timeline.slices.count && !ferror(writer->stream); i++)
         status = write_slice(writer, &writer->timeline.slices.items[i]);
+    for (size_t i = 0; !status && i < writer->timeline.uses.count && !ferror(writer->stream); i++)
+        status = write_use(writer, &writer->timeline.uses.items[i]);
     if (status)
         return status;
     fprintf(writer->stream, "\n],\"otherData\":{\"complete\":%s}}\n",

@@ -5,14 +5,14 @@
 #include <math.h>
 #include <stdio.h>
 
-const char *const sp_slice_kind_names[SP_SLICE_KINDS] = {"window", "task", "region", "phase",
-                                                         "wait",   "send", "receive"};
+const char *const sp_slice_kind_names[SP_SLICE_KINDS] = {"window", "task",     "region", "phase",
+                                                         "wait",   "transfer", "send",   "receive"};
 
 /* A lane while slices are placed. */
 struct draft {
     enum sp_slice_kind kind;
     int rank;
-    uint32_t owner; /* the index of a worker or of a thread, or a rank */
+    uint32_t owner; /* the index of a worker, a thread or a link, or a rank */
     uint32_t order; /* the worker's or the thread's number */
     uint32_t index, layer, next_layer;
     SP_ARRAY(int64_t) open_ends; /* of the slices that are open, outermost first */
@@ -81,6 +81,10 @@ static uint32_t lane_of(struct builder *builder, enum sp_slice_kind kind, uint32
     if (kind == SP_SLICE_TASK) {
         draft.rank = builder->profile->workers.items[owner].rank;
         draft.order = (uint32_t)builder->profile->workers.items[owner].id;
+    } else if (kind == SP_SLICE_TRANSFER) {
+        draft.rank =
+            builder->profile->memory_nodes.items[builder->trace->movement.links.items[owner].source].rank;
+        draft.order = owner;
     } else if (kind != SP_SLICE_WINDOW && kind != SP_SLICE_SEND) {
         draft.rank = builder->trace->threads.items[owner].rank;
         draft.order = builder->trace->threads.items[owner].number;
@@ -136,6 +140,49 @@ static void add_threads(struct builder *builder)
         add_slice(builder, lane_of(builder, SP_SLICE_WAIT, wait->thread),
                   label_of(builder, SP_SLICE_WAIT, wait_names[wait->kind], 0), wait->begin, wait->end,
                   wait - trace->waits.items);
+}
+
+static void add_transfers(struct builder *builder)
+{
+    const uint32_t blue = 0x5b8fc7, orange = 0xd9822b;
+    const struct sp_movement *movement = &builder->trace->movement;
+    SP_EACH (transfer, movement->transfers) {
+        bool again = transfer->flags & SP_TRANSFER_REFETCHED;
+        add_slice(
+            builder, lane_of(builder, SP_SLICE_TRANSFER, transfer->link),
+            label_of(builder, SP_SLICE_TRANSFER, again ? "fetched again" : "copy", again ? orange : blue),
+            transfer->start, transfer->end, transfer - movement->transfers.items);
+    }
+}
+
+static int compare_uses(const void *first, const void *second)
+{
+    const struct sp_memory_use *a = first, *b = second;
+    return a->instant != b->instant ? SP_COMPARE(a->instant, b->instant) : SP_COMPARE(a->node, b->node);
+}
+
+/* Once the slices are placed. A reading that repeats the last adds nothing to a curve. */
+static void add_uses(struct builder *builder)
+{
+    struct sp_timeline *timeline = builder->timeline;
+    if (!timeline->slices.count)
+        return;
+    int64_t begin = timeline->slices.items[0].begin;
+    SP_EACH (use, builder->trace->movement.uses) {
+        const struct sp_memory_use *last =
+            timeline->uses.count ? &timeline->uses.items[timeline->uses.count - 1] : NULL;
+        if (builder->profile->memory_nodes.items[use->node].peak <= 0 ||
+            (last && last->node == use->node && last->bytes == use->bytes))
+            continue;
+        struct sp_memory_use *copy = sp_array_push(&timeline->uses);
+        if ((builder->failed |= !copy))
+            return;
+        *copy = *use;
+        copy->instant = use->instant < begin           ? begin
+                        : use->instant > timeline->end ? timeline->end
+                                                       : use->instant;
+    }
+    sp_array_sort(&timeline->uses, compare_uses);
 }
 
 static void add_ranks(struct builder *builder)
@@ -229,14 +276,12 @@ static void place_slices(struct builder *builder)
     }
 }
 
-/* A rank shows its windows, its threads, its workers, and its messages. */
+/* A rank shows its windows, its threads, its workers, its links, and its messages. */
 static int compare_drafts(const void *first, const void *second)
 {
-    static const int groups[SP_SLICE_KINDS] = {[SP_SLICE_REGION] = 1,
-                                               [SP_SLICE_PHASE] = 1,
-                                               [SP_SLICE_WAIT] = 1,
-                                               [SP_SLICE_TASK] = 2,
-                                               [SP_SLICE_SEND] = 3};
+    static const int groups[SP_SLICE_KINDS] = {
+        [SP_SLICE_REGION] = 1, [SP_SLICE_PHASE] = 1,    [SP_SLICE_WAIT] = 1,
+        [SP_SLICE_TASK] = 2,   [SP_SLICE_TRANSFER] = 3, [SP_SLICE_SEND] = 4};
     const struct draft *a = first, *b = second;
     if (a->rank != b->rank)
         return SP_COMPARE(a->rank, b->rank);
@@ -256,6 +301,12 @@ static char *name_lane(const struct builder *builder, const struct draft *draft)
         snprintf(layer, sizeof layer, " +%u", draft->layer);
     if (draft->kind == SP_SLICE_WINDOW)
         return sp_text_format("windows%s", layer);
+    if (draft->kind == SP_SLICE_TRANSFER) {
+        const struct sp_memory_link *link = &builder->trace->movement.links.items[draft->owner];
+        const struct sp_memory_node *nodes = builder->profile->memory_nodes.items;
+        return sp_text_format("%s to %s%s", sp_node_name(&nodes[link->source]).text,
+                              sp_node_name(&nodes[link->destination]).text, layer);
+    }
 
     uint32_t index = draft->owner;
     if (draft->kind != SP_SLICE_TASK) {
@@ -293,8 +344,8 @@ static void order_lanes(struct builder *builder)
 int sp_timeline_build(struct sp_timeline *timeline, const struct sp_profile *profile,
                       const struct sp_trace *trace)
 {
-    static void (*const steps[])(struct builder *) = {add_tasks, add_threads, add_ranks, place_slices,
-                                                      order_lanes};
+    static void (*const steps[])(struct builder *) = {add_tasks,    add_threads, add_transfers, add_ranks,
+                                                      place_slices, add_uses,    order_lanes};
     *timeline = (struct sp_timeline){0};
     struct builder builder = {.timeline = timeline, .profile = profile, .trace = trace};
     for (size_t i = 0; i < SP_LENGTH(steps) && !builder.failed; i++)
@@ -315,4 +366,5 @@ void sp_timeline_free(struct sp_timeline *timeline)
     sp_array_free(&timeline->lanes);
     sp_array_free(&timeline->labels);
     sp_array_free(&timeline->slices);
+    sp_array_free(&timeline->uses);
 }

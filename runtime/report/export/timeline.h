@@ -16,6 +16,7 @@ enum sp_slice_kind {
     SP_SLICE_REGION,
     SP_SLICE_PHASE,
     SP_SLICE_WAIT,
+    SP_SLICE_TRANSFER,
     SP_SLICE_SEND, /* a message's two ends have no length, and share their rank's lane of this kind */
     SP_SLICE_RECEIVE,
     SP_SLICE_KINDS
@@ -40,13 +41,16 @@ struct sp_lane {
 struct sp_slice {
     int64_t begin, end; /* never negative */
     uint32_t lane, label;
-    uint32_t item; /* in the trace's tasks, spans, waits, windows or deliveries; a team's task has several */
+    uint32_t item; /* in the trace's tasks, spans, waits, windows, transfers or deliveries; a team's task has
+                      several */
 };
 
 struct sp_timeline {
     SP_ARRAY(struct sp_label) labels;
     SP_ARRAY(struct sp_lane) lanes;   /* by rank, in the order in which to show them */
     SP_ARRAY(struct sp_slice) slices; /* by beginning; one that holds another stands before it */
+    SP_ARRAY(struct sp_memory_use)
+    uses; /* by time, and within the slices'; only of nodes that held something */
     int64_t end;
 };
 

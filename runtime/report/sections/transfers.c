@@ -1,6 +1,8 @@
 /* Data that moved between memory nodes, and between ranks. */
 #include "report/sections/sections.h"
 
+#include "analysis/diagnosis/analysis.h"
+
 #include <math.h>
 
 /* A reader gets the sum over ranks of the buses between nodes of the same names. */
@@ -42,12 +44,150 @@ static void add_buses(struct sp_tables *tables, const struct sp_section_input *i
     sp_array_free(&sums);
 }
 
+static double bytes_or_unknown(int64_t bytes)
+{
+    return bytes < 0 ? NAN : (double)bytes;
+}
+
+/* A reader is spared a rank's one node, unless it was nearly full; and of very many, all but the fullest. */
+static void add_memory_nodes(struct sp_tables *tables, const struct sp_section_input *input)
+{
+    static const struct sp_column columns[] = {{"rank", "rank", SP_UNIT_COUNT},
+                                               {NULL, "id", SP_UNIT_COUNT},
+                                               {"node", "name", SP_UNIT_TEXT},
+                                               {"peak", "peak_bytes", SP_UNIT_BYTES},
+                                               {"limit", "limit_bytes", SP_UNIT_BYTES},
+                                               {"full", "peak_share", SP_UNIT_SHARE},
+                                               {"fetched again", "refetched_bytes", SP_UNIT_BYTES},
+                                               {"needed", "needed_bytes", SP_UNIT_BYTES}};
+    const struct sp_profile *profile = input->profile;
+    bool every_row = input->report->every_row;
+    bool listed = every_row || input->report->per_rank || profile->memory_nodes.count <= SP_LISTED_ROWS;
+    const struct sp_memory_node *fullest[SP_LISTED_ROWS] = {0}; /* by id */
+    SP_EACH (node, profile->memory_nodes)
+        if (node->id < SP_LISTED_ROWS && (!fullest[node->id] || node->peak > fullest[node->id]->peak))
+            fullest[node->id] = node;
+
+    SP_BEGIN_TABLE(tables, "memory_nodes", "Memory nodes", columns);
+    bool any = false;
+    SP_EACH (node, profile->memory_nodes) {
+        double full = sp_ratio(bytes_or_unknown(node->peak), bytes_or_unknown(node->limit));
+        if ((!every_row && !fullest[1] && !(full >= 0.5)) ||
+            (!listed && (node->id >= SP_LISTED_ROWS || fullest[node->id] != node)))
+            continue;
+        any = true;
+        sp_cell_rank(tables, input, node->rank);
+        sp_cell_index(tables, node->id);
+        sp_cell_text(tables, sp_node_name(node).text);
+        sp_cell_number(tables, bytes_or_unknown(node->peak));
+        sp_cell_number(tables, bytes_or_unknown(node->limit));
+        sp_cell_number(tables, full);
+        sp_cell_number(tables, bytes_or_unknown(node->refetched));
+        sp_cell_number(
+            tables, node->needed > (node->limit > 0 ? node->limit : node->peak) ? (double)node->needed : NAN);
+    }
+    if (any)
+        sp_tables_remark(
+            tables,
+            "The peak is of what StarPU allocated, without the buffers that the program registered.%s",
+            listed ? "" : " Each node is shown for the rank with the highest.");
+}
+
+static int compare_busiest(const void *left, const void *right)
+{
+    const struct sp_link_analysis *a = left, *b = right;
+    return a->bytes != b->bytes
+               ? SP_COMPARE(b->bytes, a->bytes)
+               : SP_COMPARE(sp_map_pair(a->source, a->destination), sp_map_pair(b->source, b->destination));
+}
+
+static void add_links(struct sp_tables *tables, const struct sp_section_input *input,
+                      const struct sp_movement_analysis *movement)
+{
+    static const struct sp_column columns[] = {{"rank", "rank", SP_UNIT_COUNT},
+                                               {"from", "source", SP_UNIT_TEXT},
+                                               {"to", "destination", SP_UNIT_TEXT},
+                                               {NULL, "transfers", SP_UNIT_COUNT},
+                                               {NULL, "bytes", SP_UNIT_BYTES},
+                                               {"busy", "busy_s", SP_UNIT_SECONDS},
+                                               {"of makespan", "busy_share", SP_UNIT_SHARE},
+                                               {"GB/s while busy", "busy_gbytes_per_s", SP_UNIT_NUMBER},
+                                               {"hidden", "hidden_share", SP_UNIT_SHARE}};
+    SP_ARRAY(struct sp_link_analysis) links = {0};
+    tables->failed |= sp_array_reserve(&links, movement->links.count) != 0;
+    if (!links.items)
+        return;
+    bool exact = true;
+    SP_EACH (link, movement->links) {
+        links.items[links.count++] = *link;
+        exact &= link->exact;
+    }
+    if (!input->report->every_row && !input->report->per_rank && links.count > SP_LISTED_ROWS) {
+        sp_array_sort(&links, compare_busiest);
+        links.count = SP_MOST_MOVED;
+    }
+    SP_BEGIN_TABLE(tables, "links", "Links", columns);
+    SP_EACH (link, links) {
+        const struct sp_memory_node *nodes = input->profile->memory_nodes.items;
+        sp_cell_rank(tables, input, nodes[link->source].rank);
+        sp_cell_text(tables, sp_node_name(&nodes[link->source]).text);
+        sp_cell_text(tables, sp_node_name(&nodes[link->destination]).text);
+        sp_cell_count(tables, link->transfers);
+        sp_cell_number(tables, link->bytes);
+        sp_cell_number(tables, link->busy);
+        sp_cell_number(tables, link->share);
+        sp_cell_number(tables, link->rate / 1e9);
+        sp_cell_number(tables, link->hidden);
+    }
+    if (links.count < movement->links.count)
+        sp_tables_remark(tables, "These %zu carried the most, of %zu links.", links.count,
+                         movement->links.count);
+    if (!isnan(movement->hidden))
+        sp_tables_remark(tables, "%s of the transfers' time was hidden behind kernels.",
+                         sp_shown(SP_UNIT_SHARE, movement->hidden).text);
+    if (!exact)
+        sp_tables_remark(tables,
+                         "A transfer counts from its queueing until StarPU was seen to have the data, so a "
+                         "link is at least this fast.");
+    sp_array_free(&links);
+}
+
+static void add_moved_data(struct sp_tables *tables, const struct sp_section_input *input,
+                           const struct sp_movement_analysis *movement)
+{
+    static const struct sp_column columns[] = {{"rank", "rank", SP_UNIT_COUNT},
+                                               {"data", "name", SP_UNIT_TEXT},
+                                               {"size", "size_bytes", SP_UNIT_BYTES},
+                                               {"transfers", "transfers", SP_UNIT_COUNT},
+                                               {"moved", "bytes", SP_UNIT_BYTES},
+                                               {"fetched again", "refetched_bytes", SP_UNIT_BYTES},
+                                               {"round trips", "round_trips", SP_UNIT_COUNT}};
+    size_t count = input->report->every_row || movement->most.count < SP_MOST_MOVED / 2 ? movement->most.count
+                                                                                        : SP_MOST_MOVED / 2;
+    SP_BEGIN_TABLE(tables, "moved_data", "Data that moved most", columns);
+    double bytes = 0;
+    for (const struct sp_moved_data *data = movement->most.items; data < movement->most.items + count;
+         data++) {
+        sp_cell_rank(tables, input, data->rank);
+        sp_cell_text(tables, data->label.text);
+        sp_cell_number(tables, data->size);
+        sp_cell_count(tables, data->transfers);
+        sp_cell_number(tables, data->bytes);
+        sp_cell_number(tables, data->refetched);
+        sp_cell_count(tables, data->round_trips);
+        bytes += data->bytes;
+    }
+    if (count < movement->data)
+        sp_tables_remark(tables, "These %zu of %zu pieces of data made up %s of the bytes that moved.", count,
+                         movement->data, sp_shown(SP_UNIT_SHARE, sp_ratio(bytes, movement->bytes)).text);
+}
+
 static void add_traffic_row(struct sp_tables *tables, const struct sp_traffic *traffic)
 {
     sp_cell_index(tables, traffic->rank);
     sp_cell_index(tables, traffic->destination);
     sp_cell_index(tables, traffic->messages);
-    sp_cell_number(tables, traffic->bytes < 0 ? NAN : (double)traffic->bytes);
+    sp_cell_number(tables, bytes_or_unknown(traffic->bytes));
 }
 
 static void add_traffic(struct sp_tables *tables, const struct sp_section_input *input)
@@ -64,7 +204,7 @@ static void add_traffic(struct sp_tables *tables, const struct sp_section_input 
     SP_EACH (traffic, input->profile->traffic) {
         if (listed)
             add_traffic_row(tables, traffic);
-        bytes += traffic->bytes < 0 ? NAN : (double)traffic->bytes;
+        bytes += bytes_or_unknown(traffic->bytes);
         largest = !largest || traffic->bytes > largest->bytes ? traffic : largest;
     }
     if (largest)
@@ -76,6 +216,12 @@ static void add_traffic(struct sp_tables *tables, const struct sp_section_input 
 
 void sp_section_transfers(struct sp_tables *tables, const struct sp_section_input *input)
 {
+    const struct sp_analysis *analysis = input->report->analysis;
+    add_memory_nodes(tables, input);
     add_buses(tables, input);
+    if (analysis && analysis->movement.links.count) {
+        add_links(tables, input, &analysis->movement);
+        add_moved_data(tables, input, &analysis->movement);
+    }
     add_traffic(tables, input);
 }
