@@ -328,8 +328,8 @@ static json_t *report_of(const struct sp_report *report, const struct sp_totals 
         {"processes", processes_of(profile)}, {"workers", workers_of(totals)},
         {"kernels", kernels_of(totals)}, {"iterations", iterations_of(profile, totals)},
         {"regions", timers_of(profile, totals, SP_REGION)}, {"phases", timers_of(profile, totals, SP_PHASE)},
-        {"groups", timers_of(profile, totals, SP_GROUP)}, {"buses", buses_of(profile)},
-        {"traffic", traffic_of(profile)}, {"pruning", pruning_of(profile)},
+        {"groups", timers_of(profile, totals, SP_GROUP)}, {"memory_nodes", sp_memory_nodes_json(profile)},
+        {"buses", buses_of(profile)}, {"traffic", traffic_of(profile)}, {"pruning", pruning_of(profile)},
         {"device_times", devices_of(profile)}, {"device_functions", device_functions_of(profile)},
         {"device_copies", device_copies_of(profile)},
         {"analysis", report->analysis ? sp_diagnosis_json(report->analysis, profile) : json_null()});
