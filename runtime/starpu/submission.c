@@ -103,6 +103,41 @@ static void unwrap_copy(struct starpu_task *task)
     task->SP_FIRST_CALLBACK = original && original->is_wrapped ? original->replaced : NULL;
 }
 
+static bool has_kernel(const struct starpu_task *task)
+{
+    return task->cl && task->where != STARPU_NOWHERE;
+}
+
+/* A prologue may take the kernel away, as a fault-tolerant task's does. It may also put a callback of its own
+ * before the task's, and must not find ours there. */
+static void run_prologue(void *argument)
+{
+    struct starpu_task *task = sp_real.task_get_current();
+    struct sp_task_state *state = sp_task_state_at(task);
+    task->prologue_callback_func = state->replaced;
+    task->prologue_callback_func(argument);
+    if (!has_kernel(task))
+        sp_task_wrap(task, state);
+}
+
+/* With no kernel a task reaches no hook again, so only a callback can tell when it passes. */
+static void watch_for_passing(struct starpu_task *task, struct sp_task_state *state)
+{
+    if (task->prologue_callback_func && !state->is_wrapped) {
+        state->replaced = task->prologue_callback_func;
+        task->prologue_callback_func = run_prologue;
+    } else if (!has_kernel(task)) {
+        sp_task_wrap(task, state);
+    }
+}
+
+/* StarPU refused the task's last submission, so its prologue has not run. */
+static void restore_prologue(struct starpu_task *task)
+{
+    const struct sp_task_state *state = sp_task_state_at(task);
+    task->prologue_callback_func = state ? state->replaced : NULL;
+}
+
 /* Keeps the state that the address has if it is this very task's. */
 static struct sp_task_state *state_for(struct starpu_task *task, bool traced, bool *continues)
 {
@@ -133,6 +168,8 @@ void sp_task_submitted(struct starpu_task *task)
     }
     struct sp_thread *thread = sp_thread();
     sp_census_note_submitter();
+    if (task->prologue_callback_func == run_prologue)
+        restore_prologue(task);
     bool continues;
     struct sp_task_state *state = state_for(task, traced, &continues);
     if (task->SP_FIRST_CALLBACK == sp_task_calls_back && !(state && state->is_wrapped))
@@ -152,19 +189,16 @@ void sp_task_submitted(struct starpu_task *task)
     /* Before the call returns, a callback may submit another task at this address. */
     if (sp_submission.task == task)
         sp_submission = (struct sp_submission){.identity = state->identity};
-    bool has_kernel = task->cl && task->where != STARPU_NOWHERE;
-    if (has_kernel)
+    bool runs = has_kernel(task);
+    if (runs)
         atomic_store_explicit(&thread->submitted, thread->submitted + 1, memory_order_relaxed);
-    /* With no kernel a task reaches no hook again. A prologue may yet take it away, as a fault-tolerant
-     * task's does. */
-    if (traced && SP_STARPU_1_4 && (!has_kernel || task->prologue_callback_func))
-        sp_task_wrap(task, state);
-    else if (traced && !has_kernel && state->access_count && sp_real.binds_itself)
+    if (traced && SP_STARPU_1_4)
+        watch_for_passing(task, state);
+    else if (traced && !runs && state->access_count && sp_real.binds_itself)
         sp_recorder_add_gap(SP_GAP_DEPENDENCIES);
-    else if (traced && !has_kernel && !state->access_count)
+    else if (traced && !runs && !state->access_count)
         sp_task_passes(task, state, SP_TASK_UNTIMED);
-    atomic_store_explicit(&state->phase, has_kernel ? SP_PHASE_SUBMITTED : SP_PHASE_STARTED,
-                          memory_order_release);
+    atomic_store_explicit(&state->phase, runs ? SP_PHASE_SUBMITTED : SP_PHASE_STARTED, memory_order_release);
 }
 
 struct sp_task_state *sp_task_adopt(struct starpu_task *task)

@@ -28,7 +28,7 @@ struct sp_task_state {
     struct sp_labels labels;
     uint64_t bytes;
     union {
-        sp_callback *replaced; /* the program's callback, while ours stands in its place */
+        sp_callback *replaced; /* the program's prologue or callback, while ours stands in its place */
         struct sp_task_state *next_free;
     };
     _Atomic uint8_t phase;

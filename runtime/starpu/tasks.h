@@ -53,7 +53,8 @@ void sp_workers_resume(void);
  * one. */
 const struct sp_task_state *sp_latest_task(const struct starpu_task *task);
 
-/* The only callback of ours that a task ever has. It ends the task, and calls the one that it stands in for.
+/* The only callback of ours that a task has after its kernel. It ends the task, and calls the one that it
+ * stands in for.
  */
 void sp_task_calls_back(void *argument);
 void sp_task_wrap(struct starpu_task *task, struct sp_task_state *state);

@@ -47,6 +47,11 @@ test_tasks_that_are_missed_are_counted_first_and_get_no_verdict() {
     has first_lines 'missed 10 of the tasks'
 }
 
+test_a_prologue_may_add_a_callback_or_take_the_kernel_away() {
+    in_both_modes '[.kernels[] | .name * .count] | sort | add == "AC"' hard_cases prologues
+    holds '.analysis.longest_chain == 2'
+}
+
 test_other_allocators() {
     [[ -z $SANITIZE ]] || skip "a sanitizer has its own allocator"
     LD_PRELOAD=$programs/libheader_allocator.so in_both_modes 'kernel("called").count == 100' hard_cases callbacks

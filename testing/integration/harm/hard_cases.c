@@ -156,6 +156,45 @@ static void callbacks(void)
     CHECK(calls == 200);
 }
 
+#if STARPU_MINOR_VERSION >= 4
+#define FIRST_CALLBACK epilogue_callback_func
+#else
+#define FIRST_CALLBACK callback_func
+#endif
+
+static void (*next_callback)(void *);
+
+static void call_and_pass_on(void *argument)
+{
+    count_call(argument);
+    next_callback(argument);
+}
+
+static void add_callback(void *keeps_kernel)
+{
+    struct starpu_task *task = starpu_task_get_current();
+    CHECK(task->prologue_callback_func == add_callback && task->FIRST_CALLBACK == count_call);
+    next_callback = task->FIRST_CALLBACK;
+    task->FIRST_CALLBACK = call_and_pass_on;
+    if (!keeps_kernel)
+        task->where = STARPU_NOWHERE;
+}
+
+/* A chain of A to C. Each prologue puts a callback before its task's own, and B's takes the kernel away. */
+static void prologues(void)
+{
+    start();
+    for (const char *const *name = (const char *[]){"A", "B", "C", NULL}; *name; name++) {
+        struct starpu_task *task = writing(*name);
+        task->FIRST_CALLBACK = count_call;
+        task->prologue_callback_func = add_callback;
+        task->prologue_callback_arg = **name == 'B' ? NULL : task;
+        CHECK(starpu_task_submit(task) == 0 && starpu_task_wait_for_all() == 0);
+    }
+    stop();
+    CHECK(calls == 6);
+}
+
 /* Longer than 32 bits of nanoseconds. */
 static void dawdle(void *unused)
 {
@@ -320,6 +359,6 @@ static void untouched(void)
 }
 
 SCENARIOS(SCENARIO(every_way), SCENARIO(contexts), SCENARIO(unseen_context), SCENARIO(callbacks),
-          SCENARIO(long_callbacks), SCENARIO(team), SCENARIO(openmp), SCENARIO(reductions),
-          SCENARIO(own_names), SCENARIO(stuck), SCENARIO(exit_in_handler), SCENARIO(main_thread_exits),
-          SCENARIO(untouched))
+          SCENARIO(prologues), SCENARIO(long_callbacks), SCENARIO(team), SCENARIO(openmp),
+          SCENARIO(reductions), SCENARIO(own_names), SCENARIO(stuck), SCENARIO(exit_in_handler),
+          SCENARIO(main_thread_exits), SCENARIO(untouched))
