@@ -1,6 +1,10 @@
 # shellcheck shell=bash disable=SC2016 # jq's variables
 # Unchanged programs under `starprof run`: every task is seen, however StarPU was built, and nothing is harmed.
 
+# StarPU 1.3 leaks a node of a handle's queue of requests. Stacks this short excuse only what it allocates itself.
+echo leak:libstarpu- >starpus-leaks
+export LSAN_OPTIONS=suppressions=$PWD/starpus-leaks:print_suppressions=0:malloc_context_size=2
+
 programs=$BUILD/testing/integration/programs
 
 # measured MODE COMMAND...: leaves the report in report.json.

@@ -58,15 +58,25 @@ static unsigned chained(unsigned context)
     (words)[first], (words)[(first) + 1], (words)[(first) + 2], (words)[(first) + 3], (words)[(first) + 4],  \
         (words)[(first) + 5], (words)[(first) + 6], (words)[(first) + 7]
 
+enum {
+    MOST_OPTION_WORDS = 32
+};
+
+/* Past the last option this copies words of the caller's frame, which StarPU never looks at. */
+__attribute__((no_sanitize_address)) static void copy_options(uintptr_t *words, va_list arguments)
+{
+    for (size_t i = 0; i < MOST_OPTION_WORDS; i++)
+        words[i] = va_arg(arguments, uintptr_t);
+}
+
 /* A list of arguments cannot be passed on. These are integers and pointers, and all options together take
  * fewer words. */
 SP_STAND_IN(unsigned, starpu_sched_ctx_create, int *workers, int count, const char *name, ...)
 {
-    uintptr_t words[32];
+    uintptr_t words[MOST_OPTION_WORDS];
     va_list arguments;
     va_start(arguments, name);
-    for (size_t i = 0; i < SP_LENGTH(words); i++)
-        words[i] = va_arg(arguments, uintptr_t);
+    copy_options(words, arguments);
     va_end(arguments);
     return chained(SP_NEXT(starpu_sched_ctx_create)(workers, count, name, EIGHT(words, 0), EIGHT(words, 8),
                                                     EIGHT(words, 16), EIGHT(words, 24)));
