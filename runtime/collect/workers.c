@@ -1,5 +1,7 @@
 #include "collect/workers.h"
 
+#include "model/devices.h"
+
 #include <string.h>
 
 /*
@@ -41,6 +43,38 @@ int sp_workers_run(int count)
     return status;
 }
 
+void sp_workers_find_streams(void)
+{
+    for (int id = running_count, streams = 0; id-- > 0;) {
+        struct sp_worker_clock *clock = &sp_worker_clocks[id];
+        clock->stream = sp_stream_in_name(clock->name);
+        if (!streams && clock->stream && clock->stream <= id)
+            streams = clock->stream + 1;
+        bool fits = clock->stream <= id && id - clock->stream + streams <= running_count;
+        clock->streams = fits ? streams : 0;
+        clock->running_since = 0;
+        streams = clock->stream ? streams : 0;
+    }
+}
+
+void sp_stream_ends(struct sp_worker_clock *clock, int64_t now)
+{
+    struct sp_worker_clock *first = clock - clock->stream;
+    int64_t since = now;
+    for (int stream = 0; stream < clock->streams; stream++) {
+        int64_t start = first[stream].running_since;
+        since = start && start < since ? start : since;
+    }
+    int64_t counted = first->counted_until;
+    while (counted < now && !atomic_compare_exchange_weak(&first->counted_until, &counted, now))
+        continue;
+    clock->running_since = 0;
+    since = since > counted ? since : counted;
+    since = since > sp_windows.opened ? since : sp_windows.opened;
+    if (sp_windows.is_open && now > since)
+        clock->occupied += now - since;
+}
+
 void sp_worker_release_record(struct sp_worker_clock *clock, int64_t now)
 {
     int64_t limit = clock->active_until + LONGEST_CLEAN_UP_NS;
@@ -70,6 +104,7 @@ void sp_workers_forget(void)
     for (int id = 0; id < known_count; id++) {
         memset(sp_worker_clocks[id].time, 0, sizeof sp_worker_clocks[id].time);
         sp_worker_clocks[id].lent = 0;
+        sp_worker_clocks[id].occupied = 0;
     }
 }
 
@@ -94,6 +129,8 @@ static void describe_times(struct sp_worker *row, const struct sp_worker_clock *
             row->time[state] = sp_seconds(time[state]);
     }
     row->total = sp_seconds(total);
+    if (clock->streams)
+        row->occupied = sp_seconds(clock->occupied);
 }
 
 void sp_workers_describe(struct sp_profile *profile, int rank)

@@ -27,6 +27,13 @@ struct sp_worker_clock {
     struct sp_record record;
 
     _Atomic int64_t lent; /* asleep inside windows, while a parallel task had its core */
+
+    /* Only for the streams of a GPU that has several, which other threads may drive. */
+    int stream, streams;
+    int64_t occupied;              /* inside windows: see the figure of that name */
+    _Atomic int64_t running_since; /* 0 between kernels */
+    _Atomic int64_t counted_until; /* in the first stream: how far `occupied` has been shared out */
+
     char name[128], kind[32];
     int core, package, numa_node, memory_node;
 };
@@ -39,6 +46,12 @@ extern struct sp_worker_clock *sp_worker_clocks;
 int sp_workers_run(int count);
 
 uint64_t sp_workers_started_tasks(void);
+
+/* Once the running workers have their names. */
+void sp_workers_find_streams(void);
+
+/* A kernel of a stream ends, and the stream gets what no other has counted of its device's busy time. */
+void sp_stream_ends(struct sp_worker_clock *clock, int64_t now);
 
 /* Counts the time so far as the state that ends. `now` may lie before the last catching up, which it
  * corrects. */

@@ -2,6 +2,7 @@
 
 #include "base/clock.h"
 #include "graph/loader.h"
+#include "model/devices.h"
 
 #include <math.h>
 
@@ -91,6 +92,49 @@ static void recount_device_times(const struct rebuild *rebuild)
     SP_EACH (worker, profile->workers)
         if (is_stale(rebuild->stale, worker->rank))
             worker->launch = sp_launch_overhead(worker->time[SP_WORKER_EXECUTING], worker->device);
+}
+
+static int compare_starts(const void *left, const void *right)
+{
+    return SP_COMPARE((*(const struct sp_task *const *)left)->start,
+                      (*(const struct sp_task *const *)right)->start);
+}
+
+/* Where kernels overlap on the streams of one device, the stream of the earlier one has the time. */
+static void recount_occupied(const struct rebuild *rebuild)
+{
+    struct sp_profile *profile = rebuild->profile;
+    struct stream {
+        struct stream *first; /* NULL unless the worker is recounted */
+        int64_t counted_until;
+    } *streams = calloc(profile->workers.count + 1, sizeof *streams);
+    SP_ARRAY(const struct sp_task *) tasks = {0};
+    profile->failed |= !streams;
+    bool any = false;
+    for (size_t i = 0; streams && i < profile->workers.count; i++) {
+        struct sp_worker *worker = &profile->workers.items[i];
+        if (!is_stale(rebuild->stale, worker->rank) || !sp_shares_device(profile, worker))
+            continue;
+        streams[i] =
+            (struct stream){&streams[sp_first_stream(profile, worker) - profile->workers.items], INT64_MIN};
+        worker->occupied = 0;
+        any = true;
+    }
+    if (any && !(profile->failed |= sp_array_reserve(&tasks, rebuild->trace->tasks.count) != 0))
+        SP_EACH (task, rebuild->trace->tasks)
+            if (task->kind == SP_TASK_EXECUTED && streams[task->worker].first)
+                tasks.items[tasks.count++] = task;
+    sp_array_sort(&tasks, compare_starts);
+    SP_EACH (task, tasks) {
+        int64_t *until = &streams[(*task)->worker].first->counted_until;
+        if ((*task)->end <= *until)
+            continue;
+        profile->workers.items[(*task)->worker].occupied +=
+            sp_seconds((*task)->end - ((*task)->start > *until ? (*task)->start : *until));
+        *until = (*task)->end;
+    }
+    sp_array_free(&tasks);
+    free(streams);
 }
 
 /* Of a rank that keeps its figures, only the iterations may need the task. */
@@ -190,6 +234,7 @@ int sp_rebuild_figures(struct sp_profile *profile, const struct sp_trace *trace,
     if (!stale)
         recount_off_core(profile, trace);
     recount_device_times(&rebuild);
+    recount_occupied(&rebuild);
     count_spans(&rebuild);
     forget_work(profile, stale);
     return profile->failed ? -ENOMEM : sp_movement_recount(&trace->movement, profile, stale);

@@ -7,6 +7,9 @@
 /* Launching a kernel and noticing its end take the host tens of microseconds. */
 #define SHORT_DEVICE_TASK 200e-6
 
+/* In an import that knows workers only by their memory, no device's worker is looked for from this id on. */
+#define MOST_DEVICE_WORKERS 256
+
 #define DIGITS "0123456789"
 
 enum sp_runs_on sp_kind_bit(const char *kind)
@@ -22,6 +25,14 @@ enum sp_runs_on sp_kind_bit(const char *kind)
 const char *sp_worker_kind(const struct sp_worker *worker)
 {
     return worker->kind && strcmp(worker->kind, "memory node 0") != 0 ? worker->kind : "CPU";
+}
+
+bool sp_has_several_kinds(const struct sp_profile *profile)
+{
+    SP_EACH (worker, profile->workers)
+        if (strcmp(sp_worker_kind(worker), sp_worker_kind(profile->workers.items)) != 0)
+            return true;
+    return false;
 }
 
 /* The dot of "CUDA 0.1", which FxT writes as an underscore, or NULL. */
@@ -40,9 +51,32 @@ int sp_stream_in_name(const char *name)
     return mark ? (int)strtol(mark + 1, NULL, 10) : 0;
 }
 
+static bool is_known_by_memory(const struct sp_worker *worker)
+{
+    return worker->id < MOST_DEVICE_WORKERS &&
+           strncmp(sp_worker_kind(worker), "memory node ", strlen("memory node ")) == 0;
+}
+
+/* Devices have their numbers before any core has, so later workers in another memory are a NUMA node's cores.
+ */
+static const struct sp_worker *first_in_memory(const struct sp_profile *profile,
+                                               const struct sp_worker *worker)
+{
+    const struct sp_worker *first = worker;
+    for (int id = worker->id; id-- > 0;) {
+        const struct sp_worker *other = sp_profile_find_worker(profile, worker->rank, id);
+        if (other && !sp_worker_is_device(other))
+            return worker;
+        first = other && strcmp(sp_worker_kind(other), sp_worker_kind(worker)) == 0 ? other : first;
+    }
+    return first;
+}
+
 /* StarPU numbers the streams of a device one after the other. */
 const struct sp_worker *sp_first_stream(const struct sp_profile *profile, const struct sp_worker *worker)
 {
+    if (is_known_by_memory(worker))
+        return first_in_memory(profile, worker);
     int stream = sp_stream_in_name(worker->name);
     const struct sp_worker *first =
         stream ? sp_profile_find_worker(profile, worker->rank, worker->id - stream) : NULL;
@@ -54,9 +88,12 @@ const struct sp_worker *sp_first_stream(const struct sp_profile *profile, const 
 
 bool sp_shares_device(const struct sp_profile *profile, const struct sp_worker *worker)
 {
-    if (!before_stream(worker->name) || worker->id == INT32_MAX)
+    if (!is_known_by_memory(worker) && (!before_stream(worker->name) || worker->id == INT32_MAX))
         return false;
+    /* Such an import lacks the streams that ran no task. */
     const struct sp_worker *next = sp_profile_find_worker(profile, worker->rank, worker->id + 1);
+    for (int id = worker->id + 1; !next && is_known_by_memory(worker) && id < MOST_DEVICE_WORKERS; id++)
+        next = sp_profile_find_worker(profile, worker->rank, id);
     return sp_first_stream(profile, worker) != worker || (next && sp_first_stream(profile, next) == worker);
 }
 

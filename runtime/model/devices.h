@@ -1,6 +1,6 @@
 /*
  * Kinds of worker, and devices. StarPU makes a worker of each stream of a GPU. Its name tells which device
- * and stream it is, in a run of any age and in an import.
+ * and stream it is, in a run of any age. An import of tasks.rec alone has only its memory node to tell by.
  */
 #ifndef SP_MODEL_DEVICES_H
 #define SP_MODEL_DEVICES_H
@@ -26,6 +26,8 @@ static inline bool sp_worker_is_device(const struct sp_worker *worker)
 {
     return sp_kind_bit(sp_worker_kind(worker)) != SP_RUNS_ON_CPU;
 }
+
+bool sp_has_several_kinds(const struct sp_profile *profile);
 
 /* The stream in a worker's name, as the 1 in "CUDA 0.1 (H100)". 0 for any other name, and for NULL. */
 int sp_stream_in_name(const char *name);

@@ -8,6 +8,7 @@
 #include "collect/regions.h"
 #include "collect/workers.h"
 #include "cores/meter.h"
+#include "model/devices.h"
 #include "starpu/data.h"
 #include "starpu/tasks.h"
 #include "starpu/topology.h"
@@ -15,6 +16,13 @@
 
 #include <math.h>
 #include <string.h>
+
+/*
+ * A queued kernel that is found done this soon after callbacks this many times as long has ended at some
+ * unknown instant during them.
+ */
+#define FIRST_POLL_NS 500000
+#define LONG_CALLBACKS 8
 
 /* What only the thread that drives a worker reads. */
 struct sp_seat {
@@ -34,10 +42,19 @@ struct sp_seat {
     const int *sleepers;       /* the workers whose cores the running task has too */
     int sleeper_count;
     struct sp_map teams; /* a hash of their members, to their numbers in the trace */
+
+    /* For a device that runs the next task while its thread is still busy with the last one. */
+    bool pipelines;
+    int64_t queued_until; /* the end of the kernel that the running one was queued behind, or 0 */
+    struct aftermath {
+        int64_t callback, other;
+    } aftermath; /* the clock's times at the last kernel's end; once a queued one starts, what they have
+                    gained */
 };
 
 static struct sp_seat *seats;
 static int seat_count;
+static bool has_kinds;
 static _Atomic int64_t resumed_at;
 
 static void name_worker(struct sp_worker_clock *clock, int id)
@@ -71,7 +88,11 @@ int sp_execution_attach(void)
                                      .is_cpu = sp_real.worker_get_type(id) == STARPU_CPU_WORKER};
         name_worker(&sp_worker_clocks[id], id);
         sp_topology_place(&sp_worker_clocks[id], id);
+        seats[id].pipelines =
+            sp_kind_bit(sp_worker_clocks[id].kind) & (SP_RUNS_ON_CUDA | SP_RUNS_ON_OPENCL | SP_RUNS_ON_HIP);
+        has_kinds |= !seats[id].is_cpu;
     }
+    sp_workers_find_streams();
     seat_count = count;
     return 0;
 }
@@ -139,6 +160,30 @@ static int64_t without_release(const struct sp_seat *seat, const struct starpu_t
     return time >= 0 && start + time < now ? start + time : now;
 }
 
+static int64_t take_from(int64_t *time, int64_t wanted)
+{
+    int64_t taken = wanted < 0 || *time < 0 ? 0 : wanted < *time ? wanted : *time;
+    *time -= taken;
+    return taken;
+}
+
+/*
+ * Inside the gate. StarPU announces a queued kernel after the callbacks of the one before, but the device
+ * began it as that one ended.
+ */
+static void backdate(struct sp_seat *seat, int64_t end)
+{
+    struct sp_worker_clock *clock = seat->clock;
+    int64_t late = clock->task.start - seat->queued_until, seen = end - clock->task.start;
+    if (seen < FIRST_POLL_NS && late > FIRST_POLL_NS / LONG_CALLBACKS && late > LONG_CALLBACKS * seen)
+        return;
+    clock->task.start = seat->queued_until;
+    clock->record.task.before = clock->record.task.fetch = 0;
+    clock->time[SP_WORKER_EXECUTING] +=
+        take_from(&clock->time[SP_WORKER_CALLBACK], seat->aftermath.callback) +
+        take_from(&clock->time[SP_WORKER_OTHER], seat->aftermath.other);
+}
+
 /* `task` is NULL if it may be gone. */
 static void end_kernel(struct sp_seat *seat, const struct starpu_task *task, bool has_callback, int64_t stamp)
 {
@@ -150,6 +195,11 @@ static void end_kernel(struct sp_seat *seat, const struct starpu_task *task, boo
     sp_gate_enter(thread);
     struct sp_measured_task *measured = &clock->task;
     measured->end = now;
+    if (seat->queued_until)
+        backdate(seat, now);
+    seat->queued_until = 0;
+    if (clock->streams)
+        sp_stream_ends(clock, now);
     if (clock->leads && sp_windows.is_open) {
         /* A kernel may set its flops itself. */
         if (task)
@@ -170,6 +220,7 @@ static void end_kernel(struct sp_seat *seat, const struct starpu_task *task, boo
     }
     clock->leads &= has_callback;
     sp_worker_enter(clock, clock->leads ? SP_WORKER_CALLBACK : SP_WORKER_OTHER, now);
+    seat->aftermath = (struct aftermath){clock->time[SP_WORKER_CALLBACK], clock->time[SP_WORKER_OTHER]};
     sp_gate_leave(thread);
 }
 
@@ -353,6 +404,19 @@ static void take_state(struct sp_seat *seat, struct sp_task_state *state, struct
     atomic_store_explicit(&state->phase, SP_PHASE_STARTED, memory_order_relaxed);
 }
 
+/* A codelet's own test of a worker may exclude any, and is not ours to call. */
+static int64_t runs_on(const struct starpu_task *task)
+{
+    const struct starpu_codelet *codelet = task->cl;
+    if (!codelet || codelet->can_execute)
+        return 0;
+    uint32_t where = (uint32_t)task->where, named = STARPU_CPU | STARPU_CUDA | STARPU_OPENCL | SP_STARPU_HIP;
+    return (where & STARPU_CPU && codelet->cpu_funcs[0] ? SP_RUNS_ON_CPU : 0) |
+           (where & STARPU_CUDA && codelet->cuda_funcs[0] ? SP_RUNS_ON_CUDA : 0) |
+           (where & STARPU_OPENCL && codelet->opencl_funcs[0] ? SP_RUNS_ON_OPENCL : 0) |
+           (where & SP_STARPU_HIP ? SP_RUNS_ON_HIP : 0) | (where & ~named ? SP_RUNS_ON_OTHER : 0);
+}
+
 /* Inside the gate. What the task cost before `start` is complete, and end_kernel adds the rest. */
 static void begin_record(struct sp_seat *seat, const struct starpu_task *task, uint32_t team, int64_t start)
 {
@@ -362,7 +426,7 @@ static void begin_record(struct sp_seat *seat, const struct starpu_task *task, u
     fields->kernel = seat->state.kernel;
     fields->name = (int64_t)(seat->state.name + 1);
     fields->team = team;
-    fields->flags |= SP_TASK_EXECUTED;
+    fields->flags |= SP_TASK_EXECUTED | (has_kinds ? runs_on(task) << SP_TASK_RUNS_ON_SHIFT : 0);
     if (seat->busy_since)
         fields->before = start - (seat->busy_since > fields->ready ? seat->busy_since : fields->ready);
     /* With one memory node nothing moves, and taking hold of the data is StarPU's own work. */
@@ -372,14 +436,24 @@ static void begin_record(struct sp_seat *seat, const struct starpu_task *task, u
 }
 
 /* The worker comes straight from another kernel: its task was queued on a device, or is pinned. */
-static void catch_up_with(struct sp_seat *seat)
+static void catch_up_with(struct sp_seat *seat, const struct starpu_task *task)
 {
     struct sp_worker_clock *clock = seat->clock;
     int64_t now = sp_clock_ns();
-    bool waited = seat->has_queued && clock->state == SP_WORKER_OTHER;
+    /* A driver makes a task the current one to launch it, and not to announce one that it launched earlier.
+     */
+    bool is_running = seat->pipelines && is_after_kernel(clock) && sp_real.task_get_current() != task;
+    bool waited = !is_running && seat->has_queued && clock->state == SP_WORKER_OTHER;
     seat->taken = waited ? clock->since : 0;
     seat->busy_since = waited ? clock->since : now;
     move_on(seat, SP_WORKER_WAITING, seat->busy_since);
+    if (!is_running)
+        return;
+    sp_gate_enter(sp_this_thread);
+    seat->queued_until = clock->task.end;
+    seat->aftermath = (struct aftermath){clock->time[SP_WORKER_CALLBACK] - seat->aftermath.callback,
+                                         clock->time[SP_WORKER_OTHER] - seat->aftermath.other};
+    sp_gate_leave(sp_this_thread);
 }
 
 static void start(struct sp_seat *seat, struct starpu_task *task, struct sp_task_state *state,
@@ -411,6 +485,8 @@ static void start(struct sp_seat *seat, struct starpu_task *task, struct sp_task
     if (seat->meter && seat->meter->looked == now)
         now = sp_clock_ns(); /* that took microseconds */
     clock->task.start = now;
+    if (clock->streams)
+        clock->running_since = seat->queued_until ? seat->queued_until : now;
     if (traced)
         begin_record(seat, task, team, now);
     clock->leads = state != NULL;
@@ -436,7 +512,7 @@ void sp_task_starts(struct starpu_task *given)
     if (seat->clock->state == SP_WORKER_EXECUTING && seat->given == given && !is_submitted)
         return;
     if (seat->clock->state == SP_WORKER_EXECUTING || is_after_kernel(seat->clock))
-        catch_up_with(seat);
+        catch_up_with(seat, given);
     if (leads && !is_submitted && !(state = sp_task_adopt(task)))
         sp_dropped_add(SP_DROPPED_TASK, 1);
     seat->task = state ? task : NULL;

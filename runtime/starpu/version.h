@@ -32,6 +32,13 @@ static inline bool sp_version_is_known(int major, int minor, int release)
 #define SP_FIRST_CALLBACK callback_func
 #endif
 
+/* The bit of HIP in a task's `where`. 1.3 has no such workers. */
+#ifdef STARPU_HIP
+#define SP_STARPU_HIP STARPU_HIP
+#else
+#define SP_STARPU_HIP 0
+#endif
+
 /* Flags of an access mode that StarPU's implicit_data_deps.c ignores. */
 #if SP_STARPU_1_4
 #define SP_UNORDERING_FLAGS (STARPU_SSEND | STARPU_LOCALITY | STARPU_NOFOOTPRINT)
