@@ -9,7 +9,7 @@ struct group {
 
 struct search {
     const struct sp_trace *trace;
-    const double *speedups;
+    const struct sp_machine *machine;
     int64_t *weights; /* by task: of the heaviest path that ends with it */
     struct group *groups;
     uint32_t *earlier;     /* by role: its group's role before it, plus one */
@@ -43,7 +43,7 @@ static int weigh(struct search *search, uint32_t *last)
     for (uint32_t i = 0, at = 0; i < trace->tasks.count; i++) {
         uint32_t before = sp_heaviest_predecessor(trace, i, search->weights);
         int64_t release = before == SP_NONE ? 0 : search->weights[before];
-        int64_t time = sp_kernel_ns(&trace->tasks.items[i], search->speedups);
+        int64_t time = sp_least_time(search->machine, i);
         search->weights[i] = release + time;
         for (; at < trace->roles.count && trace->roles.items[at].task == i; at++)
             if (trace->roles.items[at].kind == SP_ROLE_COMMUTES && weigh_role(search, at, release, time))
@@ -87,11 +87,12 @@ static int follow(const struct search *search, struct sp_path *path, uint32_t la
     return status;
 }
 
-int sp_find_heaviest_path(struct sp_path *path, const struct sp_trace *trace, const double *speedups)
+int sp_find_heaviest_path(struct sp_path *path, const struct sp_machine *machine)
 {
+    const struct sp_trace *trace = machine->trace;
     *path = (struct sp_path){0};
     struct search search = {.trace = trace,
-                            .speedups = speedups,
+                            .machine = machine,
                             .weights = calloc(trace->tasks.count, sizeof *search.weights),
                             .groups = calloc((size_t)trace->group_count + 1, sizeof *search.groups),
                             .earlier = calloc(trace->roles.count + 1, sizeof *search.earlier)};
@@ -106,4 +107,20 @@ int sp_find_heaviest_path(struct sp_path *path, const struct sp_trace *trace, co
     free(search.earlier);
     sp_map_free(&search.closers);
     return status;
+}
+
+int sp_find_longest_chain(size_t *longest, const struct sp_trace *trace)
+{
+    int64_t *lengths = calloc(trace->tasks.count, sizeof *lengths), most = 0;
+    if (!lengths)
+        return -ENOMEM;
+    for (size_t i = 0; i < trace->tasks.count; i++) {
+        uint32_t before = sp_heaviest_predecessor(trace, i, lengths);
+        lengths[i] =
+            (before == SP_NONE ? 0 : lengths[before]) + (trace->tasks.items[i].kind == SP_TASK_EXECUTED);
+        most = sp_later(most, lengths[i]);
+    }
+    *longest = (size_t)most;
+    free(lengths);
+    return 0;
 }

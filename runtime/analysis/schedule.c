@@ -21,12 +21,9 @@ static int count_workers(struct sp_schedule *schedule, const struct sp_profile *
         if (worker->rank != SP_NONE)
             traced[worker->rank] |= worker->tasks > 0;
     }
-    SP_EACH (worker, schedule->workers) {
-        if (worker->rank != SP_NONE && traced[worker->rank])
-            schedule->worker_count++;
-        else
+    SP_EACH (worker, schedule->workers)
+        if (worker->rank != SP_NONE && !traced[worker->rank])
             worker->rank = SP_NONE;
-    }
     free(traced);
     return 0;
 }
@@ -61,7 +58,8 @@ int sp_schedule_build(struct sp_schedule *schedule, const struct sp_profile *pro
     if (sp_array_extend(&schedule->workers, profile->workers.count) ||
         count_workers(schedule, profile, trace) || sp_axis_build(&schedule->axis, trace))
         return -ENOMEM;
-    return schedule->task_count ? order_tasks(schedule, trace) : 0;
+    int status = schedule->task_count ? order_tasks(schedule, trace) : 0;
+    return status ? status : sp_find_kinds(schedule, profile, trace);
 }
 
 void sp_schedule_free(struct sp_schedule *schedule)
@@ -69,6 +67,7 @@ void sp_schedule_free(struct sp_schedule *schedule)
     sp_cover_free(&schedule->axis.stretches);
     sp_array_free(&schedule->workers);
     sp_array_free(&schedule->order);
+    sp_kinds_free(&schedule->kinds);
 }
 
 uint32_t sp_heaviest_predecessor(const struct sp_trace *trace, size_t task, const int64_t *weights)

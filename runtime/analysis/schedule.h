@@ -7,19 +7,22 @@
 #define SP_ANALYSIS_SCHEDULE_H
 
 #include "analysis/axis.h"
-#include "model/devices.h"
+#include "analysis/kinds.h"
 
 struct sp_worker_schedule {
     uint32_t rank;       /* SP_NONE if its rank left no trace: the worker then counts nowhere */
     size_t first, tasks; /* its tasks in `order` */
+    uint32_t kind;       /* its place among the schedule's */
+    uint32_t device;     /* the worker that it counts as: itself, or the first stream of its GPU */
 };
 
 struct sp_schedule {
     struct sp_axis axis;                         /* the stretches of the run that make up the makespan */
     size_t task_count;                           /* executed ones */
-    size_t worker_count, rank_count;             /* the workers that count, and all of the profile's ranks */
+    size_t worker_count, rank_count;             /* the workers that count, a GPU once; all of the ranks */
     SP_ARRAY(struct sp_worker_schedule) workers; /* one for each of the profile's */
     SP_ARRAY(uint32_t) order;                    /* the executed tasks by worker, then start */
+    struct sp_kinds kinds;
 };
 
 /* Gives 0 or -ENOMEM; free it in either case. It outlives the trace. */
@@ -30,13 +33,12 @@ void sp_schedule_free(struct sp_schedule *schedule);
 /* The predecessor with the largest weight, or SP_NONE. */
 uint32_t sp_heaviest_predecessor(const struct sp_trace *trace, size_t task, const int64_t *weights);
 
-/* The nanoseconds of a task's kernel; 0 for a task that runs none. */
-static inline int64_t sp_kernel_ns(const struct sp_task *task, const double *speedups)
+/* For a task that can move: its place in a list by class, then kind. */
+static inline size_t sp_class_cell(const struct sp_schedule *schedule, const struct sp_trace *trace,
+                                   size_t task)
 {
-    if (task->kind != SP_TASK_EXECUTED)
-        return 0;
-    int64_t time = task->end - task->start;
-    return speedups ? (int64_t)((double)time / speedups[task->kernel]) : time;
+    return sp_class_of(&schedule->kinds, task) * schedule->kinds.count +
+           schedule->workers.items[trace->tasks.items[task].worker].kind;
 }
 
 /* The nanoseconds that a worker spent around a kernel, less its wait for data: the cause `runtime`. */

@@ -6,7 +6,7 @@
 #include <math.h>
 
 enum {
-    MOST_LIMITS = 10
+    MOST_LIMITS = 13
 };
 
 static double recorded_makespan(const struct sp_prediction_report *report)
@@ -26,8 +26,8 @@ static size_t list_limits(const struct sp_prediction_report *report, const char 
     const struct sp_trace *trace = report->plan->trace;
     bool placed = false, pinned = false;
     SP_EACH (pool, report->plan->pools) {
-        placed |= pool->resized && pool->placed;
-        pinned |= pool->resized && pool->pinned;
+        placed |= pool->kind == report->plan->worker_kind && pool->placed;
+        pinned |= pool->kind == report->plan->worker_kind && pool->pinned;
     }
     const struct {
         bool applies;
@@ -39,6 +39,18 @@ static size_t list_limits(const struct sp_prediction_report *report, const char 
         {true,
          "The replay keeps each task's recorded time: it ignores memory bandwidth, shared caches and cores, "
          "and changed transfers."},
+        {report->scenario.moves,
+         "A task may move to any kind of worker that ran its like, and takes their median time and their "
+         "wait for "
+         "data there. A real run needs a scheduler that knows those times, such as dmdas."},
+        {!report->scenario.moves && sp_prediction_keeps_kinds(report),
+         "Tasks stay on their kind of worker, since the run left one kind idle beside tasks that it could "
+         "have "
+         "taken. With --devices they move."},
+        {report->scenario.sets_devices && report->asked.devices > report->replay.devices,
+         "More devices need more transfers, between them too, and each takes a core to drive it: the real "
+         "gain is "
+         "smaller."},
         {report->scenario.overheads,
          "Merged tasks are taken to keep their work and all of the graph's parallelism."},
         {pinned,
@@ -66,19 +78,38 @@ static size_t list_limits(const struct sp_prediction_report *report, const char 
     return count;
 }
 
+static bool has_cores_and_devices(const struct sp_plan *plan)
+{
+    return plan->device_kind != SP_NONE && plan->device_kind != plan->worker_kind;
+}
+
 static void remark_on_gain(struct sp_tables *tables, const struct sp_prediction_report *report)
 {
     const struct sp_plan *plan = report->plan;
+    const struct sp_kind *kinds = plan->schedule->kinds.items;
     /* Against the run itself, what the replay ignores would pass for a gain. */
     double speedup = sp_ratio(report->replay.makespan, report->asked.makespan);
-    const char *each = plan->rank_count > 1 ? " a rank" : "";
+    char devices[128] = "", recorded[32] = "";
+    if (has_cores_and_devices(plan)) {
+        snprintf(devices, sizeof devices, " and %zu device%s", report->asked.devices,
+                 report->asked.devices == 1 ? "" : "s");
+        snprintf(recorded, sizeof recorded, " and %zu", plan->devices);
+    }
     sp_tables_remark(
-        tables, "Predicted makespan with %zu %s worker%s%s: %s, %s times as %s as the replay's %s on %zu.",
-        report->asked.workers, plan->kind, report->asked.workers == 1 ? "" : "s", each,
-        sp_shown(SP_UNIT_SECONDS, report->asked.makespan).text,
+        tables,
+        "Predicted makespan with %zu %s worker%s%s%s: %s, %s times as %s as the replay's %s on %zu%s.",
+        report->asked.workers, kinds[plan->worker_kind].name, report->asked.workers == 1 ? "" : "s", devices,
+        plan->rank_count > 1 ? " a rank" : "", sp_shown(SP_UNIT_SECONDS, report->asked.makespan).text,
         sp_shown(SP_UNIT_NUMBER, speedup < 0.995 ? 1 / speedup : speedup).text,
         speedup < 0.995 ? "long" : "fast", sp_shown(SP_UNIT_SECONDS, report->replay.makespan).text,
-        plan->workers);
+        plan->workers, recorded);
+    if (report->scenario.moves && sp_prediction_keeps_kinds(report))
+        sp_tables_remark(tables, "Moving tasks between the run's own workers already gives %s.",
+                         sp_shown(SP_UNIT_SECONDS, report->moved.makespan).text);
+    if (report->scenario.sets_devices &&
+        plan->schedule->kinds.count > 1 + (size_t)has_cores_and_devices(plan))
+        sp_tables_remark(tables, "The devices are those of the kind \"%s\"; other kinds stay as they were.",
+                         kinds[plan->device_kind].name);
 }
 
 static void remark_on_kernels(struct sp_tables *tables, const struct sp_prediction_report *report)
@@ -95,9 +126,11 @@ static void remark_on_kernels(struct sp_tables *tables, const struct sp_predicti
     }
 }
 
-static void add_times(struct sp_tables *tables, const struct sp_prediction *prediction)
+static void add_times(struct sp_tables *tables, const struct sp_plan *plan,
+                      const struct sp_prediction *prediction)
 {
     sp_cell_count(tables, prediction->workers);
+    sp_cell_index(tables, has_cores_and_devices(plan) ? (int64_t)prediction->devices : -1);
     sp_cell_number(tables, prediction->makespan);
     sp_cell_number(tables, prediction->critical_path);
     sp_cell_number(tables, prediction->area_bound);
@@ -106,15 +139,16 @@ static void add_times(struct sp_tables *tables, const struct sp_prediction *pred
 static void add_scaling(struct sp_tables *tables, const struct sp_prediction_report *report)
 {
     static const struct sp_column columns[] = {
-        {"workers", NULL, SP_UNIT_COUNT},          {"makespan", NULL, SP_UNIT_SECONDS},
-        {"critical path", NULL, SP_UNIT_SECONDS},  {"area bound", NULL, SP_UNIT_SECONDS},
-        {"speed-up over 1", NULL, SP_UNIT_NUMBER}, {"executing", NULL, SP_UNIT_SHARE}};
+        {"workers", NULL, SP_UNIT_COUNT},      {"devices", NULL, SP_UNIT_COUNT},
+        {"makespan", NULL, SP_UNIT_SECONDS},   {"critical path", NULL, SP_UNIT_SECONDS},
+        {"area bound", NULL, SP_UNIT_SECONDS}, {"speed-up over 1", NULL, SP_UNIT_NUMBER},
+        {"executing", NULL, SP_UNIT_SHARE}};
     const struct sp_scaling *scaling = &report->scaling;
     sp_tables_begin(tables, "scaling", "Scaling", columns, SP_LENGTH(columns));
     for (const struct sp_prediction *row = scaling->rows; row < scaling->rows + scaling->count; row++) {
-        add_times(tables, row);
+        add_times(tables, report->plan, row);
         sp_cell_number(tables, sp_ratio(scaling->rows[0].makespan, row->makespan));
-        sp_cell_number(tables, sp_ratio(row->area_bound, row->makespan));
+        sp_cell_number(tables, sp_ratio(row->work / (double)row->all_workers, row->makespan));
     }
     const struct sp_prediction *last = &scaling->rows[scaling->count - 1];
     if (!fits(report) || scaling->count < 2 || last[-1].makespan >= SP_LEAST_GAIN * last->makespan)
@@ -131,6 +165,7 @@ void sp_prediction_tables(struct sp_tables *tables, const struct sp_prediction_r
 {
     static const struct sp_column columns[] = {{"run", NULL, SP_UNIT_TEXT},
                                                {"workers", NULL, SP_UNIT_COUNT},
+                                               {"devices", NULL, SP_UNIT_COUNT},
                                                {"makespan", NULL, SP_UNIT_SECONDS},
                                                {"critical path", NULL, SP_UNIT_SECONDS},
                                                {"area bound", NULL, SP_UNIT_SECONDS}};
@@ -138,12 +173,16 @@ void sp_prediction_tables(struct sp_tables *tables, const struct sp_prediction_r
     recorded.makespan = recorded_makespan(report);
     sp_tables_begin(tables, "prediction", "Prediction", columns, SP_LENGTH(columns));
     sp_cell_text(tables, "recorded");
-    add_times(tables, &recorded);
+    add_times(tables, report->plan, &recorded);
     sp_cell_text(tables, "replayed unchanged");
-    add_times(tables, &report->replay);
+    add_times(tables, report->plan, &report->replay);
+    if (report->scenario.moves || sp_prediction_keeps_kinds(report)) {
+        sp_cell_text(tables, "replayed with moves");
+        add_times(tables, report->plan, &report->moved);
+    }
     if (sp_prediction_is_changed(report)) {
         sp_cell_text(tables, "predicted");
-        add_times(tables, &report->asked);
+        add_times(tables, report->plan, &report->asked);
         if (fits(report))
             remark_on_gain(tables, report);
         remark_on_kernels(tables, report);
@@ -175,6 +214,7 @@ json_t *sp_prediction_json(const struct sp_prediction_report *report)
         caveats = sp_json_append(caveats, json_string(limits[i]));
     return SP_JSON_OBJECT(
         {"format", json_integer(SP_REPORT_FORMAT)}, {"workers", sp_json_count(report->asked.workers)},
+        {"devices", sp_json_count(report->asked.devices)},
         {"makespan_s", sp_json_real(report->asked.makespan)},
         {"critical_path_s", sp_json_real(report->asked.critical_path)},
         {"area_bound_s", sp_json_real(report->asked.area_bound)},

@@ -14,12 +14,20 @@ struct sp_prediction_report {
     struct sp_scenario scenario;
     struct sp_prediction asked;  /* for the scenario */
     struct sp_prediction replay; /* of the run as it was, which shows how well the model fits it */
+    struct sp_prediction moved;  /* the same with `moves`; zeroed if no task can move */
     struct sp_scaling scaling;   /* may be empty */
 };
 
 static inline bool sp_prediction_is_changed(const struct sp_prediction_report *report)
 {
-    return report->scenario.workers || report->scenario.speedups || report->scenario.overheads;
+    return report->scenario.workers || report->scenario.sets_devices || report->scenario.speedups ||
+           report->scenario.overheads;
+}
+
+/* The run left one kind of worker idle beside tasks that it could have taken, so its scheduler moves none. */
+static inline bool sp_prediction_keeps_kinds(const struct sp_prediction_report *report)
+{
+    return report->moved.all_workers && report->moved.makespan < (1 - SP_POOR_FIT) * report->replay.makespan;
 }
 
 void sp_prediction_tables(struct sp_tables *tables, const struct sp_prediction_report *report);

@@ -145,20 +145,8 @@ static void a_chain_on_cores_beside_an_idle_device_names_the_device(void)
         last =
             ADD_TASK(&run, .kernel = "gemm", .pinned = true, .worker = 4, .time = MILLISECOND, NEEDS(last));
     }
-    NEAR(first_finding(&run, SP_FINDING_CHAIN)->cost, 900);
+    NEAR(first_finding(&run, SP_FINDING_PLACEMENT)->cost, 900);
     CU_ASSERT(says(&run, "run potrf on the GPU") && !says(&run, "priorit"));
-    synthetic_free(&run);
-}
-
-static void a_busy_device_beside_idle_cores_is_no_uneven_scheduling(void)
-{
-    struct synthetic run;
-    synthetic_begin(&run, 1, 8);
-    run.profile.workers.items[0].kind = "CUDA";
-    for (int i = 0; i < 50; i++)
-        ADD_TASK(&run, .pinned = true, .time = MILLISECOND);
-    CU_ASSERT(isnan(first_finding(&run, SP_FINDING_SCHEDULING)->cost));
-    CU_ASSERT(says(&run, "The CUDA workers are the limit") && !says(&run, "Uneven"));
     synthetic_free(&run);
 }
 
@@ -317,7 +305,6 @@ UNIT_MAIN(UNIT(a_worker_that_is_late_for_want_of_its_core_is_no_fault_of_the_sch
           UNIT(more_workers_are_advised_only_where_cores_are_measured),
           UNIT(priorities_are_advised_unless_they_are_in_use),
           UNIT(a_chain_on_cores_beside_an_idle_device_names_the_device),
-          UNIT(a_busy_device_beside_idle_cores_is_no_uneven_scheduling),
           UNIT(the_scheduler_in_use_is_never_advised), UNIT(a_replay_that_misses_the_run_claims_no_gain),
           UNIT(no_verdict_rests_on_what_was_missed), UNIT(a_larger_task_is_no_outlier),
           UNIT(a_parallel_task_counts_for_its_whole_team), UNIT(a_findings_region_is_that_of_the_causes),

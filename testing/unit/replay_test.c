@@ -50,7 +50,8 @@ static void tasks_that_commute_run_one_at_a_time(void)
     NEAR(MAKESPAN(&run, 0), 3 + 30 * 4);
     NEAR(MAKESPAN(&run, .workers = 8), 3 + 20 * 4);
     struct sp_path path;
-    REQUIRE(!sp_find_heaviest_path(&path, &run.trace, NULL));
+    struct sp_machine machine = sp_machine_of(&synthetic_analyse(&run)->schedule, &run.trace);
+    REQUIRE(!sp_find_heaviest_path(&path, &machine));
     CU_ASSERT(path.weight == 83 * MILLISECOND && path.tasks.count == 21 && path.tasks.items[0] == opening);
     sp_array_free(&path.tasks);
     synthetic_free(&run);
@@ -272,7 +273,7 @@ static void every_task_runs_once_whatever_it_waits_for(void)
         NEAR(1e3 * found.area_bound * (double)scenario.workers, time + (scenario.workers > 1) * teams_time);
         CU_ASSERT(found.area_bound <= found.makespan + 1e-9 && 1e3 * found.makespan <= time + 1e-6);
         SP_EACH (role, run.trace.roles) {
-            groups[role->group] += (double)sp_kernel_ns(&run.trace.tasks.items[role->task], NULL) / 1e9;
+            groups[role->group] += (double)sp_task_time(&(struct sp_kinds){0}, &run.trace, role->task) / 1e9;
             CU_ASSERT(groups[role->group] <= fmin(found.makespan, found.critical_path) + 1e-9);
         }
         synthetic_free(&run);

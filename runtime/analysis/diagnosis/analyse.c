@@ -1,9 +1,11 @@
 #include "analysis/diagnosis/steps.h"
+#include "analysis/heaviest_path.h"
 #include "analysis/narrow.h"
 #include "base/clock.h"
 
 #include <math.h>
 #include <stdio.h>
+#include <string.h>
 
 /* A share of the time of all stages. */
 #define BRIEF_STAGE 0.02
@@ -17,7 +19,7 @@ const char *const sp_cause_meanings[SP_CAUSES] = {
     [SP_RUNTIME] = "StarPU's work around a task, and callbacks",
     [SP_TRANSFERS] = "waiting for a task's data",
     [SP_SCHEDULING] = "idle: a task was ready, and this worker did not get it",
-    [SP_DEPENDENCIES] = "idle: tasks were waiting, and none was ready",
+    [SP_DEPENDENCIES] = "idle: tasks were waiting, and none was ready for this worker",
     [SP_COMMUNICATION] = "idle: waiting on another rank",
     [SP_SUBMISSION] = "idle: no submitted task was waiting",
 };
@@ -43,10 +45,7 @@ struct sp_worker_label sp_worker_label(const struct sp_profile *profile, uint32_
     char rank[32] = "";
     if (profile->ranks.count > 1)
         snprintf(rank, sizeof rank, " of rank %d", row->rank);
-    /* A name that does not fit is replaced, since cutting it could split a character. */
-    if (!row->name ||
-        (size_t)snprintf(label.text, sizeof label.text, "%s%s", row->name, rank) >= sizeof label)
-        snprintf(label.text, sizeof label.text, "worker %d%s", row->id, rank);
+    snprintf(label.text, sizeof label.text, "%s%s", sp_device_name(row).text, rank);
     return label;
 }
 
@@ -63,7 +62,7 @@ static int make_rows(struct sp_analysis *analysis, const struct sp_profile *prof
     SP_EACH (worker, analysis->workers)
         worker->slowness = NAN;
     SP_EACH (own, analysis->schedule.workers)
-        if (own->rank != SP_NONE)
+        if (own->rank != SP_NONE && own == &analysis->schedule.workers.items[own->device])
             analysis->ranks.items[own->rank].workers++;
     analysis->task_count = analysis->schedule.task_count;
     analysis->worker_count = analysis->schedule.worker_count;
@@ -91,6 +90,42 @@ static int measure_outside(struct sp_analysis *analysis, const struct sp_trace *
     return status;
 }
 
+static int find_critical_path(struct sp_analysis *analysis, const struct sp_trace *trace)
+{
+    struct sp_machine machine = sp_machine_of(&analysis->schedule, trace);
+    struct sp_path path;
+    int status = sp_find_heaviest_path(&path, &machine);
+    if (!status)
+        status = sp_array_reserve(&analysis->critical_tasks, path.tasks.count);
+    analysis->critical_path = sp_seconds(path.weight);
+    for (size_t i = 0; !status && i < path.tasks.count; i++) {
+        uint32_t task = path.tasks.items[i];
+        struct sp_kernel_analysis *kernel = &analysis->kernels.items[trace->tasks.items[task].kernel];
+        analysis->critical_tasks.items[analysis->critical_tasks.count++] = task;
+        kernel->critical_tasks++;
+        kernel->critical_time += sp_seconds(sp_least_time(&machine, task));
+    }
+    sp_array_free(&path.tasks);
+    return status ? status : sp_find_longest_chain(&analysis->longest_chain, trace);
+}
+
+/* The area bound and the parallelism. With one kind of worker, no task has another time than its own. */
+static int weigh_work(struct sp_analysis *analysis, const struct sp_trace *trace)
+{
+    double work = analysis->split.time[SP_EXECUTING];
+    struct sp_area area = {.bound = sp_ratio(work, (double)analysis->worker_count)};
+    struct sp_machine machine = sp_machine_of(&analysis->schedule, trace);
+    const struct sp_kinds *kinds = &analysis->schedule.kinds;
+    if (kinds->count > 1 && sp_find_area_bound(&area, &machine))
+        return -ENOMEM;
+    for (size_t i = 0; i < kinds->classes.count; i++)
+        work -= sp_seconds(sp_task_time(kinds, trace, i) - sp_least_time(&machine, i));
+    analysis->area_bound = area.bound;
+    memcpy(analysis->prices, area.prices, sizeof area.prices);
+    analysis->parallelism = sp_ratio(work, analysis->critical_path);
+    return 0;
+}
+
 int sp_measure(struct sp_analysis *analysis, const struct sp_profile *profile, const struct sp_trace *trace)
 {
     bool unlinked = profile->ranks.count > 1 && !trace->ranks_linked;
@@ -107,15 +142,12 @@ int sp_measure(struct sp_analysis *analysis, const struct sp_profile *profile, c
     if (!analysis->task_count)
         return sp_add_caveats(analysis, profile, trace);
     if (sp_find_stages(&analysis->stages, trace) || measure_outside(analysis, trace) ||
-        sp_find_critical_path(analysis, trace) || sp_find_outliers(analysis, profile, trace) ||
+        find_critical_path(analysis, trace) || sp_find_outliers(analysis, profile, trace) ||
         sp_split_time(analysis, profile, trace) || sp_measure_submission(analysis, trace))
         return -ENOMEM;
 
-    double executing = analysis->split.time[SP_EXECUTING];
     analysis->makespan = sp_seconds(analysis->schedule.axis.length);
-    analysis->area_bound = sp_ratio(executing, (double)analysis->worker_count);
-    analysis->parallelism = sp_ratio(executing, analysis->critical_path);
-    return sp_add_caveats(analysis, profile, trace);
+    return weigh_work(analysis, trace) ? -ENOMEM : sp_add_caveats(analysis, profile, trace);
 }
 
 /* The lists that grow with the tasks, or with the program's regions and iterations. */

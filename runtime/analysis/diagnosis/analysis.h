@@ -7,8 +7,8 @@
 #ifndef SP_ANALYSIS_DIAGNOSIS_ANALYSIS_H
 #define SP_ANALYSIS_DIAGNOSIS_ANALYSIS_H
 
+#include "analysis/bounds.h"
 #include "analysis/movement.h"
-#include "analysis/schedule.h"
 #include "analysis/stages.h"
 
 #include <stddef.h>
@@ -61,6 +61,7 @@ struct sp_kernel_analysis {
     double overhead; /* the workers' time around its tasks, less their waits for data */
     double fetch;    /* those waits */
     double off_core; /* of `time` */
+    uint32_t kinds;  /* of worker that ran it: bits by their places in the schedule */
     bool has_flops;
     bool small;  /* handling its tasks costs much beside running them, and larger ones would shrink that */
     bool varies; /* its tasks of one size differ, and nothing tells which are larger: none is an outlier */
@@ -123,6 +124,7 @@ enum sp_finding_kind {
     SP_FINDING_SHARED_CORES,
     SP_FINDING_THROTTLE,
     SP_FINDING_MEMORY,
+    SP_FINDING_PLACEMENT,
     SP_FINDING_HEALTHY,
     SP_FINDING_KINDS
 };
@@ -144,11 +146,13 @@ struct sp_analysis {
     size_t task_count; /* executed ones; with none, there is only a caveat */
     size_t worker_count;
     double makespan, critical_path, area_bound, parallelism;
+    double prices[SP_MOST_KINDS]; /* of the area bound */
     size_t longest_chain;
     SP_ARRAY(uint32_t) critical_tasks; /* the executed ones, first to last */
 
     struct sp_split split;
-    SP_ARRAY(struct sp_worker_analysis) workers;
+    struct sp_split kinds[SP_MOST_KINDS];        /* the schedule's */
+    SP_ARRAY(struct sp_worker_analysis) workers; /* a GPU's first stream has the split of them all */
     SP_ARRAY(struct sp_rank_analysis) ranks;
     SP_ARRAY(struct sp_split) iterations; /* of that very path */
     SP_ARRAY(struct sp_split) regions;    /* with their sub-regions */
@@ -196,10 +200,7 @@ size_t sp_heaviest_kernel(const struct sp_analysis *analysis, size_t offset);
 /* How far the makespan is above the larger of its two bounds, as a share of that bound. */
 double sp_analysis_above_bound(const struct sp_analysis *analysis);
 
-/* Equal for the data sizes that count as one: those within about 3%. */
-uint32_t sp_size_class(uint64_t bytes);
-
-/* "CPU 1", or "CPU 1 of rank 2" in a run of several. Use as `.text`. */
+/* "CPU 1", "CUDA 0", or "CPU 1 of rank 2" in a run of several. Use as `.text`. */
 struct sp_worker_label {
     char text[160];
 };

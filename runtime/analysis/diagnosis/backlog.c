@@ -45,13 +45,31 @@ static int extend_era(struct sp_backlog *backlog, int64_t end, uint32_t iteratio
     return 0;
 }
 
-static int add_executed(struct sp_backlog *backlog, struct sp_axis *axis, const struct sp_trace *trace,
-                        const struct sp_task *task, int64_t local_ready)
+/* The kinds that the task could have run on, as bits. Where it does not say, those that ran its kernel. */
+static uint32_t able_kinds(const struct sp_analysis *analysis, const struct sp_task *task)
 {
+    const struct sp_schedule *schedule = &analysis->schedule;
+    uint32_t able = 1U << schedule->workers.items[task->worker].kind;
+    if (!task->runs_on)
+        return able | analysis->kernels.items[task->kernel].kinds;
+    for (size_t kind = 0; kind < schedule->kinds.count; kind++)
+        able |= task->runs_on & schedule->kinds.items[kind].bit ? 1U << kind : 0;
+    return able;
+}
+
+static int add_executed(struct sp_backlog *backlog, struct sp_analysis *analysis,
+                        const struct sp_trace *trace, const struct sp_task *task, int64_t local_ready)
+{
+    struct sp_axis *axis = &analysis->schedule.axis;
+    size_t kinds = analysis->schedule.kinds.count;
+    if (kinds > 1 && sp_array_extend(&backlog->ready_for, kinds))
+        return -ENOMEM;
     int64_t submit = sp_axis_place(axis, task->submit), ready = sp_axis_place(axis, task->ready);
     int64_t taken = sp_later(ready, sp_axis_place(axis, task->start - task->before));
     int64_t end = sp_axis_place(axis, task->end), stretch = sp_axis_stretch_place(axis, task->end);
     sp_cover_add(&backlog->levels[SP_BACKLOG_READY], ready, taken);
+    for (uint32_t able = kinds > 1 ? able_kinds(analysis, task) : 0; able; able &= able - 1)
+        sp_cover_add(&backlog->ready_for.items[__builtin_ctz(able)], ready, taken);
     sp_cover_add(&backlog->levels[SP_BACKLOG_REMOTE], sp_axis_place(axis, local_ready), ready);
     sp_cover_add(&backlog->levels[SP_BACKLOG_SUBMITTED], submit, taken);
     sp_cover_add(&backlog->circumstances[SP_SUBMITTING], stretch, submit);
@@ -76,8 +94,7 @@ static int add_tasks(struct sp_backlog *backlogs, struct sp_analysis *analysis,
         }
         if (task->kind == SP_TASK_EXECUTED) {
             uint32_t rank = analysis->schedule.workers.items[task->worker].rank;
-            if (rank != SP_NONE &&
-                add_executed(&backlogs[rank], &analysis->schedule.axis, trace, task, local_ready))
+            if (rank != SP_NONE && add_executed(&backlogs[rank], analysis, trace, task, local_ready))
                 return -ENOMEM;
         } else if (is_message(task)) {
             uint32_t rank = sp_rank_place(profile, trace->threads.items[task->thread].rank);
@@ -193,6 +210,9 @@ static int close_backlog(struct sp_backlog *backlog)
     for (int which = 0; which < SP_CIRCUMSTANCES; which++)
         if (sp_cover_close(&backlog->circumstances[which]))
             return -ENOMEM;
+    SP_EACH (cover, backlog->ready_for)
+        if (sp_cover_close(cover))
+            return -ENOMEM;
     struct sp_era *stay = sp_array_push(&backlog->stays);
     if (!stay)
         return -ENOMEM;
@@ -236,13 +256,16 @@ void sp_backlogs_free(struct sp_backlog *backlogs, size_t count)
             sp_cover_free(&backlogs[rank].levels[level]);
         for (int which = 0; which < SP_CIRCUMSTANCES; which++)
             sp_cover_free(&backlogs[rank].circumstances[which]);
+        SP_EACH (cover, backlogs[rank].ready_for)
+            sp_cover_free(cover);
+        sp_array_free(&backlogs[rank].ready_for);
         sp_array_free(&backlogs[rank].eras);
         sp_array_free(&backlogs[rank].stays);
     }
     free(backlogs);
 }
 
-void sp_backlog_share(struct sp_backlog *backlog, int64_t begin, int64_t end,
+void sp_backlog_share(struct sp_backlog *backlog, uint32_t kind, int64_t begin, int64_t end,
                       int64_t shares[SP_BACKLOG_LEVELS + 1])
 {
     int64_t covered = 0;
@@ -253,4 +276,10 @@ void sp_backlog_share(struct sp_backlog *backlog, int64_t begin, int64_t end,
         covered += shares[level];
     }
     shares[SP_BACKLOG_LEVELS] = end - begin - covered;
+    if (!backlog->ready_for.count || !shares[SP_BACKLOG_READY])
+        return;
+    int64_t for_others =
+        shares[SP_BACKLOG_READY] - sp_cover_between(&backlog->ready_for.items[kind], begin, end);
+    shares[SP_BACKLOG_READY] -= for_others;
+    shares[SP_BACKLOG_SUBMITTED] += for_others;
 }

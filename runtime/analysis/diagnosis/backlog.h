@@ -32,9 +32,10 @@ struct sp_era {
 struct sp_backlog {
     struct sp_cover levels[SP_BACKLOG_LEVELS]; /* one that would add nothing is empty */
     struct sp_cover circumstances[SP_CIRCUMSTANCES];
-    SP_ARRAY(struct sp_era) eras;  /* the last one has no end, iteration or region */
-    SP_ARRAY(struct sp_era) stays; /* the same for the innermost region that the program was in */
-    double queued;                 /* seconds from ready to taken, summed over the tasks */
+    SP_ARRAY(struct sp_cover) ready_for; /* by kind, if there are several: a task was ready that it can run */
+    SP_ARRAY(struct sp_era) eras;        /* the last one has no end, iteration or region */
+    SP_ARRAY(struct sp_era) stays;       /* the same for the innermost region that the program was in */
+    double queued;                       /* seconds from ready to taken, summed over the tasks */
 };
 
 /* One for each of the profile's ranks, or NULL without memory. */
@@ -42,8 +43,11 @@ struct sp_backlog *sp_backlogs_build(struct sp_analysis *analysis, const struct 
                                      const struct sp_trace *trace);
 void sp_backlogs_free(struct sp_backlog *backlogs, size_t count);
 
-/* Shares an interval out among the levels. The last share is what none of them covers. */
-void sp_backlog_share(struct sp_backlog *backlog, int64_t begin, int64_t end,
+/*
+ * Shares an interval out among the levels, for a worker of that kind. To it, a ready task that it cannot run
+ * is merely submitted. The last share is what none of the levels covers.
+ */
+void sp_backlog_share(struct sp_backlog *backlog, uint32_t kind, int64_t begin, int64_t end,
                       int64_t shares[SP_BACKLOG_LEVELS + 1]);
 
 #endif

@@ -130,6 +130,9 @@ int sp_add_caveats(struct sp_analysis *analysis, const struct sp_profile *profil
                    const struct sp_trace *trace)
 {
     int status = add_missing_data(analysis, profile, trace);
+    struct sp_timing_doubt doubt = sp_doubt_device_times(profile);
+    if (!status && *doubt.text)
+        status = add(analysis, sp_text_format("%s", doubt.text));
     status = status ? status : add_set_up(analysis, trace);
     return status ? status : add_varying(analysis, profile);
 }

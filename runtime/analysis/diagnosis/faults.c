@@ -7,7 +7,7 @@
 int64_t *sp_remedy_times(struct sp_remedy *remedy, const struct sp_evidence *evidence)
 {
     for (size_t i = 0; !remedy->scenario.times && i < evidence->trace->tasks.count; i++)
-        remedy->times[i] = sp_kernel_ns(&evidence->trace->tasks.items[i], NULL);
+        remedy->times[i] = sp_task_time(&evidence->analysis->schedule.kinds, evidence->trace, i);
     remedy->scenario.times = remedy->times;
     return remedy->times;
 }

@@ -69,6 +69,7 @@ struct sp_fault {
     struct sp_loss (*weigh)(const struct sp_evidence *evidence);
     void (*remove)(const struct sp_evidence *evidence, struct sp_remedy *remedy); /* adds to what is there */
     char *(*say)(const struct sp_evidence *evidence); /* "Fault: evidence; advice.", or NULL without memory */
+    enum sp_finding_kind (*named_as)(const struct sp_evidence *evidence); /* if not always as its `kind` */
 };
 
 /* task_faults.c: tasks take longer than they need to. */
@@ -84,6 +85,27 @@ extern const struct sp_fault sp_throttle, sp_late_rank, sp_waits, sp_slow_submit
 
 /* graph_faults.c: the tasks are there, and workers are idle all the same. */
 extern const struct sp_fault sp_idle_beside_work, sp_priorities, sp_longest_last, sp_chain, sp_tail;
+
+/* placement_faults.c: there are several kinds of worker. A kind is a place among the schedule's. */
+extern const struct sp_fault sp_placement;
+
+/* The seconds for which a worker of the busiest kind ran kernels, on average. */
+double sp_heaviest_load(const struct sp_analysis *analysis);
+
+/* The kind that was kept busy while another was mostly idle, or SP_NONE. */
+uint32_t sp_limiting_kind(const struct sp_analysis *analysis);
+
+/*
+ * For a run that has such a kind and no fault. `gain` is that of twice the devices, or 0. It adds no finding
+ * for busy cores whose main kernel has run on a device too. Gives 0 or -ENOMEM.
+ */
+int sp_name_limiting_kind(struct sp_analysis *analysis, const struct sp_evidence *evidence, double gain);
+
+/* A kind of device that was mostly idle, if the kernel ran only on cores; else SP_NONE. */
+uint32_t sp_unused_device(const struct sp_evidence *evidence, size_t kernel);
+
+/* "KERNEL ran only on cores ...: run it on the GPU", or NULL without memory. */
+char *sp_advise_device(const struct sp_evidence *evidence, size_t kernel, uint32_t device);
 
 static inline const char *sp_kernel_name(const struct sp_evidence *evidence, size_t kernel)
 {

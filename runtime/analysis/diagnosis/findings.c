@@ -8,14 +8,12 @@
 
 /* Two faults that gain about the same are usually one, seen twice. The cause stands before its symptoms. */
 static const struct sp_fault *const faults[] = {
-    &sp_shared_cores,   &sp_throttle,         &sp_warm_up,
-    &sp_outliers,       &sp_slow_worker,      &sp_small_tasks,
-    &sp_slow_callbacks, &sp_memory,           &sp_transfers,
-    &sp_late_rank,      &sp_loaded_rank,      &sp_waits,
-    &sp_slow_submitter, &sp_late_release,     &sp_messages,
-    &sp_idle_off_core,  &sp_idle_beside_work, &sp_priorities,
-    &sp_longest_last,   &sp_late_spawning,    &sp_chain,
-    &sp_tail,
+    &sp_shared_cores,     &sp_throttle,     &sp_warm_up,        &sp_outliers,
+    &sp_slow_worker,      &sp_small_tasks,  &sp_slow_callbacks, &sp_memory,
+    &sp_transfers,        &sp_late_rank,    &sp_loaded_rank,    &sp_waits,
+    &sp_slow_submitter,   &sp_late_release, &sp_messages,       &sp_idle_off_core,
+    &sp_idle_beside_work, &sp_placement,    &sp_priorities,     &sp_longest_last,
+    &sp_late_spawning,    &sp_chain,        &sp_tail,
 };
 #define FAULTS SP_LENGTH(faults)
 
@@ -217,8 +215,10 @@ static size_t choose(const struct trial *trial, double least, bool on_guesses)
 static int name_fault(struct sp_analysis *analysis, struct trial *trial, size_t which)
 {
     double weight = trial->weights[which];
+    enum sp_finding_kind kind =
+        faults[which]->named_as ? faults[which]->named_as(&trial->evidence) : faults[which]->kind;
     for (size_t i = 0; i < FAULTS; i++)
-        if (faults[i]->kind == faults[which]->kind)
+        if (faults[i]->kind == faults[which]->kind || faults[i]->kind == kind)
             trial->weights[i] = 0;
     char *words = faults[which]->say(&trial->evidence), *sentence = NULL;
     if (words && *trial->doubt)
@@ -228,7 +228,7 @@ static int name_fault(struct sp_analysis *analysis, struct trial *trial, size_t 
                                   faults[which]->spreads ? "up to " : "", SECONDS(weight),
                                   SHARE(weight, analysis->makespan), trial->whole);
     free(words);
-    return sp_add_finding(analysis, (struct sp_finding){.kind = faults[which]->kind,
+    return sp_add_finding(analysis, (struct sp_finding){.kind = kind,
                                                         .stage = analysis->stages.items[0].number,
                                                         .cost = *trial->doubt ? NAN : weight,
                                                         .weight = weight,
@@ -278,22 +278,22 @@ static int name_faults(struct sp_analysis *analysis, struct trial *trial, size_t
     return status;
 }
 
-/* What twice the workers would gain, if that can be said at all. */
-static int gain_of_more_workers(struct trial *trial, double *gain)
+/* What more workers would gain, if that can be said at all. */
+static int gain_of_more(struct trial *trial, const struct sp_scenario *scenario, double *gain)
 {
     *gain = 0;
-    if (*trial->doubt || !trial->evidence.sharing.known)
+    if (*trial->doubt)
         return 0;
     int64_t makespan = 0;
-    int status =
-        sp_replay(&trial->plan, &(struct sp_scenario){.workers = 2 * trial->plan.workers}, &makespan);
+    int status = sp_replay(&trial->plan, scenario, &makespan);
     *gain = gain_of(trial, trial->replayed, sp_seconds(makespan));
     return status;
 }
 
 static int judge(struct sp_analysis *analysis, struct trial *trial)
 {
-    bool busy = sp_keeps_workers_busy(&analysis->split);
+    uint32_t limit = sp_limiting_kind(analysis);
+    bool busy = sp_keeps_workers_busy(&analysis->split) || limit != SP_NONE;
     for (size_t i = 0; busy && i < FAULTS; i++)
         if (reshapes(faults[i]) && trial->weights[i] < WORTH_RESHAPING * analysis->makespan)
             trial->weights[i] = 0;
@@ -310,10 +310,18 @@ static int judge(struct sp_analysis *analysis, struct trial *trial)
         return name_faults(analysis, trial, first);
     if (!(trial->grounds & SP_ON_TASKS))
         return 0;
-    if (!busy)
-        return trial->grounds == SP_ON_ALL ? sp_admit_idleness(analysis, trial->evidence.profile) : 0;
-    double gain;
-    int status = gain_of_more_workers(trial, &gain);
+    double gain = 0;
+    const struct sp_scenario devices = {.devices = 2 * trial->plan.devices, .sets_devices = true};
+    int status =
+        limit == trial->plan.device_kind && limit != SP_NONE ? gain_of_more(trial, &devices, &gain) : 0;
+    if (!status && limit != SP_NONE)
+        status = sp_name_limiting_kind(analysis, &trial->evidence, gain);
+    if (status || analysis->findings.count)
+        return status;
+    if (!sp_keeps_workers_busy(&analysis->split))
+        return trial->grounds == SP_ON_ALL ? sp_admit_idleness(analysis) : 0;
+    if (trial->evidence.sharing.known)
+        status = gain_of_more(trial, &(struct sp_scenario){.workers = 2 * trial->plan.workers}, &gain);
     return status ? status
                   : sp_call_healthy(analysis, trial->evidence.profile, &analysis->split, trial->whole,
                                     trial->evidence.sharing.known, gain);

@@ -36,9 +36,8 @@ static void remove_idle_beside_work(const struct sp_evidence *evidence, struct s
 
 static bool are_peers(const struct sp_evidence *evidence, size_t a, size_t b)
 {
-    const struct sp_worker *workers = evidence->profile->workers.items;
-    return workers[a].rank == workers[b].rank &&
-           strcmp(sp_worker_kind(&workers[a]), sp_worker_kind(&workers[b])) == 0;
+    const struct sp_worker_schedule *workers = evidence->analysis->schedule.workers.items;
+    return workers[a].rank == workers[b].rank && workers[a].kind == workers[b].kind;
 }
 
 static const char *other_scheduler(const struct sp_profile *profile)
@@ -216,56 +215,35 @@ static bool leads_path(const struct sp_analysis *analysis, size_t kernel)
     return analysis->kernels.items[kernel].critical_time >= PATH_SHARE * analysis->critical_path;
 }
 
-/* Each measuring window has a path of its own. */
+/* Each measuring window has a path of its own. Splitting tasks takes no work off the busiest kind. */
 static struct sp_loss weigh_path(const struct sp_evidence *evidence)
 {
     const struct sp_analysis *analysis = evidence->analysis;
     double windows = (double)analysis->schedule.axis.stretches.pieces.count;
-    return (struct sp_loss){evidence->ranks.split.time[SP_DEPENDENCIES] + evidence->ranks.draining,
-                            fmin(shortage(evidence) / evidence->workers, windows * analysis->critical_path)};
+    double room = fdim(analysis->makespan, sp_heaviest_load(analysis));
+    double idle = evidence->ranks.split.time[SP_DEPENDENCIES] + evidence->ranks.draining;
+    return (struct sp_loss){
+        fmin(idle, room * evidence->workers),
+        fmin(fmin(room, shortage(evidence) / evidence->workers), windows * analysis->critical_path)};
 }
 
 /* A kernel spreads over the workers of the kind that ran it on the path, on all ranks. */
 static void remove_path(const struct sp_evidence *evidence, struct sp_remedy *remedy)
 {
     const struct sp_analysis *analysis = evidence->analysis;
-    const struct sp_worker *workers = evidence->profile->workers.items;
+    const struct sp_schedule *schedule = &analysis->schedule;
     double *speedups = sp_remedy_speedups(remedy, evidence);
-    const char *kind = NULL;
-    double peers = 0;
     SP_EACH (index, analysis->critical_tasks) {
         const struct sp_task *task = &evidence->trace->tasks.items[*index];
-        if (speedups[task->kernel] > 1 || !leads_path(analysis, task->kernel))
-            continue;
-        if (!kind || strcmp(kind, sp_worker_kind(&workers[task->worker])) != 0) {
-            kind = sp_worker_kind(&workers[task->worker]);
-            peers = 0;
-            SP_EACH (worker, evidence->profile->workers)
-                peers += strcmp(kind, sp_worker_kind(worker)) == 0;
-        }
-        speedups[task->kernel] = peers;
+        if (speedups[task->kernel] <= 1 && leads_path(analysis, task->kernel))
+            speedups[task->kernel] =
+                (double)schedule->kinds.items[schedule->workers.items[task->worker].kind].workers;
     }
 }
 
 static struct sp_loss weigh_chain(const struct sp_evidence *evidence)
 {
     return is_tail(evidence) ? (struct sp_loss){0} : weigh_path(evidence);
-}
-
-/* A kind of device that was mostly idle and never ran the kernel, or NULL. */
-static const char *unused_device(const struct sp_evidence *evidence, size_t kernel, double *idle)
-{
-    const struct sp_analysis *analysis = evidence->analysis;
-    SP_EACH (task_class, analysis->classes)
-        if (task_class->kernel == kernel && strcmp(task_class->kind, "CPU") != 0)
-            return NULL;
-    for (size_t i = 0; i < analysis->workers.count; i++) {
-        const char *kind = sp_worker_kind(&evidence->profile->workers.items[i]);
-        *idle = 1 - analysis->workers.items[i].split.time[SP_EXECUTING] / analysis->makespan;
-        if (strcmp(kind, "CPU") != 0 && *idle > 0.5)
-            return kind;
-    }
-    return NULL;
 }
 
 static bool commutes(const struct sp_evidence *evidence, size_t kernel)
@@ -279,13 +257,16 @@ static bool commutes(const struct sp_evidence *evidence, size_t kernel)
 static char *advise_on_chain(const struct sp_evidence *evidence, size_t kernel)
 {
     const struct sp_analysis *analysis = evidence->analysis;
-    double idle;
-    const char *name = sp_kernel_name(evidence, kernel), *device = unused_device(evidence, kernel, &idle);
-    if (device)
-        return sp_text_format(
-            "It ran only on CPU cores, while the GPU (%s) was idle %s of the time: run %s on the "
-            "GPU, or use smaller tiles. The gain is that of smaller tiles.",
-            device, SHARE(idle, 1), name);
+    const char *name = sp_kernel_name(evidence, kernel);
+    uint32_t device = sp_unused_device(evidence, kernel);
+    if (device != SP_NONE) {
+        char *move = sp_advise_device(evidence, kernel, device);
+        char *advice =
+            move ? sp_text_format("%s, or use smaller tiles. The gain is that of smaller tiles.", move)
+                 : NULL;
+        free(move);
+        return advice;
+    }
     if (commutes(evidence, kernel))
         return sp_text_format("Its tasks write the same data one at a time (STARPU_COMMUTE): give them more "
                               "handles, or make that a reduction (STARPU_REDUX).");
@@ -319,12 +300,19 @@ static char *say_chain(const struct sp_evidence *evidence)
     return sentence;
 }
 
+static enum sp_finding_kind name_chain(const struct sp_evidence *evidence)
+{
+    size_t kernel = SP_HEAVIEST_KERNEL(evidence->analysis, critical_time);
+    return sp_unused_device(evidence, kernel) != SP_NONE ? SP_FINDING_PLACEMENT : SP_FINDING_CHAIN;
+}
+
 const struct sp_fault sp_chain = {.kind = SP_FINDING_CHAIN,
                                   .rests_on = SP_ON_ALL,
                                   .spreads = true,
                                   .weigh = weigh_chain,
                                   .remove = remove_path,
-                                  .say = say_chain};
+                                  .say = say_chain,
+                                  .named_as = name_chain};
 
 static struct sp_loss weigh_tail(const struct sp_evidence *evidence)
 {

@@ -111,6 +111,21 @@ static void keep_heaviest(struct sp_analysis *analysis, const struct body *body)
     analysis->findings.count = kept;
 }
 
+/* A stage that one kind of device limits is healthy, although the other workers are idle. */
+static int gather_device_limit(struct sp_analysis *analysis, const struct body *body)
+{
+    for (size_t i = body->first; i <= body->last; i++) {
+        const struct sp_finding *finding = find_kind(&analysis->parts[i], SP_FINDING_HEALTHY);
+        if (!finding || analysis->parts[i].makespan < body->length / 2 ||
+            sp_limiting_kind(&analysis->parts[i]) == SP_NONE)
+            continue;
+        struct sp_finding copy = *finding;
+        copy.sentence = sp_text_format("In stage %u: %s", finding->stage, finding->sentence);
+        return sp_add_finding(analysis, copy);
+    }
+    return 0;
+}
+
 int sp_gather_findings(struct sp_analysis *analysis, const struct sp_profile *profile,
                        const struct sp_trace *trace)
 {
@@ -126,8 +141,9 @@ int sp_gather_findings(struct sp_analysis *analysis, const struct sp_profile *pr
     if (status)
         return status;
     keep_heaviest(analysis, &body);
-    if (analysis->findings.count || !trace->complete || !sp_keeps_workers_busy(&body.split) ||
-        !(sp_split_total(&body.split) > 0))
+    if (analysis->findings.count || !trace->complete || !(sp_split_total(&body.split) > 0))
         return 0;
+    if (!sp_keeps_workers_busy(&body.split))
+        return gather_device_limit(analysis, &body);
     return sp_call_healthy(analysis, profile, &body.split, "run", sharing.known, 0);
 }

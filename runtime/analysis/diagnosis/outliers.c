@@ -3,11 +3,8 @@
 #include "base/clock.h"
 
 #include <math.h>
-#include <string.h>
 
 enum {
-    SIZE_BITS = 6,           /* the leading bits that tell data sizes apart */
-    FLOPS_BITS = 4,          /* of the mantissa, that tell flops apart */
     LEAST_CLASS = 5,         /* tasks, for quartiles to mean something */
     LEAST_BATCH = 3,         /* for a median */
     LEAST_COMPARED = 10,     /* for a worker to be compared with its peers */
@@ -37,7 +34,6 @@ struct class_place {
 struct survey {
     struct sp_analysis *analysis;
     const struct sp_trace *trace;
-    struct sp_names kinds;
     struct sp_map class_index;
     SP_ARRAY(struct class_place) places;
     SP_ARRAY(struct batch) batches;
@@ -47,26 +43,10 @@ struct survey {
     int64_t *samples; /* those by kernel, then class, then worker */
 };
 
-uint32_t sp_size_class(uint64_t bytes)
-{
-    int dropped = bytes >> SIZE_BITS ? 64 - __builtin_clzll(bytes) - SIZE_BITS : 0;
-    return (uint32_t)dropped << SIZE_BITS | (uint32_t)(bytes >> dropped);
-}
-
-/* A hash. Two classes that met in it would only be compared as one. */
-static uint64_t class_key(const struct survey *survey, const struct sp_task *task, uint32_t kind)
-{
-    uint64_t flops, stage = sp_stage_of(&survey->analysis->stages, task);
-    memcpy(&flops, &task->flops, sizeof flops);
-    uint64_t sizes = (flops >> (52 - FLOPS_BITS)) << 16 | sp_size_class(task->bytes);
-    uint64_t key = sp_map_pair(task->kernel, task->name) * 0x9e3779b97f4a7c15U;
-    key = (key ^ key >> 32 ^ sp_map_pair(task->team, kind)) * 0x9e3779b97f4a7c15U;
-    return key ^ key >> 32 ^ (stage << 32 | sizes);
-}
-
 static uint32_t find_class(struct survey *survey, const struct sp_task *task, uint32_t kind, const char *name)
 {
-    uint64_t key = class_key(survey, task, kind);
+    uint64_t key =
+        sp_class_key(task, sp_map_pair((uint32_t)sp_stage_of(&survey->analysis->stages, task), kind));
     uint32_t index = sp_map_get(&survey->class_index, key);
     if (index != SP_NONE)
         return index;
@@ -84,12 +64,12 @@ static int classify(struct survey *survey, uint32_t worker, const char *kind_nam
 {
     struct sp_analysis *analysis = survey->analysis;
     const struct sp_worker_schedule *row = &analysis->schedule.workers.items[worker];
-    uint32_t kind = sp_names_intern(&survey->kinds, kind_name);
+    uint32_t kind = row->kind;
     size_t first_batch = survey->batches.count;
     for (size_t at = row->first; at < row->first + row->tasks; at++) {
         sp_prefetch_task(&analysis->schedule, survey->trace, at);
         const struct sp_task *task = &survey->trace->tasks.items[analysis->schedule.order.items[at]];
-        uint32_t index = kind == SP_NONE ? SP_NONE : find_class(survey, task, kind, kind_name);
+        uint32_t index = find_class(survey, task, kind, kind_name);
         if (index == SP_NONE)
             return -ENOMEM;
         uint32_t *batch = &survey->places.items[index].last_batch;
@@ -112,6 +92,7 @@ static int classify(struct survey *survey, uint32_t worker, const char *kind_nam
         kernel->overhead += sp_seconds(sp_task_overhead(task));
         kernel->fetch += sp_seconds(task->fetch);
         kernel->off_core += sp_seconds(task->off_core);
+        kernel->kinds |= 1U << kind;
         kernel->has_flops |= task->flops > 0;
     }
     return 0;
@@ -406,6 +387,5 @@ int sp_find_outliers(struct sp_analysis *analysis, const struct sp_profile *prof
     sp_array_free(&survey.batches);
     sp_array_free(&survey.places);
     sp_map_free(&survey.class_index);
-    sp_names_free(&survey.kinds);
     return status;
 }

@@ -330,9 +330,14 @@ static const struct sp_rank_analysis *find_loaded_rank(const struct sp_evidence 
     return loaded;
 }
 
+static double mean_work(const struct sp_evidence *evidence)
+{
+    return evidence->analysis->split.time[SP_EXECUTING] / evidence->workers;
+}
+
 static struct sp_loss weigh_loaded_rank(const struct sp_evidence *evidence)
 {
-    double work = work_of_a_worker(find_loaded_rank(evidence)), mean = evidence->analysis->area_bound;
+    double work = work_of_a_worker(find_loaded_rank(evidence)), mean = mean_work(evidence);
     if (!(work > UNEVEN_WORK * mean))
         return (struct sp_loss){0};
     return (struct sp_loss){(work - mean) * evidence->workers, work - mean};
@@ -352,8 +357,7 @@ static char *say_loaded_rank(const struct sp_evidence *evidence)
     return sp_text_format(
         "Rank %d is late: each of its workers ran kernels for %s, against %s on average, and "
         "the other ranks wait for it; give it less of the work.",
-        rank_number(evidence, loaded), SECONDS(work_of_a_worker(loaded)),
-        SECONDS(evidence->analysis->area_bound));
+        rank_number(evidence, loaded), SECONDS(work_of_a_worker(loaded)), SECONDS(mean_work(evidence)));
 }
 
 const struct sp_fault sp_loaded_rank = {.kind = SP_FINDING_RANKS,

@@ -24,6 +24,7 @@ struct walk {
     struct blame *blames;       /* by region */
     const struct sp_task *last; /* that the worker ran */
     int64_t now;
+    uint32_t kind;
 };
 
 static void charge(struct walk *walk, enum sp_cause cause, int64_t ns, uint32_t iteration, uint32_t region)
@@ -43,7 +44,7 @@ static void charge_idle_piece(struct walk *walk, int64_t begin, int64_t end,
                               const bool holds[SP_CIRCUMSTANCES])
 {
     int64_t shares[SP_BACKLOG_LEVELS + 1];
-    sp_backlog_share(walk->backlog, begin, end, shares);
+    sp_backlog_share(walk->backlog, walk->kind, begin, end, shares);
     /* While the program holds back tasks, the idleness belongs to the region that it is in. */
     bool held_back = holds[SP_WORKING] && holds[SP_SUBMITTING] && !holds[SP_SPAWNING];
     for (int level = 0; level <= SP_BACKLOG_LEVELS; level++) {
@@ -129,27 +130,32 @@ static void walk_task(struct walk *walk, const struct sp_task *task)
     walk->last = task;
 }
 
-/* The parallel tasks in which a worker helped the leader. A pair is the task's start, and the task. */
+/*
+ * The tasks that held a worker and are not its own: parallel ones in which it helped the leader, and those of
+ * its device's other streams. A pair is the task's start, and the task.
+ */
 struct helping {
     SP_ARRAY(struct sp_pair) tasks;
 };
 
-static int list_helping(struct helping *helping, size_t workers, const struct sp_trace *trace)
+static int list_helping(struct helping *helping, const struct sp_schedule *schedule,
+                        const struct sp_trace *trace)
 {
-    for (size_t i = 0; trace->teams.count && i < trace->tasks.count; i++) {
+    for (size_t i = 0; (trace->teams.count || schedule->kinds.shares.count) && i < trace->tasks.count; i++) {
         const struct sp_task *task = &trace->tasks.items[i];
         size_t count = 0;
         const uint32_t *team = task->kind == SP_TASK_EXECUTED ? sp_trace_team(trace, task, &count) : NULL;
         for (size_t j = 0; j < count; j++) {
-            if (team[j] == task->worker)
+            uint32_t held = schedule->workers.items[team[j]].device;
+            if (held == task->worker)
                 continue;
-            struct sp_pair *pair = sp_array_push(&helping[team[j]].tasks);
+            struct sp_pair *pair = sp_array_push(&helping[held].tasks);
             if (!pair)
                 return -ENOMEM;
             *pair = (struct sp_pair){task->start, (int64_t)i};
         }
     }
-    for (size_t i = 0; i < workers; i++)
+    for (size_t i = 0; i < schedule->workers.count; i++)
         if (sp_sort_pairs(helping[i].tasks.items, helping[i].tasks.count))
             return -ENOMEM;
     return 0;
@@ -209,10 +215,10 @@ int sp_split_time(struct sp_analysis *analysis, const struct sp_profile *profile
     struct sp_backlog *backlogs = sp_backlogs_build(analysis, profile, trace);
     struct blame *blames = calloc(analysis->regions.count + 1, sizeof *blames);
     struct helping *helping = calloc(workers + 1, sizeof *helping);
-    int status = backlogs && blames && helping ? list_helping(helping, workers, trace) : -ENOMEM;
+    int status = backlogs && blames && helping ? list_helping(helping, &analysis->schedule, trace) : -ENOMEM;
     for (size_t i = 0; !status && i < workers; i++) {
         const struct sp_worker_schedule *own = &analysis->schedule.workers.items[i];
-        if (own->rank == SP_NONE)
+        if (own->rank == SP_NONE || own->device != i)
             continue;
         struct sp_backlog *backlog = &backlogs[own->rank];
         struct walk walk = {.analysis = analysis,
@@ -221,9 +227,11 @@ int sp_split_time(struct sp_analysis *analysis, const struct sp_profile *profile
                             .backlog = backlog,
                             .era = backlog->eras.items,
                             .stay = backlog->stays.items,
-                            .blames = blames};
+                            .blames = blames,
+                            .kind = own->kind};
         walk_worker(&walk, own, &helping[i], trace);
         add_split(&walk.rank->split, &walk.worker->split);
+        add_split(&analysis->kinds[own->kind], &walk.worker->split);
         add_split(&analysis->split, &walk.worker->split);
     }
     if (!status)

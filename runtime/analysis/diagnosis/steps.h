@@ -4,7 +4,6 @@
 
 #include "analysis/diagnosis/analysis.h"
 
-int sp_find_critical_path(struct sp_analysis *analysis, const struct sp_trace *trace);
 int sp_find_outliers(struct sp_analysis *analysis, const struct sp_profile *profile,
                      const struct sp_trace *trace);
 int sp_split_time(struct sp_analysis *analysis, const struct sp_profile *profile,

@@ -3,7 +3,6 @@
 #include "analysis/diagnosis/faults.h"
 
 #include <stdio.h>
-#include <string.h>
 
 const char *sp_finding_name(enum sp_finding_kind kind)
 {
@@ -22,6 +21,7 @@ const char *sp_finding_name(enum sp_finding_kind kind)
         [SP_FINDING_SHARED_CORES] = "shared_cores",
         [SP_FINDING_THROTTLE] = "throttle",
         [SP_FINDING_MEMORY] = "memory",
+        [SP_FINDING_PLACEMENT] = "placement",
         [SP_FINDING_HEALTHY] = "healthy",
     };
     return names[kind];
@@ -55,14 +55,6 @@ static unsigned only_stage(const struct sp_analysis *analysis)
     return analysis->stages.count == 1 ? analysis->stages.items[0].number : 0;
 }
 
-static bool has_several_kinds(const struct sp_profile *profile)
-{
-    SP_EACH (worker, profile->workers)
-        if (strcmp(sp_worker_kind(worker), sp_worker_kind(profile->workers.items)) != 0)
-            return true;
-    return false;
-}
-
 int sp_call_healthy(struct sp_analysis *analysis, const struct sp_profile *profile,
                     const struct sp_split *split, const char *whole, bool cores_known, double gain)
 {
@@ -71,40 +63,23 @@ int sp_call_healthy(struct sp_analysis *analysis, const struct sp_profile *profi
     SP_EACH (row, analysis->kernels)
         kernels += row->time;
     char more[160] = "";
-    if (gain >= 0.25 * analysis->makespan)
+    if (gain >= SP_WORTH_MORE_WORKERS * analysis->makespan)
         snprintf(more, sizeof more,
                  ", or add workers: twice as many, on cores of their own, would gain up to %s",
                  SECONDS(gain));
     char *sentence = sp_text_format(
         "The %s is healthy%s: workers ran kernels %s of the time; to go faster, speed up %s (%s of the "
         "kernels' "
-        "time)%s.%s",
+        "time)%s.",
         whole, cores_known ? "" : ", if its workers had their cores to themselves, which it does not record",
         SHARE(split->time[SP_EXECUTING], sp_split_total(split)), profile->kernels.items[kernel].name,
-        SHARE(analysis->kernels.items[kernel].time, kernels), more,
-        has_several_kinds(profile)
-            ? " Whether each kernel ran on the kind of worker that suits it is not judged."
-            : "");
+        SHARE(analysis->kernels.items[kernel].time, kernels), more);
     return sp_add_finding(
         analysis,
         (struct sp_finding){.kind = SP_FINDING_HEALTHY, .stage = only_stage(analysis), .sentence = sentence});
 }
 
-/* The share of their time that the workers of this one's kind ran kernels. */
-static double use_of_kind(const struct sp_analysis *analysis, const struct sp_profile *profile, size_t worker)
-{
-    const char *kind = sp_worker_kind(&profile->workers.items[worker]);
-    double executing = 0, total = 0;
-    for (size_t i = 0; i < analysis->workers.count; i++) {
-        if (strcmp(kind, sp_worker_kind(&profile->workers.items[i])) != 0)
-            continue;
-        executing += analysis->workers.items[i].split.time[SP_EXECUTING];
-        total += sp_split_total(&analysis->workers.items[i].split);
-    }
-    return sp_ratio(executing, total);
-}
-
-int sp_admit_idleness(struct sp_analysis *analysis, const struct sp_profile *profile)
+int sp_admit_idleness(struct sp_analysis *analysis)
 {
     static const enum sp_finding_kind kinds[SP_CAUSES] = {
         [SP_RUNTIME] = SP_FINDING_GRANULARITY,   [SP_TRANSFERS] = SP_FINDING_TRANSFERS,
@@ -114,24 +89,11 @@ int sp_admit_idleness(struct sp_analysis *analysis, const struct sp_profile *pro
     int cause = SP_RUNTIME;
     for (int other = cause + 1; other < SP_CAUSES; other++)
         cause = time[other] > time[cause] ? other : cause;
-    const struct sp_worker_analysis *workers = analysis->workers.items;
-    size_t busiest = 0;
-    for (size_t i = 1; i < analysis->workers.count; i++)
-        busiest =
-            workers[i].split.time[SP_EXECUTING] > workers[busiest].split.time[SP_EXECUTING] ? i : busiest;
-
-    double use = use_of_kind(analysis, profile, busiest);
     char *sentence =
-        use >= 0.8
-            ? sp_text_format("The %s workers are the limit: they ran kernels %s of the time, most of all %s, "
-                             "while those of other kinds were mostly idle. The trace does not tell "
-                             "whether those could take some of the tasks, so no gain is claimed.",
-                             sp_worker_kind(&profile->workers.items[busiest]), SHARE(use, 1),
-                             profile->kernels.items[SP_HEAVIEST_KERNEL(analysis, time)].name)
-            : sp_text_format("Workers ran kernels only %s of the time, and %s went to %s (%s). No single "
-                             "remedy that starprof knows would gain much, so none is advised.",
-                             SHARE(time[SP_EXECUTING], total), SHARE(time[cause], total),
-                             sp_cause_names[cause], sp_cause_meanings[cause]);
+        sp_text_format("Workers ran kernels only %s of the time, and %s went to %s (%s). No single "
+                       "remedy that starprof knows would gain much, so none is advised.",
+                       SHARE(time[SP_EXECUTING], total), SHARE(time[cause], total), sp_cause_names[cause],
+                       sp_cause_meanings[cause]);
     return sp_add_finding(analysis, (struct sp_finding){.kind = kinds[cause],
                                                         .stage = only_stage(analysis),
                                                         .cost = NAN,

@@ -8,6 +8,7 @@
 /* Shares of the makespan. A smaller gain than the first leaves a busy run healthy. */
 #define SP_WORTH_A_VERDICT 0.10
 #define SP_WORTH_NAMING 0.04
+#define SP_WORTH_MORE_WORKERS 0.25
 
 static inline bool sp_keeps_workers_busy(const struct sp_split *split)
 {
@@ -27,6 +28,6 @@ int sp_call_healthy(struct sp_analysis *analysis, const struct sp_profile *profi
                     const struct sp_split *split, const char *whole, bool cores_known, double gain);
 
 /* For workers that were often idle, although no remedy gains much. */
-int sp_admit_idleness(struct sp_analysis *analysis, const struct sp_profile *profile);
+int sp_admit_idleness(struct sp_analysis *analysis);
 
 #endif

@@ -26,6 +26,16 @@ static inline uint32_t sp_plan_awaited(const struct sp_trace *trace, const struc
     return trace->tasks.items[task].end <= wait->end ? task : SP_NONE;
 }
 
+/* Brings the worker's times around the kernel, as the `count`th sample, into their means. */
+static inline void sp_plan_take_means(struct sp_plan_node *mean, const struct sp_plan_node *node,
+                                      uint32_t count)
+{
+    mean->neglect += (node->neglect - mean->neglect) / (float)count;
+    mean->hold += (node->hold - mean->hold) / (float)count;
+    mean->fetch += (node->fetch - mean->fetch) / (float)count;
+    mean->after += (node->after - mean->after) / (float)count;
+}
+
 /* Forms the pools, and gives each kernel its worker's time around it. */
 int sp_plan_workers(struct sp_plan_builder *builder);
 

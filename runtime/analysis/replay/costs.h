@@ -59,10 +59,12 @@ static inline int64_t sp_cost_before(const struct sp_scenario *scenario, const s
            (scenario->no_fetch ? 0 : (int64_t)node->fetch);
 }
 
+/* `task` is SP_NONE for a node that is no task's own. */
 static inline int64_t sp_cost_of_kernel(const struct sp_scenario *scenario, const struct sp_plan_node *node,
                                         uint32_t task)
 {
-    int64_t time = scenario->times && node->kind == SP_NODE_KERNEL ? scenario->times[task] : node->time;
+    int64_t time = scenario->times && task != SP_NONE && node->kind == SP_NODE_KERNEL ? scenario->times[task]
+                                                                                      : node->time;
     return scenario->speedups ? (int64_t)((double)time / scenario->speedups[node->kernel]) : time;
 }
 

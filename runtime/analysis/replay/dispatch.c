@@ -31,6 +31,14 @@ static uint32_t take_idle(struct sp_replay *replay, struct sp_replay_pool *pool)
     return SP_NONE;
 }
 
+static void note_busy(struct sp_replay *replay, struct sp_replay_worker *worker, int64_t until)
+{
+    struct sp_replay_pool *pool = &replay->pools.items[worker->pool];
+    pool->busy += (uint32_t)((until != 0) - (worker->busy_until != 0));
+    pool->busy_until += (double)(until - worker->busy_until);
+    worker->busy_until = until;
+}
+
 /* Until its team is whole, a parallel task counts the workers that it lacks in `needs`, and links the others.
  */
 static void take(struct sp_replay *replay, uint32_t index, uint32_t task)
@@ -46,11 +54,16 @@ static void take(struct sp_replay *replay, uint32_t index, uint32_t task)
         if (--state->needs)
             return;
     }
+    if (replay->queues.count)
+        node = sp_replay_node_on(replay, task, workers[index].pool);
     int64_t start = replay->now + sp_cost_before(&replay->scenario, node, task);
-    int64_t end = start + sp_cost_of_kernel(&replay->scenario, node, task);
+    int64_t end = start + sp_replay_kernel_time(replay, node, task);
+    int64_t free_from = end + sp_cost_after(&replay->scenario, node, task);
     workers[index].task = task;
     for (uint32_t at = index; at != SP_NONE; at = workers[at].teammate) {
-        sp_replay_schedule(replay, end + sp_cost_after(&replay->scenario, node, task), SP_WORKER_FREE, at);
+        sp_replay_schedule(replay, free_from, SP_WORKER_FREE, at);
+        if (replay->queues.count)
+            note_busy(replay, &workers[at], free_from);
         replay->work += (double)(end - start);
     }
     replay->makespan = sp_later(replay->makespan, end);
@@ -69,10 +82,13 @@ static void offer_to_worker(struct sp_replay *replay, uint32_t index, sp_entry e
 static void offer_to_pool(struct sp_replay *replay, struct sp_replay_pool *pool, sp_entry entry)
 {
     uint32_t worker = take_idle(replay, pool);
-    if (worker != SP_NONE)
+    if (worker != SP_NONE) {
         take(replay, worker, (uint32_t)entry);
-    else
-        replay->failed |= sp_queue_push(&pool->ready, entry) != 0;
+        return;
+    }
+    replay->failed |= sp_queue_push(&pool->ready, entry) != 0;
+    if (replay->queues.count)
+        sp_replay_enqueued(replay, pool, (uint32_t)entry);
 }
 
 /* With fewer workers than the run had, several of the run's share one. */
@@ -104,6 +120,15 @@ static void offer_to_team(struct sp_replay *replay, uint32_t task, struct sp_rep
     }
 }
 
+/* A kind first runs what only it is good at, and so leaves the rest for others to take. */
+static void offer_to_kind(struct sp_replay *replay, sp_entry entry)
+{
+    uint32_t task = (uint32_t)entry;
+    struct sp_replay_pool *home = sp_replay_home_of(replay, task);
+    bool yields = sp_replay_suits_others(replay, task, home);
+    offer_to_pool(replay, home, entry + sp_entry_of(yields ? SP_NONE : 0, 0));
+}
+
 void sp_replay_offer(struct sp_replay *replay, uint32_t task)
 {
     const struct sp_plan_node *node = &replay->nodes[task];
@@ -113,23 +138,59 @@ void sp_replay_offer(struct sp_replay *replay, uint32_t task)
     sp_entry entry = sp_entry_of(FIRST_PLAIN_KEY + key, task);
     if (node->has_team)
         offer_to_team(replay, task, pool, stays);
+    else if (sp_replay_may_move(replay, task) &&
+             (!(stays && node->pinned) || replay->scenario.prices || !pool->workers))
+        offer_to_kind(replay, entry);
     else if (stays)
         offer_to_worker(replay, worker_for(replay, node->worker), entry);
     else
         offer_to_pool(replay, &replay->pools.items[pool->serving], entry);
 }
 
+/* The first entry of the pool's queue whose task no other kind has taken. */
+static sp_entry first_ready(const struct sp_replay *replay, struct sp_queue *shared)
+{
+    sp_entry first = sp_queue_first(shared);
+    while (first != SP_NO_ENTRY && sp_replay_may_move(replay, (uint32_t)first) &&
+           !replay->queues.items[(uint32_t)first]) {
+        sp_queue_drop(shared, first);
+        first = sp_queue_first(shared);
+    }
+    return first;
+}
+
+void sp_replay_look_around(struct sp_replay *replay, uint32_t index)
+{
+    struct sp_replay_pool *pool = &replay->pools.items[index];
+    pool->will_look = false;
+    for (uint32_t worker; (worker = take_idle(replay, pool)) != SP_NONE;) {
+        uint32_t task = sp_replay_steal(replay, pool);
+        if (task == SP_NONE) {
+            list_idle(replay, worker);
+            return;
+        }
+        take(replay, worker, task);
+    }
+}
+
 void sp_replay_employ(struct sp_replay *replay, uint32_t index)
 {
     struct sp_replay_worker *worker = &replay->workers.items[index];
-    struct sp_queue *shared = &replay->pools.items[worker->pool].ready;
-    sp_entry own = sp_queue_first(&worker->own), any = sp_queue_first(shared);
+    struct sp_replay_pool *pool = &replay->pools.items[worker->pool];
+    struct sp_queue *shared = &pool->ready;
+    if (replay->queues.count)
+        note_busy(replay, worker, 0);
+    sp_entry own = sp_queue_first(&worker->own), any = first_ready(replay, shared);
     sp_entry first = own < any ? own : any;
     if (first == SP_NO_ENTRY) {
         list_idle(replay, index);
+        if (pool->tempting.count)
+            sp_replay_schedule(replay, replay->now, SP_POOL_LOOKS, worker->pool);
         return;
     }
     sp_queue_drop(own < any ? &worker->own : shared, first);
+    if (replay->queues.count && own >= any)
+        sp_replay_dequeued(replay, pool, (uint32_t)first);
     sp_entry next = sp_queue_first(shared);
     if (next != SP_NO_ENTRY) {
         __builtin_prefetch(&replay->nodes[(uint32_t)next]);
@@ -159,8 +220,8 @@ static int measure_paths(struct sp_replay *replay)
 static size_t workers_of(const struct sp_replay *replay, const struct sp_plan_pool *pool)
 {
     const struct sp_trace *trace = replay->plan->trace;
-    size_t wanted = pool->resized && replay->scenario.workers ? replay->scenario.workers : pool->workers;
-    size_t tasks = replay->scenario.one_pool ? trace->tasks.count : pool->tasks;
+    size_t wanted = sp_scenario_workers(replay->plan, &replay->scenario, pool);
+    size_t tasks = replay->scenario.one_pool || replay->queues.count ? trace->tasks.count : pool->tasks;
     size_t most = pool->workers + tasks * (trace->teams.count ? pool->workers : 1);
     return wanted < most ? wanted : most;
 }
@@ -169,7 +230,10 @@ int sp_replay_hire(struct sp_replay *replay)
 {
     const struct sp_plan *plan = replay->plan;
     const struct sp_scenario *scenario = &replay->scenario;
+    bool moves = (scenario->moves || scenario->prices || (scenario->sets_devices && !scenario->devices)) &&
+                 plan->typical.count && !scenario->one_pool;
     if (sp_array_extend(&replay->pools, plan->pools.count) ||
+        (moves && sp_array_extend(&replay->queues, plan->trace->tasks.count)) ||
         (scenario->critical_first && measure_paths(replay)))
         return -ENOMEM;
     for (uint32_t i = 0; i < plan->pools.count; i++) {

@@ -45,7 +45,7 @@ static void time_task(struct sp_plan_builder *builder, size_t index, struct rele
     }
     int64_t lag = sp_later(0, sp_plan_place(builder, task->ready) - unblocked);
     node->lag = (float)sp_earlier(lag, SP_LONGEST_DELAY_NS + release.after);
-    node->time = task->end - task->start;
+    node->time = sp_task_time(&builder->schedule->kinds, builder->trace, index);
 }
 
 /* A task that commutes became ready only when the one before it had let go of the handle. */
@@ -77,11 +77,6 @@ static int time_tasks(struct sp_plan_builder *builder)
     return status;
 }
 
-static void take_mean(float *mean, float value, uint32_t count)
-{
-    *mean += (value - *mean) / (float)count;
-}
-
 /* The node of a merged task holds the node that stands for it in `next`. */
 static void merge_combiner(struct sp_plan *plan, struct sp_plan_reduction *reduction, uint32_t group,
                            uint32_t task)
@@ -100,10 +95,7 @@ static void merge_combiner(struct sp_plan *plan, struct sp_plan_reduction *reduc
     }
     struct sp_plan_node *mean = &plan->nodes[reduction->node];
     mean->time += (node->time - mean->time) / count;
-    take_mean(&mean->neglect, node->neglect, count);
-    take_mean(&mean->hold, node->hold, count);
-    take_mean(&mean->fetch, node->fetch, count);
-    take_mean(&mean->after, node->after, count);
+    sp_plan_take_means(mean, node, count);
     node->kind = SP_NODE_MERGED;
     node->next = reduction->node;
 }
@@ -202,7 +194,8 @@ int sp_plan_build(struct sp_plan *plan, const struct sp_schedule *schedule, cons
     static int (*const steps[])(struct sp_plan_builder *) = {time_tasks, sp_plan_workers, merge_reductions,
                                                              link_successors, sp_plan_programs};
     size_t count = trace->tasks.count + trace->waits.count;
-    *plan = (struct sp_plan){.trace = trace, .rank_count = schedule->rank_count, .node_count = count};
+    *plan = (struct sp_plan){
+        .trace = trace, .schedule = schedule, .rank_count = schedule->rank_count, .node_count = count};
     if (count >= SP_NONE || trace->edges.count + trace->awaited.count >= SP_NONE)
         return -ENOMEM;
     _Static_assert(sizeof *plan->nodes == 64 && sizeof *plan->states == sizeof(struct sp_pair),
@@ -233,6 +226,8 @@ void sp_plan_free(struct sp_plan *plan)
     sp_array_free(&plan->limits);
     sp_array_free(&plan->reductions);
     sp_array_free(&plan->pools);
+    sp_array_free(&plan->pool_index);
+    sp_array_free(&plan->typical);
     sp_array_free(&plan->seats);
     *plan = (struct sp_plan){0};
 }

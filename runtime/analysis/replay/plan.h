@@ -39,10 +39,9 @@ struct sp_plan_node {
 
 /* The workers of one kind on one rank. */
 struct sp_plan_pool {
-    uint32_t rank;
+    uint32_t rank, kind;
     uint32_t first_alike; /* the first pool of that kind */
     size_t workers, tasks;
-    bool resized;
     bool placed; /* tasks waited beside idle workers, so each stays on its worker while their number does */
     bool pinned; /* so many did, in a trace that marks no pinned tasks, that they stay at any number */
 };
@@ -70,11 +69,14 @@ struct sp_plan_reduction {
         begun; /* in the run: its last contributor's end, and when a combiner was first ready */
 };
 
-/* What does not depend on the scenario. It points into the trace and the profile. */
+/* What does not depend on the scenario. It points into the schedule, the trace and the profile. */
 struct sp_plan {
     const struct sp_trace *trace;
-    const char *kind; /* of the workers whose number a scenario sets */
-    size_t workers;   /* of that kind in the run, on the rank that has the most */
+    const struct sp_schedule *schedule;
+    /* The kinds whose numbers a scenario sets: the cores if there are any, and the busiest device or SP_NONE.
+     */
+    uint32_t worker_kind, device_kind;
+    size_t workers, devices; /* of those kinds in the run, on the rank that has the most */
     size_t rank_count;
     size_t node_count;
     struct sp_plan_node *nodes;
@@ -87,6 +89,8 @@ struct sp_plan {
     SP_ARRAY(struct sp_submission_limit) limits;   /* by rank: one that the run never reached, if any */
     SP_ARRAY(struct sp_plan_reduction) reductions; /* by group */
     SP_ARRAY(struct sp_plan_pool) pools;
+    SP_ARRAY(uint32_t) pool_index;         /* by rank, then kind: the pool plus one, or 0 */
+    SP_ARRAY(struct sp_plan_node) typical; /* by class, then kind: what a task costs that moves there */
     SP_ARRAY(struct sp_plan_worker) seats; /* for each of the profile's workers */
     struct sp_node_state *states;          /* lent to each replay in turn */
 };
@@ -96,6 +100,15 @@ struct sp_node_state {
     uint32_t needs;
     uint32_t link; /* to the next task that waits for the same handle, or the first worker of its team */
 };
+
+/* The pool of that kind on the task's rank, or SP_NONE if there is none or the task cannot move there. */
+static inline uint32_t sp_plan_able_pool(const struct sp_plan *plan, uint32_t task, size_t kind)
+{
+    const struct sp_kinds *kinds = &plan->schedule->kinds;
+    if (sp_class_time(kinds, sp_class_of(kinds, task), kind) < 0)
+        return SP_NONE;
+    return plan->pool_index.items[plan->pools.items[plan->nodes[task].pool].rank * kinds->count + kind] - 1;
+}
 
 /* The schedule has at least one task. Gives 0 or -ENOMEM. Free the plan in either case. */
 int sp_plan_build(struct sp_plan *plan, const struct sp_schedule *schedule, const struct sp_profile *profile,

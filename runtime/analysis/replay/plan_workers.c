@@ -1,72 +1,64 @@
 /* The workers' side of a plan: their pools, their time around each kernel, and whether tasks may move. */
 #include "analysis/replay/builder.h"
 
-#include <string.h>
-
 /* The shares of a pool's work that waited beside an idle worker, for `placed` and for `pinned`. */
 #define PLACED_SHARE 0.1
 #define PINNED_SHARE 0.5
 
-static const char *resized_kind(const struct sp_schedule *schedule, const struct sp_profile *profile)
+static void choose_kinds(struct sp_plan *plan)
 {
-    const char *kind = NULL;
-    for (size_t i = 0; i < schedule->workers.count; i++) {
-        const char *own = sp_worker_kind(&profile->workers.items[i]);
-        if (schedule->workers.items[i].tasks && (!kind || strcmp(own, "CPU") == 0))
-            kind = own;
+    const struct sp_kinds *kinds = &plan->schedule->kinds;
+    size_t tasks[SP_MOST_KINDS] = {0};
+    SP_EACH (pool, plan->pools)
+        tasks[pool->kind] += pool->tasks;
+    plan->worker_kind = plan->device_kind = SP_NONE;
+    for (uint32_t kind = 0; kind < kinds->count; kind++) {
+        if (kinds->items[kind].bit == SP_RUNS_ON_CPU)
+            plan->worker_kind = kind;
+        else if (plan->device_kind == SP_NONE || tasks[kind] > tasks[plan->device_kind])
+            plan->device_kind = kind;
     }
-    return kind ? kind : "CPU";
+    if (plan->worker_kind == SP_NONE)
+        plan->worker_kind = plan->device_kind;
+    SP_EACH (pool, plan->pools) {
+        if (pool->kind == plan->worker_kind && pool->workers > plan->workers)
+            plan->workers = pool->workers;
+        if (pool->kind == plan->device_kind && pool->workers > plan->devices)
+            plan->devices = pool->workers;
+    }
 }
 
-/* The pool of that rank and kind, or SP_NONE without memory. The map has a kind's first pool under no rank.
- */
-static uint32_t pool_of(struct sp_plan *plan, struct sp_map *index, uint32_t rank, uint32_t kind,
-                        bool resized)
+/* The streams of a device share its seat. */
+static int make_pools(struct sp_plan *plan)
 {
-    uint32_t at = sp_map_get(index, sp_map_pair(rank, kind));
-    if (at != SP_NONE)
-        return at;
-    at = (uint32_t)plan->pools.count;
-    uint32_t first = sp_map_get(index, sp_map_pair(SP_NONE, kind));
-    first = first == SP_NONE ? at : first;
-    if (sp_array_extend(&plan->pools, plan->pools.count + 1) ||
-        sp_map_put(index, sp_map_pair(rank, kind), at) ||
-        sp_map_put(index, sp_map_pair(SP_NONE, kind), first))
-        return SP_NONE;
-    plan->pools.items[at] = (struct sp_plan_pool){.rank = rank, .first_alike = first, .resized = resized};
-    return at;
-}
-
-static int make_pools(struct sp_plan_builder *builder)
-{
-    struct sp_plan *plan = builder->plan;
-    struct sp_names kinds = {0};
-    struct sp_map index = {0};
-    plan->kind = resized_kind(builder->schedule, builder->profile);
-    int status = sp_array_extend(&plan->seats, builder->schedule->workers.count);
-    for (size_t i = 0; !status && i < plan->seats.count; i++) {
-        const struct sp_worker_schedule *worker = &builder->schedule->workers.items[i];
-        struct sp_plan_worker *seat = &plan->seats.items[i];
-        seat->pool = SP_NONE;
+    const struct sp_schedule *schedule = plan->schedule;
+    uint32_t firsts[SP_MOST_KINDS] = {0}; /* each kind's first pool, plus one */
+    if (sp_array_extend(&plan->seats, schedule->workers.count) ||
+        sp_array_extend(&plan->pool_index, plan->rank_count * schedule->kinds.count))
+        return -ENOMEM;
+    for (size_t i = 0; i < plan->seats.count; i++) {
+        const struct sp_worker_schedule *worker = &schedule->workers.items[i];
+        plan->seats.items[i].pool = SP_NONE;
         if (worker->rank == SP_NONE)
             continue;
-        const char *name = sp_worker_kind(&builder->profile->workers.items[i]);
-        uint32_t kind = sp_names_intern(&kinds, name);
-        if (kind != SP_NONE)
-            seat->pool = pool_of(plan, &index, worker->rank, kind, strcmp(name, plan->kind) == 0);
-        if (seat->pool == SP_NONE) {
-            status = -ENOMEM;
-            break;
+        uint32_t *index = &plan->pool_index.items[worker->rank * schedule->kinds.count + worker->kind];
+        if (!*index) {
+            if (sp_array_extend(&plan->pools, plan->pools.count + 1))
+                return -ENOMEM;
+            *index = (uint32_t)plan->pools.count;
+            firsts[worker->kind] = firsts[worker->kind] ? firsts[worker->kind] : *index;
+            plan->pools.items[*index - 1] = (struct sp_plan_pool){
+                .rank = worker->rank, .kind = worker->kind, .first_alike = firsts[worker->kind] - 1};
         }
-        struct sp_plan_pool *pool = &plan->pools.items[seat->pool];
-        seat->place = (uint32_t)pool->workers++;
+        struct sp_plan_pool *pool = &plan->pools.items[*index - 1];
         pool->tasks += worker->tasks;
-        if (pool->workers > plan->workers && pool->resized)
-            plan->workers = pool->workers;
+        if (worker->device == i)
+            plan->seats.items[i] = (struct sp_plan_worker){*index - 1, (uint32_t)pool->workers++};
     }
-    sp_map_free(&index);
-    sp_names_free(&kinds);
-    return status;
+    for (size_t i = 0; i < plan->seats.count; i++)
+        plan->seats.items[i] = plan->seats.items[schedule->workers.items[i].device];
+    choose_kinds(plan);
+    return 0;
 }
 
 /* How far the walk through the run has come. Instants are places on the axis. */
@@ -114,13 +106,17 @@ static void time_kernel(struct sp_plan_builder *builder, uint32_t index, struct 
     int64_t ready = sp_plan_place(builder, task->ready), available = ready;
     int64_t taken = sp_plan_place(builder, task->start - task->before);
     int64_t start = sp_plan_place(builder, task->start), end = sp_plan_place(builder, task->end);
+    bool is_covered = false; /* by a task of another stream, which ends later */
     size_t size;
     const uint32_t *team = sp_trace_team(builder->trace, task, &size);
     for (size_t i = 0; i < size; i++) {
-        struct worker *worker = &workers[team[i]];
+        struct worker *worker = &workers[builder->schedule->workers.items[team[i]].device];
         available = sp_later(available, free_for(worker, start));
-        *worker = (struct worker){end, sp_later(worker->free_from, end + task->after),
-                                  worker->work + (double)node->time, node, worker->next};
+        worker->work += (double)node->time;
+        is_covered |= end < worker->ended;
+        if (end >= worker->ended)
+            *worker = (struct worker){end, sp_later(worker->free_from, end + task->after), worker->work, node,
+                                      worker->next};
     }
     taken = sp_later(taken, available);
     int64_t fetch = sp_earlier(task->fetch, start - taken), neglect = taken - available;
@@ -129,7 +125,7 @@ static void time_kernel(struct sp_plan_builder *builder, uint32_t index, struct 
     /* Where `ready` is derived, a long neglect is more likely a dependency that is not known. */
     node->neglect =
         (float)(builder->trace->details_known ? neglect : sp_earlier(neglect, SP_LONGEST_DELAY_NS));
-    node->after = (float)task->after;
+    node->after = is_covered ? 0 : (float)task->after;
 
     node->pool = builder->plan->seats.items[task->worker].pool;
     struct pool *pool = &pools[node->pool];
@@ -152,7 +148,7 @@ static int walk(struct sp_plan_builder *builder, struct worker *workers, struct 
 {
     struct sp_plan *plan = builder->plan;
     for (size_t i = 0; i < plan->seats.count; i++) {
-        if (plan->seats.items[i].pool == SP_NONE)
+        if (plan->seats.items[i].pool == SP_NONE || plan->schedule->workers.items[i].device != i)
             continue;
         struct pool *pool = &pools[plan->seats.items[i].pool];
         workers[i].next = pool->first;
@@ -177,14 +173,33 @@ static int walk(struct sp_plan_builder *builder, struct worker *workers, struct 
     return 0;
 }
 
+/* A task that moves waits for its data as long as its like did there. A typical node counts them in `order`.
+ */
+static int find_typical_nodes(struct sp_plan *plan)
+{
+    const struct sp_kinds *kinds = &plan->schedule->kinds;
+    if (sp_array_extend(&plan->typical, kinds->medians.count))
+        return -ENOMEM;
+    for (size_t i = 0; i < kinds->classes.count; i++) {
+        if (sp_class_of(kinds, i) == SP_NONE)
+            continue;
+        size_t cell = sp_class_cell(plan->schedule, plan->trace, i);
+        struct sp_plan_node *typical = &plan->typical.items[cell];
+        typical->kernel = plan->nodes[i].kernel;
+        typical->time = kinds->medians.items[cell];
+        sp_plan_take_means(typical, &plan->nodes[i], ++typical->order);
+    }
+    return 0;
+}
+
 int sp_plan_workers(struct sp_plan_builder *builder)
 {
-    if (make_pools(builder))
+    if (make_pools(builder->plan))
         return -ENOMEM;
     struct worker *workers = calloc(builder->plan->seats.count + 1, sizeof *workers);
     struct pool *pools = calloc(builder->plan->pools.count + 1, sizeof *pools);
     int status = workers && pools ? walk(builder, workers, pools) : -ENOMEM;
     free(workers);
     free(pools);
-    return status;
+    return status ? status : find_typical_nodes(builder->plan);
 }

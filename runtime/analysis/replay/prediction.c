@@ -3,11 +3,36 @@
 #include "analysis/heaviest_path.h"
 #include "base/clock.h"
 
+uint32_t sp_stranded_task(const struct sp_plan *plan)
+{
+    for (uint32_t task = 0; task < plan->trace->tasks.count; task++) {
+        if (plan->trace->tasks.items[task].kind != SP_TASK_EXECUTED ||
+            plan->pools.items[plan->nodes[task].pool].kind != plan->device_kind)
+            continue;
+        bool can_move = false;
+        for (size_t kind = 0; kind < plan->schedule->kinds.count; kind++)
+            can_move |= kind != plan->device_kind && sp_plan_able_pool(plan, task, kind) != SP_NONE;
+        if (!can_move)
+            return task;
+    }
+    return SP_NONE;
+}
+
+static struct sp_machine machine_of(const struct sp_plan *plan, const struct sp_scenario *scenario)
+{
+    struct sp_machine machine = {
+        .schedule = plan->schedule, .trace = plan->trace, .speedups = scenario->speedups};
+    SP_EACH (pool, plan->pools)
+        machine.workers[pool->kind] += sp_scenario_workers(plan, scenario, pool);
+    return machine;
+}
+
 static int weigh_critical_path(struct sp_prediction *prediction, const struct sp_plan *plan,
-                               const double *speedups)
+                               const struct sp_scenario *scenario)
 {
     struct sp_path path;
-    int status = sp_find_heaviest_path(&path, plan->trace, speedups);
+    struct sp_machine machine = machine_of(plan, scenario);
+    int status = sp_find_heaviest_path(&path, &machine);
     prediction->critical_path = sp_seconds(path.weight);
     sp_array_free(&path.tasks);
     return status;
@@ -16,22 +41,31 @@ static int weigh_critical_path(struct sp_prediction *prediction, const struct sp
 static int replay(struct sp_prediction *prediction, const struct sp_plan *plan,
                   const struct sp_scenario *scenario)
 {
+    struct sp_machine machine = machine_of(plan, scenario);
     prediction->workers = scenario->workers ? scenario->workers : plan->workers;
+    prediction->devices = scenario->sets_devices ? scenario->devices : plan->devices;
+    if (plan->worker_kind == plan->device_kind)
+        prediction->workers = prediction->devices =
+            scenario->sets_devices ? prediction->devices : prediction->workers;
     prediction->all_workers = 0;
-    SP_EACH (pool, plan->pools)
-        prediction->all_workers += pool->resized && scenario->workers ? scenario->workers : pool->workers;
+    for (size_t kind = 0; kind < plan->schedule->kinds.count; kind++)
+        prediction->all_workers += machine.workers[kind];
     int64_t makespan;
-    double work;
-    int status = sp_replay_work(plan, scenario, &makespan, &work);
+    int status = sp_replay_work(plan, scenario, &makespan, &prediction->work);
     prediction->makespan = sp_seconds(makespan);
-    prediction->area_bound = work / 1e9 / (double)prediction->all_workers;
+    prediction->work /= 1e9;
+    /* With one kind the replay's own work counts, as it has the scenario's teams and reductions. */
+    struct sp_area area = {.bound = prediction->work / (double)prediction->all_workers};
+    if (!status && plan->schedule->kinds.count > 1)
+        status = sp_find_area_bound(&area, &machine);
+    prediction->area_bound = area.bound;
     return status;
 }
 
 int sp_predict(struct sp_prediction *prediction, const struct sp_plan *plan,
                const struct sp_scenario *scenario)
 {
-    int status = weigh_critical_path(prediction, plan, scenario->speedups);
+    int status = weigh_critical_path(prediction, plan, scenario);
     return status ? status : replay(prediction, plan, scenario);
 }
 
@@ -40,7 +74,7 @@ int sp_predict_scaling(struct sp_scaling *scaling, const struct sp_plan *plan, s
     const size_t most = plan->workers > 64 ? 4 * plan->workers : 256;
     scenario.workers = 1;
     scaling->count = 0;
-    if (weigh_critical_path(scaling->rows, plan, scenario.speedups))
+    if (weigh_critical_path(scaling->rows, plan, &scenario))
         return -ENOMEM;
     for (size_t power = 1; scenario.workers <= most && scaling->count < SP_LENGTH(scaling->rows);) {
         struct sp_prediction *row = &scaling->rows[scaling->count++];

@@ -16,12 +16,16 @@ struct sp_lost_time {
 
 /* A zeroed one is the run as it was. The changes combine freely. */
 struct sp_scenario {
-    size_t workers;          /* of the plan's kind, on each rank */
+    size_t workers;          /* of the plan's `worker_kind`, on each rank */
+    size_t devices;          /* of its `device_kind`, if `sets_devices` */
+    const double *prices;    /* as in struct sp_area: tasks go where they are cheapest, and move */
     const double *speedups;  /* by kernel: a divisor of its times */
     const int64_t *times;    /* by task: the nanoseconds of its kernel */
     const double *overheads; /* by kernel: a divisor of what submitting and running its tasks costs besides */
     const struct sp_lost_time *regained; /* by task */
     int64_t least_pause; /* nanoseconds: the program's shorter pauses vanish, as with `no_pauses` */
+    bool sets_devices;   /* with none, every task must have another kind: see sp_stranded_task */
+    bool moves;          /* an idle worker takes another kind's task, if that ends it sooner */
     bool no_fetch;       /* no worker waits for data */
     bool no_after;       /* nor for a callback, before its kernel or after */
     bool unpinned;       /* any worker of a task's kind and rank takes it, and promptly */
@@ -34,6 +38,17 @@ struct sp_scenario {
     bool one_pool;       /* a task may run on any rank */
 };
 
+static inline size_t sp_scenario_workers(const struct sp_plan *plan, const struct sp_scenario *scenario,
+                                         const struct sp_plan_pool *pool)
+{
+    if (scenario->sets_devices && pool->kind == plan->device_kind)
+        return scenario->devices;
+    return scenario->workers && pool->kind == plan->worker_kind ? scenario->workers : pool->workers;
+}
+
+/* A task that no worker could run without the plan's devices, or SP_NONE. */
+uint32_t sp_stranded_task(const struct sp_plan *plan);
+
 /* Finds the makespan in nanoseconds. A plan serves one replay at a time. Gives 0 or -ENOMEM. */
 int sp_replay(const struct sp_plan *plan, const struct sp_scenario *scenario, int64_t *makespan);
 
@@ -42,11 +57,12 @@ int sp_replay_work(const struct sp_plan *plan, const struct sp_scenario *scenari
                    double *work);
 
 struct sp_prediction {
-    size_t workers, all_workers; /* the scenario's, and those of every kind and rank */
+    size_t workers, devices, all_workers; /* the scenario's, and those of every kind and rank */
     double makespan, critical_path, area_bound;
+    double work; /* for which kernels held workers */
 };
 
-/* A replay with its bounds, in seconds. The critical path follows only `speedups`. Gives 0 or -ENOMEM. */
+/* A replay with its bounds, in seconds. The critical path ignores `times`. Gives 0 or -ENOMEM. */
 int sp_predict(struct sp_prediction *prediction, const struct sp_plan *plan,
                const struct sp_scenario *scenario);
 

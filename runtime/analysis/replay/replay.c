@@ -263,6 +263,8 @@ static void run_events(struct sp_replay *replay)
             sp_replay_offer(replay, subject);
         else if (event == SP_THREAD_GOES_ON)
             run_thread(replay, subject, replay->now);
+        else if (event == SP_POOL_LOOKS)
+            sp_replay_look_around(replay, subject);
         else if (event == SP_HANDLES_FREE)
             free_handles(replay, subject);
         else
@@ -335,8 +337,11 @@ int sp_replay_work(const struct sp_plan *plan, const struct sp_scenario *scenari
     *work = replay.work;
     SP_EACH (worker, replay.workers)
         sp_queue_free(&worker->own);
-    SP_EACH (pool, replay.pools)
+    SP_EACH (pool, replay.pools) {
         sp_queue_free(&pool->ready);
+        sp_array_free(&pool->tempting);
+    }
+    sp_array_free(&replay.queues);
     sp_array_free(&replay.workers);
     sp_array_free(&replay.pools);
     sp_array_free(&replay.paths);

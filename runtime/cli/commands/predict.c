@@ -18,15 +18,15 @@ static const struct factor_option speedup_option = {"speedup", "KERNEL=FACTOR wi
                                                     0.001};
 static const struct factor_option merge_option = {"merge", "KERNEL=N with an N", "gemm=8", 1};
 
-static int read_workers(const struct sp_arguments *arguments, size_t *workers)
+static int read_count(const struct sp_arguments *arguments, const char *name, int least, const char *advice,
+                      size_t *count)
 {
-    const char *given = sp_cli_option(arguments, "workers");
+    const char *given = sp_cli_option(arguments, name);
     double number = given ? sp_cli_number(given, 0) : 0;
-    if (given && (number < 1 || number > SP_MAX_PREDICTED_WORKERS || number != floor(number)))
-        return sp_cli_fail("--workers takes one whole number from 1 to %d, not \"%s\"; leave it out for a "
-                           "table of several",
-                           SP_MAX_PREDICTED_WORKERS, given);
-    *workers = (size_t)number;
+    if (given && (!(number >= least) || number > SP_MAX_PREDICTED_WORKERS || number != floor(number)))
+        return sp_cli_fail("--%s takes one whole number from %d to %d, not \"%s\"; leave it out %s", name,
+                           least, SP_MAX_PREDICTED_WORKERS, given, advice);
+    *count = (size_t)number;
     return SP_EXIT_OK;
 }
 
@@ -116,15 +116,42 @@ static int read_factors(const struct factor_option *option, const struct sp_argu
     return SP_EXIT_OK;
 }
 
+static int check_devices(const struct sp_run *run, const struct sp_plan *plan,
+                         const struct sp_scenario *scenario)
+{
+    if (!scenario->sets_devices)
+        return SP_EXIT_OK;
+    if (plan->device_kind == SP_NONE)
+        return sp_cli_fail(
+            "--devices: the run in %s had no device, so its kernels' times on one are not known; "
+            "trace a run that has one",
+            run->folder);
+    uint32_t task = scenario->devices ? SP_NONE : sp_stranded_task(plan);
+    if (task == SP_NONE)
+        return SP_EXIT_OK;
+    return sp_cli_fail(
+        "--devices 0: some tasks of %s ran only on a device, so their time on a core is not known; "
+        "trace a run without devices",
+        run->profile.kernels.items[run->trace.tasks.items[task].kernel].name);
+}
+
+/* Tasks move when the workers change, unless the run shows that its scheduler would not move them. */
 static int replay(struct sp_prediction_report *report)
 {
-    const struct sp_scenario *scenario = &report->scenario;
-    if (sp_predict(&report->replay, report->plan, &(struct sp_scenario){0}))
+    const struct sp_plan *plan = report->plan;
+    struct sp_scenario *scenario = &report->scenario;
+    bool can_move = plan->schedule->kinds.class_count;
+    if (sp_predict(&report->replay, plan, &(struct sp_scenario){0}) ||
+        (can_move && sp_predict(&report->moved, plan, &(struct sp_scenario){.moves = true})))
         return -ENOMEM;
+    bool is_same = scenario->workers == plan->workers && !scenario->speedups;
+    scenario->moves =
+        can_move && (scenario->sets_devices || (!is_same && !sp_prediction_keeps_kinds(report)));
     report->asked = report->replay;
-    if (sp_prediction_is_changed(report) && sp_predict(&report->asked, report->plan, scenario))
+    if (sp_prediction_is_changed(report) && sp_predict(&report->asked, plan, scenario))
         return -ENOMEM;
-    return scenario->workers ? 0 : sp_predict_scaling(&report->scaling, report->plan, *scenario);
+    bool has_number = scenario->workers || scenario->sets_devices;
+    return has_number ? 0 : sp_predict_scaling(&report->scaling, plan, *scenario);
 }
 
 static int answer(const struct sp_run *run, struct sp_scenario scenario, bool json)
@@ -136,12 +163,14 @@ static int answer(const struct sp_run *run, struct sp_scenario scenario, bool js
     struct sp_tables tables = {0};
     int status;
     sp_progress_begin("Replaying the run");
-    if (sp_schedule_build(&schedule, &run->profile, &run->trace) ||
-        (schedule.task_count &&
-         (sp_plan_build(&plan, &schedule, &run->profile, &run->trace) || replay(&report)))) {
-        status = sp_cli_fail("there is not enough memory to replay %zu tasks", run->trace.tasks.count);
-    } else if (!schedule.task_count) {
+    bool built = !sp_schedule_build(&schedule, &run->profile, &run->trace) &&
+                 (!schedule.task_count || !sp_plan_build(&plan, &schedule, &run->profile, &run->trace));
+    if (built && !schedule.task_count) {
         status = sp_cli_fail("the trace in %s holds no task, so there is nothing to replay", run->folder);
+    } else if (built && check_devices(run, &plan, &scenario)) {
+        status = SP_EXIT_BAD_INPUT;
+    } else if (!built || replay(&report)) {
+        status = sp_cli_fail("there is not enough memory to replay %zu tasks", run->trace.tasks.count);
     } else if (json) {
         status = sp_cli_print_json(sp_prediction_json(&report));
     } else {
@@ -156,16 +185,20 @@ static int answer(const struct sp_run *run, struct sp_scenario scenario, bool js
 static int predict(const struct sp_arguments *arguments)
 {
     struct sp_run run = {0};
-    size_t workers = 0;
+    struct sp_scenario scenario = {.sets_devices = sp_cli_option(arguments, "devices")};
     double *speedups = NULL, *merged = NULL;
     bool json;
     int status = SP_EXIT_BAD_INPUT;
-    if (!sp_cli_wants_json(arguments, &json) && !read_workers(arguments, &workers) &&
+    if (!sp_cli_wants_json(arguments, &json) &&
+        !read_count(arguments, "workers", 1, "for a table of several", &scenario.workers) &&
+        !read_count(arguments, "devices", 0, "to keep the run's", &scenario.devices) &&
         !sp_cli_load_part(&run, arguments, arguments->operands[0], SP_TRACE_REQUIRED) &&
         !read_factors(&speedup_option, arguments, &run.profile, &speedups) &&
-        !read_factors(&merge_option, arguments, &run.profile, &merged))
-        status = answer(
-            &run, (struct sp_scenario){.workers = workers, .speedups = speedups, .overheads = merged}, json);
+        !read_factors(&merge_option, arguments, &run.profile, &merged)) {
+        scenario.speedups = speedups;
+        scenario.overheads = merged;
+        status = answer(&run, scenario, json);
+    }
     free(speedups);
     free(merged);
     sp_run_free(&run);
@@ -174,11 +207,12 @@ static int predict(const struct sp_arguments *arguments)
 
 const struct sp_command sp_command_predict = {
     .name = "predict",
-    .usage = "DIR [--workers N] [--speedup KERNEL=FACTOR]... [--merge KERNEL=N]... [OPTION]...",
+    .usage = "DIR [--workers N] [--devices N] [--speedup KERNEL=FACTOR]... [OPTION]...",
     .summary = "predict a traced run's time with other workers, faster kernels or larger tasks",
     .description =
         "Replays the task graph of the newest run in DIR, with the runtime's cost and the program's "
-        "own pace and waits. Prints the makespan and its bounds, and without --workers a table of "
+        "own pace and waits. Prints the makespan and its bounds, and without --workers or --devices a table "
+        "of "
         "them for 1, 2, 4, ... workers.\n"
         "Each task keeps its recorded time, so memory bandwidth and changed transfers are ignored.",
     .example = "starprof predict profile\n"
@@ -186,7 +220,9 @@ const struct sp_command sp_command_predict = {
                "starprof predict profile --stage 2 --merge 'solve_*=16'",
     .options =
         (const struct sp_option[]){
-            {"workers", 0, "N", "The CPU workers of each rank. Devices stay as they were."},
+            {"workers", 0, "N", "The CPU workers of each rank."},
+            {"devices", 0, "N",
+             "The GPUs of each rank. Tasks move to any kind of worker that ran their like."},
             {"speedup", 0, "KERNEL=FACTOR",
              "Make a kernel FACTOR times as fast. KERNEL may be a glob. Repeat the option for more kernels."},
             {"merge", 0, "KERNEL=N",
