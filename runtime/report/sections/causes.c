@@ -21,6 +21,7 @@
 
 enum split_kind {
     BY_STAGE,
+    BY_KIND,
     BY_WORKER,
     BY_RANK,
     BY_ITERATION,
@@ -32,6 +33,7 @@ static const struct split_table {
     struct sp_column columns[2 + 2 * SP_CAUSES];
 } split_tables[] = {
     [BY_STAGE] = {"stage_causes", "Causes by stage", SPLIT_COLUMNS("stage", "stage")},
+    [BY_KIND] = {"kind_causes", "Causes by kind of worker", SPLIT_COLUMNS("workers", "worker_kind")},
     [BY_WORKER] = {"worker_causes", "Causes by worker", SPLIT_COLUMNS("worker", "worker")},
     [BY_RANK] = {"rank_causes", "Causes by rank", SPLIT_COLUMNS("rank", "rank")},
     [BY_ITERATION] = {"iteration_causes", "Causes by iteration", SPLIT_COLUMNS("iteration", "iteration")},
@@ -40,7 +42,7 @@ static const struct split_table {
 
 struct split_row {
     const struct sp_split *split;
-    uint32_t index; /* in the profile, or a stage's number */
+    uint32_t index; /* in the profile, a stage's number, or a place among the schedule's kinds */
     size_t place;   /* in the table's natural order */
 };
 
@@ -67,6 +69,10 @@ static void list_rows(struct split_rows *rows, enum split_kind kind, const struc
     case BY_STAGE:
         for (size_t i = 0; analysis->stages.count > 1 && i < analysis->stages.count; i++)
             offer_row(rows, &sp_stage_analysis(analysis, i)->split, analysis->stages.items[i].number);
+        break;
+    case BY_KIND:
+        for (size_t i = 0; analysis->schedule.kinds.count > 1 && i < analysis->schedule.kinds.count; i++)
+            offer_row(rows, &analysis->kinds[i], i);
         break;
     case BY_WORKER:
         SP_EACH (worker, totals->workers) {
@@ -104,10 +110,13 @@ static int compare_losses(const void *left, const void *right)
     return order ? order : compare_places(left, right);
 }
 
-static void add_label(struct sp_tables *tables, const struct sp_profile *profile, enum split_kind kind,
+static void add_label(struct sp_tables *tables, const struct sp_report *report, enum split_kind kind,
                       uint32_t index)
 {
-    if (kind == BY_WORKER) {
+    const struct sp_profile *profile = report->profile;
+    if (kind == BY_KIND) {
+        sp_cell_text(tables, report->analysis->schedule.kinds.items[index].name);
+    } else if (kind == BY_WORKER) {
         sp_cell_text(tables, sp_worker_label(profile, index).text);
     } else if (kind == BY_STAGE) {
         sp_cell_format(tables, "%u", index);
@@ -127,7 +136,7 @@ static void add_split_row(struct sp_tables *tables, const struct sp_report *repo
 {
     const struct sp_analysis *analysis = report->analysis;
     double total = sp_split_total(row->split);
-    add_label(tables, report->profile, kind, row->index);
+    add_label(tables, report, kind, row->index);
     sp_cell_number(tables, total);
     for (int cause = 0; cause < SP_CAUSES; cause++) {
         double time = sp_known_time(analysis, row->split, cause);
@@ -184,7 +193,12 @@ void sp_cause_tables(struct sp_tables *tables, const struct sp_report *report, c
 {
     add_splits(tables, report, totals, BY_STAGE);
     add_splits(tables, report, totals, BY_RANK);
-    add_splits(tables, report, totals, BY_WORKER);
+    const struct sp_schedule *schedule = &report->analysis->schedule;
+    bool by_kind = schedule->kinds.count > 1 && schedule->worker_count > MOST_SPLITS;
+    if (by_kind || report->every_row)
+        add_splits(tables, report, totals, BY_KIND);
+    if (!by_kind || report->every_row)
+        add_splits(tables, report, totals, BY_WORKER);
     remark_on_slow_workers(tables, report);
     add_splits(tables, report, totals, BY_ITERATION);
     add_splits(tables, report, totals, BY_REGION);

@@ -2,10 +2,12 @@
 #include "report/sections/sections.h"
 
 #include <math.h>
+#include <string.h>
 
 enum {
     LISTED_KERNELS = 200,
-    LISTED_NAMES = 12 /* of one kernel */
+    LEAST_TO_SPARE_ONE = 5, /* tasks */
+    LISTED_NAMES = 12       /* of one kernel */
 };
 
 // clang-format off
@@ -97,7 +99,7 @@ static void add_worker_rows(struct sp_tables *tables, const struct sp_section_in
         const struct sp_worker *worker = sp_profile_find_worker(input->profile, part->rank, part->worker);
         char number[32];
         snprintf(number, sizeof number, "worker %d", part->worker);
-        sp_cell_indented(tables, 1, worker && worker->name ? worker->name : number);
+        sp_cell_indented(tables, 1, worker ? sp_worker_name(input->profile, worker).text : number);
         add_figures(tables, input, &part->figures);
     }
 }
@@ -122,6 +124,7 @@ static void add_kernels(struct sp_tables *tables, const struct sp_section_input 
 {
     const struct sp_report *report = input->report;
     bool one_rank = input->profile->ranks.count == 1;
+    size_t workers = input->totals->workers.count;
     struct sp_kernel_figures rest = {0};
     SP_BEGIN_TABLE(tables, "kernels", "Kernels", kernel_columns);
     SP_EACH (total, input->totals->kernels) {
@@ -133,7 +136,7 @@ static void add_kernels(struct sp_tables *tables, const struct sp_section_input 
         add_figures(tables, input, &total->figures);
         if (!report->every_row)
             add_name_rows(tables, input, total);
-        if (!report->every_row && one_rank && input->totals->workers.count > 1)
+        if (!report->every_row && one_rank && workers > 1 && workers <= SP_MANY_WORKERS)
             add_worker_rows(tables, input, total);
         else if (!report->every_row && !one_rank && report->per_rank)
             add_rank_rows(tables, input, total);
@@ -164,12 +167,95 @@ static void add_parts(struct sp_tables *tables, const struct sp_section_input *i
         }
 }
 
+/* One kernel on one kind of worker. */
+struct kind_row {
+    const char *kind;
+    struct sp_kernel_figures figures;
+};
+
+/* The cores come first. */
+static int compare_kinds(const void *left, const void *right)
+{
+    const char *a = ((const struct kind_row *)left)->kind, *b = ((const struct kind_row *)right)->kind;
+    int order = SP_COMPARE(sp_kind_bit(a), sp_kind_bit(b));
+    return order ? order : strcmp(a, b);
+}
+
+/* The factor by which the longest task raises the mean, if it alone took most of the time; otherwise 1. */
+static double cold_start(const struct sp_moments *time)
+{
+    double others = sp_moments_sum(time) - time->max;
+    return time->count >= LEAST_TO_SPARE_ONE && time->max > others && others > 0
+               ? time->mean / (others / (double)(time->count - 1))
+               : 1;
+}
+
+/* By rates where both have them, since a scheduler gives a device the larger tasks. */
+static double speedup_over(const struct sp_kernel_figures *cores, const struct sp_kernel_figures *device)
+{
+    double by_rate = sp_ratio(sp_kernel_gflops(device), sp_kernel_gflops(cores));
+    return (by_rate > 0 ? by_rate : sp_ratio(cores->time.mean, device->time.mean)) *
+           cold_start(&device->time);
+}
+
+/* `rows` has room for the kernel's parts. */
+static void add_kind_rows(struct sp_tables *tables, const struct sp_section_input *input,
+                          const struct sp_kernel_total *total, struct kind_row *rows)
+{
+    size_t count = 0;
+    SP_EACH (part, total->parts) {
+        const struct sp_worker *worker = sp_profile_find_worker(input->profile, part->rank, part->worker);
+        if (worker)
+            rows[count++] = (struct kind_row){sp_worker_kind(worker), part->figures};
+    }
+    qsort(rows, count, sizeof *rows, compare_kinds);
+    for (struct kind_row *row = rows, *next; row < rows + count; row = next) {
+        for (next = row + 1; next < rows + count && compare_kinds(row, next) == 0; next++)
+            sp_kernel_figures_merge(&row->figures, &next->figures);
+        sp_cell_text(tables, total->kernel->name);
+        sp_cell_text(tables, row->kind);
+        add_count_and_time(tables, input, row->figures.time.count, sp_moments_sum(&row->figures.time));
+        sp_cell_number(tables, row->figures.time.mean);
+        sp_cell_number(tables, sp_kernel_gflops(&row->figures));
+        bool has_cores = row > rows && sp_kind_bit(rows->kind) == SP_RUNS_ON_CPU;
+        sp_cell_number(tables, has_cores ? speedup_over(&rows->figures, &row->figures) : NAN);
+        if (has_cores && cold_start(&row->figures.time) > 1)
+            sp_tables_remark(
+                tables, "The speed-up of %s on %s leaves out one task of %s, as a first call can take.",
+                total->kernel->name, row->kind, sp_shown(SP_UNIT_SECONDS, row->figures.time.max).text);
+    }
+}
+
+static void add_kinds(struct sp_tables *tables, const struct sp_section_input *input, size_t listed)
+{
+    static const struct sp_column columns[] = {
+        {"kernel", "name", SP_UNIT_TEXT},      {"on", "worker_kind", SP_UNIT_TEXT},
+        {"tasks", "count", SP_UNIT_COUNT},     {"time", "time_s", SP_UNIT_SECONDS},
+        {"share", "share", SP_UNIT_SHARE},     {"mean", "time_mean_s", SP_UNIT_SECONDS},
+        {"GFlop/s", "gflops", SP_UNIT_NUMBER}, {"speed-up over a core", "speedup", SP_UNIT_NUMBER}};
+    SP_BEGIN_TABLE(tables, "kernel_kinds", "Kernels by kind of worker", columns);
+    for (size_t i = 0; i < listed; i++) {
+        const struct sp_kernel_total *total = &input->totals->kernels.items[i];
+        struct kind_row *rows = calloc(total->parts.count, sizeof *rows);
+        tables->failed |= !rows;
+        if (rows)
+            add_kind_rows(tables, input, total, rows);
+        free(rows);
+    }
+}
+
 void sp_section_kernels(struct sp_tables *tables, const struct sp_section_input *input)
 {
     size_t listed = input->totals->kernels.count;
     if (!input->report->every_row && listed > LISTED_KERNELS)
         listed = LISTED_KERNELS;
     add_kernels(tables, input, listed);
+    if (sp_has_several_kinds(input->profile))
+        add_kinds(tables, input, listed);
+    /* A diagnosis has this among its notes. */
+    struct sp_timing_doubt doubt = sp_doubt_device_times(input->profile);
+    if (*doubt.text && !(input->report->analysis && input->report->sections & SP_SECTION_DIAGNOSIS))
+        sp_tables_remark(tables, "%s", doubt.text);
     if (input->report->every_row)
         add_parts(tables, input);
     SP_BEGIN_TABLE(tables, "kernel_ranks", "Kernel time over ranks", spread_columns);

@@ -62,7 +62,7 @@ static void add_tasks(struct sp_tables *tables, const struct sp_section_input *i
         const struct sp_worker *worker = sp_profile_find_worker(input->profile, task->rank, task->worker);
         sp_cell_rank(tables, input, task->rank);
         sp_cell_index(tables, task->worker);
-        sp_cell_text(tables, worker ? worker->name : NULL);
+        sp_cell_text(tables, worker ? sp_worker_name(input->profile, worker).text : NULL);
         sp_cell_text(tables, task->kernel);
         sp_cell_text(tables, task->name);
         sp_cell_number(tables, task->time);

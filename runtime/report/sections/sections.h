@@ -2,6 +2,7 @@
 #ifndef SP_REPORT_SECTIONS_SECTIONS_H
 #define SP_REPORT_SECTIONS_SECTIONS_H
 
+#include "model/devices.h"
 #include "report/render/table.h"
 #include "report/sections/request.h"
 
@@ -9,6 +10,9 @@
 
 /* A reader is shown a list of workers or ranks whole up to this length, and its sum beyond. */
 #define SP_LISTED_ROWS 64
+
+/* With more workers than this, a reader is shown their kinds. */
+#define SP_MANY_WORKERS 12
 
 struct sp_section_input {
     const struct sp_report *report;

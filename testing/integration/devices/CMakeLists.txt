@@ -1,0 +1,6 @@
+find_package(OpenCL QUIET)
+if(STARPROF_HAVE_OPENCL AND OpenCL_FOUND)
+  add_executable(pipelined_solver pipelined_solver.c)
+  target_include_directories(pipelined_solver PRIVATE ../core)
+  target_link_libraries(pipelined_solver PRIVATE core_support starprof::starpu OpenCL::OpenCL)
+endif()
