@@ -9,7 +9,8 @@ struct narrowing {
     struct sp_trace *part;
     const struct sp_trace *whole;
     struct sp_interval interval;
-    uint32_t *places; /* of each of the whole's tasks in the part, or SP_NONE */
+    uint32_t *places;     /* of each of the whole's tasks in the part, or SP_NONE */
+    struct sp_loan *loan; /* or NULL, for a copy */
     bool failed;
 };
 
@@ -43,15 +44,24 @@ static void place_tasks(struct narrowing *narrowing)
     const struct sp_interval interval = narrowing->interval;
     struct sp_trace *part = narrowing->part;
     uint32_t count = 0;
+    size_t last = 0;
     for (size_t i = 0; i < narrowing->whole->tasks.count; i++) {
         const struct sp_task *task = &narrowing->whole->tasks.items[i];
         narrowing->places[i] = holds(interval, task->end) ? count++ : SP_NONE;
+        last = narrowing->places[i] == SP_NONE ? last : i;
         if (task->kind == SP_TASK_EXECUTED)
             part->part.cuts_tasks |= (task->submit + 1 < interval.from && task->end >= interval.from) ||
                                      (task->submit < interval.to && task->end > interval.to);
     }
-    narrowing->failed |=
-        sp_array_reserve(&part->tasks, count) || sp_array_reserve(&part->part.numbers, count);
+    narrowing->failed |= sp_array_reserve(&part->part.numbers, count) != 0;
+    bool are_neighbours = count && narrowing->places[last + 1 - count] == 0;
+    if (narrowing->loan && are_neighbours && !sp_array_reserve(&narrowing->loan->links, count)) {
+        part->tasks.items = narrowing->whole->tasks.items + last + 1 - count;
+        part->tasks.capacity = count;
+    } else {
+        narrowing->loan = NULL;
+        narrowing->failed |= sp_array_reserve(&part->tasks, count) != 0;
+    }
 }
 
 static void copy_tasks(struct narrowing *narrowing)
@@ -62,12 +72,15 @@ static void copy_tasks(struct narrowing *narrowing)
         if (places[i] == SP_NONE)
             continue;
         struct sp_task task = whole->tasks.items[i];
+        size_t count;
+        const uint32_t *predecessors = sp_trace_predecessors(whole, i, &count);
+        if (narrowing->loan)
+            narrowing->loan->links.items[narrowing->loan->links.count++] =
+                (struct sp_task_links){task.submitter, task.first_edge};
         task.submitter = task.submitter == SP_NONE ? SP_NONE : places[task.submitter];
         task.first_edge = (uint32_t)narrowing->part->edges.count;
         APPEND(narrowing, tasks, task);
         APPEND(narrowing, part.numbers, sp_task_number(whole, i));
-        size_t count;
-        const uint32_t *predecessors = sp_trace_predecessors(whole, i, &count);
         for (size_t j = 0; j < count; j++)
             if (places[predecessors[j]] != SP_NONE)
                 APPEND(narrowing, edges, places[predecessors[j]]);
@@ -157,8 +170,8 @@ static void copy_tables(struct narrowing *narrowing, const struct sp_stages *sta
         APPEND(narrowing, part.stage_ends, stages->items[i].end);
 }
 
-int sp_narrow_trace(struct sp_trace *part, const struct sp_trace *whole, const struct sp_stages *stages,
-                    struct sp_interval interval)
+static int narrow(struct sp_trace *part, struct sp_loan *loan, const struct sp_trace *whole,
+                  const struct sp_stages *stages, struct sp_interval interval)
 {
     *part = (struct sp_trace){.part.cuts_tasks = whole->part.cuts_tasks,
                               .complete = whole->complete,
@@ -170,7 +183,7 @@ int sp_narrow_trace(struct sp_trace *part, const struct sp_trace *whole, const s
                               .waits_missed = whole->waits_missed,
                               .group_count = whole->group_count};
     struct narrowing narrowing = {part, whole, interval, malloc((whole->tasks.count + 1) * sizeof(uint32_t)),
-                                  false};
+                                  loan, false};
     if (!narrowing.places)
         return -ENOMEM;
     place_tasks(&narrowing);
@@ -184,6 +197,31 @@ int sp_narrow_trace(struct sp_trace *part, const struct sp_trace *whole, const s
         sp_movement_narrow(&part->movement, &whole->movement, interval.from, interval.to) != 0;
     free(narrowing.places);
     return narrowing.failed ? -ENOMEM : 0;
+}
+
+int sp_narrow_trace(struct sp_trace *part, const struct sp_trace *whole, const struct sp_stages *stages,
+                    struct sp_interval interval)
+{
+    return narrow(part, NULL, whole, stages, interval);
+}
+
+int sp_borrow_stage(struct sp_loan *loan, const struct sp_trace *whole, const struct sp_stages *stages,
+                    size_t place)
+{
+    *loan = (struct sp_loan){0};
+    return narrow(&loan->part, loan, whole, stages, sp_stage_interval(stages, place));
+}
+
+void sp_return_stage(struct sp_loan *loan)
+{
+    for (size_t i = 0; i < loan->links.count; i++) {
+        loan->part.tasks.items[i].submitter = loan->links.items[i].submitter;
+        loan->part.tasks.items[i].first_edge = loan->links.items[i].first_edge;
+    }
+    if (loan->links.capacity)
+        loan->part.tasks.items = NULL;
+    sp_array_free(&loan->links);
+    sp_trace_free(&loan->part);
 }
 
 int sp_narrow_profile(struct sp_profile *profile, const struct sp_trace *part)

@@ -154,6 +154,34 @@ static void check_part(const struct synthetic *run, const struct sp_trace *part,
     }
 }
 
+static bool has_same_links(const struct sp_trace *a, const struct sp_trace *b)
+{
+    bool same = a->tasks.count == b->tasks.count && a->edges.count == b->edges.count;
+    for (size_t i = 0; same && i < a->tasks.count; i++) {
+        const struct sp_task *left = &a->tasks.items[i], *right = &b->tasks.items[i];
+        same = left->end == right->end && left->submitter == right->submitter &&
+               left->first_edge == right->first_edge;
+    }
+    for (size_t i = 0; same && i < a->edges.count; i++)
+        same = a->edges.items[i] == b->edges.items[i];
+    return same;
+}
+
+/* A borrowed stage equals its copy, takes no room for its tasks, and leaves the whole as it was. */
+static void check_loan(const struct synthetic *run, const struct sp_trace *copy, size_t place)
+{
+    const struct sp_stages *stages = &run->analysis.stages;
+    struct sp_trace before;
+    struct sp_loan loan;
+    REQUIRE(sp_narrow_trace(&before, &run->trace, stages, (struct sp_interval){0, INT64_MAX}) == 0);
+    REQUIRE(sp_borrow_stage(&loan, &run->trace, stages, place) == 0);
+    CU_ASSERT(has_same_links(&loan.part, copy));
+    CU_ASSERT_PTR_EQUAL(loan.part.tasks.items, &run->trace.tasks.items[sp_task_number(copy, 0)]);
+    sp_return_stage(&loan);
+    CU_ASSERT(has_same_links(&run->trace, &before));
+    sp_trace_free(&before);
+}
+
 static void stages_share_out_the_tasks_and_narrowing_keeps_them(void)
 {
     size_t most = 0;
@@ -177,6 +205,7 @@ static void stages_share_out_the_tasks_and_narrowing_keeps_them(void)
             CU_ASSERT(!i || stages->items[i].submit >= stages->items[i - 1].end);
             tasks += part.tasks.count;
             time += run.analysis.gaps[i] + sp_stage_analysis(&run.analysis, i)->makespan;
+            check_loan(&run, &part, i);
             sp_trace_free(&part);
         }
         CU_ASSERT_EQUAL(tasks, run.analysis.task_count);

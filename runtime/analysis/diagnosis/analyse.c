@@ -175,14 +175,13 @@ static int analyse_stage(struct sp_analysis *analysis, size_t place, const struc
                          const struct sp_trace *trace)
 {
     struct sp_analysis *part = &analysis->parts[place];
-    struct sp_trace narrowed;
-    int status =
-        sp_narrow_trace(&narrowed, trace, &analysis->stages, sp_stage_interval(&analysis->stages, place));
-    status = status ? status : sp_measure(part, profile, &narrowed);
+    struct sp_loan loan;
+    int status = sp_borrow_stage(&loan, trace, &analysis->stages, place);
+    status = status ? status : sp_measure(part, profile, &loan.part);
     if (!status && !sp_stage_is_brief(analysis, place))
-        status = sp_draw_findings(part, profile, &narrowed, "stage");
+        status = sp_draw_findings(part, profile, &loan.part, "stage");
     free_long_lists(part);
-    sp_trace_free(&narrowed);
+    sp_return_stage(&loan);
     return status;
 }
 
