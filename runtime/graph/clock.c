@@ -57,6 +57,16 @@ static int compare_windows(const void *a, const void *b)
                                        : SP_COMPARE(right->end, left->end);
 }
 
+/* A rank's file goes on while it waits for the end of MPI, which is no part of its stored wall time. */
+static int64_t end_of_last_window(const struct sp_loader *loader, const struct sp_loaded_rank *rank,
+                                  int64_t begin, int64_t earlier)
+{
+    double wall = sp_profile_find_rank(loader->profile, rank->rank)->wall;
+    double left = wall * 1e9 - (double)earlier;
+    return !rank->stale && left > 0 && left < (double)(rank->last - begin) ? begin + llround(left)
+                                                                           : rank->last;
+}
+
 /* Closes the windows that were left open, and drops what a reset made the run forget. */
 static void settle_windows(struct sp_loader *loader, struct sp_loaded_rank *rank)
 {
@@ -65,7 +75,7 @@ static void settle_windows(struct sp_loader *loader, struct sp_loaded_rank *rank
         SP_LOADER_ADD(loader, &rank->windows, rank->rank, rank->origin, rank->last);
     sp_array_sort(&rank->windows, compare_windows);
     size_t kept = 0;
-    int64_t floor = rank->reset, previous_begin = INT64_MIN;
+    int64_t floor = rank->reset, previous_begin = INT64_MIN, length = 0;
     SP_EACH (window, rank->windows) {
         if (window->begin == previous_begin)
             continue;
@@ -74,11 +84,14 @@ static void settle_windows(struct sp_loader *loader, struct sp_loaded_rank *rank
         int64_t end = window->end;
         loader->trace->clocks.items[rank - loader->ranks.items].left_open = end < window->begin;
         if (end < window->begin)
-            end = window + 1 < rank->windows.items + rank->windows.count ? window[1].begin : rank->last;
+            end = window + 1 < rank->windows.items + rank->windows.count
+                      ? window[1].begin
+                      : end_of_last_window(loader, rank, begin, length);
         if (end <= begin)
             continue;
         rank->windows.items[kept++] = (struct sp_window){rank->rank, begin, end};
         floor = end;
+        length += end - begin;
     }
     rank->windows.count = kept;
 }

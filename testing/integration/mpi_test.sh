@@ -222,6 +222,16 @@ test_every_way_to_start_and_end() {
     ring_is_right 2
 }
 
+test_the_wait_for_the_end_of_mpi_is_no_part_of_the_trace() {
+    mpi 2 starprof run --trace -- unlinked_mpi_tasks multiple linger
+    load
+    holds '.complete and .analysis.longest_chain == 10'
+    starprof report profile --format csv --table stages >stages.csv
+    local after
+    after=$(awk -F , '$1 == "after" { print $4 }' stages.csv)
+    holds "${after:-0} + .analysis.makespan_s < .wall_s + 0.3"
+}
+
 test_tasks_after_mpi_has_ended_are_stored() {
     mpi 2 mpi_tasks multiple mpi-ends-first
     one_report

@@ -121,6 +121,8 @@ int main(int count, char **arguments)
     /* The shutdown of 1.3 has a barrier over all ranks, whatever its communicator. */
     if (STARPU_MINOR_VERSION == 3 && asked("first-has-no-starpu") && !world_rank)
         MPI_Barrier(MPI_COMM_WORLD);
+    if (asked("linger"))
+        usleep(400000);
     if (has_mpi)
         MPI_Finalize();
     if (asked("mpi-ends-first")) {
