@@ -10,7 +10,7 @@ for job in "$@"; do
     case $job in
     build)
         packages+=(gcc g++ gfortran make cmake ninja-build pkg-config libhwloc-dev libfxt-dev libjansson-dev
-            libzstd-dev libopenblas-dev liblapacke-dev libopenmpi-dev openmpi-bin)
+            libzstd-dev libdw-dev libopenblas-dev liblapacke-dev libopenmpi-dev openmpi-bin)
         ;;
     system-starpu) packages+=(libstarpu-dev) ;;
     mpich) packages+=(clang libmpich-dev mpich) ;;

@@ -1,5 +1,6 @@
 #include "cli/cli.h"
 
+#include "analysis/samples/load.h"
 #include "base/text.h"
 
 #include <stdarg.h>
@@ -67,7 +68,10 @@ int sp_cli_load(struct sp_run *run, const char *path, enum sp_trace_need need)
 {
     struct sp_error error;
     sp_progress_begin("Reading the run");
-    return tell_outcome(run, path, sp_run_load(run, path, need, &error), &error);
+    int status = sp_run_load(run, path, need, &error);
+    if (!status)
+        sp_run_add_samples(run);
+    return tell_outcome(run, path, status, &error);
 }
 
 int sp_cli_find(struct sp_run *run, const char *path)

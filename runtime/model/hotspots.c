@@ -1,6 +1,7 @@
 #include "model/hotspots.h"
 
 #include "base/clock.h"
+#include "model/devices.h"
 #include "model/trace.h"
 
 #include <math.h>
@@ -174,6 +175,16 @@ void sp_hotspots_free(struct sp_hotspots *hotspots)
     sp_array_free(&hotspots->program);
     sp_array_free(&hotspots->lines);
     *hotspots = (struct sp_hotspots){0};
+}
+
+double sp_kernel_time_on_cores(const struct sp_profile *profile, size_t kernel)
+{
+    double time = 0;
+    SP_EACH (part, profile->kernels.items[kernel].parts) {
+        const struct sp_worker *worker = sp_profile_find_worker(profile, part->rank, part->worker);
+        time += worker && sp_worker_is_device(worker) ? 0 : sp_moments_sum(&part->figures.time);
+    }
+    return time;
 }
 
 const struct sp_submitting_line *sp_kernel_lines(const struct sp_hotspots *hotspots, size_t kernel,

@@ -10,6 +10,9 @@
 /* With fewer samples, chance alone moves a share by more than seven points. */
 #define SP_ENOUGH_SAMPLES 50
 
+/* Samples that stand for less of some time than this tell only of a part of it. */
+#define SP_WELL_COVERED 0.7
+
 struct sp_hotspot {
     struct sp_function function;
     const char *source; /* the line with most of its time, or NULL */
@@ -59,6 +62,9 @@ static inline const struct sp_tally *sp_kernel_tally(const struct sp_hotspots *h
 {
     return kernel < hotspots->kernels.count ? &hotspots->kernels.items[kernel] : NULL;
 }
+
+/* The time of the kernel's tasks on CPU workers, which is what its samples can cover. */
+double sp_kernel_time_on_cores(const struct sp_profile *profile, size_t kernel);
 
 /* The lines that submitted the kernel's tasks. */
 const struct sp_submitting_line *sp_kernel_lines(const struct sp_hotspots *hotspots, size_t kernel,

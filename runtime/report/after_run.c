@@ -10,14 +10,15 @@
 
 bool sp_traces_are_short(const char *folder)
 {
-    return sp_run_trace_size(folder) <= MOST_TRACE_BYTES;
+    return sp_run_size(folder, "trace") + sp_run_size(folder, "samples") <= MOST_TRACE_BYTES;
 }
 
 static void refer(FILE *stream, const char *folder)
 {
     char *word = sp_text_shell_word(folder);
     if (word)
-        fprintf(stream, "For the diagnosis of this trace, run: starprof report %s\n", word);
+        fprintf(stream, "For the diagnosis of this trace%s, run: starprof report %s\n",
+                sp_run_size(folder, "samples") ? ", and its functions" : "", word);
     free(word);
 }
 

@@ -144,6 +144,17 @@ static void remark_on_no_change(struct sp_tables *tables, const struct sp_compar
         remark_on_kernel(tables, "Yet a kernel got worse", kernel);
 }
 
+/* The function that went furthest the way that the run did, or else the one that grew most. */
+static void remark_on_function(struct sp_tables *tables, const struct sp_comparison *comparison)
+{
+    bool shrank = comparison->run.significant && sp_change_delta(&comparison->run) < 0;
+    const struct sp_change *function = leading_change(comparison, SP_BY_FUNCTION, shrank ? -1 : 1);
+    if (function)
+        sp_tables_remark(tables, "The function that %s most is %s, in %s: it takes %s instead of %s.",
+                         shrank ? "shrank" : "grew", function->name, function->within,
+                         SECONDS(function->time[SP_AFTER]), SECONDS(function->time[SP_BEFORE]));
+}
+
 static void remark_on_runs(struct sp_tables *tables, const struct sp_comparison *comparison)
 {
     static const char *const ordinals[SP_SIDES] = {"first", "second"};
@@ -184,6 +195,9 @@ static void remark_on_runs(struct sp_tables *tables, const struct sp_comparison 
     }
     if (comparison->narrowed)
         sp_tables_remark(tables, "Note: Only the chosen stage or interval of each run is compared.");
+    size_t unsampled = sides[SP_BEFORE].unsampled + sides[SP_AFTER].unsampled;
+    if (unsampled && unsampled < sides[SP_BEFORE].runs + sides[SP_AFTER].runs)
+        sp_tables_remark(tables, "Note: Functions need samples of both runs (starprof run --sample).");
     if (!comparison->traced)
         sp_tables_remark(
             tables, "Note: Idle causes and data sizes need a trace of both runs (starprof run --trace).");
@@ -206,6 +220,7 @@ static void add_summary(struct sp_tables *tables, const struct sp_comparison *co
     } else {
         remark_on_no_change(tables, comparison);
     }
+    remark_on_function(tables, comparison);
     remark_on_runs(tables, comparison);
 }
 
@@ -224,7 +239,8 @@ static void add_factors(struct sp_tables *tables, const struct sp_comparison *co
 
 // clang-format off
 #define CHANGE_COLUMNS(heading) {                                                                            \
-    {(heading), NULL, SP_UNIT_TEXT},   {"data", NULL, SP_UNIT_BYTES},                                        \
+    {(heading), NULL, SP_UNIT_TEXT},   {"in", NULL, SP_UNIT_TEXT},                                           \
+    {"data", NULL, SP_UNIT_BYTES},                                                                           \
     {"before", NULL, SP_UNIT_SECONDS}, {"after", NULL, SP_UNIT_SECONDS},                                     \
     {"change", NULL, SP_UNIT_SECONDS}, {"by", NULL, SP_UNIT_SHARE},                                          \
     {"noise", NULL, SP_UNIT_SECONDS},  {"in tasks", NULL, SP_UNIT_SECONDS},                                  \
@@ -233,10 +249,11 @@ static void add_factors(struct sp_tables *tables, const struct sp_comparison *co
 
 static const struct change_table {
     const char *name, *title;
-    struct sp_column columns[10];
+    struct sp_column columns[11];
 } change_tables[SP_CHANGE_KINDS] = {
     [SP_BY_KERNEL] = {"kernels", "By kernel, summed over its tasks", CHANGE_COLUMNS("kernel")},
     [SP_BY_SIZE] = {"sizes", "By kernel and data size", CHANGE_COLUMNS("kernel")},
+    [SP_BY_FUNCTION] = {"functions", "By function, from the samples", CHANGE_COLUMNS("function")},
     [SP_BY_REGION] = {"regions", "By region, in elapsed time", CHANGE_COLUMNS("region")},
     [SP_BY_CAUSE] = {"causes", "By use of the workers' time", CHANGE_COLUMNS("use")},
 };
@@ -247,6 +264,7 @@ static void add_change(struct sp_tables *tables, const struct sp_comparison *com
     char *path = kind == SP_BY_REGION ? sp_region_label(&comparison->names, change->region) : NULL;
     sp_cell_text(tables, path ? path : change->name);
     free(path);
+    sp_cell_text(tables, change->within);
     sp_cell_number(tables, kind == SP_BY_SIZE ? (double)change->bytes : NAN);
     sp_cell_number(tables, change->time[SP_BEFORE]);
     sp_cell_number(tables, change->time[SP_AFTER]);
@@ -275,7 +293,7 @@ static void add_changes(struct sp_tables *tables, const struct sp_comparison *co
         return;
     sp_tables_begin(tables, table->name, table->title, table->columns, SP_LENGTH(table->columns));
     SP_EACH (change, comparison->changes[kind]) {
-        if (count > MOST_ROWS && !change->significant) {
+        if ((count > MOST_ROWS || kind == SP_BY_FUNCTION) && !change->significant) {
             quiet++;
         } else if (shown < MOST_ROWS) {
             add_change(tables, comparison, kind, change);
@@ -352,6 +370,8 @@ static json_t *names_of(const struct sp_comparison *comparison, enum sp_change_k
         return SP_JSON_OBJECT(
             {"path", sp_json_region_path(&comparison->names, change->region)},
             {"task_delta_s", sp_json_real(change->task_time[SP_AFTER] - change->task_time[SP_BEFORE])});
+    if (kind == SP_BY_FUNCTION)
+        return SP_JSON_OBJECT({"name", json_string(change->name)}, {"kernel", json_string(change->within)});
     if (kind == SP_BY_SIZE)
         return SP_JSON_OBJECT({"name", json_string(change->name)}, {"bytes", sp_json_count(change->bytes)});
     return SP_JSON_OBJECT({"name", json_string(change->name)});
@@ -394,7 +414,7 @@ json_t *sp_comparison_json(const struct sp_comparison *comparison)
         {"complete",
          json_boolean(sp_side_is_complete(&sides[SP_BEFORE]) && sp_side_is_complete(&sides[SP_AFTER]))},
         {"run", change_of(run, &comparison->run)}, {"kernels", changes_of(comparison, SP_BY_KERNEL)},
-        {"sizes", changes_of(comparison, SP_BY_SIZE)}, {"regions", changes_of(comparison, SP_BY_REGION)},
-        {"causes", changes_of(comparison, SP_BY_CAUSE)}, {"figures", figures_of(comparison)},
-        {"settings", settings});
+        {"sizes", changes_of(comparison, SP_BY_SIZE)}, {"functions", changes_of(comparison, SP_BY_FUNCTION)},
+        {"regions", changes_of(comparison, SP_BY_REGION)}, {"causes", changes_of(comparison, SP_BY_CAUSE)},
+        {"figures", figures_of(comparison)}, {"settings", settings});
 }

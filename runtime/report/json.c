@@ -139,11 +139,12 @@ static json_t *running_of(const struct sp_totals *totals)
     return list;
 }
 
-static json_t *kernels_of(const struct sp_totals *totals)
+static json_t *kernels_of(const struct sp_profile *profile, const struct sp_totals *totals)
 {
     json_t *list = json_array();
     SP_EACH (total, totals->kernels) {
         json_t *kernel = kernel_of(total->kernel->name, &total->figures);
+        kernel = sp_json_with_hotspots(kernel, profile, total->kernel);
         kernel = with(kernel, "workers", parts_of(total));
         list = sp_json_append(list, with(kernel, "names", names_of(total)));
     }
@@ -326,12 +327,12 @@ static json_t *report_of(const struct sp_report *report, const struct sp_totals 
         {"running", running_of(totals)}, {"waiting_tasks", sp_json_tally(totals->waiting_tasks)},
         {"missed_tasks", sp_json_tally(totals->missed_tasks)}, {"notes", notes_of(profile)},
         {"processes", processes_of(profile)}, {"workers", workers_of(totals)},
-        {"kernels", kernels_of(totals)}, {"iterations", iterations_of(profile, totals)},
+        {"kernels", kernels_of(profile, totals)}, {"iterations", iterations_of(profile, totals)},
         {"regions", timers_of(profile, totals, SP_REGION)}, {"phases", timers_of(profile, totals, SP_PHASE)},
         {"groups", timers_of(profile, totals, SP_GROUP)}, {"memory_nodes", sp_memory_nodes_json(profile)},
         {"buses", buses_of(profile)}, {"traffic", traffic_of(profile)}, {"pruning", pruning_of(profile)},
         {"device_times", devices_of(profile)}, {"device_functions", device_functions_of(profile)},
-        {"device_copies", device_copies_of(profile)},
+        {"device_copies", device_copies_of(profile)}, {"sampling", sp_json_sampling(profile)},
         {"analysis", report->analysis ? sp_diagnosis_json(report->analysis, profile) : json_null()});
 }
 

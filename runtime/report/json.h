@@ -41,6 +41,13 @@ json_t *sp_json_text(const char *text);
 /* Exact below 2^63, where Jansson's integers end. */
 json_t *sp_json_count(uint64_t count);
 
+/* Takes over the kernel's object, and adds what its samples and its tasks' lines say. */
+json_t *sp_json_with_hotspots(json_t *object, const struct sp_profile *profile,
+                              const struct sp_kernel *kernel);
+
+/* The value of the key "sampling". */
+json_t *sp_json_sampling(const struct sp_profile *profile);
+
 /* Paths as lists, outermost first; empty for SP_NONE. */
 json_t *sp_json_region_path(const struct sp_profile *profile, uint32_t region);
 json_t *sp_json_iteration_path(const struct sp_profile *profile, uint32_t iteration);

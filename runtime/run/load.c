@@ -1,7 +1,6 @@
 #include "run/load.h"
 
 #include "base/text.h"
-#include "graph/trace_file.h"
 #include "store/folder.h"
 #include "store/live.h"
 #include "store/profile_json.h"
@@ -170,19 +169,33 @@ static int refuse_strays(const struct sp_profile *profile, const struct sp_trace
     return 0;
 }
 
+int sp_run_list_files(const char *folder, const char *extension, sp_trace_files *files)
+{
+    sp_numbers ranks = {0};
+    int status = sp_folder_list_ranks(folder, extension, &ranks);
+    if (!status)
+        status = sp_array_extend(files, ranks.count);
+    for (size_t i = 0; !status && i < files->count; i++) {
+        files->items[i].rank = ranks.items[i];
+        files->items[i].path = sp_folder_file(folder, ranks.items[i], extension);
+        status = files->items[i].path ? 0 : -ENOMEM;
+    }
+    sp_array_free(&ranks);
+    return status;
+}
+
+void sp_run_free_files(sp_trace_files *files)
+{
+    SP_EACH (file, *files)
+        free((char *)file->path);
+    sp_array_free(files);
+}
+
 /* Gives 0 also if there is no trace. */
 static int load_traces(struct sp_run *run, struct sp_error *error)
 {
-    sp_numbers ranks = {0};
-    SP_ARRAY(struct sp_trace_file) files = {0};
-    int status = sp_folder_list_ranks(run->folder, "trace", &ranks);
-    if (!status)
-        status = sp_array_extend(&files, ranks.count);
-    for (size_t i = 0; !status && i < files.count; i++) {
-        files.items[i].rank = ranks.items[i];
-        files.items[i].path = sp_folder_file(run->folder, ranks.items[i], "trace");
-        status = files.items[i].path ? 0 : -ENOMEM;
-    }
+    sp_trace_files files = {0};
+    int status = sp_run_list_files(run->folder, "trace", &files);
     if (status) {
         sp_error_set(error, "cannot list the traces in %s: %s", run->folder, strerror(-status));
     } else if (files.count) {
@@ -191,10 +204,7 @@ static int load_traces(struct sp_run *run, struct sp_error *error)
             status = sp_trace_load(&run->trace, &run->profile, files.items, files.count, error);
         run->traced = !status;
     }
-    SP_EACH (file, files)
-        free((char *)file->path);
-    sp_array_free(&files);
-    sp_array_free(&ranks);
+    sp_run_free_files(&files);
     return status;
 }
 
@@ -254,19 +264,17 @@ bool sp_run_is_complete(const struct sp_run *run)
     return is_complete(&run->profile);
 }
 
-uint64_t sp_run_trace_size(const char *folder)
+uint64_t sp_run_size(const char *folder, const char *extension)
 {
-    sp_numbers ranks = {0};
+    sp_trace_files files = {0};
     uint64_t size = 0;
-    sp_folder_list_ranks(folder, "trace", &ranks);
-    SP_EACH (rank, ranks) {
+    sp_run_list_files(folder, extension, &files);
+    SP_EACH (file, files) {
         struct stat found;
-        char *path = sp_folder_file(folder, *rank, "trace");
-        if (path && stat(path, &found) == 0)
+        if (file->path && stat(file->path, &found) == 0)
             size += (uint64_t)found.st_size;
-        free(path);
     }
-    sp_array_free(&ranks);
+    sp_run_free_files(&files);
     return size;
 }
 

@@ -2,7 +2,7 @@
 #ifndef SP_RUN_LOAD_H
 #define SP_RUN_LOAD_H
 
-#include "model/trace.h"
+#include "graph/trace_file.h"
 
 /* A stored run in memory, its ranks merged. Zeroed is empty. */
 struct sp_run {
@@ -34,8 +34,14 @@ bool sp_run_is_complete(const struct sp_run *run);
 /* Only sets `folder` and `run_count`. */
 int sp_run_find(struct sp_run *run, const char *path, struct sp_error *error);
 
-/* The bytes that a run folder's traces take on disk. */
-uint64_t sp_run_trace_size(const char *folder);
+/* The ranks' files with this extension, such as "trace". Gives 0 or a negative errno; free them in either
+ * case. */
+typedef SP_ARRAY(struct sp_trace_file) sp_trace_files;
+int sp_run_list_files(const char *folder, const char *extension, sp_trace_files *files);
+void sp_run_free_files(sp_trace_files *files);
+
+/* The bytes that those files take on disk. */
+uint64_t sp_run_size(const char *folder, const char *extension);
 
 /* Adds a note that names the ranks that the profile lacks, if any. */
 void sp_note_missing_ranks(struct sp_profile *profile);

@@ -3,6 +3,7 @@
 #include "base/signals.h"
 #include "base/text.h"
 #include "collect/recorder.h"
+#include "store/announcement.h"
 #include "store/journal.h"
 
 #include <dlfcn.h>
@@ -109,6 +110,8 @@ static void claim_folder(const char *directory)
         fail(directory, status);
     else
         output.announced = tell_command(SP_JOURNAL_STORING);
+    if (!status)
+        sp_announce(output.claim.folder, output.launch.rank, output.claim.run, false);
     if (!status && getenv(SP_JOURNAL_FXT_VARIABLE))
         setenv("STARPU_FXT_PREFIX", output.claim.folder, 1);
     sp_write_signals_release(&mask);
@@ -210,6 +213,7 @@ static void move_to_job(int former_rank)
     output.claim = claim;
     output.announced = (output.launch.launched || !output.launch.rank) && tell_command(SP_JOURNAL_STORING);
     sp_recorder_set_run(claim.run);
+    sp_announce(claim.folder, output.launch.rank, claim.run, true);
     move_file(output.former_folder, former_rank, "trace");
     move_file(output.former_folder, former_rank, "json");
     remove_if_deserted(output.former_folder);

@@ -192,6 +192,7 @@ static int take_offered_place(const char *folder, int rank, const char *path)
     if (holds_key(sp_folder_file(folder, rank, "idle"), &program) || sp_folder_withdraw(folder, rank))
         return -EEXIST;
     remove_file(folder, rank, "trace");
+    remove_file(folder, rank, "samples");
     return truncate(path, 0) ? -errno : 0;
 }
 

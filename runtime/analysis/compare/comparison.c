@@ -64,6 +64,38 @@ static int add_sizes(const struct added_run *run)
     return 0;
 }
 
+/* Functions meet by name, since a library's file changes its name with its version. */
+static int add_tally(const struct added_run *run, const char *within, const struct sp_tally *tally)
+{
+    struct sp_comparison *comparison = run->comparison;
+    struct sp_names *texts = &comparison->names.texts;
+    uint32_t outer = sp_names_intern(texts, within);
+    SP_EACH (hotspot, tally->functions) {
+        uint32_t name = sp_names_intern(texts, hotspot->function.name);
+        uint32_t at = sp_map_get(&comparison->function_index, sp_map_pair(outer, name));
+        at = at == SP_NONE ? (uint32_t)comparison->changes[SP_BY_FUNCTION].count : at;
+        struct sp_change *change = row_at(comparison, SP_BY_FUNCTION, at);
+        if (!change || outer == SP_NONE || name == SP_NONE ||
+            sp_map_put(&comparison->function_index, sp_map_pair(outer, name), at))
+            return -ENOMEM;
+        change->name = texts->texts.items[name];
+        change->within = texts->texts.items[outer];
+        change->time[run->which] += hotspot->time;
+        change->variance[run->which] += hotspot->time * hotspot->time / (double)hotspot->samples;
+    }
+    return 0;
+}
+
+static int add_functions(const struct added_run *run)
+{
+    const struct sp_hotspots *hotspots = &run->profile->hotspots;
+    int status = add_tally(run, "(program)", &hotspots->owners[SP_OWNER_PROGRAM]);
+    status = status ? status : add_tally(run, "(runtime)", &hotspots->owners[SP_OWNER_RUNTIME]);
+    for (size_t i = 0; !status && i < hotspots->kernels.count; i++)
+        status = add_tally(run, run->profile->kernels.items[i].name, sp_kernel_tally(hotspots, i));
+    return status;
+}
+
 static int add_regions(const struct added_run *run)
 {
     struct sp_profile *names = &run->comparison->names;
@@ -189,6 +221,7 @@ int sp_comparison_add(struct sp_comparison *comparison, enum sp_side which, cons
     struct sp_sharing sharing = {0};
     status = status ? status : sp_sharing_find(&sharing, profile);
     status = status ? status : add_kernels(&run);
+    status = status ? status : add_functions(&run);
     status = status ? status : add_regions(&run);
     status = status ? status : add_declared_figures(&run);
     if (!status && traced) {
@@ -201,6 +234,7 @@ int sp_comparison_add(struct sp_comparison *comparison, enum sp_side which, cons
         sp_settings_gather(comparison, which, profile);
     side->workers = (double)profile->workers.count;
     side->untraced += !traced;
+    side->unsampled += !profile->hotspots.counters;
     side->incomplete += !run.totals.complete;
     side->missing_tasks += run.totals.missed_tasks > 0;
     side->sharing_cores += sharing.harms;
@@ -246,6 +280,7 @@ static int compare_changes(const void *left, const void *right)
     const struct sp_change *a = left, *b = right;
     int order = SP_COMPARE(sp_change_delta(b), sp_change_delta(a));
     order = order ? order : strcmp(a->name, b->name);
+    order = order || !a->within ? order : strcmp(a->within, b->within);
     return order                  ? order
            : a->bytes != b->bytes ? SP_COMPARE(a->bytes, b->bytes)
                                   : SP_COMPARE(a->region, b->region);
@@ -262,6 +297,8 @@ int sp_comparison_judge(struct sp_comparison *comparison)
         comparison->run = comparison->wall;
         sp_array_free(&comparison->changes[SP_BY_SIZE]);
     }
+    if (sides[SP_BEFORE].unsampled || sides[SP_AFTER].unsampled)
+        sp_array_free(&comparison->changes[SP_BY_FUNCTION]);
     if (list_causes(comparison))
         return -ENOMEM;
     sp_settings_keep_differing(comparison);
@@ -285,5 +322,6 @@ void sp_comparison_free(struct sp_comparison *comparison)
     sp_array_free(&comparison->figures);
     sp_array_free(&comparison->settings);
     sp_map_free(&comparison->size_index);
+    sp_map_free(&comparison->function_index);
     sp_profile_free(&comparison->names);
 }

@@ -16,11 +16,13 @@ enum sp_side {
 /* A time on both sides. */
 struct sp_change {
     const char *name;
-    uint32_t region;                   /* of a region: its index in the comparison's `names` */
-    uint64_t bytes;                    /* of a data size */
-    double time[SP_SIDES];             /* the mean over the side's runs, as are the next two */
-    struct sp_moments tasks[SP_SIDES]; /* of a kernel or a data size */
-    double task_time[SP_SIDES];        /* of a region */
+    uint32_t region;           /* of a region: its index in the comparison's `names` */
+    const char *within;        /* of a function: its kernel, or "(program)" or "(runtime)" */
+    double variance[SP_SIDES]; /* of a function's time, that sampling alone causes: summed over the runs */
+    uint64_t bytes;            /* of a data size */
+    double time[SP_SIDES];     /* the mean over the side's runs, as are the next two */
+    struct sp_moments tasks[SP_SIDES];                           /* of a kernel or a data size */
+    double task_time[SP_SIDES];                                  /* of a region */
     struct sp_moments samples[SP_SIDES], task_samples[SP_SIDES]; /* `time` and `task_time`, run by run */
     double noise;                                                /* a smaller difference is no change */
     bool significant;
@@ -36,6 +38,7 @@ static inline double sp_change_delta(const struct sp_change *change)
 enum sp_change_kind {
     SP_BY_KERNEL,
     SP_BY_SIZE,
+    SP_BY_FUNCTION,
     SP_BY_REGION,
     SP_BY_CAUSE,
     SP_CHANGE_KINDS
@@ -64,7 +67,7 @@ struct sp_differing_setting {
 struct sp_compared_side {
     size_t runs, left_out; /* the caller counts the second: the runs of a series that failed */
     size_t incomplete, untraced, undetailed, taskless; /* among `runs` */
-    size_t missing_tasks, sharing_cores;               /* among `runs` too */
+    size_t missing_tasks, sharing_cores, unsampled;    /* among `runs` too */
     bool knows_settings;
     double workers;
 };
@@ -91,7 +94,7 @@ struct sp_comparison {
     /* Until every run is there, it is open which of them are to be compared. */
     struct sp_change wall, states[SP_WORKER_STATES + 1], causes[SP_CAUSES];
     struct sp_change undetailed_scheduling;
-    struct sp_map size_index;
+    struct sp_map size_index, function_index;
 };
 
 /* These give 0 or -ENOMEM. Each side needs a run. Nothing of a run is kept; its analysis may be NULL. */

@@ -12,6 +12,8 @@
 #define LEAST_GUESSED_REGION_SHARE 0.02
 /* A relative spread that both runs have beyond this comes from tasks of different sizes, and repeats. */
 #define LARGEST_SHARED_SPREAD 0.25
+/* A run has hundreds of functions, and chance must move none of them this far. */
+#define SAMPLING_DEVIATIONS 4
 
 static double spread_of(const struct sp_moments *tasks)
 {
@@ -94,6 +96,15 @@ static double measure(const struct sp_moments samples[SP_SIDES], double whole, s
                 fmax(SP_LEAST_CHANGE * samples[SP_BEFORE].mean, LEAST_SHARE * whole));
 }
 
+/* How far sampling alone can put the two means apart: a count of samples varies by its square root. */
+static double sampling_noise(const struct sp_comparison *comparison, const struct sp_change *change)
+{
+    double variance = 0;
+    for (int which = 0; which < SP_SIDES; which++)
+        variance += change->variance[which] / pow((double)comparison->sides[which].runs, 2);
+    return SAMPLING_DEVIATIONS * sqrt(variance);
+}
+
 static bool exceeds(const double time[SP_SIDES], double noise)
 {
     return fabs(time[SP_AFTER] - time[SP_BEFORE]) > noise;
@@ -112,6 +123,7 @@ static void judge_change(const struct sp_comparison *comparison, enum sp_change_
         change->noise = guess_for_change(comparison, kind, change);
         task_noise = guess_for_worker_time(comparison, change->task_time[SP_BEFORE]);
     }
+    change->noise = fmax(change->noise, sampling_noise(comparison, change));
     change->significant = exceeds(change->time, change->noise) || exceeds(change->task_time, task_noise);
 }
 

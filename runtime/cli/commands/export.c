@@ -14,14 +14,13 @@ enum target {
     TARGET_PAJE,
     TARGET_PERFETTO,
     TARGET_CSV,
-    TARGET_DOT
+    TARGET_DOT,
+    TARGET_FOLDED
 };
 
-static const struct sp_choice targets[] = {{"paje", TARGET_PAJE},
-                                           {"perfetto", TARGET_PERFETTO},
-                                           {"csv", TARGET_CSV},
-                                           {"dot", TARGET_DOT},
-                                           {NULL, 0}};
+static const struct sp_choice targets[] = {{"paje", TARGET_PAJE},     {"perfetto", TARGET_PERFETTO},
+                                           {"csv", TARGET_CSV},       {"dot", TARGET_DOT},
+                                           {"folded", TARGET_FOLDED}, {NULL, 0}};
 
 struct request {
     unsigned target;
@@ -34,14 +33,28 @@ static int write_trace(FILE *stream, const void *what)
                                   const struct sp_trace *) = {[TARGET_PAJE] = sp_export_paje,
                                                               [TARGET_PERFETTO] = sp_export_perfetto,
                                                               [TARGET_CSV] = sp_export_task_csv,
-                                                              [TARGET_DOT] = sp_export_dot};
+                                                              [TARGET_DOT] = sp_export_dot,
+                                                              [TARGET_FOLDED] = sp_export_folded};
     const struct request *request = what;
     return writers[request->target](stream, &request->run.profile, &request->run.trace);
+}
+
+static int check_samples(const struct sp_run *run)
+{
+    SP_EACH (sample, run->trace.samples.list)
+        if (sample->counter == SP_COUNTER_TIME)
+            return SP_EXIT_OK;
+    if (run->trace.samples.counters)
+        return sp_cli_fail("no sample of %s fell in the time that is measured; sample a longer run",
+                           run->folder);
+    return sp_cli_fail("%s has no samples; record them with: starprof run --sample -- PROGRAM", run->folder);
 }
 
 static int check_size(const struct request *request)
 {
     const struct sp_trace *trace = &request->run.trace;
+    if (request->target == TARGET_FOLDED)
+        return check_samples(&request->run);
     size_t tasks = 0;
     int64_t first_end = INT64_MAX, last_end = 0;
     SP_EACH (task, trace->tasks) {
@@ -68,9 +81,11 @@ static int export_run(const char *run_path, const struct sp_arguments *arguments
                       const char *output)
 {
     struct request request = {.target = target};
-    int status = arguments ? sp_cli_load_part(&request.run, arguments, run_path, SP_TRACE_REQUIRED)
-                           : sp_cli_load(&request.run, run_path, SP_TRACE_REQUIRED);
-    if (!status && !request.run.trace.complete) {
+    /* A run that lacks a trace lacks samples too, and --sample is the cure for both. */
+    enum sp_trace_need need = target == TARGET_FOLDED ? SP_TRACE_IF_STORED : SP_TRACE_REQUIRED;
+    int status = arguments ? sp_cli_load_part(&request.run, arguments, run_path, need)
+                           : sp_cli_load(&request.run, run_path, need);
+    if (!status && request.run.traced && !request.run.trace.complete) {
         sp_message("the trace of %s is incomplete", request.run.folder);
         SP_EACH (note, request.run.profile.notes)
             sp_message("%s", *note);
@@ -97,7 +112,7 @@ static int export(const struct sp_arguments *arguments)
         }
     }
     if (!format.options.count)
-        return sp_cli_misuse(arguments, "export needs --to, with one of paje, perfetto, csv, dot");
+        return sp_cli_misuse(arguments, "export needs --to, with one of paje, perfetto, csv, dot, folded");
     unsigned target = 0;
     int status = sp_cli_choice(&format, "to", targets, false, &target);
     return status ? status
@@ -106,23 +121,25 @@ static int export(const struct sp_arguments *arguments)
 
 const struct sp_command sp_command_export = {
     .name = "export",
-    .usage = "DIR --to paje|perfetto|csv|dot [-o FILE] [OPTION]...",
-    .summary = "write a trace for ViTE, Perfetto, a spreadsheet or Graphviz",
+    .usage = "DIR --to paje|perfetto|csv|dot|folded [-o FILE] [OPTION]...",
+    .summary = "write a trace for ViTE, Perfetto, a spreadsheet, Graphviz or a flame graph",
     .description =
         "Writes the trace of the newest run in DIR: as Paje for ViTE, with a colour for each kernel; as "
         "a file that Perfetto opens; as CSV, with a row for each task; or as a graph for Graphviz, of up to "
         "5,000 tasks, with the critical path in red. The run needs a trace: record it with run --trace, or "
-        "import one.",
+        "import one. A run with samples, from run --sample, also gives folded stacks for flame graph tools.",
     .example = "starprof export profile --to perfetto -o timeline.json\n"
                "starprof export profile --to dot --stage 2 | dot -Tsvg >stage.svg\n"
+               "starprof export profile --to folded | flamegraph.pl >flames.svg\n"
                "starprof export profile --to csv --from 1.5 --to 2",
     .options =
-        (const struct sp_option[]){{"to", 0, "FORMAT",
-                                    "paje, perfetto, csv or dot. A second --to, with seconds, keeps only the "
-                                    "tasks that ended by then."},
-                                   {"output", 'o', "FILE", "Write there instead of to standard output."},
-                                   SP_NARROWING_OPTIONS_BUT_TO,
-                                   {0}},
+        (const struct sp_option[]){
+            {"to", 0, "FORMAT",
+             "paje, perfetto, csv, dot or folded. A second --to, with seconds, keeps only the "
+             "tasks that ended by then."},
+            {"output", 'o', "FILE", "Write there instead of to standard output."},
+            SP_NARROWING_OPTIONS_BUT_TO,
+            {0}},
     .min_operands = 1,
     .max_operands = 1,
     .run = export,

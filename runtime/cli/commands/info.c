@@ -3,7 +3,19 @@
 #include "cli/fxt.h"
 #include "cli/process.h"
 #include "config.h"
+#include "sampling/sampler.h"
 #include "store/profile_json.h"
+
+static void print_sampling(FILE *stream)
+{
+    struct sp_sampler sampler;
+    struct sp_error error;
+    if (sp_sampler_start(&sampler, "/dev/null", &error))
+        fprintf(stream, "Sampling  %s: %s\n", SP_HAVE_SAMPLING ? "yes, but not here" : "no", error.text);
+    else
+        fputs("Sampling  yes\n", stream);
+    sp_sampler_stop(&sampler);
+}
 
 static int print_info(FILE *stream, const void *unused)
 {
@@ -18,6 +30,7 @@ static int print_info(FILE *stream, const void *unused)
     else
         fputs("FxT       no: this StarPU was built without it; starprof run --trace needs none\n", stream);
     fprintf(stream, "MPI       %s\n", SP_HAVE_MPI ? "yes" : "no");
+    print_sampling(stream);
     fputs("Bridges   " SP_BRIDGES "\n", stream);
     free(starpu);
     free(tool);
@@ -35,9 +48,9 @@ const struct sp_command sp_command_info = {
     .name = "info",
     .usage = "",
     .summary = "say what this build has",
-    .description =
-        "Says which StarPU this build serves, and whether it has FxT, MPI and each bridge to another "
-        "profiler. One build serves one StarPU.",
+    .description = "Says which StarPU this build serves, and whether it has FxT, MPI, sampling and each "
+                   "bridge to another "
+                   "profiler. One build serves one StarPU.",
     .example = "starprof info",
     .run = info,
 };

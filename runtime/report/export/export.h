@@ -21,6 +21,9 @@ int sp_export_task_csv(FILE *stream, const struct sp_profile *profile, const str
 /* The graph of those tasks, for Graphviz, with the critical path in red. */
 int sp_export_dot(FILE *stream, const struct sp_profile *profile, const struct sp_trace *trace);
 
+/* The samples as folded stacks, under their stage and kernel, for flame graph tools. */
+int sp_export_folded(FILE *stream, const struct sp_profile *profile, const struct sp_trace *trace);
+
 /* How each of them ends. */
 static inline int sp_export_flush(FILE *stream)
 {

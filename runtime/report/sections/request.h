@@ -17,9 +17,10 @@ enum sp_section {
     SP_SECTION_FULL = 1 << 8,
     SP_SECTION_DETAILED = 1 << 9,
     SP_SECTION_PHASES = 1 << 10,
-    SP_SECTIONS_ALL = (1 << 11) - 1,
+    SP_SECTION_FUNCTIONS = 1 << 11,
+    SP_SECTIONS_ALL = (1 << 12) - 1,
     SP_SECTIONS_DEFAULT = SP_SECTIONS_ALL & ~SP_SECTION_COMPACT & ~SP_SECTION_DETAILED,
-    SP_SECTION_FXT_ALONE = 1 << 11 /* where the FxT trace is, which otherwise ends any report */
+    SP_SECTION_FXT_ALONE = 1 << 12 /* where the FxT trace is, which otherwise ends any report */
 };
 
 /* The sections by name, with "all", "default" and "none". */

@@ -58,6 +58,7 @@ void sp_section_running(struct sp_tables *tables, const struct sp_section_input 
 void sp_section_workers(struct sp_tables *tables, const struct sp_section_input *input);
 void sp_section_kernels(struct sp_tables *tables, const struct sp_section_input *input);
 void sp_section_device_times(struct sp_tables *tables, const struct sp_section_input *input);
+void sp_section_functions(struct sp_tables *tables, const struct sp_section_input *input);
 void sp_section_iterations(struct sp_tables *tables, const struct sp_section_input *input);
 void sp_section_groups(struct sp_tables *tables, const struct sp_section_input *input);
 void sp_section_compact(struct sp_tables *tables, const struct sp_section_input *input);

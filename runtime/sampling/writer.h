@@ -1,0 +1,28 @@
+/* Writes one process's samples to rank-R.samples, with the names that they need. See docs/trace-format.md. */
+#ifndef SP_SAMPLING_WRITER_H
+#define SP_SAMPLING_WRITER_H
+
+#include "sampling/code.h"
+#include "store/announcement.h"
+
+struct sp_sample_writer;
+
+/* NULL if the file cannot be made, which is said. */
+struct sp_sample_writer *sp_writer_open(const struct sp_announcement *announcement, unsigned counters);
+
+/* The process has moved to another run. */
+void sp_writer_move(struct sp_sample_writer *writer, const struct sp_announcement *announcement);
+
+/* Takes a sample or the birth of a thread. The longer the file, the fewer samples it keeps. Gives 0 or
+ * -ENOMEM. */
+int sp_writer_put(struct sp_sample_writer *writer, struct sp_code *code, const sp_mappings *mappings,
+                  const struct sp_perf_record *record);
+
+void sp_writer_put_losses(struct sp_sample_writer *writer, struct sp_perf_losses losses);
+
+void sp_writer_flush(struct sp_sample_writer *writer);
+
+/* Without `is_whole`, a reader will say that samples are missing. */
+void sp_writer_close(struct sp_sample_writer *writer, bool is_whole);
+
+#endif
