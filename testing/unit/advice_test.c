@@ -96,6 +96,21 @@ static void a_program_that_holds_submitted_tasks_back_is_told_so(void)
     }
 }
 
+/* Three chains of 20 ms, each waited for. Two workers take 30 ms in turns, and 40 ms in the order of the run.
+ */
+static void without_the_waits_tasks_run_in_the_schedulers_order(void)
+{
+    struct synthetic run;
+    synthetic_begin(&run, 1, 2);
+    run.trace.priorities_known = true;
+    for (int chain = 0; chain < 3; chain++) {
+        add_chain(&run, "link", 20);
+        synthetic_wait(&run, 0, SP_NONE);
+    }
+    NEAR(first_finding(&run, SP_FINDING_WAITS)->cost, 30);
+    synthetic_free(&run);
+}
+
 static void more_workers_are_advised_only_where_cores_are_measured(void)
 {
     for (int known = 0; known <= 1; known++) {
@@ -299,7 +314,8 @@ static void a_moment_on_a_slower_core_is_no_finding(void)
     }
 }
 
-UNIT_MAIN(UNIT(a_worker_that_is_late_for_want_of_its_core_is_no_fault_of_the_scheduler),
+UNIT_MAIN(UNIT(without_the_waits_tasks_run_in_the_schedulers_order),
+          UNIT(a_worker_that_is_late_for_want_of_its_core_is_no_fault_of_the_scheduler),
           UNIT(a_program_that_holds_submitted_tasks_back_is_told_so),
           UNIT(a_moment_on_a_slower_core_is_no_finding), UNIT(busy_workers_on_shared_cores_are_not_healthy),
           UNIT(more_workers_are_advised_only_where_cores_are_measured),

@@ -111,3 +111,13 @@ const char *sp_run_setting(const struct sp_profile *profile, const char *name)
                 return setting->value;
     return NULL;
 }
+
+/* From StarPU's source: these take tasks in the order in which they became ready. */
+bool sp_ignores_priorities(const char *scheduler)
+{
+    static const char *const names[] = {"eager", "peager", "random", "dm", "dmda", "dmdar", "modular-eager"};
+    for (size_t i = 0; i < SP_LENGTH(names); i++)
+        if (strcmp(scheduler, names[i]) == 0)
+            return true;
+    return false;
+}

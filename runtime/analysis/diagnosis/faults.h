@@ -127,6 +127,8 @@ static inline const char *sp_run_scheduler(const struct sp_profile *profile)
     return profile->ranks.count && profile->ranks.items->scheduler ? profile->ranks.items->scheduler : "";
 }
 
+bool sp_ignores_priorities(const char *scheduler);
+
 #define SECONDS(time) sp_shown(SP_UNIT_SECONDS, (time)).text
 #define SHARE(part, whole) sp_shown(SP_UNIT_SHARE, sp_ratio((part), (whole))).text
 #define NUMBER(number) sp_shown(SP_UNIT_NUMBER, (number)).text

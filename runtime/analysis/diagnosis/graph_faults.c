@@ -119,16 +119,6 @@ static double shortage(const struct sp_evidence *evidence)
            fdim(ranks->split.time[SP_SCHEDULING], ranks->queued);
 }
 
-/* From StarPU's source: these take tasks in the order in which they became ready. */
-static bool ignores_priorities(const char *scheduler)
-{
-    static const char *const names[] = {"eager", "peager", "random", "dm", "dmda", "dmdar", "modular-eager"};
-    for (size_t i = 0; i < SP_LENGTH(names); i++)
-        if (strcmp(scheduler, names[i]) == 0)
-            return true;
-    return false;
-}
-
 /* Whether the tasks of the critical path have, on average, a higher priority than the others. */
 static bool favours_path(const struct sp_evidence *evidence)
 {
@@ -147,7 +137,7 @@ static struct sp_loss weigh_order(const struct sp_evidence *evidence)
     const struct sp_analysis *analysis = evidence->analysis;
     double most = fmin(shortage(evidence) / evidence->workers, analysis->makespan - analysis->critical_path);
     bool is_done =
-        most > 0 && !ignores_priorities(sp_run_scheduler(evidence->profile)) && favours_path(evidence);
+        most > 0 && !sp_ignores_priorities(sp_run_scheduler(evidence->profile)) && favours_path(evidence);
     return (struct sp_loss){0, is_done ? 0 : most};
 }
 
@@ -171,7 +161,7 @@ static char *say_priorities(const struct sp_evidence *evidence)
                         favours_path(evidence)              ? "they have a higher priority"
                         : evidence->trace->priorities_known ? "give them a higher priority"
                                                             : "see that they have a higher priority");
-    if (ignores_priorities(scheduler))
+    if (sp_ignores_priorities(scheduler))
         snprintf(advice + used, sizeof advice - (size_t)used,
                  ", %s a scheduler that honours it, as %s does not "
                  "(STARPU_SCHED=%s)",

@@ -37,6 +37,17 @@ static struct sp_loss waiting_loss(const struct sp_evidence *evidence, double wa
                             fmin(waited, analysis->makespan - analysis->area_bound)};
 }
 
+/* The run's order of tasks came from the waits. Without them it is the scheduler's, if the trace tells that.
+ */
+static void remove_effects_of_waiting(const struct sp_evidence *evidence, struct sp_remedy *remedy)
+{
+    remedy->scenario.by_priority = !sp_ignores_priorities(sp_run_scheduler(evidence->profile));
+    remedy->scenario.by_readiness = evidence->trace->priorities_known || !remedy->scenario.by_priority;
+    /* Each time that the program wakes, it takes the core of a worker that its next task then waits for. */
+    if (!evidence->sharing.harms)
+        remedy->scenario.regained = evidence->lost;
+}
+
 static struct sp_loss weigh_throttle(const struct sp_evidence *evidence)
 {
     return waiting_loss(evidence, evidence->analysis->submission.waited[SP_WAIT_THROTTLE],
@@ -45,7 +56,7 @@ static struct sp_loss weigh_throttle(const struct sp_evidence *evidence)
 
 static void remove_throttle(const struct sp_evidence *evidence, struct sp_remedy *remedy)
 {
-    (void)evidence;
+    remove_effects_of_waiting(evidence, remedy);
     remedy->scenario.no_throttle = true;
 }
 
@@ -83,7 +94,7 @@ static struct sp_loss weigh_waits(const struct sp_evidence *evidence)
 
 static void remove_waits(const struct sp_evidence *evidence, struct sp_remedy *remedy)
 {
-    (void)evidence;
+    remove_effects_of_waiting(evidence, remedy);
     remedy->scenario.no_waits = true;
 }
 

@@ -129,13 +129,24 @@ static void offer_to_kind(struct sp_replay *replay, sp_entry entry)
     offer_to_pool(replay, home, entry + sp_entry_of(yields ? SP_NONE : 0, 0));
 }
 
+/* The ready task with the least goes first. */
+static uint64_t turn_of(struct sp_replay *replay, uint32_t task)
+{
+    const int64_t highest = (1 << 29) - 1;
+    if (replay->paths.count)
+        return FIRST_PLAIN_KEY - (uint64_t)replay->paths.items[task];
+    if (!replay->scenario.by_readiness)
+        return replay->nodes[task].order;
+    int64_t priority = replay->scenario.by_priority ? replay->plan->trace->tasks.items[task].priority : 0;
+    return (uint64_t)(highest - sp_later(-highest, sp_earlier(priority, highest))) << 32 | replay->offered++;
+}
+
 void sp_replay_offer(struct sp_replay *replay, uint32_t task)
 {
     const struct sp_plan_node *node = &replay->nodes[task];
     struct sp_replay_pool *pool = sp_replay_pool_of(replay, task);
     bool stays = node->pinned ? pool->keeps_pinned : pool->keeps_all && node->kind == SP_NODE_KERNEL;
-    uint64_t key = replay->paths.count ? FIRST_PLAIN_KEY - (uint64_t)replay->paths.items[task] : node->order;
-    sp_entry entry = sp_entry_of(FIRST_PLAIN_KEY + key, task);
+    sp_entry entry = sp_entry_of(FIRST_PLAIN_KEY + turn_of(replay, task), task);
     if (node->has_team)
         offer_to_team(replay, task, pool, stays);
     else if (sp_replay_may_move(replay, task) &&

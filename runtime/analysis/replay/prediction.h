@@ -29,6 +29,8 @@ struct sp_scenario {
     bool no_fetch;       /* no worker waits for data */
     bool no_after;       /* nor for a callback, before its kernel or after */
     bool unpinned;       /* any worker of a task's kind and rank takes it, and promptly */
+    bool by_readiness;   /* a worker takes the task that was ready first, whatever the order of the run */
+    bool by_priority;    /* with `by_readiness`: among those of the highest priority */
     bool critical_first; /* a worker takes the task with the longest path ahead of it */
     bool no_waits;       /* the program's blocking calls return at once, but for a limit on submission */
     bool no_throttle;    /* there is no such limit */

@@ -56,6 +56,7 @@ struct sp_replay {
     SP_ARRAY(struct sp_replay_pool) pools;
     SP_ARRAY(int64_t) paths; /* by node, for `critical_first`: the longest that starts with it */
     uint64_t teams_begun;
+    uint32_t offered;         /* tasks, so far */
     SP_ARRAY(uint8_t) queues; /* by task, where tasks move: the kind that it waits for plus one, or 0 */
 
     SP_ARRAY(struct sp_replay_thread) threads;
