@@ -38,9 +38,11 @@ static int sum_link(struct measuring *measuring, size_t index)
     SP_EACH_TRANSFER (transfer, measuring->movement, link) {
         double bytes = (double)transfer->bytes, again = transfer->flags & SP_TRANSFER_REFETCHED ? bytes : 0;
         struct datum *datum = &measuring->data[transfer->data];
-        datum->transfers++;
-        datum->bytes += bytes;
-        datum->refetched += again;
+        if (!(transfer->flags & SP_TRANSFER_ANONYMOUS)) {
+            datum->transfers++;
+            datum->bytes += bytes;
+            datum->refetched += again;
+        }
         sum->bytes += bytes;
         sum->refetched += again;
         sum->largest = fmax(sum->largest, bytes);

@@ -4,9 +4,6 @@
 
 #include <string.h>
 
-/* StarPU's own limit is a build option, 32 at most by default. */
-#define NODE_LIMIT (1 << 12)
-
 static uint32_t define_node(struct sp_parser *parser, int64_t id, int rank, int number)
 {
     size_t known = parser->profile->memory_nodes.count;
@@ -21,7 +18,7 @@ static uint32_t define_node(struct sp_parser *parser, int64_t id, int rank, int 
 uint32_t sp_parser_node(struct sp_parser *parser, int64_t id)
 {
     uint32_t node = sp_parser_find(parser, SP_TABLE_NODES, id);
-    if (node != SP_NONE || parser->resolved || !sp_is_below(id, NODE_LIMIT))
+    if (node != SP_NONE || parser->resolved || !sp_is_below(id, SP_MAX_MEMORY_NODES))
         return node;
     return define_node(parser, id, parser->rank->rank, (int)id);
 }
@@ -29,7 +26,7 @@ uint32_t sp_parser_node(struct sp_parser *parser, int64_t id)
 int sp_take_node(struct sp_parser *parser, const struct sp_record *record)
 {
     int rank = sp_parser_rank(parser, record->node.rank);
-    if (rank < 0 || !sp_is_below(record->node.number, NODE_LIMIT))
+    if (rank < 0 || !sp_is_below(record->node.number, SP_MAX_MEMORY_NODES))
         return -EINVAL;
     uint32_t index = define_node(parser, record->node.id, rank, (int)record->node.number);
     if (index == SP_NONE)

@@ -7,7 +7,8 @@ struct builder {
     struct sp_import *graph;
     struct sp_profile *profile;
     struct sp_trace *trace;
-    int64_t origin, end; /* from the first submission of a task that ran to the last one's end */
+    int64_t origin,
+        end; /* from the first submission of a task that ran to the last one's end; transfers widen it */
     bool only_main_memory;
 };
 
@@ -25,7 +26,13 @@ static int find_span(struct builder *builder, const struct sp_import_order *orde
         builder->end = task->end > builder->end ? task->end : builder->end;
         builder->only_main_memory &= builder->graph->jobs.items[order->jobs.items[i]].memory_node <= 0;
     }
-    return builder->end == SP_NO_TIME ? -ENODATA : 0;
+    if (builder->end == SP_NO_TIME)
+        return -ENODATA;
+    SP_EACH (transfer, builder->graph->transfers) {
+        builder->origin = transfer->start < builder->origin ? transfer->start : builder->origin;
+        builder->end = transfer->end > builder->end ? transfer->end : builder->end;
+    }
+    return 0;
 }
 
 /* On the trace's axis, and inside its window. */
@@ -47,6 +54,12 @@ static int add_ranks(struct builder *builder)
         sp_profile_rank(&met, job->rank);
     SP_EACH (worker, builder->graph->known.workers)
         sp_profile_rank(&met, worker->rank);
+    SP_EACH (node, builder->graph->known.memory_nodes)
+        sp_profile_rank(&met, node->rank);
+    SP_EACH (message, builder->graph->deliveries) {
+        sp_profile_rank(&met, message->source);
+        sp_profile_rank(&met, message->destination);
+    }
     /* A row starts with its rank. */
     sp_array_sort(&met.ranks, compare_ranks);
     struct sp_trace *trace = builder->trace;
@@ -156,14 +169,20 @@ static void say_what_is_known(struct builder *builder, const struct sp_import_or
     bool lacks_tags = graph->has_tags && !graph->tags_read;
     trace->complete = !graph->cut_short;
     trace->priorities_known = graph->has_priorities;
-    trace->ranks_linked = graph->deliveries.count > 0;
+    trace->ranks_linked = graph->deliveries.count > 0 && !graph->has_loose_messages;
     /* Tasks that have tags and also declared dependencies mostly use the tags as labels. */
-    trace->edges_known =
-        !order->cycles && !order->undescribed && !(lacks_tags && !graph->has_tagged_dependencies);
+    trace->edges_known = !graph->lacks_dependencies && !order->cycles && !order->undescribed &&
+                         !(lacks_tags && !graph->has_tagged_dependencies);
 
-    sp_profile_add_note(profile,
-                        "Imported from FxT, which has no ready times: a task counts as ready at the later "
-                        "of its submission and its last predecessor's end.");
+    if (graph->lacks_dependencies)
+        sp_profile_add_note(profile,
+                            "Imported from a Paje trace, which has no dependencies and no times of "
+                            "submission: a task counts as submitted when its rank last began to have "
+                            "unfinished tasks. For a diagnosis, import tasks.rec along with it.");
+    else
+        sp_profile_add_note(
+            profile, "Imported from FxT, which has no ready times: a task counts as ready at the later "
+                     "of its submission and its last predecessor's end.");
     if (!graph->known.workers.count)
         sp_profile_add_note(profile, "tasks.rec names only the workers that ran a task.");
     if (lacks_tags)
@@ -185,6 +204,10 @@ static void say_what_is_known(struct builder *builder, const struct sp_import_or
         sp_profile_add_note(profile,
                             "Each file stands for a rank, in the order given, on a clock of its own. To "
                             "align them, import the raw FxT files together.");
+    else if (graph->has_loose_messages)
+        sp_profile_add_note(profile,
+                            "A Paje trace does not say which tasks wait for its messages: import comms.rec "
+                            "along with tasks.rec.");
     else if (profile->ranks.count > 1 && !trace->ranks_linked)
         sp_profile_add_note(profile,
                             "No messages between ranks are known: import comms.rec along with tasks.rec.");
@@ -199,8 +222,10 @@ int sp_import_build(struct sp_import *graph, struct sp_profile *profile, struct 
         status = find_span(&builder, &order);
     if (!status)
         status = add_ranks(&builder);
-    if (!status)
+    if (!status) {
+        sp_import_order_nodes(graph, profile);
         status = sp_profile_merge(profile, &graph->known);
+    }
     if (!status) {
         add_tasks(&builder, &order);
         say_what_is_known(&builder, &order);
@@ -210,6 +235,8 @@ int sp_import_build(struct sp_import *graph, struct sp_profile *profile, struct 
         status = sp_import_name_tasks(graph, &order, profile, trace);
     if (!status && graph->has_commutes)
         status = sp_import_find_groups(graph, &order, trace);
+    if (!status)
+        status = sp_import_movement(graph, &order, profile, &trace->movement, builder.origin, builder.end);
     if (!status)
         status = sp_rebuild_figures(profile, trace, NULL);
     sp_array_free(&order.jobs);

@@ -56,7 +56,7 @@ static void settle_times(struct sorter *sorter, uint32_t index)
     const struct sp_import_job *job = &sorter->graph->jobs.items[index];
     struct node *node = &sorter->nodes[index];
     node->finished = sorter->finished++;
-    int64_t released = SP_NO_TIME, last_submit = SP_NO_TIME, last_start = SP_NO_TIME;
+    int64_t released = job->ready, last_submit = SP_NO_TIME, last_start = SP_NO_TIME;
     for (uint32_t edge = node->first_edge; edge < node[1].first_edge; edge++) {
         const struct node *predecessor = &sorter->nodes[sorter->predecessors[edge]];
         sorter->order->cycles += predecessor->finished == SP_NONE;

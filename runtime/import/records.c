@@ -1,4 +1,5 @@
-/* tasks.rec and comms.rec: records of "Key: value" lines between blank ones, as GNU recutils has them. */
+/* tasks.rec, comms.rec and data.rec: records of "Key: value" lines between blank ones, as GNU recutils has
+ * them. */
 #include "base/text.h"
 #include "import/import.h"
 #include "store/profile_json.h"
@@ -7,14 +8,12 @@
 #include <string.h>
 #include <strings.h>
 
-/* Thirty years, in the files' milliseconds: sums of two still fit in 64 bits of nanoseconds. */
-#define MAX_TIME 1e12
-
 enum key {
     NAME,
     MODEL,
     CONTROL,
     JOB_ID,
+    HANDLE,
     SOURCE,
     /* Those above may start a record. */
     SUBMIT_ORDER,
@@ -38,14 +37,15 @@ enum key {
     PRIORITY,
     HANDLES,
     MODES,
+    COORDINATES,
     KEYS
 };
 
 static const char *const key_names[KEYS] = {
-    "Name",      "Model",    "Control",    "JobId",      "Src",       "SubmitOrder", "DependsOn",
-    "Tag",       "WorkerId", "MemoryNode", "SubmitTime", "StartTime", "EndTime",     "GFlop",
-    "Iteration", "Sizes",    "MPIRank",    "Dst",        "SendTime",  "RecvTime",    "SendJobId",
-    "RecvJobId", "Size",     "Priority",   "Handles",    "Modes"};
+    "Name",      "Model",     "Control",  "JobId",      "Handle",     "Src",       "SubmitOrder",
+    "DependsOn", "Tag",       "WorkerId", "MemoryNode", "SubmitTime", "StartTime", "EndTime",
+    "GFlop",     "Iteration", "Sizes",    "MPIRank",    "Dst",        "SendTime",  "RecvTime",
+    "SendJobId", "RecvJobId", "Size",     "Priority",   "Handles",    "Modes",     "Coordinates"};
 
 struct reader {
     struct sp_import *graph;
@@ -79,28 +79,17 @@ static void refuse(struct reader *reader, enum key key, const char *expected)
     reader->is_wrong = true;
 }
 
-/* From 0 to `most`, or `absent`. */
-static double real_of(struct reader *reader, enum key key, double most, double absent)
+static double real_of(struct reader *reader, enum key key, double absent)
 {
-    char *text = value_of(reader, key), *end;
-    if (!text)
-        return absent;
-    /* StarPU prints in the program's locale when it converts its own trace, and never groups digits. */
-    char *comma = strchr(text, ',');
-    if (comma)
-        *comma = '.';
-    double number = strtod(text, &end);
-    if (comma)
-        *comma = ',';
-    if (end != text && !*end && number >= 0 && number <= most)
-        return number;
-    refuse(reader, key, "a number from 0 to 1e12");
-    return absent;
+    double number = absent;
+    if (value_of(reader, key) && !sp_import_parse_real(value_of(reader, key), &number))
+        refuse(reader, key, "a number from 0 to 1e12");
+    return number;
 }
 
 static int64_t time_of(struct reader *reader, enum key key)
 {
-    double milliseconds = real_of(reader, key, MAX_TIME, -1);
+    double milliseconds = real_of(reader, key, -1);
     return milliseconds < 0 ? SP_NO_TIME : llround(milliseconds * 1e6);
 }
 
@@ -208,22 +197,19 @@ static int read_accesses(struct reader *reader, struct sp_import_job *job)
     const char *handles = value_of(reader, HANDLES), *modes = value_of(reader, MODES);
     job->first_access = (uint32_t)graph->accesses.count;
     for (char *end; handles && modes && *modes; handles = end, job->access_count++) {
-        /* Ranks may have the same addresses, whose highest 16 bits are never in use. */
-        uint64_t key = strtoull(handles, &end, 16) ^ (uint64_t)job->rank << 48;
+        uint64_t address = strtoull(handles, &end, 16);
         size_t length = strcspn(modes, " \t");
         if (end == handles)
             break;
-        uint32_t handle = sp_map_get(&graph->handles, key);
-        if (handle == SP_NONE) {
-            handle = (uint32_t)graph->handles.count;
-            if (sp_map_put(&graph->handles, key, handle))
-                return -ENOMEM;
-        }
+        uint32_t handle = sp_import_find_handle(graph, job->rank, address);
+        if (handle == SP_NONE)
+            return -ENOMEM;
         struct sp_import_access *access =
             graph->accesses.count < SP_NONE ? sp_array_push(&graph->accesses) : NULL;
         if (!access)
             return -ENOMEM;
-        *access = (struct sp_import_access){handle, memchr(modes, 'C', length) && memchr(modes, 'W', length)};
+        bool writes = memchr(modes, 'W', length);
+        *access = (struct sp_import_access){handle, writes, writes && memchr(modes, 'C', length)};
         graph->has_commutes |= access->commutes;
         modes += length + strspn(modes + length, " \t");
     }
@@ -239,7 +225,7 @@ static int describe_job(struct reader *reader, struct sp_import_job *job)
     job->end = time_of(reader, END_TIME);
     job->worker = index_of(reader, WORKER_ID, SP_IMPORT_MAX_WORKERS);
     job->memory_node = index_of(reader, MEMORY_NODE, SP_IMPORT_MAX_WORKERS);
-    job->flops = 1e9 * real_of(reader, GFLOP, 1e12, 0);
+    job->flops = 1e9 * real_of(reader, GFLOP, 0);
     job->bytes = bytes_of(reader, SIZES);
     read_iteration(reader, job);
     if (job->start == SP_NO_TIME || job->end == SP_NO_TIME || job->worker < 0) {
@@ -323,6 +309,33 @@ static int add_message(struct reader *reader)
     return status;
 }
 
+static int add_datum(struct reader *reader)
+{
+    struct sp_import *graph = reader->graph;
+    int rank = index_of(reader, MPI_RANK, SP_MAX_RANKS), coordinates[8];
+    unsigned dimensions = 0;
+    const char *rest = value_of(reader, COORDINATES);
+    /* The tool prints a negative coordinate as an unsigned word. */
+    for (char *end; rest && dimensions < SP_LENGTH(coordinates); rest = end, dimensions++) {
+        coordinates[dimensions] = (int)strtoull(rest, &end, 10);
+        if (end == rest)
+            break;
+    }
+    uint32_t handle = sp_import_find_handle(graph, rank < 0 ? 0 : rank,
+                                            strtoull(value_of(reader, HANDLE), NULL, 16)),
+             label = sp_names_intern(&graph->names,
+                                     sp_data_label_of(value_of(reader, NAME), coordinates, dimensions).text);
+    if (handle == SP_NONE || label == SP_NONE)
+        return -ENOMEM;
+    return sp_map_put(&graph->labels, sp_map_pair(handle, graph->handles.items[handle].records++), label);
+}
+
+/* Whether the record under way has its last field. In data.rec, the rank stands in the middle. */
+static bool has_last_field(struct reader *reader)
+{
+    return value_of(reader, MPI_RANK) && !value_of(reader, HANDLE);
+}
+
 static int refuse_file(struct reader *reader, const char *cause)
 {
     return sp_fail(reader->error, -EINVAL, "%s is %s: line %zu %s", reader->name,
@@ -336,12 +349,14 @@ static int end_record(struct reader *reader)
     int status = 0;
     if (value_of(reader, SOURCE))
         status = add_message(reader);
+    else if (value_of(reader, HANDLE) && !value_of(reader, JOB_ID) && !value_of(reader, CONTROL))
+        status = add_datum(reader);
     else if (!value_of(reader, JOB_ID) && !value_of(reader, CONTROL))
         status = refuse_file(reader, "ends a record that has no JobId");
     else if (!value_of(reader, CONTROL))
         status = add_task(reader);
     reader->records++;
-    reader->ranks_end_records |= value_of(reader, MPI_RANK) != NULL;
+    reader->ranks_end_records |= has_last_field(reader);
     memset(reader->fields, 0, sizeof reader->fields);
     reader->text.count = reader->first_line = 0;
     reader->last_key = KEYS;
@@ -364,7 +379,7 @@ static int add_field(struct reader *reader, const char *name, const char *value)
     while (key < KEYS && ((*name ^ *key_names[key]) & ~0x20 || strcasecmp(name, key_names[key]) != 0))
         key++;
     /* StarPU leaves out the blank line after a task with end dependencies. */
-    if (key <= SOURCE && (value_of(reader, key) || value_of(reader, MPI_RANK))) {
+    if (key <= SOURCE && (value_of(reader, key) || has_last_field(reader))) {
         int status = end_record(reader);
         if (status)
             return status;
@@ -412,6 +427,9 @@ static int read_line(struct reader *reader, char *line, size_t length)
 static int end_file(struct reader *reader, bool line_is_whole)
 {
     if (line_is_whole && (!reader->first_line || value_of(reader, MPI_RANK) || !reader->ranks_end_records))
+        return end_record(reader);
+    /* Names are all that is lost with the end of data.rec. */
+    if (value_of(reader, HANDLE))
         return end_record(reader);
     if (reader->line == 1)
         return sp_fail(reader->error, -EINVAL,

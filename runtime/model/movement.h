@@ -9,13 +9,15 @@
 
 /* These numbers are stored. */
 enum sp_transfer_flag {
-    SP_TRANSFER_REFETCHED = 1, /* the destination had held the data, which has not been written since */
-    SP_TRANSFER_UNENDED = 2,   /* its end is not known: `end` is only when it was queued */
-    SP_TRANSFER_BLOCKING = 4,  /* asynchronous, yet the call that queued it took most of its time */
-    SP_TRANSFER_EXACT = 8,     /* timed by the device; else from its queueing until StarPU had the data */
-    SP_TRANSFER_FLAGS = 15
+    SP_TRANSFER_REFETCHED = 1,  /* the destination had held the data, which has not been written since */
+    SP_TRANSFER_UNENDED = 2,    /* its end is not known: `end` is only when it was queued */
+    SP_TRANSFER_BLOCKING = 4,   /* asynchronous, yet the call that queued it took most of its time */
+    SP_TRANSFER_EXACT = 8,      /* timed by the device; else from its queueing until StarPU had the data */
+    SP_TRANSFER_ANONYMOUS = 16, /* its datum stands for all that an import could not tell apart */
+    SP_TRANSFER_FLAGS = 31
 };
 
+#define SP_MAX_MEMORY_NODES (1 << 12) /* of a rank */
 #define SP_MAX_LINKS (1U << 24)
 
 struct sp_transfer {

@@ -31,6 +31,11 @@ static void split(struct sp_profile *parts, const struct sp_profile *whole)
             sp_profile_add_named_part(part, sp_profile_kernel(part, kernel->name, kernel->colour), named);
         }
     }
+    SP_EACH (node, whole->memory_nodes)
+        sp_profile_merge(part_of(parts, whole, node->rank),
+                         &(struct sp_profile){.memory_nodes = {node, 1, 1}});
+    SP_EACH (bus, whole->buses)
+        sp_profile_add_bus(part_of(parts, whole, bus->rank), bus);
     SP_EACH (traffic, whole->traffic)
         sp_profile_add_traffic(part_of(parts, whole, traffic->rank), traffic);
     sp_profile_merge(parts, &(struct sp_profile){.iterations = whole->iterations, .notes = whole->notes});

@@ -2,7 +2,7 @@
 # for libFuzzer, and the test fuzz.NAME gives the harness its seeds.
 
 set(fixtures ${PROJECT_SOURCE_DIR}/testing/fixtures)
-file(GLOB_RECURSE import_seeds CONFIGURE_DEPENDS ${fixtures}/*.rec)
+file(GLOB_RECURSE import_seeds CONFIGURE_DEPENDS ${fixtures}/*.rec ${fixtures}/*.paje)
 file(GLOB_RECURSE profile_seeds CONFIGURE_DEPENDS ${fixtures}/rank-*.json)
 file(GLOB_RECURSE trace_seeds CONFIGURE_DEPENDS ${fixtures}/*.trace)
 

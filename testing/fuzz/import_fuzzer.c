@@ -62,17 +62,17 @@ static int read_as(int (*read)(struct sp_import *, FILE *, const char *, struct 
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
 
-/* What follows a form feed stands for the tool's other files. */
+/* What follows a form feed stands for the tool's other files. A Paje trace may stand alone. */
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
-    const uint8_t *others = memchr(data, '\f', size);
+    const uint8_t *others = size && *data == '%' ? data : memchr(data, '\f', size);
     size_t records = others ? (size_t)(others - data) : size;
     struct sp_import graph = {0};
     struct sp_run run = {0};
-    int status = read_as(sp_import_records, &graph, data, records);
+    int status = others == data ? 0 : read_as(sp_import_records, &graph, data, records);
     if (!status && others)
         status = read_as(sp_import_tags, &graph, others, size - records) ||
-                 read_as(sp_import_workers, &graph, others, size - records);
+                 read_as(sp_import_paje, &graph, others, size - records);
     if (!status && sp_import_build(&graph, &run.profile, &run.trace) == 0) {
         if (!is_in_order(&run.trace))
             abort();

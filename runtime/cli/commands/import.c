@@ -6,12 +6,14 @@
 #include "store/folder.h"
 #include "store/journal.h"
 
+#include <ctype.h>
 #include <string.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
 enum kind {
     KIND_RECORDS,
+    KIND_PAJE,
     KIND_RAW_FXT,
     KIND_TOOL_FOLDER /* where starpu_fxt_tool has run */
 };
@@ -44,12 +46,15 @@ static int kind_of_content(const char *path, const char *start, size_t length, s
                   {"\xfe\xff", wide},
                   {"\177ELF", "is a program; profile it with starprof run"},
                   {"\x50\x2a\x4d\x18", stored},
-                  {"%EventDef", "is a Paje trace; import the tasks.rec that was written with it"},
                   {"{\"starprof\"", stored}};
     for (size_t i = 0; i < SP_LENGTH(others); i++)
         if (length >= strlen(others[i].mark) && memcmp(start, others[i].mark, strlen(others[i].mark)) == 0)
             return sp_fail(error, -EINVAL, "%s %s", path, others[i].cause);
-    return memchr(start, '\0', length) ? KIND_RAW_FXT : KIND_RECORDS;
+    if (memchr(start, '\0', length < 64 ? length : 64))
+        return KIND_RAW_FXT;
+    const char *definition = memmem(start, length, "%EventDef", strlen("%EventDef"));
+    return definition && (definition == start || !isgraph((unsigned char)definition[-1])) ? KIND_PAJE
+                                                                                          : KIND_RECORDS;
 }
 
 /* Gives an enum kind, or a negative errno. */
@@ -61,7 +66,7 @@ static int kind_of(const char *path, struct sp_error *error)
     FILE *file = fopen(path, "re");
     if (!file)
         return sp_fail(error, -EIO, "cannot open %s: %s", path, strerror(errno));
-    char start[64];
+    char start[1024]; /* past the comments that Poti writes first */
     size_t length = fread(start, 1, sizeof start, file);
     fclose(file);
     return kind_of_content(path, start, length, error);
@@ -89,20 +94,23 @@ static int read_tool_folder(struct importer *importer, const char *folder, const
     } files[] = {{"tasks.rec", sp_import_records},
                  {"comms.rec", sp_import_records},
                  {"dag.dot", sp_import_tags},
-                 {"paje.trace", sp_import_workers}};
+                 {"data.rec", sp_import_records},
+                 {"paje.trace", sp_import_paje}};
     int status = 0;
     for (size_t i = 0; !status && i < SP_LENGTH(files); i++) {
         char *path = sp_text_format("%s/%s", folder, files[i].name);
         char *name = source ? sp_text_format("the %s made from %s", files[i].name, source) : NULL;
         status = path ? read_file(importer, path, name ? name : path, files[i].read) : -ENOMEM;
-        if (i == 0 && status == -ENOENT && !source)
-            sp_error_set(&importer->error,
-                         "%s holds no tasks.rec; for raw FxT files, give the files themselves", folder);
-        if (i > 0 && (status == -ENOENT || status == -ENODATA))
+        if (status == -ENOENT ? i > 0 || !source : status == -ENODATA && i > 0)
             status = 0;
         free(name);
         free(path);
     }
+    if (!status && !importer->graph.jobs.count && !importer->graph.paje_read && !source)
+        return sp_fail(
+            &importer->error, -ENOENT,
+            "%s holds no tasks.rec or paje.trace with a task; for raw FxT files, give the files themselves",
+            folder);
     return status;
 }
 
@@ -142,19 +150,23 @@ static int read_inputs(struct importer *importer)
         int other = kind_of(paths[i], &importer->error);
         if (other < 0)
             return other;
-        if (other != kind || kind == KIND_TOOL_FOLDER)
-            return sp_fail(
-                &importer->error, -EINVAL,
-                "%s does not go with %s; give a run's raw FxT files, or its .rec files, or one folder",
-                paths[i], paths[0]);
+        if (kind == KIND_TOOL_FOLDER || (other != kind && (other > KIND_PAJE || kind > KIND_PAJE)))
+            return sp_fail(&importer->error, -EINVAL,
+                           "%s does not go with %s; give a run's raw FxT files, or its .rec files and "
+                           "paje.trace, or one folder",
+                           paths[i], paths[0]);
     }
     if (kind == KIND_RAW_FXT)
         return read_raw_files(importer);
     if (kind == KIND_TOOL_FOLDER)
         return read_tool_folder(importer, paths[0], NULL);
     int status = kind < 0 ? kind : 0;
-    for (size_t i = 0; !status && paths[i]; i++)
-        status = read_file(importer, paths[i], paths[i], sp_import_records);
+    /* A Paje trace adds what the records lack, so it is read last. */
+    for (int wanted = KIND_RECORDS; wanted <= KIND_PAJE; wanted++)
+        for (size_t i = 0; !status && paths[i]; i++)
+            if ((kind_of(paths[i], &importer->error) == KIND_PAJE) == (wanted == KIND_PAJE))
+                status = read_file(importer, paths[i], paths[i],
+                                   wanted == KIND_PAJE ? sp_import_paje : sp_import_records);
     return status;
 }
 
@@ -222,8 +234,10 @@ const struct sp_command sp_command_import = {
     .description =
         "Stores an existing trace as a new run in DIR. Give the raw FxT files (prof_file*) of one or more "
         "ranks, "
-        "which starpu_fxt_tool converts; or the folder in which that tool has run; or its tasks.rec, and for "
-        "several ranks its comms.rec.\n"
+        "which starpu_fxt_tool converts; or the folder in which that tool has run; or some of its files: "
+        "tasks.rec, for several ranks comms.rec, and for transfers paje.trace and data.rec. A paje.trace "
+        "alone "
+        "gives tasks with no dependencies.\n"
         "FxT has no ready times: a task counts as ready at the later of its submission and its last "
         "predecessor's end. What FxT cannot tell is left unknown.",
     .example = "starprof import tasks.rec -o profile\n"

@@ -83,8 +83,9 @@ static void add_memory_nodes(struct sp_tables *tables, const struct sp_section_i
         sp_cell_number(tables, bytes_or_unknown(node->limit));
         sp_cell_number(tables, full);
         sp_cell_number(tables, bytes_or_unknown(node->refetched));
-        sp_cell_number(
-            tables, node->needed > (node->limit > 0 ? node->limit : node->peak) ? (double)node->needed : NAN);
+        sp_cell_number(tables, node->needed && node->needed > (node->limit > 0 ? node->limit : node->peak)
+                                   ? (double)node->needed
+                                   : NAN);
     }
     if (any)
         sp_tables_remark(
