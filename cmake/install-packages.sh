@@ -18,7 +18,8 @@ for job in "$@"; do
     test)
         packages+=(libcunit1-dev jq git locales vite pajeng xvfb xauth clang libclang-rt-dev zstd likwid linux-perf)
         packages+=(libstarpu-dev starpu-examples pocl-opencl-icd ocl-icd-opencl-dev)
-        packages+=(electric-fence sqlite3 graphviz groff-base bsdutils chromium starpu-tools zstd)
+        packages+=(electric-fence sqlite3 graphviz groff-base bsdutils starpu-tools)
+        packages+=(chromium nodejs poppler-utils)
         ;;
     bench) packages+=(jq valgrind) ;;
     lint) packages+=(clang clang-format clang-tidy shellcheck git) ;;

@@ -1,6 +1,5 @@
 #include "report/sweep.h"
 
-#include "analysis/compare/ranking.h"
 #include "analysis/compare/statistics.h"
 #include "base/text.h"
 #include "report/comparison.h"
@@ -12,15 +11,7 @@
 #include <string.h>
 
 enum {
-    MOST_NAMED_FAILURES = 3,
-    COLUMNS_BESIDE_SETTINGS = 11
-};
-
-struct ranked_sweep {
-    const struct sp_sweep *sweep;
-    const char *folder;
-    struct sp_ranking ranking;
-    struct sp_column columns[SP_MAX_SWEPT_SETTINGS + COLUMNS_BESIDE_SETTINGS];
+    MOST_NAMED_FAILURES = 3
 };
 
 static const char *const standing_names[] = {[SP_STANDING_FASTEST] = "fastest",
@@ -38,9 +29,9 @@ static size_t planned_runs(const struct sp_sweep *sweep)
     return sp_sweep_configurations(sweep) * sweep->repeats;
 }
 
-static void begin_table(struct sp_tables *tables, struct ranked_sweep *shown)
+static void begin_table(struct sp_tables *tables, struct sp_ranked_sweep *shown)
 {
-    const struct sp_column figures[COLUMNS_BESIDE_SETTINGS - 1] = {
+    const struct sp_column figures[SP_COLUMNS_BESIDE_SETTINGS - 1] = {
         {sp_measure_name(shown->ranking.traced), "time_s", SP_UNIT_SECONDS},
         {"+/-", "margin_s", SP_UNIT_SECONDS},
         {"behind", "behind", SP_UNIT_SHARE},
@@ -60,7 +51,8 @@ static void begin_table(struct sp_tables *tables, struct ranked_sweep *shown)
                     count + SP_LENGTH(figures));
 }
 
-static void add_row(struct sp_tables *tables, const struct ranked_sweep *shown, const struct sp_ranked *row)
+static void add_row(struct sp_tables *tables, const struct sp_ranked_sweep *shown,
+                    const struct sp_ranked *row)
 {
     const struct sp_ranked *fastest = shown->ranking.rows.items;
     sp_cell_count(tables, row->configuration + 1);
@@ -79,7 +71,7 @@ static void add_row(struct sp_tables *tables, const struct ranked_sweep *shown, 
     sp_cell_text(tables, row->failure);
 }
 
-static void remark_on_fastest(struct sp_tables *tables, const struct ranked_sweep *shown)
+static void remark_on_fastest(struct sp_tables *tables, const struct sp_ranked_sweep *shown)
 {
     const struct sp_ranking *ranking = &shown->ranking;
     size_t others = ranking->measured - 1, unclear = 0;
@@ -119,7 +111,7 @@ static void remark_on_fastest(struct sp_tables *tables, const struct ranked_swee
                          ranking->shorter_wall->configuration + 1);
 }
 
-static void remark_on_failures(struct sp_tables *tables, const struct ranked_sweep *shown)
+static void remark_on_failures(struct sp_tables *tables, const struct sp_ranked_sweep *shown)
 {
     size_t failing = 0;
     SP_EACH (row, shown->ranking.rows) {
@@ -136,7 +128,7 @@ static void remark_on_failures(struct sp_tables *tables, const struct ranked_swe
         sp_tables_remark(tables, "Runs of %zu more configurations failed.", failing - MOST_NAMED_FAILURES);
 }
 
-static void refer_to_fastest(struct sp_tables *tables, const struct ranked_sweep *shown)
+static void refer_to_fastest(struct sp_tables *tables, const struct sp_ranked_sweep *shown)
 {
     char *folder = sp_sweep_runs_folder(shown->folder, shown->ranking.rows.items->configuration);
     char *word = folder ? sp_text_shell_word(folder) : NULL;
@@ -150,21 +142,26 @@ static void refer_to_fastest(struct sp_tables *tables, const struct ranked_sweep
     free(folder);
 }
 
-static int print_table(FILE *stream, struct ranked_sweep *shown, bool as_csv)
+void sp_sweep_tables(struct sp_tables *tables, struct sp_ranked_sweep *shown)
 {
     const struct sp_sweep *sweep = shown->sweep;
-    struct sp_tables tables = {0};
-    begin_table(&tables, shown);
+    begin_table(tables, shown);
     SP_EACH (row, shown->ranking.rows)
-        add_row(&tables, shown, row);
+        add_row(tables, shown, row);
     if (sweep->trials.count < planned_runs(sweep))
-        sp_tables_remark(&tables, "Note: The sweep is incomplete: it has %zu of its %zu runs.",
+        sp_tables_remark(tables, "Note: The sweep is incomplete: it has %zu of its %zu runs.",
                          sweep->trials.count, planned_runs(sweep));
     if (shown->ranking.measured)
-        remark_on_fastest(&tables, shown);
-    remark_on_failures(&tables, shown);
+        remark_on_fastest(tables, shown);
+    remark_on_failures(tables, shown);
     if (shown->ranking.measured)
-        refer_to_fastest(&tables, shown);
+        refer_to_fastest(tables, shown);
+}
+
+static int print_table(FILE *stream, struct sp_ranked_sweep *shown, bool as_csv)
+{
+    struct sp_tables tables = {0};
+    sp_sweep_tables(&tables, shown);
     int status = tables.failed ? -ENOMEM
                  : as_csv      ? sp_csv_table(stream, tables.list.items)
                                : sp_tables_print(stream, &tables);
@@ -172,7 +169,7 @@ static int print_table(FILE *stream, struct ranked_sweep *shown, bool as_csv)
     return status;
 }
 
-static json_t *configuration_json(const struct ranked_sweep *shown, const struct sp_ranked *row)
+static json_t *configuration_json(const struct sp_ranked_sweep *shown, const struct sp_ranked *row)
 {
     const struct sp_sweep *sweep = shown->sweep;
     struct sp_json_member settings[SP_MAX_SWEPT_SETTINGS + 1] = {{0}};
@@ -188,7 +185,7 @@ static json_t *configuration_json(const struct ranked_sweep *shown, const struct
         {"failed_runs", sp_json_count(row->failures)}, {"failure", sp_json_text(row->failure)});
 }
 
-static json_t *sweep_json(const struct ranked_sweep *shown)
+static json_t *sweep_json(const struct sp_ranked_sweep *shown)
 {
     json_t *configurations = json_array();
     SP_EACH (row, shown->ranking.rows)
@@ -203,7 +200,7 @@ static json_t *sweep_json(const struct ranked_sweep *shown)
 int sp_sweep_print(FILE *stream, const struct sp_sweep *sweep, const char *folder,
                    enum sp_sweep_format format)
 {
-    struct ranked_sweep shown = {.sweep = sweep, .folder = folder};
+    struct sp_ranked_sweep shown = {.sweep = sweep, .folder = folder};
     int status = sp_rank_sweep(&shown.ranking, sweep);
     if (!status)
         status = format == SP_SWEEP_JSON ? sp_json_print(stream, sweep_json(&shown))

@@ -147,7 +147,7 @@ test_bad_requests() {
 
     stored_sweep 1 '1 1' '4 1'
     refused 'damaged in line 3' report s
-    refused 'one table' report s --format html
+    refused 'one table' report s --per-rank
     sed -i 's/"starprof_sweep": 1/"starprof_sweep": 2/' s/sweep.jsonl
     refused 'newer starprof' report s
 }

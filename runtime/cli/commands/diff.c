@@ -1,10 +1,19 @@
 #include "cli/answer.h"
 
 #include "cli/narrowing.h"
-#include "report/comparison.h"
+#include "report/html/html.h"
 #include "store/series.h"
 
 #include <math.h>
+
+enum format {
+    FORMAT_TEXT,
+    FORMAT_JSON,
+    FORMAT_HTML
+};
+
+static const struct sp_choice formats[] = {
+    {"text", FORMAT_TEXT}, {"json", FORMAT_JSON}, {"html", FORMAT_HTML}, {NULL, 0}};
 
 /* Leaves `percent` NAN without the option. */
 static int read_limit(const struct sp_arguments *arguments, double *percent)
@@ -68,9 +77,22 @@ static int add_side(struct sp_comparison *comparison, enum sp_side which,
     return status;
 }
 
-static int print(const struct sp_comparison *comparison, bool json)
+struct page {
+    const struct sp_comparison *comparison;
+    char *const *paths;
+};
+
+static int write_page(FILE *stream, const void *what)
 {
-    if (json)
+    const struct page *page = what;
+    return sp_comparison_html(stream, page->comparison, page->paths);
+}
+
+static int print(const struct sp_comparison *comparison, char *const *paths, unsigned format)
+{
+    if (format == FORMAT_HTML)
+        return sp_cli_write(NULL, write_page, &(struct page){comparison, paths});
+    if (format == FORMAT_JSON)
         return sp_cli_print_json(sp_comparison_json(comparison));
     struct sp_tables tables = {0};
     sp_comparison_tables(&tables, comparison);
@@ -110,14 +132,14 @@ static int diff(const struct sp_arguments *arguments)
 {
     struct sp_comparison comparison = {0};
     double percent = NAN;
-    bool json;
-    int status = sp_cli_wants_json(arguments, &json);
+    unsigned format = FORMAT_TEXT;
+    int status = sp_cli_choice(arguments, "format", formats, false, &format);
     status = status ? status : read_limit(arguments, &percent);
     for (enum sp_side which = 0; !status && which < SP_SIDES; which++)
         status = add_side(&comparison, which, arguments);
     if (!status && sp_comparison_judge(&comparison))
         status = sp_cli_fail("there is not enough memory");
-    status = status ? status : print(&comparison, json);
+    status = status ? status : print(&comparison, arguments->operands, format);
     if (!status && !isnan(percent))
         status = check(&comparison, arguments->operands, percent);
 
@@ -136,13 +158,14 @@ const struct sp_command sp_command_diff = {
         "is from run --repeat stands for that whole series, and the noise is then measured; with single runs "
         "it can only be guessed. Data sizes and idle causes need a trace of every run.",
     .example = "starprof diff before after\n"
+               "starprof diff before after --format html >diff.html\n"
                "starprof diff profile/run-1 profile/run-2 --fail-above 10",
     .options =
         (const struct sp_option[]){
             {"fail-above", 0, "PERCENT",
              "Exit with 1 if the run's time grew by more than this, and by more than noise. The time is the "
              "makespan if both runs have a trace, else the wall time."},
-            {"format", 0, "FORMAT", "text or json. Default: text."},
+            {"format", 0, "FORMAT", "text, json or html. Default: text."},
             SP_NARROWING_OPTIONS,
             {0}},
     .min_operands = 2,

@@ -183,16 +183,18 @@ static int read_request(const struct sp_arguments *arguments, struct request *re
 
 static int report_sweep(const struct sp_arguments *arguments, const struct request *request)
 {
-    bool wants_run = request->format == FORMAT_HTML;
+    bool wants_run = false;
     SP_EACH (option, arguments->options)
         wants_run |= strcmp(option->name, "format") != 0 && strcmp(option->name, "output") != 0;
     if (wants_run)
-        return sp_cli_fail("%s holds a sweep, which is one table in text, json or csv; for more, give the "
-                           "folder of one configuration",
-                           arguments->operands[0]);
-    enum sp_sweep_format format = request->format == FORMAT_JSON  ? SP_SWEEP_JSON
-                                  : request->format == FORMAT_CSV ? SP_SWEEP_CSV
-                                                                  : SP_SWEEP_TEXT;
+        return sp_cli_fail(
+            "%s holds a sweep, which is one table in text, json, csv or html; for more, give the "
+            "folder of one configuration",
+            arguments->operands[0]);
+    enum sp_sweep_format format = request->format == FORMAT_JSON   ? SP_SWEEP_JSON
+                                  : request->format == FORMAT_CSV  ? SP_SWEEP_CSV
+                                  : request->format == FORMAT_HTML ? SP_SWEEP_HTML
+                                                                   : SP_SWEEP_TEXT;
     return sp_cli_report_sweep(arguments->operands[0], format, request->output);
 }
 
@@ -244,7 +246,7 @@ const struct sp_command sp_command_report = {
     .description =
         "Prints the newest run stored in DIR, with its ranks merged. For an earlier run, give its own "
         "folder, DIR/run-N. The text is what the run printed. A run with a trace also gets a "
-        "diagnosis. The folder of a sweep gives its table.\n"
+        "diagnosis. The folder of a sweep gives its table, or its page.\n"
         "A CSV file holds one table: the kernels, or the one that --table names. To get every table, "
         "give -o a folder.",
     .example = "starprof report profile\n"

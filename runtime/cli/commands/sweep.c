@@ -7,6 +7,7 @@
 #include "cli/process.h"
 #include "cli/repeat.h"
 #include "model/totals.h"
+#include "report/html/html.h"
 #include "store/sweep_folder.h"
 
 #include <math.h>
@@ -33,6 +34,8 @@ struct sweeping {
 static int write_sweep(FILE *stream, const void *what)
 {
     const struct sweeping *sweeping = what;
+    if (sweeping->format == SP_SWEEP_HTML)
+        return sp_sweep_html(stream, &sweeping->sweep, sweeping->folder);
     return sp_sweep_print(stream, &sweeping->sweep, sweeping->folder, sweeping->format);
 }
 

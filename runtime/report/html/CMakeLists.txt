@@ -1,6 +1,8 @@
 # The HTML report. It is apart from sp_core so that only the command carries the page.
 
-set(scripts base.js tables.js charts.js painter.js details.js timeline.js main.js) # in the order in which they run
+# In the order in which they run.
+set(scripts base.js selection.js charts.js tables.js marks.js details.js curves.js painter.js timeline.js controls.js
+            diagnosis.js kernels.js flames.js iterations.js report.js answers.js main.js)
 file(GLOB page_files CONFIGURE_DEPENDS page/*)
 set(page_source ${CMAKE_CURRENT_BINARY_DIR}/page.c)
 string(REPLACE ";" "," scripts "${scripts}")

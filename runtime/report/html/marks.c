@@ -1,16 +1,16 @@
 /*
- * The timeline as JSON, within a budget. A mark is a list, which page/details.js reads: its type, the
+ * The timeline as JSON, within a budget. A mark is a list, which page/marks.js reads: its type, the
  * nanoseconds since the row's last mark ended, its length, and then what its type has.
  */
-#include "report/html/parts.h"
+#include "report/html/awaited.h"
 #include "report/html/rows.h"
 
 #include <math.h>
 
 enum {
-    MOST_MARKS = 100000,
-
-    BLOCK_LABELS = 4
+    MOST_MARKS = 120000,
+    BLOCK_LABELS = 4,
+    BLOCK_CONTEXTS = 6
 };
 
 enum mark_type {
@@ -20,114 +20,156 @@ enum mark_type {
     MARK_BLOCK
 };
 
-/* The page gets only the labels and paths that its marks name. */
-enum text_kind {
-    TEXT_LABEL,
-    TEXT_ITERATION,
-    TEXT_REGION
+/* Marks name these by number, and the page gets only those that are named. */
+enum list {
+    LABELS,   /* [name, colour] */
+    CONTEXTS, /* [iteration, region] */
+    NAMES,    /* of tasks, and the lines that submitted them */
+    LISTS
 };
 
 struct writer {
     const struct sp_profile *profile;
     const struct sp_trace *trace;
+    const struct sp_analysis *analysis;
     struct sp_rows rows;
-    int64_t shift;        /* where the first window begins on the timeline */
-    int64_t *label_times; /* zero, except while a block is summed */
+    struct sp_message_index messages;
+    struct sp_map outliers; /* from a task to its place among them */
+    int64_t shift;          /* where the first window begins on the timeline */
+    int64_t *label_times;   /* zero, except while a block is summed */
 
     int64_t grain;
     size_t marks;
-    json_t *texts;
-    struct sp_map text_index;
+    json_t *lists[LISTS];
+    struct sp_map numbers[LISTS];
 };
 
-static json_t *text_of(const struct writer *writer, enum text_kind kind, uint32_t index)
+static json_t *entry_of(const struct writer *writer, enum list list, uint64_t key)
 {
-    if (kind == TEXT_LABEL) {
-        const struct sp_label *label = &writer->rows.timeline.labels.items[index];
+    if (list == NAMES)
+        return sp_html_name(writer->trace->names.items[key]);
+    if (list == LABELS) {
+        const struct sp_label *label = &writer->rows.timeline.labels.items[key];
         const uint32_t quiet_grey = 0xb8bfca;
         return json_pack("[oi]", sp_html_name(label->name),
                          (int)(label->kind == SP_SLICE_WAIT ? quiet_grey : label->colour));
     }
-    char *path = (kind == TEXT_REGION ? sp_region_label : sp_iteration_label)(writer->profile, index);
-    json_t *text = path ? json_pack("[o]", sp_html_name(path)) : NULL;
-    free(path);
-    return text;
+    uint32_t iteration = (uint32_t)(key >> 32), region = (uint32_t)key;
+    return json_pack(
+        "[oo]",
+        iteration == SP_NONE ? json_null()
+                             : sp_html_taken_name(sp_iteration_label(writer->profile, iteration)),
+        region == SP_NONE ? json_null() : sp_html_taken_name(sp_region_label(writer->profile, region)));
 }
 
-/* Gives -1 for SP_NONE. Running out of memory leaves `texts` NULL. */
-static json_int_t text_number(struct writer *writer, enum text_kind kind, uint32_t index)
+/* Running out of memory leaves the list NULL. */
+static json_int_t number_in(struct writer *writer, enum list list, uint64_t key)
 {
-    if (index == SP_NONE || !writer->texts)
-        return -1;
-    uint32_t number = sp_map_get(&writer->text_index, sp_map_pair(kind, index));
-    if (number == SP_NONE) {
-        number = (uint32_t)json_array_size(writer->texts);
-        bool failed = sp_map_put(&writer->text_index, sp_map_pair(kind, index), number);
-        writer->texts = sp_json_append(writer->texts, failed ? NULL : text_of(writer, kind, index));
+    uint32_t number = sp_map_get(&writer->numbers[list], key);
+    if (number == SP_NONE && writer->lists[list]) {
+        number = (uint32_t)json_array_size(writer->lists[list]);
+        bool failed = sp_map_put(&writer->numbers[list], key, number);
+        writer->lists[list] =
+            sp_json_append(writer->lists[list], failed ? NULL : entry_of(writer, list, key));
     }
     return number;
 }
 
-static json_t *append_numbers(json_t *list, const json_int_t *numbers, size_t count)
+static uint64_t context_of(const struct sp_task *task)
 {
-    for (size_t i = 0; i < count; i++)
-        list = sp_json_append(list, json_integer(numbers[i]));
-    return list;
+    return sp_map_pair(task->iteration, task->region);
 }
 
-#define APPEND(list, ...)                                                                                    \
-    append_numbers((list), (const json_int_t[]){__VA_ARGS__}, SP_LENGTH(((json_int_t[]){__VA_ARGS__})))
-
-/* The executed task whose end freed this one last, through any tasks that run no kernel; or SP_NONE. */
-static uint32_t last_needed(const struct sp_trace *trace, uint32_t task)
+static json_int_t number_of(const struct writer *writer, uint32_t task)
 {
-    const int longest_search = 16;
-    for (int step = 0; step < longest_search; step++) {
-        size_t count;
-        const uint32_t *needed = sp_trace_predecessors(trace, task, &count);
-        if (!count)
-            break;
-        task = needed[0];
-        for (size_t i = 1; i < count; i++)
-            if (trace->tasks.items[needed[i]].end > trace->tasks.items[task].end)
-                task = needed[i];
-        if (trace->tasks.items[task].kind == SP_TASK_EXECUTED)
-            return task;
-    }
-    return SP_NONE;
+    return task == SP_NONE ? -1 : (json_int_t)sp_task_number(writer->trace, task);
+}
+
+static json_t *append_delivery(const struct writer *writer, json_t *list, uint32_t index)
+{
+    const struct sp_delivery *delivery = &writer->trace->deliveries.items[index];
+    return SP_HTML_APPEND(list, index, delivery->source, delivery->destination,
+                          (json_int_t)(delivery->bytes & INT64_MAX), delivery->sent,
+                          sp_later(delivery->received - delivery->sent, 0),
+                          number_of(writer, sp_find_producer(&writer->messages, writer->trace, index)));
+}
+
+/* [whether the task's own rank sent it, how long the task lacked only messages], and any delivery. */
+static json_t *awaited_message(const struct writer *writer, const struct sp_awaited *awaited)
+{
+    json_t *list = SP_HTML_APPEND(
+        json_array(), writer->trace->tasks.items[awaited->message].kind == SP_TASK_SEND, awaited->alone);
+    return awaited->delivery == SP_NONE ? list : append_delivery(writer, list, awaited->delivery);
 }
 
 static json_t *append_task(struct writer *writer, json_t *mark, uint32_t index)
 {
     const struct sp_task *task = &writer->trace->tasks.items[index];
-    uint32_t needed = last_needed(writer->trace, index);
-    json_int_t iteration = text_number(writer, TEXT_ITERATION, task->iteration);
-    json_int_t region = text_number(writer, TEXT_REGION, task->region);
-    json_int_t flops = task->flops > 0 && task->flops < 1e18 ? llround(task->flops) : 0;
-    return APPEND(mark, index, writer->rows.flags[index], task->start - task->ready,
-                  task->ready - task->submit, task->fetch,
-                  (json_int_t)task->before - task->fetch + task->after, (json_int_t)(task->bytes & INT64_MAX),
-                  flops, iteration, region, needed == SP_NONE ? 0 : index - needed);
-}
-
-static json_t *append_message(const struct writer *writer, json_t *mark, uint32_t index)
-{
-    const struct sp_delivery *transfer = &writer->trace->deliveries.items[index];
-    return APPEND(mark, transfer->source, transfer->destination, (json_int_t)(transfer->bytes & INT64_MAX),
-                  sp_later(transfer->received - transfer->sent, 0));
+    struct sp_awaited awaited = sp_find_awaited(&writer->messages, writer->trace, index);
+    uint32_t outlier = sp_map_get(&writer->outliers, index);
+    json_int_t number = number_of(writer, index);
+    const json_int_t fields[] = {
+        number,
+        writer->rows.flags[index] & ~SP_FLAG_KEPT,
+        task->start - task->ready,
+        task->ready - task->submit,
+        task->fetch,
+        task->before - task->fetch,
+        task->after,
+        (json_int_t)(task->bytes & INT64_MAX),
+        task->flops > 0 && task->flops < 1e18 ? llround(task->flops) : 0,
+        number_in(writer, CONTEXTS, context_of(task)),
+        awaited.task == SP_NONE ? 0 : number - number_of(writer, awaited.task),
+        task->priority,
+        task->off_core,
+        task->name ? 1 + number_in(writer, NAMES, task->name - 1) : 0,
+        task->source ? 1 + number_in(writer, NAMES, task->source - 1) : 0,
+        outlier == SP_NONE ? 0 : llround(1e9 * writer->analysis->outliers.items[outlier].usual)};
+    /* Most tasks have none of the last fields. */
+    size_t count = SP_LENGTH(fields);
+    while (count && !fields[count - 1])
+        count--;
+    mark = sp_html_append(mark, fields, count);
+    return awaited.message == SP_NONE ? mark : sp_json_append(mark, awaited_message(writer, &awaited));
 }
 
 static json_t *single_of(struct writer *writer, const struct sp_row *row, const struct sp_slice *slice,
                          int64_t gap)
 {
-    enum mark_type type = row->lane->kind == SP_SLICE_TASK   ? MARK_TASK
-                          : row->lane->kind == SP_SLICE_SEND ? MARK_MESSAGE
-                                                             : MARK_SLICE;
-    json_int_t label = text_number(writer, TEXT_LABEL, slice->label);
-    json_t *mark = APPEND(json_array(), type, gap, slice->end - slice->begin, label);
+    enum sp_slice_kind kind = row->lane->kind;
+    enum mark_type type = kind == SP_SLICE_TASK   ? MARK_TASK
+                          : kind == SP_SLICE_SEND ? MARK_MESSAGE
+                                                  : MARK_SLICE;
+    json_t *mark = SP_HTML_APPEND(json_array(), type, gap, slice->end - slice->begin,
+                                  number_in(writer, LABELS, slice->label));
+    if (kind == SP_SLICE_REGION) {
+        uint64_t context = sp_map_pair(SP_NONE, writer->trace->spans.items[slice->item].timer);
+        return SP_HTML_APPEND(mark, number_in(writer, CONTEXTS, context));
+    }
     return type == MARK_TASK      ? append_task(writer, mark, slice->item)
-           : type == MARK_MESSAGE ? append_message(writer, mark, slice->item)
+           : type == MARK_MESSAGE ? append_delivery(writer, mark, slice->item)
                                   : mark;
+}
+
+/* The contexts of a block's tasks, or null if they are too many. */
+static json_t *contexts_of(struct writer *writer, const struct sp_slice *const *slices, size_t count)
+{
+    uint64_t contexts[BLOCK_CONTEXTS];
+    size_t found = 0;
+    for (size_t i = 0; i < count; i++) {
+        uint64_t context = context_of(&writer->trace->tasks.items[slices[i]->item]);
+        size_t place = 0;
+        while (place < found && contexts[place] != context)
+            place++;
+        if (place == BLOCK_CONTEXTS)
+            return json_null();
+        contexts[place] = context;
+        found += place == found;
+    }
+    json_t *list = json_array();
+    for (size_t i = 0; i < found; i++)
+        list = SP_HTML_APPEND(list, number_in(writer, CONTEXTS, contexts[i]));
+    return list;
 }
 
 /* Appends the labels that have the most time, each with its time, and clears the times. */
@@ -142,8 +184,7 @@ static json_t *append_labels(struct writer *writer, json_t *mark, const struct s
                 largest = slices[i]->label;
         if (place && !times[largest])
             break;
-        json_int_t label = text_number(writer, TEXT_LABEL, largest);
-        mark = APPEND(mark, label, times[largest]);
+        mark = SP_HTML_APPEND(mark, number_in(writer, LABELS, largest), times[largest]);
         times[largest] = 0;
     }
     for (size_t i = 0; i < count; i++)
@@ -161,8 +202,10 @@ static json_t *block_of(struct writer *writer, const struct sp_row *row, const s
         critical +=
             row->lane->kind == SP_SLICE_TASK && writer->rows.flags[slices[i]->item] & SP_FLAG_CRITICAL;
     }
-    json_t *mark = APPEND(json_array(), MARK_BLOCK, gap, slices[count - 1]->end - slices[0]->begin,
-                          (json_int_t)count, busy, critical);
+    json_t *mark = SP_HTML_APPEND(json_array(), MARK_BLOCK, gap, slices[count - 1]->end - slices[0]->begin,
+                                  (json_int_t)count, busy, critical);
+    mark = sp_json_append(mark, row->lane->kind == SP_SLICE_TASK ? contexts_of(writer, slices, count)
+                                                                 : json_null());
     return append_labels(writer, mark, slices, count);
 }
 
@@ -187,15 +230,19 @@ static json_t *row_of(struct writer *writer, const struct sp_row *row)
 static json_t *timeline_of(struct writer *writer)
 {
     writer->marks = 0;
-    writer->texts = json_array();
+    for (int list = 0; list < LISTS; list++)
+        writer->lists[list] = json_array();
     json_t *rows = json_array();
     SP_EACH (row, writer->rows.list)
         rows = sp_json_append(rows, row_of(writer, row));
-    sp_map_free(&writer->text_index);
-    writer->text_index = (struct sp_map){0};
+    for (int list = 0; list < LISTS; list++)
+        sp_map_free(&writer->numbers[list]);
     return SP_JSON_OBJECT(
         {"grain", json_integer(writer->grain)}, {"tooDeep", sp_json_count(writer->rows.too_deep)},
-        {"hasDetails", json_boolean(writer->trace->details_known)}, {"texts", writer->texts}, {"rows", rows});
+        {"hasDetails", json_boolean(writer->trace->details_known)},
+        {"pathTasks", sp_json_count(writer->analysis->critical_tasks.count)},
+        {"slowTasks", sp_json_count(writer->analysis->outliers.count)}, {"labels", writer->lists[LABELS]},
+        {"contexts", writer->lists[CONTEXTS]}, {"names", writer->lists[NAMES]}, {"rows", rows});
 }
 
 /* A mark's size depends on its numbers and names, so the bytes are known only once it is written. */
@@ -205,10 +252,15 @@ static json_t *fit_timeline(struct writer *writer, size_t most_bytes)
         writer->grain = sp_rows_grain(&writer->rows, writer->grain, most_marks);
         json_t *timeline = timeline_of(writer);
         size_t bytes = timeline ? sp_html_size(timeline) : 0;
-        if (bytes <= most_bytes || writer->grain > writer->rows.timeline.end)
+        bool is_coarsest = writer->grain > writer->rows.timeline.end;
+        if (bytes <= most_bytes || (is_coarsest && writer->rows.merges_kept))
             return timeline;
         json_decref(timeline);
         most_marks = (size_t)(0.9 * (double)writer->marks * (double)most_bytes / (double)bytes);
+        if (is_coarsest) {
+            writer->rows.merges_kept = true;
+            writer->grain = 0;
+        }
     }
 }
 
@@ -220,17 +272,25 @@ static int64_t shift_of(const struct sp_timeline *timeline, const struct sp_trac
     return 0;
 }
 
-json_t *sp_html_timeline(const struct sp_report *report, const struct sp_trace *trace, size_t most_bytes)
+static int prepare(struct writer *writer, const struct sp_page *page)
 {
-    struct writer writer = {.profile = report->profile, .trace = trace};
-    if (!sp_rows_build(&writer.rows, report->profile, trace, report->analysis))
-        writer.label_times = calloc(writer.rows.timeline.labels.count, sizeof *writer.label_times);
-    json_t *timeline = NULL;
-    if (writer.label_times) {
-        writer.shift = shift_of(&writer.rows.timeline, trace);
-        timeline = fit_timeline(&writer, most_bytes);
-    }
+    if (sp_rows_build(&writer->rows, page) || sp_message_index_build(&writer->messages, page->trace))
+        return -ENOMEM;
+    for (uint32_t i = 0; i < page->analysis->outliers.count; i++)
+        if (sp_map_put(&writer->outliers, page->analysis->outliers.items[i].task, i))
+            return -ENOMEM;
+    writer->shift = shift_of(&writer->rows.timeline, page->trace);
+    writer->label_times = calloc(writer->rows.timeline.labels.count, sizeof *writer->label_times);
+    return writer->label_times ? 0 : -ENOMEM;
+}
+
+json_t *sp_html_timeline(const struct sp_page *page, size_t most_bytes)
+{
+    struct writer writer = {.profile = page->profile, .trace = page->trace, .analysis = page->analysis};
+    json_t *timeline = prepare(&writer, page) ? NULL : fit_timeline(&writer, most_bytes);
     free(writer.label_times);
+    sp_map_free(&writer.outliers);
+    sp_message_index_free(&writer.messages);
     sp_rows_free(&writer.rows);
     return timeline;
 }

@@ -3,7 +3,8 @@
 enum {
     MOST_DEPTHS = 6,
     MOST_KEPT_CRITICAL = 10000,
-    MOST_KEPT_OUTLIERS = 1000
+    MOST_KEPT_OUTLIERS = 1000,
+    KEPT_OF_A_KERNEL = 10 /* further outliers, so that a kernel's worst are there too */
 };
 
 /* The rows of one lane while they are filled. */
@@ -65,25 +66,36 @@ static int cut_lanes(struct sp_rows *rows)
     return status;
 }
 
-static void flag_tasks(uint8_t *flags, const struct sp_analysis *analysis)
+static int flag_tasks(uint8_t *flags, const struct sp_page *page)
 {
+    const struct sp_analysis *analysis = page->analysis;
+    size_t *of_kernel = calloc(analysis->kernels.count, sizeof *of_kernel), kept = 0;
+    if (!of_kernel)
+        return -ENOMEM;
+    for (size_t task = 0; task < page->trace->tasks.count; task++)
+        flags[task] = page->linked[task] ? SP_FLAG_KEPT : 0;
     bool keeps_path = analysis->critical_tasks.count <= MOST_KEPT_CRITICAL;
     SP_EACH (task, analysis->critical_tasks)
-        flags[*task] = keeps_path ? SP_FLAG_CRITICAL | SP_FLAG_KEPT : SP_FLAG_CRITICAL;
+        flags[*task] |= keeps_path ? SP_FLAG_CRITICAL | SP_FLAG_KEPT : SP_FLAG_CRITICAL;
     SP_EACH (outlier, analysis->outliers) {
         flags[outlier->task] |= outlier->warm_up ? SP_FLAG_WARM_UP : SP_FLAG_OUTLIER;
-        if (outlier - analysis->outliers.items < MOST_KEPT_OUTLIERS)
+        size_t most =
+            of_kernel[outlier->kernel]++ < KEPT_OF_A_KERNEL ? 2 * MOST_KEPT_OUTLIERS : MOST_KEPT_OUTLIERS;
+        if (kept < most) {
             flags[outlier->task] |= SP_FLAG_KEPT;
+            kept++;
+        }
     }
+    free(of_kernel);
+    return 0;
 }
 
-int sp_rows_build(struct sp_rows *rows, const struct sp_profile *profile, const struct sp_trace *trace,
-                  const struct sp_analysis *analysis)
+int sp_rows_build(struct sp_rows *rows, const struct sp_page *page)
 {
-    *rows = (struct sp_rows){.flags = calloc(trace->tasks.count + 1, sizeof *rows->flags)};
-    if (!rows->flags || sp_timeline_build(&rows->timeline, profile, trace))
+    *rows = (struct sp_rows){.flags = calloc(page->trace->tasks.count, sizeof *rows->flags)};
+    if (!rows->flags || sp_timeline_build(&rows->timeline, page->profile, page->trace) ||
+        flag_tasks(rows->flags, page))
         return -ENOMEM;
-    flag_tasks(rows->flags, analysis);
     return cut_lanes(rows);
 }
 
@@ -98,7 +110,8 @@ void sp_rows_free(struct sp_rows *rows)
 
 static bool is_kept(const struct sp_rows *rows, const struct sp_row *row, size_t index)
 {
-    return row->lane->kind == SP_SLICE_TASK && rows->flags[row->slices.items[index]->item] & SP_FLAG_KEPT;
+    return !rows->merges_kept && row->lane->kind == SP_SLICE_TASK &&
+           rows->flags[row->slices.items[index]->item] & SP_FLAG_KEPT;
 }
 
 size_t sp_mark_end(const struct sp_rows *rows, const struct sp_row *row, size_t first, int64_t grain)

@@ -3,14 +3,14 @@
 #ifndef SP_REPORT_HTML_ROWS_H
 #define SP_REPORT_HTML_ROWS_H
 
-#include "analysis/diagnosis/analysis.h"
 #include "report/export/timeline.h"
+#include "report/html/parts.h"
 
 enum sp_task_flag {
     SP_FLAG_CRITICAL = 1,
     SP_FLAG_OUTLIER = 2,
     SP_FLAG_WARM_UP = 4,
-    SP_FLAG_KEPT = 8 /* it never goes into a block */
+    SP_FLAG_KEPT = 8 /* it goes into no block */
 };
 
 struct sp_row {
@@ -24,11 +24,11 @@ struct sp_rows {
     SP_ARRAY(struct sp_row) list; /* in the order of the lanes, then by depth */
     uint8_t *flags;               /* of each task of the trace */
     size_t too_deep;              /* stays in regions that have no row */
+    bool merges_kept;             /* the last resort against a page that is too large */
 };
 
 /* Gives 0 or -ENOMEM. Free them in either case. */
-int sp_rows_build(struct sp_rows *rows, const struct sp_profile *profile, const struct sp_trace *trace,
-                  const struct sp_analysis *analysis);
+int sp_rows_build(struct sp_rows *rows, const struct sp_page *page);
 void sp_rows_free(struct sp_rows *rows);
 
 /* Where the mark that begins with that slice ends: a block takes all that fits in `grain` nanoseconds. */

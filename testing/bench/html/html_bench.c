@@ -28,7 +28,7 @@ static void add_chain(struct synthetic *run)
 static void add_unmerged(struct synthetic *run)
 {
     synthetic_begin(run, 1, 32);
-    synthetic_cholesky(run, 80, MILLISECOND);
+    synthetic_cholesky(run, 87, MILLISECOND);
 }
 
 static int write_page(struct synthetic *run)
@@ -54,19 +54,20 @@ static int write_page(struct synthetic *run)
 
 static int browse(void)
 {
-    FILE *answer = popen("'" IN_BROWSER "' page.html 'timeFrames()'", "re");
+    FILE *answer = popen("node '" BROWSER "' page.html 'timeFrames()'", "re");
     if (!answer)
         return -errno;
     char text[2048] = "", *next = text;
     bool answered = fgets(text, sizeof text, answer);
     if (pclose(answer) || !answered)
         return -EIO;
-    double opened = strtod(next + 1, &next), frames[FRAMES], slowest = 0;
+    double opened = strtod(next + 1, &next), selected = strtod(next + 1, &next), frames[FRAMES], slowest = 0;
     for (int i = 0; i < FRAMES; i++) {
         frames[i] = strtod(next + 1, &next);
         slowest = fmax(slowest, frames[i]);
     }
     bench_figure("opening it", opened / 1000, "s", BENCH_NO_TARGET, 0);
+    bench_figure("selecting a kernel", selected, "ms", BENCH_NO_TARGET, 0);
     bench_figure("a step of zoom, median", bench_median(frames, FRAMES), "ms", BENCH_NO_TARGET, 0);
     bench_figure("a step of zoom, slowest", slowest, "ms", BENCH_AT_MOST, 100);
     return 0;
@@ -78,9 +79,9 @@ int main(void)
         const char *name;
         void (*add)(struct synthetic *run);
     } cases[] = {{"Cholesky", add_cholesky}, {"one chain", add_chain}, {"Cholesky", add_unmerged}};
-    bool has_browser = system("command -v chromium >/dev/null") == 0;
+    bool has_browser = system("command -v chromium >/dev/null && command -v node >/dev/null") == 0;
     if (!has_browser)
-        puts("  chromium is not installed: the page's speed is not measured");
+        puts("  chromium or node is not installed: the page's speed is not measured");
     int status = 0;
     for (size_t i = 0; !status && i < SP_LENGTH(cases); i++) {
         struct synthetic run;

@@ -6,7 +6,9 @@
  *   html_sample ranks RANKS WORKERS STEPS  each step of a rank needs a message from the rank before it
  *   html_sample random SEED TASKS LENGTH   times of all sizes, and for each task a region with so long a name
  *   html_sample names NAME...              a kernel, a region and a phase of each name
- *   html_sample spike                      a chain with one slow task, in a window that opens after 1 s
+ *   html_sample stages                     a chain of 40 tasks, a pause, and 600 tasks side by side of three
+ * sizes html_sample flames                     two kernels with samples; one loses its core; a node fills up
+ *   html_sample spike                       a chain with one slow task, in a window that opens after 1 s
  *   html_sample instant                    one task that takes no time
  *   html_sample empty
  */
@@ -105,6 +107,61 @@ static void add_spike(void)
     *window = (struct sp_window){0, run.clock[0], 2000 * MILLISECOND};
 }
 
+/* Iteration 2 of the first stage leaves a worker idle for longest: its tasks take 3 ms instead of 1. */
+static void add_stages(void)
+{
+    synthetic_begin(&run, 1, 2);
+    uint32_t last = SP_NONE;
+    run.region = add_stay(SP_REGION, SP_NONE, "set/up", 0, 60 * MILLISECOND);
+    for (unsigned i = 0; i < 40; i++) {
+        run.iteration = sp_profile_iteration(&run.profile, SP_NONE, i / 10);
+        last = ADD_TASK(&run, .kernel = "link", .pinned = true, .time = (i / 10 == 2 ? 3 : 1) * MILLISECOND,
+                        .bytes = i / 10 == 2 ? 3000 : 1000, NEEDS(last));
+    }
+    synthetic_wait(&run, 0, SP_NONE);
+    run.clock[0] += 40 * MILLISECOND;
+    run.region = add_stay(SP_REGION, SP_NONE, "solve", 100 * MILLISECOND, 101 * MILLISECOND);
+    run.iteration = SP_NONE;
+    for (int i = 0; i < 600; i++) {
+        int64_t time = MILLISECOND / 10 << i % 3;
+        ADD_TASK(&run, .kernel = i % 2 ? "wide" : "other", .time = i == 301 || i == 400 ? 8 * time : time,
+                 .bytes = 1000U << i % 3);
+    }
+}
+
+#define ADD(list, ...)                                                                                       \
+    do {                                                                                                     \
+        if (sp_array_extend(&(list), (list).count + 1))                                                      \
+            abort();                                                                                         \
+        (list).items[(list).count - 1] = (__typeof__(*(list).items)){__VA_ARGS__};                           \
+    } while (0)
+
+/* Of outer's samples, 75% are in `multiply` and 25% in `pack<T>`, both called by `body`. */
+static void add_flames(void)
+{
+    synthetic_begin(&run, 1, 2);
+    ADD_TASK(&run, .kernel = "outer", .time = 100 * MILLISECOND);
+    ADD_TASK(&run, .kernel = "inner", .time = 10 * MILLISECOND);
+    struct sp_trace *trace = &run.trace;
+    trace->tasks.items[0].off_core = 20 * MILLISECOND;
+    ADD(trace->off_core, .begin = 40 * MILLISECOND, .end = 80 * MILLISECOND, .time = 20 * MILLISECOND);
+    ADD(trace->names, "solver.c:12");
+    trace->tasks.items[0].source = 1;
+
+    static const char *const names[] = {"body", "multiply", "pack<T>"};
+    for (uint32_t i = 0; i < SP_LENGTH(names); i++) {
+        ADD(trace->samples.functions, names[i], "libblas.so");
+        ADD(trace->samples.stacks, i ? 0 : SP_NONE, i);
+    }
+    for (uint32_t i = 0; i < 110; i++)
+        ADD(trace->samples.list, .instant = i % 100 * MILLISECOND, .weight = 0.001F, .stack = i < 75 ? 1 : 2,
+            .source = SP_NONE, .kernel = i / 100, .task = i / 100, .region = SP_NONE, .period = 1);
+
+    ADD(run.profile.memory_nodes, .id = 1, .name = "CUDA 0", .peak = 3000000, .limit = 4000000);
+    ADD(trace->movement.uses, 0, 1000000, 0);
+    ADD(trace->movement.uses, 50 * MILLISECOND, 3000000, 0);
+}
+
 static void add_names(char **names)
 {
     synthetic_begin(&run, 1, 2);
@@ -136,6 +193,10 @@ int main(int count, char **words)
         add_ranks(numbers[0], numbers[1], numbers[2]);
     } else if (strcmp(words[1], "random") == 0) {
         add_random((unsigned)numbers[0], numbers[1], numbers[2]);
+    } else if (strcmp(words[1], "stages") == 0) {
+        add_stages();
+    } else if (strcmp(words[1], "flames") == 0) {
+        add_flames();
     } else if (strcmp(words[1], "spike") == 0) {
         add_spike();
     } else if (strcmp(words[1], "names") == 0) {

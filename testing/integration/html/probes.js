@@ -1,16 +1,70 @@
-// Uses a report as a reader would, and tells what the reader would see. in_browser.sh appends this to a page.
+// Tells what a reader would see in a page, and where. browser.js runs this in each page that it opens.
 
-function answer(value)
+function settled()
 {
-    const escape = character => "\\u" + character.charCodeAt(0).toString(16).padStart(4, "0");
-    const text = JSON.stringify(value).replace(/[<>&\u00a0]/g, escape);
-    document.body.append(element("pre", {id : "answer"}, text));
+    return new Promise(resolve => requestAnimationFrame(() => requestAnimationFrame(() => resolve())));
+}
+
+function inSight(selector)
+{
+    return [...document.querySelectorAll(selector) ].filter(node => node.checkVisibility());
 }
 
 function textsOf(selector)
 {
-    const nodes = [...document.querySelectorAll(selector) ].filter(node => node.checkVisibility());
-    return nodes.map(node => node.textContent);
+    return inSight(selector).map(node => node.textContent);
+}
+
+// Scrolls to the element first if something hides it.
+function middleOf(selector, text)
+{
+    const node = inSight(selector).find(node => text === undefined || node.textContent === text);
+    if (!node)
+        throw new Error(`there is no ${selector} ${text ?? ""}`);
+    const middle = () => {
+        const {left, top, width, height} = node.getClientRects()[0];
+        return [ left + width / 2, top + height / 2 ];
+    };
+    if (!node.contains(document.elementFromPoint(...middle())))
+        node.scrollIntoView({block : "center"});
+    return middle();
+}
+
+// A place in the canvas, a little under the top of the named row.
+function inCanvas(name, milliseconds, rank = 0)
+{
+    const painter = timeline.painter,
+          row = timeline.rows.find(row => row.name === name && (row.rank ?? 0) === rank);
+    return [ painter.left + painter.x(1e6 * milliseconds), painter.y(row) + Math.min(row.height / 2, 16) ];
+}
+
+function placeOf(...place)
+{
+    const point = () => {
+        const {left, top} = byId("canvas").getBoundingClientRect(), [ x, y ] = inCanvas(...place);
+        return [ left + x, top + y ];
+    };
+    if (document.elementFromPoint(...point()) !== byId("canvas"))
+        scrollBy(0, point()[1] - innerHeight / 2);
+    return point();
+}
+
+function colourAt([ x, y ])
+{
+    const canvas = byId("canvas"), copy = new OffscreenCanvas(canvas.width, canvas.height).getContext("2d");
+    copy.drawImage(canvas, 0, 0);
+    return `rgb(${copy.getImageData(x, y, 1, 1).data.slice(0, 3).join(", ")})`;
+}
+
+function pixelAt(...place)
+{
+    return colourAt(inCanvas(...place));
+}
+
+function kernelColours()
+{
+    const keys = inSight("#kernel-keys button");
+    return Object.fromEntries(keys.map(key => [key.textContent, key.firstChild.style.backgroundColor]));
 }
 
 function shownDetails()
@@ -19,137 +73,88 @@ function shownDetails()
     return {
         title : textsOf("#details b")[0] ?? null,
         badges : textsOf("#details .badge"),
+        path : textsOf("#path-place")[0] ?? null,
         ...Object.fromEntries(textsOf("#details dt").map((term, i) => [term, values[i]]))
     };
 }
 
+// The details are wholly in the window, and the selected row is in sight above them.
+function selectionIsInSight()
+{
+    const dock = byId("dock").getBoundingClientRect(), {row, begin, end} = timeline.selected;
+    const {left, top} = byId("canvas").getBoundingClientRect(),
+                 [ x, y ] = inCanvas(row.name, (begin + end) / 2e6, row.rank);
+    return dock.height > 0 && dock.top > 0 && dock.bottom <= innerHeight && end >= timeline.begin &&
+           begin <= timeline.end && byId("details").scrollHeight <= byId("details").clientHeight + 1 &&
+           document.elementFromPoint(left + x, top + y) === byId("canvas");
+}
+
+// In milliseconds.
 function shownRange()
 {
-    return byId("range").value;
+    const [, ...ends] = /from (\S+) (\w+) to (\S+)/.exec(byId("range").value);
+    return [ ends[0], ends[2] ].map(number => number * {ns : 1e-6, us : 1e-3, ms : 1, s : 1e3}[ends[1]]);
 }
 
-function pressKeys(...keys)
+// The cells of a table's column, also where the table goes on in a further group of columns.
+function columnTexts(table, heading)
 {
-    for (const key of keys) {
-        const options = {key : key.replace("Shift+", ""), shiftKey : key.startsWith("Shift+")};
-        byId("scroller").dispatchEvent(new KeyboardEvent("keydown", options));
-    }
+    const cell = inSight(`#table-${table} th`).find(cell => cell.textContent === heading);
+    return cell
+               ? [...cell.closest("table").tBodies[0].rows ].map(row => row.cells[cell.cellIndex].textContent)
+               : null;
 }
 
-// A place in the canvas, a little under the top of the named row.
-function placeOf(name, milliseconds)
+// What is cut off, or makes the page or a part of it scroll sideways.
+function overflows()
 {
-    const painter = timeline.painter, row = timeline.rows.find(row => row.name === name);
-    return [ painter.left + painter.x(1e6 * milliseconds), painter.y(row) + 6 ];
+    const edge = document.querySelector("main").getBoundingClientRect().right;
+    const wide =
+        inSight("main table, main figure, main pre, main .with-table, canvas")
+            .filter(node => node.getBoundingClientRect().right > edge ||
+                            (node.matches(".with-table") && node.scrollWidth > node.clientWidth + 1));
+    const page = document.documentElement;
+    return [
+        ...wide.map(node => node.closest("[id]").id),
+        ...(page.scrollWidth > page.clientWidth ? [ "page" ] : [])
+    ];
 }
 
-function pointAt(type, place, options = {})
+function unfoldAll()
 {
-    const {left, top} = byId("canvas").getBoundingClientRect(),
-                 Kind = type === "wheel" ? WheelEvent : PointerEvent;
-    byId("canvas").dispatchEvent(
-        new Kind(type, {clientX : left + place[0], clientY : top + place[1], bubbles : true, ...options}));
+    document.querySelectorAll("details").forEach(node => node.open = true);
 }
 
-function drag(from, to, options)
+// Each of these is a fault on any page.
+function flaws()
 {
-    pointAt("pointerdown", from, options);
-    pointAt("pointermove", to, options);
-    pointAt("pointerup", to, options);
-}
-
-function clickOn(name, milliseconds)
-{
-    drag(placeOf(name, milliseconds), placeOf(name, milliseconds));
-    return shownDetails();
-}
-
-function pixelAt(name, milliseconds)
-{
-    const canvas = byId("canvas"), copy = new OffscreenCanvas(canvas.width, canvas.height).getContext("2d");
-    copy.drawImage(canvas, 0, 0);
-    return `rgb(${copy.getImageData(...placeOf(name, milliseconds), 1, 1).data.slice(0, 3).join(", ")})`;
-}
-
-function kernelColours()
-{
-    const keys = [...document.querySelectorAll("#kernel-keys button") ];
-    return Object.fromEntries(keys.map(key => [key.textContent, key.firstChild.style.backgroundColor]));
-}
-
-function overview()
-{
-    return {
-        sections : textsOf("h2"),
-        title : textsOf("h1")[0],
-        notices : textsOf(".notice"),
-        diagnosis : textsOf("#diagnosis li, #diagnosis > p"),
-        rows : timeline?.rows.map(row => row.name) ?? null,
-        bars : textsOf("#workers .bars > span"),
-        histograms : textsOf("figcaption > *"),
-        kernels : textsOf("#table-kernels .label"),
-        regions : textsOf("#table-regions .label"),
-        isTooWide : document.documentElement.scrollWidth > document.documentElement.clientWidth,
-        background : getComputedStyle(document.body).backgroundColor,
-        hasBadNumber : /NaN|Infinity|undefined|null/.test(document.querySelector("main").innerHTML),
-        foreignElements : document.querySelectorAll("img, iframe, marquee, main script").length,
+    unfoldAll();
+    const repeatsHeading = table => {
+        const headings = [...table.tHead.rows[0].cells ].map(cell => cell.textContent).filter(Boolean);
+        return new Set(headings).size < headings.length;
     };
+    const markup = [ "main", "nav", "#dock" ].map(part => document.querySelector(part)?.innerHTML).join();
+    return [
+        ...overflows().map(id => `${id} is too wide`),
+        ...inSight("table").filter(repeatsHeading).map(table => `${table.ariaLabel} repeats a heading`),
+        ...(markup.match(/.{0,60}(NaN|Infinity|undefined|null|\[object).{0,20}/g) ?? []).slice(0, 3),
+        ...[...document.querySelectorAll("img, iframe, marquee, main script")].map(node => node.outerHTML),
+    ];
 }
 
-// The rest is for html_sample's fork.
-
-function useThePointer()
-{
-    const seen = {colours : kernelColours(), start : shownRange()};
-    seen.pixels =
-        [ pixelAt("CPU 1", 3), pixelAt("CPU 0", 3.1), pixelAt("CPU 0", 6), pixelAt("critical path", 3.5) ];
-    pointAt("pointermove", placeOf("CPU 0", 3.5));
-    seen.tip = textsOf("#tip");
-    seen.long = clickOn("CPU 1", 5);
-    seen.short = clickOn("CPU 0", 3.5);
-    seen.ready = clickOn("ready tasks", 2.5).title;
-    seen.idle = clickOn("CPU 0", 6).title;
-    drag(placeOf("CPU 0", 6), placeOf("CPU 0", 2));
-    seen.dragged = shownRange();
-    drag(placeOf("CPU 0", 5), placeOf("CPU 0", 4), {shiftKey : true});
-    seen.moved = shownRange();
-    byId("zoom-reset").click();
-    pointAt("wheel", placeOf("CPU 0", 0), {deltaY : -30});
-    seen.scrolled = shownRange();
-    pointAt("wheel", placeOf("CPU 0", 0), {deltaY : -30, ctrlKey : true});
-    seen.wheeled = shownRange();
-    document.querySelectorAll("#table-iterations .link")[1].click();
-    seen.iteration = shownDetails().title;
-    document.querySelector("#details .link").click();
-    seen.dependency = shownDetails().title;
-    document.querySelector("#table-regions button.twisty").click();
-    seen.folded = textsOf("#table-regions .label");
-    return seen;
-}
-
-function useTheKeys()
-{
-    const after = look => key => {
-        pressKeys(key);
-        return look();
-    };
-    const title = () => shownDetails().title;
-    return {
-        ranges : [ "+", "Shift+ArrowRight", "Shift+ArrowRight", "-", "+", "0" ].map(after(shownRange)),
-        path : [ "n", "n", "n", "n", "p", "Escape" ].map(after(title)),
-        steps : [ "ArrowRight", "ArrowRight", "ArrowDown", "ArrowLeft", "Escape" ].map(after(title)),
-    };
-}
-
-// Milliseconds until the page was drawn, and for each frame on the way from the whole run to single tasks.
+// Milliseconds until the page was drawn, for a selection, and for each frame from the whole run to single
+// tasks.
 function timeFrames()
 {
-    const opened = performance.now(), frames = [];
-    for (const key of [..."++++++++++++------------"]) {
+    const timed = action => {
         const begin = performance.now();
-        pressKeys(key);
+        action();
         createImageBitmap(byId("canvas")); // a canvas puts its drawing off until the picture is wanted
-        frames.push(performance.now() - begin);
-    }
-    return [ opened, ...frames ];
+        document.body.getBoundingClientRect();
+        return performance.now() - begin;
+    };
+    const opened = performance.getEntriesByType("navigation")[0].loadEventEnd;
+    const frames = [..."++++++++++++------------" ].map(
+        key => timed(() => dispatchEvent(new KeyboardEvent("keydown", {key}))));
+    return [ opened, timed(() => inSight("#kernel-keys button")[0].click()), ...frames ];
 }

@@ -8,18 +8,23 @@ function byId(id)
 }
 
 // Children may be nested in lists; those that are null or false are left out.
+function nodesOf(...children)
+{
+    return children.flat(Infinity).filter(child => child !== null && child !== undefined && child !== false);
+}
+
+// A function among the attributes listens to the event of its name.
 function element(tag, attributes, ...children)
 {
     const node = document.createElement(tag);
     for (const [name, value] of Object.entries(attributes)) {
         if (typeof value === "function")
             node.addEventListener(name, value);
-        else
+        else if (value !== undefined)
             node.setAttribute(name, value);
     }
-    for (const child of children.flat(Infinity))
-        if (child !== null && child !== undefined && child !== false)
-            node.append(child);
+    for (const child of nodesOf(children))
+        node.append(child);
     return node;
 }
 
@@ -31,6 +36,18 @@ function sum(numbers)
 function largest(numbers)
 {
     return numbers.reduce((most, number) => Math.max(most, number), 0);
+}
+
+// The first of the items with the highest score, if that is above 0.
+function best(items, scoreOf)
+{
+    let found, highest = 0;
+    for (const item of items) {
+        const score = scoreOf(item);
+        if (score > highest)
+            [found, highest] = [ item, score ];
+    }
+    return found;
 }
 
 function clamp(number, least, most)
@@ -92,6 +109,11 @@ function flopRate(rate)
     return scaled(rate, [ "Flop/s", "kFlop/s", "MFlop/s", "GFlop/s", "TFlop/s", "PFlop/s" ]);
 }
 
+function flops(number)
+{
+    return scaled(number, [ "Flop", "kFlop", "MFlop", "GFlop", "TFlop", "PFlop" ]);
+}
+
 function percent(share)
 {
     return Number.isFinite(share) ? `${(100 * share).toFixed(1)}%` : "-";
@@ -100,6 +122,13 @@ function percent(share)
 function count(number, noun)
 {
     return number.toLocaleString("en") + (noun ? ` ${noun}${number === 1 ? "" : "s"}` : "");
+}
+
+// The least of 1, 2, 5, 10, 20 and so on that is not below the number.
+function roundStep(number)
+{
+    const power = 10 ** Math.floor(Math.log10(number));
+    return power * ([ 1, 2, 5 ].find(factor => factor * power >= number) ?? 10);
 }
 
 function cssColour(colour)
@@ -122,4 +151,40 @@ function facts(className, pairs)
 function faint(...children)
 {
     return element("p", {class : "faint"}, children);
+}
+
+function notice(text)
+{
+    return element("p", {class : "notice"}, text);
+}
+
+function linkButton(text, click, attributes = {})
+{
+    return element("button", {class : "link", click, ...attributes}, text);
+}
+
+function folded(summary, views)
+{
+    return views.length > 0 && element("details", {}, element("summary", {}, summary), views);
+}
+
+function addHeader(title, ...parts)
+{
+    document.querySelector("main").append(element("header", {}, element("h1", {}, title), parts));
+}
+
+// A section with no part is left out.
+function addSection(heading, ...parts)
+{
+    const id = heading.toLowerCase().replaceAll(" ", "-"), section = element("section", {id}, parts);
+    if (!section.childNodes.length)
+        return;
+    section.prepend(element("h2", {}, heading));
+    document.querySelector("main").append(section);
+    byId("sections").append(addressLink(heading, () => ({selection, place : id, view : timeline?.view})));
+}
+
+function isPrinting()
+{
+    return document.documentElement.classList.contains("printing");
 }

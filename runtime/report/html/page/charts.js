@@ -1,6 +1,7 @@
-// Bars and histograms.
+// Bars and axes.
 
-const CAUSES = data.causes.map(cause => ({...cause, colour : `var(--${cause.name})`}));
+const CAUSES = (data.causes ?? []).map(cause => ({...cause, colour : `var(--${cause.name})`}));
+const FIRST_IDLE_CAUSE = CAUSES.findIndex(cause => cause.name === "scheduling");
 
 // In the order of enum sp_worker_state, and then what those leave.
 const STATES = [
@@ -12,15 +13,20 @@ const STATES = [
     {name : "other", meaning : "in none of StarPU's states", colour : "var(--other)"},
 ];
 
-function piece(share, colour, title = "")
+function share(part)
 {
-    return element("div", {style : `width: ${100 * clamp(share || 0, 0, 1)}%; background: ${colour}`, title});
+    return `${100 * clamp(part || 0, 0, 1)}%`;
 }
 
-function plainBar(share, colour, offset = 0)
+function piece(part, colour, title)
 {
-    const bar = piece(share, colour);
-    bar.style.minWidth = share > 0 ? "1px" : "0";
+    return element("div", {style : `width: ${share(part)}; background: ${colour}`, title});
+}
+
+function plainBar(part, colour, offset = 0)
+{
+    const bar = piece(part, colour);
+    bar.style.minWidth = part > 0 ? "1px" : "0";
     return element("div", {class : "bar"}, piece(offset, "none"), bar);
 }
 
@@ -47,82 +53,45 @@ function partKeys(parts, times)
 // Each row is a name, a bar and a figure.
 function barList(rows)
 {
-    const cells = ([
-        name, bar, figure
-    ]) => [element("span", {class : "name", title : name}, name), bar, element("span", {}, figure)];
-    return element("div", {class : rows.length > 16 ? "bars dense" : "bars"}, rows.map(cells));
-}
-
-function causeChart(diagnosis)
-{
-    const bar = stackedBar(CAUSES, diagnosis.split);
-    bar.classList.add("large");
-    return element("div", {}, element("h3", {}, "Where the workers' time went"), bar,
-                   partKeys(CAUSES, diagnosis.split));
-}
-
-function boundsChart({makespan, criticalPath, areaBound})
-{
-    const row = (name, time, colour) => [name, plainBar(time / makespan, colour), seconds(time)];
-    return element("div", {}, element("h3", {}, "The run, and two bounds that no schedule can beat"),
-                   barList([
-                       row("makespan", makespan, "var(--accent)"),
-                       row("critical path", criticalPath, "var(--other)"),
-                       row("work per worker", areaBound, "var(--other)"),
-                   ]));
-}
-
-function timesOfAllWorkers(bars)
-{
-    return CAUSES.map((_, part) => sum(bars.ranks.map(rank => rank.times[part])));
-}
-
-function workerChart(bars)
-{
-    const parts = bars.byCause ? CAUSES : STATES;
-    const list = (title, rows) => {
-        const whole = largest(rows.map(row => sum(row.times)));
-        const cells =
-            ({name, times}) => [name, stackedBar(parts, times, whole), percent(times[0] / sum(times))];
-        return [ element("h3", {}, title), barList(rows.map(cells)) ];
+    const cells = ([ name, bar, figure ]) => {
+        const label = element("span", {class : "name"}, name);
+        label.title = label.textContent;
+        return [ label, bar, element("span", {}, figure) ];
     };
-    const hasRanks = bars.ranks.length > 1 || !bars.workers.length;
-    return [
-        hasRanks && list("Each rank's time, and the share spent executing", bars.ranks),
-        bars.workers.length > 0 && list("Each worker's time, and the share spent executing", bars.workers),
-        partKeys(parts, timesOfAllWorkers(bars)),
-    ];
+    return element("div", {class : rows.length > 12 ? "bars dense" : "bars"}, rows.map(cells));
 }
 
-function histogram({name, shortest, longest, median, p99, counts}, colour)
+// A logarithmic axis over positive numbers. `place` gives 0 to 1. The ticks are as many round numbers as
+// leave room for their labels; `step` is set if they are evenly spaced.
+function logarithmicAxis(least, most)
 {
-    const ratio = longest / shortest, tallest = largest(counts);
-    const edge = bin => seconds(shortest * ratio ** (bin / counts.length));
-    const column = (tasks, bin) => element("div", {
-        style : `height: ${tasks ? `max(2px, ${100 * tasks / tallest}%)` : 0}; background: ${colour}`,
-        title : `${count(tasks, "task")} from ${edge(bin)} to ${edge(bin + 1)}`
+    const ROOM = 0.19, ratio = most / least;
+    const place = number => ratio > 1 ? clamp(Math.log(number / least) / Math.log(ratio), 0, 1) : 0.5;
+    if (!(ratio > 1))
+        return {place, ticks : [ least ]};
+    const lowest = Math.floor(Math.log10(least)), decades = Math.ceil(Math.log10(most)) - lowest + 1;
+    const everyDecade = (factors, stride = 1) => ({
+        ticks : Array.from({length : decades}, (_, i) => 10 ** (lowest + i * stride))
+                    .flatMap(power => factors.map(factor => factor * power))
     });
-    const line = (time, className) => {
-        const place = ratio > 1 ? clamp(Math.log(time / shortest) / Math.log(ratio), 0, 1) : 0.5;
-        return element("span", {class : className, style : `left: ${100 * place}%`});
-    };
-    const label = `Median ${seconds(median)}, 99th percentile ${seconds(p99)}`;
-    const texts = (...words) => words.map(word => element("span", {}, word));
-    return element("figure", {},
-                   element("figcaption", {}, element("b", {class : "name", title : name}, name),
-                           element("span", {class : "faint"}, count(sum(counts), "task"))),
-                   element("div", {class : "bins", role : "img", "aria-label" : label}, counts.map(column),
-                           line(median, "quantile"), line(p99, "quantile p99")),
-                   element("div", {class : "axis"},
-                           texts(seconds(shortest), `median ${seconds(median)}`, seconds(longest))));
+    const evenly = step =>
+        ({step, ticks : Array.from({length : 9}, (_, i) => (Math.ceil(least / step) + i) * step)});
+    const choices = [
+        everyDecade([ 1 ]), everyDecade([ 1, 3 ]), everyDecade([ 1, 2, 5 ]), everyDecade([ 1, 2, 3, 5 ]),
+        ...[2, 4, 8].map(parts => evenly(roundStep((most - least) / parts))),
+        everyDecade([ 1 ], Math.ceil(ROOM * decades))
+    ];
+    choices.forEach(choice => choice.ticks = choice.ticks.filter(tick => tick >= least && tick <= most));
+    const hasRoom = ({ticks}) => ticks.every((tick, i) => !i || place(tick) - place(ticks[i - 1]) >= ROOM);
+    return {place, ...best(choices, choice => hasRoom(choice) ? choice.ticks.length + 1 : 0)};
 }
 
-function histogramChart({kernels, leftOut}, colourOf)
+// `side` is "left" for an axis that runs to the right, and "bottom" for one that runs upwards.
+function axisTicks({place, ticks, step}, format, side = "left")
 {
-    return [
-        element("div", {class : "histograms"},
-                kernels.map(kernel => histogram(kernel, colourOf(kernel.name)))),
-        faint("Task times, on a logarithmic axis. The lines are the median and, dotted, the 99th percentile.",
-              leftOut > 0 && ` Not drawn: ${count(leftOut, "smaller kernel")}.`),
-    ];
+    const label = tick => format === nanoseconds && step ? instant(tick, step, ticks.at(-1))
+                                                         : format(tick).replace(/\.0+ |(\.\d*?)0+ /, "$1 ");
+    return element(
+        "div", {class : `ticks ${side}`},
+        ticks.map(tick => element("span", {style : `${side}: ${share(place(tick))}`}, label(tick))));
 }

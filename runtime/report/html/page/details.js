@@ -1,125 +1,96 @@
-// The timeline's marks, as marks.c and ready.c write them, and what the page says about each.
-
-const SLICE = 0, TASK = 1, MESSAGE = 2, BLOCK = 3;
-const CRITICAL = 1, OUTLIER = 2, WARM_UP = 4;
-
-// `parts` holds a label and its time, and then the next: -1 labels what a block does not name.
-function readMark(fields, row, index, begin)
-{
-    const type = fields[0], length = fields[2];
-    const mark = {type, row, index, begin, end : begin + length, fields, flags : 0, parts : null};
-    if (type === BLOCK) {
-        mark.parts = fields.slice(6);
-        const unnamed = fields[4] - sum(mark.parts.filter((_, i) => i % 2));
-        if (unnamed > 0)
-            mark.parts.push(-1, unnamed);
-        mark.flags = fields[5] ? CRITICAL : 0;
-    } else {
-        mark.parts = [ fields[3], length ];
-        mark.flags = type === TASK ? fields[5] : 0;
-    }
-    return mark;
-}
-
-function readRow(row)
-{
-    let end = 0;
-    row.marks = row.marks.map((fields, index) => {
-        const mark = readMark(fields, row, index, end + fields[1]);
-        end = mark.end;
-        return mark;
-    });
-    return row;
-}
-
-function readReadyRow({rank, workers, steps, end})
-{
-    let begin = 0;
-    const row = {kind : "ready", name : "ready tasks", rank, workers, depth : 0};
-    row.marks =
-        steps.map(([ gap, mean, peak ], index) => ({row, index, begin : begin += gap, end, mean, peak}));
-    row.marks.forEach((step, i) => step.end = row.marks[i + 1]?.begin ?? end);
-    row.peak = largest(row.marks.map(step => step.peak));
-    return row;
-}
-
-// The rows of each rank end with that of its ready tasks. One window a rank says nothing, and gets no row.
-function readRows()
-{
-    const rows = data.timeline.rows.map(readRow).filter(row => row.kind !== "window" || row.marks.length > 1);
-    const ready = data.ready.filter(rank => rank.workers).map(readReadyRow);
-    return rows.concat(ready).sort((a, b) => a.rank - b.rank);
-}
-
-// The index of the row's first mark that ends at or after the instant.
-function markFrom(row, time)
-{
-    return firstIndex(row.marks.length, i => row.marks[i].end >= time);
-}
-
-function nearestMark(row, time)
-{
-    const index = markFrom(row, time), before = row.marks[index - 1], after = row.marks[index];
-    return before && (!after || time - before.end < after.begin - time) ? before : after;
-}
-
-function textOf(number)
-{
-    return number < 0 ? null : data.timeline.texts[number][0];
-}
-
-function colourOfLabel(label)
-{
-    return label < 0 ? 0x909090 : data.timeline.texts[label][1];
-}
-
-function rowName(row)
-{
-    return data.run.ranks > 1 ? `${row.name} of rank ${row.rank}` : row.name;
-}
+// What the page says about one mark or gap of the timeline.
 
 function markTitle(mark)
 {
-    if (mark.row.kind === "ready")
-        return mark.mean === mark.peak
-                   ? count(mark.peak, "ready task")
-                   : `${count(mark.mean, "ready task")} on average, at most ${count(mark.peak)}`;
-    const noun = mark.row.kind === "send" ? "message" : mark.row.kind;
+    if (mark.type === STEP)
+        return stepTitle(mark);
+    if (mark.type === GAP)
+        return mark.row.isLayered ? "gap in this row" : "idle gap";
+    if (mark.type === MESSAGE)
+        return `message from rank ${messageOf(mark).source} to rank ${messageOf(mark).destination}`;
+    const noun = mark.row.kind === "send" ? "message end" : mark.row.kind;
     return mark.type === BLOCK ? count(mark.fields[3], noun) : textOf(mark.fields[3]);
 }
 
 function markTip(mark)
 {
-    if (mark.row.kind === "ready" || mark.row.kind === "send")
+    if (mark.type === STEP || mark.row.kind === "send")
         return markTitle(mark);
     const mostly = mark.type === BLOCK ? `, mostly ${textOf(mark.parts[0])}` : "";
     return `${markTitle(mark)}${mostly}: ${nanoseconds(mark.end - mark.begin)}`;
 }
 
-function taskFacts(mark, linkToTask)
+// Leads to a task from outside the timeline, and is plain text if the timeline lacks that task.
+function taskLink(number, text, attributes = {})
 {
-    const [id, , ready, blocked, fetch, runtime, size, flops, iteration, region, back] = mark.fields.slice(4);
-    const time = mark.end - mark.begin, known = data.timeline.hasDetails;
+    const mark = timeline?.tasks.get(number);
+    return mark ? linkButton(text, () => go(timeline.stateOf(mark)),
+                             {title : `Show task ${number}`, ...attributes})
+                : text;
+}
+
+function neighbourLink(number)
+{
+    const mark = timeline.tasks.get(number);
+    if (!mark)
+        return `task ${number}`;
+    const rank = mark.rank === timeline.selected.rank ? "" : ` on rank ${mark.rank}`;
+    return linkButton(`${markTitle(mark)}, task ${number}${rank}`, () => timeline.select(mark));
+}
+
+// The message that held a task back last, and for how long nothing else did.
+function awaitedFacts(mark)
+{
+    if (!mark?.awaited)
+        return [];
+    const [isOwn, alone] = mark.awaited, message = messageOf(mark), end = timeline.messages.get(message?.id);
+    const size = message?.size > 0 ? bytes(message.size) : "a message";
+    const words = !message ? `a message ${isOwn ? "to" : "from"} another rank`
+                  : isOwn  ? `the send of ${size} to rank ${message.destination}`
+                           : `${size} from rank ${message.source}`;
     return [
-        [ "Submitted to ready", nanoseconds(blocked) ],
-        [ "Ready to start", nanoseconds(ready) ],
-        [ "Waited for data", known && nanoseconds(fetch) ],
-        [ "Runtime around it", known && nanoseconds(runtime) ],
-        [ "Data", size > 0 && bytes(size) ],
-        [ "Speed", flops > 0 && time > 0 && flopRate(1e9 * flops / time) ],
-        [ "Iteration", textOf(iteration) ],
-        [ "Region", textOf(region) ],
-        [ "Last dependency", back > 0 && linkToTask(id - back) ],
+        [ "Waited for", end ? linkButton(words, () => timeline.select(end)) : words ],
+        [ "Lacked only messages", nanoseconds(alone) ],
+    ];
+}
+
+function subjectFact(term, facet, value)
+{
+    return [ term, value !== null && (page.has(facet, value) ? facetLink(facet, value) : value) ];
+}
+
+function taskFacts(mark)
+{
+    const task = taskOf(mark), known = data.timeline.hasDetails;
+    return [
+        [ "Usual", task.usual > 0 && nanoseconds(task.usual) ],
+        [ "Off its core", task.offCore > 0 && nanoseconds(task.offCore) ],
+        [ "Speed", task.work > 0 && task.time > 0 && flopRate(1e9 * task.work / task.time) ],
+        [ "Data", task.size > 0 && bytes(task.size) ],
+        [ "Submitted to ready", nanoseconds(task.ready - task.submit) ],
+        [ "Ready to start", nanoseconds(mark.begin - task.ready) ],
+        [ "Fetching its data", known && task.fetch > 0 && nanoseconds(task.fetch) ],
+        [ "Runtime around it", known && nanoseconds(task.before + task.after) ],
+        [ "Priority", task.priority !== 0 && String(task.priority) ],
+        [ "Name", task.name ],
+        [ "Submitted at", task.source ],
+        subjectFact("Stage", "stage", data.stages.length > 1 ? stageAt(mark.end).name : null),
+        subjectFact("Iteration", "iteration", task.iteration),
+        subjectFact("Region", "region", task.region),
+        ...awaitedFacts(mark),
+        [ "Last dependency", task.needed !== null && neighbourLink(task.needed) ],
     ];
 }
 
 function messageFacts(mark)
 {
-    const [source, destination, size, time] = mark.fields.slice(4);
+    const message = messageOf(mark), consumer = timeline.consumers.get(message.id);
     return [
-        [ "Ranks", `${source} to ${destination}` ],
-        [ "Data", size > 0 && bytes(size) ],
-        [ "Under way", nanoseconds(time) ],
+        [ "Sent", instant(message.sent, (message.time || 1e4) / 100) ],
+        [ "Under way", nanoseconds(message.time) ],
+        [ "Data", message.size > 0 && bytes(message.size) ],
+        [ "Sent after", message.producer >= 0 && neighbourLink(message.producer) ],
+        [ "Awaited by", consumer && neighbourLink(numberOf(consumer)) ],
     ];
 }
 
@@ -135,22 +106,62 @@ function blockFacts(mark)
     return pairs;
 }
 
-function markDetails(mark, linkToTask)
+// The gap's next task, or one that this needed, if a message made it ready during the gap.
+function taskBehindGap(gap)
 {
-    const time = mark.end - mark.begin;
-    const ownFacts = {[TASK] : taskFacts, [MESSAGE] : messageFacts, [BLOCK] : blockFacts}[mark.type];
+    let mark = gap.next;
+    for (; mark?.type === TASK && taskOf(mark).ready > gap.begin;
+         mark = timeline.tasks.get(taskOf(mark).needed))
+        if (mark.awaited)
+            return mark;
+    return null;
+}
+
+function gapFacts(gap)
+{
+    if (gap.next?.type !== TASK)
+        return [ [ "Next here", gap.next ? markTitle(gap.next) : "no further task" ] ];
+    const times = gapTimes(gap), task = taskOf(gap.next), behind = taskBehindGap(gap);
+    const part = (term, time) => [term, time > (gap.end - gap.begin) / 1000 && nanoseconds(time)];
+    return [
+        [ "Next here", neighbourLink(task.number) ],
+        part("It was not submitted", times.unsubmitted),
+        part("It was not ready", times.blocked),
+        part("It was ready", times.ready),
+        part("Fetching its data", times.fetch),
+        part("Runtime", times.runtime),
+        [ "Its last dependency", times.blocked > 0 && task.needed !== null && neighbourLink(task.needed) ],
+        [ "Held up behind", behind && behind !== gap.next && neighbourLink(numberOf(behind)) ],
+        ...awaitedFacts(behind),
+    ];
+}
+
+function sliceFacts(mark)
+{
+    return mark.row.kind === "region"
+               ? [ subjectFact("Region", "region", data.timeline.contexts[contextsOf(mark)[0]][1]) ]
+               : [];
+}
+
+function markDetails(mark)
+{
+    const time = mark.end - mark.begin, isTask = mark.type === TASK;
+    const ownFacts = {
+        [SLICE] : sliceFacts,
+        [TASK] : taskFacts,
+        [MESSAGE] : messageFacts,
+        [BLOCK] : blockFacts,
+        [GAP] : gapFacts
+    }[mark.type];
     const badge = (flag, text) => (mark.flags & flag) > 0 && element("span", {class : "badge"}, text);
     const heading =
-        element("div", {}, element("b", {}, markTitle(mark)),
-                mark.type === TASK && element("span", {class : "faint"}, ` task ${mark.fields[4]}`),
+        element("div", {}, element("b", {}, isTask ? facetLink("kernel", markTitle(mark)) : markTitle(mark)),
+                isTask && element("span", {class : "faint"}, ` task ${numberOf(mark)}`),
                 badge(CRITICAL, "critical path"), badge(OUTLIER, "outlier"), badge(WARM_UP, "warm-up"));
-    return [
-        heading, facts("facts",
-                       [
-                           [ mark.row.kind === "task" ? "Worker" : "Row", rowName(mark.row) ],
-                           [ "Start", instant(mark.begin, (time || 1e4) / 100) ],
-                           [ "Time", mark.type !== MESSAGE && nanoseconds(time) ],
-                           ...(ownFacts?.(mark, linkToTask) ?? []),
-                       ])
+    const placeFacts = mark.type === MESSAGE ? [] : [
+        [ mark.row.kind === "task" ? "Worker" : "Row", rowName(mark.row) ],
+        [ "Start", instant(mark.begin, (time || 1e4) / 100) ],
+        [ "Time", nanoseconds(time) ],
     ];
+    return [ heading, facts("facts", [...placeFacts, ...(ownFacts?.(mark) ?? []) ]) ];
 }

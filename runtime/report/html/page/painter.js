@@ -1,7 +1,8 @@
 // Draws one frame of the timeline. A mark wide enough to see is a box. Narrower ones add up in their column
 // of pixels, which is filled as far as the row was busy, so that no task or gap is lost between pixels.
 
-const AXIS_HEIGHT = 22, NARROWEST_BOX = 3, TEXT_HEIGHT = 13, RIGHT_MARGIN = 2;
+const AXIS_HEIGHT = 22, NARROWEST_BOX = 3, TEXT_HEIGHT = 13, RIGHT_MARGIN = 8;
+const MOST_MESSAGE_LINES = 60, DIM = 0.16;
 
 class Painter
 {
@@ -12,15 +13,17 @@ class Painter
         this.view = view;
         this.pen = canvas.getContext("2d");
         this.dense = document.createElement("canvas");
-        this.labelTimes = new Float64Array(data.timeline.texts.length + 1); // of one column, by label + 1
-        this.colours = data.timeline.texts.map(text => cssColour(text[1]));
+        // A shade is twice a label, and 1 more where it is dimmed. These are one column's times, by shade
+        // + 2.
+        this.shadeTimes = new Float64Array(2 * data.timeline.labels.length + 2);
+        this.colours = data.timeline.labels.map(text => cssColour(text[1]));
     }
 
     resize(width, height)
     {
         const ratio = window.devicePixelRatio;
         this.height = height;
-        this.left = width < 600 ? 84 : 124;
+        this.left = width < 600 ? 92 : 124;
         this.width = Math.max(width - this.left - RIGHT_MARGIN, 1);
         this.canvas.style.height = `${height}px`;
         this.canvas.width = Math.round(width * ratio);
@@ -32,7 +35,8 @@ class Painter
         this.pixels = new Uint32Array(this.image.data.buffer);
 
         const style = getComputedStyle(this.canvas);
-        const names = [ "card", "text", "faint", "line", "lane", "accent" ];
+        const names =
+            [ "card", "text", "faint", "line", "lane", "accent", "executing", "scheduling", "transfers" ];
         this.theme = Object.fromEntries(names.map(name => [name, style.getPropertyValue(`--${name}`)]));
         this.pen.font = `11px ${style.fontFamily}`;
         this.pen.textBaseline = "middle";
@@ -79,15 +83,16 @@ class Painter
         const pen = this.pen;
         const rows = this.view.rows.filter(row => this.y(row) + row.height > 0 && this.y(row) < this.height);
         this.box(this.theme.card, 0, 0, this.left + this.width + RIGHT_MARGIN, this.height);
-        this.drawNames(rows);
         pen.save();
         pen.translate(this.left, 0);
         pen.beginPath();
         pen.rect(0, 0, this.width, this.height);
         pen.clip();
         this.drawRows(rows.filter(row => row.marks));
+        this.drawMessages();
         this.drawSelection();
         pen.restore();
+        this.drawNames(rows);
         this.drawAxis();
     }
 
@@ -95,7 +100,7 @@ class Painter
     {
         let free = -Infinity;
         for (const row of rows) {
-            const lines = row.kind === "ready" ? [ row.name, `peak ${count(row.peak)}` ] : [ row.name ];
+            const lines = row.curve ? [ row.name, row.legend ] : [ row.name ];
             const middle = this.y(row) + (row.height - (lines.length - 1) * TEXT_HEIGHT) / 2;
             const colour = [ "task", "rank", "path" ].includes(row.kind) ? this.theme.text : this.theme.faint;
             if (row.kind === "rank")
@@ -112,9 +117,7 @@ class Painter
     {
         const {begin, end} = this.view, unitOf = Math.max(Math.abs(begin), Math.abs(end));
         const room = this.pen.measureText(instant(end, (end - begin) / 20)).width + 36;
-        const rough = Math.max((end - begin) * room / this.width, 1),
-              power = 10 ** Math.floor(Math.log10(rough));
-        const step = power * [ 1, 2, 5, 10 ].find(factor => factor * power >= rough);
+        const step = roundStep(Math.max((end - begin) * room / this.width, 1));
         this.box(this.theme.card, 0, 0, this.left + this.width + RIGHT_MARGIN, AXIS_HEIGHT - 1);
         for (let tick = Math.ceil(begin / step); tick * step <= end; tick++) {
             const x = Math.round(this.x(tick * step)), label = instant(tick * step, step, unitOf);
@@ -130,8 +133,8 @@ class Painter
         const boxes = [], flagged = [];
         for (const row of rows) {
             this.box(this.theme.lane, 0, this.y(row), this.width, row.height);
-            if (row.kind === "ready")
-                this.drawReady(row);
+            if (row.curve)
+                drawCurve(this, row);
             else
                 this.sortMarks(row, boxes, flagged);
         }
@@ -146,7 +149,7 @@ class Painter
     // Fills the row's columns, and lists the marks that are drawn one by one.
     sortMarks(row, boxes, flagged)
     {
-        const column = {row, x : -1, labels : []};
+        const column = {row, x : -1, shades : []};
         let lastTick = -1;
         for (let i = markFrom(row, this.view.begin); i < row.marks.length; i++) {
             const mark = row.marks[i], left = this.x(mark.begin), right = this.x(mark.end);
@@ -176,38 +179,40 @@ class Painter
             }
             const share = length ? (Math.min(right, x + 1) - Math.max(left, x)) / length : 0;
             for (let i = 0; i < parts.length; i += 2) {
-                if (!this.labelTimes[parts[i] + 1])
-                    column.labels.push(parts[i]);
-                this.labelTimes[parts[i] + 1] += share * parts[i + 1] + 1e-9;
+                const shade = 2 * parts[i] + this.isDimmed(mark, parts[i]);
+                if (!this.shadeTimes[shade + 2])
+                    column.shades.push(shade);
+                this.shadeTimes[shade + 2] += share * parts[i + 1] + 1e-9;
             }
         }
     }
 
-    // Stacks the column's labels from the bottom, at least one pixel high in all.
-    fillColumn({row, x, labels})
+    // Stacks the column's shades from the bottom, those that stand out first and at least two pixels high.
+    fillColumn({row, x, shades})
     {
         const bottom = this.y(row) + row.height;
         let filled = 0, y = bottom;
-        if (labels.length > 1)
-            labels.sort((a, b) => a - b);
-        for (const label of labels) {
-            filled += this.labelTimes[label + 1];
-            this.labelTimes[label + 1] = 0;
-            const top = bottom - clamp(Math.round(filled * row.height), 1, row.height),
-                  rgb = colourOfLabel(label);
-            const alpha = this.isDimmed(row, label) ? 40 : 255;
+        if (shades.length > 1)
+            shades.sort((a, b) => (a & 1) - (b & 1) || a - b);
+        for (const shade of shades) {
+            filled += this.shadeTimes[shade + 2];
+            this.shadeTimes[shade + 2] = 0;
+            const top =
+                bottom - clamp(Math.round(filled * row.height), this.view.isNarrowed ? 2 : 1, row.height);
+            const rgb = colourOfLabel(shade >> 1), alpha = shade & 1 ? 255 * DIM : 255;
             const pixel = alpha << 24 | (rgb & 0xff) << 16 | rgb & 0xff00 | rgb >> 16 & 0xff;
             for (; y > top; y--)
                 if (y > 0 && y <= this.height)
                     this.pixels[(y - 1) * this.width + x] = pixel;
         }
-        labels.length = 0;
+        shades.length = 0;
     }
 
-    isDimmed(row, label)
+    // A block may hold tasks of the selected kernel beside others.
+    isDimmed(mark, label)
     {
-        return this.view.kernel !== null && (row.kind === "task" || row.kind === "path") &&
-               label !== this.view.kernel;
+        return mark.isDim || (mark.type === BLOCK && mark.row.kind === "task" && this.view.kernel !== null &&
+                              label !== this.view.kernel);
     }
 
     drawBox(mark)
@@ -222,16 +227,33 @@ class Painter
             return this.box(this.theme.faint, left, this.y(row), Math.max(width - seam, 1), row.height);
         for (let i = 0; i < parts.length; i += 2) {
             const height = Math.max(row.height * parts[i + 1] / length, i ? 0 : 1);
-            this.pen.globalAlpha = this.isDimmed(row, parts[i]) ? 0.16 : 1;
+            this.pen.globalAlpha = this.isDimmed(mark, parts[i]) ? DIM : 1;
             this.box(this.colours[parts[i]] ?? cssColour(colourOfLabel(-1)), left, y -= height, width - seam,
                      height);
         }
+        if (row.kind === "task" && offCoreOf(mark) > length / 10)
+            this.hatch(left, this.y(row), (width - seam) * Math.min(offCoreOf(mark) / length, 1),
+                       row.height / 4);
         if (width < 30 || row.height < TEXT_HEIGHT)
             return;
         const rgb = colourOfLabel(parts[0]),
               isDark = 3 * (rgb >> 16) + 6 * (rgb >> 8 & 0xff) + (rgb & 0xff) < 1150;
         const ink = mark.type === BLOCK ? this.theme.text : isDark ? "#fff" : "#000";
         this.text(ink, markTitle(mark), left + 4, this.y(row) + row.height / 2, width - 8);
+    }
+
+    // Over the share of a task's length for which its worker had no core.
+    hatch(x, y, width, height)
+    {
+        if (!this.stripes) {
+            const tile = new OffscreenCanvas(4, 4), pen = tile.getContext("2d");
+            pen.fillStyle = "#fff";
+            pen.fillRect(0, 0, 4, 4);
+            pen.fillStyle = "#c0341d";
+            [0, 1, 2, 3].forEach(i => [i, (i + 1) % 4].forEach(x => pen.fillRect(x, 3 - i, 1, 1)));
+            this.stripes = this.pen.createPattern(tile, "repeat");
+        }
+        this.box(this.stripes, x, y, width, height);
     }
 
     // The critical path is a line under its tasks, and a slow task has a wedge on top.
@@ -244,6 +266,7 @@ class Painter
             if (mark.row !== lastRow)
                 [lastRow, lineEnd, wedgeEnd] = [ mark.row, 0, -8 ];
             const left = this.x(mark.begin), right = this.x(mark.end), y = this.y(mark.row);
+            pen.globalAlpha = mark.isDim ? DIM : 1;
             if (mark.flags & CRITICAL && this.view.showsPath && right > lineEnd) {
                 const from = Math.max(left, lineEnd), thickness = mark.row.height < TEXT_HEIGHT ? 2 : 3;
                 lineEnd = Math.max(right, from + 1);
@@ -255,6 +278,7 @@ class Painter
                 pen.fill(new Path2D(`M${middle - 4} ${y - 1}h8l-4 6z`));
             }
         }
+        pen.globalAlpha = 1;
     }
 
     stroke(colour, width, dashes = [])
@@ -265,52 +289,66 @@ class Painter
         this.pen.stroke();
     }
 
+    middle(row)
+    {
+        return this.y(row) + row.height / 2;
+    }
+
+    // Adds the line from send to receive to the path, if both ranks are shown. Gives its two ends.
+    traceMessage({source, destination, sent, time})
+    {
+        const from = this.view.messageRows.get(source), to = this.view.messageRows.get(destination);
+        if (!from?.isShown || !to?.isShown)
+            return null;
+        const ends = [ [ this.x(sent), this.middle(from) ], [ this.x(sent + time), this.middle(to) ] ];
+        this.pen.moveTo(...ends[0]);
+        this.pen.lineTo(...ends[1]);
+        return ends;
+    }
+
+    // Lines for all messages in view, once they are few enough to follow.
+    drawMessages()
+    {
+        const messages = new Map();
+        for (const row of this.view.messageRows.values())
+            for (let i = markFrom(row, this.view.begin); row.marks[i]?.begin <= this.view.end; i++) {
+                if (row.marks[i].type === BLOCK || messages.size > MOST_MESSAGE_LINES)
+                    return;
+                messages.set(messageOf(row.marks[i]).id, messageOf(row.marks[i]));
+            }
+        this.pen.beginPath();
+        messages.forEach(message => this.traceMessage(message));
+        this.pen.globalAlpha = 0.45;
+        this.stroke(this.theme.faint, 1);
+        this.pen.globalAlpha = 1;
+    }
+
+    // An outline, and a line from what the selection waited for: a task, or a task and the message after it.
     drawSelection()
     {
-        const {selected : mark, cause} = this.view, middle = row => this.y(row) + row.height / 2;
+        const pen = this.pen, {selected : mark, links : {cause, message, effect}} = this.view;
         if (!mark?.row.isShown)
             return;
         const left = Math.max(this.x(mark.begin), -9), right = Math.min(this.x(mark.end), this.width + 9);
-        this.pen.beginPath();
-        this.pen.rect(left - 1, this.y(mark.row) - 1, right - left + 2, mark.row.height + 2);
-        if (cause?.row.isShown) {
-            this.pen.moveTo(this.x(cause.end), middle(cause.row));
-            this.pen.lineTo(this.x(mark.begin), middle(mark.row));
+        const line = (from, to) => from && to && [ pen.moveTo(...from), pen.lineTo(...to) ];
+        const from = cause?.row.isShown && [ this.x(cause.end), this.middle(cause.row) ];
+        const to = effect?.row.isShown && [ this.x(effect.begin), this.middle(effect.row) ];
+        pen.beginPath();
+        const ends = message && this.traceMessage(message);
+        if (ends) {
+            const angle = Math.atan2(ends[1][1] - ends[0][1], ends[1][0] - ends[0][0]), [ x, y ] = ends[1];
+            [-0.45, 0.45].forEach(
+                turn => line([ x - 9 * Math.cos(angle + turn), y - 9 * Math.sin(angle + turn) ], [ x, y ]));
+            this.stroke(this.theme.card, 4);
+            this.stroke(this.theme.accent, 2);
+            pen.beginPath();
+            line(from, ends[0]);
+            line(ends[1], to);
+        } else {
+            line(from, to);
         }
+        pen.rect(left - 1, this.y(mark.row) - 1, right - left + 2, mark.row.height + 2);
         this.stroke(this.theme.card, 4);
         this.stroke(this.theme.text, 2);
-    }
-
-    // The scale is logarithmic, as what matters is whether there are fewer tasks than workers.
-    drawReady(row)
-    {
-        const means = new Float64Array(this.width), peaks = new Float64Array(this.width);
-        for (let i = markFrom(row, this.view.begin); row.marks[i]?.begin <= this.view.end; i++) {
-            const step = row.marks[i], left = this.x(step.begin),
-                  right = Math.min(this.x(step.end), this.width);
-            for (let x = Math.max(Math.floor(left), 0); x < right; x++) {
-                means[x] += step.mean * (Math.min(right, x + 1) - Math.max(left, x));
-                peaks[x] = Math.max(peaks[x], step.peak);
-            }
-        }
-        const pen = this.pen, top = Math.log1p(Math.max(row.peak, 2 * row.workers));
-        const y = tasks => this.y(row) + row.height - (row.height - 2) * Math.log1p(tasks) / top;
-        pen.fillStyle = this.theme.accent;
-        for (const [counts, alpha] of [[ peaks, 0.2 ], [ means, 0.4 ]]) {
-            pen.beginPath();
-            pen.moveTo(0, y(0));
-            for (let x = 0; x <= this.width; x++)
-                if (counts[x] !== counts[x - 1]) {
-                    pen.lineTo(x, y(counts[x - 1] ?? 0));
-                    pen.lineTo(x, y(counts[x] ?? 0));
-                }
-            pen.globalAlpha = alpha;
-            pen.fill();
-        }
-        pen.globalAlpha = 1;
-        pen.beginPath();
-        pen.moveTo(0, Math.round(y(row.workers)) + 0.5);
-        pen.lineTo(this.width, Math.round(y(row.workers)) + 0.5);
-        this.stroke(this.theme.faint, 1, [ 3, 3 ]);
     }
 }

@@ -1,8 +1,47 @@
-// The report's tables. A cell is null, or its text with a name's depth or a figure's value.
+// The tables. A cell is null, or its text with a name's depth or a figure's value.
 
-function valuesOf(table, key)
+const FEW_ROWS = 12, MANY_ROWS = 200;
+
+// The rows of these columns name something that can be selected.
+const SUBJECT_OF_HEADING = new Map([
+    [ "kernel", "kernel" ], [ "main kernel", "kernel" ], [ "stage", "stage" ], [ "iteration", "iteration" ],
+    [ "region", "region" ], [ "rank", "rank" ], [ "on rank", "rank" ], [ "from rank", "rank" ],
+    [ "to rank", "rank" ], [ "task", "task" ], [ "#", "configuration" ]
+]);
+
+const MEANING_OF_HEADING = new Map([
+    [ "dev", "standard deviation of the times" ], [ "rate dev", "standard deviation of the tasks' GFlop/s" ],
+    [ "efficiency", "executing, as a share of the worker's total" ],
+    [ "off core", "runnable, but kept off its core" ], [ "span", "from the first start to the last end" ],
+    [ "idle", "summed over the workers" ],
+    [ "overhead", "the runtime's work around tasks, and waits for data" ], [ "path", "the critical path" ],
+    [ "area", "the work for each worker" ], [ "usual", "the median of like tasks" ],
+    [ "+/-", "half of the confidence interval" ]
+]);
+
+function columnOf(table, name)
 {
-    return table.columns.find(column => column.key === key)?.cells.map(cell => cell && cell[1]);
+    return table.columns.findLast(column => column.key === name) ??
+           table.columns.find(column => column.heading === name);
+}
+
+function valuesOf(table, name)
+{
+    return columnOf(table, name)?.cells.map(cell => cell && cell[1]);
+}
+
+// For tables that the page builds itself. A column is a heading, a function of the item, and a figure's
+// format.
+function makeColumns(items, columns)
+{
+    const make = ([ heading, valueOf, format ]) => ({
+        heading,
+        isText : !format,
+        cells : items.map(valueOf).map(value => !format                  ? value && [ value ].flat()
+                                                : Number.isFinite(value) ? [ format(value), value ]
+                                                                         : null)
+    });
+    return columns.map(make).filter(column => column.cells.some(Boolean));
 }
 
 // Each of these gives a table's column of bars, as a heading and a function of the row.
@@ -40,98 +79,313 @@ function causeBars(table)
         table.columns.find(column => cause.name.startsWith(column.heading.toLowerCase().replace(".", "")));
     const columns = CAUSES.map(columnOf), totals = valuesOf(table, "total_s"), longest = largest(totals);
     const times = row => columns.map(column => (column?.cells[row]?.[1] ?? 0) * totals[row]);
-    columns.forEach((column, i) => column && (column.colour = CAUSES[i].colour));
     return {heading : "", bar : row => stackedBar(CAUSES, times(row), longest)};
 }
 
-const BARS_OF_TABLE = {
-    kernels : timeBars,
-    regions : timeBars,
-    compact : timeBars,
-    groups : timeBars,
-    phases : timeBars,
-    iterations : spanBars,
-    iteration_causes : causeBars,
-    region_causes : causeBars,
-};
+const BARS_OF_TABLE = new Map([
+    [ "kernels", timeBars ], [ "regions", timeBars ], [ "compact", timeBars ], [ "groups", timeBars ],
+    [ "phases", timeBars ], [ "iterations", spanBars ], [ "region_causes", causeBars ]
+]);
 
-// Gives each row that has rows under it a button that folds them.
-function makeTree(rows, names, openDepth)
+const ruler = document.createElement("canvas").getContext("2d");
+const collator = new Intl.Collator("en", {numeric : true});
+
+function roomInSection()
 {
-    const depths = names.map(name => name ? name[1] : 0);
-    const isOpen = depths.map(depth => depth < openDepth);
-    const refresh = () => {
-        let shownDepth = Infinity;
-        rows.forEach((row, i) => {
-            row.hidden = depths[i] > shownDepth;
-            if (!row.hidden)
-                shownDepth = isOpen[i] ? Infinity : depths[i];
-        });
-    };
-    const button = i => element("button", {
-        class : "twisty",
-        "aria-label" : `Rows under ${names[i]?.[0]}`,
-        "aria-expanded" : isOpen[i],
-        click : event => {
-            isOpen[i] = !isOpen[i];
-            event.target.setAttribute("aria-expanded", isOpen[i]);
-            refresh();
-        }
-    });
-    rows.forEach((row, i) => {
-        row.cells[0].style.paddingLeft = `${Math.min(depths[i], 24)}rem`;
-        row.cells[0].prepend(depths[i + 1] > depths[i] ? button(i) : element("span", {class : "twisty"}));
-    });
-    refresh();
+    const main = document.querySelector("main"), style = getComputedStyle(main);
+    return main.clientWidth - 2 * parseFloat(style.paddingLeft) -
+           2 * parseFloat(style.getPropertyValue("--inset"));
 }
 
-// The function of a row that shows it in the timeline, if the table's rows are stretches of time.
-function linksOf(table, timeline)
+// Sorts, folds and shows the selection. Columns that do not fit continue below, beside the same names.
+class Table
 {
-    const starts = valuesOf(table, "start_s"),
-          lengths = valuesOf(table, "span_s") ?? valuesOf(table, "time_s");
-    const origin = {outliers : 0, stages : 0, iterations : data.iterationOrigin}[table.name] ?? null;
-    if (!timeline || origin === null || !starts || !lengths)
-        return null;
-    return row => timeline.reveal(1e9 * (origin + starts[row]), 1e9 * (origin + starts[row] + lengths[row]));
-}
-
-function grid(table, timeline)
-{
-    const bars = BARS_OF_TABLE[table.name]?.(table), link = linksOf(table, timeline),
-          [ first ] = table.columns;
-    const cell = (column, row) => {
-        const text = column.cells[row]?.[0] ?? (column.isText ? "" : "-");
-        const click = () => link(row);
-        if (link && column === first)
-            return element(
-                "td", {class : "text"},
-                element("button", {class : "link label", title : "Show in the timeline", click}, text));
-        return column.isText ? element("td", {class : "text"}, element("span", {class : "label"}, text))
-                             : element("td", {}, text);
-    };
-    const rows =
-        first.cells.map((_, row) => element("tr", {}, table.columns.map(column => cell(column, row))));
-    const headings =
-        table.columns.map(column => element("th", {scope : "col", class : column.isText ? "text" : ""},
-                                            column.colour && swatch(column.colour), column.heading));
-    if (bars) {
-        headings.splice(1, 0, element("th", {scope : "col", class : "text"}, bars.heading));
-        rows.forEach((row, i) => row.cells[0].after(element("td", {class : "chart"}, bars.bar(i))));
+    // Beside its own fields a table may have `bars`, `keyCount`, `limit` and `isChosen`.
+    constructor(table)
+    {
+        this.table = table;
+        this.columns = table.columns;
+        this.bars = table.bars ?? BARS_OF_TABLE.get(table.name)?.(table);
+        this.sort = null;
+        // The first columns, which name a row: one, or a rank and a name.
+        this.keyCount =
+            table.keyCount ?? (this.columns[0].heading === "rank" && this.columns[1]?.isText ? 2 : 1);
+        this.limit = table.limit ?? FEW_ROWS;
+        this.readRows();
     }
-    if (first.isText && first.cells.some(name => name && name[1]))
-        makeTree(rows, first.cells, table.name === "kernels" ? 0 : rows.length > 40 ? 2 : Infinity);
-    return element(
-        "div", {class : "table", tabindex : 0, role : "group", "aria-label" : table.title},
-        element("table", {}, element("thead", {}, element("tr", {}, headings)), element("tbody", {}, rows)));
+
+    readRows()
+    {
+        const [first] = this.columns, parents = [];
+        this.roots = [];
+        this.rows = first.cells.map((cell, index) => {
+            const depth = Math.min(first.isText ? cell?.[1] ?? 0 : 0, parents.length);
+            const row = {index, depth, parent : parents[depth - 1], children : []};
+            (row.parent?.children ?? this.roots).push(row);
+            parents.length = depth;
+            parents.push(row);
+            row.subjects = this.columns.map(column => this.subjectOf(column, row));
+            row.isSum =
+                !depth && index === first.cells.length - 1 && !row.subjects[0] &&
+                this.columns.some(column => /^(all \d+|total|\(.*\))$/.test(column.cells[index]?.[0]));
+            return row;
+        });
+        this.isTree = this.roots.length < this.rows.length;
+        const openDepth = [ "kernels", "iterations" ].includes(this.table.name) ? 0
+                          : this.rows.length > 40                               ? 2
+                                                                                : Infinity;
+        this.rows.forEach(row => row.isOpen = row.depth < openDepth);
+    }
+
+    // A facet or "task", and its value. A tree of regions has only the last name of each path.
+    subjectOf(column, row)
+    {
+        const facet = SUBJECT_OF_HEADING.get(column.heading);
+        let value = column.cells[row.index]?.[0];
+        if (!facet || value === undefined || (facet === "kernel" && row.depth && column === this.columns[0]))
+            return null;
+        if (facet === "region" && column.key === "path") {
+            value = value.replace(/\\\\|\//g, "\\\\$&");
+            value = row.path = row.parent ? `${row.parent.path}/${value}` : value;
+        }
+        return isSelectable(facet, value) ? [ facet, value ] : null;
+    }
+
+    isChosen(row)
+    {
+        const own =
+            row.subjects.filter((subject, i) => subject && (i < this.keyCount || subject[0] === "task"));
+        const task = own.find(([ facet ]) => facet === "task");
+        const asked = task ? [ task ] : own.filter(([ facet ]) => facet in selection);
+        return this.table.isChosen?.(row.index) ??
+               (asked.length > 0 && asked.every(([ facet, value ]) => selection[facet] === value));
+    }
+
+    // Unknown figures and sums stay at the end.
+    sorted(rows)
+    {
+        if (!this.sort)
+            return rows;
+        const {column : {cells, isText}, direction} = this.sort,
+                                         isLast = row => row.isSum || !cells[row.index];
+        const compare = (a, b) => isText ? collator.compare(a[0], b[0]) : a[1] - b[1];
+        return [...rows ].sort((a, b) => isLast(a) || isLast(b)
+                                             ? isLast(a) - isLast(b) || a.isSum - b.isSum
+                                             : direction * compare(cells[a.index], cells[b.index]));
+    }
+
+    openRows(rows = this.roots)
+    {
+        return this.sorted(rows).flatMap(row =>
+                                             row.isOpen ? [ row, ...this.openRows(row.children) ] : [ row ]);
+    }
+
+    // The first few, with the sum and what is selected wherever they stand. Also how many are left.
+    shownRows()
+    {
+        const chosen = new Set(this.rows.filter(row => this.isChosen(row)).slice(0, FEW_ROWS));
+        if (this.openedFor !== facetKey())
+            for (let row of chosen)
+                while ((row = row.parent))
+                    row.isOpen = true;
+        this.openedFor = facetKey();
+        const rows = this.openRows(), limit = isPrinting() ? Math.max(this.limit, MANY_ROWS) : this.limit;
+        const shown =
+            rows.filter((row, i) => i < limit || rows.length <= 1.5 * limit || row.isSum || chosen.has(row));
+        return [ shown, rows.length - shown.length ];
+    }
+
+    headingOf(column)
+    {
+        const isRepeated = this.columns.filter(other => other.heading === column.heading).length > 1;
+        const before = this.columns[this.columns.indexOf(column) - 1];
+        return isRepeated && before ? `${before.heading} ${column.heading}` : column.heading;
+    }
+
+    // In pixels, with the heading wrapped and a text no wider than `widestText`.
+    widthsOf(rows, {font, padding, widestText})
+    {
+        ruler.font = `${font}px ${getComputedStyle(document.body).fontFamily}`;
+        const measure = text => ruler.measureText(text.slice(0, 200).replace(/\d/g, "0")).width;
+        return this.columns.map((column, i) => {
+            const indent = row => !i && this.isTree ? 20 + 12 * Math.min(row.depth, 8) : 0;
+            const cells = rows.map(row => indent(row) +
+                                          Math.min(measure(column.cells[row.index]?.[0] ?? ""), widestText));
+            const words = this.headingOf(column).split(" ").map(word => Math.min(measure(word), widestText));
+            return Math.max(largest(cells), largest(words) + (this.sort?.column === column ? 12 : 0)) +
+                   2 * padding + 1;
+        });
+    }
+
+    // The roomiest style in which all fits, or else the columns in as few groups as do.
+    layOut(rows, room)
+    {
+        const BAR = 110, roomy = {font : 14, padding : 10, widestText : Math.min(480, room / 2.2)};
+        const tight = {font : 12, padding : 5, widestText : room / 3.5};
+        for (const style of [roomy, tight]) {
+            const spare = room - sum(this.widthsOf(rows, style));
+            if (spare >= (style === roomy && this.bars ? BAR : 0))
+                return {
+                    style,
+                    groups : [ this.columns ],
+                    bar : this.bars && spare >= BAR && Math.min(spare - 24, 256)
+                };
+        }
+        const widths = this.widthsOf(rows, tight), keys = this.columns.slice(0, this.keyCount);
+        const left = room - sum(widths.slice(0, keys.length)), all = sum(widths.slice(keys.length));
+        const even = all / Math.ceil(all / Math.max(left, 1)), groups = [];
+        let used = Infinity;
+        for (let i = keys.length; i < widths.length; i++) {
+            if (used + widths[i] > left || used >= even) {
+                groups.push([...keys ]);
+                used = 0;
+            }
+            groups.at(-1).push(this.columns[i]);
+            used += widths[i];
+        }
+        return {style : tight, groups : groups.length ? groups : [ keys ]};
+    }
+
+    headingCell(column, rebuild)
+    {
+        const direction = this.sort?.column === column ? this.sort.direction : 0;
+        const first =
+            column.isText || SUBJECT_OF_HEADING.has(column.heading) || /^(start|from)$/.test(column.heading)
+                ? 1
+                : -1;
+        const click = () => {
+            this.sort = direction === -first ? null : {column, direction : direction ? -first : first};
+            rebuild();
+        };
+        const text = this.headingOf(column), title = MEANING_OF_HEADING.get(column.heading);
+        return element("th", {
+            scope : "col",
+            class : column.isText ? "text" : undefined,
+            "aria-sort" : [ "descending", undefined, "ascending" ][direction + 1],
+            title
+        },
+                       this.roots.length > 1 ? element("button", {click}, text) : text);
+    }
+
+    twisty(row, rebuild)
+    {
+        const click = () => {
+            row.isOpen = !row.isOpen;
+            rebuild();
+        };
+        const label = `Rows under ${this.columns[0].cells[row.index]?.[0]}`;
+        return row.children.length
+                   ? element("button",
+                             {class : "twisty", "aria-label" : label, "aria-expanded" : row.isOpen, click})
+                   : element("span", {class : "twisty"});
+    }
+
+    // A kernel's longest time leads to that task.
+    contentOf(column, row)
+    {
+        const text = column.cells[row.index]?.[0] ?? (column.isText ? "" : "-");
+        const [facet, value] = row.subjects[this.columns.indexOf(column)] ?? [];
+        if (facet)
+            return facet === "task" ? taskLink(Number(value), text)
+                                    : facetLink(facet, value, text, "link label");
+        const isLongest =
+            [ "time_max_s", "longest_s" ].includes(column.key) && row.subjects[0]?.[0] === "kernel";
+        if (isLongest && this.table.name !== "kernel_kinds")
+            return taskLink(data.kernels.find(kernel => kernel.name === row.subjects[0][1])?.slowest, text);
+        return column.isText ? element("span", {class : "label"}, text) : text;
+    }
+
+    grid(columns, rows, {style, bar}, rebuild)
+    {
+        const cell = (column, row) => {
+            const isBranch = this.isTree && column === this.columns[0];
+            return element("td", {
+                class : column.isText ? "text" : undefined,
+                style : isBranch ? `padding-left: ${12 * Math.min(row.depth, 8)}px` : undefined
+            },
+                           isBranch && this.twisty(row, rebuild), this.contentOf(column, row));
+        };
+        const headings = columns.map(column => this.headingCell(column, rebuild));
+        if (bar)
+            headings.splice(this.keyCount, 0,
+                            element("th", {scope : "col", class : "text"}, this.bars.heading));
+        const line = row => {
+            const cells = columns.map(column => cell(column, row));
+            if (bar)
+                cells.splice(this.keyCount, 0,
+                             element("td", {style : `width: ${bar}px`}, this.bars.bar(row.index)));
+            return element("tr", {class : this.isChosen(row) ? "chosen" : undefined}, cells);
+        };
+        return element("table", {
+            "aria-label" : this.table.title,
+            style :
+                `font-size: ${style.font}px; --padding: ${style.padding}px; --widest: ${style.widestText}px`
+        },
+                       element("thead", {}, element("tr", {}, headings)),
+                       element("tbody", {}, rows.map(line)));
+    }
+
+    // `rebuild` is called when the reader has sorted, folded or asked for more.
+    build(rebuild)
+    {
+        const [rows, left] = this.shownRows(), layout = this.layOut(rows, roomInSection());
+        const more = () => {
+            this.limit += MANY_ROWS;
+            rebuild();
+        };
+        return [
+            layout.groups.map(columns => this.grid(columns, rows, layout, rebuild)),
+            left > 0 && faint(`${count(left, "more row")}. `,
+                              linkButton(left > MANY_ROWS ? `Show ${MANY_ROWS}` : "Show all", more))
+        ];
+    }
+}
+
+function tableKey()
+{
+    return `${facetKey()} ${roomInSection()} ${isPrinting()}`;
+}
+
+// A table's figures are the whole run's, which needs saying once the page around it is narrowed.
+function tableTitle(table, heading)
+{
+    const isWhole = data.kind === "run" && table.columns.length > 0 && !table.follows &&
+                    !["stage", "iteration"].includes(table.columns[0].heading) &&
+                    facetWords([ "stage", "rank", "region", "iteration" ]);
+    return (table.title !== heading || isWhole) &&
+           element("h3", {}, table.title, isWhole && element("span", {class : "faint"}, " of the whole run"));
 }
 
 // `heading` is that of the section, which a table does not repeat.
-function tableView(table, heading, timeline)
+function tableView(table, heading)
 {
-    const remark = text => element("p", {class : table.columns.length ? "faint" : ""}, text);
-    return element("div", {id : `table-${table.name}`, class : table.columns.length ? "with-table" : ""},
-                   table.title !== heading && element("h3", {}, table.title),
-                   table.columns.length > 0 && grid(table, timeline), table.remarks.map(remark),
-                   table.command && element("pre", {tabindex : 0}, table.command));
+    const grid = table.columns.length > 0 && new Table(table);
+    const remark = text => element("p", {class : grid ? "faint" : undefined}, text);
+    const view = live(() => [tableTitle(table, heading), grid && grid.build(view.rebuild),
+                             table.remarks.map(remark), table.command && element("pre", {}, table.command)],
+                      tableKey);
+    view.id = `table-${table.name}`;
+    view.classList.toggle("with-table", Boolean(grid));
+    return view;
+}
+
+const unplacedTables = new Map(data.tables.map(table => [table.name, table]));
+
+// Gives those of the tables that the page has, each only once.
+function takeTables(...names)
+{
+    const tables = names.map(name => unplacedTables.get(name)).filter(Boolean);
+    names.forEach(name => unplacedTables.delete(name));
+    return tables;
+}
+
+function tableViews(heading, ...names)
+{
+    return takeTables(...names).map(table => tableView(table, heading));
+}
+
+function addUnplacedTables()
+{
+    for (const {name, title} of [...unplacedTables.values()])
+        addSection(title, tableViews(title, name));
 }

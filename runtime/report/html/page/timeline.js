@@ -1,171 +1,328 @@
-// The timeline's state, and the controls that change it. Times are nanoseconds from the start of the run.
+// The timeline's rows and view, and how they follow the selection.
 
-const SHORTEST_VIEW = 100, MOST_KERNEL_KEYS = 16, THREAD_KINDS = [ "region", "phase", "wait" ];
+const SHORTEST_VIEW = 100, THREAD_KINDS = [ "region", "phase", "wait" ];
+const TIME_FACETS = [ "stage", "iteration", "region" ];
 
 class Timeline
 {
     constructor()
     {
         this.allRows = readRows();
-        const marks = this.allRows.filter(row => row.kind === "task").flatMap(row => row.marks);
-        const tasks = marks.filter(mark => mark.type === TASK);
-        const critical =
-            marks.filter(mark => mark.flags & CRITICAL).sort((a, b) => a.begin - b.begin || a.end - b.end);
-        this.tasks = new Map(tasks.map(mark => [mark.fields[4], mark]));
-        this.critical = critical;
-        this.pathRow = critical.some(mark => mark.type === BLOCK) ? null : Timeline.rowOfPath(critical);
-        this.hasSlowTasks = tasks.some(mark => mark.flags & (OUTLIER | WARM_UP));
-        this.kernels = Timeline.kernelsByTime(marks);
-        this.home = Timeline.extent(this.allRows.filter(row => row.kind === "task"));
+        this.taskRows = this.allRows.filter(row => row.kind === "task");
+        this.taskRows.forEach((row, i) => row.isLayered =
+                                  [ row, this.taskRows[i + 1] ].some(row => / \+\d+$/.test(row?.name)));
+        this.marks = this.taskRows.flatMap(row => row.marks);
+        this.indexTasks();
+        this.indexMessages();
+        this.stageRow = data.stages.length > 1 ? rowOfStages() : null;
+        this.extent = Timeline.extentOf(this.taskRows.flatMap(Timeline.endsOf));
         // What came shortly before the first task, such as its submission, is worth its room.
-        if (this.home[0] > 0 && this.home[0] < this.home[1] / 10)
-            this.home[0] = 0;
-        const whole = Timeline.extent(this.allRows);
-        this.limits = [ Math.min(whole[0], this.home[0]), Math.max(whole[1], this.home[1]) ];
+        const [first, last] = this.extent;
+        this.home = [ first > 0 && first < last / 10 ? 0 : first, last ];
+        this.limits = Timeline.extentOf(
+            [...this.allRows.flatMap(Timeline.endsOf), {begin : this.home[0], end : last} ]);
         [this.begin, this.end] = this.home;
-        this.selected = this.cause = this.kernel = null;
+        this.selected = this.kernel = null;
+        this.links = {};
     }
 
-    // The path's tasks once more, in one row, where its gaps stand out.
-    static rowOfPath(path)
+    // A task that a team ran has a mark for each member, and counts once.
+    indexTasks()
     {
-        const row = {kind : "path", name : "critical path", depth : 0};
-        row.marks = path.map(mark => ({...mark, row, flags : 0, original : mark}));
-        return row;
+        this.tasks = new Map();
+        const kernelTimes = new Map();
+        for (const mark of this.marks) {
+            if (mark.type === TASK && !this.tasks.has(numberOf(mark)))
+                this.tasks.set(numberOf(mark), mark);
+            for (let i = 0; i < mark.parts.length; i += 2)
+                kernelTimes.set(mark.parts[i], (kernelTimes.get(mark.parts[i]) ?? 0) + mark.parts[i + 1]);
+        }
+        kernelTimes.delete(-1);
+        const labels = [...kernelTimes.keys() ].sort((a, b) => kernelTimes.get(b) - kernelTimes.get(a));
+        this.labelOfKernel = new Map(labels.map(label => [textOf(label), label]));
+        this.isWhole = this.marks.every(mark => mark.type === TASK);
+        const isFirst = mark => mark.type === BLOCK || this.tasks.get(numberOf(mark)) === mark;
+        this.path = this.marks.filter(mark => mark.flags & CRITICAL && isFirst(mark))
+                        .sort((a, b) => a.begin - b.begin || a.end - b.end);
+        this.pathRow = this.path.some(mark => mark.type === BLOCK) ? null : rowOfPath(this.path);
+        this.slowTasks = [...this.tasks.values() ].filter(mark => mark.flags & (OUTLIER | WARM_UP));
     }
 
-    static kernelsByTime(marks)
+    // For each message: the mark of one of its ends, and the first task that waited for it.
+    indexMessages()
     {
-        const times = new Map();
-        for (const {parts} of marks)
-            for (let i = 0; i < parts.length; i += 2)
-                times.set(parts[i], (times.get(parts[i]) ?? 0) + parts[i + 1]);
-        times.delete(-1);
-        return [...times.keys() ].sort((a, b) => times.get(b) - times.get(a));
+        this.messageRows =
+            new Map(this.allRows.filter(row => row.kind === "send").map(row => [row.rank, row]));
+        this.messages = new Map();
+        this.consumers = new Map();
+        for (const row of this.messageRows.values())
+            for (const mark of row.marks.filter(mark => mark.type === MESSAGE))
+                if (row.rank === messageOf(mark).destination || !this.messages.has(messageOf(mark).id))
+                    this.messages.set(messageOf(mark).id, mark);
+        for (const mark of this.tasks.values()) {
+            const id = mark.awaited && !mark.awaited[0] ? messageOf(mark)?.id : undefined;
+            if (id !== undefined && !(this.consumers.get(id)?.begin <= mark.begin))
+                this.consumers.set(id, mark);
+        }
     }
 
-    static extent(rows)
+    static endsOf({marks})
+    {
+        return marks.length ? [ marks[0], marks.at(-1) ] : [];
+    }
+
+    static extentOf(marks)
     {
         let begin = Infinity, end = -Infinity;
-        for (const {marks} of rows.filter(row => row.marks.length)) {
-            begin = Math.min(begin, marks[0].begin);
-            end = Math.max(end, marks[marks.length - 1].end);
+        for (const mark of marks) {
+            begin = Math.min(begin, mark.begin);
+            end = Math.max(end, mark.end);
         }
         return [ begin, Math.max(end, begin + SHORTEST_VIEW) ];
     }
 
-    colourOf(name)
+    colourOf(kernel)
     {
-        const label = this.kernels.find(label => textOf(label) === name);
-        return label === undefined ? "var(--other)" : cssColour(colourOfLabel(label));
+        return cssColour(colourOfLabel(this.labelOfKernel.get(kernel) ?? -1));
+    }
+
+    // Gives the test of whether a task has all the facets, or a block may hold one that has.
+    facetTest(facets)
+    {
+        const label = this.labelOfKernel.get(facets.kernel), rank = Number(facets.rank);
+        const fits = data.timeline.contexts.map(([ iteration, region ]) =>
+                                                    isWithin(iteration, facets.iteration, ".") &&
+                                                    isWithin(region, facets.region, "/"));
+        const spans = [ "iteration", "region" ].map(facet => chosenSubject(facet, facets)).filter(Boolean);
+        const hasContext = mark => contextsOf(mark)?.some(context => fits[context]) ??
+                                   spans.every(span => mark.begin <= span.end && mark.end >= span.begin);
+        return mark =>
+                   (!("rank" in facets) || mark.rank === rank) &&
+                   (!("kernel" in facets) || mark.parts.some((part, i) => i % 2 === 0 && part === label)) &&
+                   (!("stage" in facets) || stageAt(mark.end).name === facets.stage) &&
+                   (!("iteration" in facets || "region" in facets) || hasContext(mark));
+    }
+
+    hasTaskIn(facets)
+    {
+        return this.marks.some(this.facetTest(facets));
+    }
+
+    itemOf({task, mark, gap})
+    {
+        if (task !== undefined)
+            return (/^\d+$/.test(task) && this.tasks.get(Number(task))) || null;
+        const [, rowIndex, index] = (/^(\d+)\.(\d+)$/.exec(mark ?? gap) ?? []).map(Number);
+        const row = this.allRows[rowIndex];
+        if (gap === undefined)
+            return row?.marks[index] ?? null;
+        return row?.kind === "task" && index <= row.marks.length ? gapBefore(row, index, this.extent) : null;
+    }
+
+    // The selection with this item, or with none. A rank that would hide the item, or its message, gives way.
+    selectionWith(item, facets = pick(selection, FACETS))
+    {
+        if (!item)
+            return facets;
+        const place = `${item.row.index}.${item.index}`;
+        const isHidden = String(item.row.rank) !== facets.rank || item.type === MESSAGE;
+        return {
+            ...(isHidden ? without(facets, "rank") : facets),
+            ...(item.type === TASK  ? {task : String(numberOf(item))}
+                : item.type === GAP ? {gap : place}
+                                    : {mark : place})
+        };
+    }
+
+    // For a link from another part of the page. Of the facets, those stay that the item has.
+    stateOf(item, facets = pick(selection, FACETS))
+    {
+        const fits = facet => item.type !== TASK || this.facetTest(pick(facets, [ facet ]))(item);
+        return {selection : this.selectionWith(item, pick(facets, FACETS.filter(fits))), place : "timeline"};
+    }
+
+    // From within the timeline: the view moves only if it must.
+    select(item, isStep = false)
+    {
+        if (item?.row.kind === "stage")
+            return toggleFacet("stage", item.stage);
+        const isOutside = item && (item.end < this.begin || item.begin > this.end);
+        const shift = isOutside ? (item.begin + item.end - this.begin - this.end) / 2 : 0;
+        this.clicked = item;
+        go({selection : this.selectionWith(item), view : [ this.begin + shift, this.end + shift ]}, isStep);
+    }
+
+    get view()
+    {
+        return [ this.begin, this.end ];
+    }
+
+    limited(begin, end)
+    {
+        const [first, last] = this.limits, length = clamp(end - begin, SHORTEST_VIEW, last - first);
+        begin = clamp((begin + end - length) / 2, first, last - length);
+        return [ begin, begin + length ];
+    }
+
+    // An item with its message, if it has one, and room on both sides.
+    viewAround(item, margin)
+    {
+        const message = this.linksOf(item).message;
+        const [begin, end] = Timeline.extentOf(
+            [ item, ...(message ? [ {begin : message.sent, end : message.sent + message.time} ] : []) ]);
+        return this.limited(begin - (end - begin) * margin, end + (end - begin) * margin);
+    }
+
+    // What a selection implies: the time that its facets share, or less if its item would be too small there.
+    viewOf(source)
+    {
+        const spans =
+            TIME_FACETS.map(facet => chosenSubject(facet, source)).filter(span => span?.end > span?.begin);
+        const begin = Math.max(...spans.map(span => span.begin)),
+              end = Math.min(...spans.map(span => span.end));
+        const margin = (end - begin) / 25;
+        const view = spans.length && begin < end ? this.limited(begin - margin, end + margin) : this.home;
+        const item = this.itemOf(source), near = item && this.viewAround(item, 4);
+        return near && (near[1] - near[0] < (view[1] - view[0]) / 5 || item.begin > view[1] ||
+                        item.end < view[0])
+                   ? near
+                   : view;
+    }
+
+    // The reader's own zoom lasts until another stretch of time is selected.
+    viewAfter(next)
+    {
+        return TIME_FACETS.every(facet => next[facet] === selection[facet]) ? this.view : this.viewOf(next);
+    }
+
+    // The task that an item waited for, the message between them, and the task that could then start.
+    linksOf(item)
+    {
+        if (item?.type === MESSAGE) {
+            const message = messageOf(item);
+            return {
+                message,
+                cause : this.tasks.get(message.producer),
+                effect : this.consumers.get(message.id)
+            };
+        }
+        const effect = item?.type === GAP ? taskBehindGap(item) ?? item.next : item;
+        if (effect?.type !== TASK)
+            return {};
+        return {message : messageOf(effect), cause : this.tasks.get(taskOf(effect).needed), effect};
+    }
+
+    dim()
+    {
+        const facets = pick(selection, FACETS), test = this.facetTest(facets);
+        const inRegion = this.facetTest(pick(facets, [ "region" ]));
+        this.kernel = this.labelOfKernel.get(facets.kernel) ?? null;
+        this.isNarrowed = Object.keys(facets).length > 0;
+        for (const mark of [...this.marks, ...(this.pathRow?.marks ?? [])])
+            mark.isDim = this.isNarrowed && !test(mark);
+        for (const row of this.allRows.filter(row => row.kind === "region"))
+            row.marks.forEach(mark => mark.isDim = mark.type === SLICE && !inRegion(mark));
+        this.stageRow?.marks.forEach(mark => mark.isDim = "stage" in facets && mark.stage !== facets.stage);
+    }
+
+    // Takes up the selection. Without a view, it shows the one that the selection implies.
+    follow(view)
+    {
+        const item = this.itemOf(selection);
+        const isMember =
+            item?.type === TASK && this.clicked?.type === TASK && numberOf(this.clicked) === numberOf(item);
+        this.selected = isMember ? this.clicked : item;
+        this.links = this.linksOf(this.selected);
+        [this.begin, this.end] = this.limited(...(view ?? this.viewOf(selection)));
+        if (this.dimmedFor !== facetKey())
+            this.dim();
+        this.dimmedFor = facetKey();
+        this.controls.follow();
+        this.layOut();
+    }
+
+    // Scrolls the selected row into view, and from under the details.
+    reveal()
+    {
+        const row = this.selected?.row, scroller = byId("scroller");
+        if (!row?.isShown)
+            return;
+        const lowest = row.top + row.height + 2 - scroller.clientHeight;
+        scroller.scrollTop = clamp(scroller.scrollTop, lowest, row.top - AXIS_HEIGHT);
+        this.draw();
+        if (currentPlace !== "timeline")
+            return;
+        const top = scroller.getBoundingClientRect().top + this.painter.y(row), margin = 8;
+        const above = top - margin - document.querySelector("nav").getBoundingClientRect().bottom;
+        const below = top + row.height + margin - byId("dock").getBoundingClientRect().top;
+        scrollBy(0, Math.min(Math.max(below, 0), above));
     }
 
     // Call it once the parts are in the page.
     start()
     {
-        this.scroller = byId("scroller");
         this.painter = new Painter(byId("canvas"), this);
-        this.setUpToolbar();
-        this.setUpKernelKeys();
-        this.setUpPointer(byId("canvas"));
-        this.scroller.addEventListener("keydown", event => this.press(event));
-        this.scroller.addEventListener("scroll", () => this.draw());
-        new ResizeObserver(() => this.layOut()).observe(this.scroller);
-        matchMedia("(prefers-color-scheme: dark)").addEventListener("change", () => this.layOut());
-        this.layOut();
-    }
-
-    setUpToolbar()
-    {
-        const ranks = [...new Set(this.allRows.map(row => row.rank)) ];
-        const threadRows = this.allRows.filter(row => THREAD_KINDS.includes(row.kind)).length;
-        byId("rank").append(...ranks.map(rank => element("option", {value : rank}, `Rank ${rank}`)));
-        byId("rank").hidden = ranks.length < 2;
-        byId("show-threads").checked = threadRows <= 10;
-        byId("show-threads").parentNode.hidden = !threadRows;
-        for (const id of ["rank", "show-path", "show-threads"])
-            byId(id).addEventListener("change", () => this.layOut());
-        byId("zoom-in").addEventListener("click", () => this.zoom(1 / 2));
-        byId("zoom-out").addEventListener("click", () => this.zoom(2));
-        byId("earlier").addEventListener("click", () => this.move(-1 / 4));
-        byId("later").addEventListener("click", () => this.move(1 / 4));
-        byId("zoom-reset").addEventListener("click", () => this.show(...this.home));
-    }
-
-    setUpKernelKeys()
-    {
-        const labels = this.kernels.slice(0, MOST_KERNEL_KEYS), more = this.kernels.length - labels.length;
-        const choose = label => {
-            this.kernel = this.kernel === label ? null : label;
-            buttons.forEach((button, i) => button.setAttribute("aria-pressed", labels[i] === this.kernel));
-            this.draw();
-        };
-        const buttons = labels.map(
-            label => element("button", {class : "name", "aria-pressed" : false, click : () => choose(label)},
-                             swatch(cssColour(colourOfLabel(label))), textOf(label)));
-        const key = (className, text) =>
-            element("span", {class : "faint"}, element("span", {class : className}), text);
-        byId("kernel-keys")
-            .append(...buttons, ...(more ? [ `and ${count(more)} more` ] : []),
-                    key("swatch path", "critical path"),
-                    key("swatch workers", "as many ready tasks as workers"),
-                    ...(this.hasSlowTasks ? [ key("swatch slow", "slow task") ] : []));
+        this.controls = new Controls(this);
     }
 
     chooseRows()
     {
-        const rank = byId("rank").value, showsThreads = byId("show-threads").checked;
-        const rows = this.showsPath && this.pathRow ? [ this.pathRow ] : [];
+        const rows = [ this.stageRow, this.showsPath && this.pathRow ].filter(Boolean);
         for (const row of this.allRows) {
+            const box = row.curve ? "show-curves" : THREAD_KINDS.includes(row.kind) ? "show-threads" : null;
             row.isShown =
-                (!rank || row.rank === Number(rank)) && (showsThreads || !THREAD_KINDS.includes(row.kind));
+                row === this.selected?.row ||
+                ((!selection.rank || String(row.rank) === selection.rank) && (!box || byId(box).checked));
             if (!row.isShown)
                 continue;
-            if (data.run.ranks > 1 && rows[rows.length - 1]?.rank !== row.rank)
+            if (data.run.ranks > 1 && rows.at(-1)?.rank !== row.rank)
                 rows.push({kind : "rank", name : `Rank ${row.rank}`, rank : row.rank});
             rows.push(row);
         }
         return rows;
     }
 
+    // The workers share the height that the window leaves beside the controls and a task's details.
     layOut()
     {
+        const scroller = byId("scroller"), room = isPrinting() ? 800 : Math.max(innerHeight - 290, 280);
         this.showsPath = byId("show-path").checked;
         this.rows = this.chooseRows();
-        const rowsOf = kind => this.rows.filter(row => row.kind === kind).length;
-        const heights = {
-            task : clamp(Math.floor(340 / rowsOf("task")), 5, 36),
-            ready : clamp(Math.floor(90 / rowsOf("ready")), 26, 56),
-            path : 18,
-            send : 10,
-            rank : 20
-        };
+        const workers = this.rows.filter(row => row.kind === "task").length;
+        const curves = this.rows.filter(row => row.curve).length;
+        const heights = {path : 16, stage : 16, send : 10, rank : 18};
+        const heightOf = row => row.curve ? (curves > 3 || workers > 8 ? 26 : 38) : heights[row.kind] ?? 14;
+        const others = sum(this.rows.filter(row => row.kind !== "task").map(row => heightOf(row) + 2));
+        const pitch = clamp(Math.floor((room - AXIS_HEIGHT - others) / workers), workers > 32 ? 6 : 13, 38);
         let top = AXIS_HEIGHT;
         for (const row of this.rows) {
+            const seam = row.kind === "task" && pitch < 16 ? 1 : 2;
             row.top = top;
-            row.height = heights[row.kind] ?? 15;
+            row.height = row.kind === "task" ? pitch - seam : heightOf(row);
             row.indent = data.run.ranks > 1 && row.isShown ? 8 : 0;
-            top += row.height + (row.height > 15 ? 3 : row.height > 8 ? 2 : 1);
+            top += row.height + seam;
         }
         byId("sheet").style.height = `${top}px`;
-        this.painter.resize(this.scroller.clientWidth, Math.max(this.scroller.clientHeight, 1));
+        scroller.style.maxHeight = `${room}px`;
+        this.painter.resize(scroller.clientWidth, Math.max(scroller.clientHeight, 1));
         this.draw();
     }
 
+    // What the tip said may no longer be under the pointer.
     draw()
     {
         const length = this.end - this.begin, place = time => instant(time, length / 100, this.end);
-        this.scroll = Math.round(this.scroller.scrollTop);
+        this.scroll = Math.round(byId("scroller").scrollTop);
         this.painter.draw();
+        byId("tip").hidden = true;
         byId("range").value = `${nanoseconds(length)}, from ${place(this.begin)} to ${place(this.end)}`;
     }
 
     show(begin, end)
     {
-        const [first, last] = this.limits, length = clamp(end - begin, SHORTEST_VIEW, last - first);
-        this.begin = clamp((begin + end - length) / 2, first, last - length);
-        this.end = this.begin + length;
+        [this.begin, this.end] = this.limited(begin, end);
         this.draw();
+        noteAddress();
     }
 
     // By default it zooms around the selection if that is in view, and else around the middle.
@@ -183,188 +340,57 @@ class Timeline
         this.show(this.begin + shift, this.end + shift);
     }
 
-    frame(begin, end, margin)
+    fitSelection()
     {
-        this.show(begin - (end - begin) * margin, end + (end - begin) * margin);
+        this.show(...(this.selected ? this.viewAround(this.selected, 2) : this.viewOf(selection)));
     }
 
-    // Shows a stretch that a table names, and selects the task that fills it, if one does.
-    reveal(begin, end)
-    {
-        const fills = mark =>
-            mark && Math.abs(mark.begin - begin) + Math.abs(mark.end - end) < 2 + (end - begin) / 1000;
-        const rows = this.allRows.filter(row => row.kind === "task");
-        const task = rows.map(row => nearestMark(row, (begin + end) / 2)).find(fills);
-        this.frame(begin, end, task ? 1 : 0.02);
-        this.select(task ?? null);
-        byId("timeline").scrollIntoView();
-        this.scroller.focus({preventScroll : true});
-    }
-
-    select(mark)
-    {
-        const link = id => {
-            const task = this.tasks.get(id), click = () => {
-                this.select(task);
-                this.scroller.focus();
-            };
-            return task ? element("button", {class : "link", click}, `${markTitle(task)}, task ${id}`)
-                        : `task ${id}`;
-        };
-        const back = mark?.type === TASK && mark.fields[14];
-        this.selected = mark;
-        this.cause = back ? this.tasks.get(mark.fields[4] - back) : null;
-        byId("details").replaceChildren(...(mark ? markDetails(mark, link) : []));
-        if (mark)
-            this.bringIntoView(mark);
-        this.draw();
-    }
-
-    bringIntoView({row, begin, end})
-    {
-        if (!row.isShown) {
-            byId("rank").value = "";
-            this.layOut();
-        }
-        if (end < this.begin || begin > this.end)
-            this.move(((begin + end) / 2 - this.begin) / (this.end - this.begin) - 1 / 2);
-        const lowest = row.top + row.height + 2 - this.scroller.clientHeight;
-        this.scroller.scrollTop = clamp(this.scroller.scrollTop, lowest, row.top - AXIS_HEIGHT);
-    }
-
-    // With nothing selected, any step goes to the first task in view.
+    // With nothing selected, any step goes to the first task in view. Steps along a row skip what is dimmed.
     step(marks, rowCount)
     {
         const rows = this.rows.filter(row => row.isShown && row.marks.length), mark = this.selected;
         if (!mark?.row.isShown) {
-            const row = rows.find(row => row.kind === "task");
-            return this.select(row ? nearestMark(row, this.begin) : null);
+            const firsts = rows.filter(row => row.kind === "task")
+                               .map(row => row.marks.find(mark => mark.end >= this.begin && !mark.isDim));
+            return this.select(firsts.find(mark => mark?.begin <= this.end) ?? firsts.find(Boolean));
         }
         const row = rows[rows.indexOf(mark.row) + rowCount];
         const middle = (Math.max(mark.begin, this.begin) + Math.min(mark.end, this.end)) / 2;
-        this.select((marks ? mark.row.marks[mark.index + marks] : row && nearestMark(row, middle)) ?? mark);
+        let index = mark.index + (mark.type === GAP ? Math.min(marks, 0) : marks);
+        while (marks && mark.row.marks[index]?.isDim)
+            index += marks;
+        this.select((marks ? mark.row.marks[index] : row && nearestMark(row, middle)) ?? mark, true);
     }
 
-    stepOnPath(direction)
+    // The selected item's index in the path, or -1.
+    placeOnPath()
     {
-        const path = this.critical, place = path.indexOf(this.selected);
+        const mark = this.selected;
+        return this.path.indexOf(mark?.type === TASK ? this.tasks.get(numberOf(mark)) : mark);
+    }
+
+    // From an item that is not on the path, a step goes to the path's next or previous task in time.
+    stepOnPath(steps, isStep = false)
+    {
+        const path = this.path, place = this.placeOnPath();
         const next = firstIndex(path.length, i => path[i].begin >= (this.selected ?? this).begin);
-        const index = place >= 0 ? place + direction : direction > 0 ? next : next - 1;
-        this.select(path[clamp(index, 0, path.length - 1)] ?? null);
+        const index = place >= 0 ? place + steps : steps > 0 ? next + steps - 1 : next + steps;
+        this.select(path[clamp(index, 0, path.length - 1)], isStep && place >= 0);
     }
 
-    press(event)
+    // In a worker's row, what is no mark is a gap. In the path's row, any point gives the nearest task.
+    itemAt({x, y})
     {
-        const sideways = direction => event.shiftKey ? this.move(direction / 4) : this.step(direction, 0);
-        const action = {
-            "+" : () => this.zoom(1 / 2),
-            "=" : () => this.zoom(1 / 2),
-            "-" : () => this.zoom(2),
-            "0" : () => this.show(...this.home),
-            arrowleft : () => sideways(-1),
-            arrowright : () => sideways(1),
-            arrowup : () => this.step(0, -1),
-            arrowdown : () => this.step(0, 1),
-            n : () => this.stepOnPath(1),
-            p : () => this.stepOnPath(-1),
-            enter : () => this.selected && this.frame(this.selected.begin, this.selected.end, 2),
-            escape : () => this.select(null),
-        }[event.key.toLowerCase()];
-        if (!action || event.ctrlKey || event.metaKey || event.altKey)
-            return;
-        event.preventDefault();
-        action();
-    }
-
-    // From the left edge of the rows, and from the top of the canvas.
-    pointOf(event)
-    {
-        const {left, top} = this.painter.canvas.getBoundingClientRect();
-        return {x : event.clientX - left - this.painter.left, y : event.clientY - top};
-    }
-
-    markAt({x, y})
-    {
+        const REACH = 4, time = this.painter.time(x);
         const row = this.rows[firstIndex(this.rows.length, i => this.rows[i].top > y + this.scroll) - 1];
-        const mark = x >= 0 && y >= AXIS_HEIGHT && row?.marks && nearestMark(row, this.painter.time(x));
-        return mark && this.painter.x(mark.begin) - 3 < x && x < this.painter.x(mark.end) + 3
-                   ? mark.original ?? mark
-                   : null;
-    }
-
-    hover(event)
-    {
-        const mark = this.markAt(this.pointOf(event)), tip = byId("tip");
-        tip.hidden = !mark;
-        if (!mark)
-            return;
-        tip.textContent = markTip(mark);
-        tip.style.left = "0";
-        tip.style.left = `${clamp(event.clientX + 12, 0, document.body.clientWidth - tip.offsetWidth - 4)}px`;
-        tip.style.top = `${event.clientY + 18}px`;
-    }
-
-    // A drag marks a stretch to zoom to; with Shift or a finger it moves the view.
-    dragTo(drag, x)
-    {
-        drag.hasMoved ||= Math.abs(x - drag.from) > 4;
-        if (drag.hasMoved && drag.moves) {
-            this.move((drag.to - x) / this.painter.width);
-        } else if (drag.hasMoved) {
-            x = clamp(x, 0, this.painter.width);
-            byId("brush").hidden = false;
-            byId("brush").style.left = `${this.painter.left + Math.min(x, drag.from)}px`;
-            byId("brush").style.width = `${Math.abs(x - drag.from)}px`;
-        }
-        drag.to = x;
-    }
-
-    drop({from, to, hasMoved, moves}, point)
-    {
-        if (!hasMoved)
-            this.select(this.markAt(point));
-        else if (!moves)
-            this.show(this.painter.time(Math.min(from, to)), this.painter.time(Math.max(from, to)));
-    }
-
-    // A plain turn of the wheel is left to scroll the page.
-    turn(event)
-    {
-        const scale = event.deltaMode === WheelEvent.DOM_DELTA_PIXEL ? 1 : 30;
-        if (event.ctrlKey || event.metaKey)
-            this.zoom(2 ** clamp(event.deltaY * scale / 60, -0.6, 0.6),
-                      this.painter.time(this.pointOf(event).x));
-        else if (event.shiftKey || Math.abs(event.deltaX) > Math.abs(event.deltaY))
-            this.move((event.deltaX || event.deltaY) * scale / this.painter.width);
-        else
-            return;
-        event.preventDefault();
-    }
-
-    setUpPointer(canvas)
-    {
-        let drag = null;
-        const endDrag = () => {
-            drag = null;
-            byId("brush").hidden = true;
-        };
-        canvas.addEventListener("pointerdown", event => {
-            const from = Math.max(this.pointOf(event).x, 0),
-                  moves = event.shiftKey || event.pointerType === "touch";
-            drag = event.button ? null : {from, to : from, moves, hasMoved : false};
-            byId("tip").hidden = true;
-        });
-        window.addEventListener("pointermove", event => drag && this.dragTo(drag, this.pointOf(event).x));
-        window.addEventListener("pointerup", event => {
-            if (drag)
-                this.drop(drag, this.pointOf(event));
-            endDrag();
-        });
-        window.addEventListener("pointercancel", endDrag);
-        canvas.addEventListener("pointermove", event => drag || this.hover(event));
-        canvas.addEventListener("pointerleave", () => byId("tip").hidden = true);
-        canvas.addEventListener("dblclick",
-                                event => this.zoom(1 / 4, this.painter.time(this.pointOf(event).x)));
-        canvas.addEventListener("wheel", event => this.turn(event), {passive : false});
+        if (x < -REACH || y < AXIS_HEIGHT || !row?.marks)
+            return null;
+        const mark = nearestMark(row, time);
+        if (mark && (row.kind === "path" ||
+                     (this.painter.x(mark.begin) - REACH < x && x < this.painter.x(mark.end) + REACH) ||
+                     (x > this.painter.width && mark.end >= this.end)))
+            return mark.original ?? mark;
+        const gap = row.kind === "task" && gapBefore(row, markFrom(row, time), this.extent);
+        return gap && gap.begin <= time && time <= gap.end ? gap : null;
     }
 }

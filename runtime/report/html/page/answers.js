@@ -1,0 +1,203 @@
+// The pages of a comparison and of a sweep.
+
+// The first sentences are the verdict, and the rest are notes on it.
+function verdictView(remarks, isGood)
+{
+    const isNote = text =>
+        /^(Note: |The figures are means|Times are means|#\d+ failed|Runs of \d+ more)/.test(text);
+    const verdict = remarks.filter(text => !isNote(text)).map(text => element("p", {}, text));
+    return [
+        verdict.length > 0 && element("ol", {class : "findings"},
+                                      element("li", {class : isGood ? "healthy" : undefined}, verdict)),
+        remarks.filter(isNote).map(notice)
+    ];
+}
+
+// Worse goes to the right and better to the left. The band around the middle is the noise.
+function changeBar(change, noise, widest)
+{
+    const span = (from, to, className) => element("span", {
+        class : className,
+        style : `left: ${share(0.5 + Math.min(from, to) / widest / 2)}; width: ${
+            share(Math.abs(to - from) / widest / 2)}`
+    });
+    const band = Math.min(noise, widest);
+    return element("div", {class : "scale centred"}, span(-band, band, "band"),
+                   span(0, change,
+                        Math.abs(change) <= noise ? "level"
+                        : change > 0              ? "worse"
+                                                  : "better"));
+}
+
+function changeBars(table)
+{
+    const changes = valuesOf(table, "change"), noises = valuesOf(table, "noise");
+    if (!changes || !noises)
+        return undefined;
+    const widest = largest(changes.map(Math.abs));
+    return {heading : "less | more", bar : row => changeBar(changes[row], noises[row], widest)};
+}
+
+function signed(time)
+{
+    return (time > 0 ? "+" : "") + seconds(time);
+}
+
+function factorChart({title, columns})
+{
+    const widest = largest(columns.map(column => Math.abs(column.cells[0][1])));
+    const row = ({heading, cells : [ [, time ] ]}) => [heading, changeBar(time, 0, widest), signed(time)];
+    return element("div", {id : "factors"}, element("h3", {}, title), barList(columns.map(row)));
+}
+
+class ComparisonPage
+{
+    has(facet, value)
+    {
+        const names = table => table.columns.find(column => column.heading === facet)?.cells ?? [];
+        return [ "kernel", "region" ].includes(facet) &&
+               data.tables.some(table => names(table).some(cell => cell?.[0] === value));
+    }
+
+    sidesChart()
+    {
+        const longest = Math.max(data.before.time, data.after.time);
+        const row = (name, {time, runs}, colour) => [runs > 1 ? `${name}, mean of ${runs}` : name,
+                                                     plainBar(time / longest, colour), seconds(time)];
+        return element(
+            "div", {}, element("h3", {}, `The ${data.measure}`),
+            barList(
+                [ row("before", data.before, "var(--other)"), row("after", data.after, "var(--accent)") ]));
+    }
+
+    build()
+    {
+        const {before, after, noise, isReal} = data, change = after.time - before.time;
+        document.title = `starprof diff: ${before.path} and ${after.path}`;
+        addHeader(
+            `starprof diff ${before.path} ${after.path}`, facts("figures", [
+                [ "Before", seconds(before.time) ],
+                [ "After", seconds(after.time) ],
+                [
+                    "Change",
+                    signed(change) + (before.time > 0 ? ` (${percent(Math.abs(change) / before.time)})` : "")
+                ],
+                [ "Noise", noise !== null && seconds(noise) ],
+            ]));
+        addSection(
+            "Verdict", verdictView(takeTables("comparison")[0].remarks, !isReal || change < 0),
+            element("div", {class : "columns"}, this.sidesChart(), takeTables("factors").map(factorChart)));
+        const settings = tableViews("", "settings");
+        const changes = takeTables(...unplacedTables.keys())
+                            .map(table => tableView({...table, bars : changeBars(table)}, ""));
+        addSection("Changes", changes);
+        addSection("Settings", settings);
+    }
+}
+
+const MOST_VALUE_BARS = 24;
+
+// The table's first columns are the configuration's number and its settings.
+class SweepPage
+{
+    constructor()
+    {
+        [this.table] = takeTables("sweep");
+        const [numbers, ...rest] = this.table.columns, figures = {columns : rest.slice(data.values.length)};
+        this.settings = rest.slice(0, data.values.length);
+        const times = valuesOf(figures, "time_s") ?? [], margins = valuesOf(figures, "margin_s") ?? [];
+        this.rows = numbers.cells.map(
+            ([ number ], i) => ({
+                number,
+                time : times[i] ?? null,
+                margin : margins[i] ?? 0,
+                verdict : columnOf(figures, "verdict").cells[i][0],
+                values : this.settings.map(({heading, cells}) => `${heading}=${cells[i][0]}`),
+                trials : []
+            }));
+        this.byNumber = new Map(this.rows.map(row => [row.number, row]));
+        data.trials.forEach(([ number, time ]) => this.byNumber.get(String(number)).trials.push(time));
+        this.longest = largest(this.rows.map(row => Math.max(row.time, largest(row.trials))));
+    }
+
+    has(facet, value)
+    {
+        return facet === "configuration"
+                   ? this.byNumber.has(value)
+                   : facet === "value" && this.rows.some(row => row.values.includes(value));
+    }
+
+    // The mean as a bar, its confidence interval as a line, and each run as a dot.
+    bar({time, margin, verdict, trials})
+    {
+        const at = time => clamp(time / this.longest, 0, 1);
+        const span = (from, to, className) => element(
+            "span",
+            {class : className, style : `left: ${share(at(from))}; width: ${share(at(to) - at(from))}`});
+        return element("div", {class : "scale"}, time !== null && [
+            span(0, time, verdict === "slower" ? "level" : "better"),
+            margin > 0 && span(time - margin, time + margin, "interval"),
+            trials.slice(0, 50).map(trial => span(trial, trial, "trial"))
+        ]);
+    }
+
+    // Rows stand the fastest first, so the first with a value is that value's best.
+    valueChart({heading}, values)
+    {
+        const row = value => {
+            const fastest = this.rows.find(row => row.values.includes(`${heading}=${value}`));
+            return [
+                facetLink("value", `${heading}=${value}`, value), this.bar(fastest),
+                fastest.time === null ? fastest.verdict : seconds(fastest.time)
+            ];
+        };
+        return values.length > 1 && element("div", {}, element("h3", {}, heading),
+                                            barList(values.slice(0, MOST_VALUE_BARS).map(row)),
+                                            values.length > MOST_VALUE_BARS &&
+                                                faint(`The table has all ${count(values.length)} values.`));
+    }
+
+    nextStep()
+    {
+        const row = this.byNumber.get(selection.configuration) ??
+                    this.rows.find(row => row.values.includes(selection.value)) ?? this.rows[0];
+        const folder = ({number}) => `${data.folderInShell}/configuration-${number}`;
+        return row.time !== null && [
+            element("h3", {}, `To look into #${row.number}, ${row.values.join(" ")}`),
+            element("pre", {}, `starprof report ${folder(row)} -o report.html`,
+                    row !== this.rows[0] &&
+                        `\nstarprof diff ${folder(row)} ${folder(this.rows[0])} --format html >diff.html`)
+        ];
+    }
+
+    build()
+    {
+        const [fastest] = this.rows, measured = this.rows.filter(row => row.time !== null);
+        const remarks = this.table.remarks.filter(text => !text.endsWith(":"));
+        const isChosen = i => "configuration" in selection ? this.rows[i].number === selection.configuration
+                                                           : this.rows[i].values.includes(selection.value);
+        document.title = `starprof sweep: ${data.folder}`;
+        addHeader(`starprof sweep ${data.folder}`, facts("figures", [
+                      [ "Configurations", count(this.rows.length) ],
+                      [ `Least ${data.measure}`, measured.length > 0 && seconds(fastest.time) ],
+                      [ "Largest", measured.length > 1 && seconds(measured.at(-1).time) ],
+                  ]));
+        addSection("Ranking", verdictView(remarks, measured.slice(1).every(row => row.verdict === "slower")),
+                   tableView({
+                       ...this.table,
+                       remarks : [],
+                       command : null,
+                       keyCount : 1 + Math.min(this.settings.length, 2),
+                       bars : {heading : "mean, interval and runs", bar : i => this.bar(this.rows[i])},
+                       isChosen
+                   },
+                             ""),
+                   live(() => this.nextStep()));
+        if (measured.length > 1)
+            addSection("Settings",
+                       faint(this.settings.length > 1 ? "Each value, in its fastest configuration." : ""),
+                       live(() => element(
+                                "div", {class : "columns"},
+                                this.settings.map((column, i) => this.valueChart(column, data.values[i])))));
+    }
+}

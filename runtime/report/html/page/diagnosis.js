@@ -1,0 +1,249 @@
+// The findings with the links to their evidence, and where the workers' time went.
+
+// For each kind of finding: the words for the task that it comes with, and the tables that bear on it.
+const EVIDENCE = new Map(Object.entries({
+    shared_cores : {task : "the task that was longest off its core", tables : [ "workers" ]},
+    outliers : {task : "the worst task", tables : [ "outliers" ]},
+    warm_up : {task : "the worst first call", tables : [ "outliers" ]},
+    slow_worker : {tables : [ "worker_causes", "kernels" ]},
+    runtime : {tables : [ "small_tasks", "submission" ]},
+    transfers : {task : "the longest wait for data", tables : [ "links", "moved_data", "transfers" ]},
+    memory : {tables : [ "memory_nodes", "moved_data" ]},
+    placement : {tables : [ "kernel_kinds" ]},
+    tail : {task : "the last task", tables : [ "task_times" ]},
+    dependencies : {tables : [ "task_times" ]},
+    scheduling : {gap : "ready", tables : [ "worker_causes" ]},
+    submission : {gap : "unsubmitted", tables : [ "region_causes", "submission" ]},
+    waits : {gap : "unsubmitted", tables : [ "region_causes", "submission" ]},
+    throttle : {gap : "unsubmitted", tables : [ "submission" ]},
+    communication : {tables : [ "rank_causes", "traffic" ]},
+}));
+
+const GAP_WORDS = {
+    ready : "a worker that is idle beside its ready task",
+    unsubmitted : "a worker whose next task is not submitted"
+};
+
+// The gap that has the most of that time. Within a stage, the pause before its first task does not count.
+function worstGap(part, stage)
+{
+    const gapOf = mark => gapBefore(mark.row, mark.index, timeline.extent);
+    const isInside = gap => !stage || (gap.begin >= stage.begin && gap.end <= stage.end);
+    const mark = best(timeline.tasks.values(), mark => {
+        const gap = gapOf(mark);
+        return gap && isInside(gap) ? gapTimes(gap)[part] : 0;
+    });
+    return mark && gapOf(mark);
+}
+
+// Pairs of words and a state of the page.
+function timelineEvidence(finding, scope)
+{
+    const {task, gap} = EVIDENCE.get(finding.kind) ?? {}, isInScope = timeline.facetTest(scope);
+    const found = [], add = (words, item, more) =>
+                          item && found.push([ words, {...timeline.stateOf(item, scope), ...more} ]);
+    add(task ?? "its task", timeline.tasks.get(finding.task));
+    if (gap)
+        add(GAP_WORDS[gap], worstGap(gap, SUBJECTS.stage.get(finding.stage)));
+    if (finding.kind === "dependencies")
+        add("the critical path", timeline.path.find(isInScope), {view : timeline.viewOf(scope)});
+    if (finding.kind === "communication")
+        add("the longest wait for a message",
+            best(timeline.tasks.values(), mark => mark.awaited && isInScope(mark) ? mark.awaited[1] : 0));
+    if (finding.region !== null)
+        found.push([
+            `region ${finding.region}`, {selection : {...scope, region : finding.region}, place : "timeline"}
+        ]);
+    if (!found.length)
+        found.push([
+            scope.stage ? `stage ${scope.stage} in the timeline` : "the timeline",
+            {selection : scope, place : "timeline"}
+        ]);
+    return found;
+}
+
+function evidenceOf(finding)
+{
+    const scope = data.stages.length > 1 && finding.stage !== null ? {stage : finding.stage} : {};
+    const found = timeline ? timelineEvidence(finding, scope) : [];
+    const about = finding.kernel === null ? scope : {...scope, kernel : finding.kernel};
+    if (finding.kernel !== null && byId("kernels"))
+        found.push([ finding.kernel, {selection : about, place : "kernels"} ]);
+    const names = finding.stage === null && finding.kind === "submission"
+                      ? [ "stages" ]
+                      : EVIDENCE.get(finding.kind)?.tables;
+    for (const {name, title} of data.tables.filter(table => names?.includes(table.name)).slice(0, 2))
+        if (byId(`table-${name}`))
+            found.push(
+                [ `\u201c${title.split(",")[0]}\u201d`, {selection : about, place : `table-${name}`} ]);
+    return found;
+}
+
+// The verdict before the first colon stands out, so that a long sentence can be skimmed.
+function findingView(finding)
+{
+    const [, where, verdict, rest] = /^(In stage [^:]*: )?([^:]{1,60}(?=: ))?(.*)$/s.exec(finding.sentence);
+    finding.evidence ??= evidenceOf(finding);
+    const links =
+        finding.evidence.map(([ words, state ], i) => [i > 0 && " \u00b7 ", addressLink(words, () => state)]);
+    return element("li", {class : finding.kind === "healthy" ? "healthy" : undefined},
+                   element("p", {}, where, verdict && element("b", {}, verdict), rest),
+                   links.length > 0 && element("p", {class : "evidence"}, "See ", links));
+}
+
+function shownDiagnosis()
+{
+    return chosenSubject("stage")?.diagnosis ?? data.diagnosis;
+}
+
+function shownBars()
+{
+    return chosenSubject("stage")?.bars ?? data.bars;
+}
+
+function findingsView()
+{
+    const {findings, caveats} = shownDiagnosis(), isStage = shownDiagnosis() !== data.diagnosis;
+    return [
+        isStage && element("h3", {}, `Stage ${selection.stage}`),
+        isStage && !findings.length && faint("This stage has no finding of its own."),
+        element("ol", {class : "findings"}, findings.map(findingView)), caveats.map(notice)
+    ];
+}
+
+// The split of the narrowest part of the selection that has one, and the words for that part.
+function shownSplit()
+{
+    const facet = [ "iteration", "region" ].find(facet => sum(chosenSubject(facet)?.split ?? []) > 0);
+    if (facet)
+        return [ chosenSubject(facet).split, facetWords([ facet ]) ];
+    const rank = shownBars()?.ranks.find(bar => String(bar.rank) === selection.rank);
+    return rank ? [ rank.times, facetWords([ "stage", "rank" ]) ]
+                : [ shownDiagnosis().split, facetWords([ "stage" ]) ];
+}
+
+function causeChart()
+{
+    const [split, words] = shownSplit(), bar = stackedBar(CAUSES, split);
+    bar.classList.add("large");
+    return element("div", {id : "causes"},
+                   element("h3", {}, "Where the workers' time went", words && ` in ${words}`), bar,
+                   partKeys(CAUSES, split));
+}
+
+function boundsChart()
+{
+    const {makespan, criticalPath, areaBound} = shownDiagnosis(),
+                                   longest = largest([ makespan, criticalPath, areaBound ]);
+    const row =
+        (name, time, colour) => [name, plainBar(time / longest, colour), time === null ? "-" : seconds(time)];
+    const whole = shownDiagnosis() === data.diagnosis ? "The run" : `Stage ${selection.stage}`;
+    return element("div", {}, element("h3", {}, `${whole}, and two bounds that no schedule can beat`),
+                   barList([
+                       row("makespan", makespan, "var(--accent)"),
+                       row("critical path", criticalPath, "var(--other)"),
+                       row("work per worker", areaBound, "var(--other)"),
+                   ]));
+}
+
+// The findings of single stages are shown when a stage is selected, so the table need not repeat them.
+function stagesView()
+{
+    const [table] = takeTables("stages"), hint = "Select a stage for its own findings, causes and bounds.";
+    return table && tableView({...table, remarks : data.stages.length > 1 ? [ hint ] : []}, "");
+}
+
+function diagnosisParts()
+{
+    takeTables("diagnosis");
+    if (!data.isTraced && data.run.tasks)
+        return element("p", {},
+                       "This run has no trace. For a diagnosis, a timeline and histograms, run it with ",
+                       element("code", {}, "starprof run --trace"), ".");
+    if (!data.diagnosis)
+        return null;
+    const stages = stagesView(), hasStages = data.stages.length > 1;
+    return [
+        live(findingsView),
+        data.diagnosis.makespan > 0 &&
+            live(() => element("div", {class : "columns"}, causeChart(), boundsChart())),
+        hasStages && stages,
+        folded(
+            "What each cause means, and the figures",
+            nodesOf(!hasStages && stages, tableViews("", "causes", "bounds", "stage_causes", "submission"))),
+    ];
+}
+
+function timesOfAllWorkers(bars)
+{
+    return CAUSES.map((_, part) => sum(bars.ranks.map(rank => rank.times[part])));
+}
+
+// The time that each worker spent on the selected tasks, if the timeline has every task.
+function selectedWorkChart()
+{
+    const words = facetWords([ "region", "iteration", "kernel" ]) && facetWords(FACETS);
+    if (!words || !timeline?.isWhole)
+        return null;
+    const rows = timeline.taskRows.filter(row => row.isShown).map(row => {
+        const marks = row.marks.filter(mark => !mark.isDim);
+        return {
+            name : rowName(row),
+            tasks : marks.length,
+            time : sum(marks.map(mark => mark.end - mark.begin))
+        };
+    });
+    const longest = largest(rows.map(row => row.time));
+    const colour = "kernel" in selection ? timeline.colourOf(selection.kernel) : "var(--executing)";
+    const cells = ({name, tasks, time}) => [name, plainBar(time / longest, colour),
+                                            tasks ? `${nanoseconds(time)} in ${count(tasks, "task")}` : "-"];
+    return longest > 0 &&
+           element("div", {}, element("h3", {}, `Each worker's time in ${words}`), barList(rows.map(cells)));
+}
+
+function workerChart()
+{
+    const bars = shownBars(), parts = bars.byCause ? CAUSES : STATES;
+    const list = (title, rows, nameOf) => {
+        const whole = largest(rows.map(row => sum(row.times)));
+        const cells =
+            bar => [nameOf(bar), stackedBar(parts, bar.times, whole), percent(bar.times[0] / sum(bar.times))];
+        return rows.length > 0 && [
+            element("h3", {}, title, bars !== data.bars && ` in stage ${selection.stage}`,
+                    ", and the share spent executing"),
+            barList(rows.map(cells))
+        ];
+    };
+    const isShown = bar => sum(bar.times) > 0 && (!selection.rank || String(bar.rank) === selection.rank);
+    const ranks = bars.ranks.length > 1 || !bars.workers.length ? bars.ranks : [];
+    return element(
+        "div", {class : "columns"},
+        element("div", {},
+                list("Each rank's time", ranks, bar => facetLink("rank", String(bar.rank), bar.name)),
+                list("Each worker's time", bars.workers.filter(isShown), bar => bar.name),
+                partKeys(parts, timesOfAllWorkers({ranks : bars.ranks.filter(isShown)}))),
+        selectedWorkChart());
+}
+
+// The remarks on workers are warnings, so they stay in view when the tables are folded.
+function workerParts()
+{
+    const tables = takeTables("rank_causes", "worker_causes", "workers"),
+          chart = data.bars && live(workerChart);
+    if (!data.bars?.byCause)
+        return [ chart, tables.map(table => tableView(table, "Workers")) ];
+    const isWarning = text => !text.startsWith("These are");
+    const explanation =
+        "Efficiency is the share of a worker's total, which is all the measured time. \u201cExecuting\u201d " +
+        "above is the share of the makespan, which leaves out the time before the first kernel " +
+        "and after the last.";
+    const view = table => tableView({
+        ...table,
+        remarks : table.name === "workers" ? [ explanation ] : table.remarks.filter(text => !isWarning(text))
+    },
+                                    "");
+    return [
+        chart, tables.flatMap(table => table.remarks).filter(isWarning).map(notice),
+        folded("The figures, and StarPU's own worker states", tables.map(view))
+    ];
+}

@@ -1,0 +1,111 @@
+// A flame graph of the selected kernel, of the program's own code, or of StarPU's. flames.c writes the sums.
+
+const NARROWEST_FRAME = 0.003, FRAME_HEIGHT = 18;
+
+// The tree of one graph's stacks, within the selected stage.
+function flameTree(graph)
+{
+    const {frames, functions, sums} = data.flames;
+    const makeNode = (name, library, parent) =>
+        ({name, library, parent, time : 0, samples : 0, children : new Map()});
+    const root = makeNode(graph.kernel ?? graph.meaning, null, null);
+    for (const [index, stage, innermost, samples, time] of sums) {
+        if (data.flames.graphs[index] !== graph || String(stage) !== (selection.stage ?? String(stage)))
+            continue;
+        const stack = innermost < 0 ? [ -1 ] : [];
+        for (let frame = innermost; frame >= 0; frame = frames[frame][0])
+            stack.unshift(frames[frame][1]);
+        let node = root;
+        for (const called of [null, ...stack]) {
+            if (called !== null && !node.children.has(called))
+                node.children.set(called,
+                                  makeNode(...(functions[called] ?? [ "(rare stacks)", null ]), node));
+            node = called === null ? root : node.children.get(called);
+            node.time += time;
+            node.samples += samples;
+        }
+    }
+    return root;
+}
+
+// Callers stand above what they call. `focus` fills the width, and a click makes another frame do so.
+function flameGraph(root, focus, setFocus)
+{
+    const boxes = [], hues = new Map();
+    let rows = 0;
+    const add = (node, depth, left, width) => {
+        if (!hues.has(node.library))
+            hues.set(node.library, (215 + 137.5 * hues.size) % 360);
+        const words = `${percent(node.time / root.time)}, ${count(node.samples, "sample")}`;
+        rows = Math.max(rows, depth + 1);
+        boxes.push(element("button", {
+            title :
+                `${node.name}${node.library ? ` in ${node.library}` : ""}: ${seconds(node.time)}, ${words}`,
+            style : `top: ${depth * FRAME_HEIGHT}px; left: ${share(left)}; width: ${share(width)}; ` +
+                        `background: hsl(${hues.get(node.library)} 60% 78%)`,
+            click : () => setFocus(node)
+        },
+                           width > 0.03 &&
+                               [ node.name, " ", element("span", {}, percent(node.time / root.time)) ]));
+    };
+    const addTree = (node, depth, left) => {
+        add(node, depth, left, node.time / focus.time);
+        for (const child of [...node.children.values()].sort((a, b) => b.time - a.time)) {
+            if (child.time > NARROWEST_FRAME * focus.time)
+                addTree(child, depth + 1, left);
+            left += child.time / focus.time;
+        }
+    };
+    const callers = [];
+    for (let node = focus.parent; node; node = node.parent)
+        callers.unshift(node);
+    callers.forEach((node, depth) => add(node, depth, 0, 1));
+    addTree(focus, callers.length, 0);
+    return element("div", {class : "flames", style : `height: ${rows * FRAME_HEIGHT}px`}, boxes);
+}
+
+function flameView()
+{
+    if (!data.flames?.sums.length)
+        return null;
+    const {graphs, sums, enough} = data.flames, times = graphs.map(() => 0);
+    sums.forEach(([ graph, , , , time ]) => times[graph] += time);
+    const ranked = [...graphs ].sort((a, b) => times[graphs.indexOf(b)] - times[graphs.indexOf(a)]);
+    const choose = graph => {
+        const next = {
+            ...without(selection, "kernel", "code"),
+            ...(graph.kernel === null ? {code : graph.owner} : {kernel : graph.kernel})
+        };
+        go({selection : next, view : timeline?.view});
+    };
+    let root, focus, madeFor;
+    const build = () => {
+        const isInStage = graph => !selection.stage || flameTree(graph).samples > 0;
+        const graph = "kernel" in selection
+                          ? graphs.find(graph => graph.kernel === selection.kernel)
+                          : graphs.find(graph => graph.owner === selection.code) ?? ranked.find(isInStage);
+        if (madeFor !== facetKey() + selection.code)
+            root = focus = graph && flameTree(graph);
+        madeFor = facetKey() + selection.code;
+        const tab = other => linkButton(other.kernel ?? other.meaning, () => choose(other),
+                                        {class : "link name", "aria-pressed" : other === graph});
+        const setFocus = node => {
+            focus = node;
+            view.rebuild();
+        };
+        const samples = root?.samples ?? 0;
+        return [
+            element("div", {class : "keys"},
+                    ranked.filter((other, i) => i < FEW_CHARTS || other.kernel === null || other === graph)
+                        .map(tab)),
+            samples > 0 && flameGraph(root, focus, setFocus),
+            faint(
+                count(samples, "sample"), selection.stage && ` in stage ${selection.stage}`,
+                samples < enough
+                    ? ": too few to trust their shares."
+                    : ". Callers stand above what they call, and colours are libraries. Click a function to widen it.")
+        ];
+    };
+    const view = live(build, () => facetKey() + selection.code);
+    return view;
+}

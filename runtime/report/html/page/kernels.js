@@ -1,0 +1,231 @@
+// Each kernel's task times: their histogram, against the tasks' sizes, and the slow tasks.
+
+const FEW_CHARTS = 8;
+
+// As kernels.c writes them. `longest`, `size`, `slowest` and `kind` are those of a cell's slowest task.
+function cellsOf(kernel)
+{
+    return kernel.cells.map(
+        ([ stage, bin, tasks, time, longest, size, slowest, kind ]) =>
+            ({stage : data.stages[stage].name, bin, tasks, time, longest, size, slowest, kind}));
+}
+
+function colourOfKernel(name)
+{
+    return timeline?.colourOf(name) ?? "var(--accent)";
+}
+
+// The facets by which a kernel's tasks can be told apart here. Merged tasks keep only their stage.
+function countedFacets()
+{
+    return timeline?.isWhole ? [ "stage", "rank", "region", "iteration" ] : [ "stage" ];
+}
+
+// For each kernel, the cells of its selected tasks, which are single tasks unless a stage alone is selected.
+function selectedCells(kernels)
+{
+    const facets = pick(selection, countedFacets());
+    if (!Object.keys(without(facets, "stage")).length)
+        return kernels.map(kernel =>
+                               cellsOf(kernel).filter(cell => cell.stage === (facets.stage ?? cell.stage)));
+    const test = timeline.facetTest(facets), lists = kernels.map(() => []);
+    const places = new Map(kernels.map((kernel, i) => [timeline.labelOfKernel.get(kernel.name), i]));
+    for (const [number, mark] of timeline.tasks) {
+        const place = places.get(mark.parts[0]), time = mark.end - mark.begin;
+        if (place === undefined || !test(mark))
+            continue;
+        const {shortest, longest, bins} = kernels[place];
+        const position =
+            longest > shortest ? Math.log(Math.max(time, 1) / shortest) / Math.log(longest / shortest) : 0.5;
+        lists[place].push({
+            bin : Math.min(Math.floor(position * bins), bins - 1),
+            tasks : 1,
+            time,
+            longest : time,
+            slowest : number
+        });
+    }
+    return lists;
+}
+
+function sumOfCells(cells)
+{
+    const slowest = best(cells, cell => cell.longest + 1);
+    return {...slowest, tasks : sum(cells.map(cell => cell.tasks)), time : sum(cells.map(cell => cell.time))};
+}
+
+function binsOf(kernel, cells)
+{
+    const bins = Array.from({length : kernel.bins}, () => []);
+    cells.forEach(cell => bins[cell.bin].push(cell));
+    return bins.map(sumOfCells);
+}
+
+// A bar or a dot that leads to the slowest of its tasks.
+function leadToTask(number, attributes, ...children)
+{
+    const mark = timeline?.tasks.get(number), click = () => go(timeline.stateOf(mark));
+    return mark ? element("button", {...attributes, tabindex : -1, click}, children)
+                : element("div", attributes, children);
+}
+
+function kernelFigure(kernel, note, ...parts)
+{
+    const state = !("kernel" in selection) ? undefined : selection.kernel === kernel.name ? "chosen" : "dim";
+    return element("figure", {class : state},
+                   element("figcaption", {}, facetLink("kernel", kernel.name, kernel.name, "link name"),
+                           element("span", {class : "faint"}, note)),
+                   parts);
+}
+
+// The pale bars are all of the kernel's tasks, and the full ones those that are selected.
+function histogram(kernel, cells)
+{
+    const {shortest, longest, median, p99} = kernel, axis = logarithmicAxis(shortest, longest);
+    const all = binsOf(kernel, cellsOf(kernel)), chosen = binsOf(kernel, cells), total = sumOfCells(cells);
+    const tallest = largest(all.map(bin => bin.tasks));
+    const edge = bin => nanoseconds(shortest * (longest / shortest) ** (bin / kernel.bins));
+    const fill = ({tasks}, className) =>
+        tasks > 0 &&
+        element("span", {class : className, style : `height: max(3px, ${share(tasks / tallest)})`});
+    const column = (bin, i) => {
+        const {tasks, slowest} = chosen[i].tasks ? chosen[i] : bin;
+        return tasks ? leadToTask(slowest,
+                                  {title : `${count(tasks, "task")} from ${edge(i)} to ${edge(i + 1)}`},
+                                  fill(bin, "pale"), fill(chosen[i], "full"))
+                     : element("div", {});
+    };
+    const left = time => `left: ${share(axis.place(time))}`,
+          side = axis.place(median) > 0.55 ? "before" : "after";
+    const tasks = total.tasks < kernel.tasks ? `${count(total.tasks)} of ` : "";
+    const note = [
+        tasks + count(kernel.tasks, "task"),
+        total.tasks > 0 && [ ", ", taskLink(total.slowest, `max ${nanoseconds(total.longest)}`) ]
+    ];
+    return kernelFigure(kernel, note,
+                        element("div", {class : "bins", style : `color: ${colourOfKernel(kernel.name)}`},
+                                all.map(column),
+                                element("span", {class : `quantile ${side}`, style : left(median)},
+                                        element("span", {}, `median ${nanoseconds(median)}`)),
+                                element("span", {class : "quantile p99", style : left(p99)})),
+                        axisTicks(axis, nanoseconds));
+}
+
+function sizesOf(kernel)
+{
+    const sizes = cellsOf(kernel).map(cell => cell.size).filter(size => size > 0);
+    return [ Math.min(...sizes), Math.max(...sizes) ];
+}
+
+// Each dot is the slowest of the tasks that are about as large and as long. More tasks make it darker.
+function sizePlot(kernel)
+{
+    const cells =
+        cellsOf(kernel).filter(cell => cell.size > 0 && cell.stage === (selection.stage ?? cell.stage));
+    const across = logarithmicAxis(...sizesOf(kernel)), up = logarithmicAxis(kernel.shortest, kernel.longest);
+    const format = kernel.hasFlops ? flops : bytes, most = largest(cells.map(cell => cell.tasks));
+    const kinds = [...new Set(cells.map(cell => cell.kind)) ].sort();
+    const colourOf = kind => kinds.length > 1
+                                 ? `var(--${["accent", "scheduling", "executing"][kinds.indexOf(kind) % 3]})`
+                                 : colourOfKernel(kernel.name);
+    const dot = ({size, longest, tasks, slowest, kind}) => leadToTask(slowest, {
+        class : "dot",
+        title : `${count(tasks, "task")} of about ${format(size)}, up to ${nanoseconds(longest)}, on ${kind}`,
+        style :
+            `left: ${share(across.place(size))}; bottom: ${share(up.place(longest))}; ` +
+                `background: ${colourOf(kind)}; opacity: ${0.4 + 0.6 * Math.log1p(tasks) / Math.log1p(most)}`
+    });
+    return kernelFigure(kernel, kinds.length > 1 && kinds.map(kind => [" ", swatch(colourOf(kind)), kind]),
+                        element("div", {class : "plot"}, cells.map(dot), axisTicks(up, nanoseconds, "bottom"),
+                                axisTicks(across, format)));
+}
+
+function kernelCharts()
+{
+    const drawn = data.kernels.filter(kernel => kernel.cells.length);
+    let limit = FEW_CHARTS;
+    const more = () => {
+        limit = Infinity;
+        view.rebuild();
+    };
+    const build = () => {
+        const cells = selectedCells(drawn), isChosen = kernel => kernel.name === selection.kernel;
+        const present = drawn.filter((kernel, i) => cells[i].length || isChosen(kernel));
+        const shown = present.filter((kernel, i) => i < limit || isChosen(kernel));
+        const sized = shown.filter(kernel => sizesOf(kernel)[1] > 1.25 * sizesOf(kernel)[0]);
+        const counted = facetWords(countedFacets());
+        const uncounted =
+            facetWords([ "rank", "region", "iteration" ].filter(facet => !countedFacets().includes(facet)));
+        const leftOut = data.kernels.length - drawn.length;
+        return [
+            counted && element("h3", {}, `Task times in ${counted}`),
+            element("div", {class : "histograms"},
+                    shown.map(kernel => histogram(kernel, cells[drawn.indexOf(kernel)]))),
+            faint(present.length
+                      ? "Task times, on a logarithmic axis; the dotted line is the 99th percentile. "
+                      : "No large kernel has a task here. ",
+                  timeline && present.length > 0 && "A bar leads to its slowest task. ",
+                  uncounted && `These are not narrowed to ${uncounted}, as this page lacks single tasks. `,
+                  leftOut > 0 && "Smaller kernels are not drawn. ",
+                  shown.length < present.length && linkButton(`Show all ${present.length}`, more)),
+            sized.length > 0 &&
+                [
+                    element("h3", {}, "Time against size", selection.stage && ` in stage ${selection.stage}`),
+                    element("div", {class : "histograms", id : "sizes"}, sized.map(sizePlot))
+                ]
+        ];
+    };
+    const view = drawn.length > 0 && live(build);
+    return view;
+}
+
+function slowTaskTable(marks)
+{
+    const rows = marks.map(mark => ({mark, ...taskOf(mark)}));
+    rows.sort((a, b) => (b.time - b.usual) - (a.time - a.usual));
+    const columns = makeColumns(rows, [
+        [ "task", row => row.number, String ], [ "kernel", row => row.kernel ],
+        [ "worker", row => rowName(row.mark.row) ], [ "start", row => row.mark.begin, nanoseconds ],
+        [ "time", row => row.time, nanoseconds ], [ "usual", row => row.usual, nanoseconds ],
+        [ "off core", row => row.offCore || NaN, nanoseconds ],
+        [ "kind", row => row.mark.flags & WARM_UP ? "warm-up" : "outlier" ]
+    ]);
+    return new Table({name : "outliers", title : "Slow tasks", columns, limit : 5});
+}
+
+// The report's own table has only the run's worst, so this one is made from the timeline's tasks.
+function slowTasksView()
+{
+    if (!timeline || !takeTables("outliers").length)
+        return tableViews("", "outliers");
+    let table, madeFor;
+    const build = () => {
+        const words = facetWords(FACETS), all = data.timeline.slowTasks, here = timeline.slowTasks.length;
+        if (madeFor !== facetKey()) {
+            const marks = timeline.slowTasks.filter(mark => !mark.isDim);
+            table = marks.length > 0 && slowTaskTable(marks);
+            madeFor = facetKey();
+        }
+        return [
+            element("h3", {}, "Slow tasks", words && ` of ${words}`),
+            table ? table.build(view.rebuild)
+                  : faint(here < all ? "None is among the run's worst." : "There is none."),
+            here < all && faint(`This page has ${count(here)} of the run's ${
+                              count(all)}: the worst, and each kernel's worst.`)
+        ];
+    };
+    const view = live(build, () => tableKey() + selection.task);
+    view.id = "table-outliers";
+    view.classList.add("with-table");
+    return view;
+}
+
+function kernelParts()
+{
+    return [
+        kernelCharts(), tableViews("Kernels", "kernels", "kernel_kinds", "device_times", "device_functions"),
+        slowTasksView(),
+        folded("More figures",
+               tableViews("", "kernel_ranks", "task_times", "small_tasks", "task_sizes", "kernel_sources"))
+    ];
+}

@@ -1,0 +1,104 @@
+// The page of one run.
+
+// With a trace, workers are judged over the makespan. Without one there is only StarPU's wall time.
+function headlineFigures()
+{
+    const {wall, tasks, flops, workers, ranks} = data.run, times = data.bars && timesOfAllWorkers(data.bars);
+    const busy = times && sum(times) > 0 && percent(times[0] / sum(times));
+    return facts("figures", [
+        [ "Wall time", wall > 0 && seconds(wall) ],
+        [ "Tasks", tasks > 0 && count(tasks) ],
+        [ "Ranks", ranks > 1 && count(ranks) ],
+        [ "Workers", workers > 0 && count(workers) ],
+        [ data.bars?.byCause ? "Executing, of the makespan" : "Efficiency", busy ],
+        [ "Speed over the wall time", flops > 0 && wall > 0 && flopRate(flops / wall) ],
+    ]);
+}
+
+// The summary begins with the command, and its sentence on the wall time is what the figures show.
+function addRunHeader()
+{
+    const {command, tasks} = data.run, remarks = takeTables("summary")[0]?.remarks ?? [];
+    const title = (command !== null && remarks.shift()) || "starprof report";
+    const others = remarks.filter(remark => !tasks || !remark.startsWith("Wall time"));
+    const labels = others.filter(text => !text.endsWith(".")),
+          notices = others.filter(text => text.endsWith("."));
+    if (command)
+        document.title = `starprof: ${title}`;
+    addHeader(title, faint(labels.join(" \u00b7 ")), headlineFigures(), notices.map(notice));
+}
+
+function timelineParts()
+{
+    const {grain, tooDeep} = data.timeline;
+    return [
+        byId("timeline-parts").content,
+        grain > 0 &&
+            faint(`To keep this file small, neighbours that fit within ${nanoseconds(grain)} are merged. `,
+                  "For every task of a part, write its page with ", element("code", {}, "--from"), " and ",
+                  element("code", {}, "--to"), "."),
+        tooDeep > 0 && faint(`Not drawn: ${count(tooDeep, "call")} of regions that are nested too deeply.`),
+    ];
+}
+
+// The names in the first column of those of the tables that the page has.
+function namesInTables(...names)
+{
+    const cells = data.tables.filter(table => names.includes(table.name))
+                      .flatMap(table => table.columns[0]?.cells ?? []);
+    return new Set(
+        cells.filter(cell => cell && !cell[1] && !/^\(\d+ more\)$/.test(cell[0])).map(cell => cell[0]));
+}
+
+class RunPage
+{
+    constructor()
+    {
+        this.kernels = namesInTables("kernels");
+        this.ranks = new Set(data.bars?.ranks.map(bar => String(bar.rank)));
+    }
+
+    // An iteration or a region that the page has no figures of may still have tasks in the timeline.
+    has(facet, value)
+    {
+        const hasContext = (place, separator) =>
+            data.timeline?.contexts.some(context => isWithin(context[place], value, separator));
+        switch (facet) {
+        case "stage":
+            return data.stages.length > 1 && SUBJECTS.stage.has(value);
+        case "rank":
+            return data.run.ranks > 1 && this.ranks.has(value);
+        case "kernel":
+            return this.kernels.has(value) || SUBJECTS.kernel.has(value) ||
+                   timeline?.labelOfKernel.has(value);
+        case "iteration":
+            return SUBJECTS.iteration.has(value) || hasContext(0, ".");
+        case "region":
+            return !data.isTraced || SUBJECTS.region.has(value) || hasContext(1, "/");
+        case "code":
+            return data.flames?.graphs.some(graph => graph.kernel === null && graph.owner === value);
+        default:
+            return false;
+        }
+    }
+
+    build()
+    {
+        timeline = data.timeline && new Timeline();
+        addRunHeader();
+        addSection("Running", tableViews("Running tasks", "running"));
+        addSection("Diagnosis", diagnosisParts());
+        addSection("Timeline", timeline && timelineParts());
+        addSection("Workers", workerParts());
+        addSection("Kernels", kernelParts());
+        addSection("Functions", flameView(), tableViews("Functions", "functions", "program_functions"),
+                   folded("More figures", tableViews("", "kernel_counters", "sampled_time")));
+        addSection("Iterations", iterationParts());
+        addSection("Regions", tableViews("Regions", "regions", "compact", "region_work", "region_causes",
+                                         "region_ranks", "detailed", "groups", "phases"));
+        addSection("Data", tableViews("", "memory_nodes", "links", "transfers", "device_copies", "moved_data",
+                                      "traffic"));
+        addUnplacedTables();
+        timeline?.start();
+    }
+}

@@ -1,0 +1,195 @@
+// Drives one headless Chromium as a reader would, with real pointer and key events, over its DevTools pipe.
+// Anything that reaches the page's console, as a script error does, makes the next step fail.
+"use strict";
+const {spawn} = require("child_process"), fs = require("fs"), os = require("os"), path = require("path");
+const {pathToFileURL} = require("url");
+
+const PROBES = fs.readFileSync(path.join(__dirname, "probes.js"), "utf8");
+const MODIFIERS = {
+    Ctrl : 2,
+    Shift : 8
+};
+
+class Browser
+{
+    async start()
+    {
+        this.folder = fs.mkdtempSync(path.join(os.tmpdir(), "starprof-browser-"));
+        const flags = [
+            "--headless", "--disable-gpu", "--disable-quic", "--no-first-run",
+            "--disable-background-networking", "--disable-component-update", "--disable-sync",
+            "--disable-dev-shm-usage", "--remote-debugging-pipe", `--user-data-dir=${this.folder}`,
+            ...(process.getuid() ? [] : [ "--no-sandbox" ])
+        ];
+        this.process = spawn("chromium", flags, {stdio : [ "ignore", "ignore", "ignore", "pipe", "pipe" ]});
+        this.ended = new Promise(resolve => this.process.on("close", resolve));
+        this.calls = new Map();
+        this.complaints = [];
+        this.lastId = 0;
+        let rest = "";
+        this.process.stdio[4].setEncoding("utf8").on("data", text => {
+            const messages = (rest + text).split("\0");
+            rest = messages.pop();
+            messages.forEach(message => this.receive(JSON.parse(message)));
+        });
+        this.ended.then(() => this.calls.forEach(call => call.reject(new Error("Chromium has ended"))));
+        const {targetId} = await this.send("Target.createTarget", {url : "about:blank"});
+        ({sessionId : this.session} = await this.send("Target.attachToTarget", {targetId, flatten : true}));
+        await Promise.all([ "Page", "Runtime", "Log" ].map(domain => this.send(`${domain}.enable`)));
+        await this.send("Emulation.setFocusEmulationEnabled", {enabled : true});
+    }
+
+    async stop()
+    {
+        this.session = undefined;
+        await this.send("Browser.close").catch(() => {});
+        await this.ended;
+        fs.rmSync(this.folder, {recursive : true, force : true, maxRetries : 5});
+    }
+
+    receive({id, error, result, method, params})
+    {
+        const call = this.calls.get(id);
+        this.calls.delete(id);
+        if (call)
+            error ? call.reject(new Error(error.message)) : call.resolve(result);
+        else if (method === "Page.loadEventFired")
+            this.onLoad?.();
+        else if (method === "Runtime.exceptionThrown")
+            this.complaints.push(params.exceptionDetails.exception?.description);
+        else if (method === "Runtime.consoleAPICalled" || method === "Log.entryAdded")
+            this.complaints.push(JSON.stringify(params.entry?.text ?? params.args));
+    }
+
+    send(method, params = {})
+    {
+        const id = ++this.lastId;
+        this.process.stdio[3].write(JSON.stringify({id, method, params, sessionId : this.session}) + "\0");
+        return new Promise((resolve, reject) => this.calls.set(id, {resolve, reject}));
+    }
+
+    // What an expression gives in the page, where it may use probes.js.
+    async ask(expression)
+    {
+        const {result, exceptionDetails} =
+            await this.send("Runtime.evaluate", {expression, returnByValue : true, awaitPromise : true});
+        const complaint = this.complaints.splice(0)[0] ?? exceptionDetails?.exception.description;
+        if (complaint)
+            throw new Error(`${complaint}\n    at: ${expression.slice(0, 200)}`);
+        return result.value;
+    }
+
+    async load(method, params)
+    {
+        const loaded = new Promise(resolve => this.onLoad = resolve);
+        await this.send(method, params);
+        await loaded;
+        await this.ask(PROBES);
+        await this.ask("settled()");
+    }
+
+    // `address` is what follows the file's name, from "#" on.
+    async open(file, {address = "", width = 1280, height = 720, scheme = "light"} = {})
+    {
+        await this.load("Page.navigate", {url : "about:blank"});
+        await this.send("Emulation.setDeviceMetricsOverride",
+                        {width, height, deviceScaleFactor : 1, mobile : false});
+        await this.send("Emulation.setEmulatedMedia",
+                        {features : [ {name : "prefers-color-scheme", value : scheme} ]});
+        await this.load("Page.navigate", {url : pathToFileURL(file) + address});
+    }
+
+    reload()
+    {
+        return this.load("Page.reload");
+    }
+
+    back()
+    {
+        return this.ask(`new Promise(resolve => {
+            addEventListener("popstate", () => resolve(settled()), {once : true});
+            history.back();
+        })`);
+    }
+
+    mouse(type, [ x, y ], more = {})
+    {
+        return this.send("Input.dispatchMouseEvent", {type, x, y, ...more});
+    }
+
+    // These take an expression for a point of the window, such as middleOf(...) or placeOf(...).
+    async hover(point)
+    {
+        await this.mouse("mouseMoved", await this.ask(point));
+        await this.ask("settled()");
+    }
+
+    async drag(point, endPoint, modifier)
+    {
+        const from = await this.ask(point), to = endPoint ? await this.ask(endPoint) : from;
+        const held = {button : "left", clickCount : 1, modifiers : MODIFIERS[modifier]};
+        await this.mouse("mouseMoved", from);
+        await this.mouse("mousePressed", from, held);
+        if (endPoint)
+            await this.mouse("mouseMoved", to, held);
+        await this.mouse("mouseReleased", to, held);
+    }
+
+    clickAt(point)
+    {
+        return this.drag(point);
+    }
+
+    // Clicks the first element in sight of the selector that has this text, or the first of all.
+    click(selector, text)
+    {
+        return this.clickAt(`middleOf(${JSON.stringify(selector)}, ${JSON.stringify(text)})`);
+    }
+
+    async turnWheel(point, deltaY, modifier)
+    {
+        await this.mouse("mouseWheel", await this.ask(point),
+                         {deltaX : 0, deltaY, modifiers : MODIFIERS[modifier]});
+        await this.ask("settled()");
+    }
+
+    // As "n", "Escape" or "Shift+ArrowLeft".
+    async press(...keys)
+    {
+        for (const name of keys) {
+            const key = name.replace("Shift+", ""), modifiers = key === name ? 0 : MODIFIERS.Shift;
+            const text = key === "Enter" ? "\r" : key.length === 1 ? key : undefined;
+            await this.send("Input.dispatchKeyEvent", {type : "keyDown", key, text, modifiers});
+            await this.send("Input.dispatchKeyEvent", {type : "keyUp", key, modifiers});
+        }
+    }
+
+    async save(file, method, params)
+    {
+        fs.writeFileSync(file, (await this.send(method, params)).data, "base64");
+    }
+}
+
+// Runs the steps in a new browser, and makes the process fail if they do.
+async function inBrowser(steps)
+{
+    const browser = new Browser();
+    try {
+        await browser.start();
+        await steps(browser);
+        await browser.ask("true");
+    } catch (error) {
+        console.error(error);
+        process.exitCode = 1;
+    }
+    await browser.stop();
+}
+
+module.exports = {inBrowser};
+
+// node browser.js PAGE EXPRESSION prints what the expression gives there, as JSON.
+if (require.main === module)
+    inBrowser(async browser => {
+        await browser.open(process.argv[2]);
+        console.log(JSON.stringify(await browser.ask(process.argv[3])));
+    });
