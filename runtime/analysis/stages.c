@@ -3,6 +3,8 @@
 
 #include "analysis/cover.h"
 
+#include <math.h>
+
 /* Shares of the time from the first submission to the last kernel's end. */
 #define BRIEF 0.02
 #define LONG 0.15
@@ -16,7 +18,7 @@ enum {
 /* One burst, or several neighbours. */
 struct part {
     int64_t begin, end;
-    int64_t work, longest_burst;
+    int64_t work, off_core, longest_burst;
     size_t tasks, bursts;
     uint64_t kernels; /* a bit for each; with over 64 kernels some share one, and more parts look alike */
     bool deliberate;  /* the program waited or paused before it; else the workers merely caught up */
@@ -80,6 +82,7 @@ static int find_bursts(struct parts *parts, const struct sp_trace *trace)
         struct part *burst = &parts->list.items[sp_cover_seek(&flight, task->submit) - 1];
         burst->end = sp_later(burst->end, task->end);
         burst->work += task->end - task->start;
+        burst->off_core += task->off_core;
         burst->longest_burst = length_of(burst);
         burst->tasks++;
         burst->kernels |= UINT64_C(1) << task->kernel % 64;
@@ -95,6 +98,7 @@ static void join(struct part *into, const struct part *next)
 {
     into->end = next->end;
     into->work += next->work;
+    into->off_core += next->off_core;
     into->longest_burst = sp_later(into->longest_burst, next->longest_burst);
     into->tasks += next->tasks;
     into->bursts += next->bursts;
@@ -125,6 +129,17 @@ static bool differ(double a, double b, double factor)
     return a > factor * b || b > factor * a;
 }
 
+static double time_of_a_task(const struct part *part)
+{
+    return (double)(part->work - part->off_core) / (double)part->tasks;
+}
+
+/* Where kernels hardly ever run, the runtime's pace and chance decide how many do. */
+static double tasks_at_once(const struct part *part)
+{
+    return fmax((double)part->work / (double)length_of(part), 0.25);
+}
+
 /* The same kernels can do two jobs: a wide sweep and a chain, or one large step and many small ones. */
 static bool differ_in_shape(const struct parts *parts, const struct part *a, const struct part *b)
 {
@@ -135,9 +150,8 @@ static bool differ_in_shape(const struct parts *parts, const struct part *a, con
     if (share_of(parts, shorter) < LONG)
         return tasks[0] > 8 * tasks[1];
     return shorter->tasks >= LEAST_SHAPED &&
-           (tasks[0] > 8 * tasks[1] ||
-            differ((double)a->work / (double)a->tasks, (double)b->work / (double)b->tasks, 4) ||
-            differ((double)a->work / (double)length_of(a), (double)b->work / (double)length_of(b), 1.6));
+           (tasks[0] > 8 * tasks[1] || differ(time_of_a_task(a), time_of_a_task(b), 4) ||
+            differ(tasks_at_once(a), tasks_at_once(b), 1.6));
 }
 
 static bool continues(const struct parts *parts, const struct part *joined, const struct part *last,

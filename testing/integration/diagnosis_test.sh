@@ -13,7 +13,7 @@ names_first() {
            (.workers[] | [.time_s[]] | add | near($makespan; 1e-9)),
            (.critical_path_s, .area_bound_s | . > 0 and . <= $makespan)'
     run starprof report report
-    sed -n '/^Diagnosis$/,/^$/p' out >first
+    sed -n '/^Diagnosis$/,/^$/p' out | sed 's/In stage [^:]*: //' >first
     has first "$2"
     lacks out '^.{101}'
 }

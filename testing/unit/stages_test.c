@@ -68,6 +68,24 @@ static void one_kernel_can_do_two_jobs(void)
     synthetic_free(&run);
 }
 
+/* Three like steps of tiny tasks, in the second of which one task takes 10 ms. */
+static void a_task_that_lost_its_core_makes_no_stage(void)
+{
+    for (int lost_it = 0; lost_it <= 1; lost_it++) {
+        struct synthetic run;
+        synthetic_begin(&run, 1, 1);
+        for (int i = 1; i <= 3000; i++) {
+            int64_t delay = i == 1500 ? 10 * MILLISECOND : 0;
+            uint32_t task = ADD_TASK(&run, .time = MICROSECOND + delay, .after = 50 * MICROSECOND);
+            run.trace.tasks.items[task].off_core = lost_it * delay;
+            if (i % 1000 == 0)
+                synthetic_wait(&run, 0, SP_NONE);
+        }
+        CU_ASSERT_EQUAL(synthetic_analyse(&run)->stages.count, lost_it ? 1 : 3);
+        synthetic_free(&run);
+    }
+}
+
 static void workers_that_catch_up_make_no_stage(void)
 {
     struct synthetic run;
@@ -229,7 +247,7 @@ static void stages_share_out_the_tasks_and_narrowing_keeps_them(void)
     CU_ASSERT_EQUAL(most, SP_MAX_STAGES);
 }
 
-UNIT_MAIN(UNIT(time_steps_stay_together), UNIT(markers_between_stages_do_not_join_them),
-          UNIT(one_kernel_can_do_two_jobs), UNIT(workers_that_catch_up_make_no_stage),
-          UNIT(the_headline_names_its_stage_and_pauses_are_shown), UNIT(a_start_up_is_shown_and_not_blamed),
-          UNIT(stages_share_out_the_tasks_and_narrowing_keeps_them))
+UNIT_MAIN(UNIT(a_task_that_lost_its_core_makes_no_stage), UNIT(time_steps_stay_together),
+          UNIT(markers_between_stages_do_not_join_them), UNIT(one_kernel_can_do_two_jobs),
+          UNIT(workers_that_catch_up_make_no_stage), UNIT(the_headline_names_its_stage_and_pauses_are_shown),
+          UNIT(a_start_up_is_shown_and_not_blamed), UNIT(stages_share_out_the_tasks_and_narrowing_keeps_them))
