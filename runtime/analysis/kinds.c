@@ -32,17 +32,38 @@ static uint32_t place_kind(struct sp_kinds *kinds, const char *name)
     return (uint32_t)kinds->count++;
 }
 
+/*
+ * An import that knows workers only by their memory has a kind for each GPU. Gives those kinds as bits, if
+ * they are several: they count as one. A memory that more workers share is a NUMA node's.
+ */
+static uint32_t find_lone_devices(struct sp_kinds *found, const struct sp_schedule *schedule,
+                                  const struct sp_profile *profile)
+{
+    SP_EACH (worker, profile->workers)
+        if (sp_is_known_by_memory(worker) && sp_first_stream(profile, worker) == worker)
+            found->items[place_kind(found, sp_worker_kind(worker))].workers++;
+    uint32_t lone = 0;
+    for (size_t kind = 0; kind < found->count; kind++)
+        lone |= found->items[kind].workers <= schedule->rank_count ? 1U << kind : 0;
+    return __builtin_popcount(lone) > 1 ? lone : 0;
+}
+
 /* Tells whether any device has several streams. */
 static bool sort_workers(struct sp_schedule *schedule, const struct sp_profile *profile)
 {
     bool has_streams = false;
+    struct sp_kinds memories = {0};
+    uint32_t lone = find_lone_devices(&memories, schedule, profile);
     for (uint32_t i = 0; i < schedule->workers.count; i++) {
         struct sp_worker_schedule *worker = &schedule->workers.items[i];
         const struct sp_worker *row = &profile->workers.items[i];
         worker->device = (uint32_t)(sp_first_stream(profile, row) - profile->workers.items);
         if (worker->rank == SP_NONE)
             continue;
-        worker->kind = place_kind(&schedule->kinds, sp_worker_kind(row));
+        const char *name = sp_worker_kind(row);
+        if (sp_is_known_by_memory(row) && lone >> place_kind(&memories, name) & 1)
+            name = "other memory nodes";
+        worker->kind = place_kind(&schedule->kinds, name);
         schedule->kinds.items[worker->kind].workers += worker->device == i;
         schedule->worker_count += worker->device == i;
         has_streams |= worker->device != i;

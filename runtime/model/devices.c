@@ -51,7 +51,7 @@ int sp_stream_in_name(const char *name)
     return mark ? (int)strtol(mark + 1, NULL, 10) : 0;
 }
 
-static bool is_known_by_memory(const struct sp_worker *worker)
+bool sp_is_known_by_memory(const struct sp_worker *worker)
 {
     return worker->id < MOST_DEVICE_WORKERS &&
            strncmp(sp_worker_kind(worker), "memory node ", strlen("memory node ")) == 0;
@@ -75,7 +75,7 @@ static const struct sp_worker *first_in_memory(const struct sp_profile *profile,
 /* StarPU numbers the streams of a device one after the other. */
 const struct sp_worker *sp_first_stream(const struct sp_profile *profile, const struct sp_worker *worker)
 {
-    if (is_known_by_memory(worker))
+    if (sp_is_known_by_memory(worker))
         return first_in_memory(profile, worker);
     int stream = sp_stream_in_name(worker->name);
     const struct sp_worker *first =
@@ -88,11 +88,11 @@ const struct sp_worker *sp_first_stream(const struct sp_profile *profile, const 
 
 bool sp_shares_device(const struct sp_profile *profile, const struct sp_worker *worker)
 {
-    if (!is_known_by_memory(worker) && (!before_stream(worker->name) || worker->id == INT32_MAX))
+    if (!sp_is_known_by_memory(worker) && (!before_stream(worker->name) || worker->id == INT32_MAX))
         return false;
     /* Such an import lacks the streams that ran no task. */
     const struct sp_worker *next = sp_profile_find_worker(profile, worker->rank, worker->id + 1);
-    for (int id = worker->id + 1; !next && is_known_by_memory(worker) && id < MOST_DEVICE_WORKERS; id++)
+    for (int id = worker->id + 1; !next && sp_is_known_by_memory(worker) && id < MOST_DEVICE_WORKERS; id++)
         next = sp_profile_find_worker(profile, worker->rank, id);
     return sp_first_stream(profile, worker) != worker || (next && sp_first_stream(profile, next) == worker);
 }

@@ -27,6 +27,10 @@ static inline bool sp_worker_is_device(const struct sp_worker *worker)
     return sp_kind_bit(sp_worker_kind(worker)) != SP_RUNS_ON_CPU;
 }
 
+/* Whether its kind is "memory node N", as an import of tasks.rec alone has it outside the host's first
+ * memory. */
+bool sp_is_known_by_memory(const struct sp_worker *worker);
+
 bool sp_has_several_kinds(const struct sp_profile *profile);
 
 /* The stream in a worker's name, as the 1 in "CUDA 0.1 (H100)". 0 for any other name, and for NULL. */

@@ -18,11 +18,12 @@
 #include <string.h>
 
 /*
- * A queued kernel that is found done this soon after callbacks this many times as long has ended at some
- * unknown instant during them.
+ * A driver spins until its kernel is done. If, after long callbacks, it spins for no longer than one round of
+ * its loop may take, the kernel had ended during them. Processor time tells that also on a shared core.
  */
+#define LONG_CALLBACKS_NS 60000
 #define FIRST_POLL_NS 500000
-#define LONG_CALLBACKS 8
+#define CALLBACKS_PER_POLL 8
 
 /* What only the thread that drives a worker reads. */
 struct sp_seat {
@@ -46,10 +47,16 @@ struct sp_seat {
     /* For a device that runs the next task while its thread is still busy with the last one. */
     bool pipelines;
     int64_t queued_until; /* the end of the kernel that the running one was queued behind, or 0 */
+    int64_t spun_before;  /* the thread's processor time when that one was announced, after long callbacks */
+    /* The clock's times at the last kernel's end; once a queued one starts, what they have gained since. */
     struct aftermath {
         int64_t callback, other;
-    } aftermath; /* the clock's times at the last kernel's end; once a queued one starts, what they have
-                    gained */
+    } aftermath;
+    /* The last two times of kernels whose ends were seen. One alone may be that of a slow first call. */
+    struct like_tasks {
+        uint64_t key;
+        int64_t latest, earlier;
+    } likes[16];
 };
 
 static struct sp_seat *seats;
@@ -160,6 +167,7 @@ static int64_t without_release(const struct sp_seat *seat, const struct starpu_t
     return time >= 0 && start + time < now ? start + time : now;
 }
 
+/* Takes as much of `wanted` from the time as it has. */
 static int64_t take_from(int64_t *time, int64_t wanted)
 {
     int64_t taken = wanted < 0 || *time < 0 ? 0 : wanted < *time ? wanted : *time;
@@ -169,19 +177,35 @@ static int64_t take_from(int64_t *time, int64_t wanted)
 
 /*
  * Inside the gate. StarPU announces a queued kernel after the callbacks of the one before, but the device
- * began it as that one ended.
+ * began it as that one ended. If it also ended during them, it is taken to be as long as its like were.
  */
-static void backdate(struct sp_seat *seat, int64_t end)
+static void time_on_device(struct sp_seat *seat)
 {
     struct sp_worker_clock *clock = seat->clock;
-    int64_t late = clock->task.start - seat->queued_until, seen = end - clock->task.start;
-    if (seen < FIRST_POLL_NS && late > FIRST_POLL_NS / LONG_CALLBACKS && late > LONG_CALLBACKS * seen)
+    struct sp_measured_task *task = &clock->task;
+    uint64_t key = (sp_map_pair(task->kernel, task->name) ^ task->bytes) * 0x9e3779b97f4a7c15U;
+    struct like_tasks *like = &seat->likes[(key >> 32) % SP_LENGTH(seat->likes)];
+    if (like->key != key)
+        *like = (struct like_tasks){.key = key};
+    int64_t late = seat->queued_until ? task->start - seat->queued_until : 0, seen = task->end - task->start;
+    int64_t spun =
+        late > LONG_CALLBACKS_NS ? sp_thread_clock_ns(pthread_self()) - seat->spun_before : FIRST_POLL_NS;
+    if (spun < FIRST_POLL_NS && late > CALLBACKS_PER_POLL * spun) {
+        int64_t missing = (like->latest < like->earlier ? like->latest : like->earlier) - seen;
+        late = take_from(&late, missing);
+    } else {
+        like->earlier = like->latest;
+        like->latest = late + seen;
+    }
+    seat->queued_until = 0;
+    if (late <= 0)
         return;
-    clock->task.start = seat->queued_until;
+    task->start -= late;
     clock->record.task.before = clock->record.task.fetch = 0;
-    clock->time[SP_WORKER_EXECUTING] +=
-        take_from(&clock->time[SP_WORKER_CALLBACK], seat->aftermath.callback) +
-        take_from(&clock->time[SP_WORKER_OTHER], seat->aftermath.other);
+    int64_t callback = take_from(&late, seat->aftermath.callback),
+            other = take_from(&late, seat->aftermath.other);
+    clock->time[SP_WORKER_EXECUTING] += take_from(&clock->time[SP_WORKER_CALLBACK], callback) +
+                                        take_from(&clock->time[SP_WORKER_OTHER], other);
 }
 
 /* `task` is NULL if it may be gone. */
@@ -195,9 +219,8 @@ static void end_kernel(struct sp_seat *seat, const struct starpu_task *task, boo
     sp_gate_enter(thread);
     struct sp_measured_task *measured = &clock->task;
     measured->end = now;
-    if (seat->queued_until)
-        backdate(seat, now);
-    seat->queued_until = 0;
+    if (seat->pipelines)
+        time_on_device(seat);
     if (clock->streams)
         sp_stream_ends(clock, now);
     if (clock->leads && sp_windows.is_open) {
@@ -485,6 +508,8 @@ static void start(struct sp_seat *seat, struct starpu_task *task, struct sp_task
     if (seat->meter && seat->meter->looked == now)
         now = sp_clock_ns(); /* that took microseconds */
     clock->task.start = now;
+    if (seat->queued_until && now - seat->queued_until > LONG_CALLBACKS_NS)
+        seat->spun_before = sp_thread_clock_ns(pthread_self());
     if (clock->streams)
         clock->running_since = seat->queued_until ? seat->queued_until : now;
     if (traced)

@@ -129,9 +129,9 @@ static void a_busy_gpu_is_the_limit_of_what_only_it_can_run(void)
     static const struct {
         uint8_t runs_on;
         const char *words;
-    } cases[] = {{SP_RUNS_ON_CUDA, "It has no version for them"},
+    } cases[] = {{SP_RUNS_ON_CUDA, "has no version for them"},
                  {0, "does not tell whether they can"},
-                 {SP_RUNS_ON_CUDA | SP_RUNS_ON_CPU, "They may run it, but never did"}};
+                 {SP_RUNS_ON_CUDA | SP_RUNS_ON_CPU, "may run that kernel, but never did"}};
     for (size_t i = 0; i < SP_LENGTH(cases); i++) {
         struct synthetic run;
         begin_with_gpu(&run, 1, 15);

@@ -58,16 +58,29 @@ struct sp_rank_analysis {
 struct sp_kernel_analysis {
     size_t tasks, outliers, warm_ups;
     double time, median, p99, longest;
-    double overhead; /* the workers' time around its tasks, less their waits for data */
-    double fetch;    /* those waits */
-    double off_core; /* of `time` */
-    uint32_t kinds;  /* of worker that ran it: bits by their places in the schedule */
+    double overhead;             /* the workers' time around its tasks, less their waits for data */
+    double fetch;                /* those waits */
+    double off_core;             /* of `time` */
+    struct sp_moments offloaded; /* the times of its tasks on devices */
+    uint32_t kinds;              /* of worker that ran it: bits by their places in the schedule */
     bool has_flops;
     bool small;  /* handling its tasks costs much beside running them, and larger ones would shrink that */
     bool varies; /* its tasks of one size differ, and nothing tells which are larger: none is an outlier */
     size_t critical_tasks;
     double critical_time;
 };
+
+static inline bool sp_is_mostly_offloaded(const struct sp_kernel_analysis *kernel)
+{
+    return kernel->offloaded.count > kernel->tasks / 2;
+}
+
+/* The mean time where most of its tasks ran: a few on the cores would hide how short they are on a device. */
+static inline double sp_usual_mean(const struct sp_kernel_analysis *kernel)
+{
+    return sp_is_mostly_offloaded(kernel) ? kernel->offloaded.mean
+                                          : sp_ratio(kernel->time, (double)kernel->tasks);
+}
 
 /* The tasks that should take the same time: of one stage, kernel, name, size and kind of worker. */
 struct sp_task_class {

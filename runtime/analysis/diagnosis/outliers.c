@@ -107,6 +107,8 @@ static int gather_samples(struct survey *survey)
     SP_EACH (task_class, analysis->classes) {
         analysis->kernels.items[task_class->kernel].tasks += task_class->time.count;
         analysis->kernels.items[task_class->kernel].time += sp_moments_sum(&task_class->time);
+        if (sp_kind_bit(task_class->kind) != SP_RUNS_ON_CPU)
+            sp_moments_merge(&analysis->kernels.items[task_class->kernel].offloaded, &task_class->time);
     }
     for (size_t i = 0; i < analysis->kernels.count; i++)
         next[i + 1] = next[i] + analysis->kernels.items[i].tasks;

@@ -261,10 +261,10 @@ char *sp_advise_device(const struct sp_evidence *evidence, size_t kernel, uint32
 static char *say_device_limit(const struct sp_evidence *evidence, const struct work *work, double gain)
 {
     static const char *const facts[] = {
-        [RAN_THERE] = "They can run it, but would gain little",
-        [MAY_RUN_THERE] = "They may run it, but never did, so what they would gain is not known",
-        [HAS_NO_VERSION] = "It has no version for them",
-        [NOT_RECORDED] = "They never ran it, and the trace does not tell whether they can",
+        [RAN_THERE] = "they can run that kernel, but would gain little",
+        [MAY_RUN_THERE] = "they may run that kernel, but never did, so what they would gain is not known",
+        [HAS_NO_VERSION] = "that kernel has no version for them",
+        [NOT_RECORDED] = "they never ran that kernel, and the trace does not tell whether they can",
     };
     const struct sp_analysis *analysis = evidence->analysis;
     const char *name = sp_kernel_name(evidence, work->kernel);
@@ -276,7 +276,7 @@ static char *say_device_limit(const struct sp_evidence *evidence, const struct w
         snprintf(more, sizeof more, ", or add devices: twice as many would gain up to %s", SECONDS(gain));
     return sp_text_format(
         "T%s %s the limit, busy %s of the time, most of all with %s. The %s workers were idle "
-        "%s of the time. %s. To go faster, speed up %s%s.",
+        "%s of the time: %s. To go faster, speed up %s%s.",
         limit.text + 1, is_one ? "is" : "are", SHARE(use_of(analysis, work->from), 1), name,
         kinds_of(evidence)->items[idlest].name, SHARE(1 - use_of(analysis, idlest), 1),
         facts[ability_of(evidence, work->kernel, idlest)], name, more);

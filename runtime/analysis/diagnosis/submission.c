@@ -106,7 +106,7 @@ static void find_small_kernels(struct sp_analysis *analysis)
     double usual = submission->cost - fmax(0, submission->paused) / (double)analysis->task_count;
     submission->least_task = usual < SP_TASK_HANDLING ? fmax(0, usual) * (double)workers : 0;
     SP_EACH (kernel, analysis->kernels) {
-        double time = sp_ratio(kernel->time, (double)kernel->tasks);
+        double time = sp_usual_mean(kernel);
         double overhead = sp_ratio(kernel->overhead, (double)kernel->tasks);
         kernel->small = overhead < USUAL_OVERHEAD && (time < fmax(TINY_TASK, submission->least_task) ||
                                                       (time < SMALL_TASK && overhead > time / 20));

@@ -260,7 +260,7 @@ static double merged(const struct sp_evidence *evidence, const struct sp_kernel_
 {
     double tasks = (double)kernel->tasks,
            good = fmax(GOOD_TASK, 4 * evidence->analysis->submission.least_task);
-    return fmax(2, round(fmin(tasks / (4 * evidence->workers), good * tasks / kernel->time)));
+    return fmax(2, round(fmin(tasks / (4 * evidence->workers), good / sp_usual_mean(kernel))));
 }
 
 static void remove_small_tasks(const struct sp_evidence *evidence, struct sp_remedy *remedy)
@@ -297,10 +297,11 @@ static char *say_small_tasks(const struct sp_evidence *evidence)
                  PLURAL(small.count - 1));
     return sp_text_format(
         "Tasks are too small: %s has %s of the tasks and %s of the work; a kernel takes %s on "
-        "average%s.%s Merge about %.0f of its tasks into one%s.",
+        "average%s%s.%s Merge about %.0f of its tasks into one%s.",
         sp_kernel_name(evidence, small.first), SHARE(tasks, (double)analysis->task_count),
-        SHARE(kernel->time, analysis->split.time[SP_EXECUTING]), SECONDS(kernel->time / tasks), overhead,
-        submission, merged(evidence, kernel), others);
+        SHARE(kernel->time, analysis->split.time[SP_EXECUTING]), SECONDS(sp_usual_mean(kernel)),
+        sp_is_mostly_offloaded(kernel) ? " on a device" : "", overhead, submission, merged(evidence, kernel),
+        others);
 }
 
 const struct sp_fault sp_small_tasks = {.kind = SP_FINDING_GRANULARITY,

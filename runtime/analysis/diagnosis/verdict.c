@@ -62,10 +62,13 @@ int sp_call_healthy(struct sp_analysis *analysis, const struct sp_profile *profi
     double kernels = 0;
     SP_EACH (row, analysis->kernels)
         kernels += row->time;
+    bool has_cores = false;
+    SP_EACH (worker, profile->workers)
+        has_cores |= !sp_worker_is_device(worker);
     char more[160] = "";
     if (gain >= SP_WORTH_MORE_WORKERS * analysis->makespan)
-        snprintf(more, sizeof more,
-                 ", or add workers: twice as many, on cores of their own, would gain up to %s",
+        snprintf(more, sizeof more, ", or add %s would gain up to %s",
+                 has_cores ? "workers: twice as many, on cores of their own," : "devices: twice as many",
                  SECONDS(gain));
     char *sentence = sp_text_format(
         "The %s is healthy%s: workers ran kernels %s of the time; to go faster, speed up %s (%s of the "

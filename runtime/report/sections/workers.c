@@ -70,6 +70,8 @@ static size_t find_units(struct unit *units, const struct sp_section_input *inpu
         device->streams++;
         device->name = sp_device_name(first);
         sp_figures_merge(sp_worker_figure_list, &device->figures, worker);
+        device->figures.off_cpu =
+            first->off_cpu; /* one thread drives them all, unless the user asks for more */
         for (int state = 0; state < SP_WORKER_STATES; state++)
             device->figures.time[state] = state == SP_WORKER_EXECUTING ? device->figures.occupied : NAN;
     }
