@@ -54,10 +54,12 @@ struct sp_movement {
 };
 
 /* Runs over pointers to the transfers of one link. */
+// NOLINTBEGIN(bugprone-macro-parentheses): it declares its first argument
 #define SP_EACH_TRANSFER(transfer, movement, link)                                                           \
     for (const struct sp_transfer *transfer = (movement)->transfers.items + (link)->first_transfer,          \
                                   *transfer##_end = (transfer) + (link)->transfer_count;                     \
          (transfer) < transfer##_end; (transfer)++)
+// NOLINTEND(bugprone-macro-parentheses)
 
 /* The functions that give an int give 0 or -ENOMEM. */
 

@@ -121,7 +121,8 @@ void sp_data_attach(void)
     sp_copies_stop(); /* of an earlier StarPU, as it shut down */
     sp_interfaces_chain_builtin();
     pthread_mutex_lock(&lock);
-    running = readings_due = true;
+    running = true;
+    readings_due = true;
     node_count = 0;
     find_nodes();
     pthread_mutex_unlock(&lock);
@@ -157,7 +158,8 @@ void sp_runtime_count(bool now_in_window)
     sp_buses_count(now_in_window);
     pthread_mutex_lock(&lock);
     catch_up();
-    in_window = readings_due = now_in_window;
+    in_window = now_in_window;
+    readings_due = now_in_window;
     pthread_mutex_unlock(&lock);
 }
 

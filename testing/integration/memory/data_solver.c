@@ -126,7 +126,6 @@ static size_t own_size(starpu_data_handle_t handle)
 static int own_copy(void *source, unsigned from, void *destination, unsigned to, void *channel)
 {
     own_copies++;
-    errno = 0;
     return starpu_interface_vector_ops.copy_methods->any_to_any(source, from, destination, to, channel);
 }
 
@@ -148,7 +147,8 @@ static void own_interfaces(void)
     static struct starpu_data_interface_ops calling, packed;
     start_starpu();
     calling = packed = starpu_interface_vector_ops;
-    calling.interfaceid = packed.interfaceid = STARPU_UNKNOWN_INTERFACE_ID;
+    calling.interfaceid = starpu_data_interface_get_next_id();
+    packed.interfaceid = starpu_data_interface_get_next_id();
     calling.get_size = own_size;
     calling.copy_methods = &by_vector;
     packed.copy_methods = &none;
@@ -157,7 +157,6 @@ static void own_interfaces(void)
         first = mmap(NULL, sizeof *first, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
         CHECK(first != MAP_FAILED);
         *first = calling;
-        first->interfaceid = starpu_data_interface_get_next_id();
         CHECK(mprotect(first, sizeof *first, PROT_READ) == 0);
     }
     starpu_data_handle_t one = small_vector(first, "calling"), other = small_vector(&packed, "packed");
