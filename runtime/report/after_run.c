@@ -1,6 +1,6 @@
 #include "report/after_run.h"
 
-#include "analysis/diagnosis/analysis.h"
+#include "analysis/samples/naming.h"
 #include "base/signals.h"
 #include "base/text.h"
 #include "run/load.h"
@@ -27,7 +27,7 @@ int sp_report_after_run(FILE *stream, struct sp_report report, const struct sp_t
 {
     bool wants_diagnosis = report.sections & SP_SECTION_DIAGNOSIS;
     struct sp_analysis analysis = {0};
-    if (wants_diagnosis && trace && !sp_analyse(&analysis, report.profile, trace))
+    if (wants_diagnosis && trace && !sp_analyse_with_samples(&analysis, report.profile, trace))
         report.analysis = &analysis;
     sigset_t mask = sp_write_signals_hold();
     int status = report.profile->failed ? -ENOMEM : sp_report_print(stream, &report);

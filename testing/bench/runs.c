@@ -1,11 +1,15 @@
 #include "runs.h"
 
+#include "bench.h"
+
 #include <spawn.h>
 #include <stdarg.h>
 #include <stdlib.h>
 #include <sys/resource.h>
 #include <sys/wait.h>
 #include <unistd.h>
+
+#define MOST_ROUNDS 101
 
 struct usage shell(const char *format, ...)
 {
@@ -43,4 +47,25 @@ json_t *answer(void)
         exit(1);
     }
     return last;
+}
+
+static double seconds_of(const char *prefix, const char *command)
+{
+    shell("%s %s", prefix, command);
+    return json_number_value(json_object_get(answer(), "seconds"));
+}
+
+void bench_commands(const char *label, const char *prefix, const char *baseline, const char *command,
+                    int usual_rounds, double target)
+{
+    double measured[MOST_ROUNDS], plain[MOST_ROUNDS];
+    int rounds = bench_rounds(usual_rounds) < MOST_ROUNDS ? bench_rounds(usual_rounds) : MOST_ROUNDS;
+    for (int round = 0; round < rounds; round++) {
+        if (round % 2)
+            plain[round] = seconds_of(baseline, command);
+        measured[round] = seconds_of(prefix, command);
+        if (round % 2 == 0)
+            plain[round] = seconds_of(baseline, command);
+    }
+    bench_ratio(label, measured, plain, (size_t)rounds, BENCH_AT_MOST, target);
 }

@@ -16,4 +16,14 @@ struct usage shell(const char *format, ...) __attribute__((format(printf, 1, 2))
 /* The last command's output. It lasts until the next call. */
 json_t *answer(void);
 
+/* Prints the ratio of a command's "seconds" behind `prefix` to those behind `baseline`, which is to be at
+ * most `target`. */
+void bench_commands(const char *label, const char *prefix, const char *baseline, const char *command,
+                    int usual_rounds, double target);
+
+/* Such a command: a tiled Cholesky of about a fifth of a second. */
+#define BENCH_CHOLESKY                                                                                       \
+    "starprof-testing -o dpotrf -n 3072 -b 256 -w | awk -F ';' 'END { print \"{\\\"seconds\\\": \" "         \
+    "$(NF - 1) \"}\" }'"
+
 #endif

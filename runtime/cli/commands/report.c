@@ -1,6 +1,6 @@
 #include "cli/commands/report.h"
 
-#include "analysis/diagnosis/analysis.h"
+#include "analysis/samples/naming.h"
 #include "base/text.h"
 #include "cli/commands/sweep.h"
 #include "cli/narrowing.h"
@@ -56,7 +56,7 @@ static int analyse(struct request *request)
     if (!request->run->traced)
         return SP_EXIT_OK;
     sp_progress_begin("Analysing the trace");
-    if (sp_analyse(&request->analysis, &request->run->profile, &request->run->trace))
+    if (sp_analyse_with_samples(&request->analysis, &request->run->profile, &request->run->trace))
         return sp_cli_fail(
             "there is not enough memory to analyse the trace; leave out the diagnosis with --sections");
     sp_progress_end();
@@ -206,8 +206,8 @@ static int report(const struct sp_arguments *arguments)
     int status = read_request(arguments, &request, &sections);
     if (!status && sp_cli_is_sweep(arguments->operands[0]))
         return report_sweep(arguments, &request);
-    bool spares_trace = sections && !(sections & SP_SECTION_DIAGNOSIS) && request.format != FORMAT_JSON &&
-                        request.format != FORMAT_HTML;
+    bool spares_trace = sections && !(sections & (SP_SECTION_DIAGNOSIS | SP_SECTION_FUNCTIONS)) &&
+                        request.format != FORMAT_JSON && request.format != FORMAT_HTML;
     if (!status)
         status = sp_cli_load_part(&run, arguments, arguments->operands[0],
                                   spares_trace ? SP_TRACE_IF_INCOMPLETE : SP_TRACE_IF_STORED);

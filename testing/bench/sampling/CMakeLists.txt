@@ -1,0 +1,5 @@
+if(STARPROF_HAVE_SAMPLING)
+  add_executable(sampling_bench sampling_bench.c)
+  target_link_libraries(sampling_bench PRIVATE sp_bench sp_sampling)
+  target_compile_definitions(sampling_bench PRIVATE HAVE_BLAS=${STARPROF_HAVE_BLAS})
+endif()
