@@ -164,7 +164,7 @@ static json_t *append_memory(json_t *list, const struct sp_page *page)
         json_t *steps = take_steps(&curve, most_steps / page->profile->memory_nodes.count, &end);
         list = sp_json_append(list, SP_JSON_OBJECT({"kind", json_string("memory")},
                                                    {"rank", json_integer(node->rank)},
-                                                   {"node", sp_html_name(node->name ? node->name : "memory")},
+                                                   {"node", sp_html_name(sp_node_name(node).text)},
                                                    {"limit", sp_json_tally(node->limit)}, {"steps", steps},
                                                    {"end", json_integer(end)}));
     }

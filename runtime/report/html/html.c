@@ -55,7 +55,7 @@ static json_t *data_of(const struct sp_page *page)
     const struct sp_report *report = page->report;
     bool diagnosis = report->analysis && report->sections & SP_SECTION_DIAGNOSIS;
     bool workers = report->sections & SP_SECTION_WORKERS;
-    bool flames = page->trace && report->sections & SP_SECTION_KERNELS;
+    bool flames = page->trace && report->sections & SP_SECTION_FUNCTIONS;
     json_t *data = SP_JSON_OBJECT(
         {"kind", json_string("run")}, {"run", run_of(page->profile, page->totals)},
         {"isTraced", json_boolean(report->analysis)}, {"causes", causes()}, {"tables", tables_of(report)},

@@ -25,6 +25,7 @@ enum list {
     LABELS,   /* [name, colour] */
     CONTEXTS, /* [iteration, region] */
     NAMES,    /* of tasks, and the lines that submitted them */
+    DATA,     /* that was transferred */
     LISTS
 };
 
@@ -48,6 +49,8 @@ static json_t *entry_of(const struct writer *writer, enum list list, uint64_t ke
 {
     if (list == NAMES)
         return sp_html_name(writer->trace->names.items[key]);
+    if (list == DATA)
+        return sp_html_name(sp_data_label(&writer->trace->movement, (uint32_t)key).text);
     if (list == LABELS) {
         const struct sp_label *label = &writer->rows.timeline.labels.items[key];
         const uint32_t quiet_grey = 0xb8bfca;
@@ -122,6 +125,7 @@ static json_t *append_task(struct writer *writer, json_t *mark, uint32_t index)
         awaited.task == SP_NONE ? 0 : number - number_of(writer, awaited.task),
         task->priority,
         task->off_core,
+        task->device,
         task->name ? 1 + number_in(writer, NAMES, task->name - 1) : 0,
         task->source ? 1 + number_in(writer, NAMES, task->source - 1) : 0,
         outlier == SP_NONE ? 0 : llround(1e9 * writer->analysis->outliers.items[outlier].usual)};
@@ -133,6 +137,15 @@ static json_t *append_task(struct writer *writer, json_t *mark, uint32_t index)
     return awaited.message == SP_NONE ? mark : sp_json_append(mark, awaited_message(writer, &awaited));
 }
 
+/* The mark may begin after the transfer, and even end after it, if another was under way. */
+static json_t *append_transfer(struct writer *writer, json_t *mark, const struct sp_slice *slice)
+{
+    const struct sp_transfer *transfer = &writer->trace->movement.transfers.items[slice->item];
+    return SP_HTML_APPEND(mark, number_in(writer, DATA, transfer->data),
+                          (json_int_t)(transfer->bytes & INT64_MAX), transfer->flags,
+                          slice->begin - writer->shift - transfer->start, transfer->end - transfer->start);
+}
+
 static json_t *single_of(struct writer *writer, const struct sp_row *row, const struct sp_slice *slice,
                          int64_t gap)
 {
@@ -142,6 +155,8 @@ static json_t *single_of(struct writer *writer, const struct sp_row *row, const 
                                                   : MARK_SLICE;
     json_t *mark = SP_HTML_APPEND(json_array(), type, gap, slice->end - slice->begin,
                                   number_in(writer, LABELS, slice->label));
+    if (kind == SP_SLICE_TRANSFER)
+        return append_transfer(writer, mark, slice);
     if (kind == SP_SLICE_REGION) {
         uint64_t context = sp_map_pair(SP_NONE, writer->trace->spans.items[slice->item].timer);
         return SP_HTML_APPEND(mark, number_in(writer, CONTEXTS, context));
@@ -237,12 +252,13 @@ static json_t *timeline_of(struct writer *writer)
         rows = sp_json_append(rows, row_of(writer, row));
     for (int list = 0; list < LISTS; list++)
         sp_map_free(&writer->numbers[list]);
-    return SP_JSON_OBJECT(
-        {"grain", json_integer(writer->grain)}, {"tooDeep", sp_json_count(writer->rows.too_deep)},
-        {"hasDetails", json_boolean(writer->trace->details_known)},
-        {"pathTasks", sp_json_count(writer->analysis->critical_tasks.count)},
-        {"slowTasks", sp_json_count(writer->analysis->outliers.count)}, {"labels", writer->lists[LABELS]},
-        {"contexts", writer->lists[CONTEXTS]}, {"names", writer->lists[NAMES]}, {"rows", rows});
+    return SP_JSON_OBJECT({"grain", json_integer(writer->grain)},
+                          {"tooDeep", sp_json_count(writer->rows.too_deep)},
+                          {"hasDetails", json_boolean(writer->trace->details_known)},
+                          {"pathTasks", sp_json_count(writer->analysis->critical_tasks.count)},
+                          {"slowTasks", sp_json_count(writer->analysis->outliers.count)},
+                          {"labels", writer->lists[LABELS]}, {"contexts", writer->lists[CONTEXTS]},
+                          {"names", writer->lists[NAMES]}, {"data", writer->lists[DATA]}, {"rows", rows});
 }
 
 /* A mark's size depends on its numbers and names, so the bytes are known only once it is written. */

@@ -23,6 +23,30 @@ static unsigned depth_of(const struct stack *stack, const struct sp_slice *slice
     return depth;
 }
 
+/*
+ * Transfers queue on their link, dozens deep. They share its first lane, where each has the time from the end
+ * of the one before it, so that the row is full just while the link is busy.
+ */
+static int queue_transfers(struct sp_timeline *timeline, const struct sp_movement *movement)
+{
+    const struct sp_slice **lasts = calloc(movement->links.count + 1, sizeof *lasts);
+    if (!lasts)
+        return -ENOMEM;
+    SP_EACH (slice, timeline->slices) {
+        if (timeline->lanes.items[slice->lane].kind != SP_SLICE_TRANSFER)
+            continue;
+        const struct sp_slice **last = &lasts[movement->transfers.items[slice->item].link];
+        if (*last) {
+            slice->lane = (*last)->lane;
+            slice->begin = sp_later(slice->begin, (*last)->end);
+            slice->end = sp_later(slice->end, slice->begin);
+        }
+        *last = slice;
+    }
+    free(lasts);
+    return 0;
+}
+
 static int fill_stacks(struct sp_rows *rows, struct stack *stacks)
 {
     SP_EACH (slice, rows->timeline.slices) {
@@ -50,7 +74,7 @@ static int cut_lanes(struct sp_rows *rows)
     for (size_t lane = 0; lane < lanes; lane++)
         for (unsigned depth = 0; depth < MOST_DEPTHS; depth++) {
             struct sp_row *draft = &stacks[lane].rows[depth];
-            if (depth && !draft->slices.count)
+            if (!draft->slices.count && (depth || rows->timeline.lanes.items[lane].kind != SP_SLICE_TASK))
                 continue;
             draft->lane = &rows->timeline.lanes.items[lane];
             draft->depth = depth;
@@ -94,7 +118,7 @@ int sp_rows_build(struct sp_rows *rows, const struct sp_page *page)
 {
     *rows = (struct sp_rows){.flags = calloc(page->trace->tasks.count, sizeof *rows->flags)};
     if (!rows->flags || sp_timeline_build(&rows->timeline, page->profile, page->trace) ||
-        flag_tasks(rows->flags, page))
+        flag_tasks(rows->flags, page) || queue_transfers(&rows->timeline, &page->trace->movement))
         return -ENOMEM;
     return cut_lanes(rows);
 }

@@ -147,6 +147,7 @@ static void add_flames(void)
     ADD(trace->off_core, .begin = 40 * MILLISECOND, .end = 80 * MILLISECOND, .time = 20 * MILLISECOND);
     ADD(trace->names, "solver.c:12");
     trace->tasks.items[0].source = 1;
+    trace->tasks.items[0].device = 70 * MILLISECOND;
 
     static const char *const names[] = {"body", "multiply", "pack<T>"};
     for (uint32_t i = 0; i < SP_LENGTH(names); i++) {
@@ -157,9 +158,19 @@ static void add_flames(void)
         ADD(trace->samples.list, .instant = i % 100 * MILLISECOND, .weight = 0.001F, .stack = i < 75 ? 1 : 2,
             .source = SP_NONE, .kernel = i / 100, .task = i / 100, .region = SP_NONE, .period = 1);
 
+    ADD(run.profile.memory_nodes, .id = 0, .name = "NUMA 0", .limit = -1);
     ADD(run.profile.memory_nodes, .id = 1, .name = "CUDA 0", .peak = 3000000, .limit = 4000000);
-    ADD(trace->movement.uses, 0, 1000000, 0);
-    ADD(trace->movement.uses, 50 * MILLISECOND, 3000000, 0);
+    ADD(trace->movement.uses, 0, 1000000, 1);
+    ADD(trace->movement.uses, 50 * MILLISECOND, 3000000, 1);
+    ADD(trace->movement.data, "A(1,2)");
+    for (int64_t i = 0; i < 2; i++) {
+        struct sp_transfer transfer = {(1 + i) * 10 * MILLISECOND, (3 + i) * 10 * MILLISECOND, 2000000,
+                                       .flags = i ? SP_TRANSFER_REFETCHED : 0};
+        if (sp_movement_add(&trace->movement, 0, 1, transfer))
+            abort();
+    }
+    if (sp_movement_settle(&trace->movement))
+        abort();
 }
 
 static void add_names(char **names)

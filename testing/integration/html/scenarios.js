@@ -334,10 +334,20 @@ const scenarios = {
         await sees("textsOf('.flames button')", [ "inner 100.0%", "body 100.0%", "pack<T> 100.0%" ]);
         await seesText("textsOf('#functions p')", /10 samples: too few/);
         await browser.clickAt("placeOf('CPU 0', 50)");
-        await seesDetails({"Off its core" : "20.0 ms", "Submitted at" : "solver.c:12"});
+        await seesDetails(
+            {"Off its core" : "20.0 ms", "On the device" : "70.0 ms", "Submitted at" : "solver.c:12"});
         await browser.clickAt("placeOf('off core', 50)");
         await seesDetails({title : "0.50 workers off their cores"});
-        await browser.clickAt("placeOf('CUDA 0', 70)");
+        await browser.clickAt("placeOf('NUMA 0 to CUDA 0', 35)");
+        await seesDetails({
+            title : "fetched again",
+            Data : "A(1,2)",
+            Start : "20.0 ms",
+            "Time, with queueing" : "20.0 ms",
+            Rate : "100 MB/s",
+            "Behind other transfers" : "10.0 ms"
+        });
+        await browser.clickAt("placeOf('CUDA 0 memory', 70)");
         await seesDetails({title : "3.00 MB allocated"});
         await sees("flaws()", []);
     },
@@ -362,7 +372,7 @@ const scenarios = {
 
     async edge_cases() {
         await browser.open("empty.html");
-        await seesText("textsOf('#diagnosis .notice')", /no task/);
+        await seesText("textsOf('#diagnosis .faint')", /no task/);
         await sees("[textsOf('h2').includes('Timeline'), flaws()]", [ false, [] ]);
         await browser.open("instant.html");
         await browser.press("n", "ArrowRight", "Enter", "+", "-");

@@ -39,6 +39,7 @@ class Controls
         };
         setUpBox("show-path", 1, 1);
         setUpBox("show-threads", rows.filter(row => THREAD_KINDS.includes(row.kind)).length, 10);
+        setUpBox("show-transfers", rows.filter(row => row.kind === "transfer").length, 12);
         setUpBox("show-curves", rows.filter(row => row.curve).length, 16);
         Controls.onClicks({
             "zoom-in" : () => timeline.zoom(1 / 2),
@@ -94,6 +95,9 @@ class Controls
         const {labelOfKernel, slowTasks, marks, allRows} = this.timeline;
         const names =
             [...labelOfKernel.keys() ].filter((name, i) => i < MOST_KERNEL_KEYS || name === selection.kernel);
+        const transferLabels =
+            new Set(allRows.filter(row => row.kind === "transfer")
+                        .flatMap(row => row.marks.flatMap(mark => mark.parts.filter((_, i) => i % 2 === 0))));
         const key = (className, text) =>
             element("span", {class : "faint"}, element("span", {class : `swatch ${className}`}), text);
         return element(
@@ -101,10 +105,17 @@ class Controls
             names.map(name =>
                           facetLink("kernel", name, [ swatch(this.timeline.colourOf(name)), name ], "name")),
             labelOfKernel.size > names.length && `and ${count(labelOfKernel.size - names.length)} more`,
+            data.timeline.labels.filter((_, label) => transferLabels.has(label))
+                .map(([ name, colour ]) =>
+                         element("span", {class : "faint"}, swatch(cssColour(colour)), name)),
             key("path", "critical path"), slowTasks.length > 0 && key("slow", "slow task"),
             marks.some(mark => offCoreOf(mark) > (mark.end - mark.begin) / 10) &&
                 key("off-core", "off its core"),
-            allRows.some(row => row.kind === "ready") && key("level", "as many ready tasks as workers"));
+            allRows.some(row => row.kind === "ready") &&
+                key("level", "as many ready tasks as workers" +
+                                 (allRows.some(row => row.kind === "memory" && row.curve.level(row))
+                                      ? "; a memory's limit"
+                                      : "")));
     }
 
     // Letters and signs work from anywhere. Arrows and Enter have other uses, and need the timeline's focus.

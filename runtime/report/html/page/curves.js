@@ -20,9 +20,9 @@ const CURVES = {
         words : value => flopRate(1e3 * value)
     },
     memory : {
-        name : row => row.node,
+        name : row => `${row.node} memory`,
         colour : "transfers",
-        level : row => row.limit <= 4 * row.peak && row.limit,
+        level : row => row.limit > 0 && row.limit <= 4 * row.peak && row.limit,
         top : row => row.limit <= 4 * row.peak ? Math.max(row.limit, row.peak) : row.peak,
         legend : row => `peak ${bytes(row.peak)}`,
         words : value => `${bytes(Math.round(value))} allocated`,

@@ -1,5 +1,10 @@
 // What the page says about one mark or gap of the timeline.
 
+function isTransfer(mark)
+{
+    return mark.type === SLICE && mark.row.kind === "transfer";
+}
+
 function markTitle(mark)
 {
     if (mark.type === STEP)
@@ -16,6 +21,8 @@ function markTip(mark)
 {
     if (mark.type === STEP || mark.row.kind === "send")
         return markTitle(mark);
+    if (isTransfer(mark))
+        return `${markTitle(mark)}: ${data.timeline.data[mark.fields[4]]}, ${bytes(mark.fields[5])}`;
     const mostly = mark.type === BLOCK ? `, mostly ${textOf(mark.parts[0])}` : "";
     return `${markTitle(mark)}${mostly}: ${nanoseconds(mark.end - mark.begin)}`;
 }
@@ -64,6 +71,7 @@ function taskFacts(mark)
     const task = taskOf(mark), known = data.timeline.hasDetails;
     return [
         [ "Usual", task.usual > 0 && nanoseconds(task.usual) ],
+        [ "On the device", task.device > 0 && nanoseconds(task.device) ],
         [ "Off its core", task.offCore > 0 && nanoseconds(task.offCore) ],
         [ "Speed", task.work > 0 && task.time > 0 && flopRate(1e9 * task.work / task.time) ],
         [ "Data", task.size > 0 && bytes(task.size) ],
@@ -136,8 +144,29 @@ function gapFacts(gap)
     ];
 }
 
+// The flags are those of enum sp_transfer_flag.
+function transferFacts(mark)
+{
+    const UNENDED = 2, EXACT = 8, [ label, size, flags, queued, time ] = mark.fields.slice(4);
+    const hasEnd = !(flags & UNENDED) && time > 0;
+    return [
+        [ "Link", rowName(mark.row) ],
+        [ "Data", data.timeline.data[label] ],
+        [ "Size", bytes(size) ],
+        [ "Start", instant(mark.begin - queued, (time || 1e4) / 100) ],
+        [
+            flags & EXACT ? "Time, by the device" : "Time, with queueing",
+            hasEnd ? nanoseconds(time) : "not known"
+        ],
+        [ "Rate", hasEnd && `${bytes(1e9 * size / time)}/s` ],
+        [ "Behind other transfers", queued > 0 && nanoseconds(Math.min(queued, time)) ],
+    ];
+}
+
 function sliceFacts(mark)
 {
+    if (isTransfer(mark))
+        return transferFacts(mark);
     return mark.row.kind === "region"
                ? [ subjectFact("Region", "region", data.timeline.contexts[contextsOf(mark)[0]][1]) ]
                : [];
@@ -158,7 +187,7 @@ function markDetails(mark)
         element("div", {}, element("b", {}, isTask ? facetLink("kernel", markTitle(mark)) : markTitle(mark)),
                 isTask && element("span", {class : "faint"}, ` task ${numberOf(mark)}`),
                 badge(CRITICAL, "critical path"), badge(OUTLIER, "outlier"), badge(WARM_UP, "warm-up"));
-    const placeFacts = mark.type === MESSAGE ? [] : [
+    const placeFacts = mark.type === MESSAGE || isTransfer(mark) ? [] : [
         [ mark.row.kind === "task" ? "Worker" : "Row", rowName(mark.row) ],
         [ "Start", instant(mark.begin, (time || 1e4) / 100) ],
         [ "Time", nanoseconds(time) ],

@@ -107,7 +107,8 @@ function findingsView()
     return [
         isStage && element("h3", {}, `Stage ${selection.stage}`),
         isStage && !findings.length && faint("This stage has no finding of its own."),
-        element("ol", {class : "findings"}, findings.map(findingView)), caveats.map(notice)
+        element("ol", {class : "findings"}, findings.map(findingView)),
+        caveats.map(text => faint("Note: ", text))
     ];
 }
 
@@ -228,10 +229,11 @@ function workerChart()
 // The remarks on workers are warnings, so they stay in view when the tables are folded.
 function workerParts()
 {
-    const tables = takeTables("rank_causes", "worker_causes", "workers"),
+    const tables = takeTables("rank_causes", "kind_causes", "worker_causes", "workers"),
           chart = data.bars && live(workerChart);
+    const devices = tableViews("", "device_times");
     if (!data.bars?.byCause)
-        return [ chart, tables.map(table => tableView(table, "Workers")) ];
+        return [ chart, tables.map(table => tableView(table, "Workers")), devices ];
     const isWarning = text => !text.startsWith("These are");
     const explanation =
         "Efficiency is the share of a worker's total, which is all the measured time. \u201cExecuting\u201d " +
@@ -243,7 +245,7 @@ function workerParts()
     },
                                     "");
     return [
-        chart, tables.flatMap(table => table.remarks).filter(isWarning).map(notice),
+        chart, tables.flatMap(table => table.remarks).filter(isWarning).map(notice), devices,
         folded("The figures, and StarPU's own worker states", tables.map(view))
     ];
 }

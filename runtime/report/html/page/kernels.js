@@ -223,7 +223,8 @@ function slowTasksView()
 function kernelParts()
 {
     return [
-        kernelCharts(), tableViews("Kernels", "kernels", "kernel_kinds", "device_times", "device_functions"),
+        kernelCharts(),
+        tableViews("Kernels", "kernels", "kernel_kinds", "device_kernels", "device_functions"),
         slowTasksView(),
         folded("More figures",
                tableViews("", "kernel_ranks", "task_times", "small_tasks", "task_sizes", "kernel_sources"))

@@ -24,8 +24,10 @@ function readMark(fields, row, index, begin)
     return mark;
 }
 
+// A device's model stands in the table of workers.
 function readRow(row)
 {
+    row.name = row.name.replace(/^((?:CUDA|HIP|OpenCL) [\d.]+) \(.*\)/, "$1");
     let end = 0;
     row.marks = row.marks.map((fields, index) => {
         const mark = readMark(fields, row, index, end + fields[1]);
@@ -95,11 +97,25 @@ function messageOf(mark)
 function taskOf(mark)
 {
     const [, , , , number = 0, , queued = 0, blocked = 0, fetch = 0, before = 0, after = 0, size = 0,
-           work = 0, context = 0, back = 0, priority = 0, offCore = 0, name = 0, source = 0, usual = 0] =
-        mark.fields;
+           work = 0, context = 0, back = 0, priority = 0, offCore = 0, device = 0, name = 0, source = 0,
+           usual = 0] = mark.fields;
     const [iteration, region] = data.timeline.contexts[context], ready = mark.begin - queued;
     return {
-        ...{number, ready, fetch, before, after, size, work, iteration, region, priority, offCore, usual},
+        ...{
+            number,
+            ready,
+            fetch,
+            before,
+            after,
+            size,
+            work,
+            iteration,
+            region,
+            priority,
+            offCore,
+            device,
+            usual
+        },
         kernel : textOf(mark.fields[3]),
         name : data.timeline.names[name - 1],
         source : data.timeline.names[source - 1],

@@ -91,8 +91,9 @@ class RunPage
         addSection("Timeline", timeline && timelineParts());
         addSection("Workers", workerParts());
         addSection("Kernels", kernelParts());
-        addSection("Functions", flameView(), tableViews("Functions", "functions", "program_functions"),
-                   folded("More figures", tableViews("", "kernel_counters", "sampled_time")));
+        addSection(
+            "Functions", flameView(), tableViews("", "functions", "other_functions"),
+            folded("More figures", tableViews("", "program_functions", "kernel_counters", "sampled_time")));
         addSection("Iterations", iterationParts());
         addSection("Regions", tableViews("Regions", "regions", "compact", "region_work", "region_causes",
                                          "region_ranks", "detailed", "groups", "phases"));

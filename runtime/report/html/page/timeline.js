@@ -269,7 +269,9 @@ class Timeline
     {
         const rows = [ this.stageRow, this.showsPath && this.pathRow ].filter(Boolean);
         for (const row of this.allRows) {
-            const box = row.curve ? "show-curves" : THREAD_KINDS.includes(row.kind) ? "show-threads" : null;
+            const box = row.curve                 ? "show-curves"
+                        : row.kind === "transfer" ? "show-transfers"
+                                                  : THREAD_KINDS.includes(row.kind) && "show-threads";
             row.isShown =
                 row === this.selected?.row ||
                 ((!selection.rank || String(row.rank) === selection.rank) && (!box || byId(box).checked));
