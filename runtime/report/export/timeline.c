@@ -333,7 +333,9 @@ static void order_lanes(struct builder *builder)
     for (uint32_t i = 0; i < builder->drafts.count; i++) {
         const struct draft *draft = &builder->drafts.items[i];
         places[draft->index] = i;
-        timeline->lanes.items[i] = (struct sp_lane){draft->kind, draft->rank, name_lane(builder, draft)};
+        timeline->lanes.items[i] =
+            (struct sp_lane){draft->kind, draft->rank, name_lane(builder, draft),
+                             draft->kind == SP_SLICE_TASK ? draft->owner : SP_NONE, draft->layer};
         builder->failed |= !timeline->lanes.items[i].name;
     }
     SP_EACH (slice, timeline->slices)

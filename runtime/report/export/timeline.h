@@ -35,7 +35,9 @@ struct sp_label {
 struct sp_lane {
     enum sp_slice_kind kind;
     int rank;
-    char *name; /* "CPU 0"; "CPU 0 regions"; "regions 1", for a thread of the program */
+    char *name;      /* "CPU 0"; "CPU 0 regions"; "regions 1", for a thread of the program */
+    uint32_t worker; /* of a lane of tasks, else SP_NONE */
+    uint32_t layer;  /* 0 but for the lanes that take what overlaps */
 };
 
 struct sp_slice {

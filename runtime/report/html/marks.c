@@ -2,6 +2,8 @@
  * The timeline as JSON, within a budget. A mark is a list, which page/marks.js reads: its type, the
  * nanoseconds since the row's last mark ended, its length, and then what its type has.
  */
+#include "base/text.h"
+#include "model/devices.h"
 #include "report/html/awaited.h"
 #include "report/html/rows.h"
 
@@ -53,9 +55,7 @@ static json_t *entry_of(const struct writer *writer, enum list list, uint64_t ke
         return sp_html_name(sp_data_label(&writer->trace->movement, (uint32_t)key).text);
     if (list == LABELS) {
         const struct sp_label *label = &writer->rows.timeline.labels.items[key];
-        const uint32_t quiet_grey = 0xb8bfca;
-        return json_pack("[oi]", sp_html_name(label->name),
-                         (int)(label->kind == SP_SLICE_WAIT ? quiet_grey : label->colour));
+        return json_pack("[oi]", sp_html_name(label->name), (int)label->colour);
     }
     uint32_t iteration = (uint32_t)(key >> 32), region = (uint32_t)key;
     return json_pack(
@@ -224,6 +224,18 @@ static json_t *block_of(struct writer *writer, const struct sp_row *row, const s
     return append_labels(writer, mark, slices, count);
 }
 
+/* A device goes by its short name, as in the tables. */
+static json_t *name_of(const struct writer *writer, const struct sp_lane *lane)
+{
+    const struct sp_worker *worker =
+        lane->worker == SP_NONE ? NULL : &writer->profile->workers.items[lane->worker];
+    if (!worker || !sp_worker_is_device(worker))
+        return sp_html_name(lane->name);
+    struct sp_short_name name = sp_worker_name(writer->profile, worker);
+    return lane->layer ? sp_html_taken_name(sp_text_format("%s +%u", name.text, lane->layer))
+                       : sp_html_name(name.text);
+}
+
 static json_t *row_of(struct writer *writer, const struct sp_row *row)
 {
     json_t *marks = json_array();
@@ -237,7 +249,8 @@ static json_t *row_of(struct writer *writer, const struct sp_row *row)
         last_end = slices[end - first - 1]->end;
         writer->marks++;
     }
-    return SP_JSON_OBJECT({"name", sp_html_name(row->lane->name)}, {"rank", json_integer(row->lane->rank)},
+    return SP_JSON_OBJECT({"name", name_of(writer, row->lane)}, {"layer", json_integer(row->lane->layer)},
+                          {"rank", json_integer(row->lane->rank)},
                           {"kind", json_string(sp_slice_kind_names[row->lane->kind])},
                           {"depth", json_integer(row->depth)}, {"marks", marks});
 }

@@ -114,12 +114,42 @@ static int flag_tasks(uint8_t *flags, const struct sp_page *page)
     return 0;
 }
 
+static bool has_colour(const struct sp_profile *profile, uint32_t colour)
+{
+    SP_EACH (kernel, profile->kernels)
+        if (kernel->colour == colour)
+            return true;
+    return false;
+}
+
+/* A page is read for longer than a viewer is: the largest kernels that chose no colour get quiet ones. */
+static void calm_colours(struct sp_timeline *timeline, const struct sp_page *page)
+{
+    static const uint32_t colours[] = {0x4e79a7, 0xf28e2b, 0x59a14f, 0xe15759, 0x76b7b2,
+                                       0xedc948, 0xb07aa1, 0xff9da7, 0x9c755f};
+    const uint32_t grey = 0xb8bfca, *next = colours, *end = colours + SP_LENGTH(colours);
+    SP_EACH (total, page->totals->kernels) {
+        while (!total->kernel->colour && next < end && has_colour(page->profile, *next))
+            next++;
+        if (total->kernel->colour || next == end)
+            continue;
+        SP_EACH (label, timeline->labels)
+            if (label->kind == SP_SLICE_TASK && label->name == total->kernel->name)
+                label->colour = *next;
+        next++;
+    }
+    SP_EACH (label, timeline->labels)
+        if (label->kind == SP_SLICE_WAIT)
+            label->colour = grey;
+}
+
 int sp_rows_build(struct sp_rows *rows, const struct sp_page *page)
 {
     *rows = (struct sp_rows){.flags = calloc(page->trace->tasks.count, sizeof *rows->flags)};
     if (!rows->flags || sp_timeline_build(&rows->timeline, page->profile, page->trace) ||
         flag_tasks(rows->flags, page) || queue_transfers(&rows->timeline, &page->trace->movement))
         return -ENOMEM;
+    calm_colours(&rows->timeline, page);
     return cut_lanes(rows);
 }
 

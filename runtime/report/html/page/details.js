@@ -139,7 +139,10 @@ function gapFacts(gap)
         part("Fetching its data", times.fetch),
         part("Runtime", times.runtime),
         [ "Its last dependency", times.blocked > 0 && task.needed !== null && neighbourLink(task.needed) ],
-        [ "Held up behind", behind && behind !== gap.next && neighbourLink(numberOf(behind)) ],
+        [
+            "Held up behind", behind && behind !== gap.next && numberOf(behind) !== task.needed &&
+                                  neighbourLink(numberOf(behind))
+        ],
         ...awaitedFacts(behind),
     ];
 }

@@ -45,7 +45,7 @@ function timelineEvidence(finding, scope)
     add(task ?? "its task", timeline.tasks.get(finding.task));
     if (gap)
         add(GAP_WORDS[gap], worstGap(gap, SUBJECTS.stage.get(finding.stage)));
-    if (finding.kind === "dependencies")
+    if (finding.kind === "dependencies" || finding.sentence.includes("critical path"))
         add("the critical path", timeline.path.find(isInScope), {view : timeline.viewOf(scope)});
     if (finding.kind === "communication")
         add("the longest wait for a message",
@@ -226,7 +226,7 @@ function workerChart()
         selectedWorkChart());
 }
 
-// The remarks on workers are warnings, so they stay in view when the tables are folded.
+// The remarks on workers may be warnings, so they stay in view when the tables are folded.
 function workerParts()
 {
     const tables = takeTables("rank_causes", "kind_causes", "worker_causes", "workers"),
@@ -245,7 +245,10 @@ function workerParts()
     },
                                     "");
     return [
-        chart, tables.flatMap(table => table.remarks).filter(isWarning).map(notice), devices,
-        folded("The figures, and StarPU's own worker states", tables.map(view))
+        chart,
+        tables.flatMap(table => table.remarks)
+            .filter(isWarning)
+            .map(text => text.startsWith("Warning") ? notice(text) : faint(text)),
+        devices, folded("The figures, and StarPU's own worker states", tables.map(view))
     ];
 }

@@ -51,7 +51,12 @@ function selectedCells(kernels)
 function sumOfCells(cells)
 {
     const slowest = best(cells, cell => cell.longest + 1);
-    return {...slowest, tasks : sum(cells.map(cell => cell.tasks)), time : sum(cells.map(cell => cell.time))};
+    return {
+        ...slowest,
+        kinds : [...new Set(cells.map(cell => cell.kind)) ].sort(),
+        tasks : sum(cells.map(cell => cell.tasks)),
+        time : sum(cells.map(cell => cell.time))
+    };
 }
 
 function binsOf(kernel, cells)
@@ -83,15 +88,18 @@ function histogram(kernel, cells)
 {
     const {shortest, longest, median, p99} = kernel, axis = logarithmicAxis(shortest, longest);
     const all = binsOf(kernel, cellsOf(kernel)), chosen = binsOf(kernel, cells), total = sumOfCells(cells);
-    const tallest = largest(all.map(bin => bin.tasks));
+    const hasKinds = new Set(all.flatMap(bin => bin.kinds)).size > 1,
+          tallest = largest(all.map(bin => bin.tasks));
     const edge = bin => nanoseconds(shortest * (longest / shortest) ** (bin / kernel.bins));
     const fill = ({tasks}, className) =>
         tasks > 0 &&
         element("span", {class : className, style : `height: max(3px, ${share(tasks / tallest)})`});
     const column = (bin, i) => {
         const {tasks, slowest} = chosen[i].tasks ? chosen[i] : bin;
-        return tasks ? leadToTask(slowest,
-                                  {title : `${count(tasks, "task")} from ${edge(i)} to ${edge(i + 1)}`},
+        return tasks ? leadToTask(slowest, {
+            title : `${count(tasks, "task")} from ${edge(i)} to ${edge(i + 1)}${
+                hasKinds ? `, on ${bin.kinds.join(" and ")}` : ""}`
+        },
                                   fill(bin, "pale"), fill(chosen[i], "full"))
                      : element("div", {});
     };

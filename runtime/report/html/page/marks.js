@@ -24,10 +24,8 @@ function readMark(fields, row, index, begin)
     return mark;
 }
 
-// A device's model stands in the table of workers.
 function readRow(row)
 {
-    row.name = row.name.replace(/^((?:CUDA|HIP|OpenCL) [\d.]+) \(.*\)/, "$1");
     let end = 0;
     row.marks = row.marks.map((fields, index) => {
         const mark = readMark(fields, row, index, end + fields[1]);

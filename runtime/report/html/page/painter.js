@@ -294,16 +294,13 @@ class Painter
         return this.y(row) + row.height / 2;
     }
 
-    // Adds the line from send to receive to the path, if both ranks are shown. Gives its two ends.
-    traceMessage({source, destination, sent, time})
+    // The points of a message's send and receive, if both ranks are shown.
+    endsOf({source, destination, sent, time})
     {
         const from = this.view.messageRows.get(source), to = this.view.messageRows.get(destination);
         if (!from?.isShown || !to?.isShown)
             return null;
-        const ends = [ [ this.x(sent), this.middle(from) ], [ this.x(sent + time), this.middle(to) ] ];
-        this.pen.moveTo(...ends[0]);
-        this.pen.lineTo(...ends[1]);
-        return ends;
+        return [ [ this.x(sent), this.middle(from) ], [ this.x(sent + time), this.middle(to) ] ];
     }
 
     // Lines for all messages in view, once they are few enough to follow.
@@ -317,7 +314,12 @@ class Painter
                 messages.set(messageOf(row.marks[i]).id, messageOf(row.marks[i]));
             }
         this.pen.beginPath();
-        messages.forEach(message => this.traceMessage(message));
+        for (const [from, to] of [...messages.values()]
+                 .map(message => this.endsOf(message))
+                 .filter(Boolean)) {
+            this.pen.moveTo(...from);
+            this.pen.lineTo(...to);
+        }
         this.pen.globalAlpha = 0.45;
         this.stroke(this.theme.faint, 1);
         this.pen.globalAlpha = 1;
@@ -334,21 +336,27 @@ class Painter
         const from = cause?.row.isShown && [ this.x(cause.end), this.middle(cause.row) ];
         const to = effect?.row.isShown && [ this.x(effect.begin), this.middle(effect.row) ];
         pen.beginPath();
-        const ends = message && this.traceMessage(message);
-        if (ends) {
-            const angle = Math.atan2(ends[1][1] - ends[0][1], ends[1][0] - ends[0][0]), [ x, y ] = ends[1];
-            [-0.45, 0.45].forEach(
-                turn => line([ x - 9 * Math.cos(angle + turn), y - 9 * Math.sin(angle + turn) ], [ x, y ]));
-            this.stroke(this.theme.card, 4);
-            this.stroke(this.theme.accent, 2);
-            pen.beginPath();
-            line(from, ends[0]);
-            line(ends[1], to);
-        } else {
-            line(from, to);
-        }
         pen.rect(left - 1, this.y(mark.row) - 1, right - left + 2, mark.row.height + 2);
+        const ends = message && this.endsOf(message);
+        line(from, ends ? ends[0] : to);
+        line(ends?.[1], to);
         this.stroke(this.theme.card, 4);
         this.stroke(this.theme.text, 2);
+        if (ends)
+            this.drawArrow(...ends);
+    }
+
+    drawArrow([ fromX, fromY ], [ x, y ])
+    {
+        const pen = this.pen, angle = Math.atan2(y - fromY, x - fromX);
+        pen.beginPath();
+        pen.moveTo(fromX, fromY);
+        pen.lineTo(x, y);
+        for (const turn of [-0.45, 0.45]) {
+            pen.moveTo(x - 10 * Math.cos(angle + turn), y - 10 * Math.sin(angle + turn));
+            pen.lineTo(x, y);
+        }
+        this.stroke(this.theme.card, 5);
+        this.stroke(this.theme.accent, 3);
     }
 }

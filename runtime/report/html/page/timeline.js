@@ -9,8 +9,7 @@ class Timeline
     {
         this.allRows = readRows();
         this.taskRows = this.allRows.filter(row => row.kind === "task");
-        this.taskRows.forEach((row, i) => row.isLayered =
-                                  [ row, this.taskRows[i + 1] ].some(row => / \+\d+$/.test(row?.name)));
+        this.taskRows.forEach((row, i) => row.isLayered = row.layer > 0 || this.taskRows[i + 1]?.layer > 0);
         this.marks = this.taskRows.flatMap(row => row.marks);
         this.indexTasks();
         this.indexMessages();
