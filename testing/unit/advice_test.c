@@ -111,6 +111,38 @@ static void without_the_waits_tasks_run_in_the_schedulers_order(void)
     synthetic_free(&run);
 }
 
+static void a_wait_for_the_core_after_a_kernel_is_no_slow_callback(void)
+{
+    for (int lost_it = 0; lost_it <= 1; lost_it++) {
+        struct synthetic run;
+        synthetic_begin(&run, 1, 1);
+        for (int i = 0; i <= 100; i++) {
+            uint32_t task = ADD_TASK(&run, .time = MILLISECOND, .after = i < 100 ? 2 * MILLISECOND : 0);
+            int64_t end = run.trace.tasks.items[task].end;
+            struct sp_off_core *reading = lost_it && i < 100 ? sp_array_push(&run.trace.off_core) : NULL;
+            if (reading)
+                *reading =
+                    (struct sp_off_core){.begin = end, .end = end + 2 * MILLISECOND, .time = 2 * MILLISECOND};
+        }
+        NEAR(first_finding(&run, lost_it ? SP_FINDING_SHARED_CORES : SP_FINDING_GRANULARITY)->cost, 200);
+        CU_ASSERT_EQUAL(says(&run, "slow callbacks"), !lost_it);
+        synthetic_free(&run);
+    }
+}
+
+static void one_long_pause_is_no_cost_of_each_task(void)
+{
+    struct synthetic run;
+    synthetic_begin(&run, 1, 2);
+    for (int i = 0; i < 80; i++) {
+        run.clock[0] += i == 40 ? 500 * MILLISECOND : 50 * MICROSECOND;
+        ADD_TASK(&run, .time = 10 * MILLISECOND);
+    }
+    first_finding(&run, SP_FINDING_SUBMITTER);
+    CU_ASSERT(says(&run, "It paused for 500 ms in all"));
+    synthetic_free(&run);
+}
+
 static void more_workers_are_advised_only_where_cores_are_measured(void)
 {
     for (int known = 0; known <= 1; known++) {
@@ -314,7 +346,9 @@ static void a_moment_on_a_slower_core_is_no_finding(void)
     }
 }
 
-UNIT_MAIN(UNIT(without_the_waits_tasks_run_in_the_schedulers_order),
+UNIT_MAIN(UNIT(a_wait_for_the_core_after_a_kernel_is_no_slow_callback),
+          UNIT(one_long_pause_is_no_cost_of_each_task),
+          UNIT(without_the_waits_tasks_run_in_the_schedulers_order),
           UNIT(a_worker_that_is_late_for_want_of_its_core_is_no_fault_of_the_scheduler),
           UNIT(a_program_that_holds_submitted_tasks_back_is_told_so),
           UNIT(a_moment_on_a_slower_core_is_no_finding), UNIT(busy_workers_on_shared_cores_are_not_healthy),

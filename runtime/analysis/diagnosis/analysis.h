@@ -190,7 +190,8 @@ struct sp_analysis {
 
 /*
  * These give 0 or -ENOMEM; free the analysis in either case. It points into the profile, and outlives the
- * trace. The first only measures. The second also analyses each stage, and replays it to draw findings.
+ * trace. The first only measures. The second also analyses each stage, and replays it to draw findings. No
+ * other thread may read the trace meanwhile.
  */
 int sp_measure(struct sp_analysis *analysis, const struct sp_profile *profile, const struct sp_trace *trace);
 int sp_analyse(struct sp_analysis *analysis, const struct sp_profile *profile, const struct sp_trace *trace);

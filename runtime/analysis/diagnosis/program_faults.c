@@ -156,7 +156,8 @@ static char *say_slow_submitter(const struct sp_evidence *evidence)
         return sp_text_format("Slow submission: workers ran out of tasks while the program was busy or "
                               "waiting; submit further ahead, or take that work off the submitting thread.");
     char cost[160] = "", *region = in_region(evidence, submission->starving_region);
-    if (sp_only_submits(evidence))
+    if (sp_only_submits(evidence) ||
+        2 * submission->paused > submission->cost * (double)evidence->analysis->task_count)
         snprintf(cost, sizeof cost, "paused for %s in all", SECONDS(submission->paused));
     else if (submission->cost > 0)
         snprintf(cost, sizeof cost, "took %s a task", SECONDS(submission->cost));

@@ -74,16 +74,19 @@ const struct sp_fault sp_shared_cores = {.kind = SP_FINDING_SHARED_CORES,
 /* Kernels that sleep, or are brief, lose little themselves on a shared core. */
 static struct sp_loss weigh_idle_off_core(const struct sp_evidence *evidence)
 {
-    bool applies = !evidence->sharing.harms && sp_idle_for_want_of_cores(evidence);
+    bool applies =
+        !evidence->sharing.harms && (sp_idle_for_want_of_cores(evidence) ||
+                                     evidence->lost_after > evidence->ranks.split.time[SP_RUNTIME] / 2);
     return task_loss(applies ? evidence->lost_before + evidence->lost_after : 0);
 }
 
 static char *say_idle_off_core(const struct sp_evidence *evidence)
 {
-    return sp_text_format("The cores are shared: ready tasks waited %s in all for workers that were kept off "
-                          "them. Run on cores that nothing else uses, and leave one to the submitting thread "
-                          "if it is busy.",
-                          SECONDS(evidence->lost_before));
+    return sp_text_format(
+        "The cores are shared: between their kernels, workers with work to do were kept off "
+        "them for %s in all. Run on cores that nothing else uses, and leave one to the "
+        "submitting thread if it is busy.",
+        SECONDS(evidence->lost_before + evidence->lost_after));
 }
 
 const struct sp_fault sp_idle_off_core = {.kind = SP_FINDING_SHARED_CORES,
@@ -319,7 +322,15 @@ static struct sp_loss weigh_slow_callbacks(const struct sp_evidence *evidence)
     double time = 0;
     SP_EACH (kernel, evidence->analysis->kernels)
         time += has_slow_callbacks(kernel) ? kernel->overhead : 0;
-    return task_loss(time);
+    /* A worker that waits for its core around a kernel runs no callback. */
+    for (size_t i = 0; evidence->lost && time > 0 && i < evidence->trace->tasks.count; i++) {
+        const struct sp_task *task = &evidence->trace->tasks.items[i];
+        if (task->kind == SP_TASK_EXECUTED &&
+            has_slow_callbacks(&evidence->analysis->kernels.items[task->kernel]))
+            time -= sp_seconds(sp_earlier((int64_t)evidence->lost[i].before, task->before) +
+                               (int64_t)evidence->lost[i].after);
+    }
+    return task_loss(fmax(time, 0));
 }
 
 static void remove_slow_callbacks(const struct sp_evidence *evidence, struct sp_remedy *remedy)
