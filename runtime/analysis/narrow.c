@@ -181,6 +181,7 @@ static int narrow(struct sp_trace *part, struct sp_loan *loan, const struct sp_t
                               .priorities_known = whole->priorities_known,
                               .marks_known = whole->marks_known,
                               .waits_missed = whole->waits_missed,
+                              .workers_changed = whole->workers_changed,
                               .group_count = whole->group_count};
     struct narrowing narrowing = {part, whole, interval, malloc((whole->tasks.count + 1) * sizeof(uint32_t)),
                                   loan, false};

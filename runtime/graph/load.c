@@ -1,5 +1,6 @@
 #include "graph/loader.h"
 
+#include <math.h>
 #include <string.h>
 
 static int parse_source(struct sp_loader *loader, struct sp_source *source, const struct sp_trace_file *file,
@@ -90,12 +91,25 @@ static void find_lost_tasks(struct sp_loader *loader)
     free(lost);
 }
 
+/* A rank's workers stand together, and have equal totals if they were there for the same time. */
+static void find_absent_workers(struct sp_loader *loader)
+{
+    const struct sp_profile *profile = loader->profile;
+    for (size_t i = 1; i < profile->workers.count; i++) {
+        const struct sp_worker *a = &profile->workers.items[i - 1], *b = a + 1;
+        const struct sp_rank *rank = sp_profile_find_rank(profile, a->rank);
+        loader->trace->workers_changed |=
+            a->rank == b->rank && rank && rank->complete &&
+            fabs(a->total - b->total) > fmax(fmax(a->total, b->total) / 10, 0.005);
+    }
+}
+
 static void resolve(struct sp_loader *loader)
 {
     static void (*const steps[])(struct sp_loader *) = {
-        find_lost_tasks,          sp_loader_close_holds,     sp_loader_align,   sp_loader_match_messages,
-        sp_loader_order,          sp_loader_connect,         sp_loader_clip,    sp_loader_clip_movement,
-        sp_loader_time_transfers, sp_loader_find_throttling, sp_loader_rebuild,
+        find_lost_tasks,          find_absent_workers,      sp_loader_close_holds,     sp_loader_align,
+        sp_loader_match_messages, sp_loader_order,          sp_loader_connect,         sp_loader_clip,
+        sp_loader_clip_movement,  sp_loader_time_transfers, sp_loader_find_throttling, sp_loader_rebuild,
     };
     for (size_t i = 0; i < SP_LENGTH(steps) && !loader->failed; i++)
         steps[i](loader);

@@ -174,6 +174,7 @@ struct sp_trace {
     bool ranks_linked;
     bool priorities_known; /* false for a file of version 1: every `priority` is 0 */
     bool marks_known;      /* false for version 1 and imports: no task is known to be pinned or a team's */
+    bool workers_changed;  /* StarPU was started again with other workers, so some were absent at times */
     bool waits_missed;     /* some blocking calls of the program are not in `waits` */
 };
 

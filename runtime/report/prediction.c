@@ -6,7 +6,7 @@
 #include <math.h>
 
 enum {
-    MOST_LIMITS = 13
+    MOST_LIMITS = 14
 };
 
 static double recorded_makespan(const struct sp_prediction_report *report)
@@ -62,6 +62,8 @@ static size_t list_limits(const struct sp_prediction_report *report, const char 
         {!trace->details_known,
          "An imported trace has no waits: every task is submitted when it was in the run, so "
          "a program that waits between steps gains more than this shows."},
+        {trace->workers_changed,
+         "StarPU was started more than once, with different workers: the replay has them all throughout."},
         {trace->waits_missed,
          "Some waits are not in the trace and count as the program's own time, so the real run "
          "may gain more than this shows."},

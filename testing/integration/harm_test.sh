@@ -56,6 +56,14 @@ test_a_prologue_may_add_a_callback_or_take_the_kernel_away() {
     holds '.analysis.longest_chain == 2'
 }
 
+test_a_worker_that_a_restart_left_out_is_not_blamed() {
+    measured trace hard_cases fewer_workers
+    holds 'kernel("work").count == 32 and (.analysis | any(.caveats[]; test("with different workers")) and
+           all(.findings[], .stages[].findings[]; .kind != "scheduling"))'
+    measured trace hard_cases every_way
+    holds 'all(.analysis.caveats[]; test("different workers") | not)'
+}
+
 test_other_allocators() {
     [[ -z $SANITIZE ]] || skip "a sanitizer has its own allocator"
     LD_PRELOAD=$programs/libheader_allocator.so in_both_modes 'kernel("called").count == 100' hard_cases callbacks

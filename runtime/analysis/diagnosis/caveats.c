@@ -48,6 +48,10 @@ static int add_missing_data(struct sp_analysis *analysis, const struct sp_profil
         {any && !trace->complete,
          "The trace is partial: every figure covers only the tasks that it holds, and the time of the others "
          "counts as idle. No verdict rests on idle time."},
+        {any && trace->workers_changed,
+         "StarPU was started more than once, with different workers, and a worker counts as idle while it "
+         "was "
+         "absent. No verdict rests on idle time: measure each start in a run of its own."},
         {any && !trace->edges_known,
          "Some dependencies are not in the trace: the critical path and the longest chain may be longer, and "
          "the parallelism lower. No verdict rests on them."},

@@ -90,7 +90,8 @@ static bool lacks_messages(const struct sp_profile *profile, const struct sp_tra
 
 static unsigned grounds_of(const struct sp_profile *profile, const struct sp_trace *trace)
 {
-    return (trace->complete ? SP_ON_TASKS : 0) | (trace->edges_known ? SP_ON_EDGES : 0) |
+    return (trace->complete && !trace->workers_changed ? SP_ON_TASKS : 0) |
+           (trace->edges_known ? SP_ON_EDGES : 0) |
            (trace->waits_missed && trace->details_known ? 0 : SP_ON_WAITS) |
            (lacks_messages(profile, trace) ? 0 : SP_ON_MESSAGES);
 }

@@ -141,7 +141,8 @@ int sp_gather_findings(struct sp_analysis *analysis, const struct sp_profile *pr
     if (status)
         return status;
     keep_heaviest(analysis, &body);
-    if (analysis->findings.count || !trace->complete || !(sp_split_total(&body.split) > 0))
+    if (analysis->findings.count || !trace->complete || trace->workers_changed ||
+        !(sp_split_total(&body.split) > 0))
         return 0;
     if (!sp_keeps_workers_busy(&body.split))
         return gather_device_limit(analysis, &body);

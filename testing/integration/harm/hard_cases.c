@@ -330,6 +330,18 @@ static void exit_in_handler(void)
         pause();
 }
 
+/* As a test of scaling does. */
+static void fewer_workers(void)
+{
+    for (int workers = 2; workers; workers--) {
+        setenv("STARPU_NCPU", workers == 2 ? "2" : "1", 1);
+        start();
+        for (int i = 0; i < (workers == 2 ? 2 : 30); i++)
+            CHECK(starpu_task_submit(named("work", 10)) == 0);
+        stop();
+    }
+}
+
 static void main_thread_exits(void)
 {
     start();
@@ -359,6 +371,6 @@ static void untouched(void)
 }
 
 SCENARIOS(SCENARIO(every_way), SCENARIO(contexts), SCENARIO(unseen_context), SCENARIO(callbacks),
-          SCENARIO(prologues), SCENARIO(long_callbacks), SCENARIO(team), SCENARIO(openmp),
-          SCENARIO(reductions), SCENARIO(own_names), SCENARIO(stuck), SCENARIO(exit_in_handler),
-          SCENARIO(main_thread_exits), SCENARIO(untouched))
+          SCENARIO(fewer_workers), SCENARIO(prologues), SCENARIO(long_callbacks), SCENARIO(team),
+          SCENARIO(openmp), SCENARIO(reductions), SCENARIO(own_names), SCENARIO(stuck),
+          SCENARIO(exit_in_handler), SCENARIO(main_thread_exits), SCENARIO(untouched))
