@@ -1,16 +1,19 @@
-# Only VTune's bridge needs its tool at build time, and links it statically. The others look for theirs when
-# they are chosen, so libstarprof depends on none.
+# VTune's bridge links its tool statically, and NVTX's is a header. The others look for theirs when they are
+# chosen, so libstarprof depends on none.
 
 add_library(sp_bridges STATIC bridge.c tool.c)
 sp_strict(sp_bridges)
 target_link_libraries(sp_bridges PUBLIC sp_core PRIVATE ${CMAKE_DL_LIBS})
 
 set(SP_BRIDGES "")
-foreach(name vtune likwid caliper hpctoolkit gprof perf)
+foreach(name vtune likwid caliper hpctoolkit gprof perf nvtx)
   string(TOUPPER ${name} NAME)
   option(STARPROF_WITH_${NAME} "Build the bridge to ${name}" ON)
   set(${NAME}_DIR "" CACHE PATH "Where ${name} is installed")
 endforeach()
+
+set(vtune_needs "Intel's ITT library (ittnotify.h, libittnotify.a)")
+set(nvtx_needs "nvtx3/nvToolsExt.h, of the CUDA toolkit")
 
 # sp_bridge(name found fallback): builds name.c if its option is on. `fallback` stands for a tool not found.
 macro(sp_bridge name found fallback)
@@ -19,8 +22,8 @@ macro(sp_bridge name found fallback)
   set(SP_${NAME}_PATH "${fallback}")
   if(NOT STARPROF_WITH_${NAME})
     sp_summary("  ${name}" "no: STARPROF_WITH_${NAME} is off")
-  elseif("${name}" STREQUAL vtune AND NOT ${found})
-    sp_summary("  ${name}" "no: needs Intel's ITT library (ittnotify.h, libittnotify.a); set VTUNE_DIR")
+  elseif(DEFINED ${name}_needs AND NOT ${found})
+    sp_summary("  ${name}" "no: needs ${${name}_needs}; set ${NAME}_DIR")
   else()
     target_sources(sp_bridges PRIVATE ${name}.c)
     list(APPEND SP_BRIDGES ${name})
@@ -56,6 +59,12 @@ find_program(GPROF_PROGRAM gprof HINTS ${GPROF_DIR} ENV GPROF_DIR PATH_SUFFIXES 
 sp_bridge(gprof GPROF_PROGRAM gprof)
 find_program(PERF_PROGRAM perf HINTS ${PERF_DIR} ENV PERF_DIR PATH_SUFFIXES bin)
 sp_bridge(perf PERF_PROGRAM perf)
+find_path(NVTX_INCLUDE_DIR nvtx3/nvToolsExt.h HINTS ${NVTX_DIR} ENV NVTX_DIR ${SP_CUDA_ROOT} ENV CUDA_HOME
+          PATHS /usr/local/cuda PATH_SUFFIXES include)
+sp_bridge(nvtx NVTX_INCLUDE_DIR "")
+if(nvtx IN_LIST SP_BRIDGES)
+  target_include_directories(sp_bridges SYSTEM PRIVATE ${NVTX_INCLUDE_DIR})
+endif()
 
 list(JOIN SP_BRIDGES ", " SP_BRIDGES)
 if(NOT SP_BRIDGES)

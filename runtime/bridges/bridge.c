@@ -14,6 +14,7 @@ enum {
     HPCTOOLKIT,
     GPROF,
     PERF,
+    NVTX,
     BRIDGES
 };
 
@@ -23,6 +24,7 @@ static const struct sp_choice choices[] = {{"vtune", 1 << VTUNE},
                                            {"hpctoolkit", 1 << HPCTOOLKIT},
                                            {"gprof", 1 << GPROF},
                                            {"perf", 1 << PERF},
+                                           {"nvtx", 1 << NVTX},
                                            {"itt", 1 << VTUNE},
                                            {"none", 0},
                                            {NULL, 0}};
@@ -37,6 +39,7 @@ static const struct {
     [HPCTOOLKIT] = {SP_BRIDGE_HPCTOOLKIT, "-DSTARPROF_WITH_HPCTOOLKIT=ON"},
     [GPROF] = {SP_BRIDGE_GPROF, "-DSTARPROF_WITH_GPROF=ON"},
     [PERF] = {SP_BRIDGE_PERF, "-DSTARPROF_WITH_PERF=ON"},
+    [NVTX] = {SP_BRIDGE_NVTX, "-DSTARPROF_WITH_NVTX=ON -DNVTX_DIR=<the CUDA toolkit's folder>"},
 };
 
 static const struct sp_bridge *active[BRIDGES];
@@ -133,5 +136,23 @@ void sp_bridges_end(int handle, const char *name)
     for (unsigned i = active_count; i--;)
         if (active[i]->end)
             active[i]->end(handle, name);
+    errno = saved_errno;
+}
+
+void sp_bridges_begin_iteration(unsigned long number)
+{
+    int saved_errno = errno;
+    for (unsigned i = 0, count = active_count; i < count; i++)
+        if (active[i]->begin_iteration)
+            active[i]->begin_iteration(number);
+    errno = saved_errno;
+}
+
+void sp_bridges_end_iteration(void)
+{
+    int saved_errno = errno;
+    for (unsigned i = active_count; i--;)
+        if (active[i]->end_iteration)
+            active[i]->end_iteration();
     errno = saved_errno;
 }

@@ -23,4 +23,8 @@ void sp_bridges_close(void);
 void sp_bridges_begin(int handle, const char *name);
 void sp_bridges_end(int handle, const char *name);
 
+/* The same for iterations, which nest among themselves but not with regions. */
+void sp_bridges_begin_iteration(unsigned long number);
+void sp_bridges_end_iteration(void);
+
 #endif

@@ -16,10 +16,12 @@ struct sp_bridge {
     void (*close)(void);
     void (*begin)(int handle, const char *name);
     void (*end)(int handle, const char *name);
+    void (*begin_iteration)(unsigned long number);
+    void (*end_iteration)(void);
 };
 
 extern const struct sp_bridge sp_bridge_vtune, sp_bridge_likwid, sp_bridge_caliper, sp_bridge_hpctoolkit,
-    sp_bridge_gprof, sp_bridge_perf;
+    sp_bridge_gprof, sp_bridge_perf, sp_bridge_nvtx;
 
 /* Whether STARPROF_BRIDGES names this bridge. */
 bool sp_bridge_is_chosen(const struct sp_bridge *bridge);

@@ -1,5 +1,6 @@
 #include "collect/iterations.h"
 
+#include "bridges/bridge.h"
 #include "collect/dropped.h"
 #include "collect/runtime.h"
 #include "collect/switch.h"
@@ -27,6 +28,11 @@ int sp_iteration_push(unsigned long number)
         depth >= SP_MAX_ITERATION_DEPTH || inside_dropped ? SP_NONE : sp_registry_iteration(outer, number);
     if (depth < SP_MAX_ITERATION_DEPTH)
         thread->iterations[depth] = iteration == SP_NONE ? outer : iteration;
+    if (depth < SP_MAX_ITERATION_DEPTH &&
+        atomic_load_explicit(&sp_switch.regions_are_announced, memory_order_relaxed)) {
+        thread->bridged_iterations |= 1U << depth;
+        sp_bridges_begin_iteration(number);
+    }
     thread->iteration_depth++;
     if (iteration != SP_NONE)
         return 0;
@@ -39,7 +45,11 @@ bool sp_iteration_pop(void)
     struct sp_thread *thread = sp_this_thread;
     if (!thread || !thread->iteration_depth)
         return false;
-    thread->iteration_depth--;
+    uint64_t depth = --thread->iteration_depth;
+    if (depth < SP_MAX_ITERATION_DEPTH && thread->bridged_iterations & 1U << depth) {
+        thread->bridged_iterations &= ~(1U << depth);
+        sp_bridges_end_iteration();
+    }
     return true;
 }
 

@@ -54,6 +54,7 @@ struct sp_thread {
     struct sp_map kernels_by_function;
     uint32_t iterations[SP_MAX_ITERATION_DEPTH];
     uint64_t iteration_depth;
+    uint32_t bridged_iterations;  /* a bit for each level whose beginning the bridges have heard of */
     const void *iterating_task;   /* the task in which the outermost of them was pushed */
     uint32_t inherited_iteration; /* that task's own, or SP_NONE */
     struct sp_name_cache names[SP_NAME_KINDS];

@@ -5,6 +5,7 @@
  * end. A worker that looks for the next task, or starts one, has ended those too.
  */
 #include "collect/dropped.h"
+#include "collect/iterations.h"
 #include "collect/regions.h"
 #include "collect/workers.h"
 #include "cores/meter.h"
@@ -137,7 +138,8 @@ static void end_labels_of(const struct starpu_task *task)
         sp_regions_end_all(thread, "its task ends");
     if (thread && thread->iterating_task == task) {
         thread->iterating_task = NULL;
-        thread->iteration_depth = 0;
+        while (sp_iteration_pop())
+            continue;
     }
 }
 

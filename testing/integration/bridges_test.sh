@@ -1,5 +1,5 @@
 # shellcheck shell=bash
-# Bridges: gprof and perf end to end, ITT's and LIKWID's real libraries, and a recording stand-in for the rest.
+# Bridges: gprof and perf end to end, ITT's, NVTX's and LIKWID's real parts, and a recording stand-in for the rest.
 
 export STARPROF_AUTOSTART=0 STARPROF_REPORT=none
 recording_tool=$BUILD/testing/integration/programs/librecording_tool.so
@@ -136,6 +136,22 @@ test_hpctoolkit_samples_inside_windows() {
     [[ -z $SANITIZE ]] || skip "a sanitizer must be loaded first"
     run env LD_PRELOAD="$recording_tool" bridged regions a
     calls_are 'hpctoolkit_sampling_stop() hpctoolkit_sampling_start() hpctoolkit_sampling_stop()'
+}
+
+test_nvtx_gets_windows_regions_and_iterations() {
+    choose nvtx
+    run bridged regions a
+    has_times 1 err .
+    has err 'the nvtx bridge is off: .*nsys profile'
+
+    export NVTX_INJECTION64_PATH=${recording_tool%/*}/librecording_nvtx.so
+    run bridged regions a 'b c' a
+    lacks err .
+    calls_are 'start(&window@starprof) push(&a@starprof) push(&b c@starprof) push(&a@starprof)' \
+        'pop(@starprof) pop(@starprof) pop(@starprof) end(@starprof)'
+    run bridged iterations
+    calls_are 'start(&window@starprof) push(&a@starprof) push(iteration 2@starprof iterations) pop(@starprof)' \
+        'push(iteration 3@starprof iterations) pop(@starprof iterations) end(@starprof) pop(@starprof iterations)'
 }
 
 test_the_list_forgives_and_a_missing_tool_warns_once() {

@@ -13,3 +13,9 @@ set_target_properties(recording_tool PROPERTIES LIBRARY_OUTPUT_DIRECTORY ${CMAKE
 if(VTUNE_INCLUDE_DIR)
   target_include_directories(recording_tool SYSTEM PRIVATE ${VTUNE_INCLUDE_DIR})
 endif()
+
+if(NVTX_INCLUDE_DIR)
+  add_library(recording_nvtx MODULE recording_nvtx.c)
+  set_target_properties(recording_nvtx PROPERTIES LIBRARY_OUTPUT_DIRECTORY ${CMAKE_RUNTIME_OUTPUT_DIRECTORY})
+  target_include_directories(recording_nvtx SYSTEM PRIVATE ${NVTX_INCLUDE_DIR})
+endif()

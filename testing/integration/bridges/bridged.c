@@ -3,6 +3,7 @@
  *
  *   bridged samples        burns time before, inside, between and after two windows
  *   bridged regions NAME...  regions outside a window, and these nested inside one
+ *   bridged iterations     iterations that cross the edges of a window and of a region
  *   bridged fork           a child opens a window
  */
 #include <starprof.h>
@@ -56,6 +57,20 @@ static int regions(int count, char **names)
     return changed;
 }
 
+static void iterations(void)
+{
+    starprof_iteration_push(1);
+    starprof_start();
+    starprof_begin("a");
+    starprof_iteration_push(2);
+    starprof_end("a");
+    starprof_iteration_push(3);
+    starprof_iteration_pop();
+    starprof_stop();
+    starprof_iteration_pop();
+    starprof_iteration_pop();
+}
+
 static int in_child(void)
 {
     starprof_enabled();
@@ -73,6 +88,9 @@ int main(int count, char **words)
         return regions(count - 2, words + 2);
     if (count > 1 && strcmp(words[1], "fork") == 0)
         return in_child();
-    samples();
+    if (count > 1 && strcmp(words[1], "iterations") == 0)
+        iterations();
+    else
+        samples();
     return 0;
 }
