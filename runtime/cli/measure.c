@@ -102,6 +102,8 @@ static int prepare(const struct sp_measuring *measuring, const char *journal, st
     status = status ? status : preload_libraries(measuring->launch.launched, error);
     status = status ? status : set_output(measuring->directory);
     status = status ? status : set_variables(ours, SP_LENGTH(ours));
+    if (!status && measuring->cuda_times)
+        status = set_variables(&(struct sp_setting){"STARPROF_CUDA_TIMES", "1"}, 1);
     return status ? status : set_variables(for_fxt, measuring->fxt ? SP_LENGTH(for_fxt) : 0);
 }
 

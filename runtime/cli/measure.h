@@ -12,6 +12,7 @@ struct sp_measuring {
     size_t variable_count;
     bool trace; /* whatever STARPROF_MODE says */
     bool fxt;
+    bool cuda_times;
     struct sp_launch launch;
 };
 

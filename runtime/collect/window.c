@@ -1,5 +1,6 @@
 #include "collect/window.h"
 
+#include "collect/device_clock.h"
 #include "collect/dropped.h"
 #include "collect/pruning.h"
 #include "collect/recorder.h"
@@ -65,6 +66,7 @@ static bool measures(void)
 static void record_window(int64_t begin, int64_t end)
 {
     sp_recorder_add(&(struct sp_record){.type = SP_RECORD_WINDOW, .window = {begin, end, 0}});
+    sp_device_clock_set_window(begin, end);
 }
 
 static double wall_until(int64_t now)
@@ -180,4 +182,5 @@ void sp_window_forget(void)
     sp_threads_thaw();
     sp_pruning_forget();
     sp_traffic_forget();
+    sp_device_clock_forget();
 }

@@ -2,6 +2,7 @@
 #ifndef SP_CUDA_ACTIVITY_H
 #define SP_CUDA_ACTIVITY_H
 
+#include "base/message.h"
 #include "model/device_times.h"
 
 /* A kernel or a copy, as the device ran it. */

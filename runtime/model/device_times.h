@@ -4,7 +4,6 @@
 #define SP_MODEL_DEVICE_TIMES_H
 
 #include "base/array.h"
-#include "base/message.h"
 
 #include <stdbool.h>
 
@@ -39,19 +38,6 @@ static inline double sp_launch_overhead(double executing, double device)
     return executing < device ? 0 : executing - device;
 }
 
-struct sp_profile;
-
-/* These append a row, and copy its texts. */
-void sp_profile_add_device_function(struct sp_profile *profile, const struct sp_device_function *function);
-void sp_profile_add_device_route(struct sp_profile *profile, const struct sp_device_route *route);
-
 typedef SP_ARRAY(struct sp_device_function) sp_device_functions;
-
-/* The functions summed over the ranks, by kernel and then with the longest first. Gives 0 or -ENOMEM. */
-int sp_device_functions_sum(sp_device_functions *sums, const struct sp_profile *profile);
-
-/* Those of the sums that belong to the kernel of this name, or to none for NULL. They are neighbours. */
-const struct sp_device_function *sp_device_functions_of(const sp_device_functions *sums, const char *kernel,
-                                                        size_t *count);
 
 #endif

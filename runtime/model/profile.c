@@ -309,6 +309,25 @@ void sp_profile_add_traffic(struct sp_profile *profile, const struct sp_traffic 
     profile->failed |= !row;
 }
 
+void sp_profile_add_device_function(struct sp_profile *profile, const struct sp_device_function *function)
+{
+    struct sp_device_function *row = sp_array_push(&profile->device_functions);
+    profile->failed |= !row;
+    if (!row)
+        return;
+    *row = *function;
+    row->kernel = sp_profile_text(profile, function->kernel);
+    row->name = sp_profile_text(profile, function->name);
+}
+
+void sp_profile_add_device_route(struct sp_profile *profile, const struct sp_device_route *route)
+{
+    struct sp_device_route *row = sp_array_push(&profile->device_routes);
+    profile->failed |= !row;
+    if (row)
+        *row = *route;
+}
+
 void sp_profile_add_note(struct sp_profile *profile, const char *format, ...)
 {
     char note[2048];

@@ -232,6 +232,8 @@ void sp_profile_add_running(struct sp_profile *profile, const struct sp_running_
 void sp_profile_add_threads(struct sp_profile *profile, const struct sp_threads *threads);
 void sp_profile_add_bus(struct sp_profile *profile, const struct sp_bus *bus);
 void sp_profile_add_traffic(struct sp_profile *profile, const struct sp_traffic *traffic);
+void sp_profile_add_device_function(struct sp_profile *profile, const struct sp_device_function *function);
+void sp_profile_add_device_route(struct sp_profile *profile, const struct sp_device_route *route);
 void sp_profile_add_note(struct sp_profile *profile, const char *format, ...) SP_PRINTF(2);
 
 /* Adds the total, the states and the declared figures. */

@@ -336,3 +336,63 @@ char *sp_region_label(const struct sp_profile *profile, uint32_t region)
     }
     return label;
 }
+
+static int compare_kernel_names(const char *a, const char *b)
+{
+    return a && b ? strcmp(a, b) : SP_COMPARE(!a, !b);
+}
+
+static int by_function(const void *first, const void *second)
+{
+    const struct sp_device_function *a = first, *b = second;
+    int order = compare_kernel_names(a->kernel, b->kernel);
+    return order ? order : strcmp(a->name, b->name);
+}
+
+static int by_function_time(const void *first, const void *second)
+{
+    const struct sp_device_function *a = first, *b = second;
+    int order = compare_kernel_names(a->kernel, b->kernel);
+    order = order ? order : SP_COMPARE(b->time, a->time);
+    return order ? order : strcmp(a->name, b->name);
+}
+
+int sp_device_functions_sum(sp_device_functions *sums, const struct sp_profile *profile)
+{
+    *sums = (sp_device_functions){0};
+    if (!profile->device_functions.count)
+        return 0;
+    if (sp_array_extend(sums, profile->device_functions.count) || !sums->items)
+        return -ENOMEM;
+    memcpy(sums->items, profile->device_functions.items, sums->count * sizeof *sums->items);
+    sp_array_sort(sums, by_function);
+    struct sp_device_function *last = sums->items;
+    for (const struct sp_device_function *row = last + 1; row < sums->items + sums->count; row++) {
+        if (by_function(last, row)) {
+            *++last = *row;
+        } else {
+            last->launches += row->launches;
+            last->time += row->time;
+        }
+    }
+    sums->count = (size_t)(last - sums->items) + 1;
+    sp_array_sort(sums, by_function_time);
+    return 0;
+}
+
+const struct sp_device_function *sp_device_functions_of(const sp_device_functions *sums, const char *kernel,
+                                                        size_t *count)
+{
+    size_t first = 0;
+    for (size_t end = sums->count; first < end;) {
+        size_t middle = (first + end) / 2;
+        if (compare_kernel_names(sums->items[middle].kernel, kernel) < 0)
+            first = middle + 1;
+        else
+            end = middle;
+    }
+    *count = 0;
+    while (first + *count < sums->count && !compare_kernel_names(sums->items[first + *count].kernel, kernel))
+        ++*count;
+    return *count ? sums->items + first : NULL;
+}

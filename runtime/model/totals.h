@@ -68,4 +68,12 @@ size_t sp_region_path(const struct sp_profile *profile, uint32_t region,
 char *sp_iteration_label(const struct sp_profile *profile, uint32_t iteration);
 char *sp_region_label(const struct sp_profile *profile, uint32_t region);
 
+/* The device functions summed over the ranks, by kernel and then with the longest first. Gives 0 or -ENOMEM.
+ */
+int sp_device_functions_sum(sp_device_functions *sums, const struct sp_profile *profile);
+
+/* Those of the sums that belong to the kernel of this name, or to none for NULL. They are neighbours. */
+const struct sp_device_function *sp_device_functions_of(const sp_device_functions *sums, const char *kernel,
+                                                        size_t *count);
+
 #endif

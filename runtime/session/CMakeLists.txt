@@ -14,11 +14,15 @@ if(STARPROF_PG)
 endif()
 
 file(GLOB sources CONFIGURE_DEPENDS *.c ../collect/*.c ../starpu/*.c ../starpu/calls/*.c ../starpu/data/*.c)
+list(APPEND sources ../cuda/cupti.c ../cuda/device_clock.c)
 sp_library(starprof ALIAS starprof DESCRIPTION ${PROJECT_DESCRIPTION} EXPORTS starprof_* starpu_* fstarpu_* _starpu_* hwloc_topology_init
            REQUIRES starprof-starpu CFLAGS ${gprof_flag}
            LIBS ${gprof_flag} "-Wl,${keep},-L\${libdir},-lstarprof,${starpu}" SOURCES ${sources})
 target_link_libraries(starprof PRIVATE sp_bridges sp_core sp_starpu_headers PkgConfig::HWLOC ${CMAKE_DL_LIBS}
                       INTERFACE starprof::starpu)
+if(STARPROF_HAVE_CUPTI)
+  target_include_directories(starprof SYSTEM PRIVATE ${CUPTI_INCLUDE_DIR})
+endif()
 target_compile_options(starprof INTERFACE ${gprof_flag})
 target_link_options(starprof INTERFACE ${gprof_flag} "-Wl,${keep},$<TARGET_FILE:starprof::starprof>,${starpu}")
 

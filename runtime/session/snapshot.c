@@ -1,5 +1,6 @@
 #include "session/snapshot.h"
 
+#include "collect/device_clock.h"
 #include "collect/dropped.h"
 #include "collect/pruning.h"
 #include "collect/runtime.h"
@@ -65,6 +66,9 @@ int sp_snapshot(struct sp_profile *profile, bool forget)
         row->wall = wall;
     sp_census_describe(profile, rank, forget);
     add_figures(profile, rank, &figures);
+    sp_device_clock_describe(profile, rank);
+    if (forget)
+        sp_device_clock_forget();
     return profile->failed ? -ENOMEM : 0;
 }
 

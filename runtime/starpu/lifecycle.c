@@ -1,5 +1,6 @@
 #include "starpu/lifecycle.h"
 
+#include "collect/device_clock.h"
 #include "collect/runtime.h"
 #include "collect/workers.h"
 #include "cores/census.h"
@@ -67,6 +68,7 @@ static void probe_binding(void)
 
 static void stop_measuring(void)
 {
+    sp_device_clock_detach();
     sp_session_runtime_ending();
     if (sp_starpu_is_measured())
         sp_workers_run(0);
@@ -119,6 +121,7 @@ static void attach(void)
         sp_real.measured = true;
     sp_policy_chain(0, first_context_ends);
     sp_census_start();
+    sp_device_clock_attach();
     sp_session_runtime_started();
 }
 

@@ -150,6 +150,7 @@ static int run(const struct sp_arguments *arguments)
         .directory = sp_output_directory(sp_cli_option(arguments, "output"), SP_DEFAULT_OUTPUT),
         .trace = sp_cli_option(arguments, "trace"),
         .fxt = sp_cli_option(arguments, "fxt"),
+        .cuda_times = sp_cli_option(arguments, "cuda-times"),
         .launch = sp_launch_from_environment()};
     if (plan.fxt && !SP_HAVE_FXT)
         return sp_cli_fail("--fxt needs a StarPU with FxT, and this build's (" SP_STARPU_VERSION
@@ -164,7 +165,7 @@ static int run(const struct sp_arguments *arguments)
 
 const struct sp_command sp_command_run = {
     .name = "run",
-    .usage = "[-o DIR] [--trace] [--fxt] [--repeat N] -- PROGRAM ARGS...",
+    .usage = "[-o DIR] [--trace] [--fxt] [--cuda-times] [--repeat N] -- PROGRAM ARGS...",
     .summary = "profile a StarPU program, with no rebuild",
     .description =
         "Runs the program with libstarprof preloaded, stores its profile as a new run in DIR, and prints the "
@@ -183,6 +184,8 @@ const struct sp_command sp_command_run = {
             {"trace", 0, NULL, "Also record every task, for the diagnosis, export, view and predict."},
             {"fxt", 0, NULL,
              "Also collect FxT's trace into the run, and convert it. Needs a StarPU with FxT."},
+            {"cuda-times", 0, NULL,
+             "Also time each kernel and copy on a GPU by the GPU's own clock, through CUPTI."},
             {"repeat", 0, "N",
              "Run it N times, and store a series from which diff measures the noise. Stops at the first "
              "failure. "

@@ -34,8 +34,10 @@ static struct sp_kernel_figures timed_part(const struct sp_profile *profile,
     struct sp_kernel_figures sum = {0};
     SP_EACH (part, total->parts) {
         const struct sp_worker *worker = sp_profile_find_worker(profile, part->rank, part->worker);
+        struct sp_kernel_figures figures = part->figures;
+        figures.device = fmax(figures.device, 0); /* on such a worker, tasks without it launched nothing */
         if (worker && !isnan(worker->device))
-            sp_kernel_figures_merge(&sum, &part->figures);
+            sp_kernel_figures_merge(&sum, &figures);
     }
     return sum;
 }
