@@ -35,6 +35,8 @@ test_bad_arguments_are_refused_before_any_work() {
     refuses 'needs a file' demo --starpu-tarball
     HOME=$PWD refuses "no file $PWD/absent" --starpu-tarball=~/absent demo
     refuses 'exclude each other' --system-starpu --starpu-tarball file demo
+    refuses 'exclude each other' --system-starpu --cuda demo
+    CUDA_HOME=$PWD refuses "needs the CUDA toolkit.* finds none in $PWD: .*CUDA_HOME" --cuda demo
     [[ ! -e worked ]] || fail "packages were looked at"
     run "$SOURCE/build.sh" --help
     has out 'install PREFIX'
@@ -78,7 +80,7 @@ test_a_starpu_without_hwloc_gets_one_message_from_cmake() {
 
 # make_tarball NAME [COMMAND]: a StarPU that installs the file NAME, and whose configure first runs COMMAND.
 make_tarball() {
-    mkdir "$1"
+    mkdir -p "$1"
     cat >"$1/configure" <<END
 #!/bin/sh
 ${2:-}
@@ -113,6 +115,42 @@ test_a_named_tarball_is_built_once_and_kept() {
     make_tarball second
     build_starpu 0 second.tar.gz
     equal "$(cd cache/starpu && echo *)" 'second share'
+}
+
+test_a_starpu_for_cuda_gets_the_toolkit_and_loses_the_test_that_cuda_13_lacks() {
+    need make
+    export CUDA_HOME=$PWD/toolkit
+    mkdir -p toolkit/{bin,include,lib} first/src/drivers/cuda
+    touch toolkit/{bin/nvcc,include/cusolverDn.h,lib/libcu{dart,blas,solver}.so}
+    chmod +x toolkit/bin/nvcc
+    echo 'if (props[devid].computeMode == cudaComputeModeExclusive)' >first/src/drivers/cuda/driver_cuda.c
+    make_tarball first "cp src/drivers/cuda/driver_cuda.c '$PWD'"
+    run "$SOURCE/cmake/build-starpu.sh" --cuda "$PWD/cache/starpu" "$PWD/cache" "$PWD/first.tar.gz"
+    has configured "--enable-fxt .*--enable-cuda --with-cuda-dir=[^ ]*/toolkit --with-cuda-lib-dir=[^ ]*/toolkit/lib "
+    equal "$(<driver_cuda.c)" 'if (0)'
+    build_starpu 0 first.tar.gz
+    has_times 1 configured --disable-cuda
+}
+
+test_a_machine_with_a_gpu_gets_a_hint() {
+    mkdir -p checkout/cmake
+    cp "$SOURCE/build.sh" checkout
+    ln -s "$(type -P true)" checkout/cmake/install-packages.sh
+    stand_in cmake true
+    stand_in ctest true
+    mkdir checkout/build
+    printf 'prefix=%s\nName: StarPU\nDescription: none\nVersion: 1.4.7\nCflags: -I%s\n' "$PWD" "$PWD" >starpu-1.4.pc
+    echo '#define STARPU_USE_FXT 1' >starpu_config.h
+    export PKG_CONFIG_PATH=$PWD
+    stand_in nvidia-smi 'exit 9'
+    run checkout/build.sh test
+    lacks err .
+    stand_in nvidia-smi 'echo "GPU 0: NVIDIA H100"'
+    run checkout/build.sh test
+    has err 'has an NVIDIA GPU.*: ./build.sh --cuda test$'
+    echo '#define STARPU_USE_CUDA 1' >>starpu_config.h
+    run checkout/build.sh test
+    lacks err .
 }
 
 test_a_download_with_another_checksum_is_not_built() {
