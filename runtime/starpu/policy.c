@@ -58,10 +58,10 @@ static struct starpu_task *pop_task(unsigned context)
     const struct starpu_sched_policy *next = next_of(context);
     struct sp_seat *seat = sp_starpu_is_measured() ? sp_worker_looks() : NULL;
     struct starpu_task *task = next->pop_task ? next->pop_task(context) : NULL;
-    if (seat) {
+    if (seat)
         sp_worker_found(seat, task);
-        sp_data_poll(!task);
-    }
+    if (seat && !task)
+        sp_data_poll(true);
     return task;
 }
 
@@ -78,10 +78,8 @@ static void pre_exec_hook(struct starpu_task *task, unsigned context)
 
 static void post_exec_hook(struct starpu_task *task, unsigned context)
 {
-    if (sp_starpu_is_measured()) {
+    if (sp_starpu_is_measured())
         sp_task_ends(task);
-        sp_data_poll(false);
-    }
     const struct starpu_sched_policy *next = next_of(context);
     if (next->post_exec_hook)
         next->post_exec_hook(task, context);

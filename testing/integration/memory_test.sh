@@ -5,8 +5,10 @@ source "$SOURCE/testing/integration/store/common.sh"
 
 paje=$SOURCE/testing/fixtures/transfers.paje
 
+# With one worker, since StarPU's counters have no lock, and now and then lose one of two transfers at once.
 swap_beyond() {
     mkdir -p disk
+    export STARPU_NCPU=1
     export STARPU_LIMIT_CPU_MEM=$1 STARPU_DISK_SWAP=$PWD/disk STARPU_DISK_SWAP_BACKEND=unistd STARPU_DISK_SWAP_SIZE=100
 }
 
@@ -33,7 +35,7 @@ test_data_that_does_not_fit_is_named_with_its_size() {
     # Every block was made in the main memory, and only a task there writes it.
     holds '.memory_nodes[0].refetched_bytes == (.buses[] | select(.source == "Disk 0").bytes)'
     holds '.analysis.transfers.moved_data | length == 10 and all(.name | test("^block \"B\"\\([0-9]+,-1\\)$"))'
-    finding memory 'holds 10 MiB, and at least 24 MiB .* 14 MiB too much.*raise STARPU_LIMIT_CPU_MEM'
+    finding memory 'holds 10 MiB, and at least 24 MiB .* 14 MiB too much.*raise STARPU_LIMIT_CPU_MEM to 24 or more'
     holds '[.analysis.stages[].findings[].text] | all(test("prefetch|pin the") | not)'
 }
 
@@ -98,14 +100,26 @@ test_a_saturated_link_is_told_from_late_prefetching() {
     holds '.analysis.transfers.hidden_share < 0.05'
 }
 
-test_a_devices_transfers_equal_the_counters() {
+use_opencl() {
     need OPENCL opencl_solver
     export STARPU_OPENCL_ON_CPUS=1 STARPU_NOPENCL=1 STARPU_NCPU=1 STARPU_HOME=$PWD POCL_CACHE_DIR=$PWD
     opencl_solver ping_pong || { (($? == 77)) || fail "it fails with starprof off"; skip "there is no OpenCL device"; }
+}
+
+test_a_devices_transfers_equal_the_counters() {
+    use_opencl
     traced opencl_solver ping_pong
     holds '[.analysis.transfers.links[] | [.transfers, .bytes, .busy_s > 0]] == [[5, 81920, true], [5, 81920, true]]'
     holds '.memory_nodes[1] | (.name | test("OpenCL")) and .peak_bytes >= 16384 and .refetched_bytes == 0'
     holds '[.analysis.transfers.moved_data[].round_trips] == [5]'
+}
+
+test_a_run_with_dmda_and_pinned_memory_is_advised_neither() {
+    use_opencl
+    traced STARPU_SCHED=dmda data_solver device_stream
+    links_equal_counters
+    finding transfers 'saturated link|Late prefetching'
+    holds '[.analysis.stages[].findings[].text] | all(test("dmda|pin") | not)'
 }
 
 test_exports_hold_the_transfers_and_the_use_of_memory() {

@@ -59,7 +59,7 @@ static struct spill worst_spill(const struct sp_evidence *evidence, double *shar
     struct spill worst = {0};
     double all = 0;
     SP_EACH (node, evidence->profile->memory_nodes) {
-        /* No buffer is moved that takes most of a node and leaves no sign in its peak. */
+        /* No buffer is larger than the peak, so such a node cannot be full. */
         if (node->limit <= 0 || 2 * (double)node->peak < FULL * (double)node->limit)
             continue;
         struct spill spill = spill_of(evidence, (uint32_t)(node - evidence->profile->memory_nodes.items));
@@ -126,13 +126,16 @@ static char *say_memory(const struct sp_evidence *evidence)
                              mebibytes(limit).text, mebibytes(needed).text, mebibytes(needed - limit).text)
             : sp_text_format("%s was full at %s", name.text, mebibytes(limit).text);
     const char *variable = limit_variable(evidence->profile, node);
+    char advice[128] = "spread the data over more memory";
+    if (variable && needed > limit)
+        snprintf(advice, sizeof advice, "raise %.64s to %.0f or more", variable, ceil(needed / MEBIBYTE));
+    else if (variable)
+        snprintf(advice, sizeof advice, "raise %.64s", variable);
     char *sentence =
-        fact ? sp_text_format("The data does not fit in memory: %s, so %s %s; %s%s, or order the tasks to "
+        fact ? sp_text_format("The data does not fit in memory: %s, so %s %s; %s, or order the tasks to "
                               "finish with one part of the data before they begin the next.",
                               fact, mebibytes(spill.refetched > 0 ? spill.refetched : spill.spilled).text,
-                              spill.refetched > 0 ? "were fetched again unchanged" : "went to disk",
-                              variable ? "raise " : "spread the data over more memory",
-                              variable ? variable : "")
+                              spill.refetched > 0 ? "were fetched again unchanged" : "went to disk", advice)
              : NULL;
     free(fact);
     return sentence;
@@ -198,7 +201,8 @@ static char *say_bouncing(const struct sp_evidence *evidence)
     return sp_text_format(
         "Data bounces between memory nodes: %s of the bytes moved were written on both sides in turn, most "
         "of "
-        "all %s, with %" PRIu64 " round trips; run the kernels that write it on one kind of worker%s.",
+        "all %s, with %" PRIu64
+        " round trips; write it on one side only, as by running its kernels on one kind of worker%s.",
         SHARE(movement->bounced, movement->bytes), movement->bounciest.label.text,
         movement->bounciest.round_trips,
         lacks_data_scheduler(evidence->profile) ? " (if they can run on either, try STARPU_SCHED=dmdas)"

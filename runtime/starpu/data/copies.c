@@ -35,6 +35,13 @@ static SP_ARRAY(struct pending) pending;
 alignas(SP_CACHE_LINE) atomic_uint sp_pending_copies;
 static _Atomic int64_t next_poll;
 
+/* Under the lock. */
+static void keep_pending(size_t count)
+{
+    pending.count = count;
+    atomic_store_explicit(&sp_pending_copies, (unsigned)count, memory_order_relaxed);
+}
+
 static struct datum *find_datum(starpu_data_handle_t handle)
 {
     sp_slot *slot = sp_address_find(&data, handle);
@@ -127,7 +134,7 @@ static void record_ended(const struct sp_copy *next)
                queueing > SLOW_QUEUEING_NS && queueing > now - entry->queued ? SP_TRANSFER_BLOCKING : 0);
     }
     if (kept < pending.count)
-        sp_pending_copies = (unsigned)(pending.count = kept);
+        keep_pending(kept);
 }
 
 void sp_data_poll_slowly(bool is_idle)
@@ -174,7 +181,7 @@ void sp_copy_returns(const struct sp_copy *copy, bool goes_on)
         pthread_mutex_lock(&lock);
         if ((entry = sp_array_push(&pending)))
             *entry = (struct pending){*copy, now};
-        sp_pending_copies = (unsigned)pending.count;
+        keep_pending(pending.count);
         pthread_mutex_unlock(&lock);
     }
     if (!entry)
@@ -198,7 +205,7 @@ void sp_datum_ends(starpu_data_handle_t handle)
                 record(&entry->copy, entry->queued, SP_TRANSFER_UNENDED);
             else
                 pending.items[kept++] = *entry;
-        sp_pending_copies = (unsigned)(pending.count = kept);
+        keep_pending(kept);
         pthread_mutex_unlock(&lock);
     }
     free(datum->new_name);
@@ -211,15 +218,15 @@ void sp_copies_stop(void)
     SP_EACH (entry, pending)
         record(&entry->copy, entry->queued, SP_TRANSFER_UNENDED);
     sp_array_free(&pending);
-    sp_pending_copies = 0;
+    keep_pending(0);
     pthread_mutex_unlock(&lock);
 }
 
 static void note_write(starpu_data_handle_t handle)
 {
     struct datum *datum = find_datum(handle);
-    if (datum && atomic_load_explicit(&datum->holders, memory_order_relaxed))
-        datum->holders = 0;
+    if (datum)
+        atomic_store_explicit(&datum->holders, 0, memory_order_relaxed);
 }
 
 void sp_data_acquired(starpu_data_handle_t handle, enum starpu_data_access_mode mode)

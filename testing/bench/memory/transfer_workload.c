@@ -1,6 +1,6 @@
 /*
- * transfer_workload TASKS MICROSECONDS: tasks that spin, of which every second needs its data moved, by an
- * asynchronous copy that takes no time. Prints the seconds that they took, as JSON.
+ * transfer_workload TASKS MICROSECONDS MOVES: tasks that spin. If MOVES is 1, every second needs its data
+ * moved, by an asynchronous copy that takes no time. Prints the seconds that they took, as JSON.
  */
 #include "timed_disk.h"
 
@@ -22,13 +22,13 @@ static void spin(void *buffers[], void *argument)
 
 int main(int argc, char **argv)
 {
-    if (argc != 3 || starpu_init(NULL))
+    if (argc != 4 || starpu_init(NULL))
         return 2;
     task_time = atof(argv[2]);
     struct starpu_codelet near = {.name = "near", .cpu_funcs = {spin}, .nbuffers = 1, .modes = {STARPU_RW}},
                           afar = near;
     afar.name = "afar";
-    afar.specific_nodes = 1;
+    afar.specific_nodes = atoi(argv[3]) != 0;
     afar.nodes[0] = (int)timed_disk_register(0);
     static double values[HANDLES];
     starpu_data_handle_t handles[HANDLES];

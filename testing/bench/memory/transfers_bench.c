@@ -20,24 +20,27 @@ static int load(const char *folder)
     return run.trace.tasks.count == TASKS && run.trace.movement.transfers.count >= TASKS / 2 ? 0 : 2;
 }
 
+static void compare(const char *label, const char *prefix, const char *arguments, double target)
+{
+    double seconds[2][MOST_ROUNDS];
+    size_t rounds = (size_t)(bench_rounds(21) < MOST_ROUNDS ? bench_rounds(21) : MOST_ROUNDS);
+    for (size_t turn = 0; turn < 2 * rounds; turn++) {
+        size_t round = turn / 2, is_measured = (turn + round) % 2;
+        shell("%s transfer_workload %s", is_measured ? prefix : "", arguments);
+        seconds[is_measured][round] = json_number_value(json_object_get(answer(), "seconds"));
+    }
+    bench_ratio(label, seconds[1], seconds[0], rounds, target ? BENCH_AT_MOST : BENCH_NO_TARGET, target);
+}
+
 int main(int argc, char **argv)
 {
     if (argc == 2)
         return load(argv[1]);
-    static const char *const prefixes[] = {"", RUN " --", RUN " --trace --"};
-    double seconds[SP_LENGTH(prefixes)][MOST_ROUNDS];
-    size_t rounds = (size_t)(bench_rounds(11) < MOST_ROUNDS ? bench_rounds(11) : MOST_ROUNDS);
-    for (size_t turn = 0; turn < rounds * SP_LENGTH(prefixes); turn++) {
-        size_t round = turn / SP_LENGTH(prefixes), which = (turn + round) % SP_LENGTH(prefixes);
-        shell("%s transfer_workload 60000 10", prefixes[which]);
-        seconds[which][round] = json_number_value(json_object_get(answer(), "seconds"));
-    }
-    bench_ratio("10 us tasks with transfers: stats / no profiling", seconds[1], seconds[0], rounds,
-                BENCH_NO_TARGET, 0);
-    bench_ratio("10 us tasks with transfers: trace / no profiling", seconds[2], seconds[0], rounds,
-                BENCH_AT_MOST, 1.06);
+    compare("10 us tasks, no transfers: trace / no profiling", RUN " --trace --", "30000 10 0", 1.06);
+    compare("10 us tasks, transfers: trace / no profiling", RUN " --trace --", "30000 10 1", 1.06);
+    compare("10 us tasks, transfers: stats / no profiling", RUN " --", "30000 10 1", 0);
 
-    shell("%s transfer_workload %d 0", prefixes[2], TASKS);
+    shell(RUN " --trace -- transfer_workload %d 0 1", TASKS);
     struct stat file;
     if (stat("p/run-1/rank-0.trace", &file))
         return 1;

@@ -31,6 +31,12 @@ static void add_one(void **buffers, void *argument)
     bytes_of(*buffers)[STARPU_VECTOR_GET_NX(*buffers) - 1]++;
 }
 
+static void check(void **buffers, void *argument)
+{
+    (void)argument;
+    CHECK(bytes_of(*buffers)[MEBIBYTE - 1] == SWEEPS);
+}
+
 static struct starpu_codelet
     filling = {.name = "fill", .cpu_funcs = {fill}, .nbuffers = 1, .modes = {STARPU_W}},
     updating = {.name = "update", .cpu_funcs = {add_one}, .nbuffers = 1, .modes = {STARPU_RW}},
@@ -87,12 +93,11 @@ static void spill(void)
         for (int i = 0; i < BLOCKS; i++)
             run_on(&updating, blocks[i], 0);
     }
-    for (int i = 0; i < BLOCKS; i++) {
-        CHECK(starpu_data_acquire(blocks[i], STARPU_R) == 0);
-        CHECK(bytes_of(starpu_data_get_interface_on_node(blocks[i], STARPU_MAIN_RAM))[MEBIBYTE - 1] ==
-              SWEEPS);
-        starpu_data_release(blocks[i]);
-    }
+    struct starpu_codelet checking = {
+        .name = "check", .cpu_funcs = {check}, .nbuffers = 1, .modes = {STARPU_R}};
+    for (int i = 0; i < BLOCKS; i++)
+        run_on(&checking, blocks[i], 0);
+    CHECK(starpu_task_wait_for_all() == 0);
     for (int i = 0; i < BLOCKS; i++)
         starpu_data_unregister(blocks[i]);
     finish();
@@ -173,7 +178,7 @@ static void release(void *handle)
     starpu_data_release(handle);
 }
 
-/* The same data goes to the disk after each way of writing it, and last with no write. */
+/* The same data goes to the disk after each way of writing it. */
 static void writes(void)
 {
     start_starpu();
@@ -187,7 +192,7 @@ static void writes(void)
     CHECK(starpu_data_acquire_cb(handle, STARPU_RW, release, handle) == 0);
     hold(handle, disk, STARPU_R);
 
-    /* A task with no kernel takes the data over, and the one that reads it has changed nothing. */
+    /* StarPU switches between partitions with such a task, which reaches no hook when it writes. */
     struct starpu_codelet nowhere = {.where = STARPU_NOWHERE,
                                      .nbuffers = 1,
                                      .modes = {STARPU_RW},
@@ -256,5 +261,28 @@ static void streaming(void)
     finish();
 }
 
+/* A device is sent pinned data, and does nothing with it. */
+static void device_stream(void)
+{
+    enum {
+        SIZE = 8 * MEBIBYTE
+    };
+    struct starpu_codelet device = {
+        .name = "device", .opencl_funcs = {empty_kernel}, .nbuffers = 1, .modes = {STARPU_R}};
+    start_starpu();
+    void *pinned;
+    CHECK(starpu_malloc(&pinned, SIZE) == 0);
+    memset(pinned, 1, SIZE);
+    starpu_data_handle_t handles[BLOCKS];
+    for (int i = 0; i < BLOCKS; i++)
+        starpu_vector_data_register(&handles[i], STARPU_MAIN_RAM, (uintptr_t)pinned, SIZE, 1);
+    for (int i = 0; i < BLOCKS; i++)
+        run_on(&device, handles[i], 0);
+    for (int i = 0; i < BLOCKS; i++)
+        starpu_data_unregister(handles[i]);
+    CHECK(starpu_free_flags(pinned, SIZE, STARPU_MALLOC_PINNED) == 0);
+    finish();
+}
+
 SCENARIOS(SCENARIO(spill), SCENARIO(own_interfaces), SCENARIO(writes), SCENARIO(windows), SCENARIO(bouncing),
-          SCENARIO(streaming))
+          SCENARIO(streaming), SCENARIO(device_stream))
