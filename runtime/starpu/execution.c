@@ -449,7 +449,7 @@ static void begin_record(struct sp_seat *seat, const struct starpu_task *task, u
     fields->ready = seat->state.ready ? seat->state.ready : seat->state.submit;
     fields->worker = seat->id;
     fields->kernel = seat->state.kernel;
-    fields->name = (int64_t)(seat->state.name + 1);
+    fields->name = seat->state.name == SP_NONE ? 0 : (int64_t)seat->state.name + 1;
     fields->team = team;
     fields->flags |= SP_TASK_EXECUTED | (has_kinds ? runs_on(task) << SP_TASK_RUNS_ON_SHIFT : 0);
     if (seat->busy_since)

@@ -27,8 +27,8 @@ uint64_t sp_current_identity(void);
 int sp_execution_attach(void);
 void sp_task_ready(struct starpu_task *task);
 void sp_task_pinned(struct starpu_task *task);
-void sp_task_starts(struct starpu_task *task);
-void sp_task_ends(struct starpu_task *task);
+void sp_task_starts(struct starpu_task *given);
+void sp_task_ends(struct starpu_task *given);
 
 /* Ends the piece of the task that this thread's worker is running, if it is. */
 void sp_task_stops(const struct starpu_task *task);

@@ -115,6 +115,7 @@ static bool is_prefix(const struct sp_trace *part, const struct sp_trace *whole)
 {
     bool same = part->tasks.count <= whole->tasks.count && part->edges.count <= whole->edges.count;
     for (size_t i = 0; same && i < part->tasks.count; i++)
+        // NOLINTNEXTLINE(bugprone-suspicious-memory-comparison): no padding comes before `added`
         same = !memcmp(&part->tasks.items[i], &whole->tasks.items[i], offsetof(struct sp_task, added) + 1);
     for (size_t i = 0; same && i < part->edges.count; i++)
         same = part->edges.items[i] == whole->edges.items[i];
