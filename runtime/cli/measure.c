@@ -4,6 +4,8 @@
 #include "cli/cli.h"
 #include "cli/process.h"
 #include "config.h"
+#include "sampling/sampler.h"
+#include "store/announcement.h"
 #include "store/journal.h"
 
 #include <string.h>
@@ -94,7 +96,8 @@ static int prepare(const struct sp_measuring *measuring, const char *journal, st
     /* A suffix would hide FxT's files from whoever looks for prof_file*. */
     static const struct sp_setting for_fxt[] = {{"STARPU_FXT_TRACE", "1"}, {"STARPU_FXT_SUFFIX", NULL}};
     int status = set_variables(measuring->variables, measuring->variable_count);
-    bool trace = measuring->trace || sp_choice_from_variable("STARPROF_MODE", modes, false, false);
+    bool trace = measuring->trace || measuring->sample ||
+                 sp_choice_from_variable("STARPROF_MODE", modes, false, false);
     const struct sp_setting ours[] = {{"STARPROF_MODE", trace ? "trace" : "stats"},
                                       {SP_JOURNAL_VARIABLE, journal},
                                       {SP_JOURNAL_PRINTS_VARIABLE, measuring->launch.launched ? NULL : "1"},
@@ -124,8 +127,8 @@ static void restore_environment(char **entries)
         putenv(*entries);
 }
 
-/* NULL if none can be made: the library then prints its own report. */
-static char *create_journal(void)
+/* NULL if none can be made. */
+static char *create_scratch_file(void)
 {
     char *path = sp_cli_scratch_pattern();
     int file = path ? mkstemp(path) : -1;
@@ -133,6 +136,13 @@ static char *create_journal(void)
         return path;
     free(path);
     return NULL;
+}
+
+static void remove_scratch_file(char *path)
+{
+    if (path)
+        unlink(path);
+    free(path);
 }
 
 /* Several processes may have run, as ranks of one run or as runs of their own. */
@@ -176,6 +186,17 @@ static int run_program(struct sp_measured *outcome, const struct sp_measuring *m
                    is_here ? name : "");
 }
 
+/* A refusal is said once for a series, and once for all ranks. */
+static void start_sampling(struct sp_sampler *sampler, const char *announcements,
+                           const struct sp_launch *launch)
+{
+    struct sp_error error = {"no file can be made in TMPDIR; set it to a writable folder"};
+    if (announcements && !sp_sampler_start(sampler, announcements, &error))
+        setenv(SP_ANNOUNCEMENTS_VARIABLE, announcements, 1);
+    else if (launch->rank == 0)
+        sp_warn_once("the run goes on without samples: %s", error.text);
+}
+
 int sp_measure_program(struct sp_measured *outcome, const struct sp_measuring *measuring,
                        struct sp_error *error)
 {
@@ -184,15 +205,19 @@ int sp_measure_program(struct sp_measured *outcome, const struct sp_measuring *m
     char **environment = save_environment();
     if (!environment)
         return -ENOMEM;
-    char *journal = create_journal();
+    /* Without a journal, the library prints its own report. */
+    char *journal = create_scratch_file(), *announcements = measuring->sample ? create_scratch_file() : NULL;
+    struct sp_sampler sampler = {0};
     int status = prepare(measuring, journal, error);
+    if (!status && measuring->sample)
+        start_sampling(&sampler, announcements, &measuring->launch);
     status = status ? status : run_program(outcome, measuring, error);
+    sp_sampler_stop(&sampler);
     restore_environment(environment);
     if (!status && journal)
         read_journal(outcome, journal);
-    if (journal)
-        unlink(journal);
-    free(journal);
+    remove_scratch_file(announcements);
+    remove_scratch_file(journal);
     free(environment);
     return status;
 }

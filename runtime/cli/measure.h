@@ -10,7 +10,8 @@ struct sp_measuring {
     const char *log;       /* the file for the program's output, or NULL for this process's own */
     const struct sp_setting *variables; /* that the program gets beside this process's environment */
     size_t variable_count;
-    bool trace; /* whatever STARPROF_MODE says */
+    bool trace;  /* whatever STARPROF_MODE says */
+    bool sample; /* which takes a trace too */
     bool fxt;
     bool cuda_times;
     struct sp_launch launch;

@@ -227,6 +227,11 @@ struct sp_frame_rule sp_binary_frame_rule(const struct sp_binary *binary, uint64
     return rule;
 }
 
+bool sp_binary_has_lines(const struct sp_binary *binary)
+{
+    return binary->lines_descriptor >= 0;
+}
+
 /* clang leaves out the index of units that dwarf_addrdie needs. */
 static bool find_unit(struct sp_binary *binary, uint64_t address)
 {

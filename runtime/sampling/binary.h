@@ -25,6 +25,8 @@ void sp_binary_close(struct sp_binary *binary);
 const char *sp_binary_symbol(const struct sp_binary *binary, uint64_t offset);
 struct sp_frame_rule sp_binary_frame_rule(const struct sp_binary *binary, uint64_t offset);
 
+bool sp_binary_has_lines(const struct sp_binary *binary);
+
 /* "src/mesh.c:120" in new memory, or NULL. */
 char *sp_binary_source(struct sp_binary *binary, uint64_t offset);
 

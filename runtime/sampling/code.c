@@ -12,12 +12,13 @@
 #include <unistd.h>
 
 enum {
-    MOST_TEXTS = 40000, /* functions, and lines */
+    MOST_FUNCTIONS = 40000,
+    MOST_SOURCES = 200000,
     LONGEST_NAME = 400,
     MOST_STACKS = 120000,
     MOST_PLACES = 60000,
-    MOST_RESIDENT_BYTES = 40 << 20,
-    MOST_PURGES = 32,
+    MOST_RESIDENT_BYTES = 32 << 20,
+    MOST_PURGES = 64,
     OFFSET_BITS = 40
 };
 
@@ -72,7 +73,7 @@ static uint32_t function_of(struct sp_code *code, const char *path, const char *
     char *name = symbol ? sp_demangle(symbol) : NULL;
     char *text = name ? sp_text_format("%s/%.*s", library, LONGEST_NAME, name) : NULL;
     if (!text ||
-        (code->functions.texts.count >= MOST_TEXTS && sp_names_find(&code->functions, text) == SP_NONE)) {
+        (code->functions.texts.count >= MOST_FUNCTIONS && sp_names_find(&code->functions, text) == SP_NONE)) {
         free(text);
         text = *library ? sp_text_format("%s/[%s]", library, library)
                         : sp_text_format("/%s", *path == '[' ? path : "[generated code]");
@@ -94,22 +95,29 @@ static size_t resident_bytes(void)
 }
 
 /* libdw keeps each table of lines that it has read. Where they never fit, lines are given up. */
-static uint32_t source_of(struct sp_code *code, struct sp_binary *binary, uint64_t offset)
+char *sp_code_line(struct sp_code *code, uint32_t source)
 {
-    if (code->purges >= MOST_PURGES || code->sources.texts.count >= MOST_TEXTS)
-        return SP_NONE;
-    char *text = sp_binary_source(binary, offset);
-    size_t known = code->sources.texts.count;
-    uint32_t source = text ? sp_names_intern(&code->sources, text) : SP_NONE;
-    free(text);
-    if (source == known && resident_bytes() > MOST_RESIDENT_BYTES) {
+    if (code->purges >= MOST_PURGES)
+        return NULL;
+    if (resident_bytes() > MOST_RESIDENT_BYTES) {
         SP_EACH (file, code->files)
             if (file->binary)
                 sp_binary_forget_lines(file->binary);
         malloc_trim(0);
         code->purges++;
     }
-    return source;
+    const struct sp_source_place *place = &code->sources.items[source];
+    return sp_binary_source(code->files.items[place->file].binary, place->offset);
+}
+
+static uint32_t add_source(struct sp_code *code, const struct sp_mapped_file *file, uint64_t offset)
+{
+    if (!sp_binary_has_lines(file->binary) || code->sources.count >= MOST_SOURCES ||
+        sp_array_reserve(&code->sources, code->sources.count + 1))
+        return SP_NONE;
+    code->sources.items[code->sources.count] =
+        (struct sp_source_place){(uint32_t)(file - code->files.items), offset};
+    return (uint32_t)code->sources.count++;
 }
 
 static struct sp_place describe(struct sp_code *code, struct sp_mapped_file *file, uint32_t process,
@@ -121,7 +129,7 @@ static struct sp_place describe(struct sp_code *code, struct sp_mapped_file *fil
     struct sp_binary *binary = file->binary;
     const char *symbol = binary ? sp_binary_symbol(binary, offset) : NULL;
     return (struct sp_place){function_of(code, file->path, symbol),
-                             symbol && wants_source ? source_of(code, binary, offset) : SP_NONE,
+                             symbol && wants_source ? add_source(code, file, offset) : SP_NONE,
                              binary ? sp_binary_frame_rule(binary, offset) : (struct sp_frame_rule){0}};
 }
 
@@ -215,7 +223,7 @@ void sp_code_free(struct sp_code *code)
     SP_EACH (file, code->files)
         sp_binary_close(file->binary);
     sp_names_free(&code->functions);
-    sp_names_free(&code->sources);
+    sp_array_free(&code->sources);
     sp_names_free(&code->file_keys);
     sp_array_free(&code->stacks);
     sp_array_free(&code->files);

@@ -24,6 +24,12 @@ struct sp_mapped_file {
     struct sp_binary *binary; /* or NULL */
 };
 
+/* An instruction whose line can be looked up. */
+struct sp_source_place {
+    uint32_t file;
+    uint64_t offset;
+};
+
 struct sp_place {
     uint32_t function, source;
     struct sp_frame_rule rule;
@@ -33,7 +39,7 @@ struct sp_place {
 struct sp_code {
     time_t began;              /* before any watched process */
     struct sp_names functions; /* each as "library/name" */
-    struct sp_names sources;
+    SP_ARRAY(struct sp_source_place) sources;
     SP_ARRAY(struct sp_stack) stacks;
 
     struct sp_names file_keys;
@@ -49,6 +55,9 @@ int sp_code_map(struct sp_code *code, sp_mappings *mappings, const struct sp_per
 /* For a sample of time. The source is SP_NONE if it is not known. */
 int sp_code_locate(struct sp_code *code, const sp_mappings *mappings, const struct sp_perf_record *record,
                    uint32_t *stack, uint32_t *source);
+
+/* The source's "src/mesh.c:120" in new memory, or NULL. The first in a file can take a tenth of a second. */
+char *sp_code_line(struct sp_code *code, uint32_t source);
 
 void sp_code_free(struct sp_code *code);
 

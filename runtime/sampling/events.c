@@ -29,14 +29,15 @@ enum {
 };
 
 /*
- * The steps are primes, so that samples do not keep time with a loop. A switch happens inside the operating
- * system, where an ordinary user may count nothing, so switches come as the records of an empty event.
+ * A virtual machine takes up to 25 us for a sample of time, which at this step is about 1%. The steps are
+ * primes, so that samples do not keep time with a loop. A switch happens inside the operating system, where
+ * an ordinary user may count nothing, so switches come as the records of an empty event.
  */
 static const struct {
     uint32_t type;
     uint64_t config, step;
 } counters[SP_COUNTERS] = {
-    [SP_COUNTER_TIME] = {PERF_TYPE_SOFTWARE, PERF_COUNT_SW_CPU_CLOCK, 1031003},
+    [SP_COUNTER_TIME] = {PERF_TYPE_SOFTWARE, PERF_COUNT_SW_CPU_CLOCK, 2236001},
     [SP_COUNTER_PAGE_FAULTS] = {PERF_TYPE_SOFTWARE, PERF_COUNT_SW_PAGE_FAULTS, 11},
     [SP_COUNTER_SWITCHES] = {PERF_TYPE_SOFTWARE, PERF_COUNT_SW_DUMMY, 1},
     [SP_COUNTER_CYCLES] = {PERF_TYPE_HARDWARE, PERF_COUNT_HW_CPU_CYCLES, 20000003},

@@ -7,6 +7,12 @@
 
 #define FLUSH_PERIOD_NS 500000000
 
+/* Lines are looked up while a program runs, for the case that it is killed: but not at once, and at little
+ * cost. */
+#define FIRST_LINES_NS INT64_C(10000000000)
+#define LINES_AT_ONCE_NS 5000000
+#define PAUSE_FACTOR 200
+
 struct process {
     uint32_t id;
     bool is_gone;
@@ -19,6 +25,7 @@ struct watch {
     struct sp_code code;
     SP_ARRAY(struct process) processes;
     struct sp_map index;
+    int64_t lines_due;
 };
 
 /* Finds it or adds it, which moves the others. NULL without memory. */
@@ -48,7 +55,7 @@ static int hear(struct watch *watch, const struct sp_announcement *announcement)
     if (process->writer && announcement->has_moved) {
         sp_writer_move(process->writer, announcement);
     } else {
-        sp_writer_close(process->writer, true);
+        sp_writer_close(process->writer, &watch->code, true);
         process->writer = sp_writer_open(announcement, sp_events_counters(watch->events));
     }
     return 0;
@@ -104,10 +111,21 @@ static int catch_up(struct watch *watch, FILE *announcements)
     return status;
 }
 
-static void end_process(struct process *process, bool is_whole)
+static void end_process(struct watch *watch, struct process *process, bool is_whole)
 {
-    sp_writer_close(process->writer, is_whole);
+    sp_writer_close(process->writer, &watch->code, is_whole);
     sp_array_free(&process->mappings);
+}
+
+static void put_some_lines(struct watch *watch)
+{
+    int64_t began = sp_clock_ns();
+    if (began < watch->lines_due)
+        return;
+    SP_EACH (process, watch->processes)
+        if (process->writer)
+            sp_writer_put_lines(process->writer, &watch->code, began + LINES_AT_ONCE_NS);
+    watch->lines_due = began + PAUSE_FACTOR * (sp_clock_ns() - began);
 }
 
 /* A process that was gone at the last call has had all its records taken since. */
@@ -118,7 +136,7 @@ static int flush_and_sweep(struct watch *watch)
     sp_map_free(&watch->index);
     SP_EACH (process, watch->processes) {
         if (process->is_gone) {
-            end_process(process, true);
+            end_process(watch, process, true);
             continue;
         }
         if (process->writer)
@@ -133,19 +151,21 @@ static int flush_and_sweep(struct watch *watch)
 
 int sp_watch(struct sp_events *events, FILE *announcements, int stop)
 {
-    struct watch watch = {.events = events, .code.began = time(NULL)};
+    struct watch watch = {
+        .events = events, .code.began = time(NULL), .lines_due = sp_clock_ns() + FIRST_LINES_NS};
     int status = 0;
     int64_t due = sp_clock_ns() + FLUSH_PERIOD_NS;
     for (bool is_last = false; !status && !is_last;) {
         is_last = sp_events_wait(events, stop);
         status = catch_up(&watch, announcements);
         if (!status && sp_clock_ns() >= due) {
+            put_some_lines(&watch);
             status = flush_and_sweep(&watch);
             due = sp_clock_ns() + FLUSH_PERIOD_NS;
         }
     }
     SP_EACH (process, watch.processes)
-        end_process(process, !status);
+        end_process(&watch, process, !status);
     sp_array_free(&watch.processes);
     sp_map_free(&watch.index);
     sp_code_free(&watch.code);

@@ -1,5 +1,6 @@
 #include "sampling/writer.h"
 
+#include "base/clock.h"
 #include "store/folder.h"
 #include "store/trace/sink.h"
 
@@ -23,6 +24,7 @@ struct sp_sample_writer {
     struct sp_sink sink;
     bool has_failed;
     flags has_function, has_source, has_stack;
+    SP_ARRAY(uint32_t) unnamed; /* the sources that samples refer to, and that are not looked up yet */
     uint64_t kept[SP_COUNTERS];
     unsigned short seed[3];
 };
@@ -122,9 +124,9 @@ int sp_writer_put(struct sp_sample_writer *writer, struct sp_code *code, const s
     if (counter == SP_COUNTER_TIME && sp_code_locate(code, mappings, record, &stack, &source))
         return -ENOMEM;
     define_stack(writer, code, stack);
-    if (is_new(writer, &writer->has_source, source))
-        sp_sink_put_text(&writer->sink, (struct sp_record){.type = SP_RECORD_NAME, .name = {source + 1}},
-                         code->sources.texts.items[source]);
+    if (is_new(writer, &writer->has_source, source) &&
+        !sp_array_reserve(&writer->unnamed, writer->unnamed.count + 1))
+        writer->unnamed.items[writer->unnamed.count++] = source;
     sp_sink_put(&writer->sink,
                 &(struct sp_record){.type = SP_RECORD_SAMPLE,
                                     .sample = {record->instant, record->thread, stack + 1, source + 1,
@@ -140,6 +142,30 @@ void sp_writer_put_losses(struct sp_sample_writer *writer, struct sp_perf_losses
                                         .lost = {(int64_t)losses.of_time, (int64_t)losses.of_counts}});
 }
 
+static int compare_places(const void *a, const void *b, void *context)
+{
+    const struct sp_source_place *places = context, *left = &places[*(const uint32_t *)a],
+                                 *right = &places[*(const uint32_t *)b];
+    return left->file != right->file ? SP_COMPARE(right->file, left->file)
+                                     : SP_COMPARE(right->offset, left->offset);
+}
+
+void sp_writer_put_lines(struct sp_sample_writer *writer, struct sp_code *code, int64_t deadline)
+{
+    /* In the order of the code, so that each table of lines is read once. */
+    if (writer->unnamed.count)
+        qsort_r(writer->unnamed.items, writer->unnamed.count, sizeof *writer->unnamed.items, compare_places,
+                code->sources.items);
+    while (writer->unnamed.count && sp_clock_ns() < deadline) {
+        uint32_t source = writer->unnamed.items[--writer->unnamed.count];
+        char *line = sp_code_line(code, source);
+        if (line)
+            sp_sink_put_text(&writer->sink, (struct sp_record){.type = SP_RECORD_NAME, .name = {source + 1}},
+                             line);
+        free(line);
+    }
+}
+
 void sp_writer_flush(struct sp_sample_writer *writer)
 {
     if (sp_sink_flush(&writer->sink) && !writer->has_failed)
@@ -147,10 +173,11 @@ void sp_writer_flush(struct sp_sample_writer *writer)
     writer->has_failed = writer->sink.status;
 }
 
-void sp_writer_close(struct sp_sample_writer *writer, bool is_whole)
+void sp_writer_close(struct sp_sample_writer *writer, struct sp_code *code, bool is_whole)
 {
     if (!writer)
         return;
+    sp_writer_put_lines(writer, code, INT64_MAX);
     if (is_whole)
         sp_sink_put(&writer->sink, &(struct sp_record){.type = SP_RECORD_END});
     sp_writer_flush(writer);
@@ -159,6 +186,7 @@ void sp_writer_close(struct sp_sample_writer *writer, bool is_whole)
     sp_array_free(&writer->has_function);
     sp_array_free(&writer->has_source);
     sp_array_free(&writer->has_stack);
+    sp_array_free(&writer->unnamed);
     free(writer->path);
     free(writer);
 }

@@ -20,9 +20,15 @@ int sp_writer_put(struct sp_sample_writer *writer, struct sp_code *code, const s
 
 void sp_writer_put_losses(struct sp_sample_writer *writer, struct sp_perf_losses losses);
 
+/*
+ * Looks up and stores the lines that its samples still lack, until the monotonic clock reaches `deadline`.
+ * That is the sampler's only costly work, and its cores are the program's.
+ */
+void sp_writer_put_lines(struct sp_sample_writer *writer, struct sp_code *code, int64_t deadline);
+
 void sp_writer_flush(struct sp_sample_writer *writer);
 
-/* Without `is_whole`, a reader will say that samples are missing. */
-void sp_writer_close(struct sp_sample_writer *writer, bool is_whole);
+/* Stores all lines. Without `is_whole`, a reader will say that samples are missing. */
+void sp_writer_close(struct sp_sample_writer *writer, struct sp_code *code, bool is_whole);
 
 #endif

@@ -138,11 +138,10 @@ static int take_sample(struct reader *reader, const struct sp_record *record)
     struct sp_sample sample = {.instant = sp_rank_instant(reader->clock, record->sample.instant),
                                .weight = (float)record->sample.weight,
                                .counter = (uint8_t)record->sample.counter,
-                               .stack = SP_NONE,
-                               .source = SP_NONE};
+                               .stack = SP_NONE};
     if (sample.counter == SP_COUNTER_TIME) {
         sample.weight /= 1e9F;
-        sample.source = find(reader, SOURCES, record->sample.source);
+        sample.source = (uint32_t)record->sample.source;
         sample.stack = find(reader, STACKS, record->sample.stack);
         if (sample.stack == SP_NONE && (sample.stack = stack_of(loader, SP_NONE, SP_NONE)) == SP_NONE)
             return 0;
@@ -200,13 +199,23 @@ static int take(struct reader *reader, const struct sp_record *record)
     }
 }
 
+/* A line is stored later than its samples, which hold its identifier until then. */
+static void resolve_sources(const struct reader *reader, size_t first)
+{
+    const struct sp_samples *samples = reader->loader->samples;
+    for (size_t i = first; i < samples->list.count; i++)
+        samples->list.items[i].source = find(reader, SOURCES, samples->list.items[i].source);
+}
+
 static void read_records(struct loader *loader, struct sp_source *source, const struct sp_rank_clock *clock,
                          const char *path)
 {
     struct reader reader = {.loader = loader, .clock = clock};
+    size_t first = loader->samples->list.count;
     for (struct sp_record record; !loader->failed && sp_source_next(source, &record);)
         if (take(&reader, &record))
             sp_source_reject(source);
+    resolve_sources(&reader, first);
     loader->failed |= source->status == -ENOMEM;
     if (reader.counters)
         loader->samples->counters =

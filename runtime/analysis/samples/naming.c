@@ -7,7 +7,7 @@
 #define SHARE(part, whole) sp_shown(SP_UNIT_SHARE, (part) / (whole)).text
 
 /* Samples that cover less of some time say nothing worth a sentence about it. */
-#define LEAST_COVERED 0.2
+#define LEAST_COVERED 0.05
 
 /* A share of the measured time. */
 #define LONG_PAUSE 0.1

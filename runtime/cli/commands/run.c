@@ -149,6 +149,7 @@ static int run(const struct sp_arguments *arguments)
         .program = arguments->operands,
         .directory = sp_output_directory(sp_cli_option(arguments, "output"), SP_DEFAULT_OUTPUT),
         .trace = sp_cli_option(arguments, "trace"),
+        .sample = sp_cli_option(arguments, "sample"),
         .fxt = sp_cli_option(arguments, "fxt"),
         .cuda_times = sp_cli_option(arguments, "cuda-times"),
         .launch = sp_launch_from_environment()};
@@ -165,7 +166,7 @@ static int run(const struct sp_arguments *arguments)
 
 const struct sp_command sp_command_run = {
     .name = "run",
-    .usage = "[-o DIR] [--trace] [--fxt] [--cuda-times] [--repeat N] -- PROGRAM ARGS...",
+    .usage = "[-o DIR] [--trace] [--sample] [--fxt] [--cuda-times] [--repeat N] -- PROGRAM ARGS...",
     .summary = "profile a StarPU program, with no rebuild",
     .description =
         "Runs the program with libstarprof preloaded, stores its profile as a new run in DIR, and prints the "
@@ -175,6 +176,7 @@ const struct sp_command sp_command_run = {
         "The program may be a script that starts StarPU programs: each gets a run of its own. With MPI, put "
         "starprof after the launcher, and give a DIR that all nodes share.",
     .example = "starprof run -- ./solver -n 4000\n"
+               "starprof run --sample -- ./solver\n"
                "starprof run --repeat 5 -o before -- ./solver\n"
                "mpirun -np 4 starprof run --trace -o profile -- ./solver",
     .options =
@@ -182,6 +184,9 @@ const struct sp_command sp_command_run = {
             {"output", 'o', "DIR",
              "Store the run there. Default: STARPROF_OUTPUT, else ./" SP_DEFAULT_OUTPUT "."},
             {"trace", 0, NULL, "Also record every task, for the diagnosis, export, view and predict."},
+            {"sample", 0, NULL,
+             "Also sample the program, to see which functions each kernel spends its time in. Includes "
+             "--trace."},
             {"fxt", 0, NULL,
              "Also collect FxT's trace into the run, and convert it. Needs a StarPU with FxT."},
             {"cuda-times", 0, NULL,

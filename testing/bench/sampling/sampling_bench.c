@@ -11,7 +11,7 @@
 
 enum {
     WORKERS = 64,
-    PERIOD_NS = 1031003,
+    PERIOD_NS = 2236001,
     HOT_PLACES = 2000
 };
 
@@ -60,7 +60,7 @@ static void store_an_hour(void)
             flushed = record.instant;
         }
     }
-    sp_writer_close(writer, true);
+    sp_writer_close(writer, &code, true);
     struct rusage used;
     getrusage(RUSAGE_SELF, &used);
     bench_figure("a simulated hour on 64 workers, on disk", (double)sp_run_size(".", "samples") / 1e6, "MB",

@@ -1,0 +1,18 @@
+foreach(program sampled_solver fixed_solver)
+  add_executable(${program} sampled_solver.c)
+  target_compile_options(${program} PRIVATE -g -O2 -fno-omit-frame-pointer)
+  target_link_libraries(${program} PRIVATE core_support starprof ${CMAKE_DL_LIBS})
+  if(OpenMP_C_FLAGS)
+    target_compile_options(${program} PRIVATE ${OpenMP_C_FLAGS})
+    target_link_options(${program} PRIVATE ${OpenMP_C_FLAGS})
+  endif()
+endforeach()
+target_link_options(sampled_solver PRIVATE -pie)
+target_link_options(fixed_solver PRIVATE -no-pie)
+
+add_library(sampled_plugin MODULE sampled_plugin.c)
+target_compile_options(sampled_plugin PRIVATE -g -O2)
+target_link_options(sampled_plugin PRIVATE LINKER:--build-id)
+set_target_properties(sampled_plugin PROPERTIES LIBRARY_OUTPUT_DIRECTORY ${CMAKE_RUNTIME_OUTPUT_DIRECTORY})
+
+add_executable(without_perf_events without_perf_events.c)
