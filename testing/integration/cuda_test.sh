@@ -184,7 +184,7 @@ test_copies_between_gpus() {
 test_windows_restarts_and_an_exit_keep_the_counts() {
     simulate_cupti
     local mode
-    for mode in windows:20 twice:40 exit:20; do
+    for mode in windows:20 flush:20 twice:40 exit:20; do
         timed -- cuda_solver "${mode%:*}"
         holds "kernel(\"pair\").count == ${mode#*:} and .notes == []"
         holds "(.device_functions[] | select(.name == \"shared\").launches) == ${mode#*:}"

@@ -149,6 +149,35 @@ static void a_busy_gpu_is_the_limit_of_what_only_it_can_run(void)
     }
 }
 
+static void a_gpu_that_waits_for_launches_is_not_the_limit(void)
+{
+    static const struct {
+        int streams, cores;
+        int64_t device;
+    } cases[] = {{1, 15, 100000}, {1, 0, 100000}, {1, 15, 900000}, {4, 15, 250000}};
+    for (size_t i = 0; i < SP_LENGTH(cases); i++) {
+        struct synthetic run;
+        begin_with_gpu(&run, cases[i].streams, cases[i].cores);
+        for (int stream = 0; stream < cases[i].streams; stream++) {
+            add_on(&run, stream, 100, "mm", 1);
+            run.profile.workers.items[stream].device = 100e-9 * (double)cases[i].device;
+            run.profile.workers.items[stream].launch = 0.1 - run.profile.workers.items[stream].device;
+        }
+        restrict_tasks(&run, SP_RUNS_ON_CUDA);
+        SP_EACH (task, run.trace.tasks)
+            task->device = cases[i].device;
+        if (i < 2)
+            first_finding(&run, SP_FINDING_GRANULARITY, "on the device for only 10.0% of it");
+        else
+            first_finding(&run, SP_FINDING_HEALTHY, "The GPU (CUDA) is the limit");
+        int mentions = 0;
+        SP_EACH (caveat, run.analysis.caveats)
+            mentions += strstr(*caveat, "90.0% of that is launch overhead") != NULL;
+        CU_ASSERT(mentions == (i < 2));
+        synthetic_free(&run);
+    }
+}
+
 static void busy_cores_beside_an_idle_gpu_name_the_kernel_that_lacks_a_version(void)
 {
     struct synthetic run;
@@ -392,6 +421,7 @@ UNIT_MAIN(UNIT(an_even_split_beside_a_fast_device_is_misplaced),
           UNIT(busy_workers_with_each_others_kernels_are_not_healthy),
           UNIT(a_chain_on_the_cores_moves_to_the_idle_device),
           UNIT(a_busy_gpu_is_the_limit_of_what_only_it_can_run),
+          UNIT(a_gpu_that_waits_for_launches_is_not_the_limit),
           UNIT(busy_cores_beside_an_idle_gpu_name_the_kernel_that_lacks_a_version),
           UNIT(a_run_that_is_well_placed_is_healthy_and_shares_out_more_workers),
           UNIT(the_streams_of_a_gpu_are_one_device),

@@ -1,4 +1,5 @@
 /* The notes under the findings: what the figures leave out, and what they cannot tell. */
+#include "analysis/diagnosis/faults.h"
 #include "analysis/diagnosis/steps.h"
 #include "base/clock.h"
 #include "base/text.h"
@@ -130,6 +131,25 @@ static int add_varying(struct sp_analysis *analysis, const struct sp_profile *pr
                        sp_shown(SP_UNIT_SECONDS, shown->median).text, others));
 }
 
+/* Not of a GPU's streams, whose tasks may be waiting for each other's functions. */
+static int add_launches(struct sp_analysis *analysis, const struct sp_profile *profile)
+{
+    double device = 0, launch = 0;
+    SP_EACH (worker, profile->workers) {
+        if (worker->device > 0 && !sp_shares_device(profile, worker)) {
+            device += worker->device;
+            launch += worker->launch;
+        }
+    }
+    if (!(device < SP_MOSTLY_LAUNCHING * (device + launch)))
+        return 0;
+    return add(
+        analysis,
+        sp_text_format("The causes and bounds take a GPU's task for as long as it held its worker. By the "
+                       "GPU's own clock, %s of that is launch overhead.",
+                       SHARE(launch, device + launch)));
+}
+
 int sp_add_caveats(struct sp_analysis *analysis, const struct sp_profile *profile,
                    const struct sp_trace *trace)
 {
@@ -137,6 +157,7 @@ int sp_add_caveats(struct sp_analysis *analysis, const struct sp_profile *profil
     struct sp_timing_doubt doubt = sp_doubt_device_times(profile);
     if (!status && *doubt.text)
         status = add(analysis, sp_text_format("%s", doubt.text));
+    status = status ? status : add_launches(analysis, profile);
     status = status ? status : add_set_up(analysis, trace);
     return status ? status : add_varying(analysis, profile);
 }

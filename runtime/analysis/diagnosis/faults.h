@@ -101,6 +101,13 @@ uint32_t sp_limiting_kind(const struct sp_analysis *analysis);
  */
 int sp_name_limiting_kind(struct sp_analysis *analysis, const struct sp_evidence *evidence, double gain);
 
+/* A GPU that by its own clock worked less of the time in which it executed was mostly waiting for launches.
+ */
+#define SP_MOSTLY_LAUNCHING 0.5
+
+/* Adds a finding if a kind of GPU only looks busy. Gives 0 or -ENOMEM. */
+int sp_name_launch_overhead(struct sp_analysis *analysis, const struct sp_evidence *evidence);
+
 /* A kind of device that was mostly idle, if the kernel ran only on cores; else SP_NONE. */
 uint32_t sp_unused_device(const struct sp_evidence *evidence, size_t kernel);
 

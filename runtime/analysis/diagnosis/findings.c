@@ -313,8 +313,10 @@ static int judge(struct sp_analysis *analysis, struct trial *trial)
         return 0;
     double gain = 0;
     const struct sp_scenario devices = {.devices = 2 * trial->plan.devices, .sets_devices = true};
-    int status =
-        limit == trial->plan.device_kind && limit != SP_NONE ? gain_of_more(trial, &devices, &gain) : 0;
+    int status = sp_name_launch_overhead(analysis, &trial->evidence);
+    if (status || analysis->findings.count)
+        return status;
+    status = limit == trial->plan.device_kind && limit != SP_NONE ? gain_of_more(trial, &devices, &gain) : 0;
     if (!status && limit != SP_NONE)
         status = sp_name_limiting_kind(analysis, &trial->evidence, gain);
     if (status || analysis->findings.count)

@@ -308,3 +308,43 @@ int sp_name_limiting_kind(struct sp_analysis *analysis, const struct sp_evidence
     free(advice);
     return sp_add_finding(analysis, finding);
 }
+
+/*
+ * Of the time in which a kind of GPU executed, the share in which its own clock saw it work, or NAN. Streams
+ * that overlap count once as executing and each on the device, so it is never too low.
+ */
+static double share_on_device(const struct sp_evidence *evidence, size_t kind)
+{
+    const struct sp_analysis *analysis = evidence->analysis;
+    if (analysis->schedule.kinds.items[kind].bit != SP_RUNS_ON_CUDA)
+        return NAN;
+    double device = 0;
+    SP_EACH (index, analysis->schedule.order) {
+        const struct sp_task *task = &evidence->trace->tasks.items[*index];
+        if (kind_of(evidence, task) == kind)
+            device +=
+                isnan(evidence->profile->workers.items[task->worker].device) ? NAN : sp_seconds(task->device);
+    }
+    return device > 0 ? sp_ratio(device, analysis->kinds[kind].time[SP_EXECUTING]) : NAN;
+}
+
+int sp_name_launch_overhead(struct sp_analysis *analysis, const struct sp_evidence *evidence)
+{
+    for (size_t kind = 0; kind < kinds_of(evidence)->count; kind++) {
+        double share = share_on_device(evidence, kind);
+        if (!(share < SP_MOSTLY_LAUNCHING) || !sp_keeps_workers_busy(&analysis->kinds[kind]))
+            continue;
+        char *sentence = sp_text_format(
+            "Launch overhead: tasks held %s %s of the time, but their functions ran on the device for only "
+            "%s of it. Use larger tasks, or let them do less on the host. No gain is claimed: the time of "
+            "larger tasks is not known.",
+            label_of(evidence, kind).text, SHARE(use_of(analysis, kind), 1),
+            SHARE(share * use_of(analysis, kind), 1));
+        return sp_add_finding(analysis, (struct sp_finding){.kind = SP_FINDING_GRANULARITY,
+                                                            .stage = analysis->stages.items[0].number,
+                                                            .cost = NAN,
+                                                            .weight = (1 - share) * analysis->makespan,
+                                                            .sentence = sentence});
+    }
+    return 0;
+}

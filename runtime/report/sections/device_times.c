@@ -1,4 +1,5 @@
 /* What the GPUs did by their own clock, in a run with --cuda-times. */
+#include "model/devices.h"
 #include "report/sections/sections.h"
 
 #include <math.h>
@@ -52,15 +53,19 @@ static void remark_on_launches(struct sp_tables *tables, const struct sp_section
     if (!all.time.count || !(all.device > 0))
         return;
     double executing = sp_moments_sum(&all.time), overhead = sp_launch_overhead(executing, all.device);
+    bool has_streams = false;
+    SP_EACH (worker, input->profile->workers)
+        has_streams |= worker->device > 0 && sp_shares_device(input->profile, worker);
     sp_tables_remark(tables,
                      "Tasks held the CUDA workers for %s, and their functions ran on a device for %s. The "
                      "gap of %s, or %s a task, is launch overhead.%s",
                      sp_shown(SP_UNIT_SECONDS, executing).text, sp_shown(SP_UNIT_SECONDS, all.device).text,
                      sp_shown(SP_UNIT_SECONDS, overhead).text,
                      sp_shown(SP_UNIT_SECONDS, overhead / (double)all.time.count).text,
-                     overhead > all.device ? " It includes all that a task does on the host, such as a "
-                                             "library's loading at its first call."
-                                           : "");
+                     has_streams ? " With several streams, it includes waiting for room on the device."
+                     : overhead > all.device ? " It includes all that a task does on the host, such as a "
+                                               "library's loading at its first call."
+                                             : "");
 }
 
 static void add_devices(struct sp_tables *tables, const struct sp_section_input *input)

@@ -3,6 +3,7 @@
  *
  *   cuda_solver plain    a round: 20 tasks "pair" with two launches, 20 "single", and launches outside tasks
  *   cuda_solver windows  a round before, inside and after a window
+ *   cuda_solver flush    a round before and after starprof_flush
  *   cuda_solver twice    a round in each of two StarPUs
  *   cuda_solver exit     a round, and no starpu_shutdown
  *   cuda_solver report   a report while a kernel is running
@@ -104,6 +105,9 @@ int main(int count, char **words)
         starprof_start();
         run_round();
         starprof_stop();
+        run_round();
+    } else if (strcmp(mode, "flush") == 0) {
+        starprof_flush(stdout);
         run_round();
     } else if (strcmp(mode, "twice") == 0) {
         starpu_shutdown();
