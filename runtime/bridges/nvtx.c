@@ -12,7 +12,9 @@ static nvtxDomainHandle_t regions, iterations;
 static nvtxStringHandle_t window_name;
 static _Atomic nvtxStringHandle_t names[4096];
 
+/* Any number, 0 too, may be a tool's for a range. */
 static nvtxRangeId_t window;
+static bool window_is_open;
 
 static int open_nvtx(struct sp_error *error)
 {
@@ -42,13 +44,14 @@ static void start(void)
 {
     nvtxEventAttributes_t range = named(window_name, "window");
     window = nvtxDomainRangeStartEx(regions, &range);
+    window_is_open = true;
 }
 
 static void stop(void)
 {
-    if (window)
+    if (window_is_open)
         nvtxDomainRangeEnd(regions, window);
-    window = 0;
+    window_is_open = false;
 }
 
 static void begin(int handle, const char *name)

@@ -9,7 +9,8 @@
 #include <stdlib.h>
 #include <string.h>
 
-#define THE_RANGE 7
+/* Ranges are numbered from 0, which NVTX does not forbid. */
+static nvtxRangeId_t ranges;
 
 static int record(const char *call, nvtxDomainHandle_t domain, const nvtxEventAttributes_t *range)
 {
@@ -47,12 +48,12 @@ static nvtxDomainHandle_t create_domain(const char *name)
 static nvtxRangeId_t start(nvtxDomainHandle_t domain, const nvtxEventAttributes_t *range)
 {
     record("start", domain, range);
-    return THE_RANGE;
+    return ranges++;
 }
 
 static void end(nvtxDomainHandle_t domain, nvtxRangeId_t range)
 {
-    record(range == THE_RANGE ? "end" : "end_of_another", domain, NULL);
+    record(range + 1 == ranges ? "end" : "end_of_another", domain, NULL);
 }
 
 static int push(nvtxDomainHandle_t domain, const nvtxEventAttributes_t *range)
