@@ -55,6 +55,7 @@ test_info_describes_the_build() {
     has out "^StarPU +$SERIES"
     has out "^FxT +${answers[HAVE_FXT]}"
     has out "^MPI +${answers[HAVE_MPI]}"
+    has out "^CUPTI +${answers[HAVE_CUPTI]}"
     has out '^Bridges +[a-z]'
 }
 

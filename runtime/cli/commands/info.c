@@ -30,6 +30,8 @@ static int print_info(FILE *stream, const void *unused)
     else
         fputs("FxT       no: this StarPU was built without it; starprof run --trace needs none\n", stream);
     fprintf(stream, "MPI       %s\n", SP_HAVE_MPI ? "yes" : "no");
+    fprintf(stream, "CUPTI     %s\n",
+            SP_HAVE_CUPTI ? "yes" : "no: starprof run --cuda-times needs ./build.sh --cuda");
     print_sampling(stream);
     fputs("Bridges   " SP_BRIDGES "\n", stream);
     free(starpu);
@@ -48,9 +50,8 @@ const struct sp_command sp_command_info = {
     .name = "info",
     .usage = "",
     .summary = "say what this build has",
-    .description = "Says which StarPU this build serves, and whether it has FxT, MPI, sampling and each "
-                   "bridge to another "
-                   "profiler. One build serves one StarPU.",
+    .description = "Says which StarPU this build serves, and whether it has FxT, MPI, CUPTI, sampling and "
+                   "each bridge to another profiler. One build serves one StarPU.",
     .example = "starprof info",
     .run = info,
 };
