@@ -111,12 +111,13 @@ static void take_buffer(CUcontext context, uint32_t stream, uint8_t *buffer, siz
     count_dropped();
 }
 
-/* Each toolkit adds ways to launch, so they are found by name. The runtime's pass through the driver's, with
- * the same correlation. */
+/* Each toolkit adds ways to launch, so they are found by name. CUPTI does not promise that a call of the
+ * runtime is announced again as one of the driver, so both are heard. */
 static CUptiResult hear_calls(CUpti_CallbackDomain domain, uint32_t count)
 {
-    static const char *const beginnings[] = {"cuLaunch",   "cuGraphLaunch",   "cuMemcpy",    "cuMemset",
-                                             "cudaLaunch", "cudaGraphLaunch", "__cudaLaunch"};
+    static const char *const beginnings[] = {"cuLaunch",   "cuGraphLaunch", "cuMemcpy",
+                                             "cuMemset",   "cudaLaunch",    "cudaGraphLaunch",
+                                             "cudaMemcpy", "cudaMemset",    "__cudaLaunch"};
     CUptiResult result = CUPTI_ERROR_NOT_SUPPORTED;
     for (uint32_t id = 1; id < count; id++) {
         const char *name = NULL;

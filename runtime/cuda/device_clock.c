@@ -40,7 +40,7 @@ static void find_task(struct sp_cuda_call *call)
 
 static void hear_call(uint32_t correlation)
 {
-    /* A call of CUDA's runtime comes again as one of its driver. */
+    /* A call of CUDA's runtime may come again as one of its driver. */
     static SP_THREAD_LOCAL uint32_t latest;
     if (correlation == latest || !sp_is_on())
         return;

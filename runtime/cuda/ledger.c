@@ -9,6 +9,9 @@
 /* In place of a kernel, for which SP_NONE means one past the limit of names. */
 #define NO_TASK (SP_NONE - 1)
 
+/* How much function time outside the tasks, for each second inside them, leaves launch overhead known. */
+#define MOST_OUTSIDE_TASKS 0.25
+
 void sp_ledger_set_window(struct sp_ledger *ledger, int64_t begin, int64_t end)
 {
     struct sp_busy_interval *last =
@@ -140,7 +143,8 @@ const struct sp_cuda_call *sp_ledger_add(struct sp_ledger *ledger, const struct 
     else if (window && (count_on_route(ledger, activity, window->end) ||
                         (activity->function && count_function(ledger, activity, call))))
         ledger->lost++;
-    return is_timed ? call : NULL;
+    /* A task that ends inside a window is traced, also if it was launched before. */
+    return is_timed && (window || window_at(ledger, activity->end)) ? call : NULL;
 }
 
 static void describe_functions(const struct sp_ledger *ledger, struct sp_profile *profile, int rank,
@@ -157,6 +161,23 @@ static void describe_functions(const struct sp_ledger *ledger, struct sp_profile
                              row->count, sp_seconds(row->time)});
         free(name);
     }
+}
+
+/* A task may wait for functions that are not its own, as when it has another thread launch them. */
+static void describe_overhead(const struct sp_ledger *ledger, struct sp_profile *profile, int rank)
+{
+    double inside = 0, outside = 0;
+    SP_EACH (row, ledger->functions.rows)
+        *(row->first == NO_TASK ? &outside : &inside) += sp_seconds(row->time);
+    if (outside > MOST_OUTSIDE_TASKS * inside) {
+        sp_profile_add_note(profile,
+                            "Much of what the GPUs ran was launched outside the tasks of CUDA workers. Those "
+                            "tasks may have waited for it, so their launch overhead is not known.");
+        return;
+    }
+    SP_EACH (worker, profile->workers)
+        if (worker->rank == rank)
+            worker->launch = sp_launch_overhead(worker->time[SP_WORKER_EXECUTING], worker->device);
 }
 
 static void describe_tasks(struct sp_ledger *ledger, struct sp_profile *profile, int rank,
@@ -177,9 +198,7 @@ static void describe_tasks(struct sp_ledger *ledger, struct sp_profile *profile,
             if (part->rank == rank && part->worker == worker->id)
                 part->figures.device = time;
     }
-    SP_EACH (worker, profile->workers)
-        if (worker->rank == rank)
-            worker->launch = sp_launch_overhead(worker->time[SP_WORKER_EXECUTING], worker->device);
+    describe_overhead(ledger, profile, rank);
 }
 
 void sp_ledger_describe(struct sp_ledger *ledger, struct sp_profile *profile, int rank,

@@ -56,7 +56,9 @@ void sp_ledger_forget(struct sp_ledger *ledger);
 
 void sp_ledger_add_call(struct sp_ledger *ledger, const struct sp_cuda_call *call);
 
-/* Gives the activity's call, until the next is added. NULL if that is not known, or the activity has no time.
+/*
+ * Gives the activity's call, until the next is added. NULL if that is not known, or if the activity has no
+ * time or lies outside the windows.
  */
 const struct sp_cuda_call *sp_ledger_add(struct sp_ledger *ledger, const struct sp_activity *activity);
 

@@ -90,7 +90,7 @@ static void recount_device_times(const struct rebuild *rebuild)
         if (!rebuild->stale && task->kind == SP_TASK_EXECUTED)
             profile->workers.items[task->worker].device += sp_seconds(task->device);
     SP_EACH (worker, profile->workers)
-        if (is_stale(rebuild->stale, worker->rank))
+        if (is_stale(rebuild->stale, worker->rank) && !isnan(worker->launch))
             worker->launch = sp_launch_overhead(worker->time[SP_WORKER_EXECUTING], worker->device);
 }
 

@@ -161,6 +161,7 @@ struct sp_timing_doubt sp_doubt_device_times(const struct sp_profile *profile)
                  "busy than it looks%s.",
                  sp_shown(SP_UNIT_SHARE, (double)brief.count / (double)all).text,
                  sp_shown(SP_UNIT_SECONDS, brief.mean).text,
-                 has_cuda ? "; starprof run --cuda-times reads its own clock" : "");
+                 has_cuda && !profile->device_routes.count ? "; starprof run --cuda-times reads its own clock"
+                                                           : "");
     return doubt;
 }

@@ -143,6 +143,27 @@ test_launches_go_to_their_own_tasks() {
     lacks err 'cuda-times'
 }
 
+test_the_runtime_alone_tells_who_launched() {
+    simulate_cupti
+    SIMULATED_FAULT=driver_callbacks timed --trace -- cuda_solver copies
+    holds '.analysis.transfers.links | length == 2'
+    holds "(.device_copies | map(.busy_s) | add) as \$sum | .analysis.transfers.links | map(.busy_s) | add | near(\$sum; 1e-6)"
+    SIMULATED_FAULT=driver_callbacks timed -- cuda_solver plain
+    holds 'any(.device_functions[]; [.kernel, .name, .launches] == ["single", "(memset)", 20])'
+}
+
+test_waiting_for_the_launch_of_another_thread_is_not_overhead() {
+    simulate_cupti
+    timed --trace -- cuda_solver helper
+    lacks err 'is launch overhead|Launch overhead'
+    starprof report profile --from 0 --format json >part.json
+    local file
+    for file in report.json part.json; do
+        holds '.workers[0] | .device_s > 0 and .launch_overhead_s == null' $file
+        holds 'any(.notes[]; test("launched outside the tasks"))' $file
+    done
+}
+
 test_the_trace_gives_each_task_its_own_time() {
     simulate_cupti
     timed --trace -- cuda_solver plain
@@ -216,6 +237,16 @@ cuptiActivityEnable|does not start \(a simulated error\)
 END
     run env STARPU_PROFILING=1 LD_DEBUG=files "${simulated[@]}" cuda_solver plain
     lacks err 'file=.*cupti'
+}
+
+test_the_real_cupti_loads_and_says_that_it_has_no_driver() {
+    simulate
+    need CUPTI
+    ! ldconfig -p | grep -q libcuda.so.1 || skip "this machine has a driver"
+    timed -- cuda_solver plain
+    has_times 1 err CUPTI
+    has err 'CUPTI does not start \(CUPTI_ERROR_'
+    holds 'kernel("pair").count == 20'
 }
 
 test_cuda_times_without_a_gpu_gives_one_message() {

@@ -103,7 +103,9 @@ static void the_call_decides_the_window(void)
         call(&ledger, 2 + i, 0, instants[i]);
         ran(&ledger, 2 + i, 1000 + 100 * i, 1000 + 100 * i + (1 << i));
     }
-    ran(&ledger, 1, 110, 190);
+    CU_ASSERT(ran(&ledger, 1, 110, 190) != NULL);
+    call(&ledger, 7, 0, 210);
+    CU_ASSERT(!ran(&ledger, 7, 220, 290));
     struct sp_profile profile = profile_of(&ledger);
     CU_ASSERT(NEAR(profile.workers.items[0].device, 2 + 4 + 16) && !profile.notes.count);
     /* The first two ran after their window had closed. */
@@ -142,6 +144,23 @@ static void more_than_a_hundredth_lost_leaves_the_tasks_untimed(void)
         const struct sp_worker *worker = profile.workers.items;
         CU_ASSERT(lost == 2 ? NEAR(worker->device, 200) : isnan(worker->device) && isnan(worker->launch));
         CU_ASSERT(profile.notes.count == 1 && strstr(profile.notes.items[0], "did not time"));
+        sp_profile_free(&profile);
+    }
+}
+
+static void work_from_outside_the_tasks_is_not_called_their_overhead(void)
+{
+    for (int64_t outside = 20; outside <= 30; outside += 10) {
+        struct sp_ledger ledger = {0};
+        sp_ledger_set_window(&ledger, 1, 0);
+        call(&ledger, 1, 0, 1);
+        call(&ledger, 2, -1, 1);
+        ran(&ledger, 1, 100, 200);
+        ran(&ledger, 2, 200, 200 + outside);
+        struct sp_profile profile = profile_of(&ledger);
+        const struct sp_worker *worker = profile.workers.items;
+        CU_ASSERT(NEAR(worker->device, 100) && profile.notes.count == (outside == 30));
+        CU_ASSERT(outside == 30 ? isnan(worker->launch) : NEAR(worker->launch, 900));
         sp_profile_free(&profile);
     }
 }
@@ -238,5 +257,6 @@ static void a_trace_gives_runs_and_transfers_their_own_times(void)
 UNIT_MAIN(UNIT(busy_time_equals_a_count_of_the_covered_instants), UNIT(overlapping_functions_count_once),
           UNIT(the_call_decides_the_window), UNIT(old_calls_go_unless_they_wait),
           UNIT(more_than_a_hundredth_lost_leaves_the_tasks_untimed),
+          UNIT(work_from_outside_the_tasks_is_not_called_their_overhead),
           UNIT(stored_ranks_keep_and_sum_their_functions),
           UNIT(a_trace_gives_runs_and_transfers_their_own_times))

@@ -3,6 +3,7 @@
 #include "analysis/heaviest_path.h"
 #include "analysis/replay/prediction.h"
 #include "graph/rebuild.h"
+#include "model/devices.h"
 #include "report/report.h"
 #include "synthetic.h"
 #include "unit.h"
@@ -154,14 +155,19 @@ static void a_gpu_that_waits_for_launches_is_not_the_limit(void)
     static const struct {
         int streams, cores;
         int64_t device;
-    } cases[] = {{1, 15, 100000}, {1, 0, 100000}, {1, 15, 900000}, {4, 15, 250000}};
+        double launch;
+    } cases[] = {{1, 15, 100000, 0.09},
+                 {1, 0, 100000, 0.09},
+                 {1, 15, 900000, 0.01},
+                 {4, 15, 250000, 0.075},
+                 {1, 15, 100000, NAN}};
     for (size_t i = 0; i < SP_LENGTH(cases); i++) {
         struct synthetic run;
         begin_with_gpu(&run, cases[i].streams, cases[i].cores);
         for (int stream = 0; stream < cases[i].streams; stream++) {
             add_on(&run, stream, 100, "mm", 1);
             run.profile.workers.items[stream].device = 100e-9 * (double)cases[i].device;
-            run.profile.workers.items[stream].launch = 0.1 - run.profile.workers.items[stream].device;
+            run.profile.workers.items[stream].launch = cases[i].launch;
         }
         restrict_tasks(&run, SP_RUNS_ON_CUDA);
         SP_EACH (task, run.trace.tasks)
@@ -256,6 +262,10 @@ static void short_tasks_on_a_gpu_are_doubted(void)
             synthetic_end(&run);
             CU_ASSERT_EQUAL(count_lines(&run, SP_SECTIONS_ALL, "too short for the host's"),
                             !worker && is_short);
+            CU_ASSERT_EQUAL(count_lines(&run, SP_SECTIONS_ALL, "--cuda-times"), !worker && is_short);
+            /* CUPTI ran, but could not tie the functions to tasks. */
+            sp_profile_add_device_route(&run.profile, &(struct sp_device_route){.count = 50, .busy = 1e-4});
+            CU_ASSERT(!strstr(sp_doubt_device_times(&run.profile).text, "--cuda-times"));
             synthetic_free(&run);
         }
 }

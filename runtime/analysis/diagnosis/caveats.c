@@ -136,7 +136,7 @@ static int add_launches(struct sp_analysis *analysis, const struct sp_profile *p
 {
     double device = 0, launch = 0;
     SP_EACH (worker, profile->workers) {
-        if (worker->device > 0 && !sp_shares_device(profile, worker)) {
+        if (worker->device > 0 && !isnan(worker->launch) && !sp_shares_device(profile, worker)) {
             device += worker->device;
             launch += worker->launch;
         }

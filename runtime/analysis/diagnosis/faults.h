@@ -101,8 +101,7 @@ uint32_t sp_limiting_kind(const struct sp_analysis *analysis);
  */
 int sp_name_limiting_kind(struct sp_analysis *analysis, const struct sp_evidence *evidence, double gain);
 
-/* A GPU that by its own clock worked less of the time in which it executed was mostly waiting for launches.
- */
+/* A GPU whose functions ran for less than this share of its tasks' time was mostly waiting for launches. */
 #define SP_MOSTLY_LAUNCHING 0.5
 
 /* Adds a finding if a kind of GPU only looks busy. Gives 0 or -ENOMEM. */

@@ -323,7 +323,7 @@ static double share_on_device(const struct sp_evidence *evidence, size_t kind)
         const struct sp_task *task = &evidence->trace->tasks.items[*index];
         if (kind_of(evidence, task) == kind)
             device +=
-                isnan(evidence->profile->workers.items[task->worker].device) ? NAN : sp_seconds(task->device);
+                isnan(evidence->profile->workers.items[task->worker].launch) ? NAN : sp_seconds(task->device);
     }
     return device > 0 ? sp_ratio(device, analysis->kinds[kind].time[SP_EXECUTING]) : NAN;
 }
@@ -336,7 +336,8 @@ int sp_name_launch_overhead(struct sp_analysis *analysis, const struct sp_eviden
             continue;
         char *sentence = sp_text_format(
             "Launch overhead: tasks held %s %s of the time, but their functions ran on the device for only "
-            "%s of it. Use larger tasks, or let them do less on the host. No gain is claimed: the time of "
+            "%s of it. Use larger tasks, or see what else they do: their work on the host and their own "
+            "copies count too. No gain is claimed: the time of "
             "larger tasks is not known.",
             label_of(evidence, kind).text, SHARE(use_of(analysis, kind), 1),
             SHARE(share * use_of(analysis, kind), 1));

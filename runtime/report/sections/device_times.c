@@ -43,6 +43,14 @@ static struct sp_kernel_figures timed_part(const struct sp_profile *profile,
     return sum;
 }
 
+static bool knows_launch_overhead(const struct sp_profile *profile)
+{
+    SP_EACH (worker, profile->workers)
+        if (!isnan(worker->device) && isnan(worker->launch))
+            return false;
+    return true;
+}
+
 static void remark_on_launches(struct sp_tables *tables, const struct sp_section_input *input)
 {
     struct sp_kernel_figures all = {0};
@@ -50,7 +58,7 @@ static void remark_on_launches(struct sp_tables *tables, const struct sp_section
         struct sp_kernel_figures timed = timed_part(input->profile, total);
         sp_kernel_figures_merge(&all, &timed);
     }
-    if (!all.time.count || !(all.device > 0))
+    if (!all.time.count || !(all.device > 0) || !knows_launch_overhead(input->profile))
         return;
     double executing = sp_moments_sum(&all.time), overhead = sp_launch_overhead(executing, all.device);
     bool has_streams = false;
@@ -64,7 +72,7 @@ static void remark_on_launches(struct sp_tables *tables, const struct sp_section
                      sp_shown(SP_UNIT_SECONDS, overhead / (double)all.time.count).text,
                      has_streams ? " With several streams, it includes waiting for room on the device."
                      : overhead > all.device ? " It includes all that a task does on the host, such as a "
-                                               "library's loading at its first call."
+                                               "library's loading at its first call, and its own copies."
                                              : "");
 }
 
@@ -121,6 +129,7 @@ static void add_kernels(struct sp_tables *tables, const struct sp_section_input 
                                                {"GFlop/s on device", "device_gflops", SP_UNIT_NUMBER}};
     SP_BEGIN_TABLE(tables, "device_kernels", "Kernels on the GPUs", columns);
     size_t rows = 0;
+    bool knows_overhead = knows_launch_overhead(input->profile);
     SP_EACH (total, input->totals->kernels) {
         struct sp_kernel_figures timed = timed_part(input->profile, total);
         if (!timed.time.count || (++rows > SP_LISTED_ROWS && !input->report->every_row))
@@ -132,7 +141,7 @@ static void add_kernels(struct sp_tables *tables, const struct sp_section_input 
         sp_cell_number(tables, executing);
         sp_cell_number(tables, timed.device);
         sp_cell_number(tables, timed.device / (double)timed.time.count);
-        sp_cell_number(tables, sp_launch_overhead(executing, timed.device));
+        sp_cell_number(tables, knows_overhead ? sp_launch_overhead(executing, timed.device) : NAN);
         sp_cell_number(tables, all_have_flops ? sp_ratio(timed.flops / 1e9, timed.device) : NAN);
     }
 }

@@ -11,7 +11,7 @@ target_link_libraries(simulated_cuda PRIVATE PkgConfig::BLAS Threads::Threads ${
 target_compile_options(simulated_cuda PRIVATE -fno-strict-aliasing) # one struct holds the scalars of any precision
 
 add_executable(cuda_solver cuda_solver.c)
-target_link_libraries(cuda_solver PRIVATE starprof sp_cuda_libraries)
+target_link_libraries(cuda_solver PRIVATE starprof sp_cuda_libraries Threads::Threads)
 
 add_custom_target(cuda_tests)
 add_dependencies(cuda_tests simulated_cuda cuda_solver starprof_cli starprof_testing gpu_bench example_solver)

@@ -7,8 +7,10 @@
  *   cuda_solver twice    a round in each of two StarPUs
  *   cuda_solver exit     a round, and no starpu_shutdown
  *   cuda_solver report   a report while a kernel is running
+ *   cuda_solver helper   20 tasks that wait for a long kernel which another thread launches
  *   cuda_solver copies   each of four vectors goes to the device and back
  */
+#include <pthread.h>
 #include <starprof.h>
 #include <starpu.h>
 #include <stdatomic.h>
@@ -46,10 +48,25 @@ static void run_long(void *buffers[], void *argument)
     has_launched = true;
 }
 
+static void *help(void *stream)
+{
+    launch("in_helper", 5000, stream);
+    return NULL;
+}
+
+static void run_helped(void *buffers[], void *argument)
+{
+    (void)buffers, (void)argument;
+    pthread_t helper;
+    if (pthread_create(&helper, NULL, help, starpu_cuda_get_local_stream()) || pthread_join(helper, NULL))
+        abort();
+    launch("scale", 50, starpu_cuda_get_local_stream());
+}
+
 static void call_back(void *argument)
 {
     (void)argument;
-    launch("in_callback", 10, NULL);
+    launch("in_callback", 0, NULL);
 }
 
 #define CODELET(kernel)                                                                                      \
@@ -57,12 +74,13 @@ static void call_back(void *argument)
         .cuda_funcs = {run_##kernel}, .cuda_flags = {STARPU_CUDA_ASYNC},                                     \
         .nbuffers = STARPU_VARIABLE_NBUFFERS, .name = #kernel                                                \
     }
-static struct starpu_codelet pair = CODELET(pair), single = CODELET(single), long_one = CODELET(long);
+static struct starpu_codelet pair = CODELET(pair), single = CODELET(single), long_one = CODELET(long),
+                             helped = CODELET(helped);
 
 /* The two kernels alternate, so that a launch given to the task before it in the pipeline shows. */
 static void run_round(void)
 {
-    launch("in_main", 10, NULL);
+    launch("in_main", 0, NULL);
     for (int i = 0; i < TASKS; i++) {
         starpu_task_insert(&pair, 0);
         starpu_task_insert(&single, STARPU_CALLBACK, call_back, 0);
@@ -99,6 +117,9 @@ int main(int count, char **words)
         return 1;
     if (strcmp(mode, "copies") == 0)
         copy_vectors();
+    else if (strcmp(mode, "helper") == 0)
+        for (int i = 0; i < TASKS; i++)
+            starpu_task_insert(&helped, 0);
     else
         run_round();
     if (strcmp(mode, "windows") == 0) {

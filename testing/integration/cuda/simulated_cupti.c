@@ -1,7 +1,8 @@
 /*
  * Stands in for CUPTI, on the simulated GPU. As CUPTI's headers say of the real one, a record has its place
  * in a buffer from the call on, and no times until its operation has ended. With SIMULATED_FAULT=nsight
- * another tool is subscribed, and with SIMULATED_FAULT=callbacks no call is announced.
+ * another tool is subscribed. With SIMULATED_FAULT=callbacks no call is announced, and with driver_callbacks
+ * only those of the runtime.
  */
 #include "simulated.h"
 
@@ -50,6 +51,10 @@ static const struct {
 } calls[] = {
     {CUPTI_CB_DOMAIN_RUNTIME_API, CUPTI_RUNTIME_TRACE_CBID_cudaLaunchKernel_v7000, "cudaLaunchKernel_v7000",
      SIMULATED_KERNEL},
+    {CUPTI_CB_DOMAIN_RUNTIME_API, CUPTI_RUNTIME_TRACE_CBID_cudaMemcpyAsync_v3020, "cudaMemcpyAsync_v3020",
+     SIMULATED_COPY},
+    {CUPTI_CB_DOMAIN_RUNTIME_API, CUPTI_RUNTIME_TRACE_CBID_cudaMemsetAsync_v3020, "cudaMemsetAsync_v3020",
+     SIMULATED_MEMSET},
     {CUPTI_CB_DOMAIN_DRIVER_API, CUPTI_DRIVER_TRACE_CBID_cuLaunchKernel, "cuLaunchKernel", SIMULATED_KERNEL},
     {CUPTI_CB_DOMAIN_DRIVER_API, CUPTI_DRIVER_TRACE_CBID_cuMemcpyAsync, "cuMemcpyAsync", SIMULATED_COPY},
     {CUPTI_CB_DOMAIN_DRIVER_API, CUPTI_DRIVER_TRACE_CBID_cuMemsetD8Async, "cuMemsetD8Async",
@@ -100,7 +105,8 @@ static union record record_of(const struct simulated_operation *operation)
 static void announce(const struct simulated_operation *operation, CUpti_ApiCallbackSite site)
 {
     for (size_t i = 0; i < CALLS; i++)
-        if (is_heard[i] && calls[i].kind == operation->kind && !simulated_fails("callbacks"))
+        if (is_heard[i] && calls[i].kind == operation->kind && !simulated_fails("callbacks") &&
+            !(calls[i].domain == CUPTI_CB_DOMAIN_DRIVER_API && simulated_fails("driver_callbacks")))
             subscriber(NULL, calls[i].domain, calls[i].id,
                        &(CUpti_CallbackData){.callbackSite = site, .correlationId = operation->correlation});
 }

@@ -439,7 +439,8 @@ cudaError_t cudaLaunchHostFunc(cudaStream_t stream, cudaHostFn_t function, void 
 
 static void run_nap(void *time)
 {
-    nanosleep(time, NULL);
+    if (((struct timespec *)time)->tv_nsec)
+        nanosleep(time, NULL);
 }
 
 /* The "function" is the kernel's name, and it takes as many microseconds as the grid is wide. */
