@@ -32,8 +32,10 @@ static struct sp_name intern(enum sp_name_kind kind, const char *text, uint32_t 
         return name;
     pthread_mutex_lock(&lock);
     name.number = sp_names_find(&names[kind], text);
-    if (name.number == SP_NONE &&
-        names[kind].texts.count < (kind == SP_TASK_NAME ? SP_MAX_TASK_NAMES : SP_MAX_NAMES))
+    size_t most = kind == SP_TASK_NAME     ? SP_MAX_TASK_NAMES
+                  : kind == SP_SOURCE_NAME ? SP_MAX_SOURCES
+                                           : SP_MAX_NAMES;
+    if (name.number == SP_NONE && names[kind].texts.count < most)
         name.number = sp_names_intern(&names[kind], text);
     if (kind == SP_TASK_NAME && names[kind].texts.count == SP_MAX_TASK_NAMES)
         task_names_are_full = true;
@@ -204,7 +206,7 @@ static void put_kernel(struct sp_sink *sink, uint32_t number, const char *name)
 
 void sp_registry_put_new(struct sp_sink *sink)
 {
-    static uint32_t kernel, name, region, phase, iteration;
+    static uint32_t kernel, name, source, region, phase, iteration;
     pthread_mutex_lock(&lock);
     for (; kernel < names[SP_KERNEL_NAME].texts.count; kernel++) {
         put_kernel(sink, kernel, names[SP_KERNEL_NAME].texts.items[kernel]);
@@ -214,6 +216,10 @@ void sp_registry_put_new(struct sp_sink *sink)
     for (; name < names[SP_TASK_NAME].texts.count; name++)
         sp_sink_put_text(sink, (struct sp_record){.type = SP_RECORD_NAME, .name = {name + 1}},
                          names[SP_TASK_NAME].texts.items[name]);
+    for (; source < names[SP_SOURCE_NAME].texts.count; source++)
+        sp_sink_put_text(sink,
+                         (struct sp_record){.type = SP_RECORD_NAME, .name = {SP_FIRST_SOURCE_ID + source}},
+                         names[SP_SOURCE_NAME].texts.items[source]);
     for (; region < regions.count; region++)
         put_timer(sink, SP_REGION, region, regions.items[region].parent,
                   names[SP_REGION_NAME].texts.items[regions.items[region].name]);

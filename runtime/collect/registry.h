@@ -11,6 +11,7 @@
 
 #define SP_MAX_NAMES 250000
 #define SP_MAX_TASK_NAMES 4096 /* many programs name each task after its tile */
+#define SP_MAX_SOURCES 50000   /* with the names of tasks, these fit 16 bits */
 #define SP_MAX_REGIONS 1000000
 #define SP_MAX_ITERATIONS 100000
 
@@ -19,6 +20,8 @@ enum sp_name_kind {
     SP_REGION_NAME,
     SP_PHASE_NAME,
     SP_TASK_NAME, /* a task's own, beside its kernel's */
+    SP_FILE_NAME,
+    SP_SOURCE_NAME, /* "solver.c:120", where a task was submitted */
     SP_NAME_KINDS
 };
 
@@ -85,6 +88,9 @@ uint32_t sp_registry_export_timer(struct sp_profile *profile, enum sp_timer_kind
 
 /* Adds every region and phase with no figures, so that they stand in order of first use. */
 void sp_registry_export_timers(struct sp_profile *profile);
+
+/* In a trace, the names of tasks and the sources are one table, which counts from 1. */
+#define SP_FIRST_SOURCE_ID (SP_MAX_TASK_NAMES + 1)
 
 /* Puts into the trace the names, regions and iterations that are new since the last call. */
 struct sp_sink;

@@ -52,6 +52,8 @@ struct sp_thread {
     const void *outermost_task;   /* the task in which the outermost open region was begun */
     struct sp_map regions_by_key; /* a parent and a name, to a place in `regions` */
     struct sp_map kernels_by_function;
+    struct sp_map sources; /* a file and a line, to their number in the trace */
+    uint16_t inserted_at;  /* that of its last insertion into StarPU-MPI */
     uint32_t iterations[SP_MAX_ITERATION_DEPTH];
     uint64_t iteration_depth;
     uint32_t bridged_iterations;  /* a bit for each level whose beginning the bridges have heard of */

@@ -26,6 +26,8 @@ struct insertion {
     SP_ARRAY(struct starpu_data_descr) accesses;
     int rank, policy;
     bool is_placed, has_two_owners;
+    const char *file;
+    int line;
 };
 
 static uintptr_t next_word(struct arguments *arguments)
@@ -134,6 +136,12 @@ static int read_insertion(struct insertion *insertion, struct arguments *argumen
                 place(insertion, sp_mpi.starpu_mpi_data_get_rank(handle));
         } else if (keyword == STARPU_NODE_SELECTION_POLICY) {
             insertion->policy = next_int(arguments);
+#ifdef STARPU_TASK_FILE
+        } else if (keyword == STARPU_TASK_FILE) {
+            insertion->file = next_pointer(arguments);
+        } else if (keyword == STARPU_TASK_LINE) {
+            insertion->line = next_int(arguments);
+#endif
         } else {
             skip_values(arguments, keyword);
         }
@@ -190,6 +198,7 @@ static void count_arguments(MPI_Comm comm, const struct starpu_codelet *codelet,
     int saved_errno = errno;
     struct insertion insertion = {.rank = NO_RANK, .policy = STARPU_MPI_NODE_SELECTION_CURRENT_POLICY};
     int status = read_insertion(&insertion, arguments, codelet);
+    sp_mpi.core->note_inserting_line(insertion.file, insertion.line);
     if (!status)
         status = choose_rank(&insertion, comm);
     if (!status)

@@ -36,6 +36,7 @@ struct sp_private {
     uint64_t (*count_message)(const struct sp_message *message);
     void (*miss_messages)(void); /* some pass unseen, and cannot be counted */
     void (*count_insertion)(enum sp_insertion insertion);
+    void (*note_inserting_line)(const char *file, int line);
 };
 
 /* NULL, with a warning, unless `version` is libstarprof's own SP_VERSION. */

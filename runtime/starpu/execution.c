@@ -420,7 +420,7 @@ static void take_state(struct sp_seat *seat, struct sp_task_state *state, struct
         seat->state.more_accesses = NULL;
     }
     seat->clock->task = (struct sp_measured_task){.kernel = state->kernel,
-                                                  .name = state->name,
+                                                  .name = (uint32_t)state->name - 1,
                                                   .labels = state->labels,
                                                   .worker = seat->id,
                                                   .flops = task->flops,
@@ -449,7 +449,8 @@ static void begin_record(struct sp_seat *seat, const struct starpu_task *task, u
     fields->ready = seat->state.ready ? seat->state.ready : seat->state.submit;
     fields->worker = seat->id;
     fields->kernel = seat->state.kernel;
-    fields->name = seat->state.name == SP_NONE ? 0 : (int64_t)seat->state.name + 1;
+    fields->name = seat->state.name;
+    fields->source = seat->state.source;
     fields->team = team;
     fields->flags |= SP_TASK_EXECUTED | (has_kinds ? runs_on(task) << SP_TASK_RUNS_ON_SHIFT : 0);
     if (seat->busy_since)

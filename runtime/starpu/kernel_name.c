@@ -1,9 +1,14 @@
 #include "starpu/kernel_name.h"
 
+#include "base/text.h"
+#include "collect/recorder.h"
 #include "starpu/symbol.h"
 
 #include <pthread.h>
 #include <string.h>
+
+/* In a thread's sources: the line is StarPU-MPI's own, and the program's is that of the insertion. */
+#define AS_INSERTED (SP_NONE - 1)
 
 static uint32_t number_of(struct sp_thread *thread, const char *name, uint32_t colour)
 {
@@ -98,4 +103,42 @@ uint32_t sp_name_of(struct sp_thread *thread, const struct starpu_task *task)
             ? sp_name_look_up(&thread->names[SP_TASK_NAME], SP_TASK_NAME, task->name, 0)
             : NULL;
     return entry ? entry->number : SP_NONE;
+}
+
+static uint16_t source_at(struct sp_thread *thread, const char *given, int line)
+{
+    const struct sp_name *file = is_given(given) && line > 0
+                                     ? sp_name_look_up(&thread->names[SP_FILE_NAME], SP_FILE_NAME, given, 0)
+                                     : NULL;
+    if (!file)
+        return 0;
+    uint64_t key = sp_map_pair(file->number, (uint32_t)line);
+    uint32_t source = sp_map_get(&thread->sources, key);
+    if (source == SP_NONE) {
+        char *text = sp_text_format("%s:%d", given, line);
+        const struct sp_name *entry =
+            text ? sp_name_look_up(&thread->names[SP_SOURCE_NAME], SP_SOURCE_NAME, text, 0) : NULL;
+        free(text);
+        if (!entry)
+            return 0;
+        source = strstr(given, SP_INSERTING_FILE) ? AS_INSERTED
+                 : strstr(given, SP_OPENMP_FILE)  ? 0
+                                                  : SP_FIRST_SOURCE_ID + entry->number;
+        sp_map_put(&thread->sources, key, source);
+    }
+    return source == AS_INSERTED ? thread->inserted_at : (uint16_t)source;
+}
+
+uint16_t sp_source_of(struct sp_thread *thread, const struct starpu_task *task)
+{
+    int line;
+    const char *file = sp_task_file(task, &line);
+    return source_at(thread, file, line);
+}
+
+void sp_note_inserting_line(const char *file, int line)
+{
+    struct sp_thread *thread = sp_recorder_is_on() ? sp_thread() : NULL;
+    if (thread)
+        thread->inserted_at = source_at(thread, file, line);
 }

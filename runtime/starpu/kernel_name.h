@@ -12,4 +12,11 @@ uint32_t sp_kernel_of(struct sp_thread *thread, const struct starpu_task *task);
  */
 uint32_t sp_name_of(struct sp_thread *thread, const struct starpu_task *task);
 
+/* The trace's number for the file and line that submitted the task. 0 if StarPU has none, or past the limit.
+ */
+uint16_t sp_source_of(struct sp_thread *thread, const struct starpu_task *task);
+
+/* The thread is about to insert a task into StarPU-MPI from there. The file may be NULL. */
+void sp_note_inserting_line(const char *file, int line);
+
 #endif

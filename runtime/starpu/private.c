@@ -6,6 +6,7 @@
 #include "session/reports.h"
 #include "session/session.h"
 #include "session/settings.h"
+#include "starpu/kernel_name.h"
 #include "starpu/trace.h"
 
 #include <string.h>
@@ -72,6 +73,7 @@ const struct sp_private *starprof_private(const char *version)
         .count_message = count_message,
         .miss_messages = miss_messages,
         .count_insertion = sp_pruning_count_insertion,
+        .note_inserting_line = sp_note_inserting_line,
     };
     if (strcmp(version, SP_VERSION) == 0)
         return &functions;

@@ -54,7 +54,7 @@ static bool reduces(const struct starpu_task *task)
 static void name(struct sp_thread *thread, struct sp_task_state *state, const struct starpu_task *task)
 {
     state->kernel = sp_kernel_of(thread, task);
-    state->name = sp_name_of(thread, task);
+    state->name = (uint16_t)(sp_name_of(thread, task) + 1);
     sp_data_task_submitted(task);
     state->bytes = size_of_buffers(task);
     state->is_internal = sp_task_is_internal(task);
@@ -184,6 +184,8 @@ void sp_task_submitted(struct starpu_task *task)
         sp_reduction_begins();
     if (!continues)
         state->labels = labels_for(thread, state);
+    if (traced && task->cl && !state->is_internal)
+        state->source = sp_source_of(thread, task);
     if (traced)
         trace_submission(state, task, continues);
     /* Before the call returns, a callback may submit another task at this address. */

@@ -24,7 +24,7 @@ enum sp_task_phase {
 struct sp_task_state {
     /* Taken at the submission: a program may reuse the text of a name once that has returned. */
     alignas(SP_CACHE_LINE) uint32_t kernel;
-    uint32_t name;
+    uint16_t name, source; /* as a trace numbers them, or 0 */
     struct sp_labels labels;
     uint64_t bytes;
     union {

@@ -56,6 +56,23 @@ static inline bool sp_task_name_begins(const struct starpu_task *task, const cha
     return task->name && __builtin_strncmp(task->name, prefix, __builtin_strlen(prefix)) == 0;
 }
 
+/* StarPU's files that submit the program's tasks through FxT's macros, and so put in their own line. */
+#define SP_INSERTING_FILE "starpu_mpi_task_insert"
+#define SP_OPENMP_FILE "openmp_runtime_support.c"
+
+/* Where the task was submitted, or NULL. With FxT, the macros of 1.4 note that. */
+static inline const char *sp_task_file(const struct starpu_task *task, int *line)
+{
+#if SP_STARPU_1_4
+    *line = task->line;
+    return task->file;
+#else
+    (void)task;
+    *line = 0;
+    return NULL;
+#endif
+}
+
 /* Whether it is one of the empty tasks that StarPU builds sequential consistency and acquisitions from. */
 static inline bool sp_task_only_synchronises(const struct starpu_task *task)
 {

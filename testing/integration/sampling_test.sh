@@ -125,8 +125,10 @@ test_threads_and_callbacks_have_their_owners() {
 
 test_an_openmp_team_works_for_its_leaders_kernel() {
     need_samples
-    env STARPU_NCPU=1 OMP_WAIT_POLICY=passive starprof run --sample -o profile -- sampled_solver openmp 2>err ||
-        { (($? == 77)) && skip "the compiler has no OpenMP" || fail "the run fails"; }
+    local status=0
+    env STARPU_NCPU=1 OMP_WAIT_POLICY=passive starprof run --sample -o profile -- sampled_solver openmp 2>err || status=$?
+    ((status != 77)) || skip "the compiler has no OpenMP"
+    ((status == 0)) || fail "the run fails"
     read_report
     samples_hold '(kernel("second") | function("light").samples) / (kernel("first") | function("heavy").samples) | near(1; 0.35)'
     samples_hold 'kernel("first") | all(.functions[]; .name != "light")'
@@ -254,4 +256,18 @@ test_a_trace_has_the_line_that_submitted_a_task() {
     read_report
     holds 'kernel("brief").submitted_at | length == 1 and .[0].count == 1 and (.[0].source | endswith("/sampled_solver.c:'"$(<out)"'"))'
     has err "^  brief +sampled_solver.c:$(<out) +1 "
+    local line
+    line=$(<out)
+    run starprof export profile --to csv
+    has_times 1 out ",brief,.*/sampled_solver.c:$line(,|\$)"
+}
+
+# StarPU-MPI overwrites the line with one of its own.
+test_a_task_inserted_into_starpu_mpi_has_the_programs_line() {
+    need FXT MPI
+    [[ $SERIES != 1.3 ]] || skip "StarPU 1.3 notes no lines"
+    run ranks 2 starprof run --trace -o profile -- mpi_tasks
+    read_report
+    holds '[.kernels[] | select(.count > 1) | .count as $count | .submitted_at |
+            length == 1 and .[0].count == $count and (.[0].source | test("/mpi_tasks.c:[0-9]+$"))] | length > 0 and all'
 }

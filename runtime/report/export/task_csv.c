@@ -75,6 +75,8 @@ static void write_place_in_run(struct writer *writer, uint32_t index)
     fputc(',', stream);
     if (!isnan(writer->profile->workers.items[task->worker].device))
         fprintf(stream, "%.9f", sp_seconds(task->device));
+    fputc(',', stream);
+    sp_csv_text(stream, sp_trace_source(trace, task));
 }
 
 static int write_row(struct writer *writer, uint32_t index)
@@ -106,7 +108,7 @@ int sp_export_task_csv(FILE *stream, const struct sp_profile *profile, const str
     status = status ? status : sp_find_stages(&writer.stages, trace);
     if (!status)
         fputs("task,rank,worker,kernel,submit_s,ready_s,start_s,end_s,time_s,flops,bytes,iteration,region,"
-              "priority,predecessors,overhead_s,stage,critical,outlier,workers,name,device_s\n",
+              "priority,predecessors,overhead_s,stage,critical,outlier,workers,name,device_s,submitted_at\n",
               stream);
     for (uint32_t i = 0; !status && i < trace->tasks.count && !ferror(stream); i++)
         if (trace->tasks.items[i].kind == SP_TASK_EXECUTED)
