@@ -346,7 +346,76 @@ static void a_moment_on_a_slower_core_is_no_finding(void)
     }
 }
 
-UNIT_MAIN(UNIT(a_wait_for_the_core_after_a_kernel_is_no_slow_callback),
+/* Four blocks stay with their workers for 20 steps, and the first takes 3 ms where the others take 1. */
+static void one_heavy_block_is_no_slow_worker(void)
+{
+    for (int has_flops = 0; has_flops <= 1; has_flops++) {
+        struct synthetic run;
+        synthetic_begin(&run, 1, 4);
+        for (uint32_t i = 0; i < 80; i++) {
+            ADD_TASK(&run, .pinned = true, .worker = (int)i % 4, .time = (i % 4 ? 1 : 3) * MILLISECOND,
+                     NEEDS(i < 4 ? SP_NONE : i - 4));
+            run.trace.tasks.items[i].flops = has_flops * 1e6;
+        }
+        synthetic_analyse(&run);
+        CU_ASSERT_EQUAL(run.analysis.workers.items[0].excess > 0, has_flops);
+        CU_ASSERT_EQUAL(says(&run, "A slow worker: CPU 0"), has_flops);
+        CU_ASSERT_EQUAL(says(&run, "take 3.00 ms on average, against a median of 1.00 ms"), !has_flops);
+        synthetic_free(&run);
+    }
+}
+
+/* Independent tasks of 3 ms on one worker, and of 1 ms on the other. */
+static void a_worker_is_slow_without_flops_only_if_all_its_tasks_are(void)
+{
+    for (int fast = 0; fast <= 5; fast += 5) {
+        struct synthetic run;
+        synthetic_begin(&run, 1, 2);
+        for (int i = 0; i < 80; i++)
+            ADD_TASK(&run, .pinned = true, .worker = i >= 20,
+                     .time = (i >= fast && i < 20 ? 3 : 1) * MILLISECOND);
+        first_finding(&run, fast ? SP_FINDING_HEALTHY : SP_FINDING_SLOW_WORKER);
+        CU_ASSERT_EQUAL(says(&run, "or uneven tasks") && says(&run, "gain: up to"), !fast);
+        synthetic_free(&run);
+    }
+}
+
+/* Steps of 15 ms, each with a wait. The program then takes 6 ms, and after every tenth step 200 ms. */
+static void a_checkpoint_after_a_wait_is_named_before_the_wait(void)
+{
+    struct synthetic run;
+    synthetic_begin(&run, 1, 2);
+    for (int step = 1; step <= 30; step++) {
+        for (int i = 0; i < 6; i++)
+            ADD_TASK(&run, .time = 5 * MILLISECOND);
+        synthetic_wait(&run, 0, SP_NONE);
+        run.clock[0] += (step % 10 ? 6 : 200) * MILLISECOND;
+    }
+    NEAR(first_finding(&run, SP_FINDING_SUBMITTER)->cost, 2 * 200 + 27 * 6);
+    NEAR(run.analysis.submission.paused, 2 * 200);
+    synthetic_free(&run);
+}
+
+/* 200 steps of 16 tasks, each of which needs two of the step before; or 16 plain chains. */
+static void merged_tasks_leave_each_worker_two_in_a_step(void)
+{
+    for (int is_stencil = 0; is_stencil <= 1; is_stencil++) {
+        struct synthetic run;
+        synthetic_begin(&run, 1, 2);
+        for (uint32_t i = 0; i < 3200; i++)
+            ADD_TASK(&run, .time = 10 * MICROSECOND, .after = 10000,
+                     NEEDS(i < 16 ? SP_NONE : i - 16, i < 16 || !is_stencil ? SP_NONE : (i - 16) ^ 1));
+        first_finding(&run, SP_FINDING_GRANULARITY);
+        CU_ASSERT(says(&run, is_stencil ? "Merge about 4 of" : "Merge about 100 of"));
+        synthetic_free(&run);
+    }
+}
+
+UNIT_MAIN(UNIT(one_heavy_block_is_no_slow_worker),
+          UNIT(a_worker_is_slow_without_flops_only_if_all_its_tasks_are),
+          UNIT(a_checkpoint_after_a_wait_is_named_before_the_wait),
+          UNIT(merged_tasks_leave_each_worker_two_in_a_step),
+          UNIT(a_wait_for_the_core_after_a_kernel_is_no_slow_callback),
           UNIT(one_long_pause_is_no_cost_of_each_task),
           UNIT(without_the_waits_tasks_run_in_the_schedulers_order),
           UNIT(a_worker_that_is_late_for_want_of_its_core_is_no_fault_of_the_scheduler),

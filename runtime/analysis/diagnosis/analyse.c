@@ -103,6 +103,10 @@ static int find_critical_path(struct sp_analysis *analysis, const struct sp_trac
         struct sp_kernel_analysis *kernel = &analysis->kernels.items[trace->tasks.items[task].kernel];
         analysis->critical_tasks.items[analysis->critical_tasks.count++] = task;
         kernel->critical_tasks++;
+        size_t count;
+        const uint32_t *predecessors = sp_trace_predecessors(trace, task, &count);
+        kernel->steps +=
+            count != 1 || trace->tasks.items[*predecessors].kernel != trace->tasks.items[task].kernel;
         kernel->critical_time += sp_seconds(sp_least_time(&machine, task));
     }
     sp_array_free(&path.tasks);

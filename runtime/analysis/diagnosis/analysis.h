@@ -39,6 +39,7 @@ struct sp_worker_analysis {
     struct sp_split split;
     double slowness; /* its median times over its peers'; NAN with too few tasks to tell */
     double excess;   /* what that costs; 0 unless the worker is slow */
+    bool by_flops;   /* equal flops show that it did not just get the larger tasks */
 };
 
 struct sp_rank_analysis {
@@ -68,6 +69,7 @@ struct sp_kernel_analysis {
     bool varies; /* its tasks of one size differ, and nothing tells which are larger: none is an outlier */
     size_t critical_tasks;
     double critical_time;
+    size_t steps; /* its tasks on the critical path, of which a plain chain counts as one */
 };
 
 static inline bool sp_is_mostly_offloaded(const struct sp_kernel_analysis *kernel)
@@ -152,6 +154,7 @@ struct sp_finding {
     double cost;    /* what the makespan gains without the fault; NAN if no gain can be claimed */
     double weight;  /* that ranks it: the cost, or else the worker time lost, over the workers */
     char *sentence; /* holds users' names, unescaped */
+    bool at_most;   /* the cost is an upper limit */
 };
 
 struct sp_analysis {

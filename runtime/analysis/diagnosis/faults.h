@@ -69,6 +69,8 @@ struct sp_fault {
     struct sp_loss (*weigh)(const struct sp_evidence *evidence);
     void (*remove)(const struct sp_evidence *evidence, struct sp_remedy *remedy); /* adds to what is there */
     char *(*say)(const struct sp_evidence *evidence); /* "Fault: evidence; advice.", or NULL without memory */
+    bool (*gains_at_most)(const struct sp_evidence *evidence); /* if the fault may not be curable in full */
+    const char *may_gain_more; /* ", or more if ...", for what its cure does that no replay can know */
     enum sp_finding_kind (*named_as)(const struct sp_evidence *evidence); /* if not always as its `kind` */
 };
 

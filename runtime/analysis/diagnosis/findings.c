@@ -187,6 +187,26 @@ static int weigh_faults(struct trial *trial)
     return 0;
 }
 
+static size_t place_of(const struct sp_fault *fault)
+{
+    size_t place = 0;
+    while (faults[place] != fault)
+        place++;
+    return place;
+}
+
+/*
+ * Without its waits a program would run ahead, and hide its own code behind tasks. But that code is usually
+ * what the wait is for, such as a checkpoint. So it comes first if it is where the workers are idle.
+ */
+static size_t waits_or_own_code(const struct trial *trial, const double *weights, double least)
+{
+    size_t waits = place_of(&sp_waits), code = place_of(&sp_slow_submitter);
+    bool is_code = trial->losses[code].time > trial->losses[waits].time &&
+                   weights[code] >= fmax(least, BEFORE_LAST_RESORT * weights[waits]);
+    return is_code ? code : waits;
+}
+
 /* The next fault to name, or FAULTS if none that is left weighs `least`. */
 static size_t choose(const struct trial *trial, double least, bool on_guesses)
 {
@@ -210,7 +230,7 @@ static size_t choose(const struct trial *trial, double least, bool on_guesses)
     size_t first = 0;
     while (weights[first] < enough)
         first++;
-    return first;
+    return faults[first] == &sp_waits ? waits_or_own_code(trial, weights, least) : first;
 }
 
 static int name_fault(struct sp_analysis *analysis, struct trial *trial, size_t which)
@@ -221,19 +241,22 @@ static int name_fault(struct sp_analysis *analysis, struct trial *trial, size_t 
     for (size_t i = 0; i < FAULTS; i++)
         if (faults[i]->kind == faults[which]->kind || faults[i]->kind == kind)
             trial->weights[i] = 0;
-    char *words = faults[which]->say(&trial->evidence), *sentence = NULL;
+    const struct sp_fault *fault = faults[which];
+    bool at_most = fault->spreads || (fault->gains_at_most && fault->gains_at_most(&trial->evidence));
+    char *words = fault->say(&trial->evidence), *sentence = NULL;
     if (words && *trial->doubt)
         sentence = sp_text_format("%s No gain is claimed: %s.", words, trial->doubt);
     else if (words)
-        sentence = sp_text_format("%s Expected gain: %s%s (%s of the %s).", words,
-                                  faults[which]->spreads ? "up to " : "", SECONDS(weight),
-                                  SHARE(weight, analysis->makespan), trial->whole);
+        sentence = sp_text_format("%s Expected gain: %s%s (%s of the %s)%s.", words, at_most ? "up to " : "",
+                                  SECONDS(weight), SHARE(weight, analysis->makespan), trial->whole,
+                                  fault->may_gain_more ? fault->may_gain_more : "");
     free(words);
     return sp_add_finding(analysis, (struct sp_finding){.kind = kind,
                                                         .stage = analysis->stages.items[0].number,
                                                         .cost = *trial->doubt ? NAN : weight,
                                                         .weight = weight,
-                                                        .sentence = sentence});
+                                                        .sentence = sentence,
+                                                        .at_most = at_most});
 }
 
 /* What a fault still gains once the first is gone. One that gains nothing then was the first, seen again. */
@@ -265,8 +288,9 @@ static int name_faults(struct sp_analysis *analysis, struct trial *trial, size_t
             break;
         if (gain >= least && trial->is_guess[next] && (status = replay_alone(trial, next)))
             break;
-        /* A last resort that was passed over is worth only what the first remedy leaves. */
-        if (faults[next]->spreads && trial->weights[next] > first_weight)
+        /* A fault that was passed over is worth only what the first remedy leaves. */
+        if ((faults[next]->spreads && trial->weights[next] > first_weight) ||
+            (faults[next] == &sp_waits && faults[first] == &sp_slow_submitter))
             trial->weights[next] = fmin(gain, first_weight);
         /* Lost cores stretch the times that any other remedy would shorten. */
         if (first == LOST_CORES)

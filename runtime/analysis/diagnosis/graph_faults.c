@@ -260,16 +260,26 @@ static char *advise_on_chain(const struct sp_evidence *evidence, size_t kernel)
     if (commutes(evidence, kernel))
         return sp_text_format("Its tasks write the same data one at a time (STARPU_COMMUTE): give them more "
                               "handles, or make that a reduction (STARPU_REDUX).");
-    size_t others = 0;
-    for (size_t i = 0; i < analysis->kernels.count; i++)
-        others += i != kernel && leads_path(analysis, i);
-    char more[64] = "";
-    if (others)
-        snprintf(more, sizeof more, " and of %zu more kernel%s on the path", others, PLURAL(others));
-    return sp_text_format(
-        "Split each task of %s%s in %zu or more (smaller tiles), or drop dependencies that are "
-        "not needed.",
-        name, more, analysis->worker_count);
+    const struct sp_kernel_analysis *row = &analysis->kernels.items[kernel];
+    double on_path = row->critical_time / (double)row->critical_tasks;
+    if (on_path > 2 * row->median)
+        return sp_text_format("Its tasks there take %s on average, against a median of %s: split the long "
+                              "ones, or share the work out evenly.",
+                              SECONDS(on_path), SECONDS(row->median));
+    char *names = sp_text_format("%s", name);
+    for (size_t i = 0; names && i < analysis->kernels.count; i++) {
+        if (i == kernel || !leads_path(analysis, i))
+            continue;
+        char *longer = sp_text_format("%s, %s", names, sp_kernel_name(evidence, i));
+        free(names);
+        names = longer;
+    }
+    char *advice = names ? sp_text_format("Split each task of %s in %zu or more (smaller tiles), or drop "
+                                          "dependencies that are not needed.",
+                                          names, analysis->worker_count)
+                         : NULL;
+    free(names);
+    return advice;
 }
 
 static char *say_chain(const struct sp_evidence *evidence)
@@ -313,7 +323,7 @@ static char *say_tail(const struct sp_evidence *evidence)
 {
     size_t kernel = SP_HEAVIEST_KERNEL(evidence->analysis, critical_time);
     return sp_text_format(
-        "The last tasks ran with nothing left for the other workers: one of %s takes up to %s; "
+        "The last tasks ran with nothing left for the other workers: one task of %s takes up to %s; "
         "split that work into more tasks.",
         sp_kernel_name(evidence, kernel), SECONDS(evidence->analysis->kernels.items[kernel].longest));
 }

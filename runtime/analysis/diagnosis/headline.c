@@ -57,12 +57,14 @@ static int gather_kind(struct sp_analysis *analysis, enum sp_finding_kind kind)
         if (!finding || finding == heaviest || isnan(finding->cost))
             continue;
         sum.weight = sum.cost += finding->cost;
+        sum.at_most |= finding->at_most;
         used += snprintf(others + used, sizeof others - (size_t)used, "%s%u", count++ ? ", " : "",
                          finding->stage);
     }
     if (count)
-        snprintf(also, sizeof also, " With the like fault of stage%s %s: %s (%s of the run).", PLURAL(count),
-                 others, SECONDS(sum.cost), SHARE(sum.cost, analysis->makespan));
+        snprintf(also, sizeof also, " With the like fault of stage%s %s: %s%s in all (%s of the run).",
+                 PLURAL(count), others, sum.at_most ? "up to " : "", SECONDS(sum.cost),
+                 SHARE(sum.cost, analysis->makespan));
     sum.sentence =
         sp_text_format("In stage %u (%s to %s): %s%s", stage->number, SECONDS((double)stage->start / 1e9),
                        SECONDS((double)stage->end / 1e9), heaviest->sentence, also);
@@ -87,7 +89,9 @@ static int gather_gaps(struct sp_analysis *analysis, const struct body *body)
         "the run).",
         SECONDS(analysis->gaps[longest]), stage[-1].number, stage->number, SECONDS(time),
         SHARE(time, analysis->makespan));
-    return sp_add_finding(analysis, (struct sp_finding){SP_FINDING_SUBMITTER, 0, time, time, sentence});
+    return sp_add_finding(
+        analysis, (struct sp_finding){
+                      .kind = SP_FINDING_SUBMITTER, .cost = time, .weight = time, .sentence = sentence});
 }
 
 /* Keeps the heaviest findings that are worth naming, and lost cores rather than none. */

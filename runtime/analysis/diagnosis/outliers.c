@@ -23,6 +23,7 @@ enum {
 struct batch {
     uint32_t task_class, worker;
     size_t first, count; /* in `samples` */
+    size_t critical;     /* of those, on the critical path */
     int64_t median;
 };
 
@@ -37,6 +38,7 @@ struct survey {
     struct sp_map class_index;
     SP_ARRAY(struct class_place) places;
     SP_ARRAY(struct batch) batches;
+    bool *is_critical;  /* by task */
     uint32_t *batch_of; /* these three follow the schedule's `order` */
     int64_t *whole_times;
     int64_t *times;   /* on the core */
@@ -80,6 +82,7 @@ static int classify(struct survey *survey, uint32_t worker, const char *kind_nam
             survey->batches.items[*batch] = (struct batch){.task_class = index, .worker = worker};
         }
         survey->batches.items[*batch].count++;
+        survey->batches.items[*batch].critical += survey->is_critical[analysis->schedule.order.items[at]];
         survey->batch_of[at] = *batch;
         survey->whole_times[at] = task->end - task->start;
         survey->times[at] = sp_later(0, task->end - task->start - task->off_core);
@@ -138,6 +141,7 @@ static int compare_batches(const void *left, const void *right)
 struct pace {
     size_t tasks, batches, slow_batches;
     double own, peers;
+    double unsized; /* of own - peers, in classes with no flops */
 };
 
 /* A worker's pace in the kernels that do not vary, and in those that do. */
@@ -145,18 +149,48 @@ struct paces {
     struct pace steady, varying;
 };
 
-/* The batches are of one class, sorted by median. */
-static void add_paces(struct paces *paces, const struct batch *batches, size_t count, bool varies)
+/* The batches are two or more of one class, sorted by median. */
+static int64_t median_of_peers(const struct batch *batches, size_t count, size_t own)
 {
+    return batches[(count - 1) / 2 + ((count - 1) / 2 >= own)].median;
+}
+
+/*
+ * Schedulers keep a block with its worker, so one heavy block looks like a slow worker. Two signs tell that
+ * it may be: the worker's tasks are mostly one chain, or it ran others at its peers' pace.
+ */
+static bool may_be_larger(const struct survey *survey, const struct batch *batch, int64_t peers)
+{
+    if (survey->analysis->classes.items[batch->task_class].flops > 0 ||
+        (double)batch->median <= STRAY_FACTOR * (double)peers)
+        return false;
+    size_t fast = 0;
+    for (size_t i = 0; i < batch->count; i++)
+        fast += (double)survey->samples[batch->first + i] < SLOW_WORKER * (double)peers;
+    return 2 * batch->critical > batch->count || (double)fast > STRAY_SHARE * (double)batch->count;
+}
+
+static void add_paces(const struct survey *survey, struct paces *paces, const struct batch *batches,
+                      size_t count)
+{
+    const struct sp_task_class *task_class = &survey->analysis->classes.items[batches->task_class];
+    struct sp_kernel_analysis *kernel = &survey->analysis->kernels.items[task_class->kernel];
+    bool varies = kernel->varies;
     for (size_t i = 0; count > 1 && i < count; i++) {
-        size_t middle_of_others = (count - 1) / 2 + ((count - 1) / 2 >= i);
-        double own = sp_seconds(batches[i].median), peers = sp_seconds(batches[middle_of_others].median);
+        if (may_be_larger(survey, &batches[i], median_of_peers(batches, count, i))) {
+            kernel->varies = true;
+            return;
+        }
+    }
+    for (size_t i = 0; count > 1 && i < count; i++) {
+        double own = sp_seconds(batches[i].median), peers = sp_seconds(median_of_peers(batches, count, i));
         struct pace *pace = varies ? &paces[batches[i].worker].varying : &paces[batches[i].worker].steady;
         pace->tasks += batches[i].count;
         pace->batches++;
         pace->slow_batches += own > STRAY_FACTOR * peers;
         pace->own += (double)batches[i].count * own;
         pace->peers += (double)batches[i].count * peers;
+        pace->unsized += task_class->flops > 0 ? 0 : (double)batches[i].count * (own - peers);
     }
 }
 
@@ -168,12 +202,14 @@ static void judge_pace(struct sp_worker_analysis *worker, const struct paces *pa
         pace.tasks += paces->varying.tasks;
         pace.own += paces->varying.own;
         pace.peers += paces->varying.peers;
+        pace.unsized += paces->varying.unsized;
     }
     if (pace.tasks >= LEAST_COMPARED)
         worker->slowness = sp_ratio(pace.own, pace.peers);
     /* Among the shortest tasks, a cache miss or two makes such a ratio. */
     if (worker->slowness >= SLOW_WORKER && pace.own - pace.peers >= 1e-6 * (double)pace.tasks)
         worker->excess = pace.own - pace.peers;
+    worker->by_flops = pace.unsized < worker->excess / 2;
 }
 
 /* Equal flops say that tasks are alike. Without flops, only times that nearly all agree can say so. */
@@ -227,8 +263,7 @@ static int compare_workers(struct survey *survey)
     for (size_t first = 0, end = 0; first < count; first = end) {
         while (end < count && sorted[end].task_class == sorted[first].task_class)
             end++;
-        uint32_t kernel = analysis->classes.items[sorted[first].task_class].kernel;
-        add_paces(paces, sorted + first, end - first, analysis->kernels.items[kernel].varies);
+        add_paces(survey, paces, sorted + first, end - first);
     }
     for (size_t i = 0; i < analysis->workers.count; i++)
         judge_pace(&analysis->workers.items[i], &paces[i]);
@@ -366,13 +401,18 @@ int sp_find_outliers(struct sp_analysis *analysis, const struct sp_profile *prof
 {
     struct survey survey = {.analysis = analysis,
                             .trace = trace,
+                            .is_critical = calloc(trace->tasks.count, sizeof *survey.is_critical),
                             .batch_of = calloc(analysis->task_count, sizeof *survey.batch_of),
                             .whole_times = calloc(analysis->task_count, sizeof *survey.whole_times),
                             .times = calloc(analysis->task_count, sizeof *survey.times),
                             .samples = calloc(analysis->task_count, sizeof *survey.samples)};
     struct calls *calls = calloc(analysis->kernels.count, sizeof *calls);
     int status =
-        survey.batch_of && survey.whole_times && survey.times && survey.samples && calls ? 0 : -ENOMEM;
+        survey.is_critical && survey.batch_of && survey.whole_times && survey.times && survey.samples && calls
+            ? 0
+            : -ENOMEM;
+    for (size_t i = 0; !status && i < analysis->critical_tasks.count; i++)
+        survey.is_critical[analysis->critical_tasks.items[i]] = true;
     for (uint32_t worker = 0; !status && worker < analysis->workers.count; worker++)
         status = classify(&survey, worker, sp_worker_kind(&profile->workers.items[worker]));
     if (!status && survey.batches.items && !(status = gather_samples(&survey)) &&
@@ -386,6 +426,7 @@ int sp_find_outliers(struct sp_analysis *analysis, const struct sp_profile *prof
     free(survey.times);
     free(survey.whole_times);
     free(survey.batch_of);
+    free(survey.is_critical);
     sp_array_free(&survey.batches);
     sp_array_free(&survey.places);
     sp_map_free(&survey.class_index);

@@ -132,7 +132,7 @@ const struct sp_fault sp_waits = {.kind = SP_FINDING_WAITS,
 
 static struct sp_loss weigh_slow_submitter(const struct sp_evidence *evidence)
 {
-    double paused = fmax(0, evidence->analysis->submission.paused);
+    double paused = evidence->analysis->submission.paused;
     if (sp_only_submits(evidence))
         return (struct sp_loss){fmin(evidence->ranks.starved, paused * evidence->workers), paused};
     /* The ranks may hold each other up in turn. */

@@ -17,6 +17,13 @@ struct program {
     size_t tasks;
 };
 
+/* The thread that submitted the task, if that is one of the program's own; else SP_NONE. */
+static uint32_t program_of(const struct sp_trace *trace, const struct sp_task *task)
+{
+    bool is_own = trace->threads.items[task->thread].worker == SP_NONE && task->submitter == SP_NONE;
+    return is_own ? task->thread : SP_NONE;
+}
+
 static void count_waits(struct sp_submission *submission, const struct program *programs,
                         const struct sp_trace *trace)
 {
@@ -27,8 +34,6 @@ static void count_waits(struct sp_submission *submission, const struct program *
             continue;
         submission->waits[wait->kind]++;
         submission->waited[wait->kind] += sp_seconds(wait->end - wait->begin);
-        if (wait->end - wait->begin > SP_LONG_PAUSE_NS)
-            submission->paused -= sp_seconds(wait->end - wait->begin);
         if (wait->kind == SP_WAIT_THROTTLE)
             submission->limit = wait->limit;
     }
@@ -41,8 +46,7 @@ static int measure_cost(struct sp_analysis *analysis, const struct sp_trace *tra
         return -ENOMEM;
     SP_EACH (task, trace->tasks) {
         struct program *program = &programs[task->thread];
-        if (task->kind != SP_TASK_EXECUTED || trace->threads.items[task->thread].worker != SP_NONE ||
-            task->submitter != SP_NONE)
+        if (task->kind != SP_TASK_EXECUTED || program_of(trace, task) == SP_NONE)
             continue;
         program->first = program->tasks ? sp_earlier(program->first, task->submit) : task->submit;
         program->last = program->tasks++ ? sp_later(program->last, task->submit) : task->submit;
@@ -64,6 +68,37 @@ static int measure_cost(struct sp_analysis *analysis, const struct sp_trace *tra
     return 0;
 }
 
+/* `submits` has each task's instant, in order, and its program_of. */
+static int measure_pauses(struct sp_submission *submission, const struct sp_trace *trace,
+                          const struct sp_pair *submits, size_t count)
+{
+    struct {
+        int64_t last;
+        const struct sp_wait *wait; /* its next */
+        bool has_begun;
+    } *threads = calloc(trace->threads.count + 1, sizeof *threads);
+    if (!threads)
+        return -ENOMEM;
+    for (size_t i = trace->waits.count; i-- > 0;)
+        threads[trace->waits.items[i].thread].wait = &trace->waits.items[i];
+    for (const struct sp_pair *submit = submits; submit < submits + count; submit++) {
+        if (submit->value == SP_NONE)
+            continue;
+        __typeof__(threads) own = &threads[submit->value];
+        int64_t pause = own->has_begun ? submit->key - own->last : 0;
+        for (; own->wait && own->wait < trace->waits.items + trace->waits.count &&
+               own->wait->thread == submit->value && own->wait->begin < submit->key;
+             own->wait++)
+            pause -=
+                sp_later(0, sp_earlier(own->wait->end, submit->key) - sp_later(own->wait->begin, own->last));
+        submission->paused += pause > SP_LONG_PAUSE_NS ? sp_seconds(pause) : 0;
+        own->last = submit->key;
+        own->has_begun = true;
+    }
+    free(threads);
+    return 0;
+}
+
 static int measure_flight(struct sp_analysis *analysis, const struct sp_trace *trace)
 {
     struct sp_axis *axis = &analysis->schedule.axis;
@@ -76,20 +111,19 @@ static int measure_flight(struct sp_analysis *analysis, const struct sp_trace *t
         if (task->kind != SP_TASK_EXECUTED)
             continue;
         flown += (double)(sp_axis_place(axis, task->end) - sp_axis_place(axis, task->submit));
-        submits[count] = (struct sp_pair){.key = task->submit};
+        submits[count] = (struct sp_pair){task->submit, program_of(trace, task)};
         ends[count++] = (struct sp_pair){.key = task->end};
     }
     int status = submits && ends ? sp_sort_pairs(submits, count) : -ENOMEM;
     status = status ? status : sp_sort_pairs(ends, count);
     struct sp_submission *submission = &analysis->submission;
     for (size_t i = 0, ended = 0; !status && i < count; i++) {
-        if (i && submits[i].key - submits[i - 1].key > SP_LONG_PAUSE_NS)
-            submission->paused += sp_seconds(submits[i].key - submits[i - 1].key);
         while (ended < i && ends[ended].key <= submits[i].key)
             ended++;
         if (i + 1 - ended > submission->most_in_flight)
             submission->most_in_flight = i + 1 - ended;
     }
+    status = status ? status : measure_pauses(submission, trace, submits, count);
     submission->in_flight = sp_ratio(flown, (double)axis->length);
     free(ends);
     free(submits);
@@ -103,7 +137,7 @@ static void find_small_kernels(struct sp_analysis *analysis)
     SP_EACH (rank, analysis->ranks)
         workers = rank->workers > workers ? rank->workers : workers;
     struct sp_submission *submission = &analysis->submission;
-    double usual = submission->cost - fmax(0, submission->paused) / (double)analysis->task_count;
+    double usual = submission->cost - submission->paused / (double)analysis->task_count;
     submission->least_task = usual < SP_TASK_HANDLING ? fmax(0, usual) * (double)workers : 0;
     SP_EACH (kernel, analysis->kernels) {
         double time = sp_usual_mean(kernel);

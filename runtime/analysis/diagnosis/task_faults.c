@@ -175,8 +175,17 @@ static char *say_outliers(const struct sp_evidence *evidence)
         sp_kernel_name(evidence, worst->kernel), SECONDS(worst->time), SECONDS(worst->usual), advice);
 }
 
-const struct sp_fault sp_outliers = {
-    .kind = SP_FINDING_OUTLIERS, .weigh = weigh_outliers, .remove = remove_outliers, .say = say_outliers};
+static bool outliers_may_be_larger(const struct sp_evidence *evidence)
+{
+    const struct sp_outlier *worst = find_slow_tasks(evidence, false).worst;
+    return worst && !(evidence->trace->tasks.items[worst->task].flops > 0);
+}
+
+const struct sp_fault sp_outliers = {.kind = SP_FINDING_OUTLIERS,
+                                     .weigh = weigh_outliers,
+                                     .remove = remove_outliers,
+                                     .say = say_outliers,
+                                     .gains_at_most = outliers_may_be_larger};
 
 /* The cores of a virtual machine differ by half or more for moments, which no user can cure. */
 static double lasting_excess(const struct sp_worker_analysis *worker)
@@ -204,18 +213,31 @@ static void remove_slow_worker(const struct sp_evidence *evidence, struct sp_rem
     }
 }
 
+static uint32_t slowest_worker(const struct sp_evidence *evidence)
+{
+    const struct sp_worker_analysis *workers = evidence->analysis->workers.items;
+    uint32_t slowest = 0;
+    for (uint32_t i = 0; i < evidence->analysis->workers.count; i++)
+        slowest = lasting_excess(&workers[i]) > lasting_excess(&workers[slowest]) ? i : slowest;
+    return slowest;
+}
+
+static bool may_have_larger_tasks(const struct sp_evidence *evidence)
+{
+    return !evidence->analysis->workers.items[slowest_worker(evidence)].by_flops;
+}
+
 static char *say_slow_worker(const struct sp_evidence *evidence)
 {
     const struct sp_worker_analysis *workers = evidence->analysis->workers.items;
-    uint32_t slowest = 0, count = 0;
-    for (uint32_t i = 0; i < evidence->analysis->workers.count; i++) {
-        count += lasting_excess(&workers[i]) > 0;
-        slowest = lasting_excess(&workers[i]) > lasting_excess(&workers[slowest]) ? i : slowest;
-    }
+    uint32_t slowest = slowest_worker(evidence), count = 0;
+    SP_EACH (worker, evidence->analysis->workers)
+        count += lasting_excess(worker) > 0;
     return sp_text_format(
-        "%s: %s takes %s times as long as its peers for the same kernels; check %s.",
-        count > 1 ? "Slow workers" : "A slow worker", sp_worker_label(evidence->profile, slowest).text,
-        NUMBER(workers[slowest].slowness),
+        "%s%s: %s takes %s times as long as its peers for the same kernels; check %s.",
+        count > 1 ? "Slow workers" : "A slow worker",
+        may_have_larger_tasks(evidence) ? ", or uneven tasks (task->flops would tell)" : "",
+        sp_worker_label(evidence->profile, slowest).text, NUMBER(workers[slowest].slowness),
         evidence->sharing.known
             ? "its NUMA node, its clock speed, and what runs on its core's other hardware thread"
             : "what shares its core, and its NUMA node and clock speed");
@@ -224,7 +246,8 @@ static char *say_slow_worker(const struct sp_evidence *evidence)
 const struct sp_fault sp_slow_worker = {.kind = SP_FINDING_SLOW_WORKER,
                                         .weigh = weigh_slow_worker,
                                         .remove = remove_slow_worker,
-                                        .say = say_slow_worker};
+                                        .say = say_slow_worker,
+                                        .gains_at_most = may_have_larger_tasks};
 
 /* The sum of the small kernels' rows, and the one with the most tasks. */
 struct small_kernels {
@@ -258,12 +281,21 @@ static struct sp_loss weigh_small_tasks(const struct sp_evidence *evidence)
                             small.all.overhead + 2 * handling};
 }
 
-/* How many tasks to make into one: enough for a good task, while every worker still gets several. */
+/*
+ * How many tasks to make into one: enough for a good task, while every worker still gets several, and two in
+ * each step. One digit is as much as is known of it.
+ */
 static double merged(const struct sp_evidence *evidence, const struct sp_kernel_analysis *kernel)
 {
-    double tasks = (double)kernel->tasks,
-           good = fmax(GOOD_TASK, 4 * evidence->analysis->submission.least_task);
-    return fmax(2, round(fmin(tasks / (4 * evidence->workers), good / sp_usual_mean(kernel))));
+    const struct sp_submission *submission = &evidence->analysis->submission;
+    double steps = fmax(2, (double)(kernel->steps > submission->waits[SP_WAIT_ALL]
+                                        ? kernel->steps
+                                        : submission->waits[SP_WAIT_ALL] + 1));
+    double good = fmax(GOOD_TASK, 4 * submission->least_task);
+    double count =
+        fmax(2, fmin((double)kernel->tasks / (2 * steps * evidence->workers), good / sp_usual_mean(kernel)));
+    double unit = pow(10, floor(log10(count)));
+    return unit * round(count / unit);
 }
 
 static void remove_small_tasks(const struct sp_evidence *evidence, struct sp_remedy *remedy)
@@ -310,7 +342,9 @@ static char *say_small_tasks(const struct sp_evidence *evidence)
 const struct sp_fault sp_small_tasks = {.kind = SP_FINDING_GRANULARITY,
                                         .weigh = weigh_small_tasks,
                                         .remove = remove_small_tasks,
-                                        .say = say_small_tasks};
+                                        .say = say_small_tasks,
+                                        .may_gain_more =
+                                            ", or more if the kernels are faster on larger blocks"};
 
 static bool has_slow_callbacks(const struct sp_kernel_analysis *kernel)
 {

@@ -181,9 +181,10 @@ static void remark_on_slow_workers(struct sp_tables *tables, const struct sp_rep
     }
     if (!slowest)
         return;
-    sp_tables_remark(tables, "%s takes %s times as long as its peers for the same kernels.",
+    sp_tables_remark(tables, "%s takes %s times as long as its peers for the same kernels%s.",
                      sp_worker_label(report->profile, (uint32_t)(slowest - workers)).text,
-                     sp_shown(SP_UNIT_NUMBER, slowest->slowness).text);
+                     sp_shown(SP_UNIT_NUMBER, slowest->slowness).text,
+                     slowest->by_flops ? "" : ", which may be larger tasks");
     if (count > 1)
         sp_tables_remark(tables, "It is the slowest of %zu slow workers; JSON gives each one's slowness.",
                          count);

@@ -24,11 +24,12 @@ static const char *examples = "";
 struct verdict {
     double makespan, gain, executing;
     long merge;
-    char kind[32]; /* of the first finding */
+    bool at_most, or_more; /* as the sentence qualifies its gain */
+    char kind[32];         /* of the first finding */
 };
 
 struct score {
-    int pairs, named, gains, sound, forecasts, predicted;
+    int pairs, named, gains, kept, sound, forecasts, predicted;
 };
 
 static const char *lack_of(enum part part)
@@ -69,6 +70,8 @@ static struct verdict judge_run(const char *name, const char *side, const char *
     const char *text = json_string_value(json_object_get(finding, "text"));
     const char *number = text ? strstr(text, advice) : NULL;
     verdict.merge = number ? strtol(number + strlen(advice), NULL, 10) : 1;
+    verdict.at_most = text && strstr(text, "gain: up to ");
+    verdict.or_more = text && strstr(text, ", or more if ");
     snprintf(verdict.kind, sizeof verdict.kind, "%s", kind ? kind : "none");
     return verdict;
 }
@@ -77,6 +80,7 @@ static void try_pair(const struct pair *pair, struct score *score)
 {
     double stated[MOST_ROUNDS], measured[MOST_ROUNDS], before[MOST_ROUNDS], paces[MOST_ROUNDS];
     size_t named = 0, healthy = 0;
+    bool at_most = true, or_more = true;
     char instead[48] = "", blamed[48] = "";
     for (size_t round = 0; round < rounds; round++) {
         struct verdict faulty = judge_run(pair->name, "faulty", pair->faulty, 1);
@@ -84,6 +88,8 @@ static void try_pair(const struct pair *pair, struct score *score)
         before[round] = faulty.makespan;
         paces[round] = cured.executing / faulty.executing;
         stated[round] = faulty.gain;
+        at_most &= faulty.at_most;
+        or_more &= faulty.or_more;
         measured[round] = faulty.makespan - cured.makespan;
         if (strcmp(faulty.kind, pair->kind) == 0)
             named++;
@@ -103,6 +109,7 @@ static void try_pair(const struct pair *pair, struct score *score)
     score->pairs++;
     score->named += named == rounds;
     score->gains += holds;
+    score->kept += holds || (gained > 0 && (gained < said ? at_most : or_more));
     score->sound += healthy == rounds;
 }
 
@@ -153,6 +160,8 @@ int main(int count, char **arguments)
 
     bench_figure("pairs whose fault is always named first", score.named, "", BENCH_AT_LEAST, score.pairs);
     bench_figure("pairs that gain what was stated, within 15%", score.gains, "", BENCH_AT_LEAST, score.pairs);
+    bench_figure("the same, or on the side that the sentence allows", score.kept, "", BENCH_AT_LEAST,
+                 score.pairs);
     bench_figure("pairs whose cured runs never get a finding", score.sound, "", BENCH_AT_LEAST, score.pairs);
     bench_figure("predictions within 10%", score.predicted, "", BENCH_AT_LEAST, score.forecasts);
     globfree(&found);
