@@ -15,7 +15,7 @@ done
 
 unset "${!STARPU_@}" "${!STARPROF_@}"
 export PATH=$build/bin:$build/bench:$build/testing/integration/programs:$PATH
-export STARPU_HOME=$build/starpu-home STARPU_SILENT=1 STARPU_NCPU=2 STARPU_NOPENCL=0
+export STARPU_HOME=$build/starpu-home STARPU_SILENT=1 STARPU_NCPU=2 STARPU_NOPENCL=0 STARPU_NCUDA=0
 scratch=$(mktemp -d)
 trap 'rm -rf "$scratch"' EXIT
 echo "A ratio is the median over alternating rounds, with its quartiles."

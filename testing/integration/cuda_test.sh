@@ -116,7 +116,7 @@ test_gpus_are_refused_without_cuda() {
 
 test_the_benchmark_runs_through_and_skips_without_a_gpu() {
     simulate
-    BENCH_ROUNDS=1 run "${simulated[@]}" "$BUILD/bench/gpu_bench" 200 50
+    STARPU_NCUDA=0 BENCH_ROUNDS=1 run "${simulated[@]}" "$BUILD/bench/gpu_bench" 200 50 # as bench/run.sh sets it
     has_times 3 out 'against cu(BLAS|SOLVER)'
     CUDA_VISIBLE_DEVICES='' run "$BUILD/bench/gpu_bench"
     has out 'skipped: this machine has no GPU'

@@ -164,7 +164,9 @@ int main(int argc, char **argv)
         return 0;
     }
     struct starpu_conf configuration;
-    unsetenv("STARPU_NCPU"); /* the other benchmarks' two workers */
+    /* The other benchmarks have two cores and no GPU. */
+    unsetenv("STARPU_NCPU");
+    unsetenv("STARPU_NCUDA");
     starpu_conf_init(&configuration);
     configuration.ncuda = 1;
     configuration.nopencl = 0;
