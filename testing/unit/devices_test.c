@@ -184,6 +184,20 @@ static void a_gpu_that_waits_for_launches_is_not_the_limit(void)
     }
 }
 
+static void a_driver_without_a_core_is_not_told_to_use_larger_tasks(void)
+{
+    struct synthetic run;
+    begin_with_gpu(&run, 1, 0);
+    add_on(&run, 0, 100, "mm", 1);
+    restrict_tasks(&run, SP_RUNS_ON_CUDA);
+    SP_EACH (task, run.trace.tasks)
+        task->device = 300000;
+    struct sp_worker *gpu = run.profile.workers.items;
+    gpu->device = 0.03, gpu->launch = 0.07, gpu->off_cpu = 0.05, gpu->total = 0.1;
+    first_finding(&run, SP_FINDING_SHARED_CORES, "kept off its core for 50.0% of the run");
+    synthetic_free(&run);
+}
+
 static void busy_cores_beside_an_idle_gpu_name_the_kernel_that_lacks_a_version(void)
 {
     struct synthetic run;
@@ -432,6 +446,7 @@ UNIT_MAIN(UNIT(an_even_split_beside_a_fast_device_is_misplaced),
           UNIT(a_chain_on_the_cores_moves_to_the_idle_device),
           UNIT(a_busy_gpu_is_the_limit_of_what_only_it_can_run),
           UNIT(a_gpu_that_waits_for_launches_is_not_the_limit),
+          UNIT(a_driver_without_a_core_is_not_told_to_use_larger_tasks),
           UNIT(busy_cores_beside_an_idle_gpu_name_the_kernel_that_lacks_a_version),
           UNIT(a_run_that_is_well_placed_is_healthy_and_shares_out_more_workers),
           UNIT(the_streams_of_a_gpu_are_one_device),

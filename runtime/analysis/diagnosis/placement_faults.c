@@ -328,20 +328,41 @@ static double share_on_device(const struct sp_evidence *evidence, size_t kind)
     return device > 0 ? sp_ratio(device, analysis->kinds[kind].time[SP_EXECUTING]) : NAN;
 }
 
+/* A driver that waits for a core launches late, and sees the ends of its tasks late. NAN if not known. */
+static double share_off_core(const struct sp_evidence *evidence, size_t kind)
+{
+    double off_core = 0, total = 0;
+    SP_EACH (worker, evidence->profile->workers) {
+        size_t place = (size_t)(worker - evidence->profile->workers.items);
+        if (evidence->analysis->schedule.workers.items[place].kind == kind && !isnan(worker->off_cpu)) {
+            off_core += worker->off_cpu;
+            total += worker->total;
+        }
+    }
+    return sp_ratio(off_core, total);
+}
+
 int sp_name_launch_overhead(struct sp_analysis *analysis, const struct sp_evidence *evidence)
 {
     for (size_t kind = 0; kind < kinds_of(evidence)->count; kind++) {
         double share = share_on_device(evidence, kind);
         if (!(share < SP_MOSTLY_LAUNCHING) || !sp_keeps_workers_busy(&analysis->kinds[kind]))
             continue;
+        double use = use_of(analysis, kind), off_core = share_off_core(evidence, kind);
+        bool lacks_core = off_core > (1 - share) * use / 2;
+        char advice[200] = "Use larger tasks, or see what else they do: their work on the host and their own "
+                           "copies count too.";
+        if (lacks_core)
+            snprintf(advice, sizeof advice,
+                     "The thread that drives it was kept off its core for %s of the run: leave it a core of "
+                     "its own.",
+                     SHARE(off_core, 1));
         char *sentence = sp_text_format(
             "Launch overhead: tasks held %s %s of the time, but their functions ran on the device for only "
-            "%s of it. Use larger tasks, or see what else they do: their work on the host and their own "
-            "copies count too. No gain is claimed: the time of "
-            "larger tasks is not known.",
-            label_of(evidence, kind).text, SHARE(use_of(analysis, kind), 1),
-            SHARE(share * use_of(analysis, kind), 1));
-        return sp_add_finding(analysis, (struct sp_finding){.kind = SP_FINDING_GRANULARITY,
+            "%s of it. %s No gain is claimed.",
+            label_of(evidence, kind).text, SHARE(use, 1), SHARE(share * use, 1), advice);
+        return sp_add_finding(analysis, (struct sp_finding){.kind = lacks_core ? SP_FINDING_SHARED_CORES
+                                                                               : SP_FINDING_GRANULARITY,
                                                             .stage = analysis->stages.items[0].number,
                                                             .cost = NAN,
                                                             .weight = (1 - share) * analysis->makespan,

@@ -51,6 +51,22 @@ static bool knows_launch_overhead(const struct sp_profile *profile)
     return true;
 }
 
+static const char *what_overhead_includes(const struct sp_profile *profile, double overhead, double device)
+{
+    double off_core = 0;
+    SP_EACH (worker, profile->workers) {
+        if (worker->device > 0 && sp_shares_device(profile, worker))
+            return " With several streams, it includes waiting for room on the device.";
+        off_core += worker->device > 0 ? fmax(worker->off_cpu, 0) : 0;
+    }
+    if (!(overhead > device))
+        return "";
+    return off_core > overhead / 2
+               ? " The threads that drive the GPUs were often kept off their cores, which adds to it."
+               : " It includes all that a task does on the host, such as a library's loading at its first "
+                 "call, and its own copies.";
+}
+
 static void remark_on_launches(struct sp_tables *tables, const struct sp_section_input *input)
 {
     struct sp_kernel_figures all = {0};
@@ -61,19 +77,13 @@ static void remark_on_launches(struct sp_tables *tables, const struct sp_section
     if (!all.time.count || !(all.device > 0) || !knows_launch_overhead(input->profile))
         return;
     double executing = sp_moments_sum(&all.time), overhead = sp_launch_overhead(executing, all.device);
-    bool has_streams = false;
-    SP_EACH (worker, input->profile->workers)
-        has_streams |= worker->device > 0 && sp_shares_device(input->profile, worker);
     sp_tables_remark(tables,
                      "Tasks held the CUDA workers for %s, and their functions ran on a device for %s. The "
                      "gap of %s, or %s a task, is launch overhead.%s",
                      sp_shown(SP_UNIT_SECONDS, executing).text, sp_shown(SP_UNIT_SECONDS, all.device).text,
                      sp_shown(SP_UNIT_SECONDS, overhead).text,
                      sp_shown(SP_UNIT_SECONDS, overhead / (double)all.time.count).text,
-                     has_streams ? " With several streams, it includes waiting for room on the device."
-                     : overhead > all.device ? " It includes all that a task does on the host, such as a "
-                                               "library's loading at its first call, and its own copies."
-                                             : "");
+                     what_overhead_includes(input->profile, overhead, all.device));
 }
 
 static void add_devices(struct sp_tables *tables, const struct sp_section_input *input)
