@@ -51,11 +51,20 @@ static const struct sp_change *leading_change(const struct sp_comparison *compar
     return leader;
 }
 
+/* The kernels' time moved far with the run's, yet within its noise, and no cause of idle time stands out. */
+static bool is_too_uneven(const struct sp_comparison *comparison)
+{
+    double sign = sp_change_delta(&comparison->run) > 0 ? 1 : -1;
+    return comparison->main_factor == SP_FACTOR_SCHEDULE &&
+           sign * relative_delta(&comparison->work) > 2 * LARGE_FOR_NOISE &&
+           !leading_change(comparison, SP_BY_KERNEL, sign) && !leading_change(comparison, SP_BY_CAUSE, sign);
+}
+
 /* A missed task's time would pass for the schedule's. */
 static bool names_factor(const struct sp_comparison *comparison)
 {
-    return comparison->run.significant && !comparison->sides[SP_BEFORE].missing_tasks &&
-           !comparison->sides[SP_AFTER].missing_tasks;
+    return comparison->run.significant && !is_too_uneven(comparison) &&
+           !comparison->sides[SP_BEFORE].missing_tasks && !comparison->sides[SP_AFTER].missing_tasks;
 }
 
 static const char *more_or_less(double delta)
@@ -217,6 +226,11 @@ static void add_summary(struct sp_tables *tables, const struct sp_comparison *co
             more_or_less(delta), SECONDS(run->noise));
         if (names_factor(comparison))
             remark_on_factor(tables, comparison);
+        else if (is_too_uneven(comparison))
+            sp_tables_remark(tables,
+                             "The kernels take %s %s in all, but their times vary too much to tell whether "
+                             "they or the schedule did it.",
+                             SECONDS(fabs(sp_change_delta(&comparison->work))), more_or_less(delta));
     } else {
         remark_on_no_change(tables, comparison);
     }

@@ -6,7 +6,7 @@
 #include <math.h>
 
 enum {
-    MOST_LIMITS = 14
+    MOST_LIMITS = 15
 };
 
 static double recorded_makespan(const struct sp_prediction_report *report)
@@ -52,7 +52,10 @@ static size_t list_limits(const struct sp_prediction_report *report, const char 
          "gain is "
          "smaller."},
         {report->scenario.overheads,
-         "Merged tasks are taken to keep their work and all of the graph's parallelism."},
+         "Merged tasks are taken to keep their work and all of the graph's parallelism. Time that the "
+         "program and the workers spent off their cores stays, so the diagnosis may expect more."},
+        {report->shares_cores, "Workers were kept off their cores in this run, and every task keeps that "
+                               "lost time: cure that and record again before you rely on these figures."},
         {pinned,
          "Most tasks waited for their own worker while another was idle, so they are taken to be pinned: "
          "this trace does not say."},
@@ -155,12 +158,19 @@ static void add_scaling(struct sp_tables *tables, const struct sp_prediction_rep
     const struct sp_prediction *last = &scaling->rows[scaling->count - 1];
     if (!fits(report) || scaling->count < 2 || last[-1].makespan >= SP_LEAST_GAIN * last->makespan)
         return;
-    sp_tables_remark(tables, "More workers stop helping: %s.",
-                     last->critical_path >= 0.75 * last->makespan ? "the critical path is the limit"
-                     : report->plan->pools.count > 1
-                         ? "the program's pace and waits, other ranks or other kinds of worker are the limit"
-                         : "the limit is the pace and the waits of the program, pinned tasks, or the "
-                           "runtime's cost a task");
+    static const char *const limits[SP_LIMITS] = {
+        [SP_LIMIT_THROTTLE] = "the limit on submitted tasks holds them back",
+        [SP_LIMIT_PROGRAM] = "the program's time between submissions is the limit",
+        [SP_LIMIT_WAITS] = "the program's waits are the limit",
+        [SP_LIMIT_PINNING] = "tasks wait for their own worker, pinned or not taken in time",
+        [SP_LIMIT_MESSAGES] = "the time of messages is the limit"};
+    sp_tables_remark(
+        tables, "More workers stop helping: %s.",
+        last->critical_path >= SP_MOST_OF_IT * last->makespan ? "the critical path is the limit"
+        : scaling->limit                                      ? limits[scaling->limit]
+        : report->plan->pools.count > 1
+            ? "the program's pace and waits, other ranks or other kinds of worker are the limit"
+            : "the program's pace and waits, and the runtime's cost a task, together are the limit");
 }
 
 void sp_prediction_tables(struct sp_tables *tables, const struct sp_prediction_report *report)

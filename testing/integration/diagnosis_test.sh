@@ -70,6 +70,8 @@ test_two_workers_on_one_core_are_never_healthy() {
     STARPU_WORKERS_CPUID="0 0" traced report fault computing
     [[ $(jq '.workers[0].off_cpu_s' report.json) != null ]] || skip "this system does not tell the time off a core"
     holds '.analysis.findings[0] | .kind == "shared_cores" and (.text | test("other (workers|processes)"))'
+    run starprof predict report --workers 4 --format json
+    holds 'any(.caveats[]; test("kept off their cores"))' out
 }
 
 test_a_slow_task_has_the_number_and_the_start_of_the_export() {

@@ -24,6 +24,19 @@ test_a_worse_schedule() {
     holds '.run.measure == "makespan"' out
 }
 
+# Four workers run ten steps of 10 ms. Then one worker's tasks take 40 ms, and the others wait for it.
+test_uneven_tasks_are_not_put_down_to_the_schedule() {
+    local time i
+    for time in 10 40; do
+        for i in {0..39}; do
+            rec_task $((i + 1)) relax $((i % 4)) $((i / 4 * time)) $((i / 4 * time + (i % 4 ? 10 : time)))
+        done >tasks.rec
+        run starprof import tasks.rec -o "took-$time"
+    done
+    run starprof diff took-10 took-40 --format json
+    holds '.run | .significant and .due_to != "schedule"' out
+}
+
 test_fail_above() {
     diamond before middle 20
     diamond after middle 26

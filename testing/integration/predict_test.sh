@@ -90,6 +90,8 @@ test_commuting_writes_run_one_at_a_time() {
 test_a_limit_on_submission_holds_for_more_workers() {
     STARPU_LIMIT_MAX_SUBMITTED_TASKS=1 STARPU_LIMIT_MIN_SUBMITTED_TASKS=0 on_one_worker independent
     holds '.makespan_s >= 6 * 0.02' out
+    run starprof predict profile
+    has out 'stop helping: the limit on submitted tasks'
 }
 
 test_bad_requests_name_their_cure() {

@@ -233,7 +233,26 @@ static void a_declared_figure_is_summed_over_workers_and_averaged_over_runs(void
     sp_comparison_free(&pair);
 }
 
-UNIT_MAIN(UNIT(a_declared_figure_is_summed_over_workers_and_averaged_over_runs),
+/* One task of 60 ms ends a run of 40 tasks of 2 ms, or is cut into 30 more of those. */
+static void splitting_a_long_task_is_no_noise(void)
+{
+    struct sp_comparison pair = {0};
+    for (enum sp_side which = 0; which < SP_SIDES; which++) {
+        struct synthetic run;
+        synthetic_begin(&run, 1, 2);
+        for (int i = 0; i < (which ? 70 : 41); i++)
+            ADD_TASK(&run, .time = (!which && i == 40 ? 60 : 2) * MILLISECOND);
+        REQUIRE(sp_comparison_add(&pair, which, &run.profile, synthetic_analyse(&run)) == 0);
+        synthetic_free(&run);
+    }
+    REQUIRE(sp_comparison_judge(&pair) == 0);
+    CU_ASSERT_DOUBLE_EQUAL(sp_change_delta(&pair.run), -0.030, 1e-9);
+    CU_ASSERT(pair.run.significant && pair.main_factor == SP_FACTOR_SCHEDULE);
+    sp_comparison_free(&pair);
+}
+
+UNIT_MAIN(UNIT(splitting_a_long_task_is_no_noise),
+          UNIT(a_declared_figure_is_summed_over_workers_and_averaged_over_runs),
           UNIT(repeats_tell_drift_from_change), UNIT(a_kernel_that_some_runs_lack_took_no_time_in_them),
           UNIT(a_doubled_time_is_never_noise), UNIT(a_slower_kernel_on_the_critical_path_is_still_the_kernel),
           UNIT(a_disturbed_machine_is_no_regression),

@@ -12,6 +12,8 @@
 #define LEAST_GUESSED_REGION_SHARE 0.02
 /* A relative spread that both runs have beyond this comes from tasks of different sizes, and repeats. */
 #define LARGEST_SHARED_SPREAD 0.25
+/* A ratio of the two runs' numbers of tasks. */
+#define CUT_ANEW 1.25
 /* A run has hundreds of functions, and chance must move none of them this far. */
 #define SAMPLING_DEVIATIONS 4
 
@@ -39,9 +41,15 @@ static double sum_variance(const struct sp_moments tasks[SP_SIDES])
     double spread[SP_SIDES] = {spread_of(&tasks[SP_BEFORE]), spread_of(&tasks[SP_AFTER])}, variance = 0;
     double shared = fmin(spread[SP_BEFORE], spread[SP_AFTER]);
     double repeated = fdim(shared * shared, LARGEST_SHARED_SPREAD * LARGEST_SHARED_SPREAD);
+    /* Work that was cut anew has other sizes of task, so a spread that only one side has is no disturbance.
+     */
+    double counts[SP_SIDES] = {(double)tasks[SP_BEFORE].count, (double)tasks[SP_AFTER].count};
+    bool is_cut_anew =
+        fmax(counts[SP_BEFORE], counts[SP_AFTER]) > CUT_ANEW * fmin(counts[SP_BEFORE], counts[SP_AFTER]);
+    double most = is_cut_anew ? LARGEST_SHARED_SPREAD * LARGEST_SHARED_SPREAD : INFINITY;
     for (int which = 0; which < SP_SIDES; which++)
-        variance += (double)tasks[which].count * tasks[which].mean * tasks[which].mean *
-                    fdim(spread[which] * spread[which], repeated);
+        variance += counts[which] * tasks[which].mean * tasks[which].mean *
+                    fmin(most, fdim(spread[which] * spread[which], repeated));
     return variance;
 }
 

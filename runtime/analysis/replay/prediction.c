@@ -69,11 +69,36 @@ int sp_predict(struct sp_prediction *prediction, const struct sp_plan *plan,
     return status ? status : replay(prediction, plan, scenario);
 }
 
+/* Takes each limit away in turn. A later one must gain clearly more than an earlier one, which may cause it.
+ */
+static int find_limit(struct sp_scaling *scaling, const struct sp_plan *plan,
+                      const struct sp_scenario *scenario)
+{
+    double best = scaling->rows[scaling->count - 1].makespan;
+    for (enum sp_scaling_limit limit = SP_LIMIT_UNKNOWN + 1; limit < SP_LIMITS; limit++) {
+        struct sp_scenario without = *scenario;
+        without.no_throttle = limit == SP_LIMIT_THROTTLE;
+        without.no_pauses = limit == SP_LIMIT_PROGRAM;
+        without.no_waits = limit == SP_LIMIT_WAITS;
+        without.unpinned = limit == SP_LIMIT_PINNING;
+        without.free_messages = limit == SP_LIMIT_MESSAGES;
+        int64_t makespan;
+        if (sp_replay(plan, &without, &makespan))
+            return -ENOMEM;
+        if (sp_seconds(makespan) < SP_MOST_OF_IT * best) {
+            best = sp_seconds(makespan);
+            scaling->limit = limit;
+        }
+    }
+    return 0;
+}
+
 int sp_predict_scaling(struct sp_scaling *scaling, const struct sp_plan *plan, struct sp_scenario scenario)
 {
     const size_t most = plan->workers > 64 ? 4 * plan->workers : 256;
     scenario.workers = 1;
     scaling->count = 0;
+    scaling->limit = SP_LIMIT_UNKNOWN;
     if (weigh_critical_path(scaling->rows, plan, &scenario))
         return -ENOMEM;
     for (size_t power = 1; scenario.workers <= most && scaling->count < SP_LENGTH(scaling->rows);) {
@@ -83,7 +108,8 @@ int sp_predict_scaling(struct sp_scaling *scaling, const struct sp_plan *plan, s
             return -ENOMEM;
         if (row > scaling->rows && row->workers >= 2 * plan->workers &&
             row[-1].makespan < SP_LEAST_GAIN * row->makespan)
-            break;
+            return row->critical_path < SP_MOST_OF_IT * row->makespan ? find_limit(scaling, plan, &scenario)
+                                                                      : 0;
         if (scenario.workers == power)
             power *= 2;
         scenario.workers = scenario.workers < plan->workers && plan->workers < power ? plan->workers : power;

@@ -68,14 +68,29 @@ struct sp_prediction {
 int sp_predict(struct sp_prediction *prediction, const struct sp_plan *plan,
                const struct sp_scenario *scenario);
 
+/* What keeps more workers from helping, besides the critical path. */
+enum sp_scaling_limit {
+    SP_LIMIT_UNKNOWN,
+    SP_LIMIT_THROTTLE,
+    SP_LIMIT_PROGRAM,
+    SP_LIMIT_WAITS,
+    SP_LIMIT_PINNING,
+    SP_LIMIT_MESSAGES,
+    SP_LIMITS
+};
+
 /* Enough for the powers of two up to SP_MAX_PREDICTED_WORKERS, and the run's own number. */
 struct sp_scaling {
     struct sp_prediction rows[24];
     size_t count;
+    enum sp_scaling_limit limit; /* of the last row */
 };
 
 /* More workers that speed a run up by less than this have stopped helping. */
 #define SP_LEAST_GAIN 1.05
+
+/* A critical path of this share of the makespan is its limit, and so is what shortens it to this share. */
+#define SP_MOST_OF_IT 0.75
 
 /* Doubles the scenario's workers from one until more stop helping. Gives 0 or -ENOMEM. */
 int sp_predict_scaling(struct sp_scaling *scaling, const struct sp_plan *plan, struct sp_scenario scenario);

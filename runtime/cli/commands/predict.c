@@ -1,6 +1,7 @@
 #include "cli/answer.h"
 
 #include "cli/narrowing.h"
+#include "model/sharing.h"
 #include "report/prediction.h"
 
 #include <fnmatch.h>
@@ -140,6 +141,10 @@ static int replay(struct sp_prediction_report *report)
 {
     const struct sp_plan *plan = report->plan;
     struct sp_scenario *scenario = &report->scenario;
+    struct sp_sharing sharing;
+    if (sp_sharing_find(&sharing, report->profile))
+        return -ENOMEM;
+    report->shares_cores = sharing.harms;
     bool can_move = plan->schedule->kinds.class_count;
     if (sp_predict(&report->replay, plan, &(struct sp_scenario){0}) ||
         (can_move && sp_predict(&report->moved, plan, &(struct sp_scenario){.moves = true})))
