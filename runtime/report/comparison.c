@@ -51,13 +51,14 @@ static const struct sp_change *leading_change(const struct sp_comparison *compar
     return leader;
 }
 
-/* The kernels' time moved far with the run's, yet within its noise, and no cause of idle time stands out. */
+/* The kernels' time moved far enough to explain the run's, and yet within its own noise. */
 static bool is_too_uneven(const struct sp_comparison *comparison)
 {
     double sign = sp_change_delta(&comparison->run) > 0 ? 1 : -1;
     return comparison->main_factor == SP_FACTOR_SCHEDULE &&
            sign * relative_delta(&comparison->work) > 2 * LARGE_FOR_NOISE &&
-           !leading_change(comparison, SP_BY_KERNEL, sign) && !leading_change(comparison, SP_BY_CAUSE, sign);
+           !leading_change(comparison, SP_BY_KERNEL, sign) &&
+           2 * sign * sp_change_delta(&comparison->work) > sign * sp_change_delta(&comparison->run);
 }
 
 /* A missed task's time would pass for the schedule's. */

@@ -86,12 +86,14 @@ static char *say_idle_beside_work(const struct sp_evidence *evidence)
 
     char *advice = advise_on_placing(evidence), *sentence = NULL;
     if (advice && workers[neglected].split.time[SP_EXECUTING] < workers[busiest].split.time[SP_EXECUTING] / 2)
-        sentence = sp_text_format("Uneven scheduling: %s ran %zu tasks and %s ran %zu, idle while tasks were "
-                                  "ready; %s.",
+        sentence = sp_text_format("Uneven scheduling: %s ran %zu tasks and %s ran %zu (%s of kernels against "
+                                  "%s), idle while tasks were ready; %s.",
                                   sp_worker_label(evidence->profile, busiest).text,
                                   analysis->schedule.workers.items[busiest].tasks,
                                   sp_worker_label(evidence->profile, neglected).text,
-                                  analysis->schedule.workers.items[neglected].tasks, advice);
+                                  analysis->schedule.workers.items[neglected].tasks,
+                                  SECONDS(workers[neglected].split.time[SP_EXECUTING]),
+                                  SECONDS(workers[busiest].split.time[SP_EXECUTING]), advice);
     else if (advice)
         sentence = sp_text_format("Scheduling: tasks were ready while workers stayed idle; %s.", advice);
     free(advice);
