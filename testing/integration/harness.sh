@@ -121,7 +121,7 @@ mkdir -p "$STARPU_HOME" "$STARPU_FXT_PREFIX"
 # Processes that calibrate StarPU's bus at the same time, as ranks or parallel tests would, read each other's
 # half-written files, and abort.
 if [[ ! -e $STARPU_HOME/calibrated-$HOSTNAME ]] && command -v example_solver >/dev/null; then
-    flock "$STARPU_HOME" env -i PATH="$PATH" STARPU_HOME="$STARPU_HOME" STARPU_NCPU=1 STARPU_NOPENCL=0 \
+    flock "$STARPU_HOME" env -i PATH="$PATH" STARPU_HOME="$STARPU_HOME" STARPU_NCPU=1 STARPU_NOPENCL=0 STARPU_NCUDA=0 \
         STARPU_FXT_TRACE=0 ASAN_OPTIONS=detect_leaks=0 TSAN_OPTIONS=exitcode=0 example_solver >/dev/null 2>&1
     touch "$STARPU_HOME/calibrated-$HOSTNAME"
 fi
