@@ -4,7 +4,13 @@
 #include "base/text.h"
 
 #include <stdbool.h>
+#include <stdio.h>
 #include <string.h>
+
+enum {
+    BRIEF_NAME = 60,
+    DEEPEST_SHOWN = 8
+};
 
 /* The build links the C++ library's archive if there is one. Otherwise a C++ program brings its own. */
 // NOLINTNEXTLINE(bugprone-reserved-identifier,cert-dcl37-c,cert-dcl51-cpp)
@@ -103,4 +109,48 @@ char *sp_demangle(const char *symbol)
         return bare;
     free(bare);
     return name;
+}
+
+/* How many bytes at `at` spell one of the operators that have an angle bracket. */
+static size_t operator_at(const char *at)
+{
+    static const char *const operators[] = {"operator<", "operator>", "operator->"};
+    for (size_t i = 0; i < SP_LENGTH(operators); i++)
+        if (strncmp(at, operators[i], strlen(operators[i])) == 0)
+            return strlen("operator") + strspn(at + strlen("operator"), "<>=-");
+    return 0;
+}
+
+/* Writes "..." for each list of arguments at that depth, if that is shorter. Gives the deepest depth. */
+static int elide(char *name, int elided)
+{
+    char *to = name, *opened = NULL;
+    int depth = 0, deepest = 0;
+    for (const char *at = name; *at;) {
+        size_t length = operator_at(at);
+        if (!length && *at == '<' && ++depth == elided)
+            opened = to + 1;
+        if (!length && *at == '>' && depth && depth-- == elided && to - opened > 3)
+            to = mempcpy(opened, "...", 3);
+        deepest = depth > deepest ? depth : deepest;
+        for (length = length ? length : 1; length; length--)
+            *to++ = *at++;
+    }
+    *to = '\0';
+    return deepest;
+}
+
+void sp_abridge(char *name, size_t length)
+{
+    int depth = elide(name, 0);
+    for (depth = depth < DEEPEST_SHOWN ? depth : DEEPEST_SHOWN; depth && strlen(name) > length; depth--)
+        elide(name, depth);
+}
+
+struct sp_brief_name sp_brief_name(const char *name)
+{
+    struct sp_brief_name brief;
+    snprintf(brief.text, sizeof brief.text, "%s", name);
+    sp_abridge(brief.text, BRIEF_NAME);
+    return brief;
 }

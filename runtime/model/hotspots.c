@@ -155,6 +155,7 @@ int sp_hotspots_find(struct sp_profile *profile, const struct sp_trace *trace)
     hotspots->counters = samples->counters;
     hotspots->stage_count = samples->stage_count;
     hotspots->lost = samples->lost;
+    hotspots->has_gaps = samples->has_gaps;
     int status = samples->counters ? sp_array_extend(&hotspots->kernels, profile->kernels.count) : 0;
     status = status ? status : add_samples(hotspots, samples);
     status = status ? status : add_lines(hotspots, trace);

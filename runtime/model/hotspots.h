@@ -42,8 +42,9 @@ struct sp_submitting_line {
 };
 
 struct sp_hotspots {
-    unsigned counters, stage_count; /* these three as in struct sp_samples */
+    unsigned counters, stage_count; /* these four as in struct sp_samples */
     uint64_t lost;
+    bool has_gaps;
     SP_ARRAY(struct sp_tally) kernels; /* as the profile's, in a sampled run */
     struct sp_tally owners[SP_OWNERS];
     SP_ARRAY(struct sp_program_tally) program; /* the largest time first */

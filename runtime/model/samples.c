@@ -45,6 +45,7 @@ int sp_samples_copy_tables(struct sp_samples *into, const struct sp_samples *fro
     into->counters = from->counters;
     into->stage_count = from->stage_count;
     into->lost = from->lost;
+    into->has_gaps = from->has_gaps;
     if (sp_array_reserve(&into->functions, from->functions.count) ||
         sp_array_reserve(&into->stacks, from->stacks.count) ||
         sp_array_reserve(&into->sources, from->sources.count))

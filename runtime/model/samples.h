@@ -67,6 +67,7 @@ struct sp_samples {
     unsigned counters; /* a bit for each that every sampled rank has; 0 if the run was not sampled */
     unsigned stage_count;
     uint64_t lost; /* samples of time that the system could not deliver, in the whole run */
+    bool has_gaps; /* so many are missing that times cannot be compared with another run's */
     SP_ARRAY(struct sp_sample) list;
     SP_ARRAY(struct sp_function) functions;
     SP_ARRAY(struct sp_stack) stacks;

@@ -13,12 +13,19 @@ bool sp_traces_are_short(const char *folder)
     return sp_run_size(folder, "trace") + sp_run_size(folder, "samples") <= MOST_TRACE_BYTES;
 }
 
-static void refer(FILE *stream, const char *folder)
+/* Only the command reads samples, so a report that a rank prints itself lacks the functions. */
+static void refer(FILE *stream, const struct sp_report *report, const char *folder)
 {
-    char *word = sp_text_shell_word(folder);
+    bool lacks_diagnosis = report->sections & SP_SECTION_DIAGNOSIS && !report->analysis;
+    bool lacks_functions = report->sections & SP_SECTION_FUNCTIONS && !report->profile->hotspots.counters &&
+                           sp_run_size(folder, "samples");
+    char *word = lacks_diagnosis || lacks_functions ? sp_text_shell_word(folder) : NULL;
     if (word)
-        fprintf(stream, "For the diagnosis of this trace%s, run: starprof report %s\n",
-                sp_run_size(folder, "samples") ? ", and its functions" : "", word);
+        fprintf(stream, "For the %s, run: starprof report %s\n",
+                !lacks_diagnosis  ? "functions of this run"
+                : lacks_functions ? "diagnosis of this trace, and its functions"
+                                  : "diagnosis of this trace",
+                word);
     free(word);
 }
 
@@ -33,8 +40,8 @@ int sp_report_after_run(FILE *stream, struct sp_report report, const struct sp_t
     int status = report.profile->failed ? -ENOMEM : sp_report_print(stream, &report);
     if (status == -ENOMEM)
         sp_message("there is not enough memory for the report");
-    if (wants_diagnosis && !report.analysis && folder)
-        refer(stream, folder);
+    if (folder)
+        refer(stream, &report, folder);
     sp_write_signals_release(&mask);
     sp_analysis_free(&analysis);
     return status;

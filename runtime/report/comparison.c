@@ -1,5 +1,6 @@
 #include "report/comparison.h"
 
+#include "base/demangle.h"
 #include "model/totals.h"
 #include "report/json.h"
 
@@ -159,9 +160,20 @@ static void remark_on_function(struct sp_tables *tables, const struct sp_compari
 {
     bool shrank = comparison->run.significant && sp_change_delta(&comparison->run) < 0;
     const struct sp_change *function = leading_change(comparison, SP_BY_FUNCTION, shrank ? -1 : 1);
-    if (function)
+    if (!function)
+        return;
+    const char *within = strcmp(function->within, SP_WITHIN_PROGRAM) == 0 ? "the program's own code"
+                         : strcmp(function->within, SP_WITHIN_RUNTIME) == 0
+                             ? sp_owner_meanings[SP_OWNER_RUNTIME]
+                             : function->within;
+    /* The other run may have spent that time under another name: inlined, renamed or stripped. */
+    if (function->time[shrank ? SP_AFTER : SP_BEFORE] == 0)
+        sp_tables_remark(tables, "Only the %s run has samples of %s, in %s: it takes %s there.",
+                         shrank ? "first" : "second", sp_brief_name(function->name).text, within,
+                         SECONDS(fabs(sp_change_delta(function))));
+    else
         sp_tables_remark(tables, "The function that %s most is %s, in %s: it takes %s instead of %s.",
-                         shrank ? "shrank" : "grew", function->name, function->within,
+                         shrank ? "shrank" : "grew", sp_brief_name(function->name).text, within,
                          SECONDS(function->time[SP_AFTER]), SECONDS(function->time[SP_BEFORE]));
 }
 
@@ -208,6 +220,10 @@ static void remark_on_runs(struct sp_tables *tables, const struct sp_comparison 
     size_t unsampled = sides[SP_BEFORE].unsampled + sides[SP_AFTER].unsampled;
     if (unsampled && unsampled < sides[SP_BEFORE].runs + sides[SP_AFTER].runs)
         sp_tables_remark(tables, "Note: Functions need samples of both runs (starprof run --sample).");
+    else if (sides[SP_BEFORE].lacking_samples || sides[SP_AFTER].lacking_samples)
+        sp_tables_remark(
+            tables, "Note: Functions are not compared, as the %s run lacks some of its samples or tasks.",
+            ordinals[!sides[SP_BEFORE].lacking_samples]);
     if (!comparison->traced)
         sp_tables_remark(
             tables, "Note: Idle causes and data sizes need a trace of both runs (starprof run --trace).");
@@ -277,7 +293,9 @@ static void add_change(struct sp_tables *tables, const struct sp_comparison *com
                        enum sp_change_kind kind, const struct sp_change *change)
 {
     char *path = kind == SP_BY_REGION ? sp_region_label(&comparison->names, change->region) : NULL;
-    sp_cell_text(tables, path ? path : change->name);
+    sp_cell_text(tables, path                     ? path
+                         : kind == SP_BY_FUNCTION ? sp_brief_name(change->name).text
+                                                  : change->name);
     free(path);
     sp_cell_text(tables, change->within);
     sp_cell_number(tables, kind == SP_BY_SIZE ? (double)change->bytes : NAN);

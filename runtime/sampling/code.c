@@ -14,7 +14,6 @@
 enum {
     MOST_FUNCTIONS = 40000,
     MOST_SOURCES = 200000,
-    LONGEST_NAME = 400,
     MOST_STACKS = 120000,
     MOST_PLACES = 60000,
     MOST_RESIDENT_BYTES = 32 << 20,
@@ -71,7 +70,9 @@ static uint32_t function_of(struct sp_code *code, const char *path, const char *
 {
     const char *library = is_file(path) ? strrchr(path, '/') + 1 : "";
     char *name = symbol ? sp_demangle(symbol) : NULL;
-    char *text = name ? sp_text_format("%s/%.*s", library, LONGEST_NAME, name) : NULL;
+    if (name)
+        sp_abridge(name, SP_LONGEST_FUNCTION);
+    char *text = name ? sp_text_format("%s/%.*s", library, SP_LONGEST_FUNCTION, name) : NULL;
     if (!text ||
         (code->functions.texts.count >= MOST_FUNCTIONS && sp_names_find(&code->functions, text) == SP_NONE)) {
         free(text);

@@ -179,7 +179,7 @@ void sp_writer_close(struct sp_sample_writer *writer, struct sp_code *code, bool
         return;
     sp_writer_put_lines(writer, code, INT64_MAX);
     if (is_whole)
-        sp_sink_put(&writer->sink, &(struct sp_record){.type = SP_RECORD_END});
+        sp_sink_put(&writer->sink, &(struct sp_record){.type = SP_RECORD_END, .instant = sp_clock_ns()});
     sp_writer_flush(writer);
     close(writer->sink.descriptor);
     sp_sink_free(&writer->sink);

@@ -212,16 +212,45 @@ test_diff_names_the_function_that_grew() {
     has said 'The function that grew most is light, in split: '
     starprof diff before after --format json >report.json
     holds '.functions[0] | .name == "light" and .kernel == "split" and .significant and (.delta_s | near(1.1; 0.35))'
+
+    # What was not sampled did not shrink.
+    truncate -s $(($(stat -c %s after/run-1/rank-0.samples) / 2)) after/run-1/rank-0.samples
+    run starprof diff before after
+    said out
+    has said 'Functions are not compared, as the second run lacks some of its samples'
+    lacks out 'By function'
     rm after/run-1/rank-0.samples
     run starprof diff before after
     has out 'Functions need samples of both runs'
     lacks out 'By function'
 }
 
+test_a_function_that_lost_its_name_is_not_said_to_have_changed() {
+    need_samples
+    need strip
+    strip -o stripped "$(command -v sampled_solver)"
+    run starprof run --sample -o before -- ./stripped few_tasks
+    run starprof run --sample -o after -- sampled_solver few_tasks
+    run starprof diff before after
+    said out
+    has said 'Only the (second run has samples of light|first run has samples of \[stripped\]), in plain: '
+}
+
+test_a_program_that_outlives_its_script_has_a_note() {
+    need_samples
+    mkfifo ended
+    run starprof run --sample -o profile -- sh -c '(sampled_solver shares; echo >ended) >/dev/null 2>&1 &
+                                                   until [ -s profile/run-1/rank-0.samples ]; do sleep 0.05; done'
+    read -r <ended
+    read_report
+    holds '.complete and any(.notes[]; test("rank-0.samples ends early"))'
+}
+
 test_each_rank_is_sampled() {
     need MPI
     need_samples
-    run ranks 2 starprof run --sample -o profile -- sampled_solver few_tasks
+    STARPROF_REPORT=functions run ranks 2 starprof run --sample -o profile -- sampled_solver few_tasks
+    has err '^For the functions of this run, run: starprof report '
     read_report
     samples_hold '.ranks == 2 and .notes == [] and (kernel("plain") | function("light").samples > 120)'
     rm profile/run-1/rank-0.samples

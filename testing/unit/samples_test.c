@@ -60,7 +60,7 @@ static void put_sample(int64_t instant, int64_t thread, int64_t stack, enum sp_c
 static void load(void)
 {
     char path[32];
-    PUT(.type = SP_RECORD_END);
+    PUT(.type = SP_RECORD_END, .instant = 2 * ORIGIN);
     REQUIRE(!sp_sink_flush(&sink));
     snprintf(path, sizeof path, "/proc/self/fd/%d", sink.descriptor);
     REQUIRE(!sp_samples_load(&run.trace, &run.profile, &(struct sp_trace_file){0, path}, 1));
@@ -274,7 +274,47 @@ static void symbols_read_as_their_source(void)
     }
 }
 
-UNIT_MAIN(UNIT(each_sample_belongs_to_what_a_search_of_all_tasks_finds),
+static void a_long_name_loses_the_innermost_arguments_of_its_templates(void)
+{
+    static const struct {
+        const char *name;
+        size_t length;
+        const char *abridged;
+    } names[] = {
+        {"each<Vector<double, 3>, Add<T> >::run", 37, "each<Vector<double, 3>, Add<T> >::run"},
+        {"each<Vector<double, 3>, Add<T> >::run", 36, "each<Vector<...>, Add<T> >::run"},
+        {"each<Vector<double, 3>, Add<T> >::run", 5, "each<...>::run"},
+        {"Set<long>::operator<< <double>", 5, "Set<...>::operator<< <...>"},
+        {"Box<long>::operator->", 5, "Box<...>::operator->"},
+        {"cut<short, Vector<double>, lo", 5, "cut<short, Vector<...>, lo"},
+        {">>a>", 1, ">>a>"},
+    };
+    for (size_t i = 0; i < SP_LENGTH(names); i++) {
+        char name[64];
+        snprintf(name, sizeof name, "%s", names[i].name);
+        sp_abridge(name, names[i].length);
+        CU_ASSERT_STRING_EQUAL(name, names[i].abridged);
+    }
+}
+
+static void a_worker_is_not_called_idle_where_tasks_were_missed(void)
+{
+    for (int missed = 0; missed < 2; missed++) {
+        synthetic_begin(&run, 1, WORKERS);
+        ADD_TASK(&run, .pinned = true, .time = 1000);
+        begin_file();
+        run.profile.ranks.items->missed_tasks = missed;
+        put_sample(500, FIRST_WORKER_ID + 1, 1, SP_COUNTER_TIME, 1);
+        load();
+        REQUIRE(run.trace.samples.list.count == 1);
+        CU_ASSERT_EQUAL(run.trace.samples.list.items->owner, missed ? SP_OWNER_UNKNOWN : SP_OWNER_IDLE);
+        synthetic_free(&run);
+    }
+}
+
+UNIT_MAIN(UNIT(a_long_name_loses_the_innermost_arguments_of_its_templates),
+          UNIT(a_worker_is_not_called_idle_where_tasks_were_missed),
+          UNIT(each_sample_belongs_to_what_a_search_of_all_tasks_finds),
           UNIT(a_thread_that_may_serve_another_kernel_counts_for_none),
           UNIT(hardware_counters_and_thinned_samples_count_by_their_weight),
           UNIT(a_finding_says_mostly_only_of_most_of_the_time), UNIT(any_records_give_a_sound_model),

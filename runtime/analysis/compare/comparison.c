@@ -89,8 +89,8 @@ static int add_tally(const struct added_run *run, const char *within, const stru
 static int add_functions(const struct added_run *run)
 {
     const struct sp_hotspots *hotspots = &run->profile->hotspots;
-    int status = add_tally(run, "(program)", &hotspots->owners[SP_OWNER_PROGRAM]);
-    status = status ? status : add_tally(run, "(runtime)", &hotspots->owners[SP_OWNER_RUNTIME]);
+    int status = add_tally(run, SP_WITHIN_PROGRAM, &hotspots->owners[SP_OWNER_PROGRAM]);
+    status = status ? status : add_tally(run, SP_WITHIN_RUNTIME, &hotspots->owners[SP_OWNER_RUNTIME]);
     for (size_t i = 0; !status && i < hotspots->kernels.count; i++)
         status = add_tally(run, run->profile->kernels.items[i].name, sp_kernel_tally(hotspots, i));
     return status;
@@ -235,6 +235,8 @@ int sp_comparison_add(struct sp_comparison *comparison, enum sp_side which, cons
     side->workers = (double)profile->workers.count;
     side->untraced += !traced;
     side->unsampled += !profile->hotspots.counters;
+    side->lacking_samples +=
+        profile->hotspots.counters && (profile->hotspots.has_gaps || run.totals.missed_tasks > 0);
     side->incomplete += !run.totals.complete;
     side->missing_tasks += run.totals.missed_tasks > 0;
     side->sharing_cores += sharing.harms;
@@ -297,7 +299,8 @@ int sp_comparison_judge(struct sp_comparison *comparison)
         comparison->run = comparison->wall;
         sp_array_free(&comparison->changes[SP_BY_SIZE]);
     }
-    if (sides[SP_BEFORE].unsampled || sides[SP_AFTER].unsampled)
+    if (sides[SP_BEFORE].unsampled || sides[SP_AFTER].unsampled || sides[SP_BEFORE].lacking_samples ||
+        sides[SP_AFTER].lacking_samples)
         sp_array_free(&comparison->changes[SP_BY_FUNCTION]);
     if (list_causes(comparison))
         return -ENOMEM;

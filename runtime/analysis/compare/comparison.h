@@ -13,11 +13,15 @@ enum sp_side {
     SP_SIDES
 };
 
+/* What a function outside all kernels is within. */
+#define SP_WITHIN_PROGRAM "(program)"
+#define SP_WITHIN_RUNTIME "(runtime)"
+
 /* A time on both sides. */
 struct sp_change {
     const char *name;
     uint32_t region;           /* of a region: its index in the comparison's `names` */
-    const char *within;        /* of a function: its kernel, or "(program)" or "(runtime)" */
+    const char *within;        /* of a function: its kernel, or one of the two above */
     double variance[SP_SIDES]; /* of a function's time, that sampling alone causes: summed over the runs */
     uint64_t bytes;            /* of a data size */
     double time[SP_SIDES];     /* the mean over the side's runs, as are the next two */
@@ -66,8 +70,8 @@ struct sp_differing_setting {
 
 struct sp_compared_side {
     size_t runs, left_out; /* the caller counts the second: the runs of a series that failed */
-    size_t incomplete, untraced, undetailed, taskless; /* among `runs` */
-    size_t missing_tasks, sharing_cores, unsampled;    /* among `runs` too */
+    size_t incomplete, untraced, undetailed, taskless;               /* among `runs` */
+    size_t missing_tasks, sharing_cores, unsampled, lacking_samples; /* among `runs` too */
     bool knows_settings;
     double workers;
 };

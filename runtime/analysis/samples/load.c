@@ -11,6 +11,9 @@
 
 #define ALL_COUNTERS ((1U << SP_COUNTERS) - 1)
 
+/* A loss of up to 1% is below the least noise of a comparison. */
+#define KEPT_FOR_EACH_LOST 100
+
 /* What the ranks share: their functions meet by name. */
 struct loader {
     struct sp_profile *profile;
@@ -164,7 +167,10 @@ static int take_sample(struct reader *reader, const struct sp_record *record)
 static int take(struct reader *reader, const struct sp_record *record)
 {
     struct loader *loader = reader->loader;
-    reader->ended = record->type == SP_RECORD_END;
+    /* A script may leave its program running in the background, and the sampler ends with the script. */
+    reader->ended = record->type == SP_RECORD_END && sp_is_instant(record->instant) &&
+                    sp_rank_instant(reader->clock, record->instant) >=
+                        sp_owners_end(&loader->owners, reader->clock->rank);
     if (record->type == SP_RECORD_SAMPLING) {
         reader->process = record->sampling.process;
         reader->counters = ((unsigned)record->sampling.counters & ALL_COUNTERS) | 1U << SP_COUNTER_TIME;
@@ -221,7 +227,9 @@ static void read_records(struct loader *loader, struct sp_source *source, const 
         loader->samples->counters =
             loader->ranks++ ? loader->samples->counters & reader.counters : reader.counters;
     const struct sp_rank *rank = sp_profile_find_rank(loader->profile, clock->rank);
-    if (!loader->failed && (source->damage || (!reader.ended && rank && rank->complete)))
+    bool is_short = source->damage || (!reader.ended && rank && rank->complete);
+    loader->samples->has_gaps |= is_short;
+    if (is_short && !loader->failed)
         sp_profile_add_note(loader->profile, "%s %s: only what could be read of its samples is counted.",
                             path, source->damage ? source->damage : "ends early");
     for (int table = 0; table < TABLES; table++)
@@ -249,6 +257,14 @@ static void read_file(struct loader *loader, const struct sp_trace_file *file)
     if (flaw)
         sp_profile_add_note(loader->profile, "%s is left out: %s.", file->path, flaw);
     sp_source_close(&source);
+}
+
+static bool is_much_lost(const struct sp_samples *samples)
+{
+    uint64_t kept = 0;
+    SP_EACH (sample, samples->list)
+        kept += sample->counter == SP_COUNTER_TIME;
+    return samples->lost > kept / KEPT_FOR_EACH_LOST;
 }
 
 static void note_gaps(const struct loader *loader)
@@ -283,6 +299,7 @@ int sp_samples_load(struct sp_trace *trace, struct sp_profile *profile, const st
     sp_map_free(&loader.sources);
     sp_map_free(&loader.stacks);
     sp_array_free(&loader.is_openmp);
+    trace->samples.has_gaps |= loader.ranks < profile->ranks.count || is_much_lost(&trace->samples);
     if (loader.failed || sp_hotspots_find(profile, trace)) {
         sp_samples_free(&trace->samples);
         return -ENOMEM;

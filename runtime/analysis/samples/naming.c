@@ -1,5 +1,6 @@
 #include "analysis/samples/naming.h"
 
+#include "base/demangle.h"
 #include "base/text.h"
 
 #include <stdio.h>
@@ -74,7 +75,8 @@ static int append(char **text, const struct sp_samples *samples, const struct qu
     char *longer =
         opening ? sp_text_format("%s%s%s %s %s (%s of %zu samples).", *text ? *text : "", *text ? " " : "",
                                  opening, is_most ? "mostly in" : "in several functions, led by",
-                                 answer.function, SHARE(answer.time, answer.covered), answer.samples)
+                                 sp_brief_name(answer.function).text, SHARE(answer.time, answer.covered),
+                                 answer.samples)
                 : NULL;
     free(opening);
     if (!longer)

@@ -189,6 +189,12 @@ const struct sp_rank_clock *sp_owners_clock(const struct sp_owners *owners, int 
     return place == SP_NONE ? NULL : &owners->trace->clocks.items[place];
 }
 
+int64_t sp_owners_end(const struct sp_owners *owners, int rank)
+{
+    uint32_t window = latest(owners, SP_LANE_WINDOWS, place_of_rank(owners->profile, rank), INT64_MAX);
+    return window == SP_NONE ? INT64_MIN : owners->trace->windows.items[window].end;
+}
+
 /* The task whose kernel the worker was in, or SP_NONE. */
 static uint32_t task_at(const struct sp_owners *owners, size_t worker, int64_t instant)
 {
@@ -227,7 +233,7 @@ static void give_to_task(const struct sp_owners *owners, uint32_t index, enum sp
     sample->period = (uint8_t)(2 * sp_stage_of(&owners->stages, task) + 1);
 }
 
-static void attribute_to_worker(const struct sp_owners *owners, uint32_t worker, bool is_complete,
+static void attribute_to_worker(const struct sp_owners *owners, uint32_t worker, bool has_all_tasks,
                                 struct sp_sample *sample)
 {
     const struct sp_task *tasks = owners->trace->tasks.items;
@@ -248,7 +254,7 @@ static void attribute_to_worker(const struct sp_owners *owners, uint32_t worker,
         sample->owner = SP_OWNER_KERNEL;
         sample->kernel = unfinished->kernel;
     } else {
-        sample->owner = is_complete ? SP_OWNER_IDLE : SP_OWNER_UNKNOWN;
+        sample->owner = has_all_tasks ? SP_OWNER_IDLE : SP_OWNER_UNKNOWN;
     }
 }
 
@@ -320,7 +326,8 @@ bool sp_owners_attribute(const struct sp_owners *owners, const struct sp_rank_cl
     sample->kernel = sample->task = sample->region = SP_NONE;
     sample->period = (uint8_t)period_at(&owners->stages, sample->instant);
     if (worker != SP_NONE)
-        attribute_to_worker(owners, worker, is_complete, sample);
+        attribute_to_worker(owners, worker,
+                            is_complete && owners->profile->ranks.items[rank].missed_tasks <= 0, sample);
     else if ((task = task_helped(owners, rank, thread, sample->instant)) != SP_NONE)
         give_to_task(owners, task, SP_OWNER_KERNEL, sample);
     else if (thread->is_main || (thread->worker == SP_NONE && thread->thread != SP_NONE &&

@@ -56,6 +56,9 @@ void sp_owners_free(struct sp_owners *owners);
 /* NULL if the trace lacks the rank. */
 const struct sp_rank_clock *sp_owners_clock(const struct sp_owners *owners, int rank);
 
+/* When the rank's last window ended, or INT64_MIN if it has none. */
+int64_t sp_owners_end(const struct sp_owners *owners, int rank);
+
 /* The thread with the system's number `id`. `parent` started it at `instant`, or is NULL if that is not
  * known. */
 struct sp_sampled_thread sp_owners_thread(const struct sp_owners *owners, int rank, uint32_t id,

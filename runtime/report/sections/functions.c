@@ -1,5 +1,6 @@
 /* Where in the code the time went: the functions of a sampled run, and the lines that submitted each kernel.
  */
+#include "base/demangle.h"
 #include "report/sections/sections.h"
 
 #include <inttypes.h>
@@ -68,7 +69,7 @@ static void add_tally(struct sp_tables *tables, const struct sp_section_input *i
     for (size_t i = 0; sp_tally_is_enough(tally) && i < tally->functions.count && i < LISTED_FUNCTIONS; i++) {
         if (i && functions[i].time < LEAST_SHARE * time_of(tally))
             break;
-        sp_cell_indented(tables, 1, functions[i].function.name);
+        sp_cell_indented(tables, 1, sp_brief_name(functions[i].function.name).text);
         sp_cell_unknown(tables);
         add_function(tables, input, tally, &functions[i]);
     }
@@ -116,10 +117,11 @@ static void remark_on_coverage(struct sp_tables *tables, const struct sp_section
             (!worst || kernel->on_cores - time_of(kernel->tally) > worst->on_cores - time_of(worst->tally)))
             worst = kernel;
     if (worst && !input->report->every_row)
-        sp_tables_remark(tables,
-                         "Samples cover only %s of the time of %s. Time asleep, off the core or in the "
-                         "operating system is not sampled.",
-                         sp_shown(SP_UNIT_SHARE, time_of(worst->tally) / worst->on_cores).text, worst->name);
+        sp_tables_remark(tables, "Samples cover only %s of the time of %s. %s",
+                         sp_shown(SP_UNIT_SHARE, time_of(worst->tally) / worst->on_cores).text, worst->name,
+                         input->profile->hotspots.has_gaps
+                             ? "Some are missing, as the notes say."
+                             : "Time asleep, off the core or in the operating system is not sampled.");
 }
 
 static void add_counters(struct sp_tables *tables, const struct sp_section_input *input,
@@ -200,7 +202,8 @@ static void add_program(struct sp_tables *tables, const struct sp_section_input 
         free(region);
         sp_cell_count(tables, part->tally.samples[SP_COUNTER_TIME]);
         sp_cell_number(tables, time_of(&part->tally));
-        sp_cell_text(tables, part->tally.functions.items->function.name);
+        const char *name = part->tally.functions.items->function.name;
+        sp_cell_text(tables, input->report->every_row ? name : sp_brief_name(name).text);
         sp_cell_number(tables, part->tally.functions.items->time / time_of(&part->tally));
     }
 }
