@@ -15,6 +15,7 @@ uint32_t sp_import_add_job(struct sp_import *graph, int rank, enum sp_task_kind 
                                   .end = SP_NO_TIME,
                                   .kernel = SP_NONE,
                                   .name = SP_NONE,
+                                  .source = SP_NONE,
                                   .rank = rank,
                                   .kind = (uint8_t)kind,
                                   .described = true};

@@ -21,7 +21,7 @@ struct sp_import_job {
     double flops;
     uint64_t bytes;
     uint64_t iteration[SP_IMPORT_ITERATION_LEVELS];
-    uint32_t kernel, name; /* in the graph's names, or SP_NONE */
+    uint32_t kernel, name, source; /* in the graph's names, or SP_NONE */
     uint32_t first_access, access_count;
     int32_t priority;
     int rank, worker, memory_node;

@@ -13,6 +13,18 @@ struct text {
     uint32_t number; /* of this text as a name in the trace */
 };
 
+/* The text's number in the trace's names, which get it if they lack it. 0 without memory. */
+static uint32_t number_of(const struct sp_import *graph, uint32_t text, struct text *texts,
+                          struct sp_profile *profile, struct sp_trace *trace)
+{
+    if (!texts[text].number) {
+        const char **name = sp_array_push(&trace->names);
+        if (name && (*name = sp_profile_text(profile, graph->names.texts.items[text])))
+            texts[text].number = (uint32_t)trace->names.count;
+    }
+    return texts[text].number;
+}
+
 static int name_task(const struct sp_import *graph, const struct sp_import_job *job, struct text *texts,
                      struct sp_map *pairs, struct sp_profile *profile, struct sp_trace *trace)
 {
@@ -20,13 +32,8 @@ static int name_task(const struct sp_import *graph, const struct sp_import_job *
     if (sp_map_get(pairs, pair) != SP_NONE || texts[job->kernel].names == MOST_NAMES_OF_A_KERNEL)
         return 0;
     texts[job->kernel].names++;
-    if (!texts[job->name].number) {
-        const char **name = sp_array_push(&trace->names);
-        if (!name || !(*name = sp_profile_text(profile, graph->names.texts.items[job->name])))
-            return -ENOMEM;
-        texts[job->name].number = (uint32_t)trace->names.count;
-    }
-    return sp_map_put(pairs, pair, texts[job->name].number);
+    uint32_t number = number_of(graph, job->name, texts, profile, trace);
+    return number ? sp_map_put(pairs, pair, number) : -ENOMEM;
 }
 
 /* "Name" is the codelet's where a task has none, so it counts only if it differs among a kernel's tasks. */
@@ -47,7 +54,10 @@ int sp_import_name_tasks(const struct sp_import *graph, const struct sp_import_o
     int status = 0;
     for (size_t i = 0; !status && i < order->jobs.count; i++) {
         const struct sp_import_job *job = &graph->jobs.items[order->jobs.items[i]];
-        if (job->name == job->kernel || !texts[job->kernel].has_other_names)
+        if (job->source != SP_NONE &&
+            !(trace->tasks.items[i].source = number_of(graph, job->source, texts, profile, trace)))
+            status = -ENOMEM;
+        if (status || job->name == job->kernel || !texts[job->kernel].has_other_names)
             continue;
         status = name_task(graph, job, texts, &pairs, profile, trace);
         uint32_t number = sp_map_get(&pairs, sp_map_pair(job->kernel, job->name));

@@ -16,7 +16,8 @@ struct sp_import_order {
  */
 int sp_import_order(const struct sp_import *graph, struct sp_trace *trace, struct sp_import_order *order);
 
-/* In labels.c, for tasks that are in that order: their own names, and which commute. Each gives 0 or -ENOMEM.
+/* In labels.c, for tasks that are in that order: their own names and lines, and which commute. Each gives 0
+ * or -ENOMEM.
  */
 int sp_import_name_tasks(const struct sp_import *graph, const struct sp_import_order *order,
                          struct sp_profile *profile, struct sp_trace *trace);

@@ -4,6 +4,7 @@
 #include "import/import.h"
 #include "store/profile_json.h"
 
+#include <inttypes.h>
 #include <math.h>
 #include <string.h>
 #include <strings.h>
@@ -38,14 +39,16 @@ enum key {
     HANDLES,
     MODES,
     COORDINATES,
+    FILE_NAME,
+    LINE,
     KEYS
 };
 
 static const char *const key_names[KEYS] = {
-    "Name",      "Model",     "Control",  "JobId",      "Handle",     "Src",       "SubmitOrder",
-    "DependsOn", "Tag",       "WorkerId", "MemoryNode", "SubmitTime", "StartTime", "EndTime",
-    "GFlop",     "Iteration", "Sizes",    "MPIRank",    "Dst",        "SendTime",  "RecvTime",
-    "SendJobId", "RecvJobId", "Size",     "Priority",   "Handles",    "Modes",     "Coordinates"};
+    "Name",     "Model",    "Control",    "JobId",       "Handle",    "Src",       "SubmitOrder", "DependsOn",
+    "Tag",      "WorkerId", "MemoryNode", "SubmitTime",  "StartTime", "EndTime",   "GFlop",       "Iteration",
+    "Sizes",    "MPIRank",  "Dst",        "SendTime",    "RecvTime",  "SendJobId", "RecvJobId",   "Size",
+    "Priority", "Handles",  "Modes",      "Coordinates", "File",      "Line"};
 
 struct reader {
     struct sp_import *graph;
@@ -178,6 +181,20 @@ static int name_job(struct reader *reader, struct sp_import_job *job)
     return job->kernel == SP_NONE || job->name == SP_NONE ? -ENOMEM : 0;
 }
 
+/* StarPU-MPI and StarPU's OpenMP layer put in a line of their own. Gives 0 or -ENOMEM. */
+static int read_source(struct reader *reader, struct sp_import_job *job)
+{
+    const char *file = value_of(reader, FILE_NAME), *text = value_of(reader, LINE);
+    int64_t line;
+    if (!file || !*file || !text || !next_number(&text, &line) || line <= 0 || !job->by_program ||
+        strstr(file, "starpu_mpi_task_insert") || strstr(file, "openmp_runtime_support.c"))
+        return 0;
+    char *source = sp_text_format("%s:%" PRId64, file, line);
+    job->source = source ? sp_names_intern(&reader->graph->names, source) : SP_NONE;
+    free(source);
+    return job->source == SP_NONE ? -ENOMEM : 0;
+}
+
 /* Earlier releases passed over this key, so a value that is no number leaves the priority unknown. */
 static void read_priority(struct reader *reader, struct sp_import_job *job)
 {
@@ -242,6 +259,7 @@ static int describe_job(struct reader *reader, struct sp_import_job *job)
     }
     read_priority(reader, job);
     int status = read_accesses(reader, job);
+    status = status ? status : read_source(reader, job);
     return status ? status : name_job(reader, job);
 }
 

@@ -60,6 +60,18 @@ test_names_priorities_and_commuting_writes_are_kept() {
     holds 'map(.priority) == [3, -1, -2]'
 }
 
+test_the_lines_that_submitted_tasks_are_kept() {
+    {
+        record 1 0 10 'File: src/solver.c' 'Line: 12'
+        record 2 10 20 'File: src/solver.c' 'Line: 12'
+        record 3 20 25 'File: src/solver.c' 'Line: 40'
+        record 4 25 30 'File: starpu_mpi_task_insert.c' 'Line: 769'
+        record 5 30 35 'File: src/solver.c' 'Line: -1'
+    } >lines.rec
+    imported lines.rec
+    holds '[kernel("generic").submitted_at[] | [.source, .count]] == [["src/solver.c:12", 2], ["src/solver.c:40", 1]]'
+}
+
 test_the_highest_rank_that_is_imported_can_be_read() {
     RANK=16777215 record 1 0 10 >high.rec
     imported high.rec

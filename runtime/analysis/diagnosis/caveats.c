@@ -82,13 +82,13 @@ static int add_set_up(struct sp_analysis *analysis, const struct sp_trace *trace
     if (!trace->details_known || !trace->complete ||
         !(outside > USUAL_SET_UP && outside > LONG_SET_UP * measured))
         return 0;
-    return add(
-        analysis,
-        sp_text_format("%s of the wall time (%s) lies before the first kernel or after the last, outside "
-                       "the makespan and these findings: time the program's own code with regions "
-                       "(starprof_begin).",
-                       sp_shown(SP_UNIT_SHARE, outside / measured).text,
-                       sp_shown(SP_UNIT_SECONDS, outside).text));
+    return add(analysis,
+               sp_text_format(
+                   "%s of the wall time (%s) lies before the first kernel or after the last, outside "
+                   "the makespan and these findings: time the program's own code with regions "
+                   "(starprof_begin)%s.",
+                   sp_shown(SP_UNIT_SHARE, outside / measured).text, sp_shown(SP_UNIT_SECONDS, outside).text,
+                   trace->samples.counters ? "" : ", or find its functions with starprof run --sample"));
 }
 
 /* Of the kernel's classes of like tasks, the one whose longest task is furthest above its median. */
