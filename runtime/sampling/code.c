@@ -17,6 +17,7 @@ enum {
     MOST_STACKS = 120000,
     MOST_PLACES = 60000,
     MOST_RESIDENT_BYTES = 32 << 20,
+    LEAST_BYTES_FOR_LINES = 12 << 20, /* where buffers and symbols alone take more */
     MOST_PURGES = 64,
     OFFSET_BITS = 40
 };
@@ -100,12 +101,14 @@ char *sp_code_line(struct sp_code *code, uint32_t source)
 {
     if (code->purges >= MOST_PURGES)
         return NULL;
-    if (resident_bytes() > MOST_RESIDENT_BYTES) {
+    size_t resident = resident_bytes();
+    if (resident > MOST_RESIDENT_BYTES && resident > code->purged_bytes + LEAST_BYTES_FOR_LINES) {
         SP_EACH (file, code->files)
             if (file->binary)
                 sp_binary_forget_lines(file->binary);
         malloc_trim(0);
         code->purges++;
+        code->purged_bytes = resident_bytes();
     }
     const struct sp_source_place *place = &code->sources.items[source];
     return sp_binary_source(code->files.items[place->file].binary, place->offset);

@@ -47,6 +47,7 @@ struct sp_code {
     SP_ARRAY(struct sp_place) places;
     struct sp_map place_index, stack_index;
     unsigned purges;
+    size_t purged_bytes; /* the resident memory after the last one */
 };
 
 /* These give 0 or -ENOMEM. */

@@ -180,7 +180,9 @@ static void a_finding_says_mostly_only_of_most_of_the_time(void)
 {
     CU_ASSERT(verdict_has(120, 30, "The time of work is mostly in first (80.0% of 150 samples)."));
     CU_ASSERT(verdict_has(60, 0, "Samples cover 40.0% of the time of work, and fall mostly in first"));
-    CU_ASSERT(verdict_has(75, 75, "is in several functions"));
+    /* Chance alone gives a coin 80 heads in 150 more often than once in five, and 90 once in a hundred. */
+    CU_ASSERT(verdict_has(80, 70, "is in several functions, such as first"));
+    CU_ASSERT(verdict_has(60, 90, "is mostly in second"));
     CU_ASSERT(!verdict_has(SP_ENOUGH_SAMPLES - 1, 0, "first"));
 }
 

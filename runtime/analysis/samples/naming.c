@@ -3,6 +3,7 @@
 #include "base/demangle.h"
 #include "base/text.h"
 
+#include <math.h>
 #include <stdio.h>
 
 #define SHARE(part, whole) sp_shown(SP_UNIT_SHARE, (part) / (whole)).text
@@ -25,7 +26,7 @@ struct question {
 struct answer {
     const char *function; /* NULL with too few samples */
     size_t samples;
-    double time, covered; /* of that function, and of all */
+    double time, next_time, covered; /* of that function, of the runner-up, and of all */
 };
 
 static int ask(const struct sp_samples *samples, const struct question *question, struct answer *answer)
@@ -45,15 +46,25 @@ static int ask(const struct sp_samples *samples, const struct question *question
         answer->samples++;
         answer->covered += time;
         times[function] += time;
-        if (times[function] > answer->time) {
-            answer->time = times[function];
-            answer->function = samples->functions.items[function].name;
+    }
+    for (size_t i = 0; i < samples->functions.count; i++) {
+        answer->next_time = fmax(answer->next_time, fmin(times[i], answer->time));
+        if (times[i] > answer->time) {
+            answer->time = times[i];
+            answer->function = samples->functions.items[i].name;
         }
     }
     free(times);
     if (answer->samples < SP_ENOUGH_SAMPLES || answer->covered < LEAST_COVERED * question->time)
         answer->function = NULL;
     return 0;
+}
+
+/* Whether the function has more than `rival` by two standard deviations of the counts' difference. */
+static bool leads(const struct answer *answer, double rival)
+{
+    return answer->time - rival >
+           2 * sqrt((answer->time + rival) * answer->covered / (double)answer->samples);
 }
 
 /* Appends a sentence on `subject`, if there is one to say, to a text that may be NULL. Gives 0 or -ENOMEM. */
@@ -66,18 +77,20 @@ static int append(char **text, const struct sp_samples *samples, const struct qu
     if (!answer.function)
         return 0;
     /* What is not sampled may be the larger part, so "mostly" then holds for the samples only. */
-    bool is_most = answer.time > answer.covered / 2;
+    bool is_most = leads(&answer, answer.covered - answer.time);
     bool is_partial =
         answer.covered < SP_WELL_COVERED * question->time || (is_most && answer.time <= question->time / 2);
+    const char *where = is_most                            ? "mostly in"
+                        : leads(&answer, answer.next_time) ? "in several functions, led by"
+                                                           : "in several functions, such as";
     char *opening = is_partial ? sp_text_format("Samples cover %s of the time %s%s, and fall",
                                                 SHARE(answer.covered, question->time), subject, name)
                                : sp_text_format("The time %s%s is", subject, name);
-    char *longer =
-        opening ? sp_text_format("%s%s%s %s %s (%s of %zu samples).", *text ? *text : "", *text ? " " : "",
-                                 opening, is_most ? "mostly in" : "in several functions, led by",
-                                 sp_brief_name(answer.function).text, SHARE(answer.time, answer.covered),
-                                 answer.samples)
-                : NULL;
+    char *longer = opening
+                       ? sp_text_format("%s%s%s %s %s (%s of %zu samples).", *text ? *text : "",
+                                        *text ? " " : "", opening, where, sp_brief_name(answer.function).text,
+                                        SHARE(answer.time, answer.covered), answer.samples)
+                       : NULL;
     free(opening);
     if (!longer)
         return -ENOMEM;
