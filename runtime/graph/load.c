@@ -140,6 +140,28 @@ static void free_loader(struct sp_loader *loader)
     sp_array_free(&loader->order);
 }
 
+/* Measured: the peak of a report on a trace that is mostly one type of record. */
+static size_t memory_for(const struct sp_record *record)
+{
+    size_t fixed = record->type == SP_RECORD_TASK ? 280 : record->type == SP_RECORD_ITERATION ? 450 : 150;
+    return fixed + 16 * (size_t)record->count;
+}
+
+bool sp_trace_fits(const struct sp_trace_file *files, size_t count, size_t bytes)
+{
+    size_t needed = 0;
+    for (size_t i = 0; i < count && needed <= bytes; i++) {
+        struct sp_source source;
+        struct sp_error error;
+        struct sp_record record;
+        if (!sp_source_open(&source, files[i].path, &error))
+            while (needed <= bytes && sp_source_next(&source, &record))
+                needed += memory_for(&record);
+        sp_source_close(&source);
+    }
+    return needed <= bytes;
+}
+
 int sp_trace_load(struct sp_trace *trace, struct sp_profile *profile, const struct sp_trace_file *files,
                   size_t count, struct sp_error *error)
 {
@@ -168,7 +190,7 @@ int sp_trace_load(struct sp_trace *trace, struct sp_profile *profile, const stru
         loader.failed = sp_hotspots_find(profile, trace) != 0;
     if (!status && (loader.failed || profile->failed))
         status =
-            sp_fail(error, -ENOMEM, "not enough memory to load the trace %s: it takes about 180 bytes a task",
+            sp_fail(error, -ENOMEM, "not enough memory to load the trace %s: it takes about 200 bytes a task",
                     files[0].path);
     free_loader(&loader);
     if (status)

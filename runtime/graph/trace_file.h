@@ -23,6 +23,10 @@ struct sp_trace_file {
 int sp_trace_load(struct sp_trace *trace, struct sp_profile *profile, const struct sp_trace_file *files,
                   size_t count, struct sp_error *error);
 
+/* Whether loading the files and analysing them takes at most about that much memory. It reads them through.
+ */
+bool sp_trace_fits(const struct sp_trace_file *files, size_t count, size_t bytes);
+
 /*
  * Stores the trace with its edges, all ranks in one new file. Loading that file alone, under any rank, gives
  * the same trace back, but for its list of times off the core, which no import has. Gives 0, or a negative

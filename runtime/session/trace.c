@@ -9,9 +9,9 @@
 #include <string.h>
 #include <unistd.h>
 
-/* Like tasks take under 10 bytes each in the file, and their diagnosis must fit in the program's 64 MiB too.
- */
+/* A record can take one byte in the file, and the diagnosis must fit in the program's 64 MiB too. */
 #define MOST_TASKS 150000
+#define MOST_BYTES (46U << 20)
 
 void sp_trace_session_open(void)
 {
@@ -49,7 +49,8 @@ static bool load_files(struct sp_trace *trace, struct sp_profile *profile)
         loaded = files.items[i].path && access(files.items[i].path, R_OK) == 0;
     }
     struct sp_error error;
-    loaded = loaded && !sp_trace_load(trace, profile, files.items, files.count, &error);
+    loaded = loaded && sp_trace_fits(files.items, files.count, MOST_BYTES) &&
+             !sp_trace_load(trace, profile, files.items, files.count, &error);
     SP_EACH (file, files)
         free((char *)file->path);
     sp_array_free(&files);

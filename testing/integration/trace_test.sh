@@ -105,6 +105,14 @@ test_a_long_run_is_whole_and_names_the_command() {
     has err "starprof report $PWD/profile/run-2\$"
 }
 
+test_a_short_file_of_many_records_is_not_diagnosed_in_the_program() {
+    run trace_cases many_stays 1000
+    has err '^Diagnosis'
+    run trace_cases many_stays 600000
+    lacks err '^Diagnosis'
+    has err "starprof report $PWD/profile/run-2\$"
+}
+
 test_a_trace_of_another_run_is_told() {
     traced many 10
     traced many 10
