@@ -122,7 +122,7 @@ function overflows()
 
 function unfoldAll()
 {
-    document.querySelectorAll("details").forEach(node => node.open = true);
+    document.querySelectorAll("details:not(#row-menu)").forEach(node => node.open = true);
 }
 
 // Each of these is a fault on any page.

@@ -83,6 +83,9 @@ const scenarios = {
         await browser.click("#zoom-reset");
         await browser.turnWheel("placeOf('CPU 0', 0.01)", -30, "Ctrl");
         await seesRange(0, 7.07);
+        await browser.click("#row-menu summary");
+        await browser.click("#row-menu label", " speed");
+        await sees("timeline.rows.map(row => row.name).slice(-2)", [ "CPU 1", "ready tasks" ]);
         await browser.click("#table-regions button.twisty");
         await sees("columnTexts('regions', 'region')", [ "solve" ]);
         await sees("flaws()", []);

@@ -9,7 +9,7 @@ function verdictView(remarks, isGood)
     return [
         verdict.length > 0 && element("ol", {class : "findings"},
                                       element("li", {class : isGood ? "healthy" : undefined}, verdict)),
-        remarks.filter(isNote).map(notice)
+        remarks.filter(isNote).map(text => faint(text))
     ];
 }
 
@@ -33,7 +33,7 @@ function changeBars(table)
 {
     const changes = valuesOf(table, "change"), noises = valuesOf(table, "noise");
     if (!changes || !noises)
-        return undefined;
+        return false;
     const widest = largest(changes.map(Math.abs));
     return {heading : "less | more", bar : row => changeBar(changes[row], noises[row], widest)};
 }
@@ -90,7 +90,7 @@ class ComparisonPage
         const settings = tableViews("", "settings");
         const changes = takeTables(...unplacedTables.keys())
                             .map(table => tableView({...table, bars : changeBars(table)}, ""));
-        addSection("Changes", changes);
+        addSection("Changes", faint("The pale band behind a change is its noise."), changes);
         addSection("Settings", settings);
     }
 }
@@ -185,7 +185,8 @@ class SweepPage
         addSection("Ranking", verdictView(remarks, measured.slice(1).every(row => row.verdict === "slower")),
                    tableView({
                        ...this.table,
-                       remarks : [],
+                       remarks : nodesOf(measured.some(row => row.verdict === "slower") &&
+                                         "Grey bars are slower than the first by more than noise."),
                        command : null,
                        keyCount : 1 + Math.min(this.settings.length, 2),
                        bars : {heading : "mean, interval and runs", bar : i => this.bar(this.rows[i])},
@@ -194,10 +195,10 @@ class SweepPage
                              ""),
                    live(() => this.nextStep()));
         if (measured.length > 1)
-            addSection("Settings",
-                       faint(this.settings.length > 1 ? "Each value, in its fastest configuration." : ""),
-                       live(() => element(
-                                "div", {class : "columns"},
-                                this.settings.map((column, i) => this.valueChart(column, data.values[i])))));
+            addSection(
+                "Settings", this.settings.length > 1 && faint("Each value, in its fastest configuration."),
+                live(() =>
+                         element("div", {class : "columns"},
+                                 this.settings.map((column, i) => this.valueChart(column, data.values[i])))));
     }
 }

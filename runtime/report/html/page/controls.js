@@ -32,15 +32,7 @@ class Controls
         byId("rank").hidden = ranks.length < 2;
         byId("rank").addEventListener("change", ({target}) => target.value ? toggleFacet("rank", target.value)
                                                                            : dropFacet("rank"));
-        const setUpBox = (id, rowCount, most) => {
-            byId(id).checked = rowCount <= most;
-            byId(id).parentNode.hidden = !rowCount;
-            byId(id).addEventListener("change", () => timeline.layOut());
-        };
-        setUpBox("show-path", 1, 1);
-        setUpBox("show-threads", rows.filter(row => THREAD_KINDS.includes(row.kind)).length, 10);
-        setUpBox("show-transfers", rows.filter(row => row.kind === "transfer").length, 12);
-        setUpBox("show-curves", rows.filter(row => row.curve).length, 16);
+        this.setUpRowMenu();
         Controls.onClicks({
             "zoom-in" : () => timeline.zoom(1 / 2),
             "zoom-out" : () => timeline.zoom(2),
@@ -49,6 +41,21 @@ class Controls
             "zoom-reset" : () => timeline.show(...timeline.home),
             "follow-path" : () => timeline.stepOnPath(timeline.placeOnPath() < 0 ? 1 : 0),
         });
+    }
+
+    setUpRowMenu()
+    {
+        const timeline = this.timeline, menu = byId("row-menu");
+        const groups = ROW_GROUPS.filter(group => timeline.rowsOfGroup.get(group).length);
+        this.boxes = new Map(groups.map(group => {
+            const change = ({target}) => {
+                timeline.wanted.set(group, target.checked);
+                timeline.layOut();
+            };
+            return [ group, element("input", {type : "checkbox", change}) ];
+        }));
+        this.boxes.forEach((box, {name}) => menu.lastChild.append(element("label", {}, box, ` ${name}`)));
+        addEventListener("pointerdown", event => menu.open &&= menu.contains(event.target));
     }
 
     setUpDock()
@@ -81,6 +88,7 @@ class Controls
         const tasks = mark => mark.type === BLOCK ? mark.fields[5] : 1, all = data.timeline.pathTasks;
         const first = Math.min(sum(path.slice(0, Math.max(place, 0)).map(tasks)) + 1, all);
         const last = place < 0 ? first : Math.min(first + tasks(selected) - 1, all);
+        this.boxes.forEach((box, group) => box.checked = this.timeline.shows(group));
         byId("rank").value = selection.rank ?? "";
         byId("dock").hidden = !selected;
         byId("path-controls").hidden = place < 0;

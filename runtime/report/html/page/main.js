@@ -13,7 +13,7 @@ function preparePrinting()
 {
     let unfolded = [];
     addEventListener("beforeprint", () => {
-        unfolded = [...document.querySelectorAll("details:not([open], #help)") ];
+        unfolded = [...document.querySelectorAll("details:not([open], #timeline *)") ];
         unfolded.forEach(node => node.open = true);
         document.documentElement.classList.add("printing");
         fitWindow();

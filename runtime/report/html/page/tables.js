@@ -264,7 +264,7 @@ class Table
             "aria-sort" : [ "descending", undefined, "ascending" ][direction + 1],
             title
         },
-                       this.roots.length > 1 ? element("button", {click}, text) : text);
+                       this.roots.length > 1 && !isPrinting() ? element("button", {click}, text) : text);
     }
 
     twisty(row, rebuild)
@@ -317,6 +317,7 @@ class Table
             return element("tr", {class : this.isChosen(row) ? "chosen" : undefined}, cells);
         };
         return element("table", {
+            class : rows.length <= 2 * FEW_ROWS ? "short" : undefined,
             "aria-label" : this.table.title,
             style :
                 `font-size: ${style.font}px; --padding: ${style.padding}px; --widest: ${style.widestText}px`
@@ -349,7 +350,7 @@ function tableKey()
 // A table's figures are the whole run's, which needs saying once the page around it is narrowed.
 function tableTitle(table, heading)
 {
-    const isWhole = data.kind === "run" && table.columns.length > 0 && !table.follows &&
+    const isWhole = data.kind === "run" && table.columns.length > 0 &&
                     !["stage", "iteration"].includes(table.columns[0].heading) &&
                     facetWords([ "stage", "rank", "region", "iteration" ]);
     return (table.title !== heading || isWhole) &&

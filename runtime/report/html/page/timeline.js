@@ -1,7 +1,19 @@
 // The timeline's rows and view, and how they follow the selection.
 
-const SHORTEST_VIEW = 100, THREAD_KINDS = [ "region", "phase", "wait" ];
+const SHORTEST_VIEW = 100;
 const TIME_FACETS = [ "stage", "iteration", "region" ];
+
+// The rows that a reader can turn off. At first a group is shown if it has at most so many rows, or a few
+// more if it is the evidence of a finding.
+const ROW_GROUPS = [
+    {name : "critical path", kinds : [ "path" ], most : 1},
+    {name : "regions and waits", kinds : [ "region", "phase", "wait" ], most : 10},
+    {name : "transfers", kinds : [ "transfer" ], most : 8, finding : "transfers"},
+    {name : "ready tasks", kinds : [ "ready" ], most : 8},
+    {name : "speed", kinds : [ "speed" ], most : 1},
+    {name : "time off the core", kinds : [ "offCore" ], most : 1, finding : "shared_cores"},
+    {name : "memory", kinds : [ "memory" ], most : 1, finding : "memory"},
+];
 
 class Timeline
 {
@@ -23,6 +35,10 @@ class Timeline
         [this.begin, this.end] = this.home;
         this.selected = this.kernel = null;
         this.links = {};
+        const rows = nodesOf(this.pathRow, this.allRows);
+        this.rowsOfGroup =
+            new Map(ROW_GROUPS.map(group => [group, rows.filter(row => group.kinds.includes(row.kind))]));
+        this.wanted = new Map(); // the groups that the reader has turned on or off
     }
 
     // A task that a team ran has a mark for each member, and counts once.
@@ -264,16 +280,26 @@ class Timeline
         this.controls = new Controls(this);
     }
 
+    static isOfSelectedRank(row)
+    {
+        return !selection.rank || String(row.rank) === selection.rank;
+    }
+
+    shows(group)
+    {
+        const rows = this.rowsOfGroup.get(group).filter(Timeline.isOfSelectedRank).length;
+        const isEvidence = data.diagnosis?.findings.some(({kind}) => kind === group.finding);
+        return this.wanted.get(group) ?? rows <= group.most + (isEvidence ? 7 : 0);
+    }
+
     chooseRows()
     {
-        const rows = [ this.stageRow, this.showsPath && this.pathRow ].filter(Boolean);
+        const hidden = ROW_GROUPS.filter(group => !this.shows(group)).flatMap(group => group.kinds);
+        this.showsPath = !hidden.includes("path");
+        const rows = nodesOf(this.stageRow, this.showsPath && this.pathRow);
         for (const row of this.allRows) {
-            const box = row.curve                 ? "show-curves"
-                        : row.kind === "transfer" ? "show-transfers"
-                                                  : THREAD_KINDS.includes(row.kind) && "show-threads";
             row.isShown =
-                row === this.selected?.row ||
-                ((!selection.rank || String(row.rank) === selection.rank) && (!box || byId(box).checked));
+                row === this.selected?.row || (Timeline.isOfSelectedRank(row) && !hidden.includes(row.kind));
             if (!row.isShown)
                 continue;
             if (data.run.ranks > 1 && rows.at(-1)?.rank !== row.rank)
@@ -286,8 +312,8 @@ class Timeline
     // The workers share the height that the window leaves beside the controls and a task's details.
     layOut()
     {
-        const scroller = byId("scroller"), room = isPrinting() ? 800 : Math.max(innerHeight - 290, 280);
-        this.showsPath = byId("show-path").checked;
+        const scroller = byId("scroller"), room = isPrinting() ? clamp(12 * this.taskRows.length, 450, 800)
+                                                               : Math.max(innerHeight - 290, 280);
         this.rows = this.chooseRows();
         const workers = this.rows.filter(row => row.kind === "task").length;
         const curves = this.rows.filter(row => row.curve).length;
