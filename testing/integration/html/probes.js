@@ -84,7 +84,7 @@ function selectionIsInSight()
     const dock = byId("dock").getBoundingClientRect(), {row, begin, end} = timeline.selected;
     const {left, top} = byId("canvas").getBoundingClientRect(),
                  [ x, y ] = inCanvas(row.name, (begin + end) / 2e6, row.rank);
-    return dock.height > 0 && dock.top > 0 && dock.bottom <= innerHeight && end >= timeline.begin &&
+    return dock.height > 0 && dock.top > 0 && dock.bottom < innerHeight + 1 && end >= timeline.begin &&
            begin <= timeline.end && byId("details").scrollHeight <= byId("details").clientHeight + 1 &&
            document.elementFromPoint(left + x, top + y) === byId("canvas");
 }

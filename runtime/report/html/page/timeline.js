@@ -396,11 +396,13 @@ class Timeline
         return this.path.indexOf(mark?.type === TASK ? this.tasks.get(numberOf(mark)) : mark);
     }
 
-    // From an item that is not on the path, a step goes to the path's next or previous task in time.
+    // From an item that is not on the path, a step goes to the path's next or previous task in time. With no
+    // item, it starts at the first selected task of the path in view.
     stepOnPath(steps, isStep = false)
     {
         const path = this.path, place = this.placeOnPath();
-        const next = firstIndex(path.length, i => path[i].begin >= (this.selected ?? this).begin);
+        const from = this.selected ?? path.find(mark => mark.begin >= this.begin && !mark.isDim) ?? this;
+        const next = firstIndex(path.length, i => path[i].begin >= from.begin);
         const index = place >= 0 ? place + steps : steps > 0 ? next + steps - 1 : next + steps;
         this.select(path[clamp(index, 0, path.length - 1)], isStep && place >= 0);
     }
