@@ -32,6 +32,12 @@ need() {
     done
 }
 
+need_samples() {
+    [[ -z $SANITIZE ]] || skip "a sanitizer's own functions would be among the samples"
+    starprof info >build
+    grep -qx 'Sampling  yes' build || skip "$(grep ^Sampling build)"
+}
+
 # exits STATUS COMMAND...: runs it into the files out and err, and checks how it exits.
 exits() {
     local wanted=$1 status=0

@@ -25,8 +25,9 @@ loses_no_task() {
 
 made_up_pages() {
     local name
-    for name in fork stages spike flames empty instant; do html_sample "$name" >"$name.html"; done
+    for name in fork stages kinds spike flames empty instant; do html_sample "$name" >"$name.html"; done
     html_sample cholesky 14 16 >sixteen.html
+    html_sample chains 60 40 >chains.html
     html_sample ranks 2 2 4 >ranks.html
     html_sample ranks 4 64 1 >crowd.html
 }
@@ -34,12 +35,12 @@ made_up_pages() {
 test_every_part_shows_and_sets_the_selection() {
     made_up_pages
     browse kernel_leads_to_its_slowest_task iteration_that_loses_most address_keeps_the_selection \
-        findings_link_to_their_evidence histogram_has_ticks flames_cores_and_memory
+        findings_link_to_their_evidence histogram_has_ticks kinds_of_worker flames_cores_and_memory
 }
 
 test_the_timeline_answers_pointer_and_keys() {
     made_up_pages
-    browse pointer keys details_stay_in_the_window path_by_mouse messages
+    browse pointer keys details_stay_in_the_window path_by_mouse stage_has_its_own_path messages
 }
 
 test_odd_names_runs_and_windows() {
@@ -59,6 +60,7 @@ test_odd_names_runs_and_windows() {
 test_a_million_tasks_fit_and_keep_their_links() {
     html_sample cholesky 181 32 >page.html
     loses_no_task $((181 * 182 * 183 / 6))
+    html_sample chains 90000 60000 >chains.html
     browse merged
 }
 
@@ -109,6 +111,14 @@ test_real_runs_show_what_the_json_has() {
     run starprof report s -o sweep.html
     run starprof report s -o sweep.json
     browse untraced traced diff sweep
+}
+
+test_real_samples_make_a_flame_graph() {
+    need chromium node
+    need_samples
+    run starprof run --sample -o profile -- sampled_solver shares
+    run starprof report profile -o page.html
+    browse sampled
 }
 
 test_a_real_run_of_two_ranks() {

@@ -1,12 +1,6 @@
 # shellcheck shell=bash disable=SC2016 # jq's variables
 # starprof run --sample. Samples count time on a core, so busy neighbours change none of these figures.
 
-need_samples() {
-    [[ -z $SANITIZE ]] || skip "a sanitizer's own functions would be among the samples"
-    starprof info >build
-    grep -qx 'Sampling  yes' build || skip "$(grep ^Sampling build)"
-}
-
 read_report() {
     starprof report profile --format json "$@" >report.json 2>report.err || fail "starprof report: $(<report.err)"
 }

@@ -154,15 +154,14 @@ int sp_measure(struct sp_analysis *analysis, const struct sp_profile *profile, c
     return weigh_work(analysis, trace) ? -ENOMEM : sp_add_caveats(analysis, profile, trace);
 }
 
-/* The lists that grow with the tasks, or with the program's regions and iterations. */
+/* The lists that grow with the tasks, or with the program's regions and iterations, and that no stage keeps.
+ */
 static void free_long_lists(struct sp_analysis *analysis)
 {
     sp_schedule_free(&analysis->schedule);
-    sp_array_free(&analysis->critical_tasks);
     sp_array_free(&analysis->iterations);
     sp_array_free(&analysis->regions);
     sp_array_free(&analysis->classes);
-    sp_array_free(&analysis->outliers);
     sp_movement_analysis_free(&analysis->movement);
 }
 
@@ -172,6 +171,20 @@ bool sp_stage_is_brief(const struct sp_analysis *analysis, size_t place)
     for (size_t i = 0; i < analysis->stages.count; i++)
         all += lengths[i] = sp_seconds(analysis->stages.items[i].end - analysis->stages.items[i].start);
     return lengths[place] < BRIEF_STAGE * all;
+}
+
+/* The index of the task that has this number. Narrowing keeps the tasks' order, so their numbers ascend. */
+static uint32_t numbered_task(const struct sp_trace *trace, uint32_t number)
+{
+    size_t low = 0, high = trace->tasks.count;
+    while (low < high) {
+        size_t middle = (low + high) / 2;
+        if (sp_task_number(trace, middle) < number)
+            low = middle + 1;
+        else
+            high = middle;
+    }
+    return (uint32_t)low;
 }
 
 /* A stage is analysed just as --stage would have it, so the two agree. */
@@ -185,6 +198,10 @@ static int analyse_stage(struct sp_analysis *analysis, size_t place, const struc
     if (!status && !sp_stage_is_brief(analysis, place))
         status = sp_draw_findings(part, profile, &loan.part, "stage");
     free_long_lists(part);
+    SP_EACH (task, part->critical_tasks)
+        *task = numbered_task(trace, sp_task_number(&loan.part, *task));
+    SP_EACH (outlier, part->outliers)
+        outlier->task = numbered_task(trace, outlier->number);
     sp_return_stage(&loan);
     return status;
 }
@@ -211,6 +228,8 @@ int sp_analyse(struct sp_analysis *analysis, const struct sp_profile *profile, c
 static void free_own(struct sp_analysis *analysis)
 {
     free_long_lists(analysis);
+    sp_array_free(&analysis->critical_tasks);
+    sp_array_free(&analysis->outliers);
     sp_array_free(&analysis->workers);
     sp_array_free(&analysis->ranks);
     sp_array_free(&analysis->kernels);

@@ -200,7 +200,10 @@ int sp_measure(struct sp_analysis *analysis, const struct sp_profile *profile, c
 int sp_analyse(struct sp_analysis *analysis, const struct sp_profile *profile, const struct sp_trace *trace);
 void sp_analysis_free(struct sp_analysis *analysis);
 
-/* After sp_analyse: the bounds, the split and the findings of the stage at this place in `stages`. */
+/*
+ * After sp_analyse: the bounds, the split and the findings of the stage at this place in `stages`. Its
+ * critical tasks and outliers are indexes into the whole trace.
+ */
 static inline const struct sp_analysis *sp_stage_analysis(const struct sp_analysis *analysis, size_t place)
 {
     return analysis->parts ? &analysis->parts[place] : analysis;

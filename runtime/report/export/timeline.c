@@ -144,13 +144,13 @@ static void add_threads(struct builder *builder)
 
 static void add_transfers(struct builder *builder)
 {
-    const uint32_t blue = 0x5b8fc7, orange = 0xd9822b;
+    const uint32_t cyan = 0x3fb6d3, crimson = 0xa3244b;
     const struct sp_movement *movement = &builder->trace->movement;
     SP_EACH (transfer, movement->transfers) {
         bool again = transfer->flags & SP_TRANSFER_REFETCHED;
         add_slice(
             builder, lane_of(builder, SP_SLICE_TRANSFER, transfer->link),
-            label_of(builder, SP_SLICE_TRANSFER, again ? "fetched again" : "copy", again ? orange : blue),
+            label_of(builder, SP_SLICE_TRANSFER, again ? "fetched again" : "copy", again ? crimson : cyan),
             transfer->start, transfer->end, transfer - movement->transfers.items);
     }
 }

@@ -32,7 +32,7 @@ static const char *kernel_of(const struct sp_page *page, const struct sp_analysi
         double weight = weight_of(&stage->kernels.items[i], finding->kind);
         const char *place = weight > heaviest && *name ? strstr(finding->sentence, name) : NULL;
         for (; place; place = strstr(place + 1, name))
-            if (place > finding->sentence && place[-1] == ' ' && strchr(" ,.;:)", place[strlen(name)]))
+            if (place > finding->sentence && strchr(" (", place[-1]) && strchr(" ,.;:)", place[strlen(name)]))
                 break;
         if (place) {
             found = name;
@@ -49,11 +49,10 @@ static uint32_t region_of(const struct sp_analysis *stage, const struct sp_findi
                                                  : SP_NONE;
 }
 
-static uint32_t slow_task_of(const struct sp_page *page, uint32_t place, bool warm_up)
+static uint32_t slow_task_of(const struct sp_analysis *stage, bool warm_up)
 {
-    SP_EACH (outlier, page->analysis->outliers)
-        if (outlier->warm_up == warm_up && !outlier->disturbed &&
-            sp_stage_of(&page->analysis->stages, &page->trace->tasks.items[outlier->task]) == place)
+    SP_EACH (outlier, stage->outliers)
+        if (outlier->warm_up == warm_up && !outlier->disturbed)
             return outlier->task;
     return SP_NONE;
 }
@@ -76,7 +75,7 @@ static int64_t score_of(const struct sp_task *task, enum sp_finding_kind kind)
 static uint32_t task_of(const struct sp_page *page, uint32_t place, enum sp_finding_kind kind)
 {
     if (kind == SP_FINDING_OUTLIERS || kind == SP_FINDING_WARM_UP)
-        return slow_task_of(page, place, kind == SP_FINDING_WARM_UP);
+        return slow_task_of(sp_stage_analysis(page->analysis, place), kind == SP_FINDING_WARM_UP);
     uint32_t found = SP_NONE;
     int64_t best = 0;
     SP_EACH (task, page->trace->tasks)

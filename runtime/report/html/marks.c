@@ -210,15 +210,16 @@ static json_t *append_labels(struct writer *writer, json_t *mark, const struct s
 static json_t *block_of(struct writer *writer, const struct sp_row *row, const struct sp_slice *const *slices,
                         size_t count, int64_t gap)
 {
-    int64_t busy = 0, critical = 0;
+    int64_t busy = 0, critical = 0, stage_critical = 0;
     for (size_t i = 0; i < count; i++) {
         busy += slices[i]->end - slices[i]->begin;
         writer->label_times[slices[i]->label] += slices[i]->end - slices[i]->begin;
-        critical +=
-            row->lane->kind == SP_SLICE_TASK && writer->rows.flags[slices[i]->item] & SP_FLAG_CRITICAL;
+        unsigned flags = row->lane->kind == SP_SLICE_TASK ? writer->rows.flags[slices[i]->item] : 0;
+        critical += (flags & SP_FLAG_CRITICAL) != 0;
+        stage_critical += (flags & SP_FLAG_STAGE_CRITICAL) != 0;
     }
     json_t *mark = SP_HTML_APPEND(json_array(), MARK_BLOCK, gap, slices[count - 1]->end - slices[0]->begin,
-                                  (json_int_t)count, busy, critical);
+                                  (json_int_t)count, busy, critical, stage_critical);
     mark = sp_json_append(mark, row->lane->kind == SP_SLICE_TASK ? contexts_of(writer, slices, count)
                                                                  : json_null());
     return append_labels(writer, mark, slices, count);
@@ -249,8 +250,11 @@ static json_t *row_of(struct writer *writer, const struct sp_row *row)
         last_end = slices[end - first - 1]->end;
         writer->marks++;
     }
-    return SP_JSON_OBJECT({"name", name_of(writer, row->lane)}, {"layer", json_integer(row->lane->layer)},
-                          {"rank", json_integer(row->lane->rank)},
+    const char *worker_kind = row->lane->kind == SP_SLICE_TASK
+                                  ? sp_worker_kind(&writer->profile->workers.items[row->lane->worker])
+                                  : NULL;
+    return SP_JSON_OBJECT({"name", name_of(writer, row->lane)}, {"workerKind", sp_html_name(worker_kind)},
+                          {"layer", json_integer(row->lane->layer)}, {"rank", json_integer(row->lane->rank)},
                           {"kind", json_string(sp_slice_kind_names[row->lane->kind])},
                           {"depth", json_integer(row->depth)}, {"marks", marks});
 }

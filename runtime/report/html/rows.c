@@ -90,6 +90,17 @@ static int cut_lanes(struct sp_rows *rows)
     return status;
 }
 
+/* `room` is how many tasks of paths may still be kept single. */
+static void flag_path(uint8_t *flags, const struct sp_analysis *analysis, uint8_t flag, size_t *room)
+{
+    if (analysis->critical_tasks.count <= *room) {
+        *room -= analysis->critical_tasks.count;
+        flag |= SP_FLAG_KEPT;
+    }
+    SP_EACH (task, analysis->critical_tasks)
+        flags[*task] |= flag;
+}
+
 static int flag_tasks(uint8_t *flags, const struct sp_page *page)
 {
     const struct sp_analysis *analysis = page->analysis;
@@ -98,9 +109,10 @@ static int flag_tasks(uint8_t *flags, const struct sp_page *page)
         return -ENOMEM;
     for (size_t task = 0; task < page->trace->tasks.count; task++)
         flags[task] = page->linked[task] ? SP_FLAG_KEPT : 0;
-    bool keeps_path = analysis->critical_tasks.count <= MOST_KEPT_CRITICAL;
-    SP_EACH (task, analysis->critical_tasks)
-        flags[*task] |= keeps_path ? SP_FLAG_CRITICAL | SP_FLAG_KEPT : SP_FLAG_CRITICAL;
+    size_t room_of_run = MOST_KEPT_CRITICAL, room_of_stages = MOST_KEPT_CRITICAL;
+    flag_path(flags, analysis, SP_FLAG_CRITICAL, &room_of_run);
+    for (size_t place = 0; analysis->parts && place < analysis->stages.count; place++)
+        flag_path(flags, &analysis->parts[place], SP_FLAG_STAGE_CRITICAL, &room_of_stages);
     SP_EACH (outlier, analysis->outliers) {
         flags[outlier->task] |= outlier->warm_up ? SP_FLAG_WARM_UP : SP_FLAG_OUTLIER;
         size_t most =

@@ -10,7 +10,8 @@ enum sp_task_flag {
     SP_FLAG_CRITICAL = 1,
     SP_FLAG_OUTLIER = 2,
     SP_FLAG_WARM_UP = 4,
-    SP_FLAG_KEPT = 8 /* it goes into no block */
+    SP_FLAG_STAGE_CRITICAL = 8, /* on the critical path of its stage, in a run of several */
+    SP_FLAG_KEPT = 16           /* it goes into no block */
 };
 
 struct sp_row {

@@ -138,6 +138,7 @@ json_t *sp_html_stages(const struct sp_page *page)
             list,
             SP_JSON_OBJECT({"name", json_sprintf("%u", stage->number)}, {"begin", json_integer(stage->start)},
                            {"end", json_integer(stage->end)}, {"tasks", sp_json_count(stage->tasks)},
+                           {"pathTasks", sp_json_count(part->critical_tasks.count)},
                            {"diagnosis", has_diagnosis ? sp_html_diagnosis(page, part) : json_null()},
                            {"bars", has_bars ? sp_html_worker_bars(page, part) : json_null()}));
     }

@@ -6,9 +6,11 @@
  *   html_sample ranks RANKS WORKERS STEPS  each step of a rank needs a message from the rank before it
  *   html_sample random SEED TASKS LENGTH   times of all sizes, and for each task a region with so long a name
  *   html_sample names NAME...              a kernel, a region and a phase of each name
- *   html_sample stages                     a chain of 40 tasks, a pause, and 600 tasks side by side of three
- * sizes html_sample flames                     two kernels with samples; one loses its core; a node fills up
- *   html_sample spike                       a chain with one slow task, in a window that opens after 1 s
+ *   html_sample stages                     a chain of 40 tasks, a pause, and 600 free tasks of three sizes
+ *   html_sample chains FIRST SECOND        two stages, each a chain of so many tasks
+ *   html_sample kinds                      a kernel that runs on a core and on a GPU
+ *   html_sample flames                     two kernels with samples; one loses its core; a node fills up
+ *   html_sample spike                      a chain with one slow task, in a window that opens after 1 s
  *   html_sample instant                    one task that takes no time
  *   html_sample empty
  */
@@ -129,6 +131,30 @@ static void add_stages(void)
     }
 }
 
+/* The pause between the stages is as long as the first. */
+static void add_chains(int first, int second)
+{
+    synthetic_begin(&run, 1, 2);
+    for (int stage = 0; stage < 2; stage++) {
+        uint32_t last = SP_NONE;
+        for (int i = 0; i < (stage ? second : first); i++)
+            last = ADD_TASK(&run, .kernel = stage ? "solve" : "factor", .time = MILLISECOND, NEEDS(last));
+        synthetic_wait(&run, 0, SP_NONE);
+        run.clock[0] += stage ? 0 : first * MILLISECOND;
+    }
+}
+
+/* The core runs 4 tasks of 10 ms. The GPU runs 12 of 1 ms, in two iterations. */
+static void add_kinds(void)
+{
+    synthetic_begin(&run, 1, 2);
+    run.profile.workers.items[1].kind = sp_profile_text(&run.profile, "CUDA");
+    for (unsigned i = 0; i < 16; i++) {
+        run.iteration = sp_profile_iteration(&run.profile, SP_NONE, i / 8);
+        ADD_TASK(&run, .pinned = true, .worker = i >= 4, .time = (i >= 4 ? 1 : 10) * MILLISECOND);
+    }
+}
+
 #define ADD(list, ...)                                                                                       \
     do {                                                                                                     \
         if (sp_array_extend(&(list), (list).count + 1))                                                      \
@@ -206,6 +232,10 @@ int main(int count, char **words)
         add_random((unsigned)numbers[0], numbers[1], numbers[2]);
     } else if (strcmp(words[1], "stages") == 0) {
         add_stages();
+    } else if (strcmp(words[1], "chains") == 0) {
+        add_chains(numbers[0], numbers[1]);
+    } else if (strcmp(words[1], "kinds") == 0) {
+        add_kinds();
     } else if (strcmp(words[1], "flames") == 0) {
         add_flames();
     } else if (strcmp(words[1], "spike") == 0) {

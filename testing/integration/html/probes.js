@@ -15,6 +15,13 @@ function textsOf(selector)
     return inSight(selector).map(node => node.textContent);
 }
 
+// Whether something hides or cuts off the element's upper or lower edge.
+function isCovered(node)
+{
+    const {left, top, width, bottom} = node.getBoundingClientRect();
+    return [ top + 2, bottom - 2 ].some(y => !node.contains(document.elementFromPoint(left + width / 2, y)));
+}
+
 // Scrolls to the element first if something hides it.
 function middleOf(selector, text)
 {

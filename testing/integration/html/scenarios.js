@@ -85,7 +85,9 @@ const scenarios = {
         await seesRange(0, 7.07);
         await browser.click("#row-menu summary");
         await browser.click("#row-menu label", " speed");
-        await sees("timeline.rows.map(row => row.name).slice(-2)", [ "CPU 1", "ready tasks" ]);
+        await sees("timeline.rows.map(row => row.name)",
+                   [ "critical path", "regions", "regions", "waits", "CPU 0", "CPU 1", "ready tasks" ]);
+        await sees("textsOf('#row-menu summary')", [ "Rows (speed hidden)" ]);
         await browser.click("#table-regions button.twisty");
         await sees("columnTexts('regions', 'region')", [ "solve" ]);
         await sees("flaws()", []);
@@ -158,6 +160,39 @@ const scenarios = {
         assert.deepStrictEqual(await places(".quantile:not(.p99)"), [ [ "median 200 us", 25 ] ]);
     },
 
+    async kinds_of_worker() {
+        await browser.open("kinds.html");
+        const colours = selector =>
+            `inSight("figure ${selector}").map(node => getComputedStyle(node).backgroundColor)`;
+        await sees("textsOf('figure .keys > span')", [ "4 on CPU", "12 on CUDA" ]);
+        const [cpu, gpu] = await browser.ask(colours(".swatch"));
+        assert.notStrictEqual(cpu, gpu);
+        await sees(colours(".full span"), [ gpu, cpu ]);
+        await browser.click("#table-iterations .link", "1");
+        await sees("textsOf('figure .keys > span')", [ "8 on CUDA" ]);
+        await sees(colours(".full span"), [ gpu ]);
+    },
+
+    // No task of the second stage needs one of the first, so the run's own path has only the first.
+    async stage_has_its_own_path() {
+        await browser.open("chains.html");
+        await browser.click(".findings a", "that pause");
+        await seesRange(30, 150);
+        await browser.click("#zoom-reset");
+        await browser.click("#follow-path");
+        await seesDetails({title : "factor", path : "1 of 60"});
+        assert(!await standsOut("solve", "critical path", 140.5));
+        await browser.click("#table-stages .link", "2");
+        await seesText("textsOf('.findings p')[0]", /in 40 tasks/);
+        await browser.click(".findings a", "the critical path");
+        await seesDetails({title : "solve", path : "1 of 40", badges : [ "critical path of stage 2" ]});
+        assert(await standsOut("solve", "critical path", 140.5));
+        await browser.open("chains.html", {address : "#stage=2"});
+        await browser.click("#follow-path");
+        await browser.click("#path-last");
+        await seesDetails({path : "40 of 40"});
+    },
+
     async iteration_that_loses_most() {
         await browser.open("stages.html");
         await browser.click("#table-iterations th button", "idle");
@@ -228,7 +263,11 @@ const scenarios = {
         }
         await browser.click(".findings a", "the critical path");
         await seesDetails({title : "split", path : "1 of 3"});
+        await browser.open("crowd.html");
+        await browser.click(".findings a", "a worker that is idle for lack of a message");
+        await seesText("[shownDetails().title, shownDetails()['Waited for']]", /^idle gap,8.00 kB from rank/);
         await browser.open("spike.html");
+        await sees("textsOf('.findings a').slice(0, 2)", [ "the worst task", "work" ]);
         await browser.click(".findings a", "the worst task");
         await seesDetails({badges : [ "critical path", "outlier" ], Start : "1.0500 s", Time : "30.0 ms"});
     },
@@ -304,6 +343,10 @@ const scenarios = {
     },
 
     async narrow_window_and_paper() {
+        await browser.open("stages.html",
+                           {width : 700, address : "#stage=1&iteration=2&kernel=link&task=25&in=timeline"});
+        await sees("[selectionIsInSight(), inSight('nav a, .chip, #timeline h2').filter(isCovered).length]",
+                   [ true, 0 ]);
         await browser.open("ranks.html", {width : 700, scheme : "dark"});
         await sees("flaws()", []);
         await sees("getComputedStyle(document.body).backgroundColor", "rgb(18, 21, 26)");
@@ -331,6 +374,7 @@ const scenarios = {
         await browser.open("flames.html");
         await sees("textsOf('.flames button')",
                    [ "outer 100.0%", "body 100.0%", "multiply 75.0%", "pack<T> 25.0%" ]);
+        await sees("textsOf('#libraries > span')", [ "libblas.so" ]);
         await browser.click(".flames button", "pack<T> 25.0%");
         await sees("inSight('.flames button').map(box => box.style.width)", [ "100%", "100%", "100%" ]);
         await browser.click("#kernel-keys button", "inner");
@@ -398,6 +442,10 @@ const scenarios = {
         await browser.click("#zoom-reset");
         assert(!await standsOut("gemm", "CPU 9", 9000) && await standsOut("gemm", "CPU 9", 500));
         await sees("flaws()", []);
+        await browser.open("chains.html", {address : "#stage=2"});
+        await browser.click("#follow-path");
+        await browser.click("#path-last");
+        await seesText("shownDetails().path", /60,000 of 60,000$/);
     },
 
     // The rest are real runs. figures.json is the JSON report of the same.
@@ -427,6 +475,16 @@ const scenarios = {
         await seesText("textsOf('#diagnosis p')", /starprof run --trace/);
         await browser.click("#table-region_work .link");
         await sees("[inSight('#table-regions .chosen').length, flaws()]", [ 1, [] ]);
+    },
+
+    // The kernel split spends three quarters of its time in heavy, and the rest in light.
+    async sampled() {
+        await browser.open("page.html");
+        await browser.click("#functions .keys button", "split");
+        await seesChips("kernel split");
+        await seesText("textsOf('.flames button')", /^split 100.0%,.*heavy 7\d.\d%,.*light 2\d.\d%/);
+        await seesText("textsOf('#libraries > span')", /sampled_solver/);
+        await sees("flaws()", []);
     },
 
     async two_ranks() {

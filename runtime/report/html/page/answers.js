@@ -35,7 +35,11 @@ function changeBars(table)
     if (!changes || !noises)
         return false;
     const widest = largest(changes.map(Math.abs));
-    return {heading : "less | more", bar : row => changeBar(changes[row], noises[row], widest)};
+    return {
+        heading : [ element("span", {}, "less"), element("span", {}, "more") ],
+        isCentred : true,
+        bar : row => changeBar(changes[row], noises[row], widest)
+    };
 }
 
 function signed(time)

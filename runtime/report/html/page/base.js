@@ -158,6 +158,11 @@ function notice(text)
     return element("p", {class : "notice"}, text);
 }
 
+function remarkView(text)
+{
+    return text.startsWith("Warning") ? notice(text) : faint(text);
+}
+
 function linkButton(text, click, attributes = {})
 {
     return element("button", {class : "link", click, ...attributes}, text);

@@ -65,7 +65,7 @@ function barList(rows)
 // leave room for their labels; `step` is set if they are evenly spaced.
 function logarithmicAxis(least, most)
 {
-    const ROOM = 0.19, ratio = most / least;
+    const ROOM = 0.22, ratio = most / least;
     const place = number => ratio > 1 ? clamp(Math.log(number / least) / Math.log(ratio), 0, 1) : 0.5;
     if (!(ratio > 1))
         return {place, ticks : [ least ]};

@@ -51,11 +51,21 @@ class Controls
             const change = ({target}) => {
                 timeline.wanted.set(group, target.checked);
                 timeline.layOut();
+                this.showRowMenu();
             };
             return [ group, element("input", {type : "checkbox", change}) ];
         }));
         this.boxes.forEach((box, {name}) => menu.lastChild.append(element("label", {}, box, ` ${name}`)));
         addEventListener("pointerdown", event => menu.open &&= menu.contains(event.target));
+    }
+
+    // The menu's title names what is hidden, as nothing else would tell that the run has it.
+    showRowMenu()
+    {
+        this.boxes.forEach((box, group) => box.checked = this.timeline.shows(group));
+        const hidden = [...this.boxes ].filter(([, box ]) => !box.checked).map(([ group ]) => group.name);
+        const words = hidden.length > 2 ? count(hidden.length, "kind") : hidden.join(" and ");
+        byId("row-menu").firstChild.textContent = words ? `Rows (${words} hidden)` : "Rows";
     }
 
     setUpDock()
@@ -85,10 +95,11 @@ class Controls
     follow()
     {
         const {path, selected} = this.timeline, place = this.timeline.placeOnPath();
-        const tasks = mark => mark.type === BLOCK ? mark.fields[5] : 1, all = data.timeline.pathTasks;
+        const tasks = mark => this.timeline.tasksOnPath(mark, selection.stage);
+        const all = (chosenSubject("stage") ?? data.timeline).pathTasks;
         const first = Math.min(sum(path.slice(0, Math.max(place, 0)).map(tasks)) + 1, all);
         const last = place < 0 ? first : Math.min(first + tasks(selected) - 1, all);
-        this.boxes.forEach((box, group) => box.checked = this.timeline.shows(group));
+        this.showRowMenu();
         byId("rank").value = selection.rank ?? "";
         byId("dock").hidden = !selected;
         byId("path-controls").hidden = place < 0;

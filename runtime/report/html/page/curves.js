@@ -16,7 +16,7 @@ const CURVES = {
     speed : {
         name : () => "speed",
         colour : "executing",
-        legend : (row, top) => `to ${flopRate(1e3 * top)}`,
+        legend : (row, top) => `up to ${flopRate(1e3 * top)}`,
         words : value => flopRate(1e3 * value)
     },
     memory : {

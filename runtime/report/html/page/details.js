@@ -45,8 +45,8 @@ function neighbourLink(number)
     return linkButton(`${markTitle(mark)}, task ${number}${rank}`, () => timeline.select(mark));
 }
 
-// The message that held a task back last, and for how long nothing else did.
-function awaitedFacts(mark)
+// The message that held a task back last, and for how long nothing else did: in all, or within a gap.
+function awaitedFacts(mark, gap)
 {
     if (!mark?.awaited)
         return [];
@@ -57,7 +57,7 @@ function awaitedFacts(mark)
                            : `${size} from rank ${message.source}`;
     return [
         [ "Waited for", end ? linkButton(words, () => timeline.select(end)) : words ],
-        [ "Lacked only messages", nanoseconds(alone) ],
+        [ "Lacked only messages", nanoseconds(gap ? Math.max(timeForMessages(gap), 0) : alone) ],
     ];
 }
 
@@ -104,7 +104,7 @@ function messageFacts(mark)
 
 function blockFacts(mark)
 {
-    const [busy, critical] = mark.fields.slice(4);
+    const busy = mark.fields[4], critical = timeline.tasksOnPath(mark, selection.stage);
     const pairs = [
         [ "Busy", busy > 0 && percent(busy / (mark.end - mark.begin)) ],
         [ "On the critical path", critical > 0 && count(critical, "task") ],
@@ -125,6 +125,13 @@ function taskBehindGap(gap)
     return null;
 }
 
+// How much of the gap a task behind it lacked nothing but messages.
+function timeForMessages(gap)
+{
+    const mark = taskBehindGap(gap), ready = mark && taskOf(mark).ready;
+    return mark ? Math.min(ready, gap.end) - Math.max(ready - mark.awaited[1], gap.begin) : 0;
+}
+
 function gapFacts(gap)
 {
     if (gap.next?.type !== TASK)
@@ -143,7 +150,7 @@ function gapFacts(gap)
             "Held up behind", behind && behind !== gap.next && numberOf(behind) !== task.needed &&
                                   neighbourLink(numberOf(behind))
         ],
-        ...awaitedFacts(behind),
+        ...awaitedFacts(behind, gap),
     ];
 }
 
@@ -185,11 +192,13 @@ function markDetails(mark)
         [BLOCK] : blockFacts,
         [GAP] : gapFacts
     }[mark.type];
-    const badge = (flag, text) => (mark.flags & flag) > 0 && element("span", {class : "badge"}, text);
+    const badge = (has, text) => has > 0 && element("span", {class : "badge"}, text);
     const heading =
         element("div", {}, element("b", {}, isTask ? facetLink("kernel", markTitle(mark)) : markTitle(mark)),
                 isTask && element("span", {class : "faint"}, ` task ${numberOf(mark)}`),
-                badge(CRITICAL, "critical path"), badge(OUTLIER, "outlier"), badge(WARM_UP, "warm-up"));
+                badge(timeline.tasksOnPath(mark, selection.stage),
+                      selection.stage ? `critical path of stage ${selection.stage}` : "critical path"),
+                badge(mark.flags & OUTLIER, "outlier"), badge(mark.flags & WARM_UP, "warm-up"));
     const placeFacts = mark.type === MESSAGE || isTransfer(mark) ? [] : [
         [ mark.row.kind === "task" ? "Worker" : "Row", rowName(mark.row) ],
         [ "Start", instant(mark.begin, (time || 1e4) / 100) ],

@@ -16,12 +16,13 @@ const EVIDENCE = new Map(Object.entries({
     submission : {gap : "unsubmitted", tables : [ "region_causes", "submission" ]},
     waits : {gap : "unsubmitted", tables : [ "region_causes", "submission" ]},
     throttle : {gap : "unsubmitted", tables : [ "submission" ]},
-    communication : {tables : [ "rank_causes", "traffic" ]},
+    communication : {gap : "messages", tables : [ "rank_causes", "traffic" ]},
 }));
 
 const GAP_WORDS = {
     ready : "a worker that is idle beside its ready task",
-    unsubmitted : "a worker whose next task is not submitted"
+    unsubmitted : "a worker whose next task is not submitted",
+    messages : "a worker that is idle for lack of a message"
 };
 
 // The gap that has the most of that time. Within a stage, the pause before its first task does not count.
@@ -31,25 +32,45 @@ function worstGap(part, stage)
     const isInside = gap => !stage || (gap.begin >= stage.begin && gap.end <= stage.end);
     const mark = best(timeline.tasks.values(), mark => {
         const gap = gapOf(mark);
-        return gap && isInside(gap) ? gapTimes(gap)[part] : 0;
+        return !gap || !isInside(gap) ? 0 : part === "messages" ? timeForMessages(gap) : gapTimes(gap)[part];
     });
     return mark && gapOf(mark);
+}
+
+// Of the kernel's tasks, the one in the middle by the runtime's time around it. Merging keeps no such task.
+function typicalTask(kernel, scope)
+{
+    const marks = timeline.isWhole ? timeline.marks.filter(timeline.facetTest({...scope, kernel})) : [];
+    const costs = marks.map(taskOf).map(({before, after}, i) => [before + after, marks[i]]);
+    return costs.sort((a, b) => a[0] - b[0])[costs.length >> 1]?.[1];
+}
+
+// The view of the pause that a finding names, with a little of the stages on its sides.
+function namedPause({sentence, stage})
+{
+    const next = stage === null && /between stages \d+ and (\d+)/.exec(sentence)?.[1];
+    const place = data.stages.findIndex(({name}) => name === next);
+    if (place < 1)
+        return null;
+    const begin = data.stages[place - 1].end, end = data.stages[place].begin;
+    return timeline.limited(begin - (end - begin) / 2, end + (end - begin) / 2);
 }
 
 // Pairs of words and a state of the page.
 function timelineEvidence(finding, scope)
 {
-    const {task, gap} = EVIDENCE.get(finding.kind) ?? {}, isInScope = timeline.facetTest(scope);
+    const {task, gap} = EVIDENCE.get(finding.kind) ?? {}, pause = namedPause(finding);
+    if (pause)
+        return [ [ "that pause", {selection : {}, view : pause, place : "timeline"} ] ];
     const found = [], add = (words, item, more) =>
                           item && found.push([ words, {...timeline.stateOf(item, scope), ...more} ]);
     add(task ?? "its task", timeline.tasks.get(finding.task));
     if (gap)
         add(GAP_WORDS[gap], worstGap(gap, SUBJECTS.stage.get(finding.stage)));
+    if (finding.kind === "runtime" && finding.kernel !== null)
+        add("a typical task", typicalTask(finding.kernel, scope));
     if (finding.kind === "dependencies" || finding.sentence.includes("critical path"))
-        add("the critical path", timeline.path.find(isInScope), {view : timeline.viewOf(scope)});
-    if (finding.kind === "communication")
-        add("the longest wait for a message",
-            best(timeline.tasks.values(), mark => mark.awaited && isInScope(mark) ? mark.awaited[1] : 0));
+        add("the critical path", timeline.pathOf(scope.stage)[0], {view : timeline.viewOf(scope)});
     if (finding.region !== null)
         found.push([
             `region ${finding.region}`, {selection : {...scope, region : finding.region}, place : "timeline"}
@@ -245,10 +266,7 @@ function workerParts()
     },
                                     "");
     return [
-        chart,
-        tables.flatMap(table => table.remarks)
-            .filter(isWarning)
-            .map(text => text.startsWith("Warning") ? notice(text) : faint(text)),
-        devices, folded("The figures, and StarPU's own worker states", tables.map(view))
+        chart, tables.flatMap(table => table.remarks).filter(isWarning).map(remarkView), devices,
+        folded("The figures, and StarPU's own worker states", tables.map(view))
     ];
 }

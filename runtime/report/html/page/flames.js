@@ -1,6 +1,7 @@
 // A flame graph of the selected kernel, of the program's own code, or of StarPU's. flames.c writes the sums.
 
-const NARROWEST_FRAME = 0.003, FRAME_HEIGHT = 18;
+const NARROWEST_FRAME = 0.003, FRAME_HEIGHT = 18, MOST_LIBRARY_KEYS = 12;
+const LIBRARIES = [...new Set(data.flames?.functions.map(([, library ]) => library)) ];
 
 // The tree of one graph's stacks, within the selected stage.
 function flameTree(graph)
@@ -28,21 +29,26 @@ function flameTree(graph)
     return root;
 }
 
+// A library keeps its colour in every graph.
+function colourOfLibrary(library)
+{
+    return library ? `hsl(${(215 + 137.5 * LIBRARIES.indexOf(library)) % 360} 60% 78%)` : "#ccd1d9";
+}
+
 // Callers stand above what they call. `focus` fills the width, and a click makes another frame do so.
 function flameGraph(root, focus, setFocus)
 {
-    const boxes = [], hues = new Map();
+    const boxes = [], libraries = new Set();
     let rows = 0;
     const add = (node, depth, left, width) => {
-        if (!hues.has(node.library))
-            hues.set(node.library, (215 + 137.5 * hues.size) % 360);
+        libraries.add(node.library);
         const words = `${percent(node.time / root.time)}, ${count(node.samples, "sample")}`;
         rows = Math.max(rows, depth + 1);
         boxes.push(element("button", {
             title :
                 `${node.name}${node.library ? ` in ${node.library}` : ""}: ${seconds(node.time)}, ${words}`,
             style : `top: ${depth * FRAME_HEIGHT}px; left: ${share(left)}; width: ${share(width)}; ` +
-                        `background: hsl(${hues.get(node.library)} 60% 78%)`,
+                        `background: ${colourOfLibrary(node.library)}`,
             click : () => setFocus(node)
         },
                            width > 0.03 &&
@@ -61,7 +67,12 @@ function flameGraph(root, focus, setFocus)
         callers.unshift(node);
     callers.forEach((node, depth) => add(node, depth, 0, 1));
     addTree(focus, callers.length, 0);
-    return element("div", {class : "flames", style : `height: ${rows * FRAME_HEIGHT}px`}, boxes);
+    const key = library => element("span", {class : "name"}, swatch(colourOfLibrary(library)), library);
+    return [
+        element("div", {class : "flames", style : `height: ${rows * FRAME_HEIGHT}px`}, boxes),
+        element("div", {class : "keys faint", id : "libraries"},
+                [...libraries ].filter(Boolean).slice(0, MOST_LIBRARY_KEYS).map(key))
+    ];
 }
 
 function flameView()
@@ -93,17 +104,16 @@ function flameView()
             focus = node;
             view.rebuild();
         };
-        const samples = root?.samples ?? 0;
+        const samples = root?.samples ?? 0, unnarrowed = facetWords([ "rank", "region", "iteration" ]);
         return [
             element("div", {class : "keys"},
                     ranked.filter((other, i) => i < FEW_CHARTS || other.kernel === null || other === graph)
                         .map(tab)),
             samples > 0 && flameGraph(root, focus, setFocus),
-            faint(
-                count(samples, "sample"), selection.stage && ` in stage ${selection.stage}`,
-                samples < enough
-                    ? ": too few to trust their shares."
-                    : ". Callers stand above what they call, and colours are libraries. Click a function to widen it.")
+            faint(count(samples, "sample"), selection.stage && ` in stage ${selection.stage}`,
+                  samples < enough ? ": too few to trust their shares."
+                                   : ". Callers stand above what they call. Click a function to widen it.",
+                  unnarrowed && ` This is not narrowed to ${unnarrowed}.`)
         ];
     };
     const view = live(build, () => facetKey() + selection.code);

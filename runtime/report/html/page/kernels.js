@@ -10,9 +10,28 @@ function cellsOf(kernel)
             ({stage : data.stages[stage].name, bin, tasks, time, longest, size, slowest, kind}));
 }
 
-function colourOfKernel(name)
+// The kinds of worker that ran the drawn kernels. Where there are several, the charts' colours are theirs.
+const WORKER_KINDS = [...new Set(data.kernels?.flatMap(cellsOf).map(cell => cell.kind)) ].sort();
+
+function colourOfTasks(kernel, kind)
 {
-    return timeline?.colourOf(name) ?? "var(--accent)";
+    const colours = [ "faint", "executing", "runtime", "scheduling" ];
+    return WORKER_KINDS.length > 1 ? `var(--${colours[WORKER_KINDS.indexOf(kind) % colours.length]})`
+                                   : timeline?.colourOf(kernel.name) ?? "var(--accent)";
+}
+
+// Pairs of a kind of worker and its tasks among the cells.
+function tasksByKind(cells)
+{
+    const tasksOf = kind => sum(cells.filter(cell => cell.kind === kind).map(cell => cell.tasks));
+    return WORKER_KINDS.map(kind => [kind, tasksOf(kind)]).filter(([, tasks ]) => tasks > 0);
+}
+
+function kindKeys(kernel, cells)
+{
+    const key = ([ kind, tasks ]) =>
+        element("span", {}, swatch(colourOfTasks(kernel, kind)), `${count(tasks)} on ${kind}`);
+    return WORKER_KINDS.length > 1 && element("span", {class : "keys faint"}, tasksByKind(cells).map(key));
 }
 
 // The facets by which a kernel's tasks can be told apart here. Merged tasks keep only their stage.
@@ -42,7 +61,8 @@ function selectedCells(kernels)
             tasks : 1,
             time,
             longest : time,
-            slowest : number
+            slowest : number,
+            kind : mark.row.workerKind
         });
     }
     return lists;
@@ -53,7 +73,7 @@ function sumOfCells(cells)
     const slowest = best(cells, cell => cell.longest + 1);
     return {
         ...slowest,
-        kinds : [...new Set(cells.map(cell => cell.kind)) ].sort(),
+        kinds : tasksByKind(cells),
         tasks : sum(cells.map(cell => cell.tasks)),
         time : sum(cells.map(cell => cell.time))
     };
@@ -74,12 +94,12 @@ function leadToTask(number, attributes, ...children)
                 : element("div", attributes, children);
 }
 
-function kernelFigure(kernel, note, ...parts)
+function kernelFigure(kernel, cells, note, ...parts)
 {
     const state = !("kernel" in selection) ? undefined : selection.kernel === kernel.name ? "chosen" : "dim";
     return element("figure", {class : state},
                    element("figcaption", {}, facetLink("kernel", kernel.name, kernel.name, "link name"),
-                           element("span", {class : "faint"}, note)),
+                           element("span", {class : "faint"}, note), kindKeys(kernel, cells)),
                    parts);
 }
 
@@ -88,19 +108,18 @@ function histogram(kernel, cells)
 {
     const {shortest, longest, median, p99} = kernel, axis = logarithmicAxis(shortest, longest);
     const all = binsOf(kernel, cellsOf(kernel)), chosen = binsOf(kernel, cells), total = sumOfCells(cells);
-    const hasKinds = new Set(all.flatMap(bin => bin.kinds)).size > 1,
-          tallest = largest(all.map(bin => bin.tasks));
     const edge = bin => nanoseconds(shortest * (longest / shortest) ** (bin / kernel.bins));
-    const fill = ({tasks}, className) =>
+    const layer = ([ kind, tasks ]) =>
+        element("span", {style : `flex: ${tasks}; background: ${colourOfTasks(kernel, kind)}`});
+    const tallest = {pale : largest(all.map(bin => bin.tasks)), full : largest(chosen.map(bin => bin.tasks))};
+    const fill = ({tasks, kinds}, className) =>
         tasks > 0 &&
-        element("span", {class : className, style : `height: max(3px, ${share(tasks / tallest)})`});
+        element("span", {class : className, style : `height: max(3px, ${share(tasks / tallest[className])})`},
+                kinds.map(layer));
     const column = (bin, i) => {
         const {tasks, slowest} = chosen[i].tasks ? chosen[i] : bin;
-        return tasks ? leadToTask(slowest, {
-            title : `${count(tasks, "task")} from ${edge(i)} to ${edge(i + 1)}${
-                hasKinds ? `, on ${bin.kinds.join(" and ")}` : ""}`
-        },
-                                  fill(bin, "pale"), fill(chosen[i], "full"))
+        const title = `${count(tasks, "task")} from ${edge(i)} to ${edge(i + 1)}`;
+        return tasks ? leadToTask(slowest, {title}, fill(bin, "pale"), fill(chosen[i], "full"))
                      : element("div", {});
     };
     const left = time => `left: ${share(axis.place(time))}`,
@@ -110,9 +129,8 @@ function histogram(kernel, cells)
         tasks + count(kernel.tasks, "task"),
         total.tasks > 0 && [ ", ", taskLink(total.slowest, `max ${nanoseconds(total.longest)}`) ]
     ];
-    return kernelFigure(kernel, note,
-                        element("div", {class : "bins", style : `color: ${colourOfKernel(kernel.name)}`},
-                                all.map(column),
+    return kernelFigure(kernel, cells, note,
+                        element("div", {class : "bins"}, all.map(column),
                                 element("span", {class : `quantile ${side}`, style : left(median)},
                                         element("span", {}, `median ${nanoseconds(median)}`)),
                                 element("span", {class : "quantile p99", style : left(p99)})),
@@ -132,18 +150,14 @@ function sizePlot(kernel)
         cellsOf(kernel).filter(cell => cell.size > 0 && cell.stage === (selection.stage ?? cell.stage));
     const across = logarithmicAxis(...sizesOf(kernel)), up = logarithmicAxis(kernel.shortest, kernel.longest);
     const format = kernel.hasFlops ? flops : bytes, most = largest(cells.map(cell => cell.tasks));
-    const kinds = [...new Set(cells.map(cell => cell.kind)) ].sort();
-    const colourOf = kind => kinds.length > 1
-                                 ? `var(--${["accent", "scheduling", "executing"][kinds.indexOf(kind) % 3]})`
-                                 : colourOfKernel(kernel.name);
     const dot = ({size, longest, tasks, slowest, kind}) => leadToTask(slowest, {
         class : "dot",
         title : `${count(tasks, "task")} of about ${format(size)}, up to ${nanoseconds(longest)}, on ${kind}`,
-        style :
-            `left: ${share(across.place(size))}; bottom: ${share(up.place(longest))}; ` +
-                `background: ${colourOf(kind)}; opacity: ${0.4 + 0.6 * Math.log1p(tasks) / Math.log1p(most)}`
+        style : `left: ${share(across.place(size))}; bottom: ${share(up.place(longest))}; ` +
+                    `background: ${colourOfTasks(kernel, kind)}; opacity: ${
+                        0.4 + 0.6 * Math.log1p(tasks) / Math.log1p(most)}`
     });
-    return kernelFigure(kernel, kinds.length > 1 && kinds.map(kind => [" ", swatch(colourOf(kind)), kind]),
+    return kernelFigure(kernel, cells, null,
                         element("div", {class : "plot"}, cells.map(dot), axisTicks(up, nanoseconds, "bottom"),
                                 axisTicks(across, format)));
 }
@@ -164,14 +178,16 @@ function kernelCharts()
         const counted = facetWords(countedFacets());
         const uncounted =
             facetWords([ "rank", "region", "iteration" ].filter(facet => !countedFacets().includes(facet)));
+        const unplotted = facetWords([ "rank", "region", "iteration" ]);
         const leftOut = data.kernels.length - drawn.length;
         return [
-            counted && element("h3", {}, `Task times in ${counted}`),
+            element("h3", {}, "Task times", counted && ` in ${counted}`),
             element("div", {class : "histograms"},
                     shown.map(kernel => histogram(kernel, cells[drawn.indexOf(kernel)]))),
-            faint(present.length
-                      ? "Task times, on a logarithmic axis; the dotted line is the 99th percentile. "
-                      : "No large kernel has a task here. ",
+            faint(present.length ? "The axis is logarithmic, and the dotted line is the 99th percentile. "
+                                 : "No large kernel has a task here. ",
+                  counted && present.length > 0 &&
+                      "Both lines, and the pale bars on their own scale, are of the whole run. ",
                   timeline && present.length > 0 && "A bar leads to its slowest task. ",
                   uncounted && `These are not narrowed to ${uncounted}, as this page lacks single tasks. `,
                   leftOut > 0 && "Smaller kernels are not drawn. ",
@@ -179,7 +195,11 @@ function kernelCharts()
             sized.length > 0 &&
                 [
                     element("h3", {}, "Time against size", selection.stage && ` in stage ${selection.stage}`),
-                    element("div", {class : "histograms", id : "sizes"}, sized.map(sizePlot))
+                    element("div", {class : "histograms", id : "sizes"}, sized.map(sizePlot)),
+                    faint(
+                        "A task's size is its flops, or else the bytes of its data. A dot stands for like tasks",
+                        timeline ? ", and leads to the slowest. " : ". ",
+                        unplotted && `These are not narrowed to ${unplotted}.`)
                 ]
         ];
     };
@@ -230,9 +250,10 @@ function slowTasksView()
 
 function kernelParts()
 {
+    const charts = kernelCharts();
     return [
-        kernelCharts(),
-        tableViews("Kernels", "kernels", "kernel_kinds", "device_kernels", "device_functions"),
+        charts,
+        tableViews(charts ? "" : "Kernels", "kernels", "kernel_kinds", "device_kernels", "device_functions"),
         slowTasksView(),
         folded("More figures",
                tableViews("", "kernel_ranks", "task_times", "small_tasks", "task_sizes", "kernel_sources"))

@@ -1,7 +1,7 @@
 // The timeline's rows and marks, as marks.c writes them. Times are nanoseconds from the start of the run.
 
 const SLICE = 0, TASK = 1, MESSAGE = 2, BLOCK = 3, GAP = 4, STEP = 5;
-const CRITICAL = 1, OUTLIER = 2, WARM_UP = 4;
+const CRITICAL = 1, OUTLIER = 2, WARM_UP = 4, STAGE_CRITICAL = 8;
 
 // `parts` holds a label and its time, and then the next: -1 labels what a block does not name.
 function readMark(fields, row, index, begin)
@@ -12,11 +12,11 @@ function readMark(fields, row, index, begin)
     mark.isDim = false;
     mark.awaited = type === TASK && Array.isArray(fields.at(-1)) ? fields.pop() : null;
     if (type === BLOCK) {
-        mark.parts = fields.slice(7);
+        mark.parts = fields.slice(8);
         const unnamed = fields[4] - sum(mark.parts.filter((_, i) => i % 2));
         if (unnamed > 0)
             mark.parts.push(-1, unnamed);
-        mark.flags = fields[5] ? CRITICAL : 0;
+        mark.flags = (fields[5] ? CRITICAL : 0) | (fields[6] ? STAGE_CRITICAL : 0);
     } else {
         mark.parts = [ fields[3], length ];
         mark.flags = type === TASK ? fields[5] ?? 0 : 0;
@@ -35,12 +35,21 @@ function readRow(row)
     return row;
 }
 
+// In "waits 0" the number is a thread's, which says nothing where each rank has only one.
+function nameThreads(rows)
+{
+    const NUMBERED = /^(regions|phases|waits) (\d+)/;
+    const hasSeveral = rows.some(row => NUMBERED.exec(row.name)?.[2] > 0);
+    rows.forEach(row => row.name = row.name.replace(NUMBERED, hasSeveral ? "$1, thread $2" : "$1"));
+}
+
 // The rows of each rank end with its curves. One window a rank says nothing, and gets no row.
 function readRows()
 {
     const rows = data.timeline.rows.map(readRow).filter(row => row.kind !== "window" || row.marks.length > 1);
     const all = rows.concat(readCurves()).sort((a, b) => a.rank - b.rank);
     all.forEach((row, index) => row.index = index);
+    nameThreads(rows.filter(row => ["region", "phase", "wait"].includes(row.kind)));
     return all;
 }
 
@@ -77,7 +86,7 @@ function offCoreOf(mark)
 // The numbers of the mark's pairs of iteration and region; null for a block that has too many to list.
 function contextsOf(mark)
 {
-    return mark.type === BLOCK ? mark.fields[6] : [ mark.fields[mark.type === TASK ? 13 : 4] ?? 0 ];
+    return mark.type === BLOCK ? mark.fields[7] : [ mark.fields[mark.type === TASK ? 13 : 4] ?? 0 ];
 }
 
 function deliveryOf([ id, source, destination, size, sent, time, producer ])

@@ -2,7 +2,7 @@
 // of pixels, which is filled as far as the row was busy, so that no task or gap is lost between pixels.
 
 const AXIS_HEIGHT = 22, NARROWEST_BOX = 3, TEXT_HEIGHT = 13, RIGHT_MARGIN = 8;
-const MOST_MESSAGE_LINES = 60, DIM = 0.16;
+const MOST_MESSAGE_LINES = 60, DIM = 0.16, DIM_TEXT = 0.45;
 
 class Painter
 {
@@ -102,13 +102,13 @@ class Painter
         for (const row of rows) {
             const lines = row.curve ? [ row.name, row.legend ] : [ row.name ];
             const middle = this.y(row) + (row.height - (lines.length - 1) * TEXT_HEIGHT) / 2;
-            const colour = [ "task", "rank", "path" ].includes(row.kind) ? this.theme.text : this.theme.faint;
             if (row.kind === "rank")
                 this.box(this.theme.line, 0, this.y(row), this.left + this.width, 1);
             if (row.depth || middle < free)
                 continue;
             const room = this.left - row.indent - 6;
-            lines.forEach((line, i) => this.text(colour, line, row.indent, middle + i * TEXT_HEIGHT, room));
+            lines.forEach((line, i) => this.text(i ? this.theme.faint : this.theme.text, line, row.indent,
+                                                 middle + i * TEXT_HEIGHT, room));
             free = middle + lines.length * TEXT_HEIGHT - 2;
         }
     }
@@ -238,7 +238,8 @@ class Painter
             return;
         const rgb = colourOfLabel(parts[0]),
               isDark = 3 * (rgb >> 16) + 6 * (rgb >> 8 & 0xff) + (rgb & 0xff) < 1150;
-        const ink = mark.type === BLOCK ? this.theme.text : isDark ? "#fff" : "#000";
+        const ink = mark.type === BLOCK || mark.isDim ? this.theme.text : isDark ? "#fff" : "#000";
+        this.pen.globalAlpha = mark.isDim ? DIM_TEXT : 1;
         this.text(ink, markTitle(mark), left + 4, this.y(row) + row.height / 2, width - 8);
     }
 
@@ -267,7 +268,7 @@ class Painter
                 [lastRow, lineEnd, wedgeEnd] = [ mark.row, 0, -8 ];
             const left = this.x(mark.begin), right = this.x(mark.end), y = this.y(mark.row);
             pen.globalAlpha = mark.isDim ? DIM : 1;
-            if (mark.flags & CRITICAL && this.view.showsPath && right > lineEnd) {
+            if (this.view.showsPath && right > lineEnd && this.view.tasksOnPath(mark, selection.stage)) {
                 const from = Math.max(left, lineEnd), thickness = mark.row.height < TEXT_HEIGHT ? 2 : 3;
                 lineEnd = Math.max(right, from + 1);
                 pen.fillRect(from, y + mark.row.height - thickness + 1, lineEnd - from, thickness);

@@ -91,6 +91,7 @@ function refresh()
     for (const part of liveParts)
         if (part.key !== part.keyOf())
             rebuild(part);
+    document.documentElement.style.scrollPaddingTop = `${document.querySelector("nav").offsetHeight + 10}px`;
     if (anchor && !isPrinting())
         scrollBy(0, anchor.getBoundingClientRect().top - top);
 }

@@ -308,7 +308,8 @@ class Table
         const headings = columns.map(column => this.headingCell(column, rebuild));
         if (bar)
             headings.splice(this.keyCount, 0,
-                            element("th", {scope : "col", class : "text"}, this.bars.heading));
+                            element("th", {scope : "col", class : this.bars.isCentred ? "centred" : "text"},
+                                    this.bars.heading));
         const line = row => {
             const cells = columns.map(column => cell(column, row));
             if (bar)
@@ -361,7 +362,7 @@ function tableTitle(table, heading)
 function tableView(table, heading)
 {
     const grid = table.columns.length > 0 && new Table(table);
-    const remark = text => element("p", {class : grid ? "faint" : undefined}, text);
+    const remark = text => grid ? remarkView(text) : element("p", {}, text);
     const view = live(() => [tableTitle(table, heading), grid && grid.build(view.rebuild),
                              table.remarks.map(remark), table.command && element("pre", {}, table.command)],
                       tableKey);

@@ -56,11 +56,30 @@ class Timeline
         const labels = [...kernelTimes.keys() ].sort((a, b) => kernelTimes.get(b) - kernelTimes.get(a));
         this.labelOfKernel = new Map(labels.map(label => [textOf(label), label]));
         this.isWhole = this.marks.every(mark => mark.type === TASK);
-        const isFirst = mark => mark.type === BLOCK || this.tasks.get(numberOf(mark)) === mark;
-        this.path = this.marks.filter(mark => mark.flags & CRITICAL && isFirst(mark))
-                        .sort((a, b) => a.begin - b.begin || a.end - b.end);
-        this.pathRow = this.path.some(mark => mark.type === BLOCK) ? null : rowOfPath(this.path);
+        this.choosePath();
         this.slowTasks = [...this.tasks.values() ].filter(mark => mark.flags & (OUTLIER | WARM_UP));
+    }
+
+    // How many tasks of the critical path the mark holds. A stage has a path of its own.
+    tasksOnPath(mark, stage)
+    {
+        if (!(mark.flags & (stage ? STAGE_CRITICAL : CRITICAL)) ||
+            (stage && stageAt(mark.end).name !== stage))
+            return 0;
+        return mark.type === BLOCK ? mark.fields[stage ? 6 : 5] : 1;
+    }
+
+    pathOf(stage)
+    {
+        const isFirst = mark => mark.type === BLOCK || this.tasks.get(numberOf(mark)) === mark;
+        return this.marks.filter(mark => this.tasksOnPath(mark, stage) && isFirst(mark))
+            .sort((a, b) => a.begin - b.begin || a.end - b.end);
+    }
+
+    choosePath()
+    {
+        this.path = this.pathOf(selection.stage);
+        this.pathRow = this.path.some(mark => mark.type === BLOCK) ? null : rowOfPath(this.path);
     }
 
     // For each message: the mark of one of its ends, and the first task that waited for it.
@@ -249,8 +268,10 @@ class Timeline
         this.selected = isMember ? this.clicked : item;
         this.links = this.linksOf(this.selected);
         [this.begin, this.end] = this.limited(...(view ?? this.viewOf(selection)));
-        if (this.dimmedFor !== facetKey())
+        if (this.dimmedFor !== facetKey()) {
+            this.choosePath();
             this.dim();
+        }
         this.dimmedFor = facetKey();
         this.controls.follow();
         this.layOut();
