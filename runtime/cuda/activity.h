@@ -23,7 +23,7 @@ struct sp_activity_listener {
 };
 
 /* Loads CUPTI and starts it. Gives 0, or a negative errno with the cause and the cure. */
-int sp_cupti_start(const struct sp_activity_listener *listener, struct sp_error *error);
+int sp_cupti_start(const struct sp_activity_listener *given, struct sp_error *error);
 
 /* Returns once the listener has all activity so far. What is still running comes untimed. */
 void sp_cupti_flush(void);

@@ -38,7 +38,7 @@ struct simulated_operation {
 };
 
 /* A NULL stream stands for the current device's default one. */
-void simulated_enqueue(cudaStream_t stream, struct simulated_operation operation);
+void simulated_enqueue(cudaStream_t stream, struct simulated_operation given);
 
 int simulated_current_device(void);
 void simulated_require_on_device(const void *memory, size_t size);

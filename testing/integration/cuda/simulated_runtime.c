@@ -121,7 +121,7 @@ void simulated_enqueue(cudaStream_t stream, struct simulated_operation given)
             "a kernel is on another device's stream");
     struct simulated_operation *operation = allocate(sizeof *operation);
     *operation = given;
-    operation->correlation = correlations += 3;
+    operation->correlation = atomic_fetch_add(&correlations, 3) + 3;
     if (simulated_on_call && given.kind != SIMULATED_HOST_FUNCTION)
         simulated_on_call(operation);
     pthread_mutex_lock(&lock);
@@ -203,7 +203,8 @@ void simulated_require_on_device(const void *memory, size_t size)
 
 cudaError_t cudaGetDeviceCount(int *count)
 {
-    *count = getenv("SIMULATED_GPUS") ? atoi(getenv("SIMULATED_GPUS")) : 1;
+    const char *text = getenv("SIMULATED_GPUS");
+    *count = text ? atoi(text) : 1;
     return cudaSuccess;
 }
 
