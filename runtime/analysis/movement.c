@@ -1,5 +1,6 @@
 #include "analysis/movement.h"
 
+#include "analysis/kinds.h"
 #include "base/clock.h"
 
 #include <string.h>
@@ -19,6 +20,11 @@ struct datum {
     uint32_t changes[2]; /* on the link at hand, and on the link back */
 };
 
+/* The transfers of about one size on a link. */
+struct size {
+    int64_t quickest, transfers;
+};
+
 struct measuring {
     struct sp_movement_analysis *analysis;
     const struct sp_profile *profile;
@@ -27,6 +33,35 @@ struct measuring {
     struct sp_cover *busy; /* by link */
     struct datum *data;
 };
+
+/* Free of queueing, and of the delay with which StarPU's threads notice an end while they run kernels. */
+static int find_least_time(const struct sp_movement *movement, const struct sp_memory_link *link,
+                           double *least)
+{
+    SP_ARRAY(struct size) sizes = {0};
+    struct sp_map places = {0};
+    int status = 0;
+    SP_EACH_TRANSFER (transfer, movement, link) {
+        if (transfer->flags & SP_TRANSFER_UNENDED)
+            continue;
+        uint32_t size_class = sp_size_class(transfer->bytes), place = sp_map_get(&places, size_class);
+        if (place == SP_NONE) {
+            place = (uint32_t)sizes.count;
+            if ((status =
+                     sp_array_extend(&sizes, place + 1U) ? -ENOMEM : sp_map_put(&places, size_class, place)))
+                break;
+        }
+        struct size *size = &sizes.items[place];
+        int64_t time = transfer->end - transfer->start;
+        size->quickest = size->transfers++ ? sp_earlier(size->quickest, time) : time;
+    }
+    *least = 0;
+    SP_EACH (size, sizes)
+        *least += sp_seconds(size->quickest) * (double)size->transfers;
+    sp_array_free(&sizes);
+    sp_map_free(&places);
+    return status;
+}
 
 static int sum_link(struct measuring *measuring, size_t index)
 {
@@ -53,9 +88,10 @@ static int sum_link(struct measuring *measuring, size_t index)
         timed += bytes;
         sp_cover_add(busy, transfer->start, transfer->end);
     }
-    if (sp_cover_close(busy))
+    if (sp_cover_close(busy) || find_least_time(measuring->movement, link, &sum->least))
         return -ENOMEM;
     sum->busy = 2 * timed < sum->bytes ? NAN : sp_seconds(sp_cover_length(busy));
+    sum->least = sum->exact ? sum->busy : fmin(sum->least, sum->busy);
     sum->rate = sp_ratio(timed, sum->busy);
     measuring->analysis->bytes += sum->bytes;
     sp_cover_include(&measuring->nodes[link->source].moving, busy);
@@ -142,6 +178,9 @@ static int time_links(struct measuring *measuring, struct sp_axis *axis)
         if (share_of_makespan(busy, NULL, axis, &sum->share) ||
             share_of_makespan(busy, back ? &measuring->busy[back - links] : NULL, axis, &sum->both_ways))
             return -ENOMEM;
+        struct node *to = &measuring->nodes[links[i].destination];
+        sum->waited =
+            sp_seconds(overlap(busy, &(to->has_workers ? to : &measuring->nodes[links[i].source])->waiting));
         struct node *node = served_node(measuring, &links[i]);
         if (!node->has_workers)
             continue;

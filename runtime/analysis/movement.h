@@ -12,7 +12,9 @@ struct sp_link_analysis {
     double rate;      /* bytes in a second of that */
     double share;     /* of the makespan, for which it was busy */
     double both_ways; /* the same, for it or the link back */
-    double hidden;   /* share of `busy` with a kernel running on the node that it serves, and no wait there */
+    double hidden; /* share of `busy` with a kernel running on the node that it serves, and no wait there */
+    double least;  /* that `busy` would be, had each transfer been as quick as the quickest of its size */
+    double waited; /* of `busy`, in which a worker waited for data where it arrived, or else where it left */
     double blocking; /* bytes whose queueing held up its thread, as from memory that is not pinned */
     bool exact;      /* the device timed every transfer */
 };

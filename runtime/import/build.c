@@ -119,6 +119,9 @@ static void add_tasks(struct builder *builder, const struct sp_import_order *ord
         task->ready = shifted(builder, task->ready);
         task->start = shifted(builder, task->start);
         task->end = shifted(builder, task->end);
+        /* The derived instant of readiness is never later than the true one. */
+        int64_t since_ready = task->start - task->ready;
+        task->before = task->fetch = job->fetch < since_ready ? job->fetch : since_ready;
         task->bytes = job->bytes;
         task->thread = sp_map_get(&profile->rank_index, (uint32_t)job->rank);
         if (task->kind == SP_TASK_EXECUTED)

@@ -18,6 +18,7 @@ enum {
 
 struct sp_import_job {
     int64_t submit, ready, start, end; /* or SP_NO_TIME */
+    int64_t fetch;                     /* for which its worker waited for transfers, before the start */
     double flops;
     uint64_t bytes;
     uint64_t iteration[SP_IMPORT_ITERATION_LEVELS];
@@ -97,7 +98,8 @@ int sp_import_records(struct sp_import *graph, FILE *file, const char *name, str
 
 /*
  * These come after the records. dag.dot adds the dependencies between tags. paje.trace adds workers, memory
- * nodes, transfers, whether the raw trace is whole, and the messages and the tasks if there are none yet.
+ * nodes, transfers and the waits for them, whether the raw trace is whole, and the messages and the tasks if
+ * there are none yet.
  */
 int sp_import_tags(struct sp_import *graph, FILE *file, const char *name, struct sp_error *error);
 int sp_import_paje(struct sp_import *graph, FILE *file, const char *name, struct sp_error *error);

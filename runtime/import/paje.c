@@ -1,6 +1,7 @@
 /*
- * paje.trace: workers, memory nodes and transfers; also the messages and the tasks, if no other file has
- * them. StarPU does not always sort the file, but the events of one container stand in their order.
+ * paje.trace: workers, memory nodes, transfers and the waits for them; also the messages and the tasks, if no
+ * other file has them. StarPU does not always sort the file, but the events of one container stand in their
+ * order.
  */
 #include "base/text.h"
 #include "import/import.h"
@@ -26,11 +27,18 @@ struct push {
     int64_t submit, ready;
 };
 
-/* What is kept for a rank, or for one of its workers. */
+/* What is kept for a rank, or for one of its workers or memory nodes. Instants may be SP_NO_TIME. */
 struct state {
-    int64_t busy_since; /* a rank's: since then, it has had unfinished tasks; or SP_NO_TIME */
-    uint32_t job;       /* a worker's running task, or SP_NONE */
+    int64_t busy_since;     /* a rank's: since then, it has had unfinished tasks */
+    int64_t last_transfer;  /* a node's: the end of the latest to or from it */
+    int64_t fetching_since; /* a worker's, for its next task */
+    int64_t running_since;  /* a worker's */
+    uint32_t job;           /* that it runs, if the tasks are this file's; or SP_NONE */
 };
+
+/* In place of a worker's number. */
+#define OF_RANK (-1)
+#define OF_NODE(node) (-2 - (node))
 
 struct reader {
     struct sp_import *graph;
@@ -81,7 +89,7 @@ static struct state *state_of(struct reader *reader, int rank, int worker)
     if (!state || sp_map_put(&reader->state_index, sp_map_pair((uint32_t)rank, (uint32_t)worker),
                              (uint32_t)reader->states.count - 1))
         return NULL;
-    *state = (struct state){SP_NO_TIME, SP_NONE};
+    *state = (struct state){SP_NO_TIME, SP_NO_TIME, SP_NO_TIME, SP_NO_TIME, SP_NONE};
     return state;
 }
 
@@ -157,7 +165,7 @@ static int take_variable(struct reader *reader, const struct sp_paje_event *even
             *use = (struct sp_import_use){time, (uint64_t)llround(value * (1 << 20)), rank, node};
         return use ? add_node(reader, rank, node) : -ENOMEM;
     }
-    struct state *state = state_of(reader, rank, -1);
+    struct state *state = state_of(reader, rank, OF_RANK);
     if (state)
         state->busy_since = !(value > 0)                      ? SP_NO_TIME
                             : state->busy_since == SP_NO_TIME ? time
@@ -168,7 +176,7 @@ static int take_variable(struct reader *reader, const struct sp_paje_event *even
 /* The file has no task's submission, but that cannot be before the rank last had no unfinished task. */
 static int take_push(struct reader *reader, int rank, uint64_t job, int64_t time)
 {
-    const struct state *state = state_of(reader, rank, -1);
+    const struct state *state = state_of(reader, rank, OF_RANK);
     struct push *push = state ? sp_array_push(&reader->pushes) : NULL;
     if (!push)
         return -ENOMEM;
@@ -195,12 +203,9 @@ static int take_event(struct reader *reader, const struct sp_paje_event *event, 
 }
 
 static int start_task(struct reader *reader, const struct sp_paje_event *event, struct state *state, int rank,
-                      int worker, int64_t time)
+                      int worker, uint64_t id, int64_t time)
 {
     struct sp_import *graph = reader->graph;
-    uint64_t id;
-    if (!sp_import_parse_id(FIELD(JobId), 10, &(int){rank}, &id))
-        return -EINVAL;
     uint32_t name = sp_names_intern(&graph->names, *FIELD(Value) ? FIELD(Value) : "unknown"),
              push = sp_map_get(&reader->push_index, key_of(rank, id));
     graph->half_timed += state->job != SP_NONE;
@@ -225,26 +230,68 @@ static int start_task(struct reader *reader, const struct sp_paje_event *event, 
     return 0;
 }
 
-/* A task is a worker's state that has a job's number and a size. It lasts until "I" (idle) or "B" (overhead).
+/* A worker fetches the inputs of every task. That is a wait only if a transfer of its node ended meanwhile.
+ */
+static void note_wait(struct reader *reader, int rank, int worker, uint32_t job, int64_t since, int64_t start)
+{
+    struct sp_import *graph = reader->graph;
+    const struct sp_worker *row = sp_profile_find_worker(&graph->known, rank, worker);
+    if (!row || row->memory_node < 0 || job == SP_NONE || since == SP_NO_TIME || since > start)
+        return;
+    uint32_t node =
+        sp_map_get(&reader->state_index, sp_map_pair((uint32_t)rank, (uint32_t)OF_NODE(row->memory_node)));
+    if (node != SP_NONE && reader->states.items[node].last_transfer >= since)
+        graph->jobs.items[job].fetch = start - since;
+}
+
+/*
+ * A task is a worker's state that has a job's number and a size. It lasts until "I" (idle) or "B" (overhead).
+ * Its inputs were fetched from the first "Fi" after the task before it.
  */
 static int take_state(struct reader *reader, const struct sp_paje_event *event, int64_t time)
 {
     int rank, worker;
-    if (!reader->wants_tasks || strcmp(FIELD(Type), "WS") != 0 ||
+    if (strcmp(FIELD(Type), "WS") != 0 ||
         !is_small_alias(FIELD(Container), "w", &rank, &worker, SP_IMPORT_MAX_WORKERS))
         return 0;
     struct state *state = state_of(reader, rank, worker);
     if (!state)
         return -ENOMEM;
-    if (*FIELD(JobId) && *FIELD(Size))
-        return start_task(reader, event, state, rank, worker, time);
-    struct sp_import_job *job = state->job == SP_NONE ? NULL : &reader->graph->jobs.items[state->job];
-    if (job && time > job->start && (strcmp(FIELD(Value), "I") == 0 || strcmp(FIELD(Value), "B") == 0)) {
-        job->end = time;
-        job->kind = SP_TASK_EXECUTED;
-        state->job = SP_NONE;
+    if (*FIELD(JobId) && *FIELD(Size)) {
+        uint64_t id;
+        if (!sp_import_parse_id(FIELD(JobId), 10, &(int){rank}, &id))
+            return -EINVAL;
+        int status = reader->wants_tasks ? start_task(reader, event, state, rank, worker, id, time) : 0;
+        note_wait(reader, rank, worker,
+                  reader->wants_tasks ? state->job : sp_map_get(&reader->graph->by_id, key_of(rank, id)),
+                  state->fetching_since, time);
+        state->running_since = time;
+        state->fetching_since = SP_NO_TIME;
+        return status;
     }
+    if (strcmp(FIELD(Value), "Fi") == 0 && state->fetching_since == SP_NO_TIME)
+        state->fetching_since = time;
+    if (state->running_since == SP_NO_TIME || time <= state->running_since ||
+        (strcmp(FIELD(Value), "I") != 0 && strcmp(FIELD(Value), "B") != 0))
+        return 0;
+    if (state->job != SP_NONE) {
+        reader->graph->jobs.items[state->job].end = time;
+        reader->graph->jobs.items[state->job].kind = SP_TASK_EXECUTED;
+    }
+    /* A device fetches for one task while it runs another, which is no wait. */
+    if (state->fetching_since != SP_NO_TIME)
+        state->fetching_since = time;
+    state->running_since = SP_NO_TIME;
+    state->job = SP_NONE;
     return 0;
+}
+
+static int note_end_of_transfer(struct reader *reader, int rank, int node, int64_t time)
+{
+    struct state *state = state_of(reader, rank, OF_NODE(node));
+    if (state)
+        state->last_transfer = time;
+    return state ? 0 : -ENOMEM;
 }
 
 /* The data that the link's start names, in the graph's list. SP_NONE without memory. */
@@ -296,6 +343,10 @@ static int take_link(struct reader *reader, const struct sp_paje_event *event, i
         return 0;
     if (starts && *FIELD(Handle) && (link->datum = datum_of(reader->graph, event, rank)) == SP_NONE)
         return -ENOMEM;
+    if (!starts && link->source >= 0 &&
+        (note_end_of_transfer(reader, rank, link->source, time) ||
+         note_end_of_transfer(reader, rank, place, time)))
+        return -ENOMEM;
     return add_node(reader, rank, place);
 }
 
@@ -303,8 +354,6 @@ static int take(void *context, const struct sp_paje_event *event)
 {
     struct reader *reader = context;
     double milliseconds;
-    if (event->kind == SP_PAJE_SetState && !reader->wants_tasks)
-        return 0;
     /* Ranks whose clocks were aligned may begin before zero. */
     bool is_negative = *FIELD(Time) == '-';
     if (!sp_import_parse_real(FIELD(Time) + is_negative, &milliseconds))

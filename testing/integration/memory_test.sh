@@ -61,6 +61,11 @@ test_a_programs_own_interfaces_are_traced() {
            [["calling", 6, 3, 0], ["packed", 6, 3, 0]]'
 }
 
+test_a_method_that_the_program_changes_is_called() {
+    traced data_solver changed_method
+    links_equal_counters
+}
+
 test_a_constant_interface_is_left_alone() {
     traced data_solver own_interfaces 1
     holds '[.buses[].transfers] == [6, 6] and any(.notes[]; test("interface of the program is constant"))'
@@ -151,6 +156,8 @@ test_an_import_has_the_transfers_that_were_traced() {
     holds '.memory_nodes[0] | .peak_bytes <= 10 * 1048576 and .limit_bytes == null and .needed_bytes == 24 * 1048576'
     holds '.memory_nodes[0].refetched_bytes == (.buses[] | select(.destination == "NUMA 0").bytes)'
     holds '.analysis.transfers.moved_data | all(.name | test("^block \"B\"\\([0-9]+,-1\\)$"))'
+    finding memory 'never held more than 10 MiB, and at least 24 MiB'
+    holds '[.analysis.stages[].findings[].kind] | all(. != "scheduling")'
 
     local figures='[.buses, [.kernels[] | [.name, .count, (.time_s * 1e5 | round)]]]'
     jq -c "$figures" report.json >whole
@@ -158,6 +165,34 @@ test_an_import_has_the_transfers_that_were_traced() {
     opened alone
     equal "$(jq -c "$figures" report.json)" "$(<whole)" "a Paje trace alone"
     holds '.memory_nodes[0].refetched_bytes == null'
+}
+
+test_an_import_tells_waits_for_data_from_scheduling() {
+    need FXT
+    run env STARPU_FXT_TRACE=1 STARPU_NCPU=1 STARPU_PREFETCH=0 data_solver streaming 0
+    run starprof import "$(fxt_file)" -o p
+    opened p
+    # Between the first task's start and the last one's lie 23 transfers of 10 ms.
+    holds '.analysis.time_s | .transfers >= 0.229 and .runtime == null'
+    holds '.analysis.findings[0].kind == "transfers"'
+
+    run starprof import p/run-1/fxt/tasks.rec -o alone
+    opened alone
+    holds '.analysis | .time_s.transfers == null and (.findings[0].text | test("or waits for data: import paje.trace"))'
+}
+
+# After gemm, the GPU asks for data at 9.5 ms, and starts a task at 12. Only the transfer that ends at 10 makes that a wait.
+test_a_paje_trace_has_the_waits_for_its_transfers() {
+    sed -e '/^19 10.0/i 9 9.4 pu 0_p 5\n10 9.5 0_w0 WS "Fi"' \
+        -e '/^20 12.0/i 20 12.0 0_w0 WS "gemm" 8 0_5 2.0 3 -1\n10 13.0 0_w0 WS "I"' \
+        "$paje" >waits.paje
+    run starprof import waits.paje -o p
+    opened p
+    holds '.analysis.time_s.transfers | near(0.0025; 1e-9)'
+    sed /com_3/d waits.paje >none.paje
+    run starprof import none.paje -o p
+    opened p
+    holds '.analysis.time_s.transfers == null'
 }
 
 # In the fixture, a GPU gets A(1,0) from 2 to 4 ms and an unnamed buffer from 3 to 7, runs gemm from 5 to 9, and

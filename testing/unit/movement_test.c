@@ -72,8 +72,61 @@ static void what_the_run_already_does_is_never_advised(void)
         CU_ASSERT_PTR_NOT_NULL(strstr(sentence, is_saturated ? "saturated link" : "Late prefetching"));
         CU_ASSERT_EQUAL(strstr(sentence, " pin") != NULL, !is_pinned);
         CU_ASSERT_EQUAL(strstr(sentence, "dmda") != NULL, !has_dmda && is_pinned && !is_saturated);
+        CU_ASSERT_PTR_NULL(strstr(sentence, "starpu_data_prefetch"));
         synthetic_free(&run);
     }
+}
+
+static void a_kernel_with_one_memory_is_prefetched_under_any_scheduler(void)
+{
+    struct synthetic run;
+    begin(&run, "eager", 20);
+    add_stream(&run, 3 * MILLISECOND, 20, 0);
+    SP_EACH (task, run.trace.tasks)
+        task->runs_on = SP_RUNS_ON_CUDA;
+    CU_ASSERT_PTR_NOT_NULL(strstr(verdict(&run, SP_FINDING_TRANSFERS), "StarPU already asks"));
+    synthetic_free(&run);
+}
+
+static void add_waiting_tasks(struct synthetic *run)
+{
+    for (uint32_t i = 0; i < 20; i++) {
+        uint32_t task = ADD_TASK(run, .time = 8 * MILLISECOND, .before = 2000000, .fetch = 2000000);
+        int64_t start = run->trace.tasks.items[task].start;
+        move(run, DEVICE, (struct sp_transfer){start - 2 * MILLISECOND, start, MEBIBYTE, .data = i});
+    }
+}
+
+/* A mebibyte takes 2 ms. So four of them fill the kernel's time, and one only seems to. */
+static void an_end_that_is_noticed_late_saturates_no_link(void)
+{
+    for (uint64_t mebibytes = 1; mebibytes <= 4; mebibytes += 3) {
+        struct synthetic run;
+        begin(&run, "dmda", 21);
+        add_waiting_tasks(&run);
+        SP_EACH (task, run.trace.tasks)
+            move(&run, DEVICE,
+                 (struct sp_transfer){task->start, task->end, mebibytes * MEBIBYTE, .data = 20});
+        settle(&run);
+        CU_ASSERT_PTR_NOT_NULL(strstr(verdict(&run, SP_FINDING_TRANSFERS),
+                                      mebibytes == 4 ? "A saturated link" : "may not be the limit"));
+        synthetic_free(&run);
+    }
+}
+
+static void a_busy_link_that_nobody_waits_for_is_not_blamed(void)
+{
+    struct synthetic run;
+    begin(&run, "dmda", 21);
+    REQUIRE(sp_profile_memory_node(&run.profile, 0, DEVICE + 1));
+    add_waiting_tasks(&run);
+    SP_EACH (task, run.trace.tasks)
+        REQUIRE(!sp_movement_add(&run.trace.movement, HOST, DEVICE + 1,
+                                 (struct sp_transfer){task->start, task->end, MEBIBYTE, .data = 20}));
+    settle(&run);
+    CU_ASSERT_PTR_NOT_NULL(
+        strstr(verdict(&run, SP_FINDING_TRANSFERS), "between NUMA 0 and CUDA 0 was busy only"));
+    synthetic_free(&run);
 }
 
 static void only_a_node_that_was_full_is_too_small(void)
@@ -201,6 +254,9 @@ static void a_long_name_is_cut_between_characters_and_keeps_its_coordinates(void
 }
 
 UNIT_MAIN(UNIT(what_the_run_already_does_is_never_advised), UNIT(only_a_node_that_was_full_is_too_small),
+          UNIT(a_kernel_with_one_memory_is_prefetched_under_any_scheduler),
+          UNIT(an_end_that_is_noticed_late_saturates_no_link),
+          UNIT(a_busy_link_that_nobody_waits_for_is_not_blamed),
           UNIT(waits_with_no_transfer_are_not_blamed_on_a_link),
           UNIT(busy_and_hidden_time_equal_a_count_of_ticks), UNIT(transfers_survive_their_file),
           UNIT(a_part_begins_with_the_use_that_held_then),

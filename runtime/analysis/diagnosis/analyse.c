@@ -138,6 +138,7 @@ int sp_measure(struct sp_analysis *analysis, const struct sp_profile *profile, c
                                      .area_bound = NAN,
                                      .parallelism = NAN,
                                      .details_known = trace->details_known,
+                                     .fetches_known = trace->details_known,
                                      .lacks_messages = unlinked && !trace->details_known,
                                      .path_partial = !trace->complete || !trace->edges_known || unlinked};
     if (sp_schedule_build(&analysis->schedule, profile, trace) || make_rows(analysis, profile) ||
@@ -151,6 +152,7 @@ int sp_measure(struct sp_analysis *analysis, const struct sp_profile *profile, c
         return -ENOMEM;
 
     analysis->makespan = sp_seconds(analysis->schedule.axis.length);
+    analysis->fetches_known |= analysis->split.time[SP_TRANSFERS] > 0;
     return weigh_work(analysis, trace) ? -ENOMEM : sp_add_caveats(analysis, profile, trace);
 }
 

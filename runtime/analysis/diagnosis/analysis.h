@@ -187,7 +187,8 @@ struct sp_analysis {
     SP_ARRAY(struct sp_finding) findings; /* the heaviest first */
     SP_ARRAY(char *) caveats;             /* sentences on what the figures leave out */
     bool lacks_messages; /* an import of several ranks has none: their waits count under other causes */
-    bool details_known;  /* the trace's: without it, runtime and transfers count as idle */
+    bool details_known;  /* the trace's: without it, the runtime's time counts as idle */
+    bool fetches_known;  /* the waits for data; without it, they count as idle too */
     bool path_partial;   /* the true critical path may be longer */
 };
 

@@ -62,7 +62,11 @@ static int add_missing_data(struct sp_analysis *analysis, const struct sp_profil
         {any && trace->waits_missed && trace->details_known,
          "Some of the program's waits are not in the trace, and count as its own code. No verdict rests on "
          "them."},
-        {any && !trace->details_known,
+        {any && !trace->details_known && analysis->fetches_known,
+         "The trace is imported, and has no ready times, runtime costs or waits of the program: a task "
+         "counts "
+         "as ready when its last dependency ends, and runtime counts as scheduling."},
+        {any && !analysis->fetches_known,
          "The trace is imported, and has no ready times, runtime costs or waits: a task counts as ready when "
          "its last dependency ends, and runtime and transfers count as scheduling."},
         {any && trace->part.cuts_tasks,

@@ -13,6 +13,9 @@
 /* Of the makespan. With a link so busy, fetching sooner can gain little. */
 #define SATURATED 0.75
 
+/* The same, at the pace of its quickest transfers. Below this, late notice may be all that keeps it busy. */
+#define PLAUSIBLY_SATURATED 0.5
+
 #define MEBIBYTE 1048576.0
 
 static bool begins(const char *text, const char *start)
@@ -23,6 +26,19 @@ static bool begins(const char *text, const char *start)
 static const struct sp_memory_node *node_at(const struct sp_evidence *evidence, uint32_t index)
 {
     return &evidence->profile->memory_nodes.items[index];
+}
+
+/* An import has no limits. A node there that had to fetch data again was full at its peak. */
+static double room_of(const struct sp_memory_node *node)
+{
+    return (double)(node->limit <= 0 && node->refetched > 0 && node->needed > node->peak ? node->peak
+                                                                                         : node->limit);
+}
+
+/* An import calls a node that has no workers by its number. */
+static bool is_storage(const struct sp_memory_node *node)
+{
+    return begins(node->name, "Disk") || begins(node->name, "node ");
 }
 
 /* What moved only for want of room on one node. */
@@ -42,13 +58,13 @@ static struct spill spill_of(const struct sp_evidence *evidence, uint32_t index)
             spill.refetched += link->refetched;
         else if (link->source != index)
             continue;
-        else if (begins(node_at(evidence, link->destination)->name, "Disk"))
+        else if (is_storage(node_at(evidence, link->destination)))
             spill.spilled += link->bytes;
         else
             sent += link->bytes;
         largest = fmax(largest, link->largest);
     }
-    if ((double)node->peak + largest > FULL * (double)node->limit)
+    if ((double)node->peak + largest > FULL * room_of(node))
         spill.bytes = spill.refetched + spill.spilled + fmin(sent, spill.refetched);
     return spill;
 }
@@ -60,7 +76,7 @@ static struct spill worst_spill(const struct sp_evidence *evidence, double *shar
     double all = 0;
     SP_EACH (node, evidence->profile->memory_nodes) {
         /* No buffer is larger than the peak, so such a node cannot be full. */
-        if (node->limit <= 0 || 2 * (double)node->peak < FULL * (double)node->limit)
+        if (room_of(node) <= 0 || 2 * (double)node->peak < FULL * room_of(node))
             continue;
         struct spill spill = spill_of(evidence, (uint32_t)(node - evidence->profile->memory_nodes.items));
         all += spill.bytes;
@@ -119,11 +135,12 @@ static char *say_memory(const struct sp_evidence *evidence)
     struct spill spill = worst_spill(evidence, &share);
     const struct sp_memory_node *node = node_at(evidence, spill.node);
     struct sp_node_label name = sp_node_label(evidence->profile, spill.node);
-    double limit = (double)node->limit, needed = (double)node->needed;
+    double limit = room_of(node), needed = (double)node->needed;
     char *fact =
         needed > limit
-            ? sp_text_format("%s holds %s, and at least %s were needed there at once, %s too much", name.text,
-                             mebibytes(limit).text, mebibytes(needed).text, mebibytes(needed - limit).text)
+            ? sp_text_format("%s %s %s, and at least %s were needed there at once, %s too much", name.text,
+                             node->limit > 0 ? "holds" : "never held more than", mebibytes(limit).text,
+                             mebibytes(needed).text, mebibytes(needed - limit).text)
             : sp_text_format("%s was full at %s", name.text, mebibytes(limit).text);
     const char *variable = limit_variable(evidence->profile, node);
     char advice[128] = "spread the data over more memory";
@@ -135,7 +152,8 @@ static char *say_memory(const struct sp_evidence *evidence)
         fact ? sp_text_format("The data does not fit in memory: %s, so %s %s; %s, or order the tasks to "
                               "finish with one part of the data before they begin the next.",
                               fact, mebibytes(spill.refetched > 0 ? spill.refetched : spill.spilled).text,
-                              spill.refetched > 0 ? "were fetched again unchanged" : "went to disk", advice)
+                              spill.refetched > 0 ? "were fetched again unchanged" : "were moved out of it",
+                              advice)
              : NULL;
     free(fact);
     return sentence;
@@ -151,31 +169,67 @@ static struct sp_loss weigh_transfers(const struct sp_evidence *evidence)
     return share_of_waits(evidence, 1 - share);
 }
 
-/* Of a run with a device whose scheduler is known not to weigh transfers, nor to fetch for a task in advance.
- */
-static bool lacks_data_scheduler(const struct sp_profile *profile)
+/* Whether the scheduler weighs transfers, and asks for a task's data as soon as it has chosen a worker. */
+static bool minds_data(const char *scheduler)
 {
-    const char *scheduler = sp_run_scheduler(profile);
-    bool has_device = false;
-    SP_EACH (worker, profile->workers)
-        has_device |= strcmp(sp_worker_kind(worker), "CPU") != 0;
-    return has_device && *scheduler && !strstr(scheduler, "dmda") && !strstr(scheduler, "heft") &&
-           !strstr(scheduler, "darts") && !strstr(scheduler, "prefetching") &&
-           !strstr(scheduler, "heteroprio");
+    return strstr(scheduler, "dmda") || strstr(scheduler, "heft") || strstr(scheduler, "darts") ||
+           strstr(scheduler, "prefetching") || strstr(scheduler, "heteroprio");
 }
 
-/* The settings that the run lacks, and that make transfers overlap kernels; or else `otherwise`. */
-static const char *overlap_advice(const struct sp_profile *profile, const char *otherwise)
+/* Of a run with a device, and a scheduler that is known. */
+static bool lacks_data_scheduler(const struct sp_profile *profile)
+{
+    bool has_device = false;
+    SP_EACH (worker, profile->workers)
+        has_device |= sp_worker_is_device(worker);
+    return has_device && *sp_run_scheduler(profile) && !minds_data(sp_run_scheduler(profile));
+}
+
+/* The setting of the run that keeps transfers from overlapping kernels, as advice; or NULL. */
+static const char *harmful_setting(const struct sp_profile *profile)
 {
     const char *prefetch = sp_run_setting(profile, "STARPU_PREFETCH"),
                *synchronous = sp_run_setting(profile, "STARPU_DISABLE_ASYNCHRONOUS_COPY");
-    if (prefetch && !atoi(prefetch))
-        return "unset STARPU_PREFETCH";
-    if (synchronous && atoi(synchronous))
-        return "unset STARPU_DISABLE_ASYNCHRONOUS_COPY";
-    return lacks_data_scheduler(profile)
-               ? "try a scheduler that keeps tasks near their data and fetches it early (STARPU_SCHED=dmdas)"
-               : otherwise;
+    return prefetch && !atoi(prefetch)        ? "unset STARPU_PREFETCH"
+           : synchronous && atoi(synchronous) ? "unset STARPU_DISABLE_ASYNCHRONOUS_COPY"
+                                              : NULL;
+}
+
+static const char data_scheduler[] =
+    "try a scheduler that keeps tasks near their data and fetches it early (STARPU_SCHED=dmdas)";
+
+/* Under any scheduler, StarPU prefetches for a ready task that can run in only one memory. */
+static bool has_one_memory(const struct sp_evidence *evidence, size_t kernel)
+{
+    unsigned kinds = 0;
+    SP_EACH (task, evidence->trace->tasks)
+        if (task->kind == SP_TASK_EXECUTED && task->kernel == kernel)
+            kinds |= task->runs_on ? task->runs_on : ~0U;
+    int node = -1;
+    SP_EACH (worker, evidence->profile->workers) {
+        if (sp_kind_bit(sp_worker_kind(worker)) != kinds)
+            continue;
+        if (node >= 0 && node != worker->memory_node)
+            return false;
+        node = worker->memory_node;
+    }
+    return node >= 0;
+}
+
+/* For tasks that had been ready for long enough. */
+static const char *prefetching_advice(const struct sp_evidence *evidence, size_t kernel)
+{
+    const struct sp_profile *profile = evidence->profile;
+    if (harmful_setting(profile))
+        return harmful_setting(profile);
+    if (!*sp_run_scheduler(profile))
+        return "see whether the scheduler fetches it early, as dmdas does";
+    if (minds_data(sp_run_scheduler(profile)) || has_one_memory(evidence, kernel))
+        return "StarPU already asks for the data of such a task early, but moves it on only between "
+               "synchronous kernels and where there is room, so check for both, or do more work on each "
+               "piece of data";
+    return lacks_data_scheduler(profile) ? data_scheduler
+                                         : "fetch it sooner with starpu_data_prefetch_on_node";
 }
 
 /* Only CUDA's and HIP's copies are known to block for want of pinning. */
@@ -209,18 +263,41 @@ static char *say_bouncing(const struct sp_evidence *evidence)
                                                 : "");
 }
 
-static char *say_saturated(const struct sp_evidence *evidence, const struct sp_link_analysis *link)
+static const char more_work[] = "move fewer bytes, or do more work on each piece of data while it is there";
+
+/* The share of the makespan for which the link, or the one back, would be busy at their quickest pace. */
+static double least_share(const struct sp_evidence *evidence, const struct sp_link_analysis *link)
 {
+    double least = 0, busy = 0;
+    SP_EACH (way, evidence->analysis->movement.links) {
+        if (way == link || (way->source == link->destination && way->destination == link->source)) {
+            least += way->least;
+            busy += way->busy;
+        }
+    }
+    return link->both_ways * sp_ratio(least, busy);
+}
+
+/* A link that was busy while no kernel ran was truly so: StarPU's threads were then free to notice an end. */
+static char *say_busy_link(const struct sp_evidence *evidence, const struct sp_link_analysis *link,
+                           const char *kernel)
+{
+    struct sp_node_label from = sp_node_label(evidence->profile, link->source),
+                         to = sp_node_label(evidence->profile, link->destination);
+    const char *advice = lacks_pinning(evidence) ? pinning : more_work;
+    double least = least_share(evidence, link);
+    if (least < PLAUSIBLY_SATURATED && link->both_ways * (1 - link->hidden) < PLAUSIBLY_SATURATED)
+        return sp_text_format(
+            "Data transfers: workers waited for data, most of all for %s. Transfers between %s and %s "
+            "were pending %s of the time, but would take %s at the pace of the quickest, so the "
+            "link may not be the limit: StarPU moves them on only between synchronous kernels; %s.",
+            kernel, from.text, to.text, SHARE(link->both_ways, 1), SHARE(least, 1), advice);
     bool one_way = link->share >= SATURATED;
-    return sp_text_format("A saturated link: transfers %s %s %s %s were under way %s of the time, at %s "
-                          "GB/s, and workers waited "
-                          "for them; %s.",
-                          one_way ? "from" : "between", sp_node_label(evidence->profile, link->source).text,
-                          one_way ? "to" : "and", sp_node_label(evidence->profile, link->destination).text,
-                          SHARE(one_way ? link->share : link->both_ways, 1), NUMBER(link->rate / 1e9),
-                          lacks_pinning(evidence)
-                              ? pinning
-                              : "move fewer bytes, or do more work on each piece of data while it is there");
+    return sp_text_format(
+        "A saturated link: transfers %s %s %s %s were under way %s of the time, at %s/s, and "
+        "workers waited for them; %s.",
+        one_way ? "from" : "between", from.text, one_way ? "to" : "and", to.text,
+        SHARE(one_way ? link->share : link->both_ways, 1), sp_shown(SP_UNIT_BYTES, link->rate).text, advice);
 }
 
 /* The share of the waits for data that a fetch would have spared had it begun when the task was ready. */
@@ -235,19 +312,20 @@ static double avoidable_share(const struct sp_trace *trace)
     return sp_ratio(avoidable, waited);
 }
 
-static char *say_late(const struct sp_evidence *evidence, const struct sp_link_analysis *link,
-                      const char *kernel)
+static char *say_late(const struct sp_evidence *evidence, const struct sp_link_analysis *link, size_t kernel)
 {
     bool were_ready = avoidable_share(evidence->trace) >= 0.5;
     const char *advice =
         lacks_pinning(evidence) ? pinning
-        : were_ready ? overlap_advice(evidence->profile, "fetch it sooner with starpu_data_prefetch_on_node")
+        : were_ready            ? prefetching_advice(evidence, kernel)
                      : "give the workers other tasks to run meanwhile, or fetch the inputs that are complete "
                        "sooner with starpu_data_prefetch_on_node";
     return sp_text_format(
-        "Late prefetching: workers waited for data, most of all for %s, although no link was "
-        "busy for more than %s of the time; the tasks %s; %s.",
-        kernel, SHARE(link->both_ways, 1),
+        "Late prefetching: workers waited for data, most of all for %s, although the link between %s and %s "
+        "was "
+        "busy only %s of the time; the tasks %s; %s.",
+        sp_kernel_name(evidence, kernel), sp_node_label(evidence->profile, link->source).text,
+        sp_node_label(evidence->profile, link->destination).text, SHARE(link->both_ways, 1),
         were_ready ? "had been ready for long enough to fetch it" : "were taken as soon as they were ready",
         advice);
 }
@@ -256,14 +334,13 @@ static char *say_transfers(const struct sp_evidence *evidence)
 {
     const struct sp_analysis *analysis = evidence->analysis;
     const struct sp_movement_analysis *movement = &analysis->movement;
-    const char *kernel = sp_kernel_name(evidence, SP_HEAVIEST_KERNEL(analysis, fetch));
-    const struct sp_link_analysis *busiest = NULL;
+    size_t heaviest = SP_HEAVIEST_KERNEL(analysis, fetch);
+    const char *kernel = sp_kernel_name(evidence, heaviest);
+    const struct sp_link_analysis *awaited = NULL; /* most. A busier one may be hidden, or another rank's. */
     bool is_timed = evidence->profile->memory_nodes.count;
     SP_EACH (link, movement->links) {
         is_timed &= !isnan(link->busy);
-        if (!busiest || link->both_ways > busiest->both_ways ||
-            (link->both_ways == busiest->both_ways && link->share > busiest->share))
-            busiest = link;
+        awaited = !awaited || link->waited > awaited->waited ? link : awaited;
     }
     if (is_timed && movement->waited < analysis->split.time[SP_TRANSFERS] / 4)
         return sp_text_format(
@@ -272,9 +349,9 @@ static char *say_transfers(const struct sp_evidence *evidence)
             kernel);
     if (2 * movement->bounced > movement->bytes)
         return say_bouncing(evidence);
-    if (is_timed && busiest)
-        return busiest->both_ways >= SATURATED ? say_saturated(evidence, busiest)
-                                               : say_late(evidence, busiest, kernel);
+    if (is_timed && awaited)
+        return awaited->both_ways >= SATURATED ? say_busy_link(evidence, awaited, kernel)
+                                               : say_late(evidence, awaited, heaviest);
 
     /* A trace of an earlier release has the waits, and no transfers. */
     bool is_limited = sp_run_setting(evidence->profile, "STARPU_LIMIT_CPU_MEM") ||
@@ -282,8 +359,10 @@ static char *say_transfers(const struct sp_evidence *evidence)
     return sp_text_format(
         "Data transfers: workers held a task and waited for its data, most of all for %s; %s.", kernel,
         is_limited ? "see whether the data fits in the memory that StarPU may use (STARPU_LIMIT_CPU_MEM)"
-                   : overlap_advice(evidence->profile,
-                                    "do more work on each piece of data that is fetched or allocated"));
+        : harmful_setting(evidence->profile) ? harmful_setting(evidence->profile)
+        : lacks_data_scheduler(evidence->profile)
+            ? data_scheduler
+            : "do more work on each piece of data that is fetched or allocated");
 }
 
 const struct sp_fault sp_transfers = {

@@ -42,7 +42,10 @@ static bool are_peers(const struct sp_evidence *evidence, size_t a, size_t b)
 
 static const char *other_scheduler(const struct sp_profile *profile)
 {
-    return strcmp(sp_run_scheduler(profile), "lws") == 0 ? "eager" : "lws";
+    const char *scheduler = sp_run_scheduler(profile);
+    return !*scheduler                     ? "another scheduler (STARPU_SCHED)"
+           : strcmp(scheduler, "lws") == 0 ? "STARPU_SCHED=eager"
+                                           : "STARPU_SCHED=lws";
 }
 
 static char *advise_on_placing(const struct sp_evidence *evidence)
@@ -63,11 +66,10 @@ static char *advise_on_placing(const struct sp_evidence *evidence)
         return sp_text_format(
             "tasks of %s are pinned (execute_on_a_specific_worker): let the scheduler place them",
             sp_kernel_name(evidence, kernel));
-    return sp_text_format(
-        "try STARPU_SCHED=%s, and check what keeps tasks from workers (%scan_execute, contexts, "
-        "starpu_pause)",
-        other_scheduler(evidence->profile),
-        evidence->trace->marks_known ? "" : "execute_on_a_specific_worker, ");
+    return sp_text_format("try %s, and check what keeps tasks from workers (%scan_execute, contexts, "
+                          "starpu_pause)",
+                          other_scheduler(evidence->profile),
+                          evidence->trace->marks_known ? "" : "execute_on_a_specific_worker, ");
 }
 
 static char *say_idle_beside_work(const struct sp_evidence *evidence)
@@ -94,6 +96,11 @@ static char *say_idle_beside_work(const struct sp_evidence *evidence)
                                   analysis->schedule.workers.items[neglected].tasks,
                                   SECONDS(workers[neglected].split.time[SP_EXECUTING]),
                                   SECONDS(workers[busiest].split.time[SP_EXECUTING]), advice);
+    else if (advice && !analysis->fetches_known && !evidence->profile->memory_nodes.count)
+        sentence =
+            sp_text_format("Tasks were ready while workers ran none. That is scheduling, or waits for data: "
+                           "import paje.trace too, to tell them apart. If no data moves, %s.",
+                           advice);
     else if (advice)
         sentence = sp_text_format("Scheduling: tasks were ready while workers stayed idle; %s.", advice);
     free(advice);

@@ -6,10 +6,11 @@
 
 double sp_known_time(const struct sp_analysis *analysis, const struct sp_split *split, int cause)
 {
-    if (cause == SP_COMMUNICATION && analysis->lacks_messages)
-        return NAN;
-    return analysis->details_known || (cause != SP_RUNTIME && cause != SP_TRANSFERS) ? split->time[cause]
-                                                                                     : NAN;
+    bool known = cause == SP_COMMUNICATION ? !analysis->lacks_messages
+                 : cause == SP_RUNTIME     ? analysis->details_known
+                 : cause == SP_TRANSFERS   ? analysis->fetches_known
+                                           : true;
+    return known ? split->time[cause] : NAN;
 }
 
 static void add_findings(struct sp_tables *tables, const struct sp_report *report)

@@ -149,7 +149,7 @@ static void add_links(struct sp_tables *tables, const struct sp_section_input *i
     if (!exact)
         sp_tables_remark(tables,
                          "A transfer counts from its queueing until StarPU was seen to have the data, so a "
-                         "link is at least this fast.");
+                         "link was at most this busy, and at least this fast.");
     sp_array_free(&links);
 }
 

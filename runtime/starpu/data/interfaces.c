@@ -39,7 +39,7 @@ EACH_RELAY(DEFINE_RELAY)
 static function *const relays[RELAYS] = {EACH_RELAY(NAME_RELAY)};
 // clang-format on
 
-/* The members vary with StarPU's version, and all but the first copy. A program's table is constant. */
+/* The members vary with StarPU's version, and all but the first copy. These stand for constant tables. */
 #define METHODS (sizeof(struct starpu_data_copy_methods) / sizeof(function *))
 _Static_assert(offsetof(struct starpu_data_copy_methods, can_copy) == 0, "the one method that does not copy");
 static union methods {
@@ -163,12 +163,30 @@ static function *relay_for(function *original, role *its_role)
     return relays[i];
 }
 
+/* StarPU writes only to an interface that has no id, so one may be constant. This adds 0 to a word, or fails.
+ */
+static bool is_writable(const void *address)
+{
+    return syscall(SYS_futex, address, FUTEX_WAKE_OP_PRIVATE, 0, NULL, address,
+                   FUTEX_OP(FUTEX_OP_ADD, 0, FUTEX_OP_CMP_EQ, 0)) >= 0;
+}
+
+static void relay_each(union methods *methods)
+{
+    for (size_t i = 1; i < METHODS; i++)
+        if (methods->each[i])
+            __atomic_store_n(&methods->each[i], relay_for(methods->each[i], copy_data), __ATOMIC_RELEASE);
+}
+
+/* A table that the program can change stays its own, or StarPU would not see the change. */
 static const struct starpu_data_copy_methods *relay_methods(const struct starpu_data_copy_methods *original)
 {
+    if (is_writable(original)) {
+        relay_each((union methods *)original);
+        return original;
+    }
     union methods methods = {*original};
-    for (size_t i = 1; i < METHODS; i++)
-        if (methods.each[i])
-            methods.each[i] = relay_for(methods.each[i], copy_data);
+    relay_each(&methods);
     size_t i = 0;
     while (i < table_count && memcmp(tables[i].each, methods.each, sizeof methods.each) != 0)
         i++;
@@ -181,14 +199,6 @@ static const struct starpu_data_copy_methods *relay_methods(const struct starpu_
     return &tables[i].named;
 }
 
-/* StarPU writes only to an interface that has no id, so one may be constant. This adds 0 to a word, or fails.
- */
-static bool is_writable(void *address)
-{
-    return syscall(SYS_futex, address, FUTEX_WAKE_OP_PRIVATE, 0, NULL, address,
-                   FUTEX_OP(FUTEX_OP_ADD, 0, FUTEX_OP_CMP_EQ, 0)) >= 0;
-}
-
 #define FUNCTION(member) ((function *)(void (*)(void))(member))
 
 /* Other threads may be calling the interface all the while. */
@@ -198,9 +208,14 @@ static bool is_writable(void *address)
 
 static bool is_chained(const struct starpu_data_interface_ops *interface)
 {
-    uintptr_t methods = (uintptr_t)__atomic_load_n(&interface->copy_methods, __ATOMIC_ACQUIRE);
-    return methods - (uintptr_t)tables < sizeof tables && is_relay(FUNCTION(interface->get_size)) &&
-           is_relay(FUNCTION(interface->unregister_data_handle));
+    const union methods *methods = (const void *)__atomic_load_n(&interface->copy_methods, __ATOMIC_ACQUIRE);
+    for (size_t i = 1; i < METHODS; i++)
+        if (methods->each[i] && !is_relay(methods->each[i]))
+            return false;
+    function *pointer =
+        interface->to_pointer ? FUNCTION(interface->to_pointer) : FUNCTION(interface->handle_to_pointer);
+    return (methods->named.any_to_any || !pointer || is_relay(pointer)) &&
+           is_relay(FUNCTION(interface->get_size)) && is_relay(FUNCTION(interface->unregister_data_handle));
 }
 
 static void chain(struct starpu_data_interface_ops *interface)

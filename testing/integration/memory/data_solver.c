@@ -173,6 +173,23 @@ static void own_interfaces(void)
     finish();
 }
 
+/* The program changes its table of methods after the registration. */
+static void changed_method(void)
+{
+    static struct starpu_data_copy_methods methods;
+    static struct starpu_data_interface_ops interface;
+    start_starpu();
+    interface = starpu_interface_vector_ops;
+    interface.interfaceid = starpu_data_interface_get_next_id();
+    methods = *interface.copy_methods;
+    interface.copy_methods = &methods;
+    starpu_data_handle_t handle = small_vector(&interface, "changed");
+    methods.any_to_any = own_copy;
+    three_round_trips(handle, timed_disk_register(0));
+    CHECK(own_copies == 6);
+    finish();
+}
+
 static void release(void *handle)
 {
     starpu_data_release(handle);
@@ -284,5 +301,5 @@ static void device_stream(void)
     finish();
 }
 
-SCENARIOS(SCENARIO(spill), SCENARIO(own_interfaces), SCENARIO(writes), SCENARIO(windows), SCENARIO(bouncing),
-          SCENARIO(streaming), SCENARIO(device_stream))
+SCENARIOS(SCENARIO(spill), SCENARIO(own_interfaces), SCENARIO(changed_method), SCENARIO(writes),
+          SCENARIO(windows), SCENARIO(bouncing), SCENARIO(streaming), SCENARIO(device_stream))
