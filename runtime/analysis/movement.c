@@ -70,13 +70,14 @@ static int sum_link(struct measuring *measuring, size_t index)
     struct sp_cover *busy = &measuring->busy[index];
     *sum = (struct sp_link_analysis){link->source, link->destination, link->transfer_count, .exact = true};
     double timed = 0;
+    bool knows_refetches = measuring->profile->memory_nodes.items[link->destination].refetched >= 0;
     SP_EACH_TRANSFER (transfer, measuring->movement, link) {
         double bytes = (double)transfer->bytes, again = transfer->flags & SP_TRANSFER_REFETCHED ? bytes : 0;
         struct datum *datum = &measuring->data[transfer->data];
         if (!(transfer->flags & SP_TRANSFER_ANONYMOUS)) {
             datum->transfers++;
             datum->bytes += bytes;
-            datum->refetched += again;
+            datum->refetched += knows_refetches ? again : NAN;
         }
         sum->bytes += bytes;
         sum->refetched += again;
@@ -206,7 +207,7 @@ static void count_round_trips(struct measuring *measuring, const struct sp_memor
             uint32_t trips = datum->changes[0] < datum->changes[1] ? datum->changes[0] : datum->changes[1];
             datum->changes[0] = datum->changes[1] = 0;
             datum->round_trips += trips;
-            if (trips >= BOUNCING_ROUND_TRIPS)
+            if (trips >= BOUNCING_ROUND_TRIPS && !isnan(datum->refetched))
                 datum->bounced += 2.0 * trips * (double)transfer->bytes;
         }
 }
@@ -221,7 +222,7 @@ static struct sp_moved_data describe(const struct measuring *measuring, uint32_t
     return (struct sp_moved_data){.label = sp_data_label(measuring->movement, index),
                                   .rank = measuring->profile->memory_nodes.items[node].rank,
                                   .transfers = datum->transfers,
-                                  .round_trips = datum->round_trips,
+                                  .round_trips = isnan(datum->refetched) ? -1 : (int64_t)datum->round_trips,
                                   .size = datum->bytes / datum->transfers,
                                   .bytes = datum->bytes,
                                   .refetched = datum->refetched};
@@ -270,9 +271,10 @@ int sp_measure_movement(struct sp_movement_analysis *analysis, const struct sp_p
     int status = measuring.nodes && measuring.busy && measuring.data
                      ? sp_array_extend(&analysis->links, movement->links.count)
                      : -ENOMEM;
+    for (size_t i = 0; !status && i < movement->links.count; i++)
+        status = sum_link(&measuring, i);
     for (size_t i = 0; !status && i < movement->links.count; i++) {
         const struct sp_memory_link *link = &movement->links.items[i], *back = sp_link_back(movement, link);
-        status = sum_link(&measuring, i);
         if (back && back > link)
             count_round_trips(&measuring, link, back);
     }

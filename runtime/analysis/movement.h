@@ -24,7 +24,8 @@ struct sp_link_analysis {
 struct sp_moved_data {
     struct sp_data_label label;
     int rank;
-    uint64_t transfers, round_trips; /* the latter changed on both ends of a link */
+    uint64_t transfers;
+    int64_t round_trips; /* with a change on both ends of a link; -1 if `refetched` is not known */
     double size, bytes, refetched;
 };
 

@@ -44,6 +44,7 @@ struct reader {
     struct sp_import *graph;
     bool wants_tasks, is_starpus;
     long live_threads;
+    size_t tasks, shared_tasks; /* the latter stand in tasks.rec too, with the same start */
     SP_ARRAY(struct link) links;
     SP_ARRAY(struct push) pushes;
     SP_ARRAY(struct state) states;
@@ -230,6 +231,20 @@ static int start_task(struct reader *reader, const struct sp_paje_event *event, 
     return 0;
 }
 
+/* The job of tasks.rec that started then, or SP_NONE. Of a task that ran again, that file has the last run.
+ */
+static uint32_t recorded_job(struct reader *reader, int rank, uint64_t id, int64_t start)
+{
+    const int64_t rounding = 1000;
+    uint32_t job = sp_map_get(&reader->graph->by_id, key_of(rank, id));
+    reader->tasks++;
+    if (job == SP_NONE || reader->graph->jobs.items[job].start < start - rounding ||
+        reader->graph->jobs.items[job].start > start + rounding)
+        return SP_NONE;
+    reader->shared_tasks++;
+    return job;
+}
+
 /* A worker fetches the inputs of every task. That is a wait only if a transfer of its node ended meanwhile.
  */
 static void note_wait(struct reader *reader, int rank, int worker, uint32_t job, int64_t since, int64_t start)
@@ -263,7 +278,7 @@ static int take_state(struct reader *reader, const struct sp_paje_event *event, 
             return -EINVAL;
         int status = reader->wants_tasks ? start_task(reader, event, state, rank, worker, id, time) : 0;
         note_wait(reader, rank, worker,
-                  reader->wants_tasks ? state->job : sp_map_get(&reader->graph->by_id, key_of(rank, id)),
+                  reader->wants_tasks ? state->job : recorded_job(reader, rank, id, time),
                   state->fetching_since, time);
         state->running_since = time;
         state->fetching_since = SP_NO_TIME;
@@ -439,6 +454,10 @@ int sp_import_paje(struct sp_import *graph, FILE *file, const char *name, struct
     sp_map_free(&reader.thread_nodes);
     if (status)
         return sp_fail(error, status, "cannot read %s: %s", name, strerror(-status));
+    if (reader.tasks && !reader.shared_tasks)
+        return sp_fail(error, -EINVAL,
+                       "%s has none of the tasks of tasks.rec; give the files of one conversion of one run",
+                       name);
     return reader.is_starpus || !reader.wants_tasks
                ? 0
                : sp_fail(error, -EINVAL,

@@ -18,7 +18,7 @@ json_t *sp_memory_nodes_json(const struct sp_profile *profile)
 
 static json_t *bytes_of(double bytes)
 {
-    return bytes < 0x1p63 ? json_integer(llround(bytes)) : json_real(bytes);
+    return bytes < 0x1p63 ? json_integer(llround(bytes)) : sp_json_real(bytes);
 }
 
 json_t *sp_movement_json(const struct sp_movement_analysis *movement, const struct sp_profile *profile)
@@ -44,7 +44,7 @@ json_t *sp_movement_json(const struct sp_movement_analysis *movement, const stru
                       {"rank", json_integer(data->rank)}, {"name", json_string(data->label.text)},
                       {"size_bytes", bytes_of(data->size)}, {"transfers", sp_json_count(data->transfers)},
                       {"bytes", bytes_of(data->bytes)}, {"refetched_bytes", bytes_of(data->refetched)},
-                      {"round_trips", sp_json_count(data->round_trips)}));
+                      {"round_trips", sp_json_tally(data->round_trips)}));
     return SP_JSON_OBJECT({"hidden_share", sp_json_real(movement->hidden)}, {"links", links},
                           {"moved_data", most});
 }

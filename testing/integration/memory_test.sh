@@ -165,6 +165,11 @@ test_an_import_has_the_transfers_that_were_traced() {
     opened alone
     equal "$(jq -c "$figures" report.json)" "$(<whole)" "a Paje trace alone"
     holds '.memory_nodes[0].refetched_bytes == null'
+    holds '.analysis.transfers.moved_data[] | .refetched_bytes == null and .round_trips == null'
+    holds '[.analysis.stages[].findings[].text] | length > 0 and all(test("bounces") | not)'
+
+    run starprof import p/run-1/fxt/{tasks.rec,comms.rec,data.rec,paje.trace} -o listed
+    refused 'has none of the tasks of tasks.rec' import p/run-1/fxt/tasks.rec "$paje" -o mixed
 }
 
 test_an_import_tells_waits_for_data_from_scheduling() {

@@ -255,7 +255,7 @@ static char *say_bouncing(const struct sp_evidence *evidence)
     return sp_text_format(
         "Data bounces between memory nodes: %s of the bytes moved were written on both sides in turn, most "
         "of "
-        "all %s, with %" PRIu64
+        "all %s, with %" PRId64
         " round trips; write it on one side only, as by running its kernels on one kind of worker%s.",
         SHARE(movement->bounced, movement->bytes), movement->bounciest.label.text,
         movement->bounciest.round_trips,

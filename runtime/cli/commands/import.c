@@ -142,6 +142,12 @@ static int read_raw_files(struct importer *importer)
     return status;
 }
 
+/* The tool writes these also for a run with no messages, or no data. */
+static bool may_be_empty(const char *path)
+{
+    return strcmp(basename(path), "comms.rec") == 0 || strcmp(basename(path), "data.rec") == 0;
+}
+
 static int read_inputs(struct importer *importer)
 {
     char *const *paths = importer->arguments->operands;
@@ -162,11 +168,14 @@ static int read_inputs(struct importer *importer)
         return read_tool_folder(importer, paths[0], NULL);
     int status = kind < 0 ? kind : 0;
     /* A Paje trace adds what the records lack, so it is read last. */
-    for (int wanted = KIND_RECORDS; wanted <= KIND_PAJE; wanted++)
-        for (size_t i = 0; !status && paths[i]; i++)
+    for (int wanted = KIND_RECORDS; wanted <= KIND_PAJE; wanted++) {
+        for (size_t i = 0; !status && paths[i]; i++) {
             if ((kind_of(paths[i], &importer->error) == KIND_PAJE) == (wanted == KIND_PAJE))
                 status = read_file(importer, paths[i], paths[i],
                                    wanted == KIND_PAJE ? sp_import_paje : sp_import_records);
+            status = status == -ENODATA && may_be_empty(paths[i]) ? 0 : status;
+        }
+    }
     return status;
 }
 

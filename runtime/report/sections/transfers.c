@@ -175,7 +175,7 @@ static void add_moved_data(struct sp_tables *tables, const struct sp_section_inp
         sp_cell_count(tables, data->transfers);
         sp_cell_number(tables, data->bytes);
         sp_cell_number(tables, data->refetched);
-        sp_cell_count(tables, data->round_trips);
+        sp_cell_index(tables, data->round_trips);
         bytes += data->bytes;
     }
     if (count < movement->data)
