@@ -93,6 +93,17 @@ test_devices_in_several_memories_are_one_kind() {
     predicts '.makespan_s | near(0.04; 1e-6)' --devices 3
 }
 
+# Each GPU could have run 505 of the 1,010 tasks, however many cores stand by.
+test_idle_cores_do_not_hide_an_idle_gpu() {
+    import_rows < <(printf '%s\n' "0 1 mm 1000 1" "1 2 mm 10 1" && seq -f '%g 0 host 1 1' 2 31)
+    holds '.analysis.findings[0] | .kind == "scheduling" and (.cost_s | near(0.495; 0.01))'
+}
+
+test_a_faster_kind_with_too_much_work_is_not_called_the_wrong_one() {
+    import_rows < <(echo "0 1 mm 1000 1" && printf '%d 0 mm 1 2\n' 1 2 3 4)
+    holds '.analysis.findings[0] | .kind == "placement" and (.text | startswith("Too much work went to one kind"))'
+}
+
 test_a_prediction_for_devices_needs_their_times() {
     import_rows <<<"0 0 mm 10 1"
     exits 2 starprof predict profile --devices 1

@@ -10,11 +10,17 @@
 /* The kernels that hold this share of the critical path are those to split. */
 #define PATH_SHARE 0.1
 
+/* Among which ready tasks could be shared out: those of one rank, and of one kind. */
 static double fewest_workers(const struct sp_evidence *evidence)
 {
     double fewest = evidence->workers;
     SP_EACH (rank, evidence->analysis->ranks)
         fewest = rank->workers ? fmin(fewest, (double)rank->workers) : fewest;
+    const struct sp_analysis *analysis = evidence->analysis;
+    for (size_t kind = 0; analysis->schedule.kinds.count > 1 && kind < analysis->schedule.kinds.count; kind++)
+        if (analysis->kinds[kind].time[SP_SCHEDULING] > 0)
+            fewest = fmin(fewest, fmax(1, (double)analysis->schedule.kinds.items[kind].workers /
+                                              (double)analysis->schedule.rank_count));
     return fewest;
 }
 

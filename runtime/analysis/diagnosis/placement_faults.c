@@ -188,14 +188,15 @@ static char *say_placement(const struct sp_evidence *evidence)
                           ? sp_text_format(", busy mostly with %s", sp_kernel_name(evidence, rival.kernel))
                           : sp_text_format("%s", "");
     char *sentence =
-        meanwhile
-            ? sp_text_format("Kernels ran on the wrong kind of worker: %zu task%s of %s took %s each on %s, "
-                             "and one takes %s on %s%s. %s.",
-                             work.tasks, PLURAL(work.tasks), sp_kernel_name(evidence, work.kernel),
-                             SECONDS(work.time / tasks), label_of(evidence, work.from).text,
-                             SECONDS(work.elsewhere / tasks), label_of(evidence, work.to).text, meanwhile,
-                             advise_on_placement(evidence->profile, &work))
-            : NULL;
+        meanwhile ? sp_text_format("%s kind of worker: %zu task%s of %s took %s each on %s, "
+                                   "and one takes %s on %s%s. %s.",
+                                   work.elsewhere < work.time ? "Kernels ran on the wrong"
+                                                              : "Too much work went to one",
+                                   work.tasks, PLURAL(work.tasks), sp_kernel_name(evidence, work.kernel),
+                                   SECONDS(work.time / tasks), label_of(evidence, work.from).text,
+                                   SECONDS(work.elsewhere / tasks), label_of(evidence, work.to).text,
+                                   meanwhile, advise_on_placement(evidence->profile, &work))
+                  : NULL;
     free(meanwhile);
     return sentence;
 }
