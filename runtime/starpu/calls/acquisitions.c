@@ -62,7 +62,7 @@ static void record_release(starpu_data_handle_t handle)
 static struct sp_data_call begin_acquiring(starpu_data_handle_t handle, access_mode mode, bool blocks)
 {
     struct sp_data_call call = sp_data_call_begin(handle);
-    call.wanted = sp_data_may_move() && sp_starpu_is_measured() ? handle : NULL;
+    call.wanted = sp_starpu_is_measured() ? handle : NULL;
     call.mode = mode;
     if (call.is_recorded) {
         call.wait_begin = blocks ? sp_trace_wait_begin() : 0;
@@ -74,7 +74,8 @@ static struct sp_data_call begin_acquiring(starpu_data_handle_t handle, access_m
 static int end_acquiring(const struct sp_data_call *call, int status)
 {
     bool blocking = sp_trace_wait_leave(call->wait_begin);
-    if (call->wanted && !status)
+    /* This call's own transfer may be the first sign of a disk. */
+    if (call->wanted && !status && sp_data_may_move())
         sp_data_acquired(call->wanted, call->mode);
     if (call->is_recorded && !status)
         grant(&call->acquisition, blocking);
