@@ -266,6 +266,8 @@ test_damaged_samples_cost_only_themselves() {
     echo text >$file
     read_report
     holds '.complete and .sampling == null and any(.notes[]; test("rank-0.samples is left out"))'
+    exits 2 starprof export profile --to folded
+    has err 'cannot be used; the notes of starprof report say why'
     run starprof run --sample -o other -- sampled_solver few_tasks
     cp other/run-1/rank-0.samples $file
     read_report

@@ -21,7 +21,8 @@ static void add(struct sp_owners *owners, enum sp_lane_kind kind, size_t lane, i
 
 static sp_lane lane_of(const struct sp_owners *owners, enum sp_lane_kind kind, size_t lane)
 {
-    return lane < owners->lanes[kind].count ? owners->lanes[kind].items[lane] : (sp_lane){0};
+    static struct sp_pair none; /* never read; the static analyser cannot see that */
+    return lane < owners->lanes[kind].count ? owners->lanes[kind].items[lane] : (sp_lane){.items = &none};
 }
 
 /* How many of the lane's keys are no later than the instant. */

@@ -47,6 +47,9 @@ static int check_samples(const struct sp_run *run)
     if (run->trace.samples.counters)
         return sp_cli_fail("no sample of %s fell in the time that is measured; sample a longer run",
                            run->folder);
+    if (sp_run_size(run->folder, "samples"))
+        return sp_cli_fail("the samples of %s cannot be used; the notes of starprof report say why",
+                           run->folder);
     return sp_cli_fail("%s has no samples; record them with: starprof run --sample -- PROGRAM", run->folder);
 }
 
