@@ -358,6 +358,7 @@ static void one_heavy_block_is_no_slow_worker(void)
             run.trace.tasks.items[i].flops = has_flops * 1e6;
         }
         synthetic_analyse(&run);
+        CU_ASSERT_EQUAL(says(&run, "longest on CPU 0"), !has_flops);
         CU_ASSERT_EQUAL(run.analysis.workers.items[0].excess > 0, has_flops);
         CU_ASSERT_EQUAL(says(&run, "A slow worker: CPU 0"), has_flops);
         CU_ASSERT_EQUAL(says(&run, "take 3.00 ms on average, against a median of 1.00 ms"), !has_flops);
@@ -411,7 +412,38 @@ static void merged_tasks_leave_each_worker_two_in_a_step(void)
     }
 }
 
-UNIT_MAIN(UNIT(one_heavy_block_is_no_slow_worker),
+/* A tree from its root down: 64 ms, two of 16, four of 4 and eight of 1. */
+static void the_root_of_a_tree_is_not_surely_a_warm_up(void)
+{
+    struct synthetic run;
+    synthetic_begin(&run, 1, 4);
+    for (uint32_t node = 1; node < 16; node++)
+        ADD_TASK(&run,
+                 .time = (node < 2   ? 64
+                          : node < 4 ? 16
+                          : node < 8 ? 4
+                                     : 1) *
+                         MILLISECOND,
+                 NEEDS(node / 2 - 1));
+    CU_ASSERT(synthetic_analyse(&run)->findings.items->at_most);
+    CU_ASSERT(!says(&run, "Warm-up:"));
+    synthetic_free(&run);
+}
+
+/* Before each of its later steps of 10 ms, both workers stand still for 20 ms beside ready tasks. */
+static void workers_that_all_stand_still_need_no_other_scheduler(void)
+{
+    struct synthetic run;
+    synthetic_begin(&run, 1, 2);
+    for (int i = 0; i < 100; i++)
+        ADD_TASK(&run, .time = MILLISECOND, .neglect = i >= 20 && i % 20 < 2 ? 20 * MILLISECOND : 0);
+    first_finding(&run, SP_FINDING_SCHEDULING);
+    CU_ASSERT(says(&run, "for 80.0 ms none of them") && !says(&run, "STARPU_SCHED"));
+    synthetic_free(&run);
+}
+
+UNIT_MAIN(UNIT(the_root_of_a_tree_is_not_surely_a_warm_up),
+          UNIT(workers_that_all_stand_still_need_no_other_scheduler), UNIT(one_heavy_block_is_no_slow_worker),
           UNIT(a_worker_is_slow_without_flops_only_if_all_its_tasks_are),
           UNIT(a_checkpoint_after_a_wait_is_named_before_the_wait),
           UNIT(merged_tasks_leave_each_worker_two_in_a_step),

@@ -67,6 +67,7 @@ struct sp_kernel_analysis {
     bool has_flops;
     bool small;  /* handling its tasks costs much beside running them, and larger ones would shrink that */
     bool varies; /* its tasks of one size differ, and nothing tells which are larger: none is an outlier */
+    uint32_t longest_on; /* plus one: a worker that is slow at it, or got its larger tasks; or 0 */
     size_t critical_tasks;
     double critical_time;
     size_t steps; /* its tasks on the critical path, of which a plain chain counts as one */

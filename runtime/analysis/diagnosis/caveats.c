@@ -121,18 +121,21 @@ static int add_varying(struct sp_analysis *analysis, const struct sp_profile *pr
     }
     if (!shown)
         return 0;
-    char others[64] = "";
+    char others[64] = "", where[192] = "";
+    if (kernels[shown->kernel].longest_on)
+        snprintf(where, sizeof where, ", and longest on %s",
+                 sp_worker_label(profile, kernels[shown->kernel].longest_on - 1).text);
     if (count > 1)
         snprintf(others, sizeof others, ", as do those of %zu more kernel%s", count - 1,
                  count > 2 ? "s" : "");
     return add(
         analysis,
-        sp_text_format("The times of %s vary (up to %s among like tasks of usually %s)%s. Nothing tells a "
+        sp_text_format("The times of %s vary (up to %s among like tasks of usually %s%s)%s. Nothing tells a "
                        "larger task from a slower one there, so nobody is blamed; set task->flops to tell "
                        "them apart.",
                        profile->kernels.items[shown->kernel].name,
                        sp_shown(SP_UNIT_SECONDS, shown->time.max).text,
-                       sp_shown(SP_UNIT_SECONDS, shown->median).text, others));
+                       sp_shown(SP_UNIT_SECONDS, shown->median).text, where, others));
 }
 
 /* Not of a GPU's streams, whose tasks may be waiting for each other's functions. */

@@ -54,6 +54,20 @@ static const char *other_scheduler(const struct sp_profile *profile)
                                            : "STARPU_SCHED=lws";
 }
 
+/* The seconds in which no worker had a task, although one had long been ready. */
+static double standstill(const struct sp_evidence *evidence)
+{
+    int64_t time = 0, busy_until = evidence->analysis->schedule.axis.begin;
+    SP_EACH (task, evidence->trace->tasks) {
+        if (task->kind != SP_TASK_EXECUTED)
+            continue;
+        int64_t still = task->start - task->before - sp_later(busy_until, task->ready);
+        time += still > SP_LONG_PAUSE_NS / 2 ? still : 0;
+        busy_until = sp_later(busy_until, task->end + task->after);
+    }
+    return (double)time / 1e9;
+}
+
 static char *advise_on_placing(const struct sp_evidence *evidence)
 {
     double pinned = 0;
@@ -72,6 +86,11 @@ static char *advise_on_placing(const struct sp_evidence *evidence)
         return sp_text_format(
             "tasks of %s are pinned (execute_on_a_specific_worker): let the scheduler place them",
             sp_kernel_name(evidence, kernel));
+    double still = evidence->trace->details_known ? standstill(evidence) : 0;
+    if (still * evidence->workers > evidence->ranks.split.time[SP_SCHEDULING] / 2)
+        return sp_text_format(
+            "for %s none of them took a task: look for starpu_pause, or workers that had no core",
+            SECONDS(still));
     return sp_text_format("try %s, and check what keeps tasks from workers (%scan_execute, contexts, "
                           "starpu_pause)",
                           other_scheduler(evidence->profile),

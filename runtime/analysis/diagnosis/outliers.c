@@ -157,7 +157,7 @@ static int64_t median_of_peers(const struct batch *batches, size_t count, size_t
 
 /*
  * Schedulers keep a block with its worker, so one heavy block looks like a slow worker. Two signs tell that
- * it may be: the worker's tasks are mostly one chain, or it ran others at its peers' pace.
+ * it may be: the worker's tasks are one chain, or it ran others at its peers' pace.
  */
 static bool may_be_larger(const struct survey *survey, const struct batch *batch, int64_t peers)
 {
@@ -167,7 +167,8 @@ static bool may_be_larger(const struct survey *survey, const struct batch *batch
     size_t fast = 0;
     for (size_t i = 0; i < batch->count; i++)
         fast += (double)survey->samples[batch->first + i] < SLOW_WORKER * (double)peers;
-    return 2 * batch->critical > batch->count || (double)fast > STRAY_SHARE * (double)batch->count;
+    return (double)batch->critical > (1 - 2 * STRAY_SHARE) * (double)batch->count ||
+           (double)fast > STRAY_SHARE * (double)batch->count;
 }
 
 static void add_paces(const struct survey *survey, struct paces *paces, const struct batch *batches,
@@ -179,6 +180,7 @@ static void add_paces(const struct survey *survey, struct paces *paces, const st
     for (size_t i = 0; count > 1 && i < count; i++) {
         if (may_be_larger(survey, &batches[i], median_of_peers(batches, count, i))) {
             kernel->varies = true;
+            kernel->longest_on = batches[count - 1].worker + 1;
             return;
         }
     }

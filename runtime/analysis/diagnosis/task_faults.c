@@ -132,17 +132,29 @@ static void remove_warm_up(const struct sp_evidence *evidence, struct sp_remedy 
     remove_slow_tasks(evidence, remedy, true);
 }
 
+/* A triangular solve starts with its largest block. A device's library is known to start slowly. */
+static bool first_may_be_larger(const struct sp_evidence *evidence)
+{
+    const struct sp_outlier *worst = find_slow_tasks(evidence, true).worst;
+    return worst && evidence->analysis->kernels.items[worst->kernel].varies &&
+           !sp_worker_is_device(&evidence->profile->workers.items[worst->worker]);
+}
+
 static char *say_warm_up(const struct sp_evidence *evidence)
 {
     const struct sp_outlier *worst = find_slow_tasks(evidence, true).worst;
-    return sp_text_format("Warm-up: the first call of %s on a worker took %s instead of %s; run it once on "
+    return sp_text_format("Warm-up%s: the first call of %s on a worker took %s instead of %s; run it once on "
                           "each worker before the part that you time, or measure a longer run.",
+                          first_may_be_larger(evidence) ? ", or a larger task (task->flops would tell)" : "",
                           sp_kernel_name(evidence, worst->kernel), SECONDS(worst->time),
                           SECONDS(worst->usual));
 }
 
-const struct sp_fault sp_warm_up = {
-    .kind = SP_FINDING_WARM_UP, .weigh = weigh_warm_up, .remove = remove_warm_up, .say = say_warm_up};
+const struct sp_fault sp_warm_up = {.kind = SP_FINDING_WARM_UP,
+                                    .weigh = weigh_warm_up,
+                                    .remove = remove_warm_up,
+                                    .say = say_warm_up,
+                                    .gains_at_most = first_may_be_larger};
 
 static struct sp_loss weigh_outliers(const struct sp_evidence *evidence)
 {
@@ -295,7 +307,7 @@ static double merged(const struct sp_evidence *evidence, const struct sp_kernel_
     double count =
         fmax(2, fmin((double)kernel->tasks / (2 * steps * evidence->workers), good / sp_usual_mean(kernel)));
     double unit = pow(10, floor(log10(count)));
-    return unit * round(count / unit);
+    return unit * floor(count / unit + 0.1);
 }
 
 static void remove_small_tasks(const struct sp_evidence *evidence, struct sp_remedy *remedy)
