@@ -397,15 +397,17 @@ static void a_checkpoint_after_a_wait_is_named_before_the_wait(void)
     synthetic_free(&run);
 }
 
-/* 200 steps of 16 tasks, each of which needs two of the step before; or 16 plain chains. */
+/* 200 steps of 16 tasks, each of which needs two of the step before; or 16 chains that all read one factor.
+ */
 static void merged_tasks_leave_each_worker_two_in_a_step(void)
 {
     for (int is_stencil = 0; is_stencil <= 1; is_stencil++) {
         struct synthetic run;
         synthetic_begin(&run, 1, 2);
+        uint32_t factor = ADD_TASK(&run, .kernel = "factor", .time = MILLISECOND);
         for (uint32_t i = 0; i < 3200; i++)
             ADD_TASK(&run, .time = 10 * MICROSECOND, .after = 10000,
-                     NEEDS(i < 16 ? SP_NONE : i - 16, i < 16 || !is_stencil ? SP_NONE : (i - 16) ^ 1));
+                     NEEDS(i < 16 ? SP_NONE : i - 15, i < 16 || !is_stencil ? factor : 1 + ((i - 16) ^ 1)));
         first_finding(&run, SP_FINDING_GRANULARITY);
         CU_ASSERT(says(&run, is_stencil ? "Merge about 4 of" : "Merge about 100 of"));
         synthetic_free(&run);

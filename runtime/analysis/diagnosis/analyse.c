@@ -90,6 +90,17 @@ static int measure_outside(struct sp_analysis *analysis, const struct sp_trace *
     return status;
 }
 
+/* Whether the task follows the previous one of a path, and no other of their kernel, as a stencil's would. */
+static bool continues_chain(const struct sp_trace *trace, uint32_t previous, uint32_t task)
+{
+    const struct sp_task *tasks = trace->tasks.items;
+    size_t count, alike = 0;
+    const uint32_t *predecessors = sp_trace_predecessors(trace, task, &count);
+    for (size_t i = 0; i < count; i++)
+        alike += tasks[predecessors[i]].kernel == tasks[task].kernel;
+    return tasks[previous].kernel == tasks[task].kernel && alike <= 1;
+}
+
 static int find_critical_path(struct sp_analysis *analysis, const struct sp_trace *trace)
 {
     struct sp_machine machine = sp_machine_of(&analysis->schedule, trace);
@@ -103,10 +114,7 @@ static int find_critical_path(struct sp_analysis *analysis, const struct sp_trac
         struct sp_kernel_analysis *kernel = &analysis->kernels.items[trace->tasks.items[task].kernel];
         analysis->critical_tasks.items[analysis->critical_tasks.count++] = task;
         kernel->critical_tasks++;
-        size_t count;
-        const uint32_t *predecessors = sp_trace_predecessors(trace, task, &count);
-        kernel->steps +=
-            count != 1 || trace->tasks.items[*predecessors].kernel != trace->tasks.items[task].kernel;
+        kernel->steps += !i || !continues_chain(trace, path.tasks.items[i - 1], task);
         kernel->critical_time += sp_seconds(sp_least_time(&machine, task));
     }
     sp_array_free(&path.tasks);
