@@ -397,12 +397,13 @@ static char *say_slow_callbacks(const struct sp_evidence *evidence)
     SP_EACH (task, evidence->trace->tasks)
         after += task->kernel == (uint32_t)(worst - kernels) ? sp_seconds(task->after) : 0;
     bool follows = after > worst->overhead / 2;
-    return sp_text_format("Runtime overhead: workers spend %s around each task of %s, mostly %s its kernel; "
-                          "look for %s.",
-                          SECONDS(worst->overhead / (double)worst->tasks),
-                          sp_kernel_name(evidence, (size_t)(worst - kernels)), follows ? "after" : "before",
-                          follows ? "slow callbacks, or very many successors to release"
-                                  : "slow prologue callbacks, or buffers that are allocated for each task");
+    return sp_text_format(
+        "Runtime overhead: workers spend %s on average around a task of %s, mostly %s its kernel; "
+        "look for %s.",
+        SECONDS(worst->overhead / (double)worst->tasks), sp_kernel_name(evidence, (size_t)(worst - kernels)),
+        follows ? "after" : "before",
+        follows ? "slow callbacks, or very many successors to release"
+                : "slow prologue callbacks, or buffers that are allocated for each task");
 }
 
 const struct sp_fault sp_slow_callbacks = {.kind = SP_FINDING_GRANULARITY,
