@@ -25,7 +25,7 @@ loses_no_task() {
 
 made_up_pages() {
     local name
-    for name in fork stages kinds spike flames empty instant; do html_sample "$name" >"$name.html"; done
+    for name in fork stages kinds pinned tiny spike flames empty instant; do html_sample "$name" >"$name.html"; done
     html_sample cholesky 14 16 >sixteen.html
     html_sample chains 60 40 >chains.html
     html_sample ranks 2 2 4 >ranks.html

@@ -64,6 +64,7 @@ static int64_t score_of(const struct sp_task *task, enum sp_finding_kind kind)
     case SP_FINDING_SHARED_CORES:
         return task->off_core;
     case SP_FINDING_TRANSFERS:
+    case SP_FINDING_MEMORY:
         return task->fetch;
     case SP_FINDING_TAIL:
         return task->end;

@@ -188,8 +188,14 @@ async function inBrowser(steps)
 module.exports = {inBrowser};
 
 // node browser.js PAGE EXPRESSION prints what the expression gives there, as JSON.
+// node browser.js PAGE[#ADDRESS] FILE.png [HEIGHT] takes a picture of the window, as for the manual.
 if (require.main === module)
     inBrowser(async browser => {
-        await browser.open(process.argv[2]);
-        console.log(JSON.stringify(await browser.ask(process.argv[3])));
+        const [page, wanted, height = 720] = process.argv.slice(2), [ file, address ] = page.split(/(?=#)/);
+        await browser.open(file, {address, height : Number(height)});
+        if (!wanted.endsWith(".png"))
+            return console.log(JSON.stringify(await browser.ask(wanted)));
+        await browser.send("Emulation.setScrollbarsHidden", {hidden : true});
+        await browser.ask("settled().then(settled)");
+        await browser.save(wanted, "Page.captureScreenshot");
     });

@@ -9,6 +9,8 @@
  *   html_sample stages                     a chain of 40 tasks, a pause, and 600 free tasks of three sizes
  *   html_sample chains FIRST SECOND        two stages, each a chain of so many tasks
  *   html_sample kinds                      a kernel that runs on a core and on a GPU
+ *   html_sample pinned                     tasks that are all pinned to the second of two workers
+ *   html_sample tiny                       tasks of 1 us, with 10 to 30 us of the runtime after each
  *   html_sample flames                     two kernels with samples; one loses its core; a node fills up
  *   html_sample spike                      a chain with one slow task, in a window that opens after 1 s
  *   html_sample instant                    one task that takes no time
@@ -155,6 +157,20 @@ static void add_kinds(void)
     }
 }
 
+static void add_pinned(void)
+{
+    synthetic_begin(&run, 1, 2);
+    for (int i = 0; i < 40; i++)
+        ADD_TASK(&run, .pinned = true, .worker = 1, .time = MILLISECOND, .neglect = MICROSECOND);
+}
+
+static void add_tiny(void)
+{
+    synthetic_begin(&run, 1, 2);
+    for (uint32_t i = 0; i <= 2000; i++)
+        ADD_TASK(&run, .time = MICROSECOND, .after = 10000 + 10 * (7 * i % 2001));
+}
+
 #define ADD(list, ...)                                                                                       \
     do {                                                                                                     \
         if (sp_array_extend(&(list), (list).count + 1))                                                      \
@@ -221,8 +237,16 @@ int main(int count, char **words)
     for (int i = 0; i < 3 && i + 2 < count; i++)
         numbers[i] = (int)strtol(words[i + 2], NULL, 10);
 
-    if (strcmp(words[1], "fork") == 0) {
-        add_fork();
+    static const struct {
+        const char *name;
+        void (*add)(void);
+    } fixed[] = {{"fork", add_fork}, {"stages", add_stages}, {"kinds", add_kinds}, {"pinned", add_pinned},
+                 {"tiny", add_tiny}, {"flames", add_flames}, {"spike", add_spike}};
+    size_t place = 0;
+    while (place < SP_LENGTH(fixed) && strcmp(words[1], fixed[place].name) != 0)
+        place++;
+    if (place < SP_LENGTH(fixed)) {
+        fixed[place].add();
     } else if (strcmp(words[1], "cholesky") == 0) {
         synthetic_begin(&run, 1, numbers[1]);
         synthetic_cholesky(&run, (size_t)numbers[0], MILLISECOND);
@@ -230,16 +254,8 @@ int main(int count, char **words)
         add_ranks(numbers[0], numbers[1], numbers[2]);
     } else if (strcmp(words[1], "random") == 0) {
         add_random((unsigned)numbers[0], numbers[1], numbers[2]);
-    } else if (strcmp(words[1], "stages") == 0) {
-        add_stages();
     } else if (strcmp(words[1], "chains") == 0) {
         add_chains(numbers[0], numbers[1]);
-    } else if (strcmp(words[1], "kinds") == 0) {
-        add_kinds();
-    } else if (strcmp(words[1], "flames") == 0) {
-        add_flames();
-    } else if (strcmp(words[1], "spike") == 0) {
-        add_spike();
     } else if (strcmp(words[1], "names") == 0) {
         add_names(words + 2);
     } else {

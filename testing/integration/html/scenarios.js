@@ -263,6 +263,12 @@ const scenarios = {
         }
         await browser.click(".findings a", "the critical path");
         await seesDetails({title : "split", path : "1 of 3"});
+        await browser.open("pinned.html");
+        await browser.click(".findings a", "a worker that is idle beside ready tasks");
+        await seesDetails({title : "idle gap", Worker : "CPU 0", Time : "40.0 ms"});
+        await browser.open("tiny.html");
+        await browser.click(".findings a", "a typical task");
+        await seesDetails({"Runtime around it" : "20.0 us"});
         await browser.open("crowd.html");
         await browser.click(".findings a", "a worker that is idle for lack of a message");
         await seesText("[shownDetails().title, shownDetails()['Waited for']]", /^idle gap,8.00 kB from rank/);

@@ -8,11 +8,11 @@ const EVIDENCE = new Map(Object.entries({
     slow_worker : {tables : [ "worker_causes", "kernels" ]},
     runtime : {tables : [ "small_tasks", "submission" ]},
     transfers : {task : "the longest wait for data", tables : [ "links", "moved_data", "transfers" ]},
-    memory : {tables : [ "memory_nodes", "moved_data" ]},
+    memory : {task : "the longest wait for data", tables : [ "memory_nodes", "moved_data" ]},
     placement : {tables : [ "kernel_kinds" ]},
     tail : {task : "the last task", tables : [ "task_times" ]},
     dependencies : {tables : [ "task_times" ]},
-    scheduling : {gap : "ready", tables : [ "worker_causes" ]},
+    scheduling : {tables : [ "worker_causes" ]},
     submission : {gap : "unsubmitted", tables : [ "region_causes", "submission" ]},
     waits : {gap : "unsubmitted", tables : [ "region_causes", "submission" ]},
     throttle : {gap : "unsubmitted", tables : [ "submission" ]},
@@ -20,7 +20,6 @@ const EVIDENCE = new Map(Object.entries({
 }));
 
 const GAP_WORDS = {
-    ready : "a worker that is idle beside its ready task",
     unsubmitted : "a worker whose next task is not submitted",
     messages : "a worker that is idle for lack of a message"
 };
@@ -35,6 +34,26 @@ function worstGap(part, stage)
         return !gap || !isInside(gap) ? 0 : part === "messages" ? timeForMessages(gap) : gapTimes(gap)[part];
     });
     return mark && gapOf(mark);
+}
+
+// Of the worker that lost most to scheduling, the gap in which tasks were ready for longest. Those tasks may
+// all have gone to other workers.
+function neglectedGap(stage)
+{
+    const worker = best((stage?.bars ?? data.bars).workers, bar => bar.times[FIRST_IDLE_CAUSE]);
+    const row = timeline.taskRows.find(row => rowName(row) === worker?.name);
+    const ready = row && timeline.allRows.find(({kind, rank}) => kind === "ready" && rank === row.rank);
+    if (!ready)
+        return null;
+    const readyTime = gap => {
+        const begin = Math.max(gap.begin, stage?.begin ?? -Infinity),
+              end = Math.min(gap.end, stage?.end ?? Infinity);
+        const steps = begin < end ? ready.marks.slice(markFrom(ready, begin), markFrom(ready, end) + 1) : [];
+        return sum(steps.map(step => Math.min(step.mean, 1) *
+                                     Math.max(Math.min(step.end, end) - Math.max(step.begin, begin), 0)));
+    };
+    const gaps = Array.from({length : row.marks.length + 1}, (_, i) => gapBefore(row, i, timeline.extent));
+    return best(gaps.filter(Boolean), readyTime);
 }
 
 // Of the kernel's tasks, the one in the middle by the runtime's time around it. Merging keeps no such task.
@@ -67,6 +86,8 @@ function timelineEvidence(finding, scope)
     add(task ?? "its task", timeline.tasks.get(finding.task));
     if (gap)
         add(GAP_WORDS[gap], worstGap(gap, SUBJECTS.stage.get(finding.stage)));
+    if (finding.kind === "scheduling")
+        add("a worker that is idle beside ready tasks", neglectedGap(SUBJECTS.stage.get(finding.stage)));
     if (finding.kind === "runtime" && finding.kernel !== null)
         add("a typical task", typicalTask(finding.kernel, scope));
     if (finding.kind === "dependencies" || finding.sentence.includes("critical path"))
@@ -103,7 +124,7 @@ function evidenceOf(finding)
 // The verdict before the first colon stands out, so that a long sentence can be skimmed.
 function findingView(finding)
 {
-    const [, where, verdict, rest] = /^(In stage [^:]*: )?([^:]{1,60}(?=: ))?(.*)$/s.exec(finding.sentence);
+    const [, where, verdict, rest] = /^(In stage [^:]*: )?([^:]{1,120}(?=: ))?(.*)$/s.exec(finding.sentence);
     finding.evidence ??= evidenceOf(finding);
     const links =
         finding.evidence.map(([ words, state ], i) => [i > 0 && " \u00b7 ", addressLink(words, () => state)]);

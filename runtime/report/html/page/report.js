@@ -91,9 +91,8 @@ class RunPage
         addSection("Timeline", timeline && timelineParts());
         addSection("Workers", workerParts());
         addSection("Kernels", kernelParts());
-        addSection(
-            "Functions", flameView(), tableViews("", "functions", "other_functions"),
-            folded("More figures", tableViews("", "program_functions", "kernel_counters", "sampled_time")));
+        addSection("Functions", flameView(), tableViews("", "functions", "other_functions"),
+                   folded("More figures", tableViews("", "program_functions", "kernel_counters")));
         addSection("Iterations", iterationParts());
         addSection("Regions", tableViews("Regions", "regions", "compact", "region_work", "region_causes",
                                          "region_ranks", "detailed", "groups", "phases"));
