@@ -192,10 +192,11 @@ module.exports = {inBrowser};
 if (require.main === module)
     inBrowser(async browser => {
         const [page, wanted, height = 720] = process.argv.slice(2), [ file, address ] = page.split(/(?=#)/);
+        const isPicture = wanted.endsWith(".png");
+        await browser.send("Emulation.setScrollbarsHidden", {hidden : isPicture});
         await browser.open(file, {address, height : Number(height)});
-        if (!wanted.endsWith(".png"))
-            return console.log(JSON.stringify(await browser.ask(wanted)));
-        await browser.send("Emulation.setScrollbarsHidden", {hidden : true});
-        await browser.ask("settled().then(settled)");
-        await browser.save(wanted, "Page.captureScreenshot");
+        if (isPicture)
+            await browser.save(wanted, "Page.captureScreenshot");
+        else
+            console.log(JSON.stringify(await browser.ask(wanted)));
     });

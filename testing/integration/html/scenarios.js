@@ -468,6 +468,7 @@ const scenarios = {
         await seesText("textsOf('#table-workers p')",
                        /Efficiency is .*Executing.* is the share of the makespan/);
         await browser.open("part.html");
+        await seesText("textsOf('header p')", /This is a part of the run: the tasks that ended from/);
         await browser.press("n");
         await browser.click("#path-last");
         await seesChips(`task ${fs.readFileSync("last_task", "utf8").trim()}`);

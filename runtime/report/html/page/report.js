@@ -23,6 +23,9 @@ function addRunHeader()
     const others = remarks.filter(remark => !tasks || !remark.startsWith("Wall time"));
     const labels = others.filter(text => !text.endsWith(".")),
           notices = others.filter(text => text.endsWith("."));
+    // Whoever is sent the page must see at once which run it is, and whether it is only a part.
+    const notes = data.tables.find(table => table.name === "notes")?.remarks ?? [];
+    labels.push(...notes.filter(text => /^(This is (stage|a part)|Source: )/.test(text)));
     if (command)
         document.title = `starprof: ${title}`;
     addHeader(title, faint(labels.join(" \u00b7 ")), headlineFigures(), notices.map(notice));

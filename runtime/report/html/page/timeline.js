@@ -341,7 +341,8 @@ class Timeline
         const heights = {path : 16, stage : 16, send : 10, rank : 18};
         const heightOf = row => row.curve ? (curves > 3 || workers > 8 ? 26 : 38) : heights[row.kind] ?? 14;
         const others = sum(this.rows.filter(row => row.kind !== "task").map(row => heightOf(row) + 2));
-        const pitch = clamp(Math.floor((room - AXIS_HEIGHT - others) / workers), workers > 32 ? 6 : 13, 38);
+        const pitch = clamp(Math.floor((room - AXIS_HEIGHT - others) / workers), workers > 32 ? 6 : 13,
+                            workers > 8 ? 21 : 38);
         let top = AXIS_HEIGHT;
         for (const row of this.rows) {
             const seam = row.kind === "task" && pitch < 16 ? 1 : 2;
