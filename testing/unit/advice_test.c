@@ -444,7 +444,25 @@ static void workers_that_all_stand_still_need_no_other_scheduler(void)
     synthetic_free(&run);
 }
 
-UNIT_MAIN(UNIT(the_root_of_a_tree_is_not_surely_a_warm_up),
+/* Ten steps over 41 blocks. The last block takes 20 ms in each, or another one does every time. */
+static void a_block_that_is_long_in_every_step_is_no_outlier(void)
+{
+    for (uint32_t moves = 0; moves <= 1; moves++) {
+        struct synthetic run;
+        synthetic_begin(&run, 1, 4);
+        for (uint32_t step = 0; step < 10; step++) {
+            for (uint32_t block = 0; block < 41; block++)
+                ADD_TASK(&run, .time = (block == 40 - moves * step ? 20 : 1) * MILLISECOND,
+                         NEEDS(step ? 41 * (step - 1) + block : SP_NONE));
+            synthetic_wait(&run, 0, SP_NONE);
+        }
+        CU_ASSERT_EQUAL(synthetic_analyse(&run)->outliers.count, moves ? 10 : 0);
+        synthetic_free(&run);
+    }
+}
+
+UNIT_MAIN(UNIT(a_block_that_is_long_in_every_step_is_no_outlier),
+          UNIT(the_root_of_a_tree_is_not_surely_a_warm_up),
           UNIT(workers_that_all_stand_still_need_no_other_scheduler), UNIT(one_heavy_block_is_no_slow_worker),
           UNIT(a_worker_is_slow_without_flops_only_if_all_its_tasks_are),
           UNIT(a_checkpoint_after_a_wait_is_named_before_the_wait),

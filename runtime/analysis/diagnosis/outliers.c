@@ -15,6 +15,7 @@ enum {
 /* A kernel varies if more than this share of its tasks is off its usual time by more than this factor. */
 #define STRAY_SHARE 0.08
 #define STRAY_FACTOR 1.5
+#define NEARLY_ALL 0.85
 
 /* The first call of such a kernel is a warm-up only this far above all of its later ones. */
 #define COLD_FACTOR 3
@@ -167,7 +168,7 @@ static bool may_be_larger(const struct survey *survey, const struct batch *batch
     size_t fast = 0;
     for (size_t i = 0; i < batch->count; i++)
         fast += (double)survey->samples[batch->first + i] < SLOW_WORKER * (double)peers;
-    return (double)batch->critical > (1 - 2 * STRAY_SHARE) * (double)batch->count ||
+    return (double)batch->critical > NEARLY_ALL * (double)batch->count ||
            (double)fast > STRAY_SHARE * (double)batch->count;
 }
 
@@ -220,6 +221,7 @@ static int find_varying_kernels(struct survey *survey)
     struct sp_analysis *analysis = survey->analysis;
     struct {
         size_t tasks, strays;
+        size_t critical, long_critical;
     } *counts = calloc(analysis->kernels.count + 1, sizeof *counts);
     if (!counts)
         return -ENOMEM;
@@ -235,10 +237,24 @@ static int find_varying_kernels(struct survey *survey)
             counts[task_class->kernel].strays +=
                 (double)samples[i] > STRAY_FACTOR * median || STRAY_FACTOR * (double)samples[i] < median;
     }
-    /* One slow call on each worker may be a warm-up, however few the tasks are. */
-    for (size_t i = 0; i < analysis->kernels.count; i++)
-        analysis->kernels.items[i].varies = counts[i].strays > analysis->worker_count &&
-                                            (double)counts[i].strays > STRAY_SHARE * (double)counts[i].tasks;
+    for (size_t at = 0; at < analysis->task_count; at++) {
+        if (!survey->is_critical[analysis->schedule.order.items[at]])
+            continue;
+        const struct batch *batch = &survey->batches.items[survey->batch_of[at]];
+        const struct sp_task_class *task_class = &analysis->classes.items[batch->task_class];
+        counts[task_class->kernel].critical++;
+        counts[task_class->kernel].long_critical +=
+            !(task_class->flops > 0) && (double)survey->times[at] > STRAY_FACTOR * (double)batch->median;
+    }
+    for (size_t i = 0; i < analysis->kernels.count; i++) {
+        /* One slow call on each worker may be a warm-up, however few the tasks are. */
+        bool are_many = counts[i].strays > analysis->worker_count &&
+                        (double)counts[i].strays > STRAY_SHARE * (double)counts[i].tasks;
+        /* A long task in every step of the path is one heavy block, however many light ones there are. */
+        bool recurs = counts[i].long_critical >= LEAST_CLASS &&
+                      (double)counts[i].long_critical > NEARLY_ALL * (double)counts[i].critical;
+        analysis->kernels.items[i].varies = are_many || recurs;
+    }
     free(counts);
     return 0;
 }
