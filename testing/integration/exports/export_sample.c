@@ -125,6 +125,7 @@ int main(int count, char **words)
     if (count < 3 || !setlocale(LC_ALL, ""))
         return 2;
     for (int rank = 0; rank < 2; rank++) {
+        sp_profile_rank(&profile, rank);
         sp_profile_worker(&profile, rank, 0)->name = sp_profile_text(&profile, rank ? "GPU \"0\"" : "CPU 0");
         ADD(trace.threads, .rank = rank, .worker = SP_NONE);
     }
