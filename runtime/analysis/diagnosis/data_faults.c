@@ -253,10 +253,9 @@ static char *say_bouncing(const struct sp_evidence *evidence)
 {
     const struct sp_movement_analysis *movement = &evidence->analysis->movement;
     return sp_text_format(
-        "Data bounces between memory nodes: %s of the bytes moved were written on both sides in turn, most "
-        "of "
-        "all %s, with %" PRId64
-        " round trips; write it on one side only, as by running its kernels on one kind of worker%s.",
+        "Data bounces between memory nodes: %s of the bytes moved were written on both sides in turn, "
+        "most of all %s, with %" PRId64 " round trips; write it on one side only, as by running its "
+        "kernels on one kind of worker%s.",
         SHARE(movement->bounced, movement->bytes), movement->bounciest.label.text,
         movement->bounciest.round_trips,
         lacks_data_scheduler(evidence->profile) ? " (if they can run on either, try STARPU_SCHED=dmdas)"
@@ -321,9 +320,8 @@ static char *say_late(const struct sp_evidence *evidence, const struct sp_link_a
                      : "give the workers other tasks to run meanwhile, or fetch the inputs that are complete "
                        "sooner with starpu_data_prefetch_on_node";
     return sp_text_format(
-        "Late prefetching: workers waited for data, most of all for %s, although the link between %s and %s "
-        "was "
-        "busy only %s of the time; the tasks %s; %s.",
+        "Late prefetching: workers waited for data, most of all for %s, although the link between %s "
+        "and %s was busy only %s of the time; the tasks %s; %s.",
         sp_kernel_name(evidence, kernel), sp_node_label(evidence->profile, link->source).text,
         sp_node_label(evidence->profile, link->destination).text, SHARE(link->both_ways, 1),
         were_ready ? "had been ready for long enough to fetch it" : "were taken as soon as they were ready",
