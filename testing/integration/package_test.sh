@@ -100,6 +100,27 @@ test_archive_serves_pkg_config() {
     has err '^ *newton +160 '
 }
 
+# The tutorial's commands as they stand. Its output has other times here, but must have the same parts.
+test_archive_serves_the_tutorial() {
+    unpack_archive
+    local tutorial=$SOURCE/docs/tutorial.md heading
+    ln -s "$SOURCE/testing" testing
+    awk '/^```/ { inside = $0 == "```sh"; next } inside' "$tutorial" >commands.sh
+    run bash -e commands.sh
+    awk '/^```/ { inside = !open && $0 == "```"; open = !open; next } inside && /^[A-Za-z]/' "$tutorial" | sort -u >headings
+    has headings '^Diagnosis$'
+    while read -r heading; do
+        grep -qxF "$heading" out err || fail "the tutorial shows '$heading', which its commands do not print"
+    done <headings
+
+    equal "$(grep '^residual' out | uniq -c | xargs)" "13 residual 17.258240 after 100 steps"
+    has out '^  diffuse .* 51200 to 800 '
+    has_times 6 out '^  [1-6]  [0-9]+ .* (fastest|noise|slower) +5 '
+    has before.html '</html>'
+    has after.html '</html>'
+    grep -q 'goes on without samples' err || has err '^ +residual_norm +[0-9.]+%'
+}
+
 test_archive_serves_cmake() {
     unpack_archive
     write_project 'find_package(starprof 0.1 REQUIRED)'
