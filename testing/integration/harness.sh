@@ -104,7 +104,7 @@ ranks() {
 
 # fxt_file: the raw FxT trace of rank 0.
 fxt_file() {
-    echo "$STARPU_FXT_PREFIX/prof_file_${USER:-}_0"
+    echo "$STARPU_FXT_PREFIX/prof_file_${USER}_0"
 }
 
 # vite_accepts FILE: ViTE parses and draws the Paje file with no error.
@@ -122,6 +122,7 @@ trap 'fail "${BASH_SOURCE[0]##*/}:$LINENO: $BASH_COMMAND"' ERR
 cd "$scratch"
 export PATH=$BUILD/bin:$BUILD/testing/integration/programs:$PREFIX_OF_STARPU/bin:$PATH
 export STARPU_HOME=$BUILD/starpu-home STARPU_FXT_PREFIX=$scratch/fxt
+export USER=${USER:-someone} # without one, StarPU's versions differ on the names of FxT's files
 export STARPU_SILENT=1 STARPU_NCPU=2 STARPU_NOPENCL=0 STARPU_NCUDA=0
 mkdir -p "$STARPU_HOME" "$STARPU_FXT_PREFIX"
 # Processes that calibrate StarPU's bus at the same time, as ranks or parallel tests would, read each other's

@@ -247,7 +247,6 @@ test_our_trace_equals_fxts() {
 test_the_last_rank_converts_fxts_traces() {
     need FXT MPI
     export ASAN_OPTIONS=detect_leaks=0 # Open MPI leaks
-    export USER=someone # without one, versions differ on the names of the files
     run ranks 2 starprof run --fxt -o p -- unchanged_ring
     has_times 1 err 'converted'
     equal "$(cd p/run-1 && echo prof_file* rank-*)" "$(echo prof_file_someone_{0,1} rank-{0,1}.json)"

@@ -120,7 +120,7 @@ test_the_report_ends_with_a_command_that_opens_the_trace() {
     need FXT
     export STARPU_FXT_PREFIX="$PWD/it's here"
     run env -u USER STARPU_PROFILING=1 STARPU_FXT_TRACE=1 plain_solver few
-    grep -qF "$STARPU_FXT_PREFIX/prof_file__0" err
+    grep -qF "$(echo "$STARPU_FXT_PREFIX"/prof_file_*)" err
     tail -n 1 err >opener
     has opener '&& vite paje.trace$'
     bash -c "vite() { cp \$1 opened; }; $(<opener)" >tool.log 2>&1
