@@ -249,7 +249,7 @@ test_the_last_rank_converts_fxts_traces() {
     export ASAN_OPTIONS=detect_leaks=0 # Open MPI leaks
     run ranks 2 starprof run --fxt -o p -- unchanged_ring
     has_times 1 err 'converted'
-    equal "$(cd p/run-1 && echo prof_file* rank-*)" "$(echo prof_file_someone_{0,1} rank-{0,1}.json)"
+    equal "$(cd p/run-1 && echo prof_file* rank-*)" "$(echo "prof_file_$USER"_{0,1} rank-{0,1}.json)"
     run starprof import p/run-1/prof_file* -o raw
     run starprof import p/run-1/fxt/{tasks,comms}.rec -o records
     local dir
