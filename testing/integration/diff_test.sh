@@ -29,7 +29,7 @@ test_uneven_tasks_are_not_put_down_to_the_schedule() {
     local time i
     for time in 10 40; do
         for i in {0..39}; do
-            rec_task $((i + 1)) relax $((i % 4)) $((i / 4 * time)) $((i / 4 * time + (i % 4 ? 10 : time)))
+            rec_task $((i + 1)) relax $((i % 4)) $((time * (i / 4))) $((time * (i / 4) + (i % 4 ? 10 : time)))
         done >tasks.rec
         run starprof import tasks.rec -o "took-$time"
     done

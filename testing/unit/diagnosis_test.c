@@ -355,6 +355,20 @@ static void a_long_set_up_is_not_passed_over(void)
     }
 }
 
+/* As in Chameleon, which runs a tiny task on each worker when it starts. */
+static void a_brief_first_stage_does_not_hide_a_long_set_up(void)
+{
+    struct synthetic run;
+    synthetic_begin(&run, 1, 2);
+    add_many(&run, 2, (struct synthetic_task){.kernel = "greet", .time = MILLISECOND});
+    synthetic_wait(&run, 0, SP_NONE);
+    run.clock[0] += 1000 * MILLISECOND;
+    add_many(&run, 200, (struct synthetic_task){.time = 10 * MILLISECOND});
+    synthetic_analyse(&run);
+    CU_ASSERT(says(&run, "(1.00 s) lies before stage 2 or after stage 2"));
+    synthetic_free(&run);
+}
+
 static void no_task_and_no_time_give_null_and_never_nan(void)
 {
     for (int tasks = 0; tasks <= 1; tasks++) {
@@ -382,4 +396,5 @@ UNIT_MAIN(UNIT(a_chain_idles_all_other_workers), UNIT(a_chain_with_interrupted_t
           UNIT(cholesky_has_a_chain_of_3t_minus_2_and_is_healthy), UNIT(time_between_windows_is_left_out),
           UNIT(missing_data_is_named), UNIT(tasks_that_submit_tasks_are_not_the_programs_waits),
           UNIT(each_window_has_its_own_tail_and_late_rank), UNIT(slow_callbacks_are_not_small_tasks),
-          UNIT(a_long_set_up_is_not_passed_over), UNIT(no_task_and_no_time_give_null_and_never_nan))
+          UNIT(a_long_set_up_is_not_passed_over), UNIT(a_brief_first_stage_does_not_hide_a_long_set_up),
+          UNIT(no_task_and_no_time_give_null_and_never_nan))

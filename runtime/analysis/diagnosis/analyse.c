@@ -183,6 +183,16 @@ bool sp_stage_is_brief(const struct sp_analysis *analysis, size_t place)
     return lengths[place] < BRIEF_STAGE * all;
 }
 
+void sp_find_main_stages(const struct sp_analysis *analysis, size_t *first, size_t *last)
+{
+    *first = 0;
+    *last = analysis->stages.count - 1;
+    while (*first < *last && sp_stage_is_brief(analysis, *first))
+        ++*first;
+    while (*first < *last && sp_stage_is_brief(analysis, *last))
+        --*last;
+}
+
 /* The index of the task that has this number. Narrowing keeps the tasks' order, so their numbers ascend. */
 static uint32_t numbered_task(const struct sp_trace *trace, uint32_t number)
 {

@@ -82,17 +82,25 @@ static int add_missing_data(struct sp_analysis *analysis, const struct sp_profil
 
 static int add_set_up(struct sp_analysis *analysis, const struct sp_trace *trace)
 {
-    double measured = sp_seconds(analysis->schedule.axis.windows), outside = measured - analysis->makespan;
-    if (!trace->details_known || !trace->complete ||
-        !(outside > USUAL_SET_UP && outside > LONG_SET_UP * measured))
+    if (!trace->details_known || !trace->complete || !analysis->stages.count)
         return 0;
-    return add(analysis,
-               sp_text_format(
-                   "%s of the wall time (%s) lies before the first kernel or after the last, outside "
-                   "the makespan and these findings: time the program's own code with regions "
-                   "(starprof_begin)%s.",
-                   sp_shown(SP_UNIT_SHARE, outside / measured).text, sp_shown(SP_UNIT_SECONDS, outside).text,
-                   trace->samples.counters ? "" : ", or find its functions with starprof run --sample"));
+    size_t first, last;
+    sp_find_main_stages(analysis, &first, &last);
+    double measured = sp_seconds(analysis->schedule.axis.windows), outside = measured - analysis->makespan;
+    for (size_t i = 1; i < analysis->stages.count; i++)
+        outside += i <= first || i > last ? analysis->gaps[i] : 0;
+    if (!(outside > USUAL_SET_UP && outside > LONG_SET_UP * measured))
+        return 0;
+    char where[96] = "before the first kernel or after the last, outside the makespan and";
+    if (first || last + 1 < analysis->stages.count)
+        snprintf(where, sizeof where, "before stage %u or after stage %u, with no task in flight, outside",
+                 analysis->stages.items[first].number, analysis->stages.items[last].number);
+    return add(
+        analysis,
+        sp_text_format("%s of the wall time (%s) lies %s these findings: time the program's own code "
+                       "with regions (starprof_begin)%s.",
+                       SHARE(outside, measured), SECONDS(outside), where,
+                       trace->samples.counters ? "" : ", or find its functions with starprof run --sample"));
 }
 
 /* Of the kernel's classes of like tasks, the one whose longest task is furthest above its median. */

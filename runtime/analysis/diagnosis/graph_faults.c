@@ -286,7 +286,8 @@ static char *advise_on_chain(const struct sp_evidence *evidence, size_t kernel)
     if (device != SP_NONE) {
         char *move = sp_advise_device(evidence, kernel, device);
         char *advice =
-            move ? sp_text_format("%s, or use smaller tiles. The gain is that of smaller tiles.", move)
+            move ? sp_text_format(
+                       "%s, or use smaller tiles. Only the gain of smaller tiles can be estimated.", move)
                  : NULL;
         free(move);
         return advice;

@@ -5,7 +5,7 @@
 
 #include <stdio.h>
 
-/* The stages from `first` to `last`. Brief ones outside them are the program's start-up and shutdown. */
+/* The main stages, from `first` to `last`. */
 struct body {
     size_t first, last;
     double length;
@@ -14,11 +14,8 @@ struct body {
 
 static struct body find_body(const struct sp_analysis *analysis)
 {
-    struct body body = {.last = analysis->stages.count - 1};
-    while (body.first < body.last && sp_stage_is_brief(analysis, body.first))
-        body.first++;
-    while (body.first < body.last && sp_stage_is_brief(analysis, body.last))
-        body.last--;
+    struct body body = {0};
+    sp_find_main_stages(analysis, &body.first, &body.last);
     for (size_t i = body.first; i <= body.last; i++) {
         body.length += analysis->parts[i].makespan + (i > body.first ? analysis->gaps[i] : 0);
         for (int cause = 0; cause < SP_CAUSES; cause++)

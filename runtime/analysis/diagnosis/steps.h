@@ -12,6 +12,9 @@ int sp_measure_submission(struct sp_analysis *analysis, const struct sp_trace *t
 int sp_add_caveats(struct sp_analysis *analysis, const struct sp_profile *profile,
                    const struct sp_trace *trace);
 
+/* The places of the first and the last stage that is not brief. Those outside are start-up and shutdown. */
+void sp_find_main_stages(const struct sp_analysis *analysis, size_t *first, size_t *last);
+
 /* For a trace of one stage. `whole` names what shares are of: "run" or "stage". */
 int sp_draw_findings(struct sp_analysis *analysis, const struct sp_profile *profile,
                      const struct sp_trace *trace, const char *whole);
