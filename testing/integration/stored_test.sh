@@ -3,21 +3,69 @@
 # shellcheck source=/dev/null
 source "$SOURCE/testing/integration/store/common.sh"
 
-# The fixture is "annotated chains 3 named 'é,=1'" on two ranks, traced. Every later release must open it.
-test_version_1_opens() {
-    fixture
-    opened p
+# has_two_ranks_of_chains RUN: it is "annotated chains 3 named 'é,=1'" on two ranks, traced.
+has_two_ranks_of_chains() {
+    opened "$1"
     holds '.format == 1 and .complete and .ranks == 2 and (.workers | length) == 4'
     holds '[.kernels[] | [.name, .count, .flops]] | sort == [["increment", 12, 24e6], ["é,=1", 4, 8e6]]'
     holds '[.iterations[] | [.path, .tasks]] == [[[0], 8], [[1], 8]]'
     holds 'region(["increment"]) | .calls == 2 and .tasks == 12 and .work == 1 and .unit == "cells"'
     holds '.analysis.longest_chain == 3'
     local time
-    time=$(jq -s '[.[].kernels[].parts[].time_s | .count * .mean] | add' p/run-1/rank-?.json)
+    time=$(jq -s '[.[].kernels[].parts[].time_s | .count * .mean] | add' "$1"/rank-?.json)
     holds "[.kernels[].time_s] | add | near($time; 1e-9)"
-    run starprof export p --to csv -o tasks.csv
+    run starprof export "$1" --to csv -o tasks.csv
     query tasks.csv 'select count(*) as tasks, sum(time_s) as time from t'
     holds ".[0] | .tasks == 16 and (.time | near($time; 1e-4))"
+}
+
+# Every later release must open these fixtures.
+test_version_1_opens() {
+    has_two_ranks_of_chains "$SOURCE/testing/fixtures/version-1/run-1"
+}
+
+test_version_2_opens() {
+    local runs=$SOURCE/testing/fixtures/version-2
+    has_two_ranks_of_chains "$runs/ranks"
+
+    # "example_heat 512 5", with --sample.
+    opened "$runs/samples"
+    holds '.complete and .analysis.longest_chain == 100 and .sampling.lost == 0'
+    holds 'kernel("diffuse") | .count == 200 and .flops == 100 * 10 * 1024 * 1024 and .samples == 205
+           and .context_switches == 101 and (.submitted_at[0].source | endswith("heat.c:57"))
+           and (.functions[0] | .name == "diffuse" and .samples == 204 and (.source | endswith("heat.c:23")))'
+    holds '.sampling.owners[] | select(.name == "program").functions | map(.name) == ["residual_norm"]'
+
+    # "data_solver spill" in 10 MiB, for which StarPU counted 112 transfers of 1 MiB each way.
+    opened "$runs/transfers"
+    holds '.complete and [.buses[], .analysis.transfers.links[] | [.transfers, .bytes / 1048576]] == [range(4) | [112, 112]]'
+    holds '.memory_nodes[0] | [.peak_bytes, .limit_bytes, .refetched_bytes, .needed_bytes] | map(. / 1048576) == [10, 10, 112, 24]'
+    holds '.analysis.transfers.moved_data[0].name | startswith("block \"B\"(")'
+
+    # "cuda_solver copies" with --cuda-times, on the simulated GPU, whose log had kernels of 5.43922 ms in all.
+    opened "$runs/cuda"
+    holds '.complete and (kernel("pair").device_s | near(0.00543922; 1e-5))'
+    holds '[.device_functions[] | [.name, .launches]] == [["solver::update<double>", 4], ["shared", 4]]'
+    holds '[.device_copies[] | [.copies, .bytes]] == [[4, 655360], [4, 655360]]'
+    run starprof export "$runs/cuda" --to csv -o tasks.csv
+    query tasks.csv 'select sum(device_s) as time from t'
+    holds '.[0].time | near(0.00543922; 1e-5)'
+
+    # "hard_cases stuck", killed. Only rank-0.live tells what it was doing.
+    opened "$runs/killed"
+    holds '.complete == false and .waiting_tasks == 30 and kernel("quick").count == 20'
+    holds '[.running[] | [.kernel, .time_s > 1]] == [["never_ends", true]]'
+
+    # An import of fixtures/transfers.paje.
+    opened "$runs/imported"
+    holds '.complete and .ranks == 2 and [.kernels[] | [.name, .count]] == [["gemm", 1], ["back solve", 1]]'
+    holds '[.analysis.transfers.links[] | [.transfers, .bytes]] == [[2, 3145728], [1, 1048576]] and .traffic[0].messages == 1'
+
+    # "annotated chains {LENGTH}", twice for each length.
+    opened "$runs/sweep"
+    holds '.complete and [.configurations[] | [.settings.LENGTH, .runs]] == [["4", 2], ["1", 2]]'
+    run starprof diff "$runs"/sweep/configuration-{1,2} --format json
+    holds '.run | .before_runs == 2 and .after_runs == 2 and .measure == "makespan"' out
 }
 
 # The fixture is an import of fixtures/tasks.rec, whose trace is of the resolved kind.
