@@ -137,7 +137,7 @@ static void small_tiles_are_mostly_launch_overhead(void)
     CU_ASSERT(run.profile.device_functions.count == 4);
     SP_EACH (function, run.profile.device_functions) {
         CU_ASSERT(!strcmp(function->kernel, "dsyrk") == !!strstr(function->name, "syherk"));
-        CU_ASSERT(strcmp(function->kernel, "dgemm") ||
+        CU_ASSERT(strcmp(function->kernel, "dgemm") != 0 ||
                   (function->launches == 4600 && strstr(function->name, "gemm")));
     }
     CU_ASSERT(report_says("ran on a device for 31.7 ms"));
