@@ -306,7 +306,10 @@ static void reduces(void)
     static struct starpu_codelet zero = {
         .cpu_funcs = {work}, .nbuffers = 1, .modes = {STARPU_W}, .name = "zero"};
     static struct starpu_codelet add = {
-        .cpu_funcs = {work}, .nbuffers = 2, .modes = {STARPU_RW | STARPU_COMMUTE, STARPU_R}, .name = "add"};
+        .cpu_funcs = {work},
+        .nbuffers = 2,
+        .modes = {STARPU_RW | (STARPU_MINOR_VERSION > 3 ? STARPU_COMMUTE : 0), STARPU_R},
+        .name = "add"};
     double value = 0;
     starpu_data_handle_t sum;
     starpu_variable_data_register(&sum, STARPU_MAIN_RAM, (uintptr_t)&value, sizeof value);
