@@ -143,6 +143,46 @@ static void one_long_pause_is_no_cost_of_each_task(void)
     synthetic_free(&run);
 }
 
+/*
+ * 50 steps of 500 tiny tasks. After each the submitting thread is gone for 8 ms, 392 ms between them all.
+ * Merging tasks gives that back only if it was waiting for a core.
+ */
+static void merging_tasks_does_not_shorten_the_programs_own_code(void)
+{
+    static const struct {
+        bool waits;
+        double off_core;
+        bool is_own_code;
+    } cases[] = {{true, 0.45, true}, {true, NAN, true}, {false, 0.2, true}, {false, 0.45, false}};
+    for (size_t i = 0; i < SP_LENGTH(cases); i++) {
+        struct synthetic run;
+        synthetic_begin(&run, 1, 2);
+        for (int task = 1; task <= 50 * 500; task++) {
+            run.clock[0] += 3 * MICROSECOND;
+            ADD_TASK(&run, .time = 8 * MICROSECOND, .after = 4 * MICROSECOND);
+            if (task % 500 == 0 && cases[i].waits)
+                synthetic_wait(&run, 0, SP_NONE);
+            run.clock[0] += task % 500 || task == 50 * 500 ? 0 : 8 * MILLISECOND;
+        }
+        SP_EACH (worker, run.profile.workers) {
+            worker->off_cpu = worker->off_cpu_executing = isnan(cases[i].off_core) ? NAN : 0;
+            worker->on_cpu = 0.5;
+            worker->cpus = sp_profile_text(&run.profile, worker->id ? "1" : "0");
+        }
+        if (!isnan(cases[i].off_core)) {
+            REQUIRE(sp_array_push(&run.profile.threads));
+            *run.profile.threads.items = (__typeof__(*run.profile.threads.items)){
+                .role = SP_ROLE_SUBMITTING, .cpus = "0-1", .on_cpu = 0.1, .off_cpu = cases[i].off_core};
+        }
+        first_finding(&run, cases[i].is_own_code ? SP_FINDING_SUBMITTER : SP_FINDING_GRANULARITY);
+        CU_ASSERT_EQUAL(says(&run, "It paused for 392 ms in all"), cases[i].is_own_code);
+        SP_EACH (finding, run.analysis.findings)
+            CU_ASSERT(finding->kind != SP_FINDING_GRANULARITY ||
+                      (finding->cost < 0.1) == cases[i].is_own_code);
+        synthetic_free(&run);
+    }
+}
+
 static void more_workers_are_advised_only_where_cores_are_measured(void)
 {
     for (int known = 0; known <= 1; known++) {
@@ -393,7 +433,7 @@ static void a_checkpoint_after_a_wait_is_named_before_the_wait(void)
         run.clock[0] += (step % 10 ? 6 : 200) * MILLISECOND;
     }
     NEAR(first_finding(&run, SP_FINDING_SUBMITTER)->cost, 2 * 200 + 27 * 6);
-    NEAR(run.analysis.submission.paused, 2 * 200);
+    NEAR(run.analysis.submission.paused, 2 * 200 + 27 * 6);
     synthetic_free(&run);
 }
 
@@ -479,4 +519,5 @@ UNIT_MAIN(UNIT(a_block_that_is_long_in_every_step_is_no_outlier),
           UNIT(the_scheduler_in_use_is_never_advised), UNIT(a_replay_that_misses_the_run_claims_no_gain),
           UNIT(no_verdict_rests_on_what_was_missed), UNIT(a_larger_task_is_no_outlier),
           UNIT(a_parallel_task_counts_for_its_whole_team), UNIT(a_findings_region_is_that_of_the_causes),
-          UNIT(tasks_are_small_beside_the_workers_to_feed))
+          UNIT(tasks_are_small_beside_the_workers_to_feed),
+          UNIT(merging_tasks_does_not_shorten_the_programs_own_code))

@@ -156,7 +156,7 @@ int sp_measure(struct sp_analysis *analysis, const struct sp_profile *profile, c
         return sp_add_caveats(analysis, profile, trace);
     if (sp_find_stages(&analysis->stages, trace) || measure_outside(analysis, trace) ||
         find_critical_path(analysis, trace) || sp_find_outliers(analysis, profile, trace) ||
-        sp_split_time(analysis, profile, trace) || sp_measure_submission(analysis, trace))
+        sp_split_time(analysis, profile, trace) || sp_measure_submission(analysis, profile, trace))
         return -ENOMEM;
 
     analysis->makespan = sp_seconds(analysis->schedule.axis.length);

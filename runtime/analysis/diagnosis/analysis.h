@@ -108,7 +108,8 @@ struct sp_outlier {
 /* Seconds that StarPU needs at most to submit a task, or to run one. */
 #define SP_TASK_HANDLING 25e-6
 
-/* A busy core is taken from a thread for a few milliseconds at a time. */
+/* A busy core is taken from a thread for a few milliseconds at a time: between these two. */
+#define SP_SHORT_PAUSE_NS 1000000
 #define SP_LONG_PAUSE_NS 20000000
 
 /* How the program submitted its tasks, over all ranks. */
@@ -117,7 +118,8 @@ struct sp_submission {
     double in_flight; /* the tasks that were submitted and had not ended, on average over the makespan */
     size_t most_in_flight;
     double least_task; /* with shorter tasks, that cost alone starves the workers; 0 if it is not StarPU's */
-    double paused;     /* outside waits, in stretches of over SP_LONG_PAUSE_NS */
+    double paused;     /* in the program's own code: pauses that StarPU and lost cores do not explain */
+    int64_t least_pause; /* nanoseconds: a shorter pause counts in `paused` only if it follows a wait */
     size_t waits[SP_WAIT_THROTTLE + 1]; /* of each kind, with a task submitted after them */
     double waited[SP_WAIT_THROTTLE + 1];
     uint32_t limit; /* of the last SP_WAIT_THROTTLE */
@@ -209,6 +211,12 @@ void sp_analysis_free(struct sp_analysis *analysis);
 static inline const struct sp_analysis *sp_stage_analysis(const struct sp_analysis *analysis, size_t place)
 {
     return analysis->parts ? &analysis->parts[place] : analysis;
+}
+
+/* Seconds that it takes to submit a task, without the program's pauses; or NAN. */
+static inline double sp_usual_submission(const struct sp_analysis *analysis)
+{
+    return analysis->submission.cost - analysis->submission.paused / (double)analysis->task_count;
 }
 
 /* Whether the stage at this place is too short a part of all the stages to be worth a finding. */

@@ -1,5 +1,7 @@
 #include "analysis/diagnosis/faults.h"
 
+#include "analysis/diagnosis/steps.h"
+
 #include "base/clock.h"
 
 #include <string.h>
@@ -51,11 +53,9 @@ bool sp_only_submits(const struct sp_evidence *evidence)
     if (!(submission->least_task > 0))
         return false;
     /* A thread that kept its core spent its longer gaps in the program's own code. */
-    double off_core = 0;
-    SP_EACH (threads, evidence->profile->threads)
-        off_core += strcmp(threads->role, SP_ROLE_SUBMITTING) == 0 ? threads->off_cpu : 0;
+    double off_core = sp_submitters_off_core(evidence->profile);
     return !evidence->sharing.known ||
-           !(off_core < submission->cost * (double)evidence->analysis->task_count / 10);
+           (off_core >= submission->cost * (double)evidence->analysis->task_count / 10);
 }
 
 /* What a worker lost between two kernels delayed the second, as far as that was ready, and then the first. */

@@ -8,7 +8,8 @@ int sp_find_outliers(struct sp_analysis *analysis, const struct sp_profile *prof
                      const struct sp_trace *trace);
 int sp_split_time(struct sp_analysis *analysis, const struct sp_profile *profile,
                   const struct sp_trace *trace);
-int sp_measure_submission(struct sp_analysis *analysis, const struct sp_trace *trace);
+int sp_measure_submission(struct sp_analysis *analysis, const struct sp_profile *profile,
+                          const struct sp_trace *trace);
 int sp_add_caveats(struct sp_analysis *analysis, const struct sp_profile *profile,
                    const struct sp_trace *trace);
 
@@ -22,6 +23,9 @@ int sp_draw_findings(struct sp_analysis *analysis, const struct sp_profile *prof
 /* For a trace of several stages, whose `parts` have their findings. */
 int sp_gather_findings(struct sp_analysis *analysis, const struct sp_profile *profile,
                        const struct sp_trace *trace);
+
+/* Seconds for which the threads that submit were kept off their cores in the whole run, or NAN. */
+double sp_submitters_off_core(const struct sp_profile *profile);
 
 /* The tasks that StarPU ran and starprof did not see, as far as the ranks can tell. */
 int64_t sp_missed_tasks(const struct sp_profile *profile);

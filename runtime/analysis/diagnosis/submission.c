@@ -3,6 +3,7 @@
 #include "base/clock.h"
 
 #include <math.h>
+#include <string.h>
 
 /* Seconds. Larger tiles help a shorter kernel, and a longer time around one is not StarPU's own. */
 #define SMALL_TASK 500e-6
@@ -68,10 +69,27 @@ static int measure_cost(struct sp_analysis *analysis, const struct sp_trace *tra
     return 0;
 }
 
-/* `submits` has each task's instant, in order, and its program_of. */
-static int measure_pauses(struct sp_submission *submission, const struct sp_trace *trace,
-                          const struct sp_pair *submits, size_t count)
+double sp_submitters_off_core(const struct sp_profile *profile)
 {
+    double time = NAN;
+    SP_EACH (threads, profile->threads)
+        if (strcmp(threads->role, SP_ROLE_SUBMITTING) == 0)
+            time = (isnan(time) ? 0 : time) + threads->off_cpu;
+    return time;
+}
+
+/*
+ * A pause of a few milliseconds may be a wait for a core. It is not if the thread has just woken from a wait,
+ * nor are such pauses if they add up to far more than it lost. `submits` has each task's instant, in order,
+ * and its program_of.
+ */
+static int measure_pauses(struct sp_submission *submission, const struct sp_profile *profile,
+                          const struct sp_trace *trace, const struct sp_pair *submits, size_t count)
+{
+    struct {
+        double time;
+        size_t count;
+    } doubtful = {0};
     struct {
         int64_t last;
         const struct sp_wait *wait; /* its next */
@@ -86,20 +104,32 @@ static int measure_pauses(struct sp_submission *submission, const struct sp_trac
             continue;
         __typeof__(threads) own = &threads[submit->value];
         int64_t pause = own->has_begun ? submit->key - own->last : 0;
+        const struct sp_wait *first_wait = own->wait;
         for (; own->wait && own->wait < trace->waits.items + trace->waits.count &&
                own->wait->thread == submit->value && own->wait->begin < submit->key;
              own->wait++)
             pause -=
                 sp_later(0, sp_earlier(own->wait->end, submit->key) - sp_later(own->wait->begin, own->last));
-        submission->paused += pause > SP_LONG_PAUSE_NS ? sp_seconds(pause) : 0;
+        if (pause > (own->wait == first_wait ? SP_LONG_PAUSE_NS : SP_SHORT_PAUSE_NS)) {
+            submission->paused += sp_seconds(pause);
+        } else if (pause > SP_SHORT_PAUSE_NS) {
+            doubtful.time += sp_seconds(pause);
+            doubtful.count++;
+        }
         own->last = submit->key;
         own->has_begun = true;
+    }
+    /* Pauses before most tasks are their cost. */
+    if (10 * doubtful.count < count && doubtful.time > 1.5 * sp_submitters_off_core(profile)) {
+        submission->paused += doubtful.time;
+        submission->least_pause = SP_SHORT_PAUSE_NS;
     }
     free(threads);
     return 0;
 }
 
-static int measure_flight(struct sp_analysis *analysis, const struct sp_trace *trace)
+static int measure_flight(struct sp_analysis *analysis, const struct sp_profile *profile,
+                          const struct sp_trace *trace)
 {
     struct sp_axis *axis = &analysis->schedule.axis;
     size_t count = 0;
@@ -123,7 +153,7 @@ static int measure_flight(struct sp_analysis *analysis, const struct sp_trace *t
         if (i + 1 - ended > submission->most_in_flight)
             submission->most_in_flight = i + 1 - ended;
     }
-    status = status ? status : measure_pauses(submission, trace, submits, count);
+    status = status ? status : measure_pauses(submission, profile, trace, submits, count);
     submission->in_flight = sp_ratio(flown, (double)axis->length);
     free(ends);
     free(submits);
@@ -137,7 +167,7 @@ static void find_small_kernels(struct sp_analysis *analysis)
     SP_EACH (rank, analysis->ranks)
         workers = rank->workers > workers ? rank->workers : workers;
     struct sp_submission *submission = &analysis->submission;
-    double usual = submission->cost - submission->paused / (double)analysis->task_count;
+    double usual = sp_usual_submission(analysis);
     submission->least_task = usual < SP_TASK_HANDLING ? fmax(0, usual) * (double)workers : 0;
     SP_EACH (kernel, analysis->kernels) {
         double time = sp_usual_mean(kernel);
@@ -147,12 +177,14 @@ static void find_small_kernels(struct sp_analysis *analysis)
     }
 }
 
-int sp_measure_submission(struct sp_analysis *analysis, const struct sp_trace *trace)
+int sp_measure_submission(struct sp_analysis *analysis, const struct sp_profile *profile,
+                          const struct sp_trace *trace)
 {
+    analysis->submission.least_pause = SP_LONG_PAUSE_NS;
     int status = measure_cost(analysis, trace);
     /* Tasks in flight are shown for each stage, and a run of several has them in its parts. */
     if (!status && analysis->stages.count == 1)
-        status = measure_flight(analysis, trace);
+        status = measure_flight(analysis, profile, trace);
     find_small_kernels(analysis);
     return status;
 }

@@ -321,7 +321,7 @@ static void remove_small_tasks(const struct sp_evidence *evidence, struct sp_rem
         return;
     /* With far fewer tasks to submit, the program and the workers stop taking the cores from each other. */
     remove_delays(evidence, remedy);
-    remedy->scenario.least_pause = SP_LONG_PAUSE_NS;
+    remedy->scenario.least_pause = evidence->analysis->submission.least_pause;
     if (evidence->sharing.rivals[SP_RIVAL_SUBMITTER] > evidence->sharing.off_cpu_executing / 2)
         remove_shared_cores(evidence, remedy);
 }
@@ -336,9 +336,9 @@ static char *say_small_tasks(const struct sp_evidence *evidence)
     if (analysis->details_known)
         snprintf(overhead, sizeof overhead, ", and the runtime's overhead on it %s",
                  SECONDS(kernel->overhead / tasks));
-    if (analysis->submission.cost > 0 && analysis->submission.cost < 2 * SP_TASK_HANDLING)
-        snprintf(submission, sizeof submission, " The program takes %s to submit one.",
-                 SECONDS(analysis->submission.cost));
+    double cost = sp_usual_submission(analysis);
+    if (cost > 0 && cost < 2 * SP_TASK_HANDLING)
+        snprintf(submission, sizeof submission, " The program takes %s to submit one.", SECONDS(cost));
     if (small.count > 1)
         snprintf(others, sizeof others, ", and likewise for %zu more small kernel%s", small.count - 1,
                  PLURAL(small.count - 1));

@@ -33,7 +33,7 @@ static inline int64_t sp_cost_shared(const struct sp_scenario *scenario, const s
 static inline int64_t sp_cost_of_call(const struct sp_scenario *scenario, const struct sp_plan_node *node,
                                       bool no_pauses)
 {
-    no_pauses |= node->gap < scenario->least_pause;
+    no_pauses |= node->gap < scenario->least_pause && !node->follows_wait;
     return sp_cost_shared(scenario, node, sp_cost_capped(no_pauses, node->gap), SP_DEAREST_SUBMISSION_NS);
 }
 

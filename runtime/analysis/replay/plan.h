@@ -34,7 +34,8 @@ struct sp_plan_node {
     uint32_t next;        /* the node that its thread or submitter comes to next, or SP_NONE */
     uint32_t first_child; /* that it submits, or SP_NONE */
     uint8_t kind;         /* an enum sp_node_kind */
-    bool pinned, has_team, commutes;
+    bool pinned, has_team;
+    bool commutes : 1, follows_wait : 1;
 };
 
 /* The workers of one kind on one rank. */

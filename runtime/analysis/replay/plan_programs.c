@@ -146,7 +146,8 @@ static void chain(struct sp_plan_builder *builder, uint32_t index)
     /* What StarPU submits from inside a wait takes none of the program's time. */
     struct sp_plan_node *next = &plan->nodes[node->next];
     int64_t left = node->gap = sp_earlier(node->gap, next->gap);
-    if (index >= trace->tasks.count)
+    next->follows_wait = index >= trace->tasks.count;
+    if (next->follows_wait)
         left = sp_plan_place(builder, trace->waits.items[index - trace->tasks.count].end);
     next->gap = sp_later(0, next->gap - left);
 }

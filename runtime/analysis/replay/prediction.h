@@ -23,7 +23,7 @@ struct sp_scenario {
     const int64_t *times;    /* by task: the nanoseconds of its kernel */
     const double *overheads; /* by kernel: a divisor of what submitting and running its tasks costs besides */
     const struct sp_lost_time *regained; /* by task */
-    int64_t least_pause; /* nanoseconds: the program's shorter pauses vanish, as with `no_pauses` */
+    int64_t least_pause; /* nanoseconds: the program's shorter pauses vanish, except after a wait */
     bool sets_devices;   /* with none, every task must have another kind: see sp_stranded_task */
     bool moves;          /* an idle worker takes another kind's task, if that ends it sooner */
     bool no_fetch;       /* no worker waits for data */
