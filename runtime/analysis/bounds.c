@@ -29,9 +29,10 @@ static double time_on(const struct sp_machine *machine, size_t index, size_t kin
 {
     const struct sp_kinds *kinds = &machine->schedule->kinds;
     const struct sp_task *task = &machine->trace->tasks.items[index];
-    int64_t time = kind == machine->schedule->workers.items[task->worker].kind
-                       ? sp_task_time(kinds, machine->trace, index)
-                       : sp_class_time(kinds, sp_class_of(kinds, index), kind);
+    int64_t time = kind != machine->schedule->workers.items[task->worker].kind
+                       ? sp_class_time(kinds, sp_class_of(kinds, index), kind)
+                   : machine->times ? machine->times[index]
+                                    : sp_task_time(kinds, machine->trace, index);
     if (time < 0 || !machine->workers[kind])
         return INFINITY;
     return machine->speedups ? floor((double)time / machine->speedups[task->kernel]) : (double)time;

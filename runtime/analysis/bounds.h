@@ -11,6 +11,7 @@ struct sp_machine {
     const struct sp_trace *trace;
     size_t workers[SP_MOST_KINDS]; /* of each kind, on all ranks. Every task has a kind with some. */
     const double *speedups;        /* by kernel: a divisor of its times. May be NULL. */
+    const int64_t *times;          /* by task: its nanoseconds on its own kind. NULL for the recorded ones. */
 };
 
 /* That of the run itself. */

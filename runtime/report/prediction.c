@@ -6,7 +6,7 @@
 #include <math.h>
 
 enum {
-    MOST_LIMITS = 15
+    MOST_LIMITS = 16
 };
 
 static double recorded_makespan(const struct sp_prediction_report *report)
@@ -52,10 +52,15 @@ static size_t list_limits(const struct sp_prediction_report *report, const char 
          "gain is "
          "smaller."},
         {report->scenario.overheads,
-         "Merged tasks are taken to keep their work and all of the graph's parallelism. Time that the "
-         "program and the workers spent off their cores stays, so the diagnosis may expect more."},
-        {report->shares_cores, "Workers were kept off their cores in this run, and every task keeps that "
-                               "lost time: cure that and record again before you rely on these figures."},
+         "Merged tasks are taken to keep their work and all of the graph's parallelism."},
+        {report->scenario.overheads,
+         report->scenario.least_pause
+             ? "With so few tasks, the program and the workers are taken to stop competing for cores."
+             : "Time that the program and the workers spent off their cores stays, so the diagnosis of one "
+               "stage may expect more."},
+        {report->shares_cores && !report->scenario.times,
+         "Workers were kept off their cores in this run, and every task keeps that "
+         "lost time: cure that and record again before you rely on these figures."},
         {pinned,
          "Most tasks waited for their own worker while another was idle, so they are taken to be pinned: "
          "this trace does not say."},

@@ -1,4 +1,5 @@
 /* What a finding may say: advice that fits the run, and nothing that rests on what the trace lacks. */
+#include "analysis/diagnosis/faults.h"
 #include "synthetic.h"
 #include "unit.h"
 
@@ -143,6 +144,22 @@ static void one_long_pause_is_no_cost_of_each_task(void)
     synthetic_free(&run);
 }
 
+/* As `predict --merge` does for a run of one kernel. */
+static double predict_merged(const struct synthetic *run, double count)
+{
+    struct sp_scenario scenario = {.overheads = &count};
+    struct sp_merging merging;
+    struct sp_plan plan;
+    struct sp_prediction prediction;
+    REQUIRE(!sp_foresee_merging(&merging, &scenario, &run->profile, &run->trace) &&
+            !sp_plan_build(&plan, &run->analysis.schedule, &run->profile, &run->trace) &&
+            !sp_predict(&prediction, &plan, &scenario));
+    sp_plan_free(&plan);
+    free(merging.lost);
+    free(merging.times);
+    return prediction.makespan;
+}
+
 /*
  * 50 steps of 500 tiny tasks. After each the submitting thread is gone for 8 ms, 392 ms between them all.
  * Merging tasks gives that back only if it was waiting for a core.
@@ -150,10 +167,9 @@ static void one_long_pause_is_no_cost_of_each_task(void)
 static void merging_tasks_does_not_shorten_the_programs_own_code(void)
 {
     static const struct {
-        bool waits;
         double off_core;
-        bool is_own_code;
-    } cases[] = {{true, 0.45, true}, {true, NAN, true}, {false, 0.2, true}, {false, 0.45, false}};
+        bool waits, is_own_code;
+    } cases[] = {{0.45, true, true}, {NAN, true, true}, {0.2, false, true}, {0.45, false, false}};
     for (size_t i = 0; i < SP_LENGTH(cases); i++) {
         struct synthetic run;
         synthetic_begin(&run, 1, 2);
@@ -179,6 +195,9 @@ static void merging_tasks_does_not_shorten_the_programs_own_code(void)
         SP_EACH (finding, run.analysis.findings)
             CU_ASSERT(finding->kind != SP_FINDING_GRANULARITY ||
                       (finding->cost < 0.1) == cases[i].is_own_code);
+        /* The kernels take each worker 100 ms, and a hundredth of the 50 ms around them is left. */
+        if (cases[i].waits || !cases[i].is_own_code)
+            NEAR(predict_merged(&run, 100), 100.5 + (cases[i].is_own_code ? 392 : 0));
         synthetic_free(&run);
     }
 }

@@ -1,7 +1,6 @@
 #include "analysis/diagnosis/faults.h"
 
 #include "analysis/diagnosis/steps.h"
-
 #include "base/clock.h"
 
 #include <string.h>
@@ -74,7 +73,7 @@ static void share_lost_time(struct sp_evidence *evidence, uint32_t previous, uin
     evidence->lost_after += sp_seconds(after);
 }
 
-int sp_find_lost_time(struct sp_evidence *evidence)
+static int find_lost_time(struct sp_evidence *evidence)
 {
     const struct sp_trace *trace = evidence->trace;
     const struct sp_schedule *schedule = &evidence->analysis->schedule;
@@ -94,6 +93,31 @@ int sp_find_lost_time(struct sp_evidence *evidence)
         share_lost_time(evidence, at ? order[at - 1] : SP_NONE, order[at], reading->time);
     }
     return 0;
+}
+
+static void sum_ranks(struct sp_rank_analysis *sum, const struct sp_analysis *analysis)
+{
+    sum->split = analysis->split;
+    SP_EACH (rank, analysis->ranks) {
+        sum->starved += rank->starved;
+        sum->blocked += rank->blocked;
+        sum->spawning += rank->spawning;
+        sum->draining += rank->draining;
+        sum->finished += rank->finished;
+        sum->idle_in_waits += rank->idle_in_waits;
+        sum->idle_outside_waits += rank->idle_outside_waits;
+        sum->queued += rank->queued;
+    }
+}
+
+int sp_gather_evidence(struct sp_evidence *evidence, const struct sp_analysis *analysis,
+                       const struct sp_profile *profile, const struct sp_trace *trace)
+{
+    *evidence = (struct sp_evidence){
+        .analysis = analysis, .profile = profile, .trace = trace, .workers = (double)analysis->worker_count};
+    sum_ranks(&evidence->ranks, analysis);
+    int status = sp_sharing_find(&evidence->sharing, profile);
+    return status ? status : find_lost_time(evidence);
 }
 
 /* The other workers may be idle meanwhile too, for want of the tasks in the absent one's queue. */

@@ -25,8 +25,9 @@ struct sp_evidence {
     double lost_before, lost_after; /* its sums, in seconds */
 };
 
-/* Fills in `lost` and its sums. Gives 0 or -ENOMEM. */
-int sp_find_lost_time(struct sp_evidence *evidence);
+/* Gives 0 or -ENOMEM. Free `lost` in either case. */
+int sp_gather_evidence(struct sp_evidence *evidence, const struct sp_analysis *analysis,
+                       const struct sp_profile *profile, const struct sp_trace *trace);
 
 /* Whether ready tasks waited largely because the workers that took them were off their cores. */
 bool sp_idle_for_want_of_cores(const struct sp_evidence *evidence);
@@ -47,6 +48,19 @@ struct sp_remedy {
 int64_t *sp_remedy_times(struct sp_remedy *remedy, const struct sp_evidence *evidence);
 double *sp_remedy_speedups(struct sp_remedy *remedy, const struct sp_evidence *evidence);
 double *sp_remedy_overheads(struct sp_remedy *remedy, const struct sp_evidence *evidence);
+
+/* The lists that sp_foresee_merging makes for its scenario. The caller frees them. */
+struct sp_merging {
+    struct sp_lost_time *lost;
+    int64_t *times;
+};
+
+/*
+ * Adds to a scenario with `overheads` what the diagnosis expects of far fewer tasks, if the trace is of one
+ * stage. Its `least_pause` tells whether that applied. Gives 0 or -ENOMEM.
+ */
+int sp_foresee_merging(struct sp_merging *merging, struct sp_scenario *scenario,
+                       const struct sp_profile *profile, const struct sp_trace *trace);
 
 /* What must be whole in a trace for a fault to be named. */
 enum sp_ground {

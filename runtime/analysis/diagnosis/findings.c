@@ -59,21 +59,6 @@ static bool reshapes(const struct sp_fault *fault)
     return fault->kind == SP_FINDING_CHAIN || fault->kind == SP_FINDING_TAIL;
 }
 
-static void sum_ranks(struct sp_rank_analysis *sum, const struct sp_analysis *analysis)
-{
-    sum->split = analysis->split;
-    SP_EACH (rank, analysis->ranks) {
-        sum->starved += rank->starved;
-        sum->blocked += rank->blocked;
-        sum->spawning += rank->spawning;
-        sum->draining += rank->draining;
-        sum->finished += rank->finished;
-        sum->idle_in_waits += rank->idle_in_waits;
-        sum->idle_outside_waits += rank->idle_outside_waits;
-        sum->queued += rank->queued;
-    }
-}
-
 /* Ranks that send nothing have nothing to match. An import cannot tell whether they do. */
 static bool lacks_messages(const struct sp_profile *profile, const struct sp_trace *trace)
 {
@@ -359,15 +344,8 @@ int sp_draw_findings(struct sp_analysis *analysis, const struct sp_profile *prof
 {
     if (!(sp_split_total(&analysis->split) > 0) || sp_missed_tasks(profile))
         return 0;
-    struct trial trial = {.evidence = {.analysis = analysis,
-                                       .profile = profile,
-                                       .trace = trace,
-                                       .workers = (double)analysis->worker_count},
-                          .whole = whole,
-                          .grounds = grounds_of(profile, trace)};
-    sum_ranks(&trial.evidence.ranks, analysis);
-    int status = sp_sharing_find(&trial.evidence.sharing, profile);
-    status = status ? status : sp_find_lost_time(&trial.evidence);
+    struct trial trial = {.whole = whole, .grounds = grounds_of(profile, trace)};
+    int status = sp_gather_evidence(&trial.evidence, analysis, profile, trace);
     status = status ? status : prepare_replay(&trial);
     status = status ? status : weigh_faults(&trial);
     status = status ? status : judge(analysis, &trial);

@@ -310,20 +310,46 @@ static double merged(const struct sp_evidence *evidence, const struct sp_kernel_
     return unit * floor(count / unit + 0.1);
 }
 
+/* With far fewer tasks to submit, the program and the workers stop taking the cores from each other. */
+static void remove_crowding(const struct sp_evidence *evidence, struct sp_remedy *remedy)
+{
+    double left = 0;
+    for (size_t i = 0; i < evidence->analysis->kernels.count; i++)
+        left += (double)evidence->analysis->kernels.items[i].tasks / remedy->scenario.overheads[i];
+    if (!sp_only_submits(evidence) || 2 * left > (double)evidence->analysis->task_count)
+        return;
+    remove_delays(evidence, remedy);
+    remedy->scenario.least_pause = evidence->analysis->submission.least_pause;
+    if (evidence->sharing.rivals[SP_RIVAL_SUBMITTER] > evidence->sharing.off_cpu_executing / 2)
+        remove_shared_cores(evidence, remedy);
+}
+
 static void remove_small_tasks(const struct sp_evidence *evidence, struct sp_remedy *remedy)
 {
     double *overheads = sp_remedy_overheads(remedy, evidence);
     for (size_t i = 0; i < evidence->analysis->kernels.count; i++)
         if (evidence->analysis->kernels.items[i].small)
             overheads[i] *= merged(evidence, &evidence->analysis->kernels.items[i]);
-    if (!sp_only_submits(evidence) ||
-        2 * find_small_kernels(evidence->analysis).all.tasks < evidence->analysis->task_count)
-        return;
-    /* With far fewer tasks to submit, the program and the workers stop taking the cores from each other. */
-    remove_delays(evidence, remedy);
-    remedy->scenario.least_pause = evidence->analysis->submission.least_pause;
-    if (evidence->sharing.rivals[SP_RIVAL_SUBMITTER] > evidence->sharing.off_cpu_executing / 2)
-        remove_shared_cores(evidence, remedy);
+    remove_crowding(evidence, remedy);
+}
+
+int sp_foresee_merging(struct sp_merging *merging, struct sp_scenario *scenario,
+                       const struct sp_profile *profile, const struct sp_trace *trace)
+{
+    struct sp_analysis analysis;
+    struct sp_evidence evidence = {0};
+    struct sp_remedy remedy = {.scenario = *scenario};
+    int status = sp_measure(&analysis, profile, trace);
+    if (!status && analysis.stages.count == 1) {
+        remedy.times = malloc(trace->tasks.count * sizeof *remedy.times);
+        status = remedy.times ? sp_gather_evidence(&evidence, &analysis, profile, trace) : -ENOMEM;
+        if (!status)
+            remove_crowding(&evidence, &remedy);
+    }
+    *scenario = remedy.scenario;
+    *merging = (struct sp_merging){evidence.lost, remedy.times};
+    sp_analysis_free(&analysis);
+    return status;
 }
 
 static char *say_small_tasks(const struct sp_evidence *evidence)

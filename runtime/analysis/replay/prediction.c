@@ -20,8 +20,10 @@ uint32_t sp_stranded_task(const struct sp_plan *plan)
 
 static struct sp_machine machine_of(const struct sp_plan *plan, const struct sp_scenario *scenario)
 {
-    struct sp_machine machine = {
-        .schedule = plan->schedule, .trace = plan->trace, .speedups = scenario->speedups};
+    struct sp_machine machine = {.schedule = plan->schedule,
+                                 .trace = plan->trace,
+                                 .speedups = scenario->speedups,
+                                 .times = scenario->times};
     SP_EACH (pool, plan->pools)
         machine.workers[pool->kind] += sp_scenario_workers(plan, scenario, pool);
     return machine;

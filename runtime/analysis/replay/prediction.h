@@ -64,7 +64,7 @@ struct sp_prediction {
     double work; /* for which kernels held workers */
 };
 
-/* A replay with its bounds, in seconds. The critical path ignores `times`. Gives 0 or -ENOMEM. */
+/* A replay with its bounds, in seconds. Gives 0 or -ENOMEM. */
 int sp_predict(struct sp_prediction *prediction, const struct sp_plan *plan,
                const struct sp_scenario *scenario);
 

@@ -1,5 +1,6 @@
 #include "cli/answer.h"
 
+#include "analysis/diagnosis/faults.h"
 #include "cli/narrowing.h"
 #include "model/sharing.h"
 #include "report/prediction.h"
@@ -166,10 +167,13 @@ static int answer(const struct sp_run *run, struct sp_scenario scenario, bool js
     struct sp_prediction_report report = {
         .profile = &run->profile, .schedule = &schedule, .plan = &plan, .scenario = scenario};
     struct sp_tables tables = {0};
+    struct sp_merging merging = {0};
     int status;
     sp_progress_begin("Replaying the run");
-    bool built = !sp_schedule_build(&schedule, &run->profile, &run->trace) &&
-                 (!schedule.task_count || !sp_plan_build(&plan, &schedule, &run->profile, &run->trace));
+    bool built =
+        !sp_schedule_build(&schedule, &run->profile, &run->trace) &&
+        (!schedule.task_count || !sp_plan_build(&plan, &schedule, &run->profile, &run->trace)) &&
+        (!scenario.overheads || !sp_foresee_merging(&merging, &report.scenario, &run->profile, &run->trace));
     if (built && !schedule.task_count) {
         status = sp_cli_fail("the trace in %s holds no task, so there is nothing to replay", run->folder);
     } else if (built && check_devices(run, &plan, &scenario)) {
@@ -182,6 +186,8 @@ static int answer(const struct sp_run *run, struct sp_scenario scenario, bool js
         sp_prediction_tables(&tables, &report);
         status = sp_cli_print_tables(&tables);
     }
+    free(merging.lost);
+    free(merging.times);
     sp_plan_free(&plan);
     sp_schedule_free(&schedule);
     return status;
