@@ -103,7 +103,8 @@ void sp_workers_forget(void)
 {
     for (int id = 0; id < known_count; id++) {
         memset(sp_worker_clocks[id].time, 0, sizeof sp_worker_clocks[id].time);
-        sp_worker_clocks[id].lent = 0;
+        for (int state = 0; state <= SP_WORKER_OTHER; state++)
+            sp_worker_clocks[id].lent[state] = 0;
         sp_worker_clocks[id].occupied = 0;
     }
 }
@@ -120,9 +121,11 @@ static void describe_times(struct sp_worker *row, const struct sp_worker_clock *
 {
     int64_t time[SP_WORKER_OTHER + 1], total = 0;
     memcpy(time, clock->time, sizeof time);
-    int64_t lent = clock->lent < time[SP_WORKER_SLEEPING] ? clock->lent : time[SP_WORKER_SLEEPING];
-    time[SP_WORKER_SLEEPING] -= lent;
-    time[SP_WORKER_EXECUTING] += lent;
+    for (int state = 0; state <= SP_WORKER_OTHER; state++) {
+        int64_t lent = clock->lent[state] < time[state] ? clock->lent[state] : time[state];
+        time[state] -= lent;
+        time[SP_WORKER_EXECUTING] += lent;
+    }
     for (int state = 0; state <= SP_WORKER_OTHER; state++) {
         total += time[state];
         if (state != SP_WORKER_OTHER)

@@ -26,7 +26,8 @@ struct sp_worker_clock {
     int64_t active_until; /* the last sign that the worker is still releasing the task's successors */
     struct sp_record record;
 
-    _Atomic int64_t lent; /* asleep inside windows, while a parallel task had its core */
+    /* The part of `time` in which a parallel task had its core. StarPU may block it for that in any state. */
+    _Atomic int64_t lent[SP_WORKER_OTHER + 1];
 
     /* Only for the streams of a GPU that has several, which other threads may drive. */
     int stream, streams;

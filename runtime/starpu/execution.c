@@ -147,8 +147,10 @@ static void lend_cores(const struct sp_seat *seat, int64_t start, int64_t end)
 {
     int64_t time = end - (start > sp_windows.opened ? start : sp_windows.opened);
     for (int i = 0; i < seat->sleeper_count && time > 0; i++)
-        if (seat->sleepers[i] != seat->id && seat->sleepers[i] >= 0 && seat->sleepers[i] < seat_count)
-            sp_worker_clocks[seat->sleepers[i]].lent += time;
+        if (seat->sleepers[i] != seat->id && seat->sleepers[i] >= 0 && seat->sleepers[i] < seat_count) {
+            struct sp_worker_clock *blocked = &sp_worker_clocks[seat->sleepers[i]];
+            blocked->lent[blocked->state] += time;
+        }
 }
 
 static int64_t stamped_end(const struct starpu_task *task)

@@ -44,6 +44,11 @@ test_contexts_with_and_without_a_policy() {
     holds '(([.kernels[].time_s] | add) + kernel("no_policy").time_s * 0.9) as $held | [.workers[].exec_s] | add >= $held'
 }
 
+test_a_worker_that_joins_a_team_straight_from_a_kernel_is_busy() {
+    in_both_modes '(kernel("alone").time_s + 2 * kernel("together").time_s) as $held |
+                   ([.workers[].exec_s] | add) - $held | fabs < 0.001' hard_cases team_of_busy_workers
+}
+
 test_tasks_that_are_missed_are_counted_first_and_get_no_verdict() {
     measured trace hard_cases unseen_context
     holds '[.kernels[].name] == ["seen"] and .missed_tasks == 10 and all(.analysis.findings[]; .kind != "healthy")'

@@ -121,6 +121,24 @@ static void contexts(void)
     stop();
 }
 
+/* StarPU blocks the team's second worker as its kernel ends, before it can look for another task. */
+static void team_of_busy_workers(void)
+{
+    start();
+    for (unsigned worker = 0; worker < 2; worker++) {
+        struct starpu_task *task = named("alone", 40);
+        task->execute_on_a_specific_worker = 1;
+        task->workerid = worker;
+        CHECK(starpu_task_submit(task) == 0);
+    }
+    nap(10e-3);
+    unsigned context = starpu_sched_ctx_create((int[]){0, 1}, 2, "team", 0);
+    CHECK(starpu_task_submit_to_ctx(named("together", 100), context) == 0);
+    CHECK(starpu_task_wait_for_all() == 0);
+    starpu_sched_ctx_delete(context);
+    stop();
+}
+
 static void unseen_context(void)
 {
     start();
@@ -373,4 +391,5 @@ static void untouched(void)
 SCENARIOS(SCENARIO(every_way), SCENARIO(contexts), SCENARIO(unseen_context), SCENARIO(callbacks),
           SCENARIO(fewer_workers), SCENARIO(prologues), SCENARIO(long_callbacks), SCENARIO(team),
           SCENARIO(openmp), SCENARIO(reductions), SCENARIO(own_names), SCENARIO(stuck),
-          SCENARIO(exit_in_handler), SCENARIO(main_thread_exits), SCENARIO(untouched))
+          SCENARIO(exit_in_handler), SCENARIO(main_thread_exits), SCENARIO(untouched),
+          SCENARIO(team_of_busy_workers))
