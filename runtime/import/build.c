@@ -175,7 +175,7 @@ static void say_what_is_known(struct builder *builder, const struct sp_import_or
     trace->ranks_linked = graph->deliveries.count > 0 && !graph->has_loose_messages;
     /* Tasks that have tags and also declared dependencies mostly use the tags as labels. */
     trace->edges_known = !graph->lacks_dependencies && !order->cycles && !order->undescribed &&
-                         !(lacks_tags && !graph->has_tagged_dependencies);
+                         !graph->loses_tag_edges && !(lacks_tags && !graph->has_tagged_dependencies);
 
     if (graph->lacks_dependencies)
         sp_profile_add_note(profile,
@@ -192,6 +192,9 @@ static void say_what_is_known(struct builder *builder, const struct sp_import_or
         sp_profile_add_note(profile,
                             "Tasks have tags, but tasks.rec leaves out the dependencies between tags: "
                             "if there are any, import the raw FxT files instead.");
+    if (graph->loses_tag_edges)
+        sp_profile_add_note(profile, "The dependencies between tags are left out: this StarPU gave FxT other "
+                                     "tags than its tasks have. `starprof run --trace` records them.");
     if (order->undescribed)
         sp_profile_add_note(profile,
                             "%zu jobs that others depend on have no record, so dependencies are missing.",

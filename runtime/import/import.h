@@ -21,6 +21,7 @@ struct sp_import_job {
     int64_t fetch;                     /* for which its worker waited for transfers, before the start */
     double flops;
     uint64_t bytes;
+    uint64_t tag; /* or 0 */
     uint64_t iteration[SP_IMPORT_ITERATION_LEVELS];
     uint32_t kernel, name, source; /* in the graph's names, or SP_NONE */
     uint32_t first_access, access_count;
@@ -86,6 +87,7 @@ struct sp_import {
     size_t half_timed;     /* tasks with a start and no end, or the reverse */
     bool cut_short, has_priorities, has_commutes;
     bool has_tags, has_tagged_dependencies, tags_read;
+    bool loses_tag_edges; /* there were dependencies between tags, but the trace does not tell which */
     bool paje_read;
     bool lacks_dependencies; /* the tasks are paje.trace's */
     bool has_loose_messages; /* the messages are, and no task is tied to one */

@@ -32,6 +32,7 @@ struct state {
     int64_t busy_since;     /* a rank's: since then, it has had unfinished tasks */
     int64_t last_transfer;  /* a node's: the end of the latest to or from it */
     int64_t fetching_since; /* a worker's, for its next task */
+    int64_t moving_since;   /* a worker's: it has driven transfers since then, and not slept before a fetch */
     int64_t running_since;  /* a worker's */
     uint32_t job;           /* that it runs, if the tasks are this file's; or SP_NONE */
 };
@@ -90,7 +91,7 @@ static struct state *state_of(struct reader *reader, int rank, int worker)
     if (!state || sp_map_put(&reader->state_index, sp_map_pair((uint32_t)rank, (uint32_t)worker),
                              (uint32_t)reader->states.count - 1))
         return NULL;
-    *state = (struct state){SP_NO_TIME, SP_NO_TIME, SP_NO_TIME, SP_NO_TIME, SP_NONE};
+    *state = (struct state){SP_NO_TIME, SP_NO_TIME, SP_NO_TIME, SP_NO_TIME, SP_NO_TIME, SP_NONE};
     return state;
 }
 
@@ -261,7 +262,8 @@ static void note_wait(struct reader *reader, int rank, int worker, uint32_t job,
 
 /*
  * A task is a worker's state that has a job's number and a size. It lasts until "I" (idle) or "B" (overhead).
- * Its inputs were fetched from the first "Fi" after the task before it.
+ * Its inputs were fetched from the first "Fi" after the task before it, or from a "P" that led straight
+ * there: a worker may carry out a prefetch itself, before it takes the task.
  */
 static int take_state(struct reader *reader, const struct sp_paje_event *event, int64_t time)
 {
@@ -279,11 +281,16 @@ static int take_state(struct reader *reader, const struct sp_paje_event *event, 
         int status = reader->wants_tasks ? start_task(reader, event, state, rank, worker, id, time) : 0;
         note_wait(reader, rank, worker,
                   reader->wants_tasks ? state->job : recorded_job(reader, rank, id, time),
-                  state->fetching_since, time);
+                  state->moving_since != SP_NO_TIME ? state->moving_since : state->fetching_since, time);
         state->running_since = time;
-        state->fetching_since = SP_NO_TIME;
+        state->fetching_since = state->moving_since = SP_NO_TIME;
         return status;
     }
+    bool is_free = state->running_since == SP_NO_TIME && state->fetching_since == SP_NO_TIME;
+    if (is_free && strcmp(FIELD(Value), "Sl") == 0)
+        state->moving_since = SP_NO_TIME;
+    if (is_free && strcmp(FIELD(Value), "P") == 0 && state->moving_since == SP_NO_TIME)
+        state->moving_since = time;
     if (strcmp(FIELD(Value), "Fi") == 0 && state->fetching_since == SP_NO_TIME)
         state->fetching_since = time;
     if (state->running_since == SP_NO_TIME || time <= state->running_since ||

@@ -254,6 +254,7 @@ static int describe_job(struct reader *reader, struct sp_import_job *job)
     job->kind = SP_TASK_EXECUTED;
     const char *tag = value_of(reader, TAG);
     if (tag && strcmp(tag, "0") != 0) {
+        job->tag = strtoull(tag, NULL, 16);
         reader->graph->has_tags = true;
         reader->graph->has_tagged_dependencies |= value_of(reader, DEPENDS_ON) != NULL;
     }

@@ -145,10 +145,18 @@ test_raw_fxt_tells_more_than_tasks_rec() {
     run env STARPU_FXT_TRACE=1 unchanged tags 6
     imported "$(fxt_file)"
     holds '[.workers[].name] == ["CPU 0", "CPU 1"] and kernel("tagged").count == 6'
-    holds '.analysis.longest_chain == 6'
+    local left_out='.analysis.longest_chain == 1 and any(.notes[]; test("between tags are left out")) and
+                    all(.analysis.findings[]; .kind != "healthy")'
+    local chained='.analysis.longest_chain == 6 and all(.notes[]; test("between tags") | not)'
+    # Master gives FxT an address in place of each tag.
+    [[ $RELEASE != 1.4.99 ]] || chained=$left_out
+    holds "$chained"
     mv p/run-1/fxt converted
     imported converted
-    holds '.analysis.longest_chain == 6'
+    holds "$chained"
+    sed -i -E 's/"tag_[0-9a-f]+"->/"tag_7ffc0010"->/; s/->"tag_[0-9a-f]+"/->"tag_7ffc0010"/' converted/dag.dot
+    imported converted
+    holds "$left_out"
     imported converted/tasks.rec
     holds 'kernel("tagged").count == 6 and any(.notes[]; test("dependencies between tags"))'
 }

@@ -194,6 +194,15 @@ test_a_paje_trace_has_the_waits_for_its_transfers() {
     run starprof import waits.paje -o p
     opened p
     holds '.analysis.time_s.transfers | near(0.0025; 1e-9)'
+    # It may have driven that transfer itself from 9.2 ms, unless it then slept.
+    sed -e '/^9 9.4 pu/d' -e '/^10 9.5 0_w0/i 9 9.1 pu 0_p 5\n10 9.2 0_w0 WS "P"' waits.paje >driven.paje
+    run starprof import driven.paje -o p
+    opened p
+    holds '.analysis.time_s.transfers | near(0.0028; 1e-9)'
+    sed '/^10 9.5 0_w0/i 10 9.3 0_w0 WS "Sl"' driven.paje >slept.paje
+    run starprof import slept.paje -o p
+    opened p
+    holds '.analysis.time_s.transfers | near(0.0025; 1e-9)'
     sed /com_3/d waits.paje >none.paje
     run starprof import none.paje -o p
     opened p

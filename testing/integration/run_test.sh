@@ -238,7 +238,9 @@ test_our_trace_equals_fxts() {
     for dir in ours theirs; do
         tasks_of $dir
         opened $dir
-        holds '.complete and .analysis.longest_chain == 25 and kernel("increment").count == 40'
+        holds '.complete and kernel("increment").count == 40'
+        # Master gives FxT an address in place of each tag.
+        [[ $dir == theirs && $RELEASE == 1.4.99 ]] || holds '.analysis.longest_chain == 25'
         jq -c "$shape" report.json >>$dir.tasks
     done
     diff ours.tasks theirs.tasks
