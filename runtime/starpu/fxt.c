@@ -2,6 +2,7 @@
 
 #include "base/text.h"
 #include "collect/runtime.h"
+#include "cores/meter.h"
 #include "session/settings.h"
 #include "starpu/real.h"
 
@@ -81,9 +82,16 @@ static void introduce_workers(void)
     if (SP_STARPU_1_4)
         RECORD_EVENT(SP_FXT_TASK_NAME, job, thread, name);
     for (unsigned worker = 0; worker < sp_real.worker_get_count(); worker++) {
-        RECORD_EVENT(SP_FXT_START_CODELET_BODY, job, 0, worker, sp_real.worker_get_memory_node(worker), 1,
-                     name);
-        RECORD_EVENT(SP_FXT_END_CODELET_BODY, job, 0, 0, worker, thread, name);
+        unsigned long node = sp_real.worker_get_memory_node(worker);
+        const struct sp_core_meter *meter = (int)worker < sp_meter_count() ? sp_meter_of((int)worker) : NULL;
+        if (!SP_STARPU_MASTER) {
+            RECORD_EVENT(SP_FXT_START_CODELET_BODY, job, 0, worker, node, 1, name);
+            RECORD_EVENT(SP_FXT_END_CODELET_BODY, job, 0, 0, worker, thread, name);
+        } else if (meter) {
+            /* Master's tool goes by the worker's own thread. */
+            RECORD_EVENT(SP_FXT_START_CODELET_BODY, job, 0, worker, node, (unsigned long)meter->thread, 0);
+            RECORD_EVENT(SP_FXT_END_CODELET_BODY, job, 0, 0, worker, (unsigned long)meter->thread, 0, name);
+        }
     }
 }
 
