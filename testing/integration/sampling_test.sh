@@ -199,7 +199,7 @@ test_a_refusal_is_one_message_and_the_runs_go_on() {
 
 test_diff_names_the_function_that_grew() {
     need_samples
-    run starprof run --sample --repeat 2 -o before -- sampled_solver shares 1
+    run starprof run --sample --repeat 4 -o before -- sampled_solver shares 1
     run starprof run --sample -o after -- sampled_solver shares 12
     run starprof diff before after
     said out
