@@ -83,14 +83,14 @@ static void introduce_workers(void)
         RECORD_EVENT(SP_FXT_TASK_NAME, job, thread, name);
     for (unsigned worker = 0; worker < sp_real.worker_get_count(); worker++) {
         unsigned long node = sp_real.worker_get_memory_node(worker);
-        const struct sp_core_meter *meter = (int)worker < sp_meter_count() ? sp_meter_of((int)worker) : NULL;
         if (!SP_STARPU_MASTER) {
             RECORD_EVENT(SP_FXT_START_CODELET_BODY, job, 0, worker, node, 1, name);
             RECORD_EVENT(SP_FXT_END_CODELET_BODY, job, 0, 0, worker, thread, name);
-        } else if (meter) {
+        } else if ((int)worker < sp_meter_count() && sp_meter_of((int)worker)) {
             /* Master's tool goes by the worker's own thread. */
-            RECORD_EVENT(SP_FXT_START_CODELET_BODY, job, 0, worker, node, (unsigned long)meter->thread, 0);
-            RECORD_EVENT(SP_FXT_END_CODELET_BODY, job, 0, 0, worker, (unsigned long)meter->thread, 0, name);
+            thread = (unsigned long)sp_meter_of((int)worker)->thread;
+            RECORD_EVENT(SP_FXT_START_CODELET_BODY, job, 0, worker, node, thread, 0);
+            RECORD_EVENT(SP_FXT_END_CODELET_BODY, job, 0, 0, worker, thread, 0, name);
         }
     }
 }
