@@ -1,23 +1,5 @@
+# The three wings: see docs/architecture.md.
+add_subdirectory(core)
+add_subdirectory(probe)
+add_subdirectory(tool)
 configure_file(config.h.in config.h @ONLY)
-
-# Everything that works on a profile, and the sums of cores and GPUs. It sees no StarPU, MPI or CUDA header.
-file(GLOB_RECURSE core_sources CONFIGURE_DEPENDS base/*.c model/*.c store/*.c graph/*.c import/*.c run/*.c
-     analysis/*.c report/*.c cores/*.c cuda/busy.c cuda/ledger.c)
-list(FILTER core_sources EXCLUDE REGEX "/report/html/[^/]*$")
-add_library(sp_core STATIC ${core_sources})
-sp_strict(sp_core)
-target_include_directories(sp_core PUBLIC ${CMAKE_CURRENT_SOURCE_DIR} ${CMAKE_CURRENT_BINARY_DIR})
-target_link_libraries(sp_core PUBLIC PkgConfig::JANSSON PkgConfig::ZSTD Threads::Threads m ${CMAKE_DL_LIBS})
-
-# The demangler is plain C in the C++ library's archive. Taken from there, it brings no C++ library into a program.
-include(CheckCSourceCompiles)
-set(CMAKE_REQUIRED_QUIET ON)
-set(CMAKE_REQUIRED_LIBRARIES -l:libsupc++.a)
-check_c_source_compiles("char *__cxa_demangle(const char *, char *, void *, int *);
-                         int main(void) { return !__cxa_demangle(0, 0, 0, 0); }" SP_HAVE_DEMANGLER)
-unset(CMAKE_REQUIRED_LIBRARIES)
-if(SP_HAVE_DEMANGLER)
-  target_link_libraries(sp_core PUBLIC -Wl,-u,__cxa_demangle -l:libsupc++.a)
-endif()
-
-sp_add_subdirectories()

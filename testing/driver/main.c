@@ -1,6 +1,6 @@
 /* starprof-testing: runs every combination of its options, and prints a row for each run. */
-#include "base/choices.h"
 #include "checks.h"
+#include "core/base/choices.h"
 #include "run.h"
 #include "world.h"
 

@@ -1,5 +1,5 @@
 #include "options.h"
-#include "base/choices.h"
+#include "core/base/choices.h"
 #include "operations.h"
 
 #include <getopt.h>

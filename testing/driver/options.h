@@ -2,8 +2,8 @@
 #ifndef SP_DRIVER_OPTIONS_H
 #define SP_DRIVER_OPTIONS_H
 
-#include "base/array.h"
-#include "base/message.h"
+#include "core/base/array.h"
+#include "core/base/message.h"
 
 #include <stdbool.h>
 #include <stdio.h>

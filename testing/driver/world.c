@@ -1,6 +1,6 @@
 #include "world.h"
-#include "base/array.h"
-#include "base/text.h"
+#include "core/base/array.h"
+#include "core/base/text.h"
 
 #include <math.h>
 #include <starprof.h>

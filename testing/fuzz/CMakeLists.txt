@@ -1,4 +1,4 @@
-# Each NAME_fuzzer.c is a libFuzzer harness over sp_core; run.sh builds and runs one. In other builds seeds.c stands
+# Each NAME_fuzzer.c is a libFuzzer harness over sp_tool; run.sh builds and runs one. In other builds seeds.c stands
 # for libFuzzer, and the test fuzz.NAME gives the harness its seeds.
 
 set(fixtures ${PROJECT_SOURCE_DIR}/testing/fixtures)
@@ -11,7 +11,7 @@ foreach(source ${harnesses})
   get_filename_component(program ${source} NAME_WE)
   string(REGEX REPLACE "_fuzzer$" "" name ${program})
   add_executable(${program} ${source})
-  target_link_libraries(${program} PRIVATE sp_core)
+  target_link_libraries(${program} PRIVATE sp_tool)
   if(STARPROF_SANITIZE MATCHES fuzzer-no-link)
     target_link_options(${program} PRIVATE -fsanitize=fuzzer)
   else()

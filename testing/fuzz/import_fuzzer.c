@@ -1,10 +1,10 @@
 /* Imports any bytes as tasks.rec. What is accepted must be in order, and come back whole from a stored run.
  */
-#include "analysis/diagnosis/analysis.h"
-#include "import/import.h"
-#include "run/load.h"
-#include "run/save.h"
-#include "store/folder.h"
+#include "core/store/folder.h"
+#include "tool/analysis/diagnosis/analysis.h"
+#include "tool/import/import.h"
+#include "tool/run/load.h"
+#include "tool/run/save.h"
 
 #include <ftw.h>
 #include <string.h>

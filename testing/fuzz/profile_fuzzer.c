@@ -1,8 +1,8 @@
 /* Reads any bytes as a stored profile. What is accepted must survive a round trip, and give every report. */
-#include "report/json.h"
-#include "report/render/csv.h"
-#include "run/load.h"
-#include "store/profile_json.h"
+#include "core/store/profile_json.h"
+#include "tool/report/csv.h"
+#include "tool/report/json.h"
+#include "tool/run/load.h"
 
 #include <string.h>
 

@@ -1,13 +1,13 @@
 /*
- * Loads any bytes as a trace, checks all that model/trace.h promises, and analyses the result.
+ * Loads any bytes as a trace, checks all that tool/model/trace.h promises, and analyses the result.
  *
  * An input that starts like a trace file is one. Checksums stop nearly every change to those, so any other
  * input is taken as bare records and packed into valid frames of each version; a frame numbered 0 starts the
  * next rank's file.
  */
-#include "analysis/diagnosis/analysis.h"
-#include "graph/trace_file.h"
-#include "store/trace/sink.h"
+#include "core/trace/sink.h"
+#include "tool/analysis/diagnosis/analysis.h"
+#include "tool/graph/trace_file.h"
 
 #include <stdio.h>
 #include <string.h>

@@ -5,7 +5,7 @@ export STARPROF_AUTOSTART=0 STARPROF_REPORT=none
 recording_tool=$BUILD/testing/integration/programs/librecording_tool.so
 
 is_built() {
-    grep -Eq "^#define SP_BRIDGES .*$1" "$BUILD/runtime/bridges/built.h"
+    grep -Eq "^#define SP_BRIDGES .*$1" "$BUILD/runtime/config.h"
 }
 
 choose() {
@@ -115,7 +115,7 @@ test_likwid_gets_tags_that_it_takes() {
 # With no counters to program, LIKWID's own library says so and ignores the markers.
 test_likwid_itself_is_reached() {
     choose likwid
-    grep -q '^#define SP_LIKWID_LIBRARY "/' "$BUILD/runtime/bridges/built.h" || skip "LIKWID is not installed"
+    grep -q '^#define SP_LIKWID_LIBRARY "/' "$BUILD/runtime/probe/bridges/built.h" || skip "LIKWID is not installed"
     run env LIKWID_FILEPATH=markers bridged regions a
     has err 'without Marker API'
     lacks err '^starprof:'

@@ -23,7 +23,7 @@ test_every_command_has_help_with_an_example() {
 
 test_the_man_page_has_every_option() {
     need groff
-    run groff -man -ww -Tascii -P-cbou "$BUILD/runtime/cli/starprof.1"
+    run groff -man -ww -Tascii -P-cbou "$BUILD/runtime/tool/cli/starprof.1"
     [[ ! -s err ]] || fail "groff warns"
     local command option
     for command in "${commands[@]}"; do

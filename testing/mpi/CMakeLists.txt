@@ -1,8 +1,8 @@
 # The tree of ranks with no MPI under it.
 
-add_library(sp_simulated_ranks STATIC simulated.c ${PROJECT_SOURCE_DIR}/runtime/mpi/tree.c)
+add_library(sp_simulated_ranks STATIC simulated.c ${PROJECT_SOURCE_DIR}/runtime/probe/mpi/tree.c)
 target_include_directories(sp_simulated_ranks PUBLIC ${CMAKE_CURRENT_SOURCE_DIR})
-target_link_libraries(sp_simulated_ranks PUBLIC sp_core)
+target_link_libraries(sp_simulated_ranks PUBLIC sp_tool)
 
 if(NOT CUNIT_FOUND)
   sp_skipped_test(unit.tree "CUnit is not installed")

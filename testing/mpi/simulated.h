@@ -2,7 +2,7 @@
 #ifndef SIMULATED_H
 #define SIMULATED_H
 
-#include "mpi/tree.h"
+#include "probe/mpi/tree.h"
 
 struct simulation {
     int size;

@@ -1,5 +1,5 @@
+#include "core/store/profile_json.h"
 #include "simulated.h"
-#include "store/profile_json.h"
 #include "unit.h"
 
 #include <string.h>

@@ -1,4 +1,4 @@
-# Each NAME_test.c is a CUnit program over sp_core, and the test unit.NAME. Other C files here support them.
+# Each NAME_test.c is a CUnit program over sp_tool, and the test unit.NAME. Other C files here support them.
 
 if(NOT CUNIT_FOUND)
   sp_summary("Unit tests" "no: needs CUnit (Debian: libcunit1-dev)")
@@ -12,7 +12,7 @@ file(GLOB support CONFIGURE_DEPENDS *.c)
 list(FILTER support EXCLUDE REGEX "_test\\.c$")
 add_library(sp_unit STATIC ${support})
 target_include_directories(sp_unit PUBLIC ${CMAKE_CURRENT_SOURCE_DIR})
-target_link_libraries(sp_unit PUBLIC sp_core PkgConfig::CUNIT)
+target_link_libraries(sp_unit PUBLIC sp_tool sp_meters PkgConfig::CUNIT)
 target_compile_definitions(sp_unit PUBLIC FIXTURES="${PROJECT_SOURCE_DIR}/testing/fixtures")
 
 add_custom_target(unit_tests)

@@ -1,6 +1,6 @@
 /* What a finding may say: advice that fits the run, and nothing that rests on what the trace lacks. */
-#include "analysis/diagnosis/faults.h"
 #include "synthetic.h"
+#include "tool/analysis/diagnosis/faults.h"
 #include "unit.h"
 
 #include <math.h>

@@ -1,6 +1,6 @@
 /* Random task graphs, against the definitions worked out one nanosecond at a time. */
-#include "analysis/replay/prediction.h"
 #include "synthetic.h"
+#include "tool/analysis/replay/prediction.h"
 #include "unit.h"
 
 #include <math.h>

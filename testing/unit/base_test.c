@@ -1,6 +1,6 @@
-#include "base/choices.h"
-#include "base/names.h"
-#include "base/text.h"
+#include "core/base/choices.h"
+#include "core/base/names.h"
+#include "core/base/text.h"
 #include "unit.h"
 
 #include <stdio.h>

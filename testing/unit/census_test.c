@@ -2,9 +2,9 @@
  * Real threads on one CPU. A thread that spins is off its core for at least the time that its neighbour runs,
  * and at most for its wall time less its own CPU time; both hold however busy the machine is.
  */
-#include "base/clock.h"
-#include "cores/census.h"
-#include "cores/meter.h"
+#include "core/base/clock.h"
+#include "probe/cores/census.h"
+#include "probe/cores/meter.h"
 #include "unit.h"
 
 #include <fcntl.h>

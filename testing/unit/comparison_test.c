@@ -1,6 +1,6 @@
 /* Pairs of made-up runs that differ in one known way, compared with and without their traces. */
-#include "analysis/compare/comparison.h"
 #include "synthetic.h"
+#include "tool/analysis/compare/comparison.h"
 #include "unit.h"
 
 #include <math.h>

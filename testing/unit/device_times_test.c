@@ -1,9 +1,9 @@
 /* The ledger of a GPU's activity, and the records of it in a trace, on activity that is made up here. */
-#include "cuda/ledger.h"
-#include "graph/trace_file.h"
-#include "model/totals.h"
-#include "store/profile_json.h"
-#include "store/trace/sink.h"
+#include "core/model/totals.h"
+#include "core/store/profile_json.h"
+#include "core/trace/sink.h"
+#include "probe/cuda/ledger.h"
+#include "tool/graph/trace_file.h"
 #include "unit.h"
 
 #include <math.h>

@@ -1,11 +1,11 @@
 /* Runs with several kinds of worker, and with the streams of a GPU: bounds, findings, predictions and tables.
  */
-#include "analysis/heaviest_path.h"
-#include "analysis/replay/prediction.h"
-#include "graph/rebuild.h"
-#include "model/devices.h"
-#include "report/report.h"
+#include "core/model/devices.h"
 #include "synthetic.h"
+#include "tool/analysis/heaviest_path.h"
+#include "tool/analysis/replay/prediction.h"
+#include "tool/graph/rebuild.h"
+#include "tool/report/report.h"
 #include "unit.h"
 
 #include <math.h>

@@ -1,6 +1,6 @@
 /* Runs with one fault each, whose costs follow from how they are made. */
-#include "report/sections/diagnosis.h"
 #include "synthetic.h"
+#include "tool/report/sections/diagnosis.h"
 #include "unit.h"
 
 #include <math.h>

@@ -1,4 +1,4 @@
-#include "import/import.h"
+#include "tool/import/import.h"
 #include "unit.h"
 
 #include <string.h>

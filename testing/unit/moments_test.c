@@ -1,4 +1,4 @@
-#include "model/moments.h"
+#include "core/model/moments.h"
 #include "unit.h"
 
 #include <math.h>

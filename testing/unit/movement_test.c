@@ -1,6 +1,6 @@
 /* What is made of transfers: their sums against a count tick by tick, their file, and the advice on them. */
-#include "graph/trace_file.h"
 #include "synthetic.h"
+#include "tool/graph/trace_file.h"
 #include "unit.h"
 
 #include <stdio.h>

@@ -1,6 +1,6 @@
 /* Predictions whose right answer is a formula, or the same program made again with other workers. */
-#include "analysis/replay/prediction.h"
 #include "synthetic.h"
+#include "tool/analysis/replay/prediction.h"
 #include "unit.h"
 
 #define NEAR(found, wanted) CU_ASSERT_DOUBLE_EQUAL((found), (wanted), 1e-6)

@@ -1,5 +1,5 @@
-#include "store/digits.h"
-#include "store/profile_json.h"
+#include "core/store/digits.h"
+#include "core/store/profile_json.h"
 #include "unit.h"
 
 #include <math.h>

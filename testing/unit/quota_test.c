@@ -1,6 +1,6 @@
 /* A cgroup's CPU quota, in folders laid out as the kernel's are. */
-#include "cores/system.h"
-#include "store/folder.h"
+#include "core/store/folder.h"
+#include "probe/cores/system.h"
 #include "unit.h"
 
 #include <ftw.h>

@@ -2,10 +2,10 @@
  * CUPTI's records of a Cholesky on small tiles on an H100, through the ledger and into a report of the same
  * run. The recording is not part of the project, and without it this test is skipped. `-` prints the report.
  */
-#include "cuda/ledger.h"
-#include "model/totals.h"
-#include "report/report.h"
-#include "run/load.h"
+#include "core/model/totals.h"
+#include "probe/cuda/ledger.h"
+#include "tool/report/report.h"
+#include "tool/run/load.h"
 #include "unit.h"
 
 #include <math.h>

@@ -1,7 +1,7 @@
 /* What the replay honours and what it can take away. Each right answer is a formula. */
-#include "analysis/heaviest_path.h"
-#include "analysis/replay/prediction.h"
 #include "synthetic.h"
+#include "tool/analysis/heaviest_path.h"
+#include "tool/analysis/replay/prediction.h"
 #include "unit.h"
 
 #include <math.h>

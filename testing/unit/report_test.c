@@ -1,6 +1,6 @@
 /* Merging profiles, their totals, and the text that shows them. */
-#include "base/text.h"
-#include "report/json.h"
+#include "core/base/text.h"
+#include "tool/report/json.h"
 #include "unit.h"
 
 #include <math.h>

@@ -1,4 +1,4 @@
-#include "store/launcher.h"
+#include "core/store/launcher.h"
 #include "unit.h"
 
 #include <ftw.h>

@@ -1,11 +1,11 @@
 /* Reading samples, and whose they are; and the names of functions. */
-#include "analysis/samples/load.h"
-#include "analysis/samples/naming.h"
-#include "base/demangle.h"
-#include "report/export/export.h"
-#include "report/json.h"
-#include "store/trace/sink.h"
+#include "core/base/demangle.h"
+#include "core/trace/sink.h"
 #include "synthetic.h"
+#include "tool/analysis/samples/load.h"
+#include "tool/analysis/samples/naming.h"
+#include "tool/report/export/export.h"
+#include "tool/report/json.h"
 #include "unit.h"
 
 #include <math.h>

@@ -1,6 +1,6 @@
 /* With whom workers share their cores. Each run lasts 1 s, on a system that shares each CPU out evenly. */
-#include "model/cpus.h"
-#include "model/sharing.h"
+#include "core/model/cpus.h"
+#include "core/model/sharing.h"
 #include "unit.h"
 
 #include <stdio.h>

@@ -1,6 +1,6 @@
 /* Made-up runs whose stages are known, and the narrowing of a run to a part. */
-#include "analysis/narrow.h"
 #include "synthetic.h"
+#include "tool/analysis/narrow.h"
 #include "unit.h"
 
 #include <stdio.h>

@@ -1,6 +1,6 @@
 /* Student's t against closed forms, and the false alarms of tests and rankings on seeded noise. */
-#include "analysis/compare/ranking.h"
-#include "analysis/compare/statistics.h"
+#include "tool/analysis/compare/ranking.h"
+#include "tool/analysis/compare/statistics.h"
 #include "unit.h"
 
 #include <math.h>

@@ -1,6 +1,6 @@
 #include "synthetic.h"
 
-#include "base/clock.h"
+#include "core/base/clock.h"
 
 #include <stdio.h>
 #include <string.h>

@@ -2,7 +2,7 @@
 #ifndef SP_SYNTHETIC_H
 #define SP_SYNTHETIC_H
 
-#include "analysis/diagnosis/analysis.h"
+#include "tool/analysis/diagnosis/analysis.h"
 
 #define MICROSECOND INT64_C(1000)
 #define MILLISECOND INT64_C(1000000)

@@ -1,4 +1,4 @@
-#include "report/export/timeline.h"
+#include "tool/report/export/timeline.h"
 #include "unit.h"
 
 static struct sp_profile profile;

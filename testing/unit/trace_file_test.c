@@ -1,6 +1,6 @@
 /* Trace files as bytes: what is written comes back, and what is damaged is saved or refused. */
-#include "graph/trace_file.h"
-#include "store/trace/sink.h"
+#include "core/trace/sink.h"
+#include "tool/graph/trace_file.h"
 #include "unit.h"
 
 #include <fcntl.h>

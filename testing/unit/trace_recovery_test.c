@@ -1,6 +1,6 @@
 /* What the loader makes of recorded files: edges, messages between ranks, and one time axis. */
-#include "graph/trace_file.h"
-#include "store/trace/sink.h"
+#include "core/trace/sink.h"
+#include "tool/graph/trace_file.h"
 #include "unit.h"
 
 #include <stdio.h>

@@ -11,7 +11,7 @@ if(STARPROF_HAVE_BLAS)
 endif()
 foreach(name ${benchmarks})
   add_executable(${name}_bench ${name}_bench.c)
-  target_link_libraries(${name}_bench PRIVATE sp_bench sp_core)
+  target_link_libraries(${name}_bench PRIVATE sp_bench sp_tool)
 endforeach()
 target_compile_definitions(analysis_bench PRIVATE HAVE_FXT=${STARPROF_HAVE_FXT}
                                                   FXT_TOOL="${STARPU_PREFIX}/bin/starpu_fxt_tool")

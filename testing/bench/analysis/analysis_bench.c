@@ -1,8 +1,8 @@
 /* The time and memory of `starprof report` on real traces, from the files to the printed diagnosis. */
-#include "analysis/diagnosis/analysis.h"
 #include "bench.h"
-#include "run/load.h"
 #include "runs.h"
+#include "tool/analysis/diagnosis/analysis.h"
+#include "tool/run/load.h"
 
 #include <stdlib.h>
 #include <time.h>

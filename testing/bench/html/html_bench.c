@@ -1,7 +1,7 @@
 /* The HTML report of a million tasks: its size, the time to write it, and its speed in headless Chromium. */
 #include "bench.h"
-#include "report/html/html.h"
 #include "synthetic.h"
+#include "tool/report/html/html.h"
 
 #include <math.h>
 

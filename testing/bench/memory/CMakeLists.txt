@@ -3,4 +3,4 @@ target_include_directories(transfer_workload PRIVATE ${PROJECT_SOURCE_DIR}/testi
 target_link_libraries(transfer_workload PRIVATE starprof::starpu)
 
 add_executable(transfers_bench transfers_bench.c)
-target_link_libraries(transfers_bench PRIVATE sp_bench sp_core)
+target_link_libraries(transfers_bench PRIVATE sp_bench sp_tool)

@@ -1,7 +1,7 @@
 /* A trace with one transfer for two tasks, more than a tiled Cholesky on a GPU has: its cost and its size. */
 #include "bench.h"
-#include "run/load.h"
 #include "runs.h"
+#include "tool/run/load.h"
 
 #include <stdio.h>
 #include <sys/stat.h>

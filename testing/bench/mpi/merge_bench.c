@@ -1,7 +1,7 @@
 /* Merges simulated ranks through the real tree and its text, and prints their report: 4,096 against 512. */
 #include "bench.h"
-#include "report/report.h"
 #include "simulated.h"
+#include "tool/report/report.h"
 
 #include <sys/resource.h>
 #include <sys/wait.h>

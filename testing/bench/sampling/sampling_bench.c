@@ -1,8 +1,8 @@
 /* What sampling costs the program, the command and the disk. */
 #include "bench.h"
-#include "run/load.h"
 #include "runs.h"
-#include "sampling/writer.h"
+#include "tool/run/load.h"
+#include "tool/sampling/writer.h"
 
 #include <string.h>
 #include <sys/resource.h>

@@ -1,2 +1,2 @@
 add_executable(store_bench store_bench.c)
-target_link_libraries(store_bench PRIVATE sp_bench sp_core)
+target_link_libraries(store_bench PRIVATE sp_bench sp_tool)

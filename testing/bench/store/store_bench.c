@@ -1,7 +1,7 @@
 /* What storing a large profile costs the measured program, and how importing grows with a trace. */
 #include "bench.h"
-#include "import/import.h"
-#include "store/folder.h"
+#include "core/store/folder.h"
+#include "tool/import/import.h"
 
 #include <sys/resource.h>
 

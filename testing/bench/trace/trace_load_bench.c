@@ -1,9 +1,9 @@
 /* Long traces of a tiled Cholesky: their size, the memory of recording them, and the cost of loading them. */
-#include "analysis/replay/prediction.h"
-#include "base/clock.h"
 #include "bench.h"
-#include "run/load.h"
+#include "core/base/clock.h"
 #include "runs.h"
+#include "tool/analysis/replay/prediction.h"
+#include "tool/run/load.h"
 
 #include <sys/stat.h>
 

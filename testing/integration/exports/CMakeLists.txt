@@ -1,2 +1,2 @@
 add_executable(export_sample export_sample.c)
-target_link_libraries(export_sample PRIVATE sp_core)
+target_link_libraries(export_sample PRIVATE sp_tool)

@@ -6,7 +6,7 @@
  *   export_sample FORMAT graph WIDTH    tasks with dependencies, of which WIDTH stand before a barrier
  *   export_sample FORMAT random SEED    500 tasks, 500 regions and 100 messages that overlap
  */
-#include "report/export/export.h"
+#include "tool/report/export/export.h"
 
 #include <locale.h>
 #include <string.h>

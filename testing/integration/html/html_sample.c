@@ -16,9 +16,9 @@
  *   html_sample instant                    one task that takes no time
  *   html_sample empty
  */
-#include "base/clock.h"
-#include "report/html/html.h"
+#include "core/base/clock.h"
 #include "synthetic.h"
+#include "tool/report/html/html.h"
 
 #include <locale.h>
 #include <string.h>

@@ -1,5 +1,5 @@
 add_executable(trace_graph trace_graph.c)
-target_link_libraries(trace_graph PRIVATE sp_core)
+target_link_libraries(trace_graph PRIVATE sp_tool)
 
 # It knows nothing of starprof, and runs under `starprof run`.
 add_executable(trace_random trace_random.c)

@@ -8,8 +8,8 @@
  *   trace_graph edges FILE  from lines "A B"
  *   trace_graph list DIR    instead, the trace's tasks, waits, spans and windows, one a line
  */
-#include "base/text.h"
-#include "run/load.h"
+#include "core/base/text.h"
+#include "tool/run/load.h"
 
 #include <ctype.h>
 #include <inttypes.h>

@@ -1,9 +1,0 @@
-#ifndef SP_CLI_COMMANDS_EXPORT_H
-#define SP_CLI_COMMANDS_EXPORT_H
-
-#include "cli/cli.h"
-
-/* Writes the run's trace as Paje. Gives an exit status. */
-int sp_cli_export_paje(const char *run_path, const char *output);
-
-#endif

@@ -1,0 +1,20 @@
+/* What the hot paths assume of the processor and the loader. */
+#ifndef SP_CORE_BASE_MACHINE_H
+#define SP_CORE_BASE_MACHINE_H
+
+#include <stdalign.h>
+#include <stddef.h>
+
+/* Data that different threads write stands this far apart: processors fetch 64-byte lines in pairs. */
+#define SP_CACHE_LINE 128
+
+#define SP_THREAD_LOCAL _Thread_local __attribute__((tls_model("initial-exec")))
+
+/*
+ * Memory that starts on a cache line, not zeroed, or NULL. It comes from malloc: a program's own allocator
+ * may replace free and not aligned_alloc.
+ */
+void *sp_lines_allocate(size_t size);
+void sp_lines_free(void *memory);
+
+#endif

@@ -1,0 +1,12 @@
+/* Tables as aligned text. */
+#ifndef SP_CORE_RENDER_TEXT_H
+#define SP_CORE_RENDER_TEXT_H
+
+#include "core/render/table.h"
+
+#include <stdio.h>
+
+/* Prints tables, aligned in 100 columns. Gives 0 or a negative errno. */
+int sp_tables_print(FILE *stream, const struct sp_tables *tables);
+
+#endif

@@ -1,0 +1,270 @@
+#include "core/base/text.h"
+#include "core/report/sections.h"
+
+#include <math.h>
+#include <string.h>
+
+enum {
+    LISTED_KERNELS = 200,
+    LEAST_TO_SPARE_ONE = 5, /* tasks */
+    LISTED_NAMES = 12       /* of one kernel */
+};
+
+// clang-format off
+#define FIGURE_COLUMNS \
+    {"count", "count", SP_UNIT_COUNT}, \
+    {"time", "time_s", SP_UNIT_SECONDS}, \
+    {"share", "share", SP_UNIT_SHARE}, \
+    {"mean", "time_mean_s", SP_UNIT_SECONDS}, \
+    {"dev", "time_stddev_s", SP_UNIT_SECONDS}, \
+    {"min", "time_min_s", SP_UNIT_SECONDS}, \
+    {"max", "time_max_s", SP_UNIT_SECONDS}, \
+    {"GFlop/s", NULL, SP_UNIT_NUMBER}, \
+    {NULL, "gflops_mean", SP_UNIT_NUMBER}, \
+    {"rate dev", "gflops_stddev", SP_UNIT_NUMBER}, \
+    {"GB/s", "gbytes_per_s", SP_UNIT_NUMBER}, \
+    SP_KERNEL_FIGURES(SP_FIGURE_COLUMN)
+// clang-format on
+
+static const struct sp_column kernel_columns[] = {{"kernel", "name", SP_UNIT_TEXT}, FIGURE_COLUMNS};
+static const struct sp_column part_columns[] = {{"kernel", "name", SP_UNIT_TEXT},
+                                                {"rank", "rank", SP_UNIT_COUNT},
+                                                {"worker", "worker", SP_UNIT_COUNT},
+                                                FIGURE_COLUMNS};
+static const struct sp_column named_columns[] = {
+    {"kernel", "name", SP_UNIT_TEXT}, {"task", "task_name", SP_UNIT_TEXT}, FIGURE_COLUMNS};
+static const struct sp_column spread_columns[] = {{"kernel", "name", SP_UNIT_TEXT}, SP_SPREAD_COLUMNS};
+
+static void add_count_and_time(struct sp_tables *tables, const struct sp_section_input *input, uint64_t count,
+                               double time)
+{
+    sp_cell_count(tables, count);
+    sp_cell_number(tables, time);
+    sp_cell_number(tables, sp_ratio(time, sp_moments_sum(&input->totals->tasks.time)));
+}
+
+static void add_figures(struct sp_tables *tables, const struct sp_section_input *input,
+                        const struct sp_kernel_figures *figures)
+{
+    double time = sp_moments_sum(&figures->time);
+    add_count_and_time(tables, input, figures->time.count, time);
+    sp_cell_number(tables, figures->time.mean);
+    sp_cell_number(tables, sp_moments_deviation(&figures->time));
+    sp_cell_number(tables, figures->time.min);
+    sp_cell_number(tables, figures->time.max);
+    sp_cell_number(tables, sp_kernel_gflops(figures));
+    sp_cell_number(tables, sp_moments_mean(&figures->gflops));
+    sp_cell_number(tables, sp_moments_deviation(&figures->gflops));
+    sp_cell_number(tables, figures->bytes > 0 ? sp_ratio(figures->bytes / 1e9, time) : NAN);
+    for (const struct sp_figure *figure = sp_kernel_figure_list; figure->key; figure++) {
+        double value = sp_figure_value(figure, figures);
+        sp_cell_figure(tables, value > 0 ? value : NAN);
+    }
+}
+
+/* Quotes tell a task's name from a worker's. */
+static void add_name_rows(struct sp_tables *tables, const struct sp_section_input *input,
+                          const struct sp_kernel_total *total)
+{
+    size_t listed = total->named.count < LISTED_NAMES ? total->named.count : LISTED_NAMES;
+    uint64_t count = 0;
+    for (size_t i = 0; i < listed; i++)
+        count += total->named.items[i].figures.time.count;
+    /* Where each task has a name to itself, a few of them say nothing. */
+    if (!listed || (count == listed && listed < total->named.count))
+        return;
+
+    double rest = sp_moments_sum(&total->figures.time);
+    for (const struct sp_named_part *part = total->named.items; part < total->named.items + listed; part++) {
+        char *quoted = sp_text_format("\"%s\"", part->name);
+        tables->failed |= !quoted;
+        sp_cell_indented(tables, 1, quoted);
+        free(quoted);
+        add_figures(tables, input, &part->figures);
+        rest -= sp_moments_sum(&part->figures.time);
+    }
+    if (count >= total->figures.time.count)
+        return;
+    count = total->figures.time.count - count;
+    sp_cell_indented(tables, 1, "(other tasks)");
+    add_count_and_time(tables, input, count, fmax(rest, 0));
+    sp_cell_number(tables, fmax(rest, 0) / (double)count);
+    sp_row_end(tables);
+}
+
+static void add_worker_rows(struct sp_tables *tables, const struct sp_section_input *input,
+                            const struct sp_kernel_total *total)
+{
+    SP_EACH (part, total->parts) {
+        const struct sp_worker *worker = sp_profile_find_worker(input->profile, part->rank, part->worker);
+        char number[32];
+        snprintf(number, sizeof number, "worker %d", part->worker);
+        sp_cell_indented(tables, 1, worker ? sp_worker_name(input->profile, worker).text : number);
+        add_figures(tables, input, &part->figures);
+    }
+}
+
+static void add_rank_rows(struct sp_tables *tables, const struct sp_section_input *input,
+                          const struct sp_kernel_total *total)
+{
+    struct sp_kernel_figures sum = {0};
+    SP_EACH (part, total->parts) {
+        sp_kernel_figures_merge(&sum, &part->figures);
+        if (part + 1 < total->parts.items + total->parts.count && part[1].rank == part->rank)
+            continue;
+        char name[32];
+        snprintf(name, sizeof name, "rank %d", part->rank);
+        sp_cell_indented(tables, 1, name);
+        add_figures(tables, input, &sum);
+        sum = (struct sp_kernel_figures){0};
+    }
+}
+
+static void add_kernels(struct sp_tables *tables, const struct sp_section_input *input, size_t listed)
+{
+    const struct sp_report *report = input->report;
+    bool one_rank = input->profile->ranks.count == 1;
+    size_t workers = input->totals->workers.count;
+    struct sp_kernel_figures rest = {0};
+    SP_BEGIN_TABLE(tables, "kernels", "Kernels", kernel_columns);
+    SP_EACH (total, input->totals->kernels) {
+        if (total >= input->totals->kernels.items + listed) {
+            sp_kernel_figures_merge(&rest, &total->figures);
+            continue;
+        }
+        sp_cell_text(tables, total->kernel->name);
+        add_figures(tables, input, &total->figures);
+        if (!report->every_row)
+            add_name_rows(tables, input, total);
+        if (!report->every_row && one_rank && workers > 1 && workers <= SP_MANY_WORKERS)
+            add_worker_rows(tables, input, total);
+        else if (!report->every_row && !one_rank && report->per_rank)
+            add_rank_rows(tables, input, total);
+    }
+    if (rest.time.count) {
+        sp_cell_format(tables, "(%zu more)", input->totals->kernels.count - listed);
+        add_figures(tables, input, &rest);
+        sp_tables_remark(tables, "The JSON and CSV reports of a stored profile list every kernel.");
+    }
+}
+
+static void add_parts(struct sp_tables *tables, const struct sp_section_input *input)
+{
+    SP_BEGIN_TABLE(tables, "kernel_workers", "Kernels by worker", part_columns);
+    SP_EACH (total, input->totals->kernels)
+        SP_EACH (part, total->parts) {
+            sp_cell_text(tables, total->kernel->name);
+            sp_cell_index(tables, part->rank);
+            sp_cell_index(tables, part->worker);
+            add_figures(tables, input, &part->figures);
+        }
+    SP_BEGIN_TABLE(tables, "kernel_names", "Kernels by task name", named_columns);
+    SP_EACH (total, input->totals->kernels)
+        SP_EACH (part, total->named) {
+            sp_cell_text(tables, total->kernel->name);
+            sp_cell_text(tables, part->name);
+            add_figures(tables, input, &part->figures);
+        }
+}
+
+/* One kernel on one kind of worker. */
+struct kind_row {
+    const char *kind;
+    struct sp_kernel_figures figures;
+};
+
+/* The cores come first. */
+static int compare_kinds(const void *left, const void *right)
+{
+    const char *a = ((const struct kind_row *)left)->kind, *b = ((const struct kind_row *)right)->kind;
+    int order = SP_COMPARE(sp_kind_bit(a), sp_kind_bit(b));
+    return order ? order : strcmp(a, b);
+}
+
+/* The factor by which the longest task raises the mean, if it alone took most of the time; otherwise 1. */
+static double cold_start(const struct sp_moments *time)
+{
+    double others = sp_moments_sum(time) - time->max;
+    return time->count >= LEAST_TO_SPARE_ONE && time->max > others && others > 0
+               ? time->mean / (others / (double)(time->count - 1))
+               : 1;
+}
+
+/* By rates where both have them, since a scheduler gives a device the larger tasks. */
+static double speedup_over(const struct sp_kernel_figures *cores, const struct sp_kernel_figures *device)
+{
+    double by_rate = sp_ratio(sp_kernel_gflops(device), sp_kernel_gflops(cores));
+    return (by_rate > 0 ? by_rate : sp_ratio(cores->time.mean, device->time.mean)) *
+           cold_start(&device->time);
+}
+
+/* `rows` has room for the kernel's parts. */
+static void add_kind_rows(struct sp_tables *tables, const struct sp_section_input *input,
+                          const struct sp_kernel_total *total, struct kind_row *rows)
+{
+    size_t count = 0;
+    SP_EACH (part, total->parts) {
+        const struct sp_worker *worker = sp_profile_find_worker(input->profile, part->rank, part->worker);
+        if (worker)
+            rows[count++] = (struct kind_row){sp_worker_kind(worker), part->figures};
+    }
+    qsort(rows, count, sizeof *rows, compare_kinds);
+    for (struct kind_row *row = rows, *next; row < rows + count; row = next) {
+        for (next = row + 1; next < rows + count && compare_kinds(row, next) == 0; next++)
+            sp_kernel_figures_merge(&row->figures, &next->figures);
+        sp_cell_text(tables, total->kernel->name);
+        sp_cell_text(tables, row->kind);
+        add_count_and_time(tables, input, row->figures.time.count, sp_moments_sum(&row->figures.time));
+        sp_cell_number(tables, row->figures.time.mean);
+        sp_cell_number(tables, sp_kernel_gflops(&row->figures));
+        bool has_cores = row > rows && sp_kind_bit(rows->kind) == SP_RUNS_ON_CPU;
+        sp_cell_number(tables, has_cores ? speedup_over(&rows->figures, &row->figures) : NAN);
+        if (has_cores && cold_start(&row->figures.time) > 1)
+            sp_tables_remark(
+                tables, "The speed-up of %s on %s leaves out one task of %s, as a first call can take.",
+                total->kernel->name, row->kind, sp_shown(SP_UNIT_SECONDS, row->figures.time.max).text);
+    }
+}
+
+static void add_kinds(struct sp_tables *tables, const struct sp_section_input *input, size_t listed)
+{
+    static const struct sp_column columns[] = {
+        {"kernel", "name", SP_UNIT_TEXT},      {"on", "worker_kind", SP_UNIT_TEXT},
+        {"tasks", "count", SP_UNIT_COUNT},     {"time", "time_s", SP_UNIT_SECONDS},
+        {"share", "share", SP_UNIT_SHARE},     {"mean", "time_mean_s", SP_UNIT_SECONDS},
+        {"GFlop/s", "gflops", SP_UNIT_NUMBER}, {"speed-up over a core", "speedup", SP_UNIT_NUMBER}};
+    SP_BEGIN_TABLE(tables, "kernel_kinds", "Kernels by kind of worker", columns);
+    for (size_t i = 0; i < listed; i++) {
+        const struct sp_kernel_total *total = &input->totals->kernels.items[i];
+        struct kind_row *rows = calloc(total->parts.count, sizeof *rows);
+        tables->failed |= !rows;
+        if (rows)
+            add_kind_rows(tables, input, total, rows);
+        free(rows);
+    }
+}
+
+void sp_section_kernels(struct sp_tables *tables, const struct sp_section_input *input)
+{
+    size_t listed = input->totals->kernels.count;
+    if (!input->report->every_row && listed > LISTED_KERNELS)
+        listed = LISTED_KERNELS;
+    add_kernels(tables, input, listed);
+    if (sp_has_several_kinds(input->profile))
+        add_kinds(tables, input, listed);
+    /* A diagnosis has this among its notes. */
+    struct sp_timing_doubt doubt = sp_doubt_device_times(input->profile);
+    if (*doubt.text && !(input->report->analysis && input->report->sections & SP_SECTION_DIAGNOSIS))
+        sp_tables_remark(tables, "%s", doubt.text);
+    if (input->report->every_row)
+        add_parts(tables, input);
+    SP_BEGIN_TABLE(tables, "kernel_ranks", "Kernel time over ranks", spread_columns);
+    for (size_t i = 0; input->profile->ranks.count > 1 && i < listed; i++) {
+        sp_cell_text(tables, input->totals->kernels.items[i].kernel->name);
+        sp_cells_spread(tables, &input->totals->kernels.items[i].time);
+    }
+    if (!input->report->every_row && listed && input->totals->busy.ranks.count > 1) {
+        sp_cell_text(tables, "(all)");
+        sp_cells_spread(tables, &input->totals->busy);
+    }
+}

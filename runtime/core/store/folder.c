@@ -1,0 +1,302 @@
+#include "core/store/folder.h"
+
+#include "core/base/text.h"
+#include "core/store/profile_json.h"
+
+#include <dirent.h>
+#include <fcntl.h>
+#include <inttypes.h>
+#include <libgen.h>
+#include <string.h>
+#include <sys/stat.h>
+#include <time.h>
+#include <unistd.h>
+
+/* Nine digits: a number always fits an int. */
+enum {
+    MAX_NUMBER = 999999999
+};
+
+char *sp_folder_file(const char *folder, int rank, const char *extension)
+{
+    return sp_text_format("%s/rank-%d.%s", folder, rank, extension);
+}
+
+char *sp_folder_of_run(const char *directory, int number)
+{
+    return sp_text_format("%s/run-%d", directory, number);
+}
+
+/* The number in a name like PREFIX12SUFFIX, or -1. */
+static int number_in(const char *name, const char *prefix, const char *suffix)
+{
+    if (strncmp(name, prefix, strlen(prefix)) != 0)
+        return -1;
+    const char *digits = name + strlen(prefix);
+    size_t length = strspn(digits, "0123456789");
+    if (!length || length > 9 || (length > 1 && *digits == '0') || strcmp(digits + length, suffix) != 0)
+        return -1;
+    return (int)strtol(digits, NULL, 10);
+}
+
+int sp_folder_number(const char *folder)
+{
+    const char *slash = strrchr(folder, '/');
+    return number_in(slash ? slash + 1 : folder, "run-", "");
+}
+
+static int compare_numbers(const void *left, const void *right)
+{
+    return SP_COMPARE(*(const int *)left, *(const int *)right);
+}
+
+static int list(const char *path, const char *prefix, const char *suffix, sp_numbers *numbers)
+{
+    numbers->count = 0;
+    DIR *directory = opendir(path);
+    if (!directory)
+        return -errno;
+    int status = 0;
+    for (struct dirent *entry; !status && (entry = readdir(directory));) {
+        int number = number_in(entry->d_name, prefix, suffix);
+        if (number >= 0 && !(status = sp_array_reserve(numbers, numbers->count + 1)))
+            numbers->items[numbers->count++] = number;
+    }
+    closedir(directory);
+    sp_array_sort(numbers, compare_numbers);
+    return status;
+}
+
+int sp_folder_list_runs(const char *directory, sp_numbers *numbers)
+{
+    return list(directory, "run-", "", numbers);
+}
+
+int sp_folder_list_sweeps(const char *directory, sp_numbers *numbers)
+{
+    return list(directory, "sweep-", "", numbers);
+}
+
+int sp_folder_list_ranks(const char *folder, const char *extension, sp_numbers *ranks)
+{
+    char suffix[16];
+    snprintf(suffix, sizeof suffix, ".%s", extension);
+    return list(folder, "rank-", suffix, ranks);
+}
+
+int sp_folder_create(const char *path)
+{
+    char *copy = sp_text_format("%s/", path);
+    int status = copy ? 0 : -ENOMEM;
+    for (char *slash = copy; !status && (slash = strchr(slash + 1, '/'));) {
+        struct stat found;
+        *slash = '\0';
+        if (mkdir(copy, 0777) != 0)
+            status = errno == EEXIST ? -ENOTDIR : -errno;
+        if (status && stat(copy, &found) == 0 && S_ISDIR(found.st_mode))
+            status = 0;
+        *slash = '/';
+    }
+    free(copy);
+    return status;
+}
+
+struct sp_job sp_job_from_text(const char *text)
+{
+    struct sp_job job;
+    snprintf(job.key, sizeof job.key, "%016" PRIx64, sp_names_hash(text));
+    return job;
+}
+
+struct sp_job sp_job_unique(void)
+{
+    char host[256] = "", text[sizeof host + 64];
+    gethostname(host, sizeof host - 1);
+    struct timespec now;
+    clock_gettime(CLOCK_REALTIME, &now);
+    snprintf(text, sizeof text, "%s %d %lld.%09ld", host, getpid(), (long long)now.tv_sec, now.tv_nsec);
+    return sp_job_from_text(text);
+}
+
+/* Frees the path. */
+static bool holds_key(char *path, const struct sp_job *job)
+{
+    FILE *file = path ? fopen(path, "re") : NULL;
+    struct sp_job found;
+    bool same = file && fgets(found.key, sizeof found.key, file) && strcmp(found.key, job->key) == 0;
+    if (file)
+        fclose(file);
+    free(path);
+    return same;
+}
+
+static bool is_of_job(const char *folder, const struct sp_job *job)
+{
+    return holds_key(sp_text_format("%s/job", folder), job);
+}
+
+static int write_key(const char *path, const struct sp_job *job)
+{
+    FILE *file = fopen(path, "wxe");
+    if (!file)
+        return -errno;
+    fprintf(file, "%s\n", job->key);
+    return fclose(file) ? -errno : 0;
+}
+
+/* Starts the run folder for the job, unless someone else does first: renaming replaces no folder in use. */
+static int start_run(const char *folder, const struct sp_job *job)
+{
+    if (access(folder, F_OK) == 0)
+        return 0;
+    char *draft = sp_text_format("%s.%s", folder, sp_job_unique().key);
+    char *key_path = draft ? sp_text_format("%s/job", draft) : NULL;
+    int status = !key_path ? -ENOMEM : mkdir(draft, 0777) ? -errno : write_key(key_path, job);
+    if (!status && rename(draft, folder) != 0)
+        status = -errno;
+    if (status && key_path) {
+        unlink(key_path);
+        rmdir(draft);
+    }
+    free(key_path);
+    free(draft);
+    return status && access(folder, F_OK) != 0 ? status : 0;
+}
+
+static int remove_file(const char *folder, int rank, const char *extension)
+{
+    char *path = sp_folder_file(folder, rank, extension);
+    int status = !path ? -ENOMEM : unlink(path) ? -errno : 0;
+    free(path);
+    return status;
+}
+
+void sp_folder_offer(const char *folder, int rank)
+{
+    char *path = sp_folder_file(folder, rank, "idle");
+    struct sp_job program = sp_job_from_text(program_invocation_name);
+    if (path)
+        write_key(path, &program);
+    free(path);
+}
+
+int sp_folder_withdraw(const char *folder, int rank)
+{
+    return remove_file(folder, rank, "idle");
+}
+
+/* Only one process can remove the offer. Gives -EEXIST if the place is not to be had. */
+static int take_offered_place(const char *folder, int rank, const char *path)
+{
+    struct sp_job program = sp_job_from_text(program_invocation_name);
+    if (holds_key(sp_folder_file(folder, rank, "idle"), &program) || sp_folder_withdraw(folder, rank))
+        return -EEXIST;
+    remove_file(folder, rank, "trace");
+    remove_file(folder, rank, "samples");
+    return truncate(path, 0) ? -errno : 0;
+}
+
+/* Gives -EEXIST if the folder is another job's, or has this rank already. */
+static int join_run(const char *folder, const struct sp_job *job, int rank)
+{
+    if (!is_of_job(folder, job))
+        return -EEXIST;
+    char *path = sp_folder_file(folder, rank, "json");
+    if (!path)
+        return -ENOMEM;
+    int file = open(path, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0666);
+    int status = file < 0 ? -errno : close(file);
+    if (status == -EEXIST)
+        status = take_offered_place(folder, rank, path);
+    free(path);
+    return status;
+}
+
+static int try_run(const char *directory, int number, bool may_start, const struct sp_job *job, int rank,
+                   struct sp_claim *claim)
+{
+    char *folder = sp_folder_of_run(directory, number);
+    int status = !folder ? -ENOMEM : may_start ? start_run(folder, job) : 0;
+    if (!status)
+        status = join_run(folder, job, rank);
+    if (status) {
+        free(folder);
+        return status;
+    }
+    claim->folder = folder;
+    snprintf(claim->run, sizeof claim->run, "%s-%d", job->key, number);
+    return 0;
+}
+
+static int claim_under(const char *directory, const struct sp_job *job, int rank, struct sp_claim *claim)
+{
+    /* A listing may miss a folder that appears meanwhile, but a second one has all up to the first's last. */
+    sp_numbers runs = {0};
+    int status = sp_folder_list_runs(directory, &runs);
+    int last = runs.count ? runs.items[runs.count - 1] : 0;
+    if (!status)
+        status = sp_folder_list_runs(directory, &runs);
+    if (!status)
+        status = -EEXIST;
+    for (size_t i = 0; status == -EEXIST && i < runs.count && runs.items[i] <= last; i++)
+        status = try_run(directory, runs.items[i], false, job, rank, claim);
+    /* The bound ends the search where no folder can be read back, as when descriptors have run out. */
+    for (int number = last + 1; status == -EEXIST && number <= MAX_NUMBER && number - last <= 10000; number++)
+        status = try_run(directory, number, true, job, rank, claim);
+    sp_array_free(&runs);
+    return status;
+}
+
+int sp_folder_claim(const char *directory, const struct sp_job *job, int rank, struct sp_claim *claim)
+{
+    int status = sp_folder_create(directory);
+    if (status)
+        return status;
+    char *absolute = realpath(directory, NULL);
+    status = absolute ? claim_under(absolute, job, rank, claim) : -errno;
+    free(absolute);
+    return status;
+}
+
+char *sp_folder_first_of_job(const char *folder, const struct sp_job *job)
+{
+    char *copy = strdup(folder), *first = NULL;
+    const char *directory = copy ? dirname(copy) : NULL;
+    sp_numbers runs = {0};
+    if (directory)
+        sp_folder_list_runs(directory, &runs);
+    for (size_t i = 0; !first && i < runs.count; i++) {
+        first = sp_folder_of_run(directory, runs.items[i]);
+        if (first && !is_of_job(first, job)) {
+            free(first);
+            first = NULL;
+        }
+    }
+    sp_array_free(&runs);
+    free(copy);
+    return first;
+}
+
+static int write_profile(const char *path, const struct sp_profile *profile)
+{
+    FILE *file = fopen(path, "we");
+    if (!file)
+        return -errno;
+    int status = sp_profile_write(file, profile);
+    if (fclose(file) != 0 && !status)
+        status = -errno;
+    return status;
+}
+
+int sp_folder_save(const char *folder, int rank, const struct sp_profile *profile)
+{
+    char *path = sp_folder_file(folder, rank, "json"), *draft = sp_folder_file(folder, rank, "json.part");
+    int status = path && draft ? write_profile(draft, profile) : -ENOMEM;
+    if (!status && rename(draft, path) != 0)
+        status = -errno;
+    if (status && draft)
+        unlink(draft);
+    free(draft);
+    free(path);
+    return status;
+}

@@ -1,0 +1,24 @@
+/*
+ * How the processes under `starprof run` tell it what they did: each appends records to a file that a private
+ * variable names. A record is a letter, a run folder and a NUL.
+ */
+#ifndef SP_CORE_STORE_JOURNAL_H
+#define SP_CORE_STORE_JOURNAL_H
+
+/* The file's path. */
+#define SP_JOURNAL_VARIABLE "SP_RUN_JOURNAL"
+
+/* Set if `starprof run` will print the report of what is stored. */
+#define SP_JOURNAL_PRINTS_VARIABLE "SP_RUN_PRINTS"
+
+/* Set if FxT is to write its raw trace into the run folder. */
+#define SP_JOURNAL_FXT_VARIABLE "SP_RUN_FXT"
+
+enum sp_journal_record {
+    SP_JOURNAL_STORING = 's',
+    SP_JOURNAL_FAILED = 'f' /* to store its profile, so it prints its own report; the folder may be empty */
+};
+
+#define SP_DEFAULT_OUTPUT "starprof-profiles"
+
+#endif

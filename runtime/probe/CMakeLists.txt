@@ -1,0 +1,48 @@
+# libstarprof. It finds StarPU with dlsym and does not link it, so that it can be preloaded into any program.
+
+# A solver may have no call that the linker resolves in libstarprof, or none in StarPU, and --as-needed would
+# drop either. One word keeps both and fixes their order, however a build system sorts or drops other flags.
+set(keep --push-state,--no-as-needed)
+set(starpu -lstarpu-${STARPU_SERIES},--pop-state)
+if(SP_STARPU_RPATH)
+  string(PREPEND starpu -L${SP_STARPU_RPATH},)
+endif()
+
+set(gprof_flag "")
+if(STARPROF_PG)
+  set(gprof_flag -pg)
+endif()
+
+# The sums of cores and GPUs, which tests also use alone.
+file(GLOB sources CONFIGURE_DEPENDS cores/*.c)
+add_library(sp_meters STATIC ${sources} cuda/busy.c cuda/ledger.c)
+sp_strict(sp_meters)
+target_link_libraries(sp_meters PUBLIC sp_core)
+
+file(GLOB sources CONFIGURE_DEPENDS session/*.c collect/*.c starpu/*.c starpu/calls/*.c starpu/data/*.c)
+list(APPEND sources cuda/cupti.c cuda/device_clock.c)
+sp_library(starprof ALIAS starprof DESCRIPTION ${PROJECT_DESCRIPTION} EXPORTS starprof_* starpu_* fstarpu_* _starpu_* hwloc_topology_init
+           REQUIRES starprof-starpu CFLAGS ${gprof_flag}
+           LIBS ${gprof_flag} "-Wl,${keep},-L\${libdir},-lstarprof,${starpu}" SOURCES ${sources})
+target_link_libraries(starprof PRIVATE sp_bridges sp_meters sp_starpu_headers PkgConfig::HWLOC ${CMAKE_DL_LIBS}
+                      INTERFACE starprof::starpu)
+if(STARPROF_HAVE_CUPTI)
+  target_include_directories(starprof SYSTEM PRIVATE ${CUPTI_INCLUDE_DIR})
+endif()
+target_compile_options(starprof INTERFACE ${gprof_flag})
+target_link_options(starprof INTERFACE ${gprof_flag} "-Wl,${keep},$<TARGET_FILE:starprof::starprof>,${starpu}")
+
+# Preloaded, it must not bring an older libgcc_s than the program asks for.
+if(NOT STARPROF_SANITIZE)
+  target_link_options(starprof PRIVATE -static-libgcc)
+endif()
+
+# Its handlers for the ends of threads and of the process would outlive a dlclose.
+target_link_options(starprof PRIVATE LINKER:-z,nodelete)
+
+# Without this, a prefetch for writing becomes one for reading. Older processors take it for no operation.
+if(CMAKE_SYSTEM_PROCESSOR STREQUAL x86_64)
+  target_compile_options(starprof PRIVATE -mprfchw)
+endif()
+
+sp_add_subdirectories()

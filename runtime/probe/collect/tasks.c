@@ -1,0 +1,55 @@
+#include "probe/collect/tasks.h"
+
+#include "probe/collect/dropped.h"
+#include "probe/collect/iterations.h"
+#include "probe/collect/regions.h"
+#include "probe/collect/runtime.h"
+#include "probe/collect/window.h"
+
+struct sp_labels sp_labels_now(struct sp_thread *thread)
+{
+    struct sp_labels of_task = {SP_NONE, SP_NONE};
+    bool in_task = (!thread->region || !thread->iteration_depth) && sp_runtime_current_task(&of_task);
+    return (struct sp_labels){.region = thread->region ? thread->region->number
+                                        : in_task      ? of_task.region
+                                                       : sp_region_around_openmp_team(),
+                              .iteration = thread->iteration_depth ? sp_iteration_innermost(thread)
+                                                                   : of_task.iteration};
+}
+
+static struct sp_kernel_figures *figures_of(struct sp_kernel_cells *cells, uint32_t kernel, uint32_t part)
+{
+    uint64_t key = sp_map_pair(part, kernel);
+    uint32_t place = sp_map_get(&cells->index, key);
+    if (place != SP_NONE)
+        return &cells->list.items[place].figures;
+    if (sp_array_reserve(&cells->list, cells->list.count + 1) ||
+        sp_map_put(&cells->index, key, (uint32_t)cells->list.count))
+        return NULL;
+    struct sp_kernel_cell *cell = &cells->list.items[cells->list.count++];
+    *cell = (struct sp_kernel_cell){.kernel = kernel, .part = part};
+    return &cell->figures;
+}
+
+void sp_task_count(struct sp_thread *thread, const struct sp_measured_task *task)
+{
+    uint32_t region = task->labels.region, iteration = task->labels.iteration;
+    struct sp_kernel_figures *kernel = figures_of(&thread->by_worker, task->kernel, (uint32_t)task->worker);
+    if (!kernel || (region != SP_NONE && sp_array_extend(&thread->region_tasks, (size_t)region + 1)) ||
+        (iteration != SP_NONE && sp_array_extend(&thread->iteration_tasks, (size_t)iteration + 1))) {
+        sp_dropped_add(SP_DROPPED_TASK, 1);
+        return;
+    }
+    if (task->kernel == SP_NONE)
+        sp_dropped_add(SP_DROPPED_KERNEL_NAME, 1);
+    sp_figures_add_task(
+        (struct sp_task_accounts){
+            .kernel = kernel,
+            .named = task->name == SP_NONE ? NULL : figures_of(&thread->by_name, task->kernel, task->name),
+            .region = region == SP_NONE ? NULL : &thread->region_tasks.items[region],
+            .iteration = iteration == SP_NONE ? NULL : &thread->iteration_tasks.items[iteration]},
+        &(struct sp_task_sample){.start = sp_seconds(task->start - sp_windows.first),
+                                 .time = sp_seconds(task->end - task->start),
+                                 .flops = task->flops,
+                                 .bytes = (double)task->bytes});
+}

@@ -1,0 +1,52 @@
+#include "probe/collect/ticks.h"
+
+#ifdef __x86_64__
+#include <cpuid.h>
+#endif
+
+bool sp_ticks_are_cycles;
+
+struct reading {
+    int64_t ticks, ns;
+};
+
+static struct reading first;
+
+/* The tightest of a few tries, since the thread may be preempted between the two clocks. */
+static struct reading read_both(void)
+{
+    struct reading best = {0};
+    int64_t best_gap = INT64_MAX;
+    for (int i = 0; i < 5; i++) {
+        int64_t before = sp_ticks(), ns = sp_clock_ns(), gap = sp_ticks() - before;
+        if (gap < best_gap) {
+            best = (struct reading){before + gap / 2, ns};
+            best_gap = gap;
+        }
+    }
+    return best;
+}
+
+static bool has_invariant_counter(void)
+{
+#ifdef __x86_64__
+    unsigned eax, ebx, ecx, edx;
+    return __get_cpuid(0x80000007, &eax, &ebx, &ecx, &edx) && edx & 1U << 8;
+#else
+    return false;
+#endif
+}
+
+void sp_ticks_open(bool in_nanoseconds)
+{
+    sp_ticks_are_cycles = !in_nanoseconds && has_invariant_counter();
+    first = read_both();
+}
+
+double sp_seconds_per_tick(void)
+{
+    if (!sp_ticks_are_cycles)
+        return 1e-9;
+    struct reading now = read_both();
+    return sp_seconds(now.ns - first.ns) / (double)(now.ticks - first.ticks);
+}

@@ -1,0 +1,31 @@
+/*
+ * StarPU-MPI's requests, as its backend gets them. It calls the backend through a table of pointers, which
+ * can be chained however the library was compiled and linked. All that is private to StarPU-MPI is in
+ * backend.c.
+ */
+#ifndef SP_PROBE_MPI_BACKEND_H
+#define SP_PROBE_MPI_BACKEND_H
+
+#include "probe/mpi/real.h"
+
+/* A send or a receive that the program, or a task that it inserts, asks for. */
+struct sp_request {
+    starpu_data_handle_t handle;
+    MPI_Comm comm;
+    int rank; /* of the other side, in `comm` */
+    int64_t tag;
+    bool receives;
+};
+
+struct sp_request_listener {
+    /* On the asking thread, before StarPU-MPI acquires the handle. NULL for a request that cannot be read. */
+    uint64_t (*posted)(const struct sp_request *request);
+    /* A wait or a test has ended a request for which `posted` gave that mark, and not 0. */
+    void (*finished)(uint64_t mark);
+};
+
+/* Gives 0, also if it is chained already; -ENOENT without a StarPU-MPI; -ENOTSUP for one with no such table.
+ */
+int sp_backend_chain(const struct sp_request_listener *listener);
+
+#endif

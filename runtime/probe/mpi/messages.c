@@ -1,0 +1,106 @@
+#include "probe/mpi/messages.h"
+
+#include "core/base/clock.h"
+#include "probe/mpi/backend.h"
+#include "probe/mpi/peers.h"
+
+static bool is_blind;
+
+/* A blocking send or receive posts a request and waits for it at once. Any other ends in a wait or a test. */
+static _Thread_local int64_t blocked_since;
+
+static void miss_messages(void)
+{
+    sp_warn_once("messages are not measured: this StarPU-MPI is of a version that starprof does not know");
+    sp_mpi.core->miss_messages();
+}
+
+static uint64_t posted(const struct sp_request *request)
+{
+    if (!sp_mpi.core->measures_starpu())
+        return 0;
+    int saved_errno = errno;
+    uint64_t identity = 0;
+    if (request) {
+        struct sp_peer peer = sp_peer_of(request->comm, request->rank);
+        blocked_since = sp_clock_ns();
+        identity = sp_mpi.core->count_message(&(struct sp_message){
+            .instant = blocked_since,
+            .handle = request->handle,
+            .receives = request->receives,
+            .peer = peer.rank,
+            .channel = peer.channel,
+            .tag = request->tag,
+            .bytes = request->receives ? 0 : sp_mpi.core->size_of_data(request->handle)});
+    } else {
+        miss_messages();
+    }
+    errno = saved_errno;
+    return identity;
+}
+
+static void finished(uint64_t identity)
+{
+    if (blocked_since && sp_mpi.core->begin_wait())
+        sp_mpi.core->end_wait(blocked_since, SP_WAIT_TASK, 0, &identity, 1);
+}
+
+void sp_messages_watch(void)
+{
+    static const struct sp_request_listener listener = {posted, finished};
+    if (!sp_mpi_fits())
+        return;
+    int status = sp_backend_chain(&listener);
+    is_blind = status == -ENOTSUP;
+    if (!status)
+        sp_peers_watch();
+}
+
+void sp_messages_check(void)
+{
+    if (is_blind && sp_mpi.core->measures_starpu())
+        miss_messages();
+}
+
+SP_CHECK_PROTOTYPE(int, starpu_mpi_wait, starpu_mpi_req *, MPI_Status *);
+SP_STAND_IN_UNCHECKED(int, starpu_mpi_wait, starpu_mpi_req *request, void *status)
+{
+    blocked_since = sp_clock_ns();
+    return SP_NEXT(starpu_mpi_wait)(request, status);
+}
+
+SP_CHECK_PROTOTYPE(int, starpu_mpi_test, starpu_mpi_req *, int *, MPI_Status *);
+SP_STAND_IN_UNCHECKED(int, starpu_mpi_test, starpu_mpi_req *request, int *is_finished, void *status)
+{
+    blocked_since = sp_clock_ns();
+    return SP_NEXT(starpu_mpi_test)(request, is_finished, status);
+}
+
+static int wait_for_all(int (*function)(sp_comm_word, unsigned), sp_comm_word comm, unsigned context)
+{
+    int64_t began = sp_mpi_fits() ? sp_mpi.core->begin_wait() : 0;
+    int status = function(comm, context);
+    if (began)
+        sp_mpi.core->end_wait(began, SP_WAIT_ALL, 0, NULL, 0);
+    return status;
+}
+
+/* With its twin for Fortran. Those that have no context ignore that register. */
+#define WAITS_FOR_ALL(name) WAITS_FOR_ALL_AS(name) WAITS_FOR_ALL_AS(f##name)
+#define WAITS_FOR_ALL_AS(name)                                                                               \
+    SP_STAND_IN_UNCHECKED(int, name, sp_comm_word comm, unsigned context)                                    \
+    {                                                                                                        \
+        return wait_for_all(SP_NEXT(name), comm, context);                                                   \
+    }
+
+SP_CHECK_PROTOTYPE(int, starpu_mpi_wait_for_all, MPI_Comm);
+WAITS_FOR_ALL(starpu_mpi_wait_for_all)
+
+#if SP_STARPU_MPI_1_3
+/* Later versions' barrier waits for the other ranks alone. */
+SP_CHECK_PROTOTYPE(int, starpu_mpi_barrier, MPI_Comm);
+WAITS_FOR_ALL(starpu_mpi_barrier)
+#elif SP_STARPU_MPI_MASTER
+SP_CHECK_PROTOTYPE(int, starpu_mpi_wait_for_all_in_ctx, MPI_Comm, unsigned);
+WAITS_FOR_ALL(starpu_mpi_wait_for_all_in_ctx)
+#endif

@@ -1,0 +1,130 @@
+#include "probe/mpi/real.h"
+
+#include "config.h"
+
+#include <dlfcn.h>
+#include <link.h>
+#include <pthread.h>
+#include <stdatomic.h>
+#include <string.h>
+
+/* A symbol that only MPIs with our handles and constants have. */
+#if defined(OPEN_MPI)
+#define MARK_OF_OUR_MPI "ompi_mpi_comm_world"
+#elif defined(MPICH)
+#define MARK_OF_OUR_MPI "MPIR_Dup_fn"
+#else
+#define MARK_OF_OUR_MPI "PMPI_Init"
+#endif
+
+struct sp_mpi sp_mpi;
+
+static pthread_once_t mpi_search = PTHREAD_ONCE_INIT, starpu_search = PTHREAD_ONCE_INIT;
+static bool fits, has_starpu;
+
+/* The program may hold the copy of a variable that everyone uses. */
+static void *first_symbol(const char *name)
+{
+    void *symbol = dlsym(RTLD_DEFAULT, name);
+    return symbol ? symbol : sp_next_symbol(name);
+}
+
+#define FIND(member, find, name) whole &= (sp_mpi.member = (__typeof__(sp_mpi.member))find(name)) != NULL;
+#define FIND_FUNCTION(name) FIND(name, first_symbol, "PMPI_" #name)
+#define FIND_NEXT(name) FIND(name, sp_next_symbol, #name)
+#define FIND_VARIABLE(name) FIND(name, first_symbol, #name)
+
+static void search_mpi(void)
+{
+    bool whole = first_symbol(MARK_OF_OUR_MPI);
+    SP_MPI_FUNCTIONS(FIND_FUNCTION)
+    SP_MPI_VARIABLES(FIND_VARIABLE)
+    sp_mpi.core = starprof_private(SP_VERSION);
+    fits = whole && sp_mpi.core;
+    if (!whole && sp_mpi.Send && sp_mpi.core && sp_mpi.core->is_wanted())
+        sp_warn_once(
+            "each rank reports alone, and messages are not measured: the program runs on another MPI "
+            "than starprof was built for. Rebuild starprof with the program's MPI.");
+}
+
+bool sp_mpi_fits(void)
+{
+    pthread_once(&mpi_search, search_mpi);
+    return fits;
+}
+
+static void search_starpu(void)
+{
+    bool whole = sp_mpi_fits();
+    SP_STARPU_MPI_FUNCTIONS(FIND_NEXT)
+    has_starpu = whole;
+}
+
+bool sp_mpi_has_starpu(void)
+{
+    pthread_once(&starpu_search, search_starpu);
+    return has_starpu;
+}
+
+bool sp_mpi_is_running(void)
+{
+    int initialised = 0, finalised = 1;
+    return sp_mpi_fits() && !sp_mpi.Initialized(&initialised) && initialised &&
+           !sp_mpi.Finalized(&finalised) && !finalised;
+}
+
+static bool needs_us(const ElfW(Dyn) * entries, ElfW(Addr) base)
+{
+    ElfW(Addr) names = 0;
+    for (const ElfW(Dyn) *entry = entries; entry->d_tag != DT_NULL; entry++)
+        if (entry->d_tag == DT_STRTAB)
+            names = entry->d_un.d_ptr;
+    /* The loader cannot relocate a table that is read-only. */
+    if (names < base)
+        names += base;
+    for (const ElfW(Dyn) *entry = entries; entry->d_tag != DT_NULL; entry++)
+        if (entry->d_tag == DT_NEEDED && // NOLINTNEXTLINE(performance-no-int-to-ptr)
+            strstr((const char *)(names + entry->d_un.d_val), "libstarprof_mpi."))
+            return true;
+    return false;
+}
+
+static int links_us(struct dl_phdr_info *object, size_t size, void *unused)
+{
+    (void)size, (void)unused;
+    for (const ElfW(Phdr) *part = object->dlpi_phdr; part < object->dlpi_phdr + object->dlpi_phnum; part++)
+        if (part->p_type == PT_DYNAMIC) // NOLINTNEXTLINE(performance-no-int-to-ptr)
+            return needs_us((const void *)(object->dlpi_addr + part->p_vaddr), object->dlpi_addr);
+    return false;
+}
+
+bool sp_mpi_is_linked(void)
+{
+    return dl_iterate_phdr(links_us, NULL);
+}
+
+MPI_Comm sp_comm_from_fortran(MPI_Fint comm)
+{
+#ifdef MPI_Comm_f2c
+    return MPI_Comm_f2c(comm);
+#else
+    return sp_mpi.Comm_f2c(comm);
+#endif
+}
+
+static int copy_nothing(MPI_Comm comm, int key, void *state, void *value, void *copy, int *copied)
+{
+    (void)comm, (void)key, (void)state, (void)value, (void)copy;
+    *copied = 0;
+    return MPI_SUCCESS;
+}
+
+int sp_mpi_call_when_freed(MPI_Comm comm, MPI_Comm_delete_attr_function *function, void *value)
+{
+    int key;
+    if (sp_mpi.Comm_create_keyval(copy_nothing, function, &key, NULL))
+        return -ENOMEM;
+    int status = sp_mpi.Comm_set_attr(comm, key, value) ? -ENOMEM : 0;
+    sp_mpi.Comm_free_keyval(&key);
+    return status;
+}

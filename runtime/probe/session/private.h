@@ -1,0 +1,45 @@
+/* What libstarprof lends to starprof's other libraries. Not for programs: it changes with any version. */
+#ifndef SP_PROBE_SESSION_PRIVATE_H
+#define SP_PROBE_SESSION_PRIVATE_H
+
+#include "core/store/launcher.h"
+#include "probe/collect/pruning.h"
+#include "probe/collect/recorder.h"
+#include "probe/session/share.h"
+
+#include <stdio.h>
+
+struct sp_private {
+    /* Leaves the profile empty while starprof is off. Counts as a report that the program printed. */
+    int (*snapshot)(struct sp_profile *profile);
+    void (*adopt_pruning_counters)(unsigned long *const variables[SP_PRUNING_COUNTERS]);
+    void (*zero_pruning_counters)(void);
+
+    /* For libstarprof_mpi. These four are the session's. */
+    const char *(*open_output)(void);
+    void (*join_ranks)(const struct sp_launch *launch);
+    void (*skip_start_up)(void);
+    void (*share)(struct sp_share *share, bool is_last);
+    struct sp_launch (*launch)(void);
+    bool (*is_wanted)(void), (*wants_trace)(void); /* without reading the variables for good */
+    bool (*is_reported_elsewhere)(void);
+    int (*print)(FILE *stream, struct sp_profile *profile, unsigned sections, bool per_rank);
+    bool (*record_clock)(int64_t instant, int64_t offset); /* false while there is no trace */
+    int64_t (*begin_wait)(void); /* 0 if the wait is not to be recorded, and has no end */
+    void (*end_wait)(int64_t begin, enum sp_wait_kind kind, uint32_t limit, const uint64_t *keys,
+                     uint32_t count);
+
+    /* The rest only while this is true: StarPU runs, and is the one that starprof was built for. */
+    bool (*measures_starpu)(void);
+    uint64_t (*size_of_data)(void *handle);
+    /* Gives the identity that the message has in the trace, or 0. */
+    uint64_t (*count_message)(const struct sp_message *message);
+    void (*miss_messages)(void); /* some pass unseen, and cannot be counted */
+    void (*count_insertion)(enum sp_insertion insertion);
+    void (*note_inserting_line)(const char *file, int line);
+};
+
+/* NULL, with a warning, unless `version` is libstarprof's own SP_VERSION. */
+const struct sp_private *starprof_private(const char *version);
+
+#endif

@@ -1,0 +1,296 @@
+#include "probe/session/session.h"
+
+#include "core/base/signals.h"
+#include "probe/bridges/bridge.h"
+#include "probe/collect/regions.h"
+#include "probe/collect/runtime.h"
+#include "probe/collect/ticks.h"
+#include "probe/collect/window.h"
+#include "probe/session/keeper.h"
+#include "probe/session/output.h"
+#include "probe/session/reports.h"
+#include "probe/session/settings.h"
+#include "probe/session/trace.h"
+
+#include <pthread.h>
+#include <starprof.h>
+#include <string.h>
+#include <unistd.h>
+
+/* It fails instead of hanging when exit() comes from a signal handler that interrupted its holder. */
+static pthread_mutex_t lock = PTHREAD_ERRORCHECK_MUTEX_INITIALIZER_NP;
+
+static bool program_marks_windows; /* it has called starprof_start or starprof_stop */
+static bool has_bridges;
+static bool began_with_runtime, main_thread_has_ended;
+static int holder_errno, holder_cancel_state;
+
+static bool take_lock(int (*take)(pthread_mutex_t *))
+{
+    if (sp_switch.state == SP_SWITCH_FORKED || take(&lock))
+        return false;
+    /* The holder writes files, and a thread that was cancelled there would keep the lock for ever. */
+    pthread_setcancelstate(PTHREAD_CANCEL_DISABLE, &holder_cancel_state);
+    holder_errno = errno;
+    return true;
+}
+
+bool sp_session_lock(void)
+{
+    return take_lock(pthread_mutex_lock);
+}
+
+bool sp_session_try_lock(void)
+{
+    return take_lock(pthread_mutex_trylock);
+}
+
+void sp_session_unlock(void)
+{
+    sp_switch.regions_are_announced = sp_windows.is_open && (has_bridges || sp_runtime_fxt_is_on);
+    int cancel_state = holder_cancel_state;
+    errno = holder_errno;
+    pthread_mutex_unlock(&lock);
+    pthread_setcancelstate(cancel_state, NULL);
+}
+
+static void detach_child(void)
+{
+    sp_switch.state = SP_SWITCH_FORKED;
+    sp_this_thread = NULL;
+    sp_runtime_detach();
+}
+
+static void end_thread(struct sp_thread *thread)
+{
+    sp_regions_end_all(thread, "its thread exits");
+    sp_phase_end(thread);
+}
+
+/* Other tools start first and stop last, so that their own time stays outside the window. */
+static void open_window(void)
+{
+    sp_runtime_switch_fxt(true);
+    if (sp_windows.is_open)
+        return;
+    if (has_bridges)
+        sp_bridges_start();
+    sp_window_open();
+}
+
+static void close_window(void)
+{
+    if (sp_windows.is_open) {
+        sp_window_close();
+        if (has_bridges)
+            sp_bridges_stop();
+    }
+    sp_runtime_switch_fxt(false);
+}
+
+static void start_threads(void)
+{
+    sp_recorder_start_writer();
+    sp_keeper_start();
+}
+
+static void stop_threads(void)
+{
+    sp_keeper_stop();
+    sp_recorder_stop_writer();
+}
+
+/* After pthread_exit in main, the process ends with its last thread. While StarPU runs, its workers are there
+ * too. */
+static void end_main_thread(void *unused)
+{
+    (void)unused;
+    if (!sp_session_lock())
+        return;
+    main_thread_has_ended = true;
+    if (!sp_runtime_is_running)
+        stop_threads();
+    sp_session_unlock();
+}
+
+/* Windows also exist while starprof is off, since they drive FxT. */
+static void read_settings(void)
+{
+    bool wants_window = sp_windows.is_open;
+    sp_settings_read();
+    if (!program_marks_windows)
+        wants_window = sp_settings.autostart;
+    if (sp_windows.is_open)
+        sp_window_close();
+
+    bool on = sp_settings.mode != SP_MODE_OFF;
+    int status = on ? sp_threads_open(end_thread) : 0;
+    if (status) {
+        sp_message("cannot measure this run: %s", strerror(-status));
+        on = false;
+    }
+    if (sp_switch.state == SP_SWITCH_UNREAD)
+        pthread_atfork(NULL, NULL, detach_child);
+    if (on) {
+        sp_ticks_open(sp_settings.mode == SP_MODE_TRACE);
+        sp_windows.origin = sp_clock_ns();
+        sp_output_open(sp_settings.mode == SP_MODE_TRACE);
+        if (sp_settings.mode == SP_MODE_TRACE)
+            sp_trace_session_open();
+        has_bridges = sp_bridges_open();
+        sp_window_forget();
+    }
+    if (wants_window) {
+        if (has_bridges)
+            sp_bridges_start();
+        sp_window_open();
+    }
+    sp_switch.state = on ? SP_SWITCH_ON : SP_SWITCH_OFF;
+    if (on && sp_output_folder() && !main_thread_has_ended)
+        start_threads();
+}
+
+bool sp_session_enter(void)
+{
+    if (!sp_session_lock())
+        return false;
+    if (sp_switch.state == SP_SWITCH_UNREAD)
+        read_settings();
+    return true;
+}
+
+static bool switch_on_if_asked(void)
+{
+    if (sp_session_enter())
+        sp_session_unlock();
+    return sp_switch.state == SP_SWITCH_ON;
+}
+
+static __attribute__((constructor)) void load(void)
+{
+    pthread_key_t key;
+    if (gettid() == getpid() && !pthread_key_create(&key, end_main_thread))
+        pthread_setspecific(key, &lock);
+    sp_switch.read_variables = switch_on_if_asked;
+}
+
+bool sp_session_before_runtime(void)
+{
+    sp_reports_before_runtime();
+    /* A program may set the variables itself, after its first call. */
+    began_with_runtime = sp_switch.state != SP_SWITCH_ON;
+    if (began_with_runtime)
+        read_settings();
+    return sp_windows.is_open;
+}
+
+void sp_session_runtime_started(void)
+{
+    if (sp_switch.state != SP_SWITCH_ON)
+        return;
+    /* StarPU's start-up, which may calibrate the buses for seconds, is no part of the automatic window. */
+    if (began_with_runtime)
+        sp_window_forget();
+    sp_reports_runtime_started();
+    start_threads();
+}
+
+void sp_session_runtime_ending(void)
+{
+    sp_reports_runtime_ending();
+    stop_threads();
+}
+
+static void end_run(void)
+{
+    if (!sp_session_lock())
+        return;
+    sp_keeper_stop();
+    if (sp_this_thread)
+        sp_regions_end_all(sp_this_thread, "the program exits");
+    sp_reports_at_exit();
+    if (has_bridges && sp_windows.is_open)
+        sp_bridges_stop();
+    sp_bridges_close();
+    sp_session_unlock();
+}
+
+/* A destructor runs after the program's atexit functions, one of which may call starpu_shutdown. */
+static __attribute__((destructor)) void finish(void)
+{
+    static const char no_report[] = "starprof: there is no report, as the program exits from a signal "
+                                    "handler: set STARPROF_OUTPUT to get one\n";
+    if (sp_switch.state != SP_SWITCH_ON || (sp_this_thread && sp_this_thread->inside_gate))
+        return;
+    if (!sp_is_in_signal_handler()) {
+        end_run();
+    } else if (!sp_keeper_delegate(end_run) && sp_reports_is_owed()) {
+        sigset_t mask = sp_write_signals_hold();
+        (void)!write(STDERR_FILENO, no_report, sizeof no_report - 1);
+        sp_write_signals_release(&mask);
+    }
+}
+
+double starprof_time(void)
+{
+    return sp_seconds(sp_clock_ns());
+}
+
+int starprof_enabled(void)
+{
+    return sp_is_on();
+}
+
+int starprof_start(void)
+{
+    if (!sp_session_enter())
+        return 0;
+    bool discards = sp_windows.is_open && !program_marks_windows;
+    program_marks_windows = true;
+    open_window();
+    if (discards)
+        sp_window_forget();
+    if (discards && has_bridges)
+        sp_warn_once(
+            "the bridges have measured the automatic window, and cannot forget it: set STARPROF_AUTOSTART=0");
+    sp_session_unlock();
+    return 0;
+}
+
+int starprof_stop(void)
+{
+    if (!sp_session_enter())
+        return 0;
+    program_marks_windows = true;
+    close_window();
+    sp_session_unlock();
+    return 0;
+}
+
+int starprof_reset(void)
+{
+    if (!sp_session_enter())
+        return 0;
+    sp_window_forget();
+    sp_session_unlock();
+    return 0;
+}
+
+const char *sp_session_open_output(void)
+{
+    enum sp_mode mode = sp_switch.state == SP_SWITCH_ON ? sp_settings.mode : sp_settings_wanted_mode();
+    if (mode == SP_MODE_OFF || !sp_session_lock())
+        return NULL;
+    sp_output_open(mode == SP_MODE_TRACE);
+    sp_session_unlock();
+    return sp_output_folder();
+}
+
+void sp_session_skip_start_up(void)
+{
+    if (sp_switch.state != SP_SWITCH_ON || !sp_session_lock())
+        return;
+    if (began_with_runtime && !program_marks_windows && sp_reports_would_be_empty())
+        sp_window_forget();
+    sp_session_unlock();
+}

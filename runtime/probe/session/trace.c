@@ -1,0 +1,21 @@
+#include "probe/session/trace.h"
+
+#include "core/store/folder.h"
+#include "probe/collect/window.h"
+#include "probe/session/output.h"
+
+void sp_trace_session_open(void)
+{
+    char *path = sp_output_folder() ? sp_folder_file(sp_output_folder(), sp_output_rank(), "trace") : NULL;
+    if (path)
+        sp_recorder_open(path, sp_output_run(), sp_windows.origin, sp_registry_put_new, sp_output_fail);
+    else if (sp_output_folder())
+        sp_output_fail(-ENOMEM);
+    free(path);
+}
+
+void sp_trace_session_add_workers(const struct sp_profile *profile)
+{
+    SP_EACH (worker, profile->workers)
+        sp_recorder_add_worker(worker->id, worker->name, worker->kind);
+}

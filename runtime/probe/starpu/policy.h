@@ -1,0 +1,16 @@
+/*
+ * The hook that sees every task, however StarPU was compiled and linked: each scheduling context has its own
+ * copy of its policy's function pointers, and ours go in front of them.
+ */
+#ifndef SP_PROBE_STARPU_POLICY_H
+#define SP_PROBE_STARPU_POLICY_H
+
+#include <stdbool.h>
+
+/* Does nothing for a context that has no policy, or has our hooks. `at_end` may be NULL. */
+void sp_policy_chain(unsigned context, void (*at_end)(void));
+
+/* Whether the program has created a context with no policy, whose tasks reach no hook at their submission. */
+bool sp_policy_is_missing_somewhere(void);
+
+#endif

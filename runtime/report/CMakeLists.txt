@@ -1,2 +1,0 @@
-# The sources in this folder are part of sp_core.
-add_subdirectory(html)

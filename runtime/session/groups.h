@@ -1,9 +1,0 @@
-/* Groups of regions. They cost nothing while measuring: a snapshot sums them from its tree of regions. */
-#ifndef SP_SESSION_GROUPS_H
-#define SP_SESSION_GROUPS_H
-
-#include "model/profile.h"
-
-void sp_groups_describe(struct sp_profile *profile, int rank);
-
-#endif

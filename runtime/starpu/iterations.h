@@ -1,8 +1,0 @@
-/* Iterations between the program, our stack and StarPU's. */
-#ifndef SP_STARPU_ITERATIONS_H
-#define SP_STARPU_ITERATIONS_H
-
-/* StarPU forgets its stack when it shuts down. */
-void sp_iterations_detach(void);
-
-#endif

@@ -1,0 +1,10 @@
+# Everything that reads a trace. Only the command links it.
+file(GLOB_RECURSE sources CONFIGURE_DEPENDS model/*.c store/*.c graph/*.c import/*.c run/*.c analysis/*.c report/*.c)
+list(FILTER sources EXCLUDE REGEX "/report/html/[^/]*$")
+add_library(sp_tool STATIC ${sources})
+sp_strict(sp_tool)
+target_link_libraries(sp_tool PUBLIC sp_core)
+
+add_subdirectory(report/html)
+add_subdirectory(sampling)
+add_subdirectory(cli)

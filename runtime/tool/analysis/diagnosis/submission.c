@@ -1,0 +1,190 @@
+/* What it cost the program to submit a task, how many were in flight, and which are too small. */
+#include "core/base/clock.h"
+#include "tool/analysis/diagnosis/steps.h"
+
+#include <math.h>
+#include <string.h>
+
+/* Seconds. Larger tiles help a shorter kernel, and a longer time around one is not StarPU's own. */
+#define SMALL_TASK 500e-6
+#define USUAL_OVERHEAD 100e-6
+
+/* A shorter kernel is small even where the time around it is not known. */
+#define TINY_TASK 20e-6
+
+/* What one of the program's threads submitted. */
+struct program {
+    int64_t first, last;
+    size_t tasks;
+};
+
+/* The thread that submitted the task, if that is one of the program's own; else SP_NONE. */
+static uint32_t program_of(const struct sp_trace *trace, const struct sp_task *task)
+{
+    bool is_own = trace->threads.items[task->thread].worker == SP_NONE && task->submitter == SP_NONE;
+    return is_own ? task->thread : SP_NONE;
+}
+
+static void count_waits(struct sp_submission *submission, const struct program *programs,
+                        const struct sp_trace *trace)
+{
+    SP_EACH (wait, trace->waits) {
+        const struct program *program = &programs[wait->thread];
+        if (!program->tasks || wait->begin < program->first || wait->end > program->last ||
+            wait->kind > SP_WAIT_THROTTLE)
+            continue;
+        submission->waits[wait->kind]++;
+        submission->waited[wait->kind] += sp_seconds(wait->end - wait->begin);
+        if (wait->kind == SP_WAIT_THROTTLE)
+            submission->limit = wait->limit;
+    }
+}
+
+static int measure_cost(struct sp_analysis *analysis, const struct sp_trace *trace)
+{
+    struct program *programs = calloc(trace->threads.count + 1, sizeof *programs);
+    if (!programs)
+        return -ENOMEM;
+    SP_EACH (task, trace->tasks) {
+        struct program *program = &programs[task->thread];
+        if (task->kind != SP_TASK_EXECUTED || program_of(trace, task) == SP_NONE)
+            continue;
+        program->first = program->tasks ? sp_earlier(program->first, task->submit) : task->submit;
+        program->last = program->tasks++ ? sp_later(program->last, task->submit) : task->submit;
+    }
+    struct sp_submission *submission = &analysis->submission;
+    count_waits(submission, programs, trace);
+    double time = 0, steps = 0;
+    for (size_t i = 0; i < trace->threads.count; i++) {
+        time += sp_seconds(programs[i].last - programs[i].first);
+        steps += programs[i].tasks ? (double)programs[i].tasks - 1 : 0;
+    }
+    for (size_t kind = 0; kind < SP_LENGTH(submission->waited); kind++)
+        time -= submission->waited[kind];
+    /* Between two windows the program's waits are not recorded. */
+    bool known =
+        trace->details_known && !trace->waits_missed && analysis->schedule.axis.stretches.pieces.count < 2;
+    submission->cost = known ? sp_ratio(fmax(0, time), steps) : NAN;
+    free(programs);
+    return 0;
+}
+
+double sp_submitters_off_core(const struct sp_profile *profile)
+{
+    double time = NAN;
+    SP_EACH (threads, profile->threads)
+        if (strcmp(threads->role, SP_ROLE_SUBMITTING) == 0)
+            time = (isnan(time) ? 0 : time) + threads->off_cpu;
+    return time;
+}
+
+/*
+ * A pause of a few milliseconds may be a wait for a core. It is not if the thread has just woken from a wait,
+ * nor are such pauses if they add up to far more than it lost. `submits` has each task's instant, in order,
+ * and its program_of.
+ */
+static int measure_pauses(struct sp_submission *submission, const struct sp_profile *profile,
+                          const struct sp_trace *trace, const struct sp_pair *submits, size_t count)
+{
+    struct {
+        double time;
+        size_t count;
+    } doubtful = {0};
+    struct {
+        int64_t last;
+        const struct sp_wait *wait; /* its next */
+        bool has_begun;
+    } *threads = calloc(trace->threads.count + 1, sizeof *threads);
+    if (!threads)
+        return -ENOMEM;
+    for (size_t i = trace->waits.count; i-- > 0;)
+        threads[trace->waits.items[i].thread].wait = &trace->waits.items[i];
+    for (const struct sp_pair *submit = submits; submit < submits + count; submit++) {
+        if (submit->value == SP_NONE)
+            continue;
+        __typeof__(threads) own = &threads[submit->value];
+        int64_t pause = own->has_begun ? submit->key - own->last : 0;
+        const struct sp_wait *first_wait = own->wait;
+        for (; own->wait && own->wait < trace->waits.items + trace->waits.count &&
+               own->wait->thread == submit->value && own->wait->begin < submit->key;
+             own->wait++)
+            pause -=
+                sp_later(0, sp_earlier(own->wait->end, submit->key) - sp_later(own->wait->begin, own->last));
+        if (pause > (own->wait == first_wait ? SP_LONG_PAUSE_NS : SP_SHORT_PAUSE_NS)) {
+            submission->paused += sp_seconds(pause);
+        } else if (pause > SP_SHORT_PAUSE_NS) {
+            doubtful.time += sp_seconds(pause);
+            doubtful.count++;
+        }
+        own->last = submit->key;
+        own->has_begun = true;
+    }
+    /* Pauses before most tasks are their cost. */
+    if (10 * doubtful.count < count && doubtful.time > 1.5 * sp_submitters_off_core(profile)) {
+        submission->paused += doubtful.time;
+        submission->least_pause = SP_SHORT_PAUSE_NS;
+    }
+    free(threads);
+    return 0;
+}
+
+static int measure_flight(struct sp_analysis *analysis, const struct sp_profile *profile,
+                          const struct sp_trace *trace)
+{
+    struct sp_axis *axis = &analysis->schedule.axis;
+    size_t count = 0;
+    struct sp_pair *submits = malloc(analysis->task_count * sizeof *submits);
+    struct sp_pair *ends = malloc(analysis->task_count * sizeof *ends);
+    double flown = 0;
+    for (size_t i = 0; submits && ends && i < trace->tasks.count; i++) {
+        const struct sp_task *task = &trace->tasks.items[i];
+        if (task->kind != SP_TASK_EXECUTED)
+            continue;
+        flown += (double)(sp_axis_place(axis, task->end) - sp_axis_place(axis, task->submit));
+        submits[count] = (struct sp_pair){task->submit, program_of(trace, task)};
+        ends[count++] = (struct sp_pair){.key = task->end};
+    }
+    int status = submits && ends ? sp_sort_pairs(submits, count) : -ENOMEM;
+    status = status ? status : sp_sort_pairs(ends, count);
+    struct sp_submission *submission = &analysis->submission;
+    for (size_t i = 0, ended = 0; !status && i < count; i++) {
+        while (ended < i && ends[ended].key <= submits[i].key)
+            ended++;
+        if (i + 1 - ended > submission->most_in_flight)
+            submission->most_in_flight = i + 1 - ended;
+    }
+    status = status ? status : measure_pauses(submission, profile, trace, submits, count);
+    submission->in_flight = sp_ratio(flown, (double)axis->length);
+    free(ends);
+    free(submits);
+    return status;
+}
+
+/* With many workers, tasks are also small if they end faster than StarPU can submit them. */
+static void find_small_kernels(struct sp_analysis *analysis)
+{
+    size_t workers = 0;
+    SP_EACH (rank, analysis->ranks)
+        workers = rank->workers > workers ? rank->workers : workers;
+    struct sp_submission *submission = &analysis->submission;
+    double usual = sp_usual_submission(analysis);
+    submission->least_task = usual < SP_TASK_HANDLING ? fmax(0, usual) * (double)workers : 0;
+    SP_EACH (kernel, analysis->kernels) {
+        double time = sp_usual_mean(kernel);
+        double overhead = sp_ratio(kernel->overhead, (double)kernel->tasks);
+        kernel->small = overhead < USUAL_OVERHEAD && (time < fmax(TINY_TASK, submission->least_task) ||
+                                                      (time < SMALL_TASK && overhead > time / 20));
+    }
+}
+
+int sp_measure_submission(struct sp_analysis *analysis, const struct sp_profile *profile,
+                          const struct sp_trace *trace)
+{
+    analysis->submission.least_pause = SP_LONG_PAUSE_NS;
+    int status = measure_cost(analysis, trace);
+    /* Tasks in flight are shown for each stage, and a run of several has them in its parts. */
+    if (!status && analysis->stages.count == 1)
+        status = measure_flight(analysis, profile, trace);
+    find_small_kernels(analysis);
+    return status;
+}

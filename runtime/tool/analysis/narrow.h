@@ -1,0 +1,40 @@
+/*
+ * A part of a run, as if a measuring window had been open only then: it has the tasks that ended inside it.
+ * Instants, task numbers and stage numbers stay those of the whole run.
+ */
+#ifndef SP_TOOL_ANALYSIS_NARROW_H
+#define SP_TOOL_ANALYSIS_NARROW_H
+
+#include "tool/analysis/stages.h"
+
+/* Both instants are inside it. */
+struct sp_interval {
+    int64_t from, to;
+};
+
+/* The interval that holds the tasks of one stage, and no other. */
+struct sp_interval sp_stage_interval(const struct sp_stages *stages, size_t place);
+
+/* `stages` are the whole trace's. The part shares its profile. Gives 0 or -ENOMEM; free it in either case. */
+int sp_narrow_trace(struct sp_trace *part, const struct sp_trace *whole, const struct sp_stages *stages,
+                    struct sp_interval interval);
+
+struct sp_task_links {
+    uint32_t submitter, first_edge;
+};
+
+/* A stage that spares the copy of its tasks, if they stand side by side in the whole trace. */
+struct sp_loan {
+    struct sp_trace part;
+    SP_ARRAY(struct sp_task_links) links; /* of the tasks that it borrowed, as the whole has them */
+};
+
+/* Gives 0 or -ENOMEM; return it in either case. Until then nobody may read the whole trace's tasks. */
+int sp_borrow_stage(struct sp_loan *loan, const struct sp_trace *whole, const struct sp_stages *stages,
+                    size_t place);
+void sp_return_stage(struct sp_loan *loan);
+
+/* Replaces the profile's figures by the part's, and drops those that a trace lacks. Gives 0 or -ENOMEM. */
+int sp_narrow_profile(struct sp_profile *profile, const struct sp_trace *part);
+
+#endif

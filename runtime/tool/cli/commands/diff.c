@@ -1,0 +1,174 @@
+#include "tool/cli/answer.h"
+
+#include "tool/cli/narrowing.h"
+#include "tool/report/html/html.h"
+#include "tool/store/series.h"
+
+#include <math.h>
+
+enum format {
+    FORMAT_TEXT,
+    FORMAT_JSON,
+    FORMAT_HTML
+};
+
+static const struct sp_choice formats[] = {
+    {"text", FORMAT_TEXT}, {"json", FORMAT_JSON}, {"html", FORMAT_HTML}, {NULL, 0}};
+
+/* Leaves `percent` NAN without the option. */
+static int read_limit(const struct sp_arguments *arguments, double *percent)
+{
+    const char *given = sp_cli_option(arguments, "fail-above");
+    *percent = given ? sp_cli_number(given, '%') : NAN;
+    if (given && !(*percent >= 0))
+        return sp_cli_fail(
+            "--fail-above takes a percentage that is not negative, as in 10 or 2.5, not \"%s\"", given);
+    return SP_EXIT_OK;
+}
+
+static int add_run(struct sp_comparison *comparison, enum sp_side which, const struct sp_run *run)
+{
+    struct sp_analysis analysis = {0};
+    comparison->narrowed |= run->trace.part.numbers.count > 0;
+    sp_progress_begin("Analysing the trace");
+    int status = run->traced ? sp_measure(&analysis, &run->profile, &run->trace) : 0;
+    status =
+        status ? status : sp_comparison_add(comparison, which, &run->profile, run->traced ? &analysis : NULL);
+    sp_analysis_free(&analysis);
+    return status ? sp_cli_fail("there is not enough memory to analyse %s", run->folder) : SP_EXIT_OK;
+}
+
+/* Only one run is in memory at a time. */
+static int add_series(struct sp_comparison *comparison, enum sp_side which, const sp_series *series,
+                      const struct sp_arguments *arguments)
+{
+    int status = SP_EXIT_OK;
+    SP_EACH (member, *series) {
+        struct sp_run run = {0};
+        if (!status && !member->failed)
+            status = sp_cli_load_part(&run, arguments, member->folder, SP_TRACE_IF_STORED);
+        if (!status && sp_run_is_complete(&run))
+            status = add_run(comparison, which, &run);
+        else
+            comparison->sides[which].left_out++;
+        sp_run_free(&run);
+    }
+    return status;
+}
+
+static int add_side(struct sp_comparison *comparison, enum sp_side which,
+                    const struct sp_arguments *arguments)
+{
+    const char *path = arguments->operands[which];
+    struct sp_compared_side *side = &comparison->sides[which];
+    struct sp_run run = {0};
+    sp_series series = {0};
+    int status = sp_series_find(&series, path) ? sp_cli_fail("there is not enough memory")
+                                               : add_series(comparison, which, &series, arguments);
+    /* Of a series in which every run failed, the newest still shows how far it came. */
+    if (!status && !side->runs) {
+        status = sp_cli_load_part(&run, arguments, path, SP_TRACE_IF_STORED);
+        status = status ? status : add_run(comparison, which, &run);
+        side->incomplete = side->incomplete || side->left_out;
+        side->left_out -= side->left_out > 0;
+    }
+    sp_run_free(&run);
+    sp_series_free(&series);
+    return status;
+}
+
+struct page {
+    const struct sp_comparison *comparison;
+    char *const *paths;
+};
+
+static int write_page(FILE *stream, const void *what)
+{
+    const struct page *page = what;
+    return sp_comparison_html(stream, page->comparison, page->paths);
+}
+
+static int print(const struct sp_comparison *comparison, char *const *paths, unsigned format)
+{
+    if (format == FORMAT_HTML)
+        return sp_cli_write(NULL, write_page, &(struct page){comparison, paths});
+    if (format == FORMAT_JSON)
+        return sp_cli_print_json(sp_comparison_json(comparison));
+    struct sp_tables tables = {0};
+    sp_comparison_tables(&tables, comparison);
+    return sp_cli_print_tables(&tables);
+}
+
+/* A run that was killed, or measured nothing, must not pass for a fast one. NULL if it can be judged. */
+static const char *flaw_of(const struct sp_comparison *comparison, int which)
+{
+    const struct sp_compared_side *sides = comparison->sides;
+    if (sides[which].incomplete)
+        return "the run is incomplete";
+    if (sides[which].left_out)
+        return "a run of the series failed, or is incomplete";
+    if (!(comparison->run.time[which] > 0))
+        return "it measured no time";
+    if (sides[which].taskless && !sides[!which].taskless)
+        return "it measured no task, unlike the other run";
+    return NULL;
+}
+
+static int check(const struct sp_comparison *comparison, char *const *paths, double percent)
+{
+    const struct sp_change *run = &comparison->run;
+    for (int which = 0; which < SP_SIDES; which++)
+        if (flaw_of(comparison, which))
+            return sp_cli_fail("--fail-above cannot judge %s: %s; run the program again", paths[which],
+                               flaw_of(comparison, which));
+    if (!sp_comparison_regressed(comparison, percent / 100))
+        return SP_EXIT_OK;
+    sp_message("regression: the %s grew by %s, and the limit is %g%%", sp_measure_name(comparison->traced),
+               sp_shown(SP_UNIT_SHARE, sp_change_delta(run) / run->time[SP_BEFORE]).text, percent);
+    return SP_EXIT_CHECK_FAILED;
+}
+
+static int diff(const struct sp_arguments *arguments)
+{
+    struct sp_comparison comparison = {0};
+    double percent = NAN;
+    unsigned format = FORMAT_TEXT;
+    int status = sp_cli_choice(arguments, "format", formats, false, &format);
+    status = status ? status : read_limit(arguments, &percent);
+    for (enum sp_side which = 0; !status && which < SP_SIDES; which++)
+        status = add_side(&comparison, which, arguments);
+    if (!status && sp_comparison_judge(&comparison))
+        status = sp_cli_fail("there is not enough memory");
+    status = status ? status : print(&comparison, arguments->operands, format);
+    if (!status && !isnan(percent))
+        status = check(&comparison, arguments->operands, percent);
+
+    sp_comparison_free(&comparison);
+    return status;
+}
+
+const struct sp_command sp_command_diff = {
+    .name = "diff",
+    .usage = "BEFORE AFTER [--fail-above PERCENT] [OPTION]...",
+    .summary = "compare two runs or series, and rank what changed by the time lost",
+    .description =
+        "Says whether the kernels or the schedule got worse, ranks the changes by kernel, data size, "
+        "region and idle cause, tells them from noise, and lists the settings that differ.\n"
+        "BEFORE and AFTER are folders of profiles, or runs in one, as DIR/run-N. A folder whose newest run "
+        "is from run --repeat stands for that whole series, and the noise is then measured; with single runs "
+        "it can only be guessed. Data sizes and idle causes need a trace of every run.",
+    .example = "starprof diff before after\n"
+               "starprof diff before after --format html >diff.html\n"
+               "starprof diff profile/run-1 profile/run-2 --fail-above 10",
+    .options =
+        (const struct sp_option[]){
+            {"fail-above", 0, "PERCENT",
+             "Exit with 1 if the run's time grew by more than this, and by more than noise. The time is the "
+             "makespan if both runs have a trace, else the wall time."},
+            {"format", 0, "FORMAT", "text, json or html. Default: text."},
+            SP_NARROWING_OPTIONS,
+            {0}},
+    .min_operands = 2,
+    .max_operands = 2,
+    .run = diff,
+};

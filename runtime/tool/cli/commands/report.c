@@ -1,0 +1,279 @@
+#include "tool/cli/commands/report.h"
+
+#include "core/base/text.h"
+#include "core/store/folder.h"
+#include "tool/analysis/samples/naming.h"
+#include "tool/cli/commands/sweep.h"
+#include "tool/cli/narrowing.h"
+#include "tool/report/csv.h"
+#include "tool/report/html/html.h"
+#include "tool/report/json.h"
+
+#include <string.h>
+#include <strings.h>
+#include <sys/stat.h>
+
+/* In memory a trace is about 20 times as large, and a job may have little to spare. */
+#define MOST_TRACE_BYTES_UNASKED (3U << 20)
+
+enum format {
+    FORMAT_TEXT,
+    FORMAT_JSON,
+    FORMAT_CSV,
+    FORMAT_HTML
+};
+
+static const struct sp_choice formats[] = {
+    {"text", FORMAT_TEXT}, {"json", FORMAT_JSON}, {"csv", FORMAT_CSV}, {"html", FORMAT_HTML}, {NULL, 0}};
+
+struct request {
+    unsigned format;
+    const char *output, *table;
+    struct sp_report report;
+    const struct sp_run *run;
+    struct sp_analysis analysis;
+};
+
+/* Gives the variable the value that it had in the run, unless it is set now. */
+static void recall_setting(const struct sp_profile *profile, const char *variable)
+{
+    SP_EACH (setting, profile->ranks.items[0].settings)
+        if (strcmp(setting->name, variable) == 0)
+            setenv(variable, setting->value, 0);
+}
+
+/* The report that the run printed. */
+static struct sp_report report_of(const struct sp_run *run)
+{
+    recall_setting(&run->profile, "STARPROF_REPORT");
+    recall_setting(&run->profile, "STARPROF_PER_RANK");
+    return (struct sp_report){
+        .profile = &run->profile,
+        .sections = sp_choice_from_variable("STARPROF_REPORT", sp_section_choices, true, SP_SECTIONS_DEFAULT),
+        .per_rank = sp_flag_from_variable("STARPROF_PER_RANK", false)};
+}
+
+static int analyse(struct request *request)
+{
+    if (!request->run->traced)
+        return SP_EXIT_OK;
+    sp_progress_begin("Analysing the trace");
+    if (sp_analyse_with_samples(&request->analysis, &request->run->profile, &request->run->trace))
+        return sp_cli_fail(
+            "there is not enough memory to analyse the trace; leave out the diagnosis with --sections");
+    sp_progress_end();
+    request->report.analysis = &request->analysis;
+    return SP_EXIT_OK;
+}
+
+static int write_text(FILE *stream, const void *request)
+{
+    return sp_report_print(stream, &((const struct request *)request)->report);
+}
+
+static int write_json(FILE *stream, const void *request)
+{
+    return sp_report_json(stream, &((const struct request *)request)->report);
+}
+
+static int write_html(FILE *stream, const void *what)
+{
+    const struct request *request = what;
+    return sp_report_html(stream, &request->report, request->run->traced ? &request->run->trace : NULL);
+}
+
+static int write_table(FILE *stream, const void *table)
+{
+    return sp_csv_table(stream, table);
+}
+
+static int write_every_table(const struct sp_tables *tables, const char *folder)
+{
+    int status = sp_folder_create(folder);
+    if (status)
+        return sp_cli_fail("cannot create the folder %s: %s", folder, strerror(-status));
+    SP_EACH (table, tables->list) {
+        if (status || !sp_csv_has_rows(table))
+            continue;
+        char *path = sp_text_format("%s/%s.csv", folder, table->name);
+        status = path ? sp_cli_write(path, write_table, table) : sp_cli_fail("there is not enough memory");
+        free(path);
+    }
+    return status;
+}
+
+/* With no name: the kernels, or else the first table of the sections that were asked for. */
+static int write_one_table(const struct sp_arguments *arguments, const struct sp_tables *tables,
+                           const struct request *request)
+{
+    struct sp_choice names[64] = {{0}};
+    size_t count = 0;
+    for (unsigned i = 0; i < tables->list.count && count + 1 < SP_LENGTH(names); i++)
+        if (sp_csv_has_rows(&tables->list.items[i]))
+            names[count++] = (struct sp_choice){tables->list.items[i].name, i};
+    if (!count)
+        return sp_cli_fail(
+            "%s has nothing to put in a table: no task or region was measured in these sections",
+            request->run->folder);
+    const struct sp_choice *kernels = sp_choice_find(names, "kernels");
+    unsigned index = kernels ? kernels->value : names[count > 1 && !strcmp(names[0].name, "running")].value;
+    int status = sp_cli_choice(arguments, "table", names, false, &index);
+    return status ? status : sp_cli_write(request->output, write_table, &tables->list.items[index]);
+}
+
+static bool has_extension(const char *path, const char *extension)
+{
+    const char *dot = strrchr(path, '.');
+    return dot && strcasecmp(dot + 1, extension) == 0;
+}
+
+/* An existing file or device gets one table, whatever its name. */
+static bool names_a_folder(const char *output)
+{
+    struct stat found;
+    if (!output || strcmp(output, "-") == 0)
+        return false;
+    return stat(output, &found) == 0 ? S_ISDIR(found.st_mode) : !has_extension(output, "csv");
+}
+
+static int write_csv(const struct sp_arguments *arguments, struct request *request)
+{
+    const char *output = request->output;
+    struct sp_tables tables = {0};
+    request->report.every_row = true;
+    int status = sp_report_tables(&tables, &request->report);
+    sp_progress_end();
+    /* A table has no room for these. */
+    SP_EACH (note, request->run->profile.notes)
+        sp_message("%s", *note);
+    if (status)
+        status = sp_cli_fail("there is not enough memory for the report");
+    else if (!request->table && names_a_folder(output))
+        status = write_every_table(&tables, output);
+    else
+        status = write_one_table(arguments, &tables, request);
+    sp_tables_free(&tables);
+    return status;
+}
+
+static int write_report(const struct sp_arguments *arguments, struct request *request)
+{
+    if (analyse(request))
+        return SP_EXIT_BAD_INPUT;
+    if (request->format == FORMAT_CSV)
+        return write_csv(arguments, request);
+    if (request->format == FORMAT_HTML)
+        return sp_cli_write(request->output, write_html, request);
+    return sp_cli_write(request->output, request->format == FORMAT_JSON ? write_json : write_text, request);
+}
+
+static int read_request(const struct sp_arguments *arguments, struct request *request, unsigned *sections)
+{
+    request->output = sp_cli_option(arguments, "output");
+    request->table = sp_cli_option(arguments, "table");
+    request->format = request->table ? FORMAT_CSV : FORMAT_TEXT;
+    for (const struct sp_choice *format = formats; request->output && format->name; format++)
+        if (has_extension(request->output, format->name))
+            request->format = format->value;
+    if (sp_cli_choice(arguments, "format", formats, false, &request->format) ||
+        sp_cli_choice(arguments, "sections", sp_section_choices, true, sections))
+        return SP_EXIT_BAD_INPUT;
+    if (request->table && request->format != FORMAT_CSV)
+        return sp_cli_misuse(arguments, "--table goes with --format csv; for other formats use --sections");
+    return SP_EXIT_OK;
+}
+
+static int report_sweep(const struct sp_arguments *arguments, const struct request *request)
+{
+    bool wants_run = false;
+    SP_EACH (option, arguments->options)
+        wants_run |= strcmp(option->name, "format") != 0 && strcmp(option->name, "output") != 0;
+    if (wants_run)
+        return sp_cli_fail(
+            "%s holds a sweep, which is one table in text, json, csv or html; for more, give the "
+            "folder of one configuration",
+            arguments->operands[0]);
+    enum sp_sweep_format format = request->format == FORMAT_JSON   ? SP_SWEEP_JSON
+                                  : request->format == FORMAT_CSV  ? SP_SWEEP_CSV
+                                  : request->format == FORMAT_HTML ? SP_SWEEP_HTML
+                                                                   : SP_SWEEP_TEXT;
+    return sp_cli_report_sweep(arguments->operands[0], format, request->output);
+}
+
+static int report(const struct sp_arguments *arguments)
+{
+    struct sp_run run = {0};
+    struct request request = {.run = &run};
+    unsigned sections = 0;
+    int status = read_request(arguments, &request, &sections);
+    if (!status && sp_cli_is_sweep(arguments->operands[0]))
+        return report_sweep(arguments, &request);
+    bool spares_trace = sections && !(sections & (SP_SECTION_DIAGNOSIS | SP_SECTION_FUNCTIONS)) &&
+                        request.format != FORMAT_JSON && request.format != FORMAT_HTML;
+    if (!status)
+        status = sp_cli_load_part(&run, arguments, arguments->operands[0],
+                                  spares_trace ? SP_TRACE_IF_INCOMPLETE : SP_TRACE_IF_STORED);
+    if (!status) {
+        request.report = report_of(&run);
+        request.report.per_rank |= sp_cli_option(arguments, "per-rank") != NULL;
+        if (sp_cli_option(arguments, "sections"))
+            request.report.sections = sections;
+        else if (request.format == FORMAT_CSV)
+            request.report.sections = SP_SECTIONS_ALL;
+        else if (request.format == FORMAT_HTML || !request.report.sections /* the run kept quiet */)
+            request.report.sections = SP_SECTIONS_DEFAULT;
+        status = write_report(arguments, &request);
+    }
+    sp_analysis_free(&request.analysis);
+    sp_run_free(&run);
+    return status;
+}
+
+int sp_cli_print_report(const char *folder)
+{
+    struct sp_run run;
+    struct sp_analysis analysis = {0};
+    uint64_t samples = sp_run_size(folder, "samples");
+    bool is_short = sp_run_size(folder, "trace") + samples <= MOST_TRACE_BYTES_UNASKED;
+    int status = sp_cli_load(&run, folder, is_short ? SP_TRACE_IF_STORED : SP_TRACE_IF_INCOMPLETE);
+    if (!status) {
+        struct sp_report report = report_of(&run);
+        report.is_sampled = samples > 0;
+        if (run.traced && report.sections & SP_SECTION_DIAGNOSIS &&
+            !sp_analyse_with_samples(&analysis, &run.profile, &run.trace))
+            report.analysis = &analysis;
+        sp_report_after_run(stderr, &report, sp_trace_sections, run.traced || !is_short ? run.folder : NULL);
+    }
+    sp_analysis_free(&analysis);
+    sp_run_free(&run);
+    return status;
+}
+
+const struct sp_command sp_command_report = {
+    .name = "report",
+    .usage = "DIR [--format text|json|csv|html] [OPTION]...",
+    .summary = "print a stored profile as text, JSON, CSV or HTML",
+    .description =
+        "Prints the newest run stored in DIR, with its ranks merged. For an earlier run, give its own "
+        "folder, DIR/run-N. The text is what the run printed. A run with a trace also gets a "
+        "diagnosis. The folder of a sweep gives its table, or its page.\n"
+        "A CSV file holds one table: the kernels, or the one that --table names. To get every table, "
+        "give -o a folder.",
+    .example = "starprof report profile\n"
+               "starprof report profile --format json | jq '.kernels[0]'\n"
+               "starprof report profile --format csv -o tables",
+    .options =
+        (const struct sp_option[]){
+            {"format", 0, "FORMAT", "text, json, csv or html. Default: as FILE's name ends, else text."},
+            {"output", 'o', "FILE", "Write there instead of to standard output."},
+            {"sections", 0, "LIST",
+             "The sections, as in STARPROF_REPORT. Default: that variable, else the run's own. JSON always "
+             "has all."},
+            {"per-rank", 0, NULL, "A row for each rank instead of their sum."},
+            {"table", 0, "NAME", "The table to write as CSV. A wrong name lists those that the run has."},
+            SP_NARROWING_OPTIONS,
+            {0}},
+    .min_operands = 1,
+    .max_operands = 1,
+    .run = report,
+};

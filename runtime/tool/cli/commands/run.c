@@ -1,0 +1,203 @@
+#include "config.h"
+#include "core/base/text.h"
+#include "core/store/journal.h"
+#include "tool/analysis/compare/statistics.h"
+#include "tool/cli/commands/report.h"
+#include "tool/cli/fxt.h"
+#include "tool/cli/process.h"
+#include "tool/cli/repeat.h"
+
+#include <fcntl.h>
+#include <math.h>
+#include <signal.h>
+#include <string.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+/* Under a launcher each rank has a command of its own. Each leaves a mark, and the last one clears them. */
+static bool is_last_rank_to_end(const char *folder, const struct sp_launch *launch)
+{
+    char *mark = sp_folder_file(folder, launch->rank, "ended");
+    int file = mark ? open(mark, O_WRONLY | O_CREAT | O_CLOEXEC, 0666) : -1;
+    if (file >= 0)
+        close(file);
+    free(mark);
+    sp_numbers ranks = {0};
+    bool is_last =
+        !sp_folder_list_ranks(folder, "ended", &ranks) && ranks.count >= (size_t)launch->world_size;
+    for (size_t i = 0; is_last && i < ranks.count; i++) {
+        mark = sp_folder_file(folder, ranks.items[i], "ended");
+        /* Two ranks may both see every mark, but only one removes the first. */
+        is_last = mark && unlink(mark) == 0;
+        free(mark);
+    }
+    sp_array_free(&ranks);
+    return is_last;
+}
+
+static void convert_fxt(const char *folder, const struct sp_launch *launch)
+{
+    struct sp_error error;
+    if (launch->launched && !is_last_rank_to_end(folder, launch))
+        return;
+    if (sp_fxt_convert_run(folder, &error)) {
+        sp_message("%s", error.text);
+        return;
+    }
+    char *word = sp_text_shell_word(folder);
+    sp_message("FxT's trace is converted; open it with: starprof view %s", word ? word : folder);
+    free(word);
+}
+
+static void finish_run(const char *folder, const struct sp_measuring *plan)
+{
+    if (!plan->launch.launched && sp_cli_print_report(folder))
+        return;
+    if (plan->launch.rank == 0)
+        sp_message("the profile is stored in %s", folder);
+    if (plan->fxt)
+        convert_fxt(folder, &plan->launch);
+}
+
+static void finish_runs(const struct sp_measured *outcome, const struct sp_measuring *plan)
+{
+    /* Whatever becomes of the report, the exit status is the program's. */
+    signal(SIGPIPE, SIG_IGN);
+    signal(SIGXFSZ, SIG_IGN);
+    if (outcome->without_starpu)
+        sp_message(
+            "no StarPU ran, so nothing was measured: %s did not start a shared StarPU " SP_STARPU_SERIES
+            " on this host, or did so with the environment cleared",
+            plan->program[0]);
+    SP_EACH (folder, outcome->folders)
+        finish_run(*folder, plan);
+}
+
+/* This and run_series give a status as waitpid has it. */
+static int run_once(const struct sp_measuring *plan)
+{
+    struct sp_measured outcome;
+    struct sp_error error;
+    if (sp_measure_program(&outcome, plan, &error))
+        sp_message("%s", error.text);
+    finish_runs(&outcome, plan);
+    sp_measured_free(&outcome);
+    return outcome.wait_status;
+}
+
+/* NAN unless the run is whole. */
+static double wall_time_of(const char *folder)
+{
+    struct sp_run run;
+    struct sp_error unused;
+    double wall = NAN;
+    if (!sp_run_load(&run, folder, SP_TRACE_IF_INCOMPLETE, &unused) && sp_run_is_complete(&run))
+        SP_EACH (rank, run.profile.ranks)
+            wall = fmax(wall, rank->wall);
+    sp_run_free(&run);
+    return wall;
+}
+
+/* Why the series cannot go on after a repetition that took that long, or NULL. */
+static const char *obstacle_after(const struct sp_measured *outcome, const char *member, double wall)
+{
+    if (sp_process_stop_request())
+        return "it was interrupted";
+    if (outcome->wait_status)
+        return "the program failed";
+    return !member ? "no run was stored there" : isnan(wall) ? "that run is incomplete" : NULL;
+}
+
+/* Only the last repetition's report is printed. */
+static int run_series(const struct sp_measuring *plan, size_t repeats)
+{
+    struct sp_job series = sp_job_unique();
+    struct sp_moments walls = {0};
+    const char *obstacle = NULL;
+    int ending = 0;
+    for (size_t number = 1; !obstacle && number <= repeats; number++) {
+        struct sp_measured outcome;
+        struct sp_error error;
+        char *member;
+        int status = sp_measure_repetition(&outcome, &member, plan, &series, &error);
+        double wall = member ? wall_time_of(member) : NAN;
+        obstacle = status ? error.text : obstacle_after(&outcome, member, wall);
+        ending = outcome.wait_status;
+        if (!obstacle) {
+            sp_moments_add(&walls, wall);
+            sp_message("run %zu of %zu: %s of wall time", number, repeats,
+                       sp_shown(SP_UNIT_SECONDS, wall).text);
+        }
+        if (obstacle || number == repeats)
+            finish_runs(&outcome, plan);
+        if (obstacle)
+            sp_message("the series in %s stops at run %zu of %zu: %s", plan->directory, number, repeats,
+                       obstacle);
+        free(member);
+        sp_measured_free(&outcome);
+    }
+    if (!obstacle)
+        sp_message("a series of %zu runs is stored in %s; their mean wall time is %s +/- %s", repeats,
+                   plan->directory, sp_shown(SP_UNIT_SECONDS, walls.mean).text,
+                   sp_shown(SP_UNIT_SECONDS, sp_mean_margin(&walls)).text);
+    return ending ? ending : W_EXITCODE(0, sp_process_stop_request());
+}
+
+static int run(const struct sp_arguments *arguments)
+{
+    struct sp_measuring plan = {
+        .program = arguments->operands,
+        .directory = sp_output_directory(sp_cli_option(arguments, "output"), SP_DEFAULT_OUTPUT),
+        .trace = sp_cli_option(arguments, "trace"),
+        .sample = sp_cli_option(arguments, "sample"),
+        .fxt = sp_cli_option(arguments, "fxt"),
+        .cuda_times = sp_cli_option(arguments, "cuda-times"),
+        .launch = sp_launch_from_environment()};
+    if (plan.fxt && !SP_HAVE_FXT)
+        return sp_cli_fail("--fxt needs a StarPU with FxT, and this build's (" SP_STARPU_VERSION
+                           ") has none; use --trace, which needs no FxT, or build with ./build.sh");
+    size_t repeats = 1;
+    struct sp_error error;
+    if (sp_read_repeats(sp_cli_option(arguments, "repeat"), &repeats, &error) ||
+        (repeats > 1 && sp_repeating_begin(&plan.launch, "run --repeat N -o DIR", &error)))
+        return sp_cli_fail("%s", error.text);
+    return sp_process_end_like(repeats > 1 ? run_series(&plan, repeats) : run_once(&plan));
+}
+
+const struct sp_command sp_command_run = {
+    .name = "run",
+    .usage = "[-o DIR] [--trace] [--sample] [--fxt] [--cuda-times] [--repeat N] -- PROGRAM ARGS...",
+    .summary = "profile a StarPU program, with no rebuild",
+    .description =
+        "Runs the program with libstarprof preloaded, stores its profile as a new run in DIR, and prints the "
+        "report on standard error, also after a crash. Arguments, input, output, signals and the exit status "
+        "are "
+        "the program's own; it is 127 if the program is not found.\n"
+        "The program may be a script that starts StarPU programs: each gets a run of its own. With MPI, put "
+        "starprof after the launcher, and give a DIR that all nodes share.",
+    .example = "starprof run -- ./solver -n 4000\n"
+               "starprof run --sample -- ./solver\n"
+               "starprof run --repeat 5 -o before -- ./solver\n"
+               "mpirun -np 4 starprof run --trace -o profile -- ./solver",
+    .options =
+        (const struct sp_option[]){
+            {"output", 'o', "DIR",
+             "Store the run there. Default: STARPROF_OUTPUT, else ./" SP_DEFAULT_OUTPUT "."},
+            {"trace", 0, NULL, "Also record every task, for the diagnosis, export, view and predict."},
+            {"sample", 0, NULL,
+             "Also sample the program, to see which functions each kernel spends its time in. Includes "
+             "--trace."},
+            {"fxt", 0, NULL,
+             "Also collect FxT's trace into the run, and convert it. Needs a StarPU with FxT."},
+            {"cuda-times", 0, NULL,
+             "Also time each kernel and copy on a GPU by the GPU's own clock, through CUPTI."},
+            {"repeat", 0, "N",
+             "Run it N times, and store a series from which diff measures the noise. Stops at the first "
+             "failure. "
+             "With MPI, the program is: mpirun -np 4 starprof run -- ./solver"},
+            {0}},
+    .min_operands = 1,
+    .max_operands = SIZE_MAX,
+    .takes_program = true,
+    .run = run,
+};

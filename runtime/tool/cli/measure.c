@@ -1,0 +1,230 @@
+#include "tool/cli/measure.h"
+
+#include "config.h"
+#include "core/base/text.h"
+#include "core/store/announcement.h"
+#include "core/store/journal.h"
+#include "tool/cli/cli.h"
+#include "tool/cli/process.h"
+#include "tool/sampling/sampler.h"
+
+#include <string.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+/* As a shell has them. */
+enum {
+    EXIT_NOT_EXECUTABLE = 126,
+    EXIT_NOT_FOUND = 127
+};
+
+/* Takes over the value, which is NULL if there was no memory for it. */
+static int set_variable(const char *name, char *value)
+{
+    int status = value && setenv(name, value, 1) == 0 ? 0 : -ENOMEM;
+    free(value);
+    return status;
+}
+
+/* A NULL value unsets the variable. */
+static int set_variables(const struct sp_setting *variables, size_t count)
+{
+    for (const struct sp_setting *variable = variables; count--; variable++)
+        if (variable->value ? setenv(variable->name, variable->value, 1) : unsetenv(variable->name))
+            return -errno;
+    return 0;
+}
+
+/* What the user has in the list stays first: a sanitizer's library, for one, has to. */
+static int append_to_list(const char *name, const char *item, size_t length)
+{
+    const char *list = getenv(name);
+    bool any = list && *list;
+    return set_variable(name, sp_text_format("%s%s%.*s", any ? list : "", any ? ":" : "", (int)length, item));
+}
+
+static int preload(const char *path, struct sp_error *error)
+{
+    if (strpbrk(path, ":;"))
+        return sp_fail(error, -EINVAL,
+                       "the loader cannot preload %s, as its path has a colon or a semicolon; install "
+                       "starprof elsewhere",
+                       path);
+    if (!strchr(path, ' '))
+        return append_to_list("LD_PRELOAD", path, strlen(path));
+    /* A space ends a name in LD_PRELOAD, but not in LD_LIBRARY_PATH. */
+    const char *name = strrchr(path, '/') + 1;
+    int status = append_to_list("LD_LIBRARY_PATH", path, (size_t)(name - path));
+    return status ? status : append_to_list("LD_PRELOAD", name, strlen(name));
+}
+
+static int preload_libraries(bool with_mpi, struct sp_error *error)
+{
+    char *library = sp_installed_library("starprof");
+    char *mpi_library = with_mpi ? sp_installed_library("starprof_mpi") : NULL;
+    int status = library ? preload(library, error)
+                         : sp_fail(error, -ENOENT,
+                                   "libstarprof.so." SP_SOVERSION " is not in " SP_BIN_TO_LIB
+                                   " from this command's folder; install starprof again");
+    if (!status && mpi_library)
+        status = preload(mpi_library, error);
+    free(mpi_library);
+    free(library);
+    /* A program built with AddressSanitizer would refuse to start after any preloaded library. */
+    static const char any_order[] = "verify_asan_link_order=0";
+    return status ? status : append_to_list("ASAN_OPTIONS", any_order, strlen(any_order));
+}
+
+const char *sp_output_directory(const char *given, const char *fallback)
+{
+    const char *directory = given ? given : getenv("STARPROF_OUTPUT");
+    return directory && *directory ? directory : fallback;
+}
+
+/* Absolute, since a wrapper script may change its folder. */
+static int set_output(const char *directory)
+{
+    char *here = *directory == '/' ? NULL : getcwd(NULL, 0);
+    char *path = here ? sp_text_format("%s/%s", here, directory) : strdup(directory);
+    free(here);
+    return set_variable("STARPROF_OUTPUT", path);
+}
+
+static int prepare(const struct sp_measuring *measuring, const char *journal, struct sp_error *error)
+{
+    static const struct sp_choice modes[] = {{"off", false}, {"stats", false}, {"trace", true}, {NULL, 0}};
+    /* A suffix would hide FxT's files from whoever looks for prof_file*. */
+    static const struct sp_setting for_fxt[] = {{"STARPU_FXT_TRACE", "1"}, {"STARPU_FXT_SUFFIX", NULL}};
+    int status = set_variables(measuring->variables, measuring->variable_count);
+    bool trace = measuring->trace || measuring->sample ||
+                 sp_choice_from_variable("STARPROF_MODE", modes, false, false);
+    const struct sp_setting ours[] = {{"STARPROF_MODE", trace ? "trace" : "stats"},
+                                      {SP_JOURNAL_VARIABLE, journal},
+                                      {SP_JOURNAL_PRINTS_VARIABLE, measuring->launch.launched ? NULL : "1"},
+                                      {SP_JOURNAL_FXT_VARIABLE, measuring->fxt ? "1" : NULL}};
+    status = status ? status : preload_libraries(measuring->launch.launched, error);
+    status = status ? status : set_output(measuring->directory);
+    status = status ? status : set_variables(ours, SP_LENGTH(ours));
+    if (!status && measuring->cuda_times)
+        status = set_variables(&(struct sp_setting){"STARPROF_CUDA_TIMES", "1"}, 1);
+    return status ? status : set_variables(for_fxt, measuring->fxt ? SP_LENGTH(for_fxt) : 0);
+}
+
+/* The environment's entries, which outlast any change to it, in a new list. NULL without memory. */
+static char **save_environment(void)
+{
+    size_t count = 0;
+    while (environ && environ[count])
+        count++;
+    char **entries = calloc(count + 1, sizeof *entries);
+    return entries && count ? memcpy(entries, environ, count * sizeof *entries) : entries;
+}
+
+static void restore_environment(char **entries)
+{
+    clearenv();
+    for (; *entries; entries++)
+        putenv(*entries);
+}
+
+/* NULL if none can be made. */
+static char *create_scratch_file(void)
+{
+    char *path = sp_cli_scratch_pattern();
+    int file = path ? mkstemp(path) : -1;
+    if (file >= 0 && close(file) == 0)
+        return path;
+    free(path);
+    return NULL;
+}
+
+static void remove_scratch_file(char *path)
+{
+    if (path)
+        unlink(path);
+    free(path);
+}
+
+/* Several processes may have run, as ranks of one run or as runs of their own. */
+static void read_journal(struct sp_measured *outcome, const char *path)
+{
+    struct sp_names stored = {0}, failed = {0};
+    FILE *journal = fopen(path, "re");
+    if (!journal)
+        return;
+    char *record = NULL;
+    for (size_t capacity = 0; getdelim(&record, &capacity, '\0', journal) > 1;)
+        sp_names_intern(*record == SP_JOURNAL_STORING ? &stored : &failed, record + 1);
+    free(record);
+    fclose(journal);
+
+    outcome->without_starpu = !stored.texts.count && !failed.texts.count;
+    SP_EACH (folder, stored.texts) {
+        char *copy = sp_names_find(&failed, *folder) == SP_NONE ? strdup(*folder) : NULL;
+        if (copy && !sp_array_reserve(&outcome->folders, outcome->folders.count + 1))
+            outcome->folders.items[outcome->folders.count++] = copy;
+        else
+            free(copy);
+    }
+    sp_names_free(&stored);
+    sp_names_free(&failed);
+}
+
+static int run_program(struct sp_measured *outcome, const struct sp_measuring *measuring,
+                       struct sp_error *error)
+{
+    const char *name = measuring->program[0];
+    int status = sp_process_run(measuring->program, NULL, measuring->log);
+    outcome->started = status >= 0;
+    if (outcome->started) {
+        outcome->wait_status = status;
+        return 0;
+    }
+    outcome->wait_status = W_EXITCODE(status == -ENOENT ? EXIT_NOT_FOUND : EXIT_NOT_EXECUTABLE, 0);
+    bool is_here = status == -ENOENT && !strchr(name, '/') && access(name, X_OK) == 0;
+    return sp_fail(error, status, "cannot run %s: %s%s%s", name, strerror(-status), is_here ? "; try ./" : "",
+                   is_here ? name : "");
+}
+
+/* A refusal is said once for a series, and once for all ranks. */
+static void start_sampling(struct sp_sampler *sampler, const char *announcements,
+                           const struct sp_launch *launch)
+{
+    struct sp_error error = {"no file can be made in TMPDIR; set it to a writable folder"};
+    if (announcements && !sp_sampler_start(sampler, announcements, &error))
+        setenv(SP_ANNOUNCEMENTS_VARIABLE, announcements, 1);
+    else if (launch->rank == 0)
+        sp_warn_once("the run goes on without samples: %s", error.text);
+}
+
+int sp_measure_program(struct sp_measured *outcome, const struct sp_measuring *measuring,
+                       struct sp_error *error)
+{
+    *outcome = (struct sp_measured){.wait_status = W_EXITCODE(SP_EXIT_BAD_INPUT, 0)};
+    sp_error_set(error, "there is not enough memory for the program's environment");
+    char **environment = save_environment();
+    if (!environment)
+        return -ENOMEM;
+    /* Without a journal, the library prints its own report. */
+    char *journal = create_scratch_file(), *announcements = measuring->sample ? create_scratch_file() : NULL;
+    struct sp_sampler sampler = {0};
+    int status = prepare(measuring, journal, error);
+    if (!status && measuring->sample)
+        start_sampling(&sampler, announcements, &measuring->launch);
+    status = status ? status : run_program(outcome, measuring, error);
+    sp_sampler_stop(&sampler);
+    restore_environment(environment);
+    if (!status && journal)
+        read_journal(outcome, journal);
+    remove_scratch_file(announcements);
+    remove_scratch_file(journal);
+    free(environment);
+    return status;
+}
+
+void sp_measured_free(struct sp_measured *outcome)
+{
+    SP_EACH (folder, outcome->folders)
+        free(*folder);
+    sp_array_free(&outcome->folders);
+}

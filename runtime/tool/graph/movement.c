@@ -1,0 +1,136 @@
+/* The records of memory nodes, data and transfers: taken from a file, which is not trusted, and written. */
+#include "core/trace/sink.h"
+#include "tool/graph/parser.h"
+
+#include <string.h>
+
+static uint32_t define_node(struct sp_parser *parser, int64_t id, int rank, int number)
+{
+    size_t known = parser->profile->memory_nodes.count;
+    struct sp_memory_node *node = sp_profile_memory_node(parser->profile, rank, number);
+    if (node && parser->profile->memory_nodes.count > known && !parser->resolved)
+        node->refetched = 0;
+    return sp_parser_define(parser, SP_TABLE_NODES, id,
+                            node ? (uint32_t)(node - parser->profile->memory_nodes.items) : SP_NONE);
+}
+
+/* Another thread's record may stand before the one that names the node. SP_NONE if the id is invalid. */
+uint32_t sp_parser_node(struct sp_parser *parser, int64_t id)
+{
+    uint32_t node = sp_parser_find(parser, SP_TABLE_NODES, id);
+    if (node != SP_NONE || parser->resolved || !sp_is_below(id, SP_MAX_MEMORY_NODES))
+        return node;
+    return define_node(parser, id, parser->rank->rank, (int)id);
+}
+
+int sp_take_node(struct sp_parser *parser, const struct sp_record *record)
+{
+    int rank = sp_parser_rank(parser, record->node.rank);
+    if (rank < 0 || !sp_is_below(record->node.number, SP_MAX_MEMORY_NODES))
+        return -EINVAL;
+    uint32_t index = define_node(parser, record->node.id, rank, (int)record->node.number);
+    if (index == SP_NONE)
+        return 0;
+    struct sp_memory_node *node = &parser->profile->memory_nodes.items[index];
+    if (!node->name && *record->text)
+        node->name = sp_profile_text(parser->profile, record->text);
+    if (node->limit < 0 && record->node.limit > 0)
+        node->limit = record->node.limit;
+    return 0;
+}
+
+static uint32_t datum_of(struct sp_parser *parser, int64_t id)
+{
+    struct sp_movement *movement = &parser->trace->movement;
+    uint32_t datum = sp_map_get(&parser->tables[SP_TABLE_DATA], (uint64_t)id);
+    if (datum != SP_NONE)
+        return datum;
+    datum = (uint32_t)movement->data.count;
+    SP_LOADER_ADD(parser->loader, &movement->data, NULL);
+    return parser->loader->failed ? SP_NONE : sp_parser_define(parser, SP_TABLE_DATA, id, datum);
+}
+
+int sp_take_datum(struct sp_parser *parser, const struct sp_record *record)
+{
+    uint32_t datum = datum_of(parser, record->datum.id);
+    if (datum != SP_NONE && *record->text)
+        parser->trace->movement.data.items[datum].label = sp_profile_text(parser->profile, record->text);
+    return 0;
+}
+
+int sp_take_transfer(struct sp_parser *parser, const struct sp_record *record)
+{
+    const struct sp_transfer_fields *fields = &record->transfer;
+    uint32_t source = sp_parser_node(parser, fields->source),
+             destination = sp_parser_node(parser, fields->destination);
+    const struct sp_memory_node *nodes = parser->profile->memory_nodes.items;
+    if (!sp_is_interval(fields->end, fields->duration) || fields->bytes < 0 || source == SP_NONE ||
+        destination == SP_NONE || nodes[source].rank != nodes[destination].rank)
+        return -EINVAL;
+    struct sp_transfer transfer = {.start = fields->end - fields->duration,
+                                   .end = fields->end,
+                                   .bytes = (uint64_t)fields->bytes,
+                                   .data = datum_of(parser, fields->data),
+                                   .flags = fields->flags & SP_TRANSFER_FLAGS};
+    parser->loader->failed |= sp_movement_add(&parser->trace->movement, source, destination, transfer) != 0;
+    sp_parser_reach(parser, fields->end);
+    return 0;
+}
+
+int sp_take_use(struct sp_parser *parser, const struct sp_record *record)
+{
+    uint32_t node = sp_parser_node(parser, record->use.node);
+    if (node == SP_NONE || !sp_is_instant(record->use.instant) || record->use.bytes < 0)
+        return -EINVAL;
+    SP_LOADER_ADD(parser->loader, &parser->trace->movement.uses, record->use.instant,
+                  (uint64_t)record->use.bytes, node);
+    return 0;
+}
+
+void sp_loader_clip_movement(struct sp_loader *loader)
+{
+    struct sp_movement *movement = &loader->trace->movement;
+    size_t transfers = 0, uses = 0;
+    SP_EACH (rank, loader->ranks) {
+        for (size_t i = rank->first_transfer; i < rank->transfer_end; i++) {
+            int64_t start = movement->transfers.items[i].start;
+            if (sp_loader_in_windows(rank, &start, &start))
+                movement->transfers.items[transfers++] = movement->transfers.items[i];
+        }
+        /* Each window begins with a reading of its own. */
+        for (size_t i = rank->first_use; i < rank->use_end; i++) {
+            int64_t instant = movement->uses.items[i].instant;
+            if (sp_loader_in_windows(rank, &instant, &instant))
+                movement->uses.items[uses++] = movement->uses.items[i];
+        }
+    }
+    movement->transfers.count = transfers;
+    movement->uses.count = uses;
+    loader->failed |= sp_movement_settle(movement) != 0;
+}
+
+void sp_put_movement(struct sp_sink *sink, const struct sp_movement *movement,
+                     const struct sp_profile *profile)
+{
+    SP_EACH (node, profile->memory_nodes) {
+        struct sp_record record = {
+            .type = SP_RECORD_NODE,
+            .node = {node - profile->memory_nodes.items, node->rank, node->id, node->limit}};
+        sp_sink_put_text(sink, record, node->name ? node->name : "");
+    }
+    SP_EACH (datum, movement->data)
+        sp_sink_put_text(sink,
+                         (struct sp_record){.type = SP_RECORD_DATUM, .datum = {datum - movement->data.items}},
+                         datum->label ? datum->label : "");
+    SP_EACH (transfer, movement->transfers) {
+        const struct sp_memory_link *link = &movement->links.items[transfer->link];
+        sp_sink_put(sink,
+                    &(struct sp_record){.type = SP_RECORD_TRANSFER,
+                                        .transfer = {transfer->end, transfer->end - transfer->start,
+                                                     (int64_t)transfer->bytes, transfer->data, link->source,
+                                                     link->destination, transfer->flags}});
+    }
+    SP_EACH (use, movement->uses)
+        sp_sink_put(sink, &(struct sp_record){.type = SP_RECORD_USE,
+                                              .use = {use->instant, use->node, (int64_t)use->bytes}});
+}

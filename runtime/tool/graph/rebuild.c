@@ -1,0 +1,263 @@
+#include "tool/graph/rebuild.h"
+
+#include "core/base/clock.h"
+#include "core/model/devices.h"
+#include "tool/graph/loader.h"
+
+#include <math.h>
+
+/* What one thread spent in one region or phase. */
+struct stay {
+    uint32_t thread, timer;
+    enum sp_timer_kind kind;
+    struct sp_timer_figures figures;
+    double time;
+};
+
+struct stays {
+    SP_ARRAY(struct stay) rows;
+    struct sp_map index[SP_TIMER_KINDS];
+};
+
+struct rebuild {
+    struct sp_profile *profile;
+    const struct sp_trace *trace;
+    const struct sp_map *stale;
+};
+
+static bool is_stale(const struct sp_map *stale, int rank)
+{
+    return !stale || sp_map_get(stale, (uint32_t)rank) != SP_NONE;
+}
+
+/* Empties the stale ranks' kernel and timer figures, and tells whether they had counted any task. */
+static bool forget(struct sp_profile *profile, const struct sp_map *stale)
+{
+    bool counted = false;
+    SP_EACH (kernel, profile->kernels) {
+        SP_EACH (part, kernel->parts) {
+            if (!is_stale(stale, part->rank))
+                continue;
+            counted |= part->figures.time.count > 0;
+            part->figures = (struct sp_kernel_figures){0};
+        }
+        SP_EACH (part, kernel->named)
+            if (is_stale(stale, part->rank))
+                part->figures = (struct sp_kernel_figures){0};
+    }
+    for (int kind = SP_REGION; kind <= SP_PHASE; kind++)
+        SP_EACH (timer, profile->timers[kind])
+            SP_EACH (part, timer->parts)
+                if (is_stale(stale, part->rank))
+                    *part = (struct sp_timer_part){.rank = part->rank};
+    return counted;
+}
+
+static void reset_workers(struct sp_profile *profile, const struct sp_map *stale)
+{
+    SP_EACH (worker, profile->workers) {
+        const struct sp_rank *rank = sp_profile_find_rank(profile, worker->rank);
+        if (!rank || !is_stale(stale, worker->rank))
+            continue;
+        worker->total = rank->wall;
+        for (int state = 0; state < SP_WORKER_STATES; state++)
+            worker->time[state] = state == SP_WORKER_EXECUTING ? 0 : NAN;
+    }
+}
+
+/* A part of a run has only the time off the core that its trace tells of. */
+static void recount_off_core(struct sp_profile *profile, const struct sp_trace *trace)
+{
+    SP_EACH (worker, profile->workers) {
+        worker->off_cpu = isnan(worker->off_cpu) ? NAN : 0;
+        worker->off_cpu_executing = isnan(worker->off_cpu_executing) ? NAN : 0;
+    }
+    SP_EACH (off, trace->off_core)
+        profile->workers.items[off->worker].off_cpu += sp_seconds(off->time);
+    SP_EACH (task, trace->tasks)
+        if (task->kind == SP_TASK_EXECUTED)
+            profile->workers.items[task->worker].off_cpu_executing += sp_seconds(task->off_core);
+}
+
+/* A part of a run has its tasks' device times. A rank that was killed left the latest ones inside CUPTI. */
+static void recount_device_times(const struct rebuild *rebuild)
+{
+    struct sp_profile *profile = rebuild->profile;
+    SP_EACH (worker, profile->workers)
+        if (is_stale(rebuild->stale, worker->rank))
+            worker->device = rebuild->stale || isnan(worker->device) ? NAN : 0;
+    SP_EACH (task, rebuild->trace->tasks)
+        if (!rebuild->stale && task->kind == SP_TASK_EXECUTED)
+            profile->workers.items[task->worker].device += sp_seconds(task->device);
+    SP_EACH (worker, profile->workers)
+        if (is_stale(rebuild->stale, worker->rank) && !isnan(worker->launch))
+            worker->launch = sp_launch_overhead(worker->time[SP_WORKER_EXECUTING], worker->device);
+}
+
+static int compare_starts(const void *left, const void *right)
+{
+    return SP_COMPARE((*(const struct sp_task *const *)left)->start,
+                      (*(const struct sp_task *const *)right)->start);
+}
+
+/* Where kernels overlap on the streams of one device, the stream of the earlier one has the time. */
+static void recount_occupied(const struct rebuild *rebuild)
+{
+    struct sp_profile *profile = rebuild->profile;
+    struct stream {
+        struct stream *first; /* NULL unless the worker is recounted */
+        int64_t counted_until;
+    } *streams = calloc(profile->workers.count + 1, sizeof *streams);
+    SP_ARRAY(const struct sp_task *) tasks = {0};
+    profile->failed |= !streams;
+    bool any = false;
+    for (size_t i = 0; streams && i < profile->workers.count; i++) {
+        struct sp_worker *worker = &profile->workers.items[i];
+        if (!is_stale(rebuild->stale, worker->rank) || !sp_shares_device(profile, worker))
+            continue;
+        streams[i] =
+            (struct stream){&streams[sp_first_stream(profile, worker) - profile->workers.items], INT64_MIN};
+        worker->occupied = 0;
+        any = true;
+    }
+    if (any && !(profile->failed |= sp_array_reserve(&tasks, rebuild->trace->tasks.count) != 0))
+        SP_EACH (task, rebuild->trace->tasks)
+            if (task->kind == SP_TASK_EXECUTED && streams[task->worker].first)
+                tasks.items[tasks.count++] = task;
+    sp_array_sort(&tasks, compare_starts);
+    SP_EACH (task, tasks) {
+        int64_t *until = &streams[(*task)->worker].first->counted_until;
+        if ((*task)->end <= *until)
+            continue;
+        profile->workers.items[(*task)->worker].occupied +=
+            sp_seconds((*task)->end - ((*task)->start > *until ? (*task)->start : *until));
+        *until = (*task)->end;
+    }
+    sp_array_free(&tasks);
+    free(streams);
+}
+
+/* Of a rank that keeps its figures, only the iterations may need the task. */
+static void count_task(const struct rebuild *rebuild, const struct sp_task *task, bool in_iteration)
+{
+    struct sp_profile *profile = rebuild->profile;
+    const struct sp_worker *worker = &profile->workers.items[task->worker];
+    struct sp_task_place place = {worker->rank, worker->id, SP_NONE, SP_NONE, task->iteration, NULL};
+    struct sp_task_sample sample = {.start = sp_seconds(task->start),
+                                    .time = sp_seconds(task->end - task->start),
+                                    .flops = task->flops,
+                                    .bytes = (double)task->bytes,
+                                    .device = sp_seconds(task->device)};
+    bool stale = is_stale(rebuild->stale, worker->rank);
+    if (stale) {
+        place.kernel = task->kernel;
+        place.region = task->region;
+        place.name = sp_trace_name(rebuild->trace, task);
+        size_t size;
+        for (const uint32_t *team = sp_trace_team(rebuild->trace, task, &size); size--;) {
+            struct sp_worker *member = &profile->workers.items[team[size]];
+            member->time[SP_WORKER_EXECUTING] =
+                fmin(member->total, member->time[SP_WORKER_EXECUTING] + sample.time);
+        }
+    }
+    if (stale || in_iteration)
+        sp_profile_add_task(profile, &place, &sample);
+}
+
+static void count_span(struct sp_profile *profile, struct stays *stays, const struct sp_span *span)
+{
+    uint64_t key = sp_map_pair(span->thread, span->timer);
+    uint32_t row = sp_map_get(&stays->index[span->kind], key);
+    if (row == SP_NONE) {
+        row = (uint32_t)stays->rows.count;
+        profile->failed |=
+            sp_array_extend(&stays->rows, row + 1) || sp_map_put(&stays->index[span->kind], key, row);
+        if (profile->failed)
+            return;
+        stays->rows.items[row] =
+            (struct stay){.thread = span->thread, .timer = span->timer, .kind = span->kind};
+    }
+    struct stay *stay = &stays->rows.items[row];
+    double time = sp_seconds(span->end - span->begin);
+    stay->figures.shortest = stay->figures.calls++ ? fmin(stay->figures.shortest, time) : time;
+    stay->figures.longest = fmax(stay->figures.longest, time);
+    stay->figures.self += time;
+    stay->time += time;
+}
+
+static void count_spans(const struct rebuild *rebuild)
+{
+    struct sp_profile *profile = rebuild->profile;
+    const struct sp_trace_thread *threads = rebuild->trace->threads.items;
+    struct stays stays = {0};
+    SP_EACH (span, rebuild->trace->spans)
+        if (!profile->failed && is_stale(rebuild->stale, threads[span->thread].rank))
+            count_span(profile, &stays, span);
+    SP_EACH (stay, stays.rows) {
+        uint32_t parent = profile->timers[stay->kind].items[stay->timer].parent;
+        uint32_t row = sp_map_get(&stays.index[stay->kind], sp_map_pair(stay->thread, parent));
+        if (row != SP_NONE)
+            stays.rows.items[row].figures.self -= stay->time;
+    }
+    SP_EACH (stay, stays.rows) {
+        struct sp_timer_part part = {.rank = threads[stay->thread].rank, .figures = stay->figures};
+        part.figures.self = fmax(0, part.figures.self);
+        sp_moments_add(&part.figures.threads, stay->time);
+        sp_profile_add_timer_part(profile, stay->kind, stay->timer, &part, NULL);
+    }
+    sp_array_free(&stays.rows);
+    for (int kind = 0; kind < SP_TIMER_KINDS; kind++)
+        sp_map_free(&stays.index[kind]);
+}
+
+/* A trace has no amounts of work, so a sum with a stale rank in it is not known. */
+static void forget_work(struct sp_profile *profile, const struct sp_map *stale)
+{
+    SP_EACH (region, profile->timers[SP_REGION])
+        SP_EACH (part, region->parts)
+            if (is_stale(stale, part->rank))
+                part->figures.work = NAN;
+}
+
+int sp_rebuild_figures(struct sp_profile *profile, const struct sp_trace *trace, const struct sp_map *stale)
+{
+    struct rebuild rebuild = {profile, trace, stale};
+    /* Iterations are summed over the ranks, so what a stale rank had added cannot be taken out alone. */
+    bool all_iterations = forget(profile, stale);
+    if (all_iterations)
+        SP_EACH (iteration, profile->iterations)
+            iteration->tasks = (struct sp_task_figures){0};
+    reset_workers(profile, stale);
+    SP_EACH (task, trace->tasks)
+        if (task->kind == SP_TASK_EXECUTED)
+            count_task(&rebuild, task, all_iterations);
+    if (!stale)
+        recount_off_core(profile, trace);
+    recount_device_times(&rebuild);
+    recount_occupied(&rebuild);
+    count_spans(&rebuild);
+    forget_work(profile, stale);
+    return profile->failed ? -ENOMEM : sp_movement_recount(&trace->movement, profile, stale);
+}
+
+void sp_loader_rebuild(struct sp_loader *loader)
+{
+    struct sp_map stale = {0};
+    SP_EACH (rank, loader->ranks) {
+        struct sp_rank *row = rank->stale ? sp_profile_rank(loader->profile, rank->rank) : NULL;
+        if (!row)
+            continue;
+        double wall = 0;
+        SP_EACH (window, rank->windows)
+            wall += sp_seconds(window->end - window->begin);
+        /* What a rank stored as it ran may be newer than its trace, and has the tasks that never ended. */
+        if (!isnan(row->stored_at) && row->wall >= wall)
+            continue;
+        loader->failed |= sp_map_put(&stale, (uint32_t)rank->rank, 0) != 0;
+        row->pruning = (struct sp_pruning){-1, -1, -1, -1, -1};
+        row->wall = wall;
+    }
+    if (stale.count && !loader->failed)
+        loader->failed = sp_rebuild_figures(loader->profile, loader->trace, &stale) != 0;
+    sp_map_free(&stale);
+}

@@ -1,0 +1,206 @@
+#include "tool/model/tallies.h"
+
+#include "core/base/clock.h"
+#include "core/model/devices.h"
+#include "tool/model/trace.h"
+
+#include <math.h>
+#include <string.h>
+
+/* Where the functions and their lines stand in the tallies of one list. */
+struct index {
+    struct sp_map rows; /* a tally's number and a function, to a place in `rows_seen` */
+    SP_ARRAY(struct row {
+        uint32_t place;   /* in its tally */
+        double most_time; /* of one line */
+    })
+    rows_seen;
+    struct sp_map lines; /* a place in `rows_seen` and a line, to a place in `line_times` */
+    SP_ARRAY(double) line_times;
+};
+
+static void free_index(struct index *index)
+{
+    sp_map_free(&index->rows);
+    sp_array_free(&index->rows_seen);
+    sp_map_free(&index->lines);
+    sp_array_free(&index->line_times);
+}
+
+/* Numbers the keys from 0, in the order of their first sight. SP_NONE without memory. */
+static uint32_t number_of(struct sp_map *map, uint64_t key)
+{
+    uint32_t number = sp_map_get(map, key), next = (uint32_t)map->count;
+    return number != SP_NONE || sp_map_put(map, key, next) ? number : next;
+}
+
+static int add_sample(struct index *index, struct sp_tally *tally, uint32_t number,
+                      const struct sp_samples *samples, const struct sp_sample *sample)
+{
+    tally->samples[sample->counter]++;
+    tally->amounts[sample->counter] += sample->weight;
+    if (sample->counter != SP_COUNTER_TIME)
+        return 0;
+    uint32_t function = samples->stacks.items[sample->stack].function;
+    size_t known = index->rows_seen.count;
+    uint32_t seen = number_of(&index->rows, sp_map_pair(number, function));
+    if (seen == SP_NONE || sp_array_extend(&index->rows_seen, (size_t)seen + 1) ||
+        sp_array_extend(&tally->functions, tally->functions.count + (seen == known)))
+        return -ENOMEM;
+    struct row *row = &index->rows_seen.items[seen];
+    if (seen == known)
+        row->place = (uint32_t)tally->functions.count - 1;
+    struct sp_hotspot *hotspot = &tally->functions.items[row->place];
+    hotspot->function = samples->functions.items[function];
+    hotspot->samples++;
+    hotspot->time += sample->weight;
+    if (sample->source == SP_NONE)
+        return 0;
+    uint32_t line = number_of(&index->lines, sp_map_pair(seen, sample->source));
+    if (line == SP_NONE || sp_array_extend(&index->line_times, (size_t)line + 1))
+        return -ENOMEM;
+    index->line_times.items[line] += sample->weight;
+    if (index->line_times.items[line] > row->most_time) {
+        row->most_time = index->line_times.items[line];
+        hotspot->source = samples->sources.items[sample->source];
+    }
+    return 0;
+}
+
+static int compare_hotspots(const void *a, const void *b)
+{
+    const struct sp_hotspot *left = a, *right = b;
+    return left->time != right->time ? SP_COMPARE(right->time, left->time)
+                                     : strcmp(left->function.name, right->function.name);
+}
+
+static int compare_program_tallies(const void *a, const void *b)
+{
+    const struct sp_program_tally *left = a, *right = b;
+    int order = SP_COMPARE(right->tally.amounts[SP_COUNTER_TIME], left->tally.amounts[SP_COUNTER_TIME]);
+    return order ? order
+                 : SP_COMPARE(sp_map_pair(left->period, left->region),
+                              sp_map_pair(right->period, right->region));
+}
+
+static int add_samples(struct sp_hotspots *hotspots, const struct sp_samples *samples)
+{
+    struct index owners = {0}, kernels = {0}, program = {0};
+    struct sp_map program_places = {0};
+    int status = 0;
+    for (size_t i = 0; !status && i < samples->list.count; i++) {
+        const struct sp_sample *sample = &samples->list.items[i];
+        status = add_sample(&owners, &hotspots->owners[sample->owner], sample->owner, samples, sample);
+        if (!status && sample->owner == SP_OWNER_KERNEL)
+            status = add_sample(&kernels, &hotspots->kernels.items[sample->kernel], sample->kernel, samples,
+                                sample);
+        if (status || sample->owner != SP_OWNER_PROGRAM || sample->counter != SP_COUNTER_TIME)
+            continue;
+        uint32_t at = number_of(&program_places, sp_map_pair(sample->period, sample->region));
+        if (at == SP_NONE || sp_array_extend(&hotspots->program, (size_t)at + 1)) {
+            status = -ENOMEM;
+            break;
+        }
+        hotspots->program.items[at].period = sample->period;
+        hotspots->program.items[at].region = sample->region;
+        status = add_sample(&program, &hotspots->program.items[at].tally, at, samples, sample);
+    }
+    free_index(&owners);
+    free_index(&kernels);
+    free_index(&program);
+    sp_map_free(&program_places);
+
+    for (int owner = 0; !status && owner < SP_OWNERS; owner++)
+        sp_array_sort(&hotspots->owners[owner].functions, compare_hotspots);
+    for (size_t i = 0; !status && i < hotspots->kernels.count; i++)
+        sp_array_sort(&hotspots->kernels.items[i].functions, compare_hotspots);
+    for (size_t i = 0; !status && i < hotspots->program.count; i++)
+        sp_array_sort(&hotspots->program.items[i].tally.functions, compare_hotspots);
+    sp_array_sort(&hotspots->program, compare_program_tallies);
+    return status;
+}
+
+static int compare_lines(const void *a, const void *b)
+{
+    const struct sp_submitting_line *left = a, *right = b;
+    return left->kernel != right->kernel ? SP_COMPARE(left->kernel, right->kernel)
+           : left->time != right->time   ? SP_COMPARE(right->time, left->time)
+                                         : strcmp(left->source, right->source);
+}
+
+static int add_lines(struct sp_hotspots *hotspots, const struct sp_trace *trace)
+{
+    struct sp_map places = {0};
+    bool failed = false;
+    SP_EACH (task, trace->tasks) {
+        if (!task->source || task->kind != SP_TASK_EXECUTED)
+            continue;
+        uint32_t at = number_of(&places, sp_map_pair(task->kernel, task->source));
+        if ((failed = at == SP_NONE || sp_array_extend(&hotspots->lines, (size_t)at + 1)))
+            break;
+        struct sp_submitting_line *line = &hotspots->lines.items[at];
+        *line = (struct sp_submitting_line){task->kernel, sp_trace_source(trace, task), line->tasks + 1,
+                                            line->time + sp_seconds(task->end - task->start)};
+    }
+    sp_map_free(&places);
+    sp_array_sort(&hotspots->lines, compare_lines);
+    return failed ? -ENOMEM : 0;
+}
+
+int sp_hotspots_find(struct sp_profile *profile, const struct sp_trace *trace)
+{
+    struct sp_hotspots *hotspots = &profile->hotspots;
+    const struct sp_samples *samples = &trace->samples;
+    sp_hotspots_free(hotspots);
+    hotspots->counters = samples->counters;
+    hotspots->stage_count = samples->stage_count;
+    hotspots->lost = samples->lost;
+    hotspots->has_gaps = samples->has_gaps;
+    int status = samples->counters ? sp_array_extend(&hotspots->kernels, profile->kernels.count) : 0;
+    status = status ? status : add_samples(hotspots, samples);
+    status = status ? status : add_lines(hotspots, trace);
+    if (status)
+        sp_hotspots_free(hotspots);
+    return status;
+}
+
+double sp_kernel_time_on_cores(const struct sp_profile *profile, size_t kernel)
+{
+    double time = 0;
+    SP_EACH (part, profile->kernels.items[kernel].parts) {
+        const struct sp_worker *worker = sp_profile_find_worker(profile, part->rank, part->worker);
+        time += worker && sp_worker_is_device(worker) ? 0 : sp_moments_sum(&part->figures.time);
+    }
+    return time;
+}
+
+const struct sp_submitting_line *sp_kernel_lines(const struct sp_hotspots *hotspots, size_t kernel,
+                                                 size_t *count)
+{
+    size_t first = 0;
+    for (size_t after = hotspots->lines.count; first < after;) {
+        size_t middle = (first + after) / 2;
+        if (hotspots->lines.items[middle].kernel < kernel)
+            first = middle + 1;
+        else
+            after = middle;
+    }
+    for (*count = 0;
+         first + *count < hotspots->lines.count && hotspots->lines.items[first + *count].kernel == kernel;)
+        ++*count;
+    return *count ? &hotspots->lines.items[first] : NULL;
+}
+
+double sp_tally_amount(const struct sp_hotspots *hotspots, const struct sp_tally *tally,
+                       enum sp_counter counter)
+{
+    return hotspots->counters >> counter & 1 ? tally->amounts[counter] : NAN;
+}
+
+double sp_tally_instructions_per_cycle(const struct sp_hotspots *hotspots, const struct sp_tally *tally)
+{
+    if (tally->samples[SP_COUNTER_CYCLES] < SP_ENOUGH_SAMPLES)
+        return NAN;
+    return sp_tally_amount(hotspots, tally, SP_COUNTER_INSTRUCTIONS) /
+           sp_tally_amount(hotspots, tally, SP_COUNTER_CYCLES);
+}

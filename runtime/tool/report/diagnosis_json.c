@@ -1,0 +1,158 @@
+#include "core/base/clock.h"
+#include "tool/report/json.h"
+#include "tool/report/sections/diagnosis.h"
+
+#include <math.h>
+
+/* The kernels' rows count them all. */
+#define MOST_OUTLIERS 1000
+
+static json_t *split_of(const struct sp_analysis *analysis, const struct sp_split *split)
+{
+    json_t *object = json_object();
+    for (int cause = 0; cause < SP_CAUSES; cause++) {
+        double time = analysis->task_count ? sp_known_time(analysis, split, cause) : NAN;
+        if (json_object_set_new(object, sp_cause_names[cause], sp_json_real(time))) {
+            json_decref(object);
+            return NULL;
+        }
+    }
+    return object;
+}
+
+static json_t *findings_of(const struct sp_analysis *analysis)
+{
+    json_t *list = json_array();
+    SP_EACH (finding, analysis->findings)
+        list = sp_json_append(
+            list,
+            SP_JSON_OBJECT({"kind", json_string(sp_finding_name(finding->kind))},
+                           {"cost_s", sp_json_real(finding->cost)}, {"text", json_string(finding->sentence)},
+                           {"stage", finding->stage ? json_integer(finding->stage) : json_null()}));
+    return list;
+}
+
+static json_t *caveats_of(const struct sp_analysis *analysis)
+{
+    json_t *list = json_array();
+    SP_EACH (caveat, analysis->caveats)
+        list = sp_json_append(list, json_string(*caveat));
+    return list;
+}
+
+static json_t *outliers_of(const struct sp_analysis *analysis, const struct sp_profile *profile,
+                           bool warm_ups)
+{
+    json_t *list = json_array();
+    SP_EACH (outlier, analysis->outliers) {
+        if (outlier->warm_up != warm_ups || json_array_size(list) == MOST_OUTLIERS)
+            continue;
+        const struct sp_worker *worker = &profile->workers.items[outlier->worker];
+        list = sp_json_append(
+            list,
+            SP_JSON_OBJECT({"kernel", json_string(profile->kernels.items[outlier->kernel].name)},
+                           {"time_s", sp_json_real(outlier->time)}, {"usual_s", sp_json_real(outlier->usual)},
+                           {"start_s", sp_json_real(outlier->start)}, {"rank", json_integer(worker->rank)},
+                           {"worker", json_integer(worker->id)}, {"task", json_integer(outlier->number)}));
+    }
+    return list;
+}
+
+static json_t *kernels_of(const struct sp_analysis *analysis, const struct sp_profile *profile,
+                          const struct sp_totals *totals)
+{
+    json_t *list = json_array();
+    SP_EACH (total, totals->kernels) {
+        const struct sp_kernel_analysis *row =
+            &analysis->kernels.items[total->kernel - profile->kernels.items];
+        list = sp_json_append(list, SP_JSON_OBJECT({"name", json_string(total->kernel->name)},
+                                                   {"median_s", sp_json_real(row->median)},
+                                                   {"p99_s", sp_json_real(row->p99)},
+                                                   {"outliers", sp_json_count(row->outliers)},
+                                                   {"warm_ups", sp_json_count(row->warm_ups)},
+                                                   {"critical_tasks", sp_json_count(row->critical_tasks)},
+                                                   {"critical_time_s", sp_json_real(row->critical_time)}));
+    }
+    return list;
+}
+
+static json_t *workers_of(const struct sp_analysis *analysis, const struct sp_profile *profile,
+                          const struct sp_totals *totals)
+{
+    json_t *list = json_array();
+    SP_EACH (worker, totals->workers) {
+        const struct sp_worker_analysis *row = &analysis->workers.items[*worker - profile->workers.items];
+        if (analysis->schedule.workers.items[*worker - profile->workers.items].rank != SP_NONE)
+            list = sp_json_append(list, SP_JSON_OBJECT({"rank", json_integer((*worker)->rank)},
+                                                       {"id", json_integer((*worker)->id)},
+                                                       {"slowness", sp_json_real(row->slowness)},
+                                                       {"time_s", split_of(analysis, &row->split)}));
+    }
+    return list;
+}
+
+static json_t *iterations_of(const struct sp_analysis *analysis, const struct sp_profile *profile,
+                             const struct sp_totals *totals)
+{
+    json_t *list = json_array();
+    SP_EACH (index, totals->iterations)
+        list = sp_json_append(
+            list, SP_JSON_OBJECT({"path", sp_json_iteration_path(profile, *index)},
+                                 {"time_s", split_of(analysis, &analysis->iterations.items[*index])}));
+    return list;
+}
+
+static json_t *regions_of(const struct sp_analysis *analysis, const struct sp_profile *profile,
+                          const struct sp_totals *totals)
+{
+    json_t *list = json_array();
+    SP_EACH (total, totals->timers[SP_REGION])
+        if (total->tasks.count || sp_split_total(&analysis->regions.items[total->index]) > 0)
+            list = sp_json_append(
+                list, SP_JSON_OBJECT({"path", sp_json_region_path(profile, total->index)},
+                                     {"time_s", split_of(analysis, &analysis->regions.items[total->index])}));
+    return list;
+}
+
+/* The keys that a run and each of its stages have alike. */
+#define VERDICT_MEMBERS(analysis)                                                                            \
+    {"findings", findings_of(analysis)}, {"makespan_s", sp_json_real((analysis)->makespan)},                 \
+        {"critical_path_s", sp_json_real((analysis)->critical_path)},                                        \
+        {"longest_chain", sp_json_count((analysis)->longest_chain)},                                         \
+        {"area_bound_s", sp_json_real((analysis)->area_bound)},                                              \
+        {"parallelism", sp_json_real((analysis)->parallelism)},                                              \
+        {"above_bound", sp_json_real(sp_analysis_above_bound(analysis))},                                    \
+    {                                                                                                        \
+        "time_s", split_of((analysis), &(analysis)->split)                                                   \
+    }
+
+static json_t *stages_of(const struct sp_analysis *analysis)
+{
+    json_t *list = json_array();
+    for (size_t i = 0; i < analysis->stages.count; i++) {
+        const struct sp_stage *stage = &analysis->stages.items[i];
+        list = sp_json_append(list, SP_JSON_OBJECT({"start_s", sp_json_real(sp_seconds(stage->start))},
+                                                   {"end_s", sp_json_real(sp_seconds(stage->end))},
+                                                   {"tasks", sp_json_count(stage->tasks)},
+                                                   VERDICT_MEMBERS(sp_stage_analysis(analysis, i))));
+    }
+    return list;
+}
+
+json_t *sp_diagnosis_json(const struct sp_analysis *analysis, const struct sp_profile *profile)
+{
+    struct sp_totals totals;
+    json_t *object = NULL;
+    if (!sp_totals_build(&totals, profile, SP_ALL_RANKS))
+        object = SP_JSON_OBJECT(VERDICT_MEMBERS(analysis), {"caveats", caveats_of(analysis)},
+                                {"transfers", sp_movement_json(&analysis->movement, profile)},
+                                {"stages", stages_of(analysis)},
+                                {"outliers", outliers_of(analysis, profile, false)},
+                                {"warm_ups", outliers_of(analysis, profile, true)},
+                                {"kernels", kernels_of(analysis, profile, &totals)},
+                                {"workers", workers_of(analysis, profile, &totals)},
+                                {"iterations", iterations_of(analysis, profile, &totals)},
+                                {"regions", regions_of(analysis, profile, &totals)});
+    sp_totals_free(&totals);
+    return object;
+}

@@ -1,0 +1,205 @@
+/* A timeline as Trace Event JSON: a process for each rank, a thread for each lane, an event a line. */
+#include "core/base/text.h"
+#include "core/model/totals.h"
+#include "tool/report/export/export.h"
+#include "tool/report/export/timeline.h"
+
+#include <inttypes.h>
+#include <jansson.h>
+#include <math.h>
+
+struct writer {
+    FILE *stream;
+    const struct sp_profile *profile;
+    const struct sp_trace *trace;
+    struct sp_timeline timeline;
+    SP_ARRAY(char *) labels, regions; /* as JSON strings, each made once */
+    int64_t first_thread;
+};
+
+static double microseconds(int64_t ns)
+{
+    return (double)ns / 1e3;
+}
+
+static char *quoted(const char *text)
+{
+    json_t *string = text ? json_string(text) : NULL;
+    char *result = json_dumps(string, JSON_ENCODE_ANY);
+    json_decref(string);
+    return result;
+}
+
+static int quote_names(struct writer *writer)
+{
+    if (sp_array_extend(&writer->labels, writer->timeline.labels.count) ||
+        sp_array_extend(&writer->regions, writer->profile->timers[SP_REGION].count))
+        return -ENOMEM;
+    for (size_t i = 0; i < writer->labels.count; i++) {
+        writer->labels.items[i] = quoted(writer->timeline.labels.items[i].name);
+        if (!writer->labels.items[i])
+            return -ENOMEM;
+    }
+    for (uint32_t i = 0; i < writer->regions.count; i++) {
+        char *path = sp_region_label(writer->profile, i);
+        writer->regions.items[i] = quoted(path);
+        free(path);
+        if (!writer->regions.items[i])
+            return -ENOMEM;
+    }
+    return 0;
+}
+
+/* Perfetto takes number 0 for the idle task, and a thread with its process's number for the main one. */
+static void open_event(const struct writer *writer, char phase, uint32_t lane)
+{
+    fprintf(writer->stream, "{\"ph\":\"%c\",\"pid\":%" PRId64 ",\"tid\":%" PRId64 ",", phase,
+            (int64_t)writer->timeline.lanes.items[lane].rank + 1, writer->first_thread + lane);
+}
+
+static int write_lanes(struct writer *writer)
+{
+    const struct sp_timeline *timeline = &writer->timeline;
+    if (timeline->lanes.count)
+        writer->first_thread = (int64_t)timeline->lanes.items[timeline->lanes.count - 1].rank + 2;
+    for (uint32_t i = 0; i < timeline->lanes.count; i++) {
+        const struct sp_lane *lane = &timeline->lanes.items[i];
+        fputs(i ? ",\n" : "\n", writer->stream);
+        if (sp_lane_starts_rank(timeline, lane)) {
+            open_event(writer, 'M', i);
+            fprintf(writer->stream, "\"name\":\"process_name\",\"args\":{\"name\":\"rank %d\"}},\n",
+                    lane->rank);
+        }
+        char *name = quoted(lane->name);
+        if (!name)
+            return -ENOMEM;
+        open_event(writer, 'M', i);
+        fprintf(writer->stream, "\"name\":\"thread_name\",\"args\":{\"name\":%s}},\n", name);
+        free(name);
+        open_event(writer, 'M', i);
+        fprintf(writer->stream, "\"name\":\"thread_sort_index\",\"args\":{\"sort_index\":%" PRIu32 "}}", i);
+    }
+    return 0;
+}
+
+static int write_task(const struct writer *writer, uint32_t index)
+{
+    const struct sp_task *task = &writer->trace->tasks.items[index];
+    FILE *stream = writer->stream;
+    fprintf(stream, ",\"args\":{\"task\":%" PRIu32 ",\"since_submit_us\":%.3f,\"since_ready_us\":%.3f",
+            sp_task_number(writer->trace, index), microseconds(task->start - task->submit),
+            microseconds(task->start - task->ready));
+    if (task->flops > 0 && isfinite(task->flops))
+        fprintf(stream, ",\"flops\":%.17g", task->flops);
+    if (task->bytes)
+        fprintf(stream, ",\"bytes\":%" PRIu64, task->bytes);
+    if (task->region != SP_NONE)
+        fprintf(stream, ",\"region\":%s", writer->regions.items[task->region]);
+    if (task->iteration != SP_NONE) {
+        char *path = sp_iteration_label(writer->profile, task->iteration);
+        if (!path)
+            return -ENOMEM;
+        fprintf(stream, ",\"iteration\":\"%s\"", path);
+        free(path);
+    }
+    fputc('}', stream);
+    return 0;
+}
+
+/* Slices with the same bind_id are joined by an arrow. */
+static void write_message(const struct writer *writer, uint32_t index, bool is_send)
+{
+    const struct sp_delivery *delivery = &writer->trace->deliveries.items[index];
+    fprintf(writer->stream,
+            ",\"bind_id\":\"0x%" PRIx64 "\",\"flow_%s\":true,"
+            "\"args\":{\"source\":%d,\"destination\":%d,\"bytes\":%" PRIu64 "}",
+            (uint64_t)index + 1, is_send ? "out" : "in", delivery->source, delivery->destination,
+            delivery->bytes);
+}
+
+static int write_transfer(const struct writer *writer, uint32_t index)
+{
+    const struct sp_movement *movement = &writer->trace->movement;
+    const struct sp_transfer *transfer = &movement->transfers.items[index];
+    const struct sp_memory_link *link = &movement->links.items[transfer->link];
+    const struct sp_memory_node *nodes = writer->profile->memory_nodes.items;
+    char *data = quoted(sp_data_label(movement, transfer->data).text);
+    if (!data)
+        return -ENOMEM;
+    fprintf(writer->stream,
+            ",\"args\":{\"data\":%s,\"source\":%d,\"destination\":%d,\"bytes\":%" PRIu64 "%s}", data,
+            nodes[link->source].id, nodes[link->destination].id, transfer->bytes,
+            transfer->flags & SP_TRANSFER_UNENDED ? ",\"end_known\":false" : "");
+    free(data);
+    return 0;
+}
+
+/* A counter's track is named by its event and its one argument. */
+static int write_use(const struct writer *writer, const struct sp_memory_use *use)
+{
+    const struct sp_memory_node *node = &writer->profile->memory_nodes.items[use->node];
+    char *name = quoted(sp_node_name(node).text);
+    if (!name)
+        return -ENOMEM;
+    fprintf(writer->stream,
+            ",\n{\"ph\":\"C\",\"pid\":%" PRId64
+            ",\"ts\":%.3f,\"cat\":\"memory\",\"name\":%s,\"args\":{\"bytes\":%" PRIu64 "}}",
+            (int64_t)node->rank + 1, microseconds(use->instant), name, use->bytes);
+    free(name);
+    return 0;
+}
+
+static int write_slice(const struct writer *writer, const struct sp_slice *slice)
+{
+    enum sp_slice_kind kind = writer->timeline.labels.items[slice->label].kind;
+    fputs(",\n", writer->stream);
+    open_event(writer, 'X', slice->lane);
+    fprintf(writer->stream, "\"ts\":%.3f,\"dur\":%.3f,\"cat\":\"%s\",\"name\":%s", microseconds(slice->begin),
+            microseconds(slice->end - slice->begin), sp_slice_kind_names[kind],
+            writer->labels.items[slice->label]);
+    int status = 0;
+    if (kind == SP_SLICE_TASK)
+        status = write_task(writer, slice->item);
+    else if (kind == SP_SLICE_TRANSFER)
+        status = write_transfer(writer, slice->item);
+    else if (kind == SP_SLICE_SEND || kind == SP_SLICE_RECEIVE)
+        write_message(writer, slice->item, kind == SP_SLICE_SEND);
+    fputc('}', writer->stream);
+    return status;
+}
+
+static int write_events(struct writer *writer)
+{
+    fputs("{\"traceEvents\":[", writer->stream);
+    int status = write_lanes(writer);
+    for (size_t i = 0; !status && i < writer->timeline.slices.count && !ferror(writer->stream); i++)
+        status = write_slice(writer, &writer->timeline.slices.items[i]);
+    for (size_t i = 0; !status && i < writer->timeline.uses.count && !ferror(writer->stream); i++)
+        status = write_use(writer, &writer->timeline.uses.items[i]);
+    if (status)
+        return status;
+    fprintf(writer->stream, "\n],\"otherData\":{\"complete\":%s}}\n",
+            writer->trace->complete ? "true" : "false");
+    return sp_export_flush(writer->stream);
+}
+
+int sp_export_perfetto(FILE *stream, const struct sp_profile *profile, const struct sp_trace *trace)
+{
+    locale_t locale = sp_locale_enter();
+    struct writer writer = {.stream = stream, .profile = profile, .trace = trace};
+    int status = sp_timeline_build(&writer.timeline, profile, trace);
+    if (!status)
+        status = quote_names(&writer);
+    if (!status)
+        status = write_events(&writer);
+
+    SP_EACH (label, writer.labels)
+        free(*label);
+    SP_EACH (region, writer.regions)
+        free(*region);
+    sp_array_free(&writer.labels);
+    sp_array_free(&writer.regions);
+    sp_timeline_free(&writer.timeline);
+    sp_locale_leave(locale);
+    return status;
+}

@@ -1,0 +1,72 @@
+/* The pages of a comparison and of a sweep: their tables, and the few figures that those lack. */
+#include "tool/report/html/document.h"
+#include "tool/report/html/html.h"
+
+#include "core/base/text.h"
+
+enum {
+    MOST_TRIALS = 100000 /* that are drawn one by one */
+};
+
+static json_t *side_of(const struct sp_comparison *comparison, enum sp_side which, const char *path)
+{
+    return SP_JSON_OBJECT({"path", sp_html_sentence(path)},
+                          {"time", sp_json_real(comparison->run.time[which])},
+                          {"runs", sp_json_count(comparison->sides[which].runs)});
+}
+
+int sp_comparison_html(FILE *stream, const struct sp_comparison *comparison, char *const paths[SP_SIDES])
+{
+    struct sp_tables tables = {0};
+    sp_comparison_tables(&tables, comparison);
+    return sp_html_write(stream,
+                         SP_JSON_OBJECT({"kind", json_string("diff")}, {"tables", sp_html_tables(&tables)},
+                                        {"measure", json_string(sp_measure_name(comparison->traced))},
+                                        {"before", side_of(comparison, SP_BEFORE, paths[SP_BEFORE])},
+                                        {"after", side_of(comparison, SP_AFTER, paths[SP_AFTER])},
+                                        {"noise", sp_json_real(comparison->run.noise)},
+                                        {"isReal", json_boolean(comparison->run.significant)}));
+}
+
+/* Each is the number of a configuration, and a run's time. */
+static json_t *trials_of(const struct sp_ranked_sweep *ranked)
+{
+    json_t *list = json_array();
+    SP_EACH (trial, ranked->sweep->trials)
+        if (!trial->failure && ranked->sweep->trials.count <= MOST_TRIALS)
+            list = sp_json_append(
+                list, json_pack("[Io]", (json_int_t)trial->configuration + 1,
+                                sp_json_real(ranked->ranking.traced ? trial->makespan : trial->wall)));
+    return list;
+}
+
+/* The values of each setting, in the order in which the user gave them. */
+static json_t *values_of(const struct sp_sweep *sweep)
+{
+    json_t *settings = json_array();
+    for (size_t i = 0; i < sweep->settings.texts.count; i++) {
+        json_t *values = json_array();
+        SP_EACH (value, sweep->values[i].texts)
+            values = sp_json_append(values, sp_html_name(*value));
+        settings = sp_json_append(settings, values);
+    }
+    return settings;
+}
+
+int sp_sweep_html(FILE *stream, const struct sp_sweep *sweep, const char *folder)
+{
+    struct sp_ranked_sweep ranked = {.sweep = sweep, .folder = folder};
+    struct sp_tables tables = {0};
+    json_t *data = NULL;
+    char *word = sp_text_shell_word(folder);
+    if (word && !sp_rank_sweep(&ranked.ranking, sweep)) {
+        sp_sweep_tables(&tables, &ranked);
+        data = SP_JSON_OBJECT({"kind", json_string("sweep")}, {"tables", sp_html_tables(&tables)},
+                              {"folder", sp_html_sentence(folder)}, {"folderInShell", sp_html_sentence(word)},
+                              {"measure", json_string(sp_measure_name(ranked.ranking.traced))},
+                              {"values", values_of(sweep)}, {"trials", trials_of(&ranked)});
+    }
+    free(word);
+    sp_array_free(&ranked.ranking.rows);
+    return sp_html_write(stream, data);
+}

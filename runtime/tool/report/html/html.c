@@ -1,0 +1,85 @@
+/* The page of one run. */
+#include "tool/report/html/html.h"
+
+#include "tool/report/html/parts.h"
+
+enum {
+    MOST_DATA_BYTES = 9500000, /* with the scripts and the style, under 10 MB */
+    LEAST_TIMELINE_BYTES = 2000000
+};
+
+static json_t *tables_of(const struct sp_report *report)
+{
+    struct sp_tables tables = {0};
+    tables.failed = sp_report_tables(&tables, report) != 0;
+    return sp_html_tables(&tables);
+}
+
+static json_t *causes(void)
+{
+    json_t *list = json_array();
+    for (int cause = 0; cause < SP_CAUSES; cause++)
+        list = sp_json_append(
+            list, json_pack("{ssss}", "name", sp_cause_names[cause], "meaning", sp_cause_meanings[cause]));
+    return list;
+}
+
+static json_t *run_of(const struct sp_profile *profile, const struct sp_totals *totals)
+{
+    const char *command = profile->ranks.count ? profile->ranks.items[0].command : NULL;
+    return SP_JSON_OBJECT(
+        {"command", sp_html_sentence(command)}, {"wall", sp_json_real(totals->wall)},
+        {"tasks", sp_json_count(totals->tasks.time.count)}, {"flops", sp_json_real(totals->tasks.flops)},
+        {"workers", sp_json_count(totals->workers.count)}, {"ranks", sp_json_count(profile->ranks.count)});
+}
+
+/* Takes over `data`. The timeline gets the room that the other parts leave. */
+static json_t *add_timeline(json_t *data, const struct sp_page *page)
+{
+    if (!json_object_set_new(data, "curves", sp_html_curves(page))) {
+        size_t room = (size_t)sp_later(MOST_DATA_BYTES - (int64_t)sp_html_size(data), LEAST_TIMELINE_BYTES);
+        if (!json_object_set_new(data, "timeline", sp_html_timeline(page, room)))
+            return data;
+    }
+    json_decref(data);
+    return NULL;
+}
+
+static json_t *if_traced(const struct sp_page *page, json_t *(*part)(const struct sp_page *page))
+{
+    return page->trace ? part(page) : json_array();
+}
+
+static json_t *data_of(const struct sp_page *page)
+{
+    const struct sp_report *report = page->report;
+    bool diagnosis = report->analysis && report->sections & SP_SECTION_DIAGNOSIS;
+    bool workers = report->sections & SP_SECTION_WORKERS;
+    bool flames = page->trace && report->sections & SP_SECTION_FUNCTIONS;
+    json_t *data = SP_JSON_OBJECT(
+        {"kind", json_string("run")}, {"run", run_of(page->profile, page->totals)},
+        {"isTraced", json_boolean(report->analysis)}, {"causes", causes()}, {"tables", tables_of(report)},
+        {"diagnosis", diagnosis ? sp_html_diagnosis(page, report->analysis) : json_null()},
+        {"bars",
+         workers && page->totals->tasks.time.count ? sp_html_worker_bars(page, page->analysis) : json_null()},
+        {"stages", if_traced(page, sp_html_stages)}, {"iterations", if_traced(page, sp_html_iterations)},
+        {"regions", if_traced(page, sp_html_regions)}, {"kernels", if_traced(page, sp_html_kernels)},
+        {"flames", flames ? sp_html_flames(page) : json_null()}, {"timeline", json_null()});
+    return data && workers && page->trace ? add_timeline(data, page) : data;
+}
+
+int sp_report_html(FILE *stream, const struct sp_report *report, const struct sp_trace *trace)
+{
+    struct sp_totals totals;
+    struct sp_page page = {.report = report, .profile = report->profile, .totals = &totals};
+    if (report->analysis && report->analysis->task_count) {
+        page.analysis = report->analysis;
+        page.trace = trace;
+        page.linked = calloc(trace->tasks.count, sizeof *page.linked);
+    }
+    bool failed = sp_totals_build(&totals, report->profile, SP_ALL_RANKS) || (page.trace && !page.linked);
+    int status = sp_html_write(stream, failed ? NULL : data_of(&page));
+    free(page.linked);
+    sp_totals_free(&totals);
+    return status;
+}

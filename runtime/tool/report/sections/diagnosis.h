@@ -1,0 +1,33 @@
+/* An analysis as tables and as JSON. */
+#ifndef SP_TOOL_REPORT_SECTIONS_DIAGNOSIS_H
+#define SP_TOOL_REPORT_SECTIONS_DIAGNOSIS_H
+
+#include "core/report/sections.h"
+#include "tool/analysis/diagnosis/analysis.h"
+
+#include <jansson.h>
+
+/* Appends nothing if the report has no analysis. The findings are the remarks of the first table. */
+void sp_diagnosis_tables(struct sp_tables *tables, const struct sp_report *report);
+
+sp_section_builder sp_section_functions, sp_section_links;
+
+/* The parts of the diagnosis, for an analysis that has a task. */
+void sp_task_time_tables(struct sp_tables *tables, const struct sp_report *report,
+                         const struct sp_totals *totals);
+void sp_cause_tables(struct sp_tables *tables, const struct sp_report *report,
+                     const struct sp_totals *totals);
+
+/* A reader gets at most so many rows of a long table; CSV gets them all. */
+static inline size_t sp_shown_rows(const struct sp_report *report, size_t count, size_t most)
+{
+    return report->every_row || count < most ? count : most;
+}
+
+/* The value of the key "analysis", or NULL without memory. */
+json_t *sp_diagnosis_json(const struct sp_analysis *analysis, const struct sp_profile *profile);
+
+/* The seconds of one cause, or NAN if the trace cannot tell. */
+double sp_known_time(const struct sp_analysis *analysis, const struct sp_split *split, int cause);
+
+#endif

@@ -1,0 +1,251 @@
+/* Where in the code the time went: the functions of a sampled run, and the lines that submitted each kernel.
+ */
+#include "core/base/demangle.h"
+#include "tool/report/sections/diagnosis.h"
+
+#include <inttypes.h>
+#include <math.h>
+#include <string.h>
+
+enum {
+    LISTED_KERNELS = 20,
+    LISTED_FUNCTIONS = 5,
+    LISTED_PARTS = 8,
+    LISTED_LINES = 4
+};
+
+/* A reader is spared the functions below this share of their kernel. */
+#define LEAST_SHARE 0.02
+
+// clang-format off
+#define FUNCTION_COLUMNS \
+    {"share", "share", SP_UNIT_SHARE}, \
+    {"samples", "samples", SP_UNIT_COUNT}, \
+    {"time", "time_s", SP_UNIT_SECONDS}, \
+    {"library", "library", SP_UNIT_TEXT}, \
+    {"main line", "source", SP_UNIT_TEXT}
+// clang-format on
+
+static double time_of(const struct sp_tally *tally)
+{
+    return tally->amounts[SP_COUNTER_TIME];
+}
+
+static void add_source(struct sp_tables *tables, const struct sp_section_input *input, const char *source)
+{
+    const char *slash = source && !input->report->every_row ? strrchr(source, '/') : NULL;
+    sp_cell_text(tables, slash ? slash + 1 : source);
+}
+
+static void add_function(struct sp_tables *tables, const struct sp_section_input *input,
+                         const struct sp_tally *tally, const struct sp_hotspot *hotspot)
+{
+    sp_cell_number(tables, hotspot->time / time_of(tally));
+    sp_cell_count(tables, hotspot->samples);
+    sp_cell_number(tables, hotspot->time);
+    sp_cell_text(tables, hotspot->function.library);
+    add_source(tables, input, hotspot->source);
+}
+
+/* A row for the whole, and its main functions under it. CSV gets a row for each function instead. */
+static void add_tally(struct sp_tables *tables, const struct sp_section_input *input, const char *name,
+                      const struct sp_tally *tally)
+{
+    const struct sp_hotspot *functions = tally->functions.items;
+    for (size_t i = 0; input->report->every_row && i < tally->functions.count; i++) {
+        sp_cell_text(tables, name);
+        sp_cell_text(tables, functions[i].function.name);
+        add_function(tables, input, tally, &functions[i]);
+    }
+    if (input->report->every_row)
+        return;
+    sp_cell_text(tables, name);
+    sp_cell_unknown(tables);
+    sp_cell_unknown(tables);
+    sp_cell_count(tables, tally->samples[SP_COUNTER_TIME]);
+    sp_cell_number(tables, sp_tally_is_enough(tally) ? time_of(tally) : NAN);
+    sp_cell_text(tables, sp_tally_is_enough(tally) ? NULL : "(too few samples)");
+    sp_row_end(tables);
+    for (size_t i = 0; sp_tally_is_enough(tally) && i < tally->functions.count && i < LISTED_FUNCTIONS; i++) {
+        if (i && functions[i].time < LEAST_SHARE * time_of(tally))
+            break;
+        sp_cell_indented(tables, 1, sp_brief_name(functions[i].function.name).text);
+        sp_cell_unknown(tables);
+        add_function(tables, input, tally, &functions[i]);
+    }
+}
+
+struct kernel {
+    size_t index;
+    const char *name;
+    const struct sp_tally *tally;
+    double on_cores; /* the time of its tasks on CPU workers */
+};
+
+typedef SP_ARRAY(struct kernel) kernels;
+
+static int compare_kernels(const void *a, const void *b)
+{
+    const struct kernel *left = a, *right = b;
+    return time_of(left->tally) != time_of(right->tally)
+               ? SP_COMPARE(time_of(right->tally), time_of(left->tally))
+               : SP_COMPARE(left->index, right->index);
+}
+
+/* Those that ran on a core, or that have samples though none of their tasks has ended. */
+static void find_kernels(struct sp_tables *tables, const struct sp_section_input *input, kernels *found)
+{
+    const struct sp_profile *profile = input->profile;
+    for (size_t i = 0; i < profile->hotspots.kernels.count; i++) {
+        struct kernel kernel = {i, profile->kernels.items[i].name, sp_kernel_tally(&profile->hotspots, i),
+                                sp_kernel_time_on_cores(profile, i)};
+        if (!(kernel.on_cores > 0) && !kernel.tally->samples[SP_COUNTER_TIME])
+            continue;
+        tables->failed |= sp_array_reserve(found, found->count + 1) != 0;
+        if (!tables->failed)
+            found->items[found->count++] = kernel;
+    }
+    sp_array_sort(found, compare_kernels);
+}
+
+static void remark_on_coverage(struct sp_tables *tables, const struct sp_section_input *input,
+                               const kernels *listed)
+{
+    const struct kernel *worst = NULL;
+    SP_EACH (kernel, *listed)
+        if (kernel->on_cores > 0.1 && time_of(kernel->tally) < SP_WELL_COVERED * kernel->on_cores &&
+            (!worst || kernel->on_cores - time_of(kernel->tally) > worst->on_cores - time_of(worst->tally)))
+            worst = kernel;
+    if (worst && !input->report->every_row)
+        sp_tables_remark(tables, "Samples cover only %s of the time of %s. %s",
+                         sp_shown(SP_UNIT_SHARE, time_of(worst->tally) / worst->on_cores).text, worst->name,
+                         input->profile->hotspots.has_gaps
+                             ? "Some are missing, as the notes say."
+                             : "Time asleep, off the core or in the operating system is not sampled.");
+}
+
+static void add_counters(struct sp_tables *tables, const struct sp_section_input *input,
+                         const kernels *listed)
+{
+    static const struct sp_column columns[] = {
+        {"kernel", "name", SP_UNIT_TEXT},
+        {"page faults", "page_faults", SP_UNIT_COUNT},
+        {"context switches", "context_switches", SP_UNIT_COUNT},
+        {"instructions a cycle", "instructions_per_cycle", SP_UNIT_NUMBER},
+        {"cache misses", "cache_misses", SP_UNIT_COUNT}};
+    const struct sp_hotspots *hotspots = &input->profile->hotspots;
+    SP_BEGIN_TABLE(tables, "kernel_counters", "Counters by kernel", columns);
+    SP_EACH (kernel, *listed) {
+        sp_cell_text(tables, kernel->name);
+        sp_cell_figure(tables, sp_tally_amount(hotspots, kernel->tally, SP_COUNTER_PAGE_FAULTS));
+        sp_cell_figure(tables, sp_tally_amount(hotspots, kernel->tally, SP_COUNTER_SWITCHES));
+        sp_cell_figure(tables, sp_tally_instructions_per_cycle(hotspots, kernel->tally));
+        sp_cell_figure(tables, sp_tally_amount(hotspots, kernel->tally, SP_COUNTER_CACHE_MISSES));
+    }
+    if (listed->count && !(hotspots->counters >> SP_COUNTER_CYCLES & 1) &&
+        !(hotspots->counters >> SP_COUNTER_CACHE_MISSES & 1))
+        sp_tables_remark(
+            tables,
+            "Instructions a cycle and cache misses are unknown: the machine offered no hardware counters.");
+}
+
+static void add_kernels(struct sp_tables *tables, const struct sp_section_input *input, kernels *found)
+{
+    static const struct sp_column columns[] = {
+        {"kernel", "kernel", SP_UNIT_TEXT}, {NULL, "name", SP_UNIT_TEXT}, FUNCTION_COLUMNS};
+    size_t count = found->count;
+    if (!input->report->every_row && count > LISTED_KERNELS)
+        found->count = LISTED_KERNELS;
+    SP_BEGIN_TABLE(tables, "functions", "Functions in kernels", columns);
+    SP_EACH (kernel, *found)
+        add_tally(tables, input, kernel->name, kernel->tally);
+    if (found->count < count)
+        sp_tables_remark(tables, "The JSON and CSV reports list the other %zu kernels too.",
+                         count - found->count);
+    remark_on_coverage(tables, input, found);
+}
+
+static void add_other_owners(struct sp_tables *tables, const struct sp_section_input *input)
+{
+    static const struct sp_column columns[] = {
+        {"of", "owner", SP_UNIT_TEXT}, {NULL, "name", SP_UNIT_TEXT}, FUNCTION_COLUMNS};
+    SP_BEGIN_TABLE(tables, "other_functions", "Functions outside kernels", columns);
+    for (int owner = SP_OWNER_KERNEL + 1; owner < SP_OWNERS; owner++) {
+        struct sp_tally tally = input->profile->hotspots.owners[owner];
+        /* How an idle worker spins is of no use to know. */
+        if (owner == SP_OWNER_IDLE && !input->report->every_row)
+            tally.functions.count = 0;
+        if (owner <= SP_OWNER_RUNTIME || sp_tally_is_enough(&tally) || input->report->every_row)
+            add_tally(tables, input, (input->report->every_row ? sp_owner_names : sp_owner_meanings)[owner],
+                      &tally);
+    }
+}
+
+static void add_program(struct sp_tables *tables, const struct sp_section_input *input)
+{
+    static const struct sp_column columns[] = {{"when", "period", SP_UNIT_TEXT},
+                                               {"region", "region", SP_UNIT_TEXT},
+                                               {"samples", "samples", SP_UNIT_COUNT},
+                                               {"time", "time_s", SP_UNIT_SECONDS},
+                                               {"main function", "function", SP_UNIT_TEXT},
+                                               {"share", "share", SP_UNIT_SHARE}};
+    const struct sp_hotspots *hotspots = &input->profile->hotspots;
+    size_t listed = 0;
+    SP_BEGIN_TABLE(tables, "program_functions", "The submitting threads, by stage and region", columns);
+    SP_EACH (part, hotspots->program) {
+        if (!input->report->every_row && (!sp_tally_is_enough(&part->tally) || listed++ >= LISTED_PARTS))
+            continue;
+        char *region = part->region == SP_NONE ? NULL : sp_region_label(input->profile, part->region);
+        tables->failed |= part->region != SP_NONE && !region;
+        sp_cell_text(tables, sp_period_label(part->period, hotspots->stage_count).text);
+        sp_cell_text(tables, region);
+        free(region);
+        sp_cell_count(tables, part->tally.samples[SP_COUNTER_TIME]);
+        sp_cell_number(tables, time_of(&part->tally));
+        const char *name = part->tally.functions.items->function.name;
+        sp_cell_text(tables, input->report->every_row ? name : sp_brief_name(name).text);
+        sp_cell_number(tables, part->tally.functions.items->time / time_of(&part->tally));
+    }
+}
+
+static void add_lines(struct sp_tables *tables, const struct sp_section_input *input)
+{
+    static const struct sp_column columns[] = {{"kernel", "name", SP_UNIT_TEXT},
+                                               {"submitted at", "source", SP_UNIT_TEXT},
+                                               {"count", "count", SP_UNIT_COUNT},
+                                               {"time", "time_s", SP_UNIT_SECONDS}};
+    bool every_row = input->report->every_row;
+    size_t left_out = 0, kernel_count = 0;
+    SP_BEGIN_TABLE(tables, "kernel_sources", "Where kernels are submitted", columns);
+    SP_EACH (total, input->totals->kernels) {
+        size_t count, kernel = (size_t)(total->kernel - input->profile->kernels.items);
+        const struct sp_submitting_line *lines = sp_kernel_lines(&input->profile->hotspots, kernel, &count);
+        size_t listed = every_row                          ? count
+                        : kernel_count++ >= LISTED_KERNELS ? 0
+                        : count < LISTED_LINES             ? count
+                                                           : LISTED_LINES;
+        left_out += count - listed;
+        for (size_t i = 0; i < listed; i++) {
+            sp_cell_text(tables, total->kernel->name);
+            add_source(tables, input, lines[i].source);
+            sp_cell_count(tables, lines[i].tasks);
+            sp_cell_number(tables, lines[i].time);
+        }
+    }
+    if (left_out)
+        sp_tables_remark(tables, "The JSON and CSV reports list the other %zu too.", left_out);
+}
+
+void sp_section_functions(struct sp_tables *tables, const struct sp_section_input *input)
+{
+    if (input->profile->hotspots.counters) {
+        kernels found = {0};
+        find_kernels(tables, input, &found);
+        add_kernels(tables, input, &found);
+        add_other_owners(tables, input);
+        add_program(tables, input);
+        add_counters(tables, input, &found);
+        sp_array_free(&found);
+    }
+    add_lines(tables, input);
+}

@@ -1,0 +1,260 @@
+/* libdwfl is not used: its search for a symbol is linear, and it may ask a server for debugging data. */
+#include "tool/sampling/binary.h"
+
+#include "core/base/array.h"
+#include "core/base/text.h"
+
+#include <dwarf.h>
+#include <elfutils/libdw.h>
+#include <elfutils/libdwelf.h>
+#include <fcntl.h>
+#include <gelf.h>
+#include <stdio.h>
+#include <string.h>
+#include <unistd.h>
+
+#define DEBUG_FOLDER "/usr/lib/debug"
+
+enum {
+    MOST_UNPACKED_BYTES = 16 << 20, /* libdw unpacks compressed debugging data whole */
+    X86_FRAME_POINTER = 6,          /* as DWARF numbers the registers */
+    X86_STACK_POINTER = 7
+};
+
+struct symbol {
+    uint64_t start, size;
+    const char *name;
+};
+
+struct file {
+    int descriptor;
+    Elf *elf;
+};
+
+struct sp_binary {
+    struct file code, debug;
+    bool is_x86;
+    SP_ARRAY(GElf_Phdr) segments;
+    SP_ARRAY(struct symbol) symbols; /* by their start */
+    Dwarf_CFI *frames;
+    int lines_descriptor; /* of the file that has them, or -1 */
+    Dwarf *lines;
+    Dwarf_Die unit; /* of the last line that was found */
+};
+
+static void close_file(struct file *file)
+{
+    elf_end(file->elf);
+    if (file->descriptor >= 0)
+        close(file->descriptor);
+    *file = (struct file){-1, NULL};
+}
+
+static struct file open_file(int descriptor)
+{
+    struct file file = {descriptor, descriptor < 0 ? NULL : elf_begin(descriptor, ELF_C_READ_MMAP, NULL)};
+    if (elf_kind(file.elf) != ELF_K_ELF)
+        close_file(&file);
+    return file;
+}
+
+static bool has_affordable_lines(Elf *elf)
+{
+    size_t names, unpacked = 0;
+    bool has_lines = false;
+    if (!elf || elf_getshdrstrndx(elf, &names))
+        return false;
+    for (Elf_Scn *section = NULL; (section = elf_nextscn(elf, section));) {
+        GElf_Shdr header;
+        GElf_Chdr packing;
+        const char *name = gelf_getshdr(section, &header) ? elf_strptr(elf, names, header.sh_name) : NULL;
+        has_lines |= name && strcmp(name, ".debug_line") == 0;
+        if (name && header.sh_flags & SHF_COMPRESSED && gelf_getchdr(section, &packing))
+            unpacked += packing.ch_size;
+    }
+    return has_lines && unpacked <= MOST_UNPACKED_BYTES;
+}
+
+/* The places in which gdb looks. Only a file with the same build ID is taken. */
+static void find_debug_file(struct sp_binary *binary, const char *path)
+{
+    const void *id, *other;
+    ssize_t size = dwelf_elf_gnu_build_id(binary->code.elf, &id);
+    char digits[129];
+    if (size < 2 || (size_t)size > sizeof digits / 2)
+        return;
+    for (ssize_t i = 0; i < size; i++)
+        snprintf(digits + 2 * i, 3, "%02x", ((const unsigned char *)id)[i]);
+    GElf_Word checksum;
+    const char *link = dwelf_elf_gnu_debuglink(binary->code.elf, &checksum);
+    int folder = (int)(strrchr(path, '/') - path);
+    char *candidates[] = {sp_text_format(DEBUG_FOLDER "/.build-id/%.2s/%s.debug", digits, digits + 2),
+                          link ? sp_text_format("%.*s/%s", folder, path, link) : NULL,
+                          link ? sp_text_format("%.*s/.debug/%s", folder, path, link) : NULL,
+                          link ? sp_text_format(DEBUG_FOLDER "%.*s/%s", folder, path, link) : NULL};
+    for (size_t i = 0; i < SP_LENGTH(candidates); i++) {
+        if (candidates[i] && !binary->debug.elf) {
+            binary->debug = open_file(open(candidates[i], O_RDONLY | O_CLOEXEC | O_NONBLOCK));
+            if (binary->debug.elf && (dwelf_elf_gnu_build_id(binary->debug.elf, &other) != size ||
+                                      memcmp(id, other, (size_t)size) != 0))
+                close_file(&binary->debug);
+        }
+        free(candidates[i]);
+    }
+}
+
+static void add_symbols(struct sp_binary *binary, Elf *elf)
+{
+    for (Elf_Scn *section = NULL; elf && (section = elf_nextscn(elf, section));) {
+        GElf_Shdr header;
+        if (!gelf_getshdr(section, &header) || (header.sh_type != SHT_SYMTAB && header.sh_type != SHT_DYNSYM))
+            continue;
+        Elf_Data *table = elf_getdata(section, NULL);
+        GElf_Sym entry;
+        for (int i = 0; table && gelf_getsym(table, i, &entry); i++) {
+            /* A symbol with no size may be followed by nameless code, which is not its own. */
+            if (GELF_ST_TYPE(entry.st_info) != STT_FUNC || entry.st_shndx == SHN_UNDEF || !entry.st_size)
+                continue;
+            const char *name = elf_strptr(elf, header.sh_link, entry.st_name);
+            struct symbol *symbol = name && *name ? sp_array_push(&binary->symbols) : NULL;
+            if (symbol)
+                *symbol = (struct symbol){entry.st_value, entry.st_size, name};
+        }
+    }
+}
+
+/* Of the names of one function, the plainest stands last: "malloc" after "__libc_malloc". */
+static int compare_symbols(const void *a, const void *b)
+{
+    const struct symbol *left = a, *right = b;
+    if (left->start != right->start)
+        return SP_COMPARE(left->start, right->start);
+    int order = SP_COMPARE(strspn(right->name, "_"), strspn(left->name, "_"));
+    order = order ? order : SP_COMPARE(strlen(right->name), strlen(left->name));
+    return order ? order : strcmp(right->name, left->name);
+}
+
+struct sp_binary *sp_binary_open(int descriptor, const char *path)
+{
+    elf_version(EV_CURRENT);
+    struct file code = open_file(descriptor);
+    GElf_Ehdr header;
+    struct sp_binary *binary = code.elf && gelf_getehdr(code.elf, &header) ? calloc(1, sizeof *binary) : NULL;
+    if (!binary) {
+        close_file(&code);
+        return NULL;
+    }
+    *binary = (struct sp_binary){.code = code,
+                                 .debug = {-1, NULL},
+                                 .is_x86 = header.e_machine == EM_X86_64,
+                                 .frames = dwarf_getcfi_elf(code.elf)};
+    GElf_Phdr segment;
+    for (int i = 0; gelf_getphdr(code.elf, i, &segment); i++)
+        if (segment.p_type == PT_LOAD && !sp_array_extend(&binary->segments, binary->segments.count + 1))
+            binary->segments.items[binary->segments.count - 1] = segment;
+    binary->lines_descriptor = descriptor;
+    if (!has_affordable_lines(code.elf)) {
+        find_debug_file(binary, path);
+        binary->lines_descriptor = has_affordable_lines(binary->debug.elf) ? binary->debug.descriptor : -1;
+    }
+    add_symbols(binary, code.elf);
+    add_symbols(binary, binary->debug.elf);
+    sp_array_sort(&binary->symbols, compare_symbols);
+    return binary;
+}
+
+void sp_binary_forget_lines(struct sp_binary *binary)
+{
+    dwarf_end(binary->lines);
+    binary->lines = NULL;
+    binary->unit = (Dwarf_Die){0};
+}
+
+void sp_binary_close(struct sp_binary *binary)
+{
+    if (!binary)
+        return;
+    sp_binary_forget_lines(binary);
+    dwarf_cfi_end(binary->frames);
+    close_file(&binary->code);
+    close_file(&binary->debug);
+    sp_array_free(&binary->segments);
+    sp_array_free(&binary->symbols);
+    free(binary);
+}
+
+/* The address by which the file's own tables know that byte, or 0. */
+static uint64_t address_of(const struct sp_binary *binary, uint64_t offset)
+{
+    SP_EACH (segment, binary->segments)
+        if (offset - segment->p_offset < segment->p_filesz)
+            return segment->p_vaddr + offset - segment->p_offset;
+    return 0;
+}
+
+const char *sp_binary_symbol(const struct sp_binary *binary, uint64_t offset)
+{
+    uint64_t address = address_of(binary, offset);
+    size_t begun = 0;
+    for (size_t after = binary->symbols.count; begun < after;) {
+        size_t middle = (begun + after) / 2;
+        if (binary->symbols.items[middle].start <= address)
+            begun = middle + 1;
+        else
+            after = middle;
+    }
+    const struct symbol *symbol = begun ? &binary->symbols.items[begun - 1] : NULL;
+    return symbol && address - symbol->start < symbol->size ? symbol->name : NULL;
+}
+
+struct sp_frame_rule sp_binary_frame_rule(const struct sp_binary *binary, uint64_t offset)
+{
+    /* The conventions of ARM and POWER keep a chain of frames in all code. */
+    struct sp_frame_rule rule = {.has_frame_pointer = !binary->is_x86};
+    Dwarf_Frame *frame = NULL;
+    Dwarf_Op *base, *saved, room[3];
+    size_t count;
+    if (binary->is_x86 && binary->frames &&
+        !dwarf_cfi_addrframe(binary->frames, address_of(binary, offset), &frame) &&
+        !dwarf_frame_cfa(frame, &base, &count) && count == 1 && base->atom == DW_OP_bregx) {
+        uint64_t words = base->number2 / sizeof(uint64_t);
+        rule.has_frame_pointer = base->number == X86_FRAME_POINTER && words == 2;
+        rule.return_word = base->number == X86_STACK_POINTER && words <= UINT8_MAX ? (uint8_t)words : 0;
+        rule.keeps_frame_pointer =
+            words == 1 || (!dwarf_frame_register(frame, X86_FRAME_POINTER, room, &saved, &count) && !count);
+    }
+    free(frame);
+    return rule;
+}
+
+bool sp_binary_has_lines(const struct sp_binary *binary)
+{
+    return binary->lines_descriptor >= 0;
+}
+
+/* clang leaves out the index of units that dwarf_addrdie needs. */
+static bool find_unit(struct sp_binary *binary, uint64_t address)
+{
+    if ((binary->unit.addr && dwarf_haspc(&binary->unit, address) > 0) ||
+        dwarf_addrdie(binary->lines, address, &binary->unit))
+        return true;
+    for (Dwarf_CU *unit = NULL;
+         !dwarf_get_units(binary->lines, unit, &unit, NULL, NULL, &binary->unit, NULL);)
+        if (dwarf_haspc(&binary->unit, address) > 0)
+            return true;
+    binary->unit = (Dwarf_Die){0};
+    return false;
+}
+
+char *sp_binary_source(struct sp_binary *binary, uint64_t offset)
+{
+    if (!binary->lines && binary->lines_descriptor >= 0 &&
+        !(binary->lines = dwarf_begin(binary->lines_descriptor, DWARF_C_READ)))
+        binary->lines_descriptor = -1;
+    uint64_t address = address_of(binary, offset);
+    Dwarf_Line *line =
+        binary->lines && find_unit(binary, address) ? dwarf_getsrc_die(&binary->unit, address) : NULL;
+    const char *file = line ? dwarf_linesrc(line, NULL, NULL) : NULL;
+    int number;
+    return file && !dwarf_lineno(line, &number) && number > 0 ? sp_text_format("%s:%d", file, number) : NULL;
+}

@@ -1,0 +1,36 @@
+/* What a program's or a library's file says about its code, read with elfutils. */
+#ifndef SP_TOOL_SAMPLING_BINARY_H
+#define SP_TOOL_SAMPLING_BINARY_H
+
+#include <stdbool.h>
+#include <stdint.h>
+
+/* How to find the caller of some code. */
+struct sp_frame_rule {
+    bool has_frame_pointer;
+    /* Without one: where the return address is, in words from the stack's top and counted from 1; or 0. */
+    uint8_t return_word;
+    bool keeps_frame_pointer; /* the register still holds its caller's */
+};
+
+struct sp_binary;
+
+/* Takes over the descriptor; `path` says where to look for a file of debugging data. NULL if it is no ELF
+ * file. */
+struct sp_binary *sp_binary_open(int descriptor, const char *path);
+void sp_binary_close(struct sp_binary *binary);
+
+/* These take an offset in the file. The symbol is NULL if none covers it, and lasts while the file is open.
+ */
+const char *sp_binary_symbol(const struct sp_binary *binary, uint64_t offset);
+struct sp_frame_rule sp_binary_frame_rule(const struct sp_binary *binary, uint64_t offset);
+
+bool sp_binary_has_lines(const struct sp_binary *binary);
+
+/* "src/mesh.c:120" in new memory, or NULL. */
+char *sp_binary_source(struct sp_binary *binary, uint64_t offset);
+
+/* Gives back the memory that looking up lines has taken. */
+void sp_binary_forget_lines(struct sp_binary *binary);
+
+#endif
