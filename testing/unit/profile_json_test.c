@@ -66,10 +66,9 @@ static void add_rank(struct sp_profile *profile, int rank, uint64_t *seed)
     sp_profile_add_note(profile, "%s", any_name(seed));
 
     for (int i = 0; i < 3; i++) {
-        struct sp_kernel_part part = {rank,
-                                      i,
-                                      {any_moments(seed), any_moments(seed), any_real(seed), any_real(seed),
-                                       any_real(seed), any_real(seed)}};
+        struct sp_kernel_part part = {rank, i, {.time = any_moments(seed), .gflops = any_moments(seed)}};
+        for (const struct sp_figure *figure = sp_kernel_figure_list; figure->key; figure++)
+            *(double *)((char *)&part.figures + figure->offset) = any_real(seed);
         uint32_t kernel = sp_profile_kernel(profile, any_name(seed), 0xff8000);
         sp_profile_add_kernel_part(profile, kernel, &part);
         sp_profile_add_named_part(profile, kernel,

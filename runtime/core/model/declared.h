@@ -19,7 +19,24 @@
     X(flops, "flops", NUMBER, SUM, JSON, NULL) \
     X(flops_time, "flops_time_s", SECONDS, SUM, STORE, NULL) /* derived: the time of tasks with flops */ \
     X(bytes, "bytes", BYTES, SUM, JSON, NULL) /* the sizes of the buffers */ \
-    X(device, "device_s", SECONDS, SUM, JSON, NULL) /* for which a GPU ran its functions, by the GPU's clock */
+    X(device, "device_s", SECONDS, SUM, JSON, NULL) /* for which a GPU ran its functions, by the GPU's clock */ \
+    SP_KERNEL_INSIDE_FIGURES(X) \
+    SP_KERNEL_BLAS_FIGURES(X)
+
+/* Where the time inside a kernel went. They stand for all of its tasks, and are unknown while `watched` is 0. */
+#define SP_KERNEL_INSIDE_FIGURES(X) \
+    X(watched, "watched_s", SECONDS, SUM, STORE, NULL) /* the time of the tasks that these four cover */ \
+    X(off_cpu, "off_cpu_s", SECONDS, SUM, STORE, NULL) /* runnable, but kept off its core */ \
+    X(asleep, "asleep_s", SECONDS, SUM, STORE, NULL) /* blocked: on a lock, a file or a timer */ \
+    X(system, "system_s", SECONDS, SUM, STORE, NULL) /* running in the operating system */ \
+    X(page_faults, "page_faults", COUNT, SUM, STORE, NULL)
+
+/* What a kernel's calls of BLAS and LAPACK tell. A flop in single precision takes half of a peak flop. */
+#define SP_KERNEL_BLAS_FIGURES(X) \
+    X(single_flops, "single_flops", NUMBER, SUM, STORE, NULL) /* those of `flops` in single precision */ \
+    X(level3_flops, "level3_flops", NUMBER, SUM, STORE, NULL) /* peak flops of matrix products: gemm, syrk, trsm... */ \
+    X(level3_time, "level3_time_s", SECONDS, SUM, STORE, NULL) /* inside those calls */ \
+    X(level3_size, "level3_size", NUMBER, SUM, STORE, NULL) /* their least dimension times their peak flops */
 
 /* What a worker has beside its total and its states. NAN is unknown. */
 #define SP_WORKER_FIGURES(X) \
@@ -28,7 +45,34 @@
     X(occupied, "occupied_s", SECONDS, SUM, JSON, NULL) /* a stream's part of the time in which its GPU ran any task */ \
     X(on_cpu, "on_cpu_s", SECONDS, SUM, STORE, NULL) /* running, whether in a kernel or spinning */ \
     X(device, "device_s", SECONDS, SUM, TABLES, "on device") /* its tasks' functions, by the GPU's clock */ \
-    X(launch, "launch_overhead_s", SECONDS, SUM, TABLES, "launch") /* the rest of its executing */
+    X(launch, "launch_overhead_s", SECONDS, SUM, TABLES, "launch") /* the rest of its executing */ \
+    SP_WORKER_IDLE_FIGURES(X)
+
+/*
+ * Why a worker was idle, from its rank's first task to its last. An instant counts under the first that holds.
+ * Its total is these, the rank's `before_tasks` and `after_tasks`, its executing, its waiting for data, and the
+ * runtime's time.
+ */
+#define SP_WORKER_IDLE_FIGURES(X) \
+    X(idle_scheduling, "idle_scheduling_s", SECONDS, SUM, STORE, NULL) /* a task was ready that it could run */ \
+    X(idle_communication, "idle_communication_s", SECONDS, SUM, STORE, NULL) /* a message was awaited */ \
+    X(idle_dependencies, "idle_dependencies_s", SECONDS, SUM, STORE, NULL) /* submitted tasks were not ready */ \
+    X(idle_tail, "idle_tail_s", SECONDS, SUM, STORE, NULL) /* the program had submitted its last task */ \
+    X(idle_throttle, "idle_throttle_s", SECONDS, SUM, STORE, NULL) /* it was held by a limit on submitted tasks */ \
+    X(idle_waits, "idle_waits_s", SECONDS, SUM, STORE, NULL) /* it was in another of StarPU's waits */ \
+    X(idle_submission, "idle_submission_s", SECONDS, SUM, STORE, NULL) /* it ran its own code, or submitted */
+
+/* What a rank has beside its wall time: X(member, stored key). NAN is unknown. */
+#define SP_RANK_FIGURES(X) \
+    X(cpu_quota, "cpu_quota") /* the cores' worth of time that its cgroup allows */ \
+    X(throttled, "throttled_s") /* for which that quota stopped the cgroup, summed over the cores */ \
+    X(usable_cores, "usable_cores") /* its share of the physical cores that the job may use, within any quota */ \
+    X(reserved_cores, "reserved_cores") /* those of them that StarPU keeps to drive devices and MPI */ \
+    X(peak_gflops, "peak_gflops") /* of one core, in double precision */ \
+    X(before_runtime, "before_runtime_s") /* the program's own code before StarPU started: not in the wall time */ \
+    X(after_runtime, "after_runtime_s") /* and after it ended. Both are 0 if the program marks windows. */ \
+    X(before_tasks, "before_tasks_s") /* of the wall time, before the first kernel of each window */ \
+    X(after_tasks, "after_tasks_s") /* and after the last */
 
 /* The states that split a worker's total: X(state, key in JSON, heading of its share, key of its share) */
 #define SP_WORKER_STATE_ROWS(X) \

@@ -54,6 +54,8 @@ static uint64_t worker_key(int rank, int id)
     return sp_map_pair((uint32_t)rank, (uint32_t)id);
 }
 
+#define UNKNOWN(member, ...) .member = NAN,
+
 struct sp_rank *sp_profile_rank(struct sp_profile *profile, int rank)
 {
     bool added;
@@ -67,11 +69,10 @@ struct sp_rank *sp_profile_rank(struct sp_profile *profile, int rank)
                                                      .pruning = {-1, -1, -1, -1, -1},
                                                      .missed_tasks = -1,
                                                      .missed_messages = -1,
-                                                     .cpu_quota = NAN,
-                                                     .throttled = NAN,
                                                      .waiting_tasks = -1,
                                                      .pid = -1,
-                                                     .stored_at = NAN};
+                                                     .stored_at = NAN,
+                                                     SP_RANK_FIGURES(UNKNOWN)};
     if (rank >= profile->world_size && rank < INT32_MAX)
         profile->world_size = rank + 1;
     return &profile->ranks.items[row];

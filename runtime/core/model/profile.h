@@ -48,8 +48,7 @@ struct sp_rank {
     int64_t missed_tasks;     /* that StarPU ran and starprof did not see */
     int64_t missed_messages;  /* sent, and in no row of the traffic */
     bool misses_all_messages; /* as its StarPU-MPI is not known */
-    double cpu_quota;         /* the cores' worth of time that its cgroup allows */
-    double throttled;         /* for which that quota stopped the cgroup, summed over the cores */
+    SP_RANK_FIGURES(SP_FIGURE_MEMBER)
 
     /* Known only in a profile that was stored while the run went on. */
     int64_t waiting_tasks; /* submitted and not started */

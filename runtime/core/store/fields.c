@@ -8,6 +8,7 @@
 #define END {0}
 
 #define STATE(state, key, ...) OPTIONAL(sp_worker, time[SP_WORKER_##state], key, REAL),
+#define RANK_FIGURE(member, key) OPTIONAL(sp_rank, member, key, REAL),
 #define WORKER_FIGURE(member, key, ...) OPTIONAL(sp_worker, member, key, REAL),
 #define PART_FIGURE(member, key, ...) OPTIONAL(sp_kernel_part, figures.member, key, REAL),
 #define NAMED_FIGURE(member, key, ...) OPTIONAL(sp_named_part, figures.member, key, REAL),
@@ -53,8 +54,7 @@ const struct sp_field sp_rank_fields[] = {
     OPTIONAL(sp_rank, missed_tasks, "missed_tasks", TALLY),
     OPTIONAL(sp_rank, missed_messages, "missed_messages", TALLY),
     OPTIONAL(sp_rank, misses_all_messages, "misses_all_messages", FLAG),
-    OPTIONAL(sp_rank, cpu_quota, "cpu_quota", REAL),
-    OPTIONAL(sp_rank, throttled, "throttled_s", REAL),
+    SP_RANK_FIGURES(RANK_FIGURE)
     OPTIONAL(sp_rank, waiting_tasks, "waiting_tasks", TALLY),
     OPTIONAL(sp_rank, pid, "pid", PLACE),
     OPTIONAL(sp_rank, stored_at, "stored_at_s", REAL),
