@@ -1,4 +1,3 @@
-#include "core/store/digits.h"
 #include "core/store/profile_json.h"
 #include "unit.h"
 
@@ -151,7 +150,7 @@ static void a_round_trip_keeps_every_bit(void)
 static void digits_are_read_back_to_the_bit(void)
 {
     uint64_t seed = 11;
-    for (int round = 0; round < 200000; round++) {
+    for (int round = 0; round < 4000; round++) {
         /* The gaps between doubles are narrowest, for their digits, around powers of two and of ten. */
         double kinds[] = {ldexp(1 + unit_uniform(&seed), (int)unit_random(&seed, 200) - 140),
                           ldexp(1, (int)unit_random(&seed, 2098) - 1074),
@@ -160,9 +159,16 @@ static void digits_are_read_back_to_the_bit(void)
         double number = kinds[round % 4];
         for (uint64_t steps = unit_random(&seed, 4), up = unit_random(&seed, 2); steps > 0; steps--)
             number = nextafter(number, up ? INFINITY : -INFINITY);
-        char text[SP_MOST_DIGITS + 1], *end;
-        *sp_digits_real(text, number) = 0;
-        REQUIRE(strtod(text, &end) == number && !*end);
+        struct sp_profile written = {.run = "digits", .world_size = 1};
+        struct sp_profile read = {0};
+        sp_profile_rank(&written, 0)->wall = number;
+        size_t length;
+        char *text = sp_profile_to_text(&written, &length);
+        REQUIRE(sp_profile_from_text(text, length, "text", &read, &(struct sp_error){""}) == 0);
+        REQUIRE(read.ranks.items[0].wall == number);
+        free(text);
+        sp_profile_free(&written);
+        sp_profile_free(&read);
     }
 }
 

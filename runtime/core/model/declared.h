@@ -38,6 +38,20 @@
     X(level3_time, "level3_time_s", SECONDS, SUM, STORE, NULL) /* inside those calls */ \
     X(level3_size, "level3_size", NUMBER, SUM, STORE, NULL) /* their least dimension times their peak flops */
 
+/*
+ * Which worker a row is, and its total time. These never merge, so the fourth place names the type of the stored
+ * field (core/store/fields.h).
+ */
+#define SP_WORKER_FACTS(X) \
+    X(rank, "rank", COUNT, ID, TABLES, "rank") \
+    X(id, "id", COUNT, ID, TABLES, NULL) \
+    X(name, "name", TEXT, TEXT, TABLES, "worker") \
+    X(kind, "kind", TEXT, TEXT, JSON, NULL) \
+    X(core, "core", COUNT, PLACE, TABLES, "core") \
+    X(package, "package", COUNT, PLACE, TABLES, "pkg") \
+    X(numa_node, "numa_node", COUNT, PLACE, TABLES, "numa") \
+    X(total, "total_s", SECONDS, REAL, TABLES, "total")
+
 /* What a worker has beside its total and its states. NAN is unknown. */
 #define SP_WORKER_FIGURES(X) \
     X(off_cpu, "off_cpu_s", SECONDS, SUM, TABLES, "off core") /* runnable, but kept off its core */ \

@@ -32,10 +32,15 @@ struct sp_section_input {
 #define SP_BEGIN_TABLE(tables, name, title, columns)                                                         \
     sp_tables_begin((tables), (name), (title), (columns), SP_LENGTH(columns))
 
-/* The cell of a rank column: a reader of a single rank's report is spared it. */
+/* What a rank column shows: a reader of a single rank's report is spared it. */
+static inline int sp_shown_rank(const struct sp_section_input *input, int rank)
+{
+    return input->several_ranks || input->report->every_row ? rank : -1;
+}
+
 static inline void sp_cell_rank(struct sp_tables *tables, const struct sp_section_input *input, int rank)
 {
-    sp_cell_index(tables, input->several_ranks || input->report->every_row ? rank : -1);
+    sp_cell_index(tables, sp_shown_rank(input, rank));
 }
 
 static inline double sp_tasks_gflops(const struct sp_task_figures *tasks)

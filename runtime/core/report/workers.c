@@ -8,14 +8,12 @@
 #define STATE_COLUMN(state, key, heading, share_key) {(heading), (share_key), SP_UNIT_SHARE},
 
 // clang-format off
+#define FACT_CELL(member, ...) \
+    _Generic(shown.member, int: sp_cell_index, double: sp_cell_number, const char *: sp_cell_text) \
+    (tables, shown.member);
+
 static const struct sp_column columns[] = {
-    {"rank", "rank", SP_UNIT_COUNT},
-    {NULL, "id", SP_UNIT_COUNT},
-    {"worker", "name", SP_UNIT_TEXT},
-    {"core", "core", SP_UNIT_COUNT},
-    {"pkg", "package", SP_UNIT_COUNT},
-    {"numa", "numa_node", SP_UNIT_COUNT},
-    {"total", "total_s", SP_UNIT_SECONDS},
+    SP_WORKER_FACTS(SP_FIGURE_COLUMN)
     {"executing", "exec_s", SP_UNIT_SECONDS},
     SP_WORKER_STATE_ROWS(STATE_COLUMN)
     {"other", "other_share", SP_UNIT_SHARE},
@@ -26,13 +24,10 @@ static const struct sp_column columns[] = {
 static void add_row(struct sp_tables *tables, const struct sp_section_input *input,
                     const struct sp_worker *worker, const char *name)
 {
-    sp_cell_rank(tables, input, worker->rank);
-    sp_cell_index(tables, worker->id);
-    sp_cell_text(tables, name);
-    sp_cell_index(tables, worker->core);
-    sp_cell_index(tables, worker->package);
-    sp_cell_index(tables, worker->numa_node);
-    sp_cell_number(tables, worker->total);
+    struct sp_worker shown = *worker;
+    shown.rank = sp_shown_rank(input, worker->rank);
+    shown.name = name;
+    SP_WORKER_FACTS(FACT_CELL)
     sp_cell_number(tables, worker->time[SP_WORKER_EXECUTING]);
     double other = worker->total;
     for (int state = 0; state < SP_WORKER_STATES; state++) {

@@ -9,6 +9,7 @@
 
 #define STATE(state, key, ...) OPTIONAL(sp_worker, time[SP_WORKER_##state], key, REAL),
 #define RANK_FIGURE(member, key) OPTIONAL(sp_rank, member, key, REAL),
+#define WORKER_FACT(member, key, unit, type, ...) FIELD(sp_worker, member, key, type),
 #define WORKER_FIGURE(member, key, ...) OPTIONAL(sp_worker, member, key, REAL),
 #define PART_FIGURE(member, key, ...) OPTIONAL(sp_kernel_part, figures.member, key, REAL),
 #define NAMED_FIGURE(member, key, ...) OPTIONAL(sp_named_part, figures.member, key, REAL),
@@ -66,14 +67,7 @@ const struct sp_field sp_setting_fields[] = {
     END};
 
 const struct sp_field sp_worker_fields[] = {
-    FIELD(sp_worker, rank, "rank", ID),
-    FIELD(sp_worker, id, "id", ID),
-    FIELD(sp_worker, name, "name", TEXT),
-    FIELD(sp_worker, kind, "kind", TEXT),
-    FIELD(sp_worker, core, "core", PLACE),
-    FIELD(sp_worker, package, "package", PLACE),
-    FIELD(sp_worker, numa_node, "numa_node", PLACE),
-    FIELD(sp_worker, total, "total_s", REAL),
+    SP_WORKER_FACTS(WORKER_FACT)
     SP_WORKER_STATE_ROWS(STATE)
     SP_WORKER_FIGURES(WORKER_FIGURE)
     OPTIONAL(sp_worker, cpus, "cpus", TEXT),

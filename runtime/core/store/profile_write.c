@@ -1,8 +1,9 @@
 /* Rows go straight to text: a tree of Jansson's would take 2 kB a row, and ten times the time. */
-#include "core/store/digits.h"
+#include "core/base/text.h"
 #include "core/store/fields.h"
 #include "core/store/profile_json.h"
 
+#include <inttypes.h>
 #include <jansson.h>
 #include <string.h>
 
@@ -45,8 +46,8 @@ static inline void put(struct writer *writer, const char *text)
 
 static void put_whole(struct writer *writer, uint64_t number)
 {
-    char digits[SP_MOST_DIGITS];
-    put_bytes(writer, digits, (size_t)(sp_digits_whole(digits, number) - digits));
+    char digits[sizeof "18446744073709551615"];
+    put_bytes(writer, digits, (size_t)snprintf(digits, sizeof digits, "%" PRIu64, number));
 }
 
 static void put_tally(struct writer *writer, int64_t number)
@@ -65,13 +66,16 @@ static void put_count(struct writer *writer, uint64_t count)
     put(writer, quote);
 }
 
+/* 17 digits give every bit of a double back. Most figures of most rows are 0, which needs no formatting. */
 static void put_real(struct writer *writer, double number)
 {
-    char digits[SP_MOST_DIGITS];
-    if (isfinite(number))
-        put_bytes(writer, digits, (size_t)(sp_digits_real(digits, number) - digits));
-    else
+    char digits[sizeof "-1.2345678901234567e-308"];
+    if (!isfinite(number))
         put(writer, "null");
+    else if (number == 0)
+        put(writer, "0");
+    else
+        put_bytes(writer, digits, (size_t)snprintf(digits, sizeof digits, "%.17g", number));
 }
 
 static bool is_plain(const char *text)
@@ -263,7 +267,9 @@ int sp_profile_write(FILE *stream, const struct sp_profile *profile)
     if (!writer)
         return -ENOMEM;
     writer->stream = stream;
+    locale_t locale = sp_locale_enter();
     put_profile(writer, profile);
+    sp_locale_leave(locale);
     drain(writer);
     int status = writer->status;
     free(writer);

@@ -70,15 +70,15 @@ static json_t *with_figures(json_t *object, const struct sp_figure *list, const 
 }
 
 #define STATE_KEY(state, key, ...) (key),
+#define JSON_OF(value)                                                                                       \
+    _Generic((value), int : sp_json_tally, double : sp_json_real, const char * : sp_json_text)(value)
+#define WITH_FACT(member, key, ...) object = with(object, (key), JSON_OF(worker->member));
 
 static json_t *worker_of(const struct sp_worker *worker)
 {
     static const char *const state_keys[] = {SP_WORKER_STATE_ROWS(STATE_KEY)};
-    json_t *object = SP_JSON_OBJECT(
-        {"rank", json_integer(worker->rank)}, {"id", json_integer(worker->id)},
-        {"name", sp_json_text(worker->name)}, {"kind", sp_json_text(worker->kind)},
-        {"core", sp_json_tally(worker->core)}, {"package", sp_json_tally(worker->package)},
-        {"numa_node", sp_json_tally(worker->numa_node)}, {"total_s", sp_json_real(worker->total)});
+    json_t *object = json_object();
+    SP_WORKER_FACTS(WITH_FACT)
     for (int state = 0; state < SP_WORKER_STATES; state++)
         object = with(object, state_keys[state], sp_json_real(worker->time[state]));
     double efficiency = sp_ratio(worker->time[SP_WORKER_EXECUTING], worker->total);
