@@ -1,5 +1,6 @@
 #include "core/base/message.h"
 
+#include "core/base/guard.h"
 #include "core/base/names.h"
 #include "core/base/signals.h"
 #include "core/base/text.h"
@@ -24,14 +25,13 @@ static void print(const char *text)
 
 void sp_message(const char *format, ...)
 {
-    int saved_errno = errno;
+    SP_GUARD_BLOCK;
     char text[MESSAGE_SIZE];
     va_list arguments;
     va_start(arguments, format);
     vsnprintf(text, sizeof text, format, arguments);
     va_end(arguments);
     print(text);
-    errno = saved_errno;
 }
 
 void sp_warn_once(const char *format, ...)
@@ -40,7 +40,7 @@ void sp_warn_once(const char *format, ...)
     static struct sp_names printed;
     static unsigned count;
 
-    int saved_errno = errno;
+    SP_GUARD_BLOCK;
     char text[MESSAGE_SIZE];
     va_list arguments;
     va_start(arguments, format);
@@ -53,7 +53,6 @@ void sp_warn_once(const char *format, ...)
         print(++count <= MAX_WARNINGS ? text : "further warnings are not shown");
     }
     pthread_mutex_unlock(&lock);
-    errno = saved_errno;
 }
 
 void sp_error_set(struct sp_error *error, const char *format, ...)

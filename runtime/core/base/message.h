@@ -4,7 +4,7 @@
 
 #define SP_PRINTF(format_index) __attribute__((format(printf, (format_index), (format_index) + 1)))
 
-/* Prints "starprof: ...\n" on stderr in one piece, with control characters escaped. Keeps errno. */
+/* Prints "starprof: ...\n" on stderr in one piece, with control characters escaped. It is guarded. */
 void sp_message(const char *format, ...) SP_PRINTF(1);
 
 /* The same, unless this very text has been printed before. Goes quiet after 100 different texts. */

@@ -1,6 +1,7 @@
 #include "core/base/signals.h"
 
 #include "core/base/array.h"
+#include "core/base/guard.h"
 
 #include <unwind.h>
 
@@ -36,7 +37,7 @@ void sp_write_signals_release(const sigset_t *previous)
 
 int sp_start_quiet_thread(pthread_t *thread, void *(*run)(void *), const char *name)
 {
-    int saved_errno = errno;
+    SP_GUARD_BLOCK; /* a new thread inherits the floating-point traps */
     sigset_t all, previous;
     sigfillset(&all);
     pthread_sigmask(SIG_SETMASK, &all, &previous);
@@ -44,7 +45,6 @@ int sp_start_quiet_thread(pthread_t *thread, void *(*run)(void *), const char *n
     if (!status)
         pthread_setname_np(*thread, name);
     pthread_sigmask(SIG_SETMASK, &previous, NULL);
-    errno = saved_errno;
     return status;
 }
 

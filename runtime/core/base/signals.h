@@ -13,7 +13,7 @@
 sigset_t sp_write_signals_hold(void);
 void sp_write_signals_release(const sigset_t *previous);
 
-/* Starts a thread that takes no signal. Gives 0 or a negative errno. */
+/* Starts a thread that takes no signal, and traps nothing. Gives 0 or a negative errno. */
 int sp_start_quiet_thread(pthread_t *thread, void *(*run)(void *), const char *name);
 
 /* Whether the caller runs within a signal handler. */

@@ -1,6 +1,7 @@
 #include "probe/bridges/bridge.h"
 
 #include "core/base/choices.h"
+#include "core/base/guard.h"
 #include "probe/bridges/built.h"
 #include "probe/bridges/tool.h"
 
@@ -71,7 +72,7 @@ static void leave_to_parent(void)
 
 bool sp_bridges_open(void)
 {
-    int saved_errno = errno;
+    SP_GUARD_BLOCK;
     unsigned wanted = chosen(), count = 0;
     for (unsigned i = 0; i < BRIDGES; i++) {
         struct sp_error error;
@@ -89,70 +90,62 @@ bool sp_bridges_open(void)
     if (count)
         pthread_atfork(NULL, NULL, leave_to_parent);
     sp_bridges_stop();
-    errno = saved_errno;
     return count > 0;
 }
 
-/* Tools start in one order and stop in the other, so that they nest. None may change the program's errno. */
+/* Tools start in one order and stop in the other, so that they nest. */
 void sp_bridges_start(void)
 {
-    int saved_errno = errno;
+    SP_GUARD_BLOCK;
     for (unsigned i = 0, count = active_count; i < count; i++)
         if (active[i]->start)
             active[i]->start();
-    errno = saved_errno;
 }
 
 void sp_bridges_stop(void)
 {
-    int saved_errno = errno;
+    SP_GUARD_BLOCK;
     for (unsigned i = active_count; i--;)
         if (active[i]->stop)
             active[i]->stop();
-    errno = saved_errno;
 }
 
 void sp_bridges_close(void)
 {
-    int saved_errno = errno;
+    SP_GUARD_BLOCK;
     for (unsigned i = atomic_exchange(&active_count, 0); i--;)
         if (active[i]->close)
             active[i]->close();
-    errno = saved_errno;
 }
 
 void sp_bridges_begin(int handle, const char *name)
 {
-    int saved_errno = errno;
+    SP_GUARD_BLOCK;
     for (unsigned i = 0, count = active_count; i < count; i++)
         if (active[i]->begin)
             active[i]->begin(handle, name);
-    errno = saved_errno;
 }
 
 void sp_bridges_end(int handle, const char *name)
 {
-    int saved_errno = errno;
+    SP_GUARD_BLOCK;
     for (unsigned i = active_count; i--;)
         if (active[i]->end)
             active[i]->end(handle, name);
-    errno = saved_errno;
 }
 
 void sp_bridges_begin_iteration(unsigned long number)
 {
-    int saved_errno = errno;
+    SP_GUARD_BLOCK;
     for (unsigned i = 0, count = active_count; i < count; i++)
         if (active[i]->begin_iteration)
             active[i]->begin_iteration(number);
-    errno = saved_errno;
 }
 
 void sp_bridges_end_iteration(void)
 {
-    int saved_errno = errno;
+    SP_GUARD_BLOCK;
     for (unsigned i = active_count; i--;)
         if (active[i]->end_iteration)
             active[i]->end_iteration();
-    errno = saved_errno;
 }

@@ -1,5 +1,6 @@
 /* Chameleon's tables, line for line. */
 #include "config.h"
+#include "core/base/guard.h"
 #include "core/base/text.h"
 #include "core/model/totals.h"
 #include "probe/session/private.h"
@@ -17,6 +18,7 @@ struct display {
     FILE *out;
     char *text;
     size_t length;
+    struct sp_guard guard;
     locale_t locale;
     struct sp_profile profile;
     struct sp_totals totals;
@@ -24,7 +26,8 @@ struct display {
 
 static void begin_display(struct display *display)
 {
-    *display = (struct display){.locale = sp_locale_enter()};
+    *display = (struct display){.guard = sp_guard_enter()};
+    display->locale = sp_locale_enter();
     display->out = open_memstream(&display->text, &display->length);
     if (!display->out)
         display->out = stderr;
@@ -48,6 +51,7 @@ static void end_display(struct display *display)
     sp_totals_free(&display->totals);
     sp_profile_free(&display->profile);
     sp_locale_leave(display->locale);
+    sp_guard_leave(&display->guard);
 }
 
 static void put_heading(FILE *out, const char *kernel)

@@ -8,7 +8,6 @@
 #include "probe/collect/ticks.h"
 #include "probe/collect/window.h"
 
-#include <math.h>
 #include <starprof.h>
 #include <string.h>
 
@@ -185,8 +184,7 @@ static ALWAYS_INLINE void end_innermost(struct sp_thread *thread, double work)
     if (sp_windows.is_open) {
         int64_t now = sp_ticks();
         sp_timer_count_time(timer, now);
-        if (work != 0)
-            timer->sums.work += work;
+        sp_flagless_add(&timer->sums.work, work);
         if (sp_recorder_is_on())
             sp_recorder_add_span(thread->number, SP_REGION, timer->number, timer->start, now);
     }
@@ -264,11 +262,11 @@ static double accept_work(struct sp_thread *thread, int handle, double amount, c
         timer->unit = kept;
         sp_gate_leave(thread);
     }
-    if (timer->unit && strcmp(timer->unit, unit) == 0 && isfinite(amount))
+    if (timer->unit && strcmp(timer->unit, unit) == 0 && sp_flagless_is_finite(amount))
         return amount;
 
     *status = timer->unit ? -EINVAL : -ENOMEM;
-    if (!isfinite(amount))
+    if (!sp_flagless_is_finite(amount))
         sp_warn_once("region \"%.200s\" was given work that is not a finite number; it is not counted",
                      timer->name);
     else if (timer->unit)

@@ -1,5 +1,6 @@
 #include "probe/collect/thread.h"
 
+#include "core/base/guard.h"
 #include "probe/collect/recorder.h"
 #include "probe/collect/ticks.h"
 
@@ -53,7 +54,7 @@ static void add_timers(struct sp_profile *profile, const struct sp_thread *threa
                                                  .self = fmax(time - tick * (double)sums.inner, 0),
                                                  .shortest = tick * (double)sums.shortest,
                                                  .longest = tick * (double)sums.longest,
-                                                 .work = sums.work}};
+                                                 .work = sp_sum_value(sums.work)}};
         sp_moments_add(&part.figures.threads, time);
         sp_profile_add_timer_part(profile, kind, sp_registry_export_timer(profile, kind, timer->number),
                                   &part, timer->unit);
@@ -105,6 +106,7 @@ static void retire(void *value)
     struct sp_thread *thread = value;
     if (thread != sp_this_thread) /* in a forked child */
         return;
+    SP_GUARD_BLOCK;
     thread_at_exit(thread);
     sp_this_thread = NULL;
 
@@ -142,6 +144,7 @@ struct sp_thread *sp_thread_create(void)
 {
     if (!sp_is_on())
         return NULL;
+    SP_GUARD_BLOCK;
     struct sp_thread *thread = sp_lines_allocate(sizeof *thread);
     if (!thread || pthread_setspecific(exit_key, thread)) {
         sp_lines_free(thread);

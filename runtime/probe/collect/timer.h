@@ -2,6 +2,8 @@
 #ifndef SP_PROBE_COLLECT_TIMER_H
 #define SP_PROBE_COLLECT_TIMER_H
 
+#include "core/base/flagless.h"
+
 #include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
@@ -15,7 +17,7 @@ struct sp_thread_timer {
         int64_t earlier_calls, shortest, longest;
         int64_t inner; /* in its sub-regions on this thread */
         uint64_t calls;
-        double work;
+        struct sp_flagless_sum work;
     } sums;
     int handle;
     uint32_t number; /* in the registry */

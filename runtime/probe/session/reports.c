@@ -1,5 +1,6 @@
 #include "probe/session/reports.h"
 
+#include "core/base/guard.h"
 #include "core/report/report.h"
 #include "core/store/announcement.h"
 #include "probe/collect/runtime.h"
@@ -61,6 +62,7 @@ static void store_so_far(void)
 
 int sp_reports_print(FILE *stream, struct sp_profile *profile, unsigned sections, bool per_rank)
 {
+    SP_GUARD_BLOCK;
     struct sp_report report = {.profile = profile,
                                .sections = sections,
                                .is_sampled = getenv(SP_ANNOUNCEMENTS_VARIABLE),
@@ -176,8 +178,8 @@ static int report(FILE *stream, bool forget)
     program_has_reported = true;
     store(&profile, false);
     int status = print(stream ? stream : stderr, &profile, sp_settings.sections);
-    sp_session_unlock();
     sp_profile_free(&profile);
+    sp_session_unlock();
     return status;
 }
 

@@ -1,5 +1,7 @@
 #include "probe/session/session.h"
 
+#include "core/base/flagless.h"
+#include "core/base/guard.h"
 #include "core/base/signals.h"
 #include "probe/bridges/bridge.h"
 #include "probe/collect/regions.h"
@@ -23,15 +25,13 @@ static pthread_mutex_t lock = PTHREAD_ERRORCHECK_MUTEX_INITIALIZER_NP;
 static bool program_marks_windows; /* it has called starprof_start or starprof_stop */
 static bool has_bridges;
 static bool began_with_runtime, main_thread_has_ended;
-static int holder_errno, holder_cancel_state;
+static struct sp_guard holder_guard;
 
 static bool take_lock(int (*take)(pthread_mutex_t *))
 {
     if (sp_switch.state == SP_SWITCH_FORKED || take(&lock))
         return false;
-    /* The holder writes files, and a thread that was cancelled there would keep the lock for ever. */
-    pthread_setcancelstate(PTHREAD_CANCEL_DISABLE, &holder_cancel_state);
-    holder_errno = errno;
+    holder_guard = sp_guard_enter();
     return true;
 }
 
@@ -48,10 +48,9 @@ bool sp_session_try_lock(void)
 void sp_session_unlock(void)
 {
     sp_switch.regions_are_announced = sp_windows.is_open && (has_bridges || sp_runtime_fxt_is_on);
-    int cancel_state = holder_cancel_state;
-    errno = holder_errno;
+    struct sp_guard guard = holder_guard;
     pthread_mutex_unlock(&lock);
-    pthread_setcancelstate(cancel_state, NULL);
+    sp_guard_leave(&guard);
 }
 
 static void detach_child(void)
@@ -233,7 +232,9 @@ static __attribute__((destructor)) void finish(void)
 
 double starprof_time(void)
 {
-    return sp_seconds(sp_clock_ns());
+    struct timespec now;
+    clock_gettime(CLOCK_MONOTONIC, &now);
+    return sp_flagless_seconds(now);
 }
 
 int starprof_enabled(void)

@@ -5,8 +5,8 @@
 #include "probe/collect/switch.h"
 
 /*
- * Serialises windows, snapshots and StarPU's starts and ends, and keeps errno. False, with no lock taken, in
- * a forked child. sp_session_enter also reads the variables if nothing has yet.
+ * Serialises windows, snapshots and StarPU's starts and ends, inside a guard (core/base/guard.h). False, with
+ * no lock taken, in a forked child. sp_session_enter also reads the variables if nothing has yet.
  */
 bool sp_session_enter(void);
 bool sp_session_lock(void);
