@@ -59,6 +59,10 @@ static void add_rank(struct sp_profile *profile, int rank, uint64_t *seed)
     sp_profile_add_running(profile, &(struct sp_running_task){rank, 1, any_name(seed), NULL, any_real(seed)});
     sp_profile_add_threads(profile, &(struct sp_threads){rank, SP_ROLE_MPI, NULL, any_real(seed), NAN});
     sp_profile_add_setting(profile, rank, "STARPU_SCHED", any_name(seed));
+    sp_profile_add_library(
+        profile, rank,
+        &(struct sp_library){
+            .kind = SP_LIBRARY_BLAS, .name = any_name(seed), .threads = 2, .vector_bits = -1});
     sp_profile_add_bus(profile,
                        &(struct sp_bus){rank, any_name(seed), "RAM", any_count(seed), any_count(seed)});
     sp_profile_add_traffic(profile, &(struct sp_traffic){rank, 0, -1, (int64_t)1 << 50});

@@ -23,7 +23,10 @@
     SP_KERNEL_INSIDE_FIGURES(X) \
     SP_KERNEL_BLAS_FIGURES(X)
 
-/* Where the time inside a kernel went. They stand for all of its tasks, and are unknown while `watched` is 0. */
+/*
+ * Where the time inside a kernel went, in its tasks on CPU workers. The three times do not overlap, and what they
+ * leave of `watched` is computing. They are unknown unless `watched` is above 0: see sp_kernel_inside.
+ */
 #define SP_KERNEL_INSIDE_FIGURES(X) \
     X(watched, "watched_s", SECONDS, SUM, STORE, NULL) /* the time of the tasks that these four cover */ \
     X(off_cpu, "off_cpu_s", SECONDS, SUM, STORE, NULL) /* runnable, but kept off its core */ \
@@ -80,8 +83,9 @@
 #define SP_RANK_FIGURES(X) \
     X(cpu_quota, "cpu_quota") /* the cores' worth of time that its cgroup allows */ \
     X(throttled, "throttled_s") /* for which that quota stopped the cgroup, summed over the cores */ \
-    X(usable_cores, "usable_cores") /* its share of the physical cores that the job may use, within any quota */ \
+    X(usable_cores, "usable_cores") /* physical, within any quota. Ranks may share them: see hosts.h */ \
     X(reserved_cores, "reserved_cores") /* those of them that StarPU keeps to drive devices and MPI */ \
+    X(peak_resident, "peak_resident_bytes") /* the most memory that the process has had in RAM */ \
     X(peak_gflops, "peak_gflops") /* of one core, in double precision */ \
     X(before_runtime, "before_runtime_s") /* the program's own code before StarPU started: not in the wall time */ \
     X(after_runtime, "after_runtime_s") /* and after it ended. Both are 0 if the program marks windows. */ \

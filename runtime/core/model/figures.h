@@ -100,6 +100,12 @@ static inline void sp_figures_add_task(struct sp_task_accounts accounts, const s
 /* The flops over the time of the tasks that have any, in GFlop/s, or NAN. */
 double sp_kernel_gflops(const struct sp_kernel_figures *figures);
 
+/* One of these figures' SP_KERNEL_INSIDE_FIGURES, or NAN if none of their tasks was watched. */
+static inline double sp_kernel_inside(const struct sp_kernel_figures *figures, double figure)
+{
+    return figures->watched > 0 ? figure : NAN;
+}
+
 void sp_kernel_figures_merge(struct sp_kernel_figures *into, const struct sp_kernel_figures *from);
 void sp_timer_figures_merge(struct sp_timer_figures *into, const struct sp_timer_figures *from);
 

@@ -35,6 +35,7 @@ enum sp_owner {
 struct sp_function {
     const char *name;    /* "[libm.so.6]" for code of that file that has no symbol */
     const char *library; /* the file's name without its folder, or NULL for code from no file */
+    bool is_unoptimised; /* its debugging information says, for certain, that it was compiled so */
 };
 
 struct sp_hotspot {
@@ -49,6 +50,10 @@ struct sp_tally {
     uint64_t samples[SP_COUNTERS];
     double amounts[SP_COUNTERS];           /* seconds or events */
     SP_ARRAY(struct sp_hotspot) functions; /* the largest time first */
+    double unoptimised;                    /* the time of those functions that are not optimised */
+
+    /* The call that a kernel left its core in most often, as "pthread_mutex_lock", and who made it. */
+    struct sp_function sleeping_call, sleeping_caller; /* their names are NULL if that is not known */
 };
 
 /* The program's own code in one period of the run and one region. */

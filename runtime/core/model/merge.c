@@ -10,6 +10,7 @@ static void merge_rank(struct sp_profile *into, const struct sp_rank *from)
     struct sp_rank before = *rank;
     *rank = *from;
     rank->settings = before.settings;
+    rank->libraries = before.libraries;
     rank->command = sp_profile_text(into, from->command);
     rank->host = sp_profile_text(into, from->host);
     rank->starpu_version = sp_profile_text(into, from->starpu_version);
@@ -17,8 +18,12 @@ static void merge_rank(struct sp_profile *into, const struct sp_rank *from)
     rank->topology = sp_profile_text(into, from->topology);
     rank->fxt_trace = sp_profile_text(into, from->fxt_trace);
     rank->fxt_tool = sp_profile_text(into, from->fxt_tool);
+    rank->cores = sp_profile_text(into, from->cores);
+    rank->huge_pages = sp_profile_text(into, from->huge_pages);
     SP_EACH (setting, from->settings)
         sp_profile_add_setting(into, from->rank, setting->name, setting->value);
+    SP_EACH (library, from->libraries)
+        sp_profile_add_library(into, from->rank, library);
 }
 
 static void merge_worker(struct sp_profile *into, const struct sp_worker *from)

@@ -69,6 +69,8 @@ struct sp_rank *sp_profile_rank(struct sp_profile *profile, int rank)
                                                      .pruning = {-1, -1, -1, -1, -1},
                                                      .missed_tasks = -1,
                                                      .missed_messages = -1,
+                                                     .quota_group = -1,
+                                                     .vector_bits = -1,
                                                      .waiting_tasks = -1,
                                                      .pid = -1,
                                                      .stored_at = NAN,
@@ -275,6 +277,21 @@ void sp_profile_add_threads(struct sp_profile *profile, const struct sp_threads 
     row->cpus = sp_profile_text(profile, threads->cpus);
 }
 
+void sp_profile_add_library(struct sp_profile *profile, int rank, const struct sp_library *library)
+{
+    struct sp_rank *owner = sp_profile_rank(profile, rank);
+    struct sp_library *row = owner ? sp_array_push(&owner->libraries) : NULL;
+    profile->failed |= !row;
+    if (!row)
+        return;
+    *row = *library;
+    row->kind = sp_profile_text(profile, library->kind);
+    row->name = sp_profile_text(profile, library->name);
+    row->path = sp_profile_text(profile, library->path);
+    row->version = sp_profile_text(profile, library->version);
+    row->core_type = sp_profile_text(profile, library->core_type);
+}
+
 struct sp_memory_node *sp_profile_memory_node(struct sp_profile *profile, int rank, int id)
 {
     bool added;
@@ -351,8 +368,10 @@ void sp_profile_add_note(struct sp_profile *profile, const char *format, ...)
 void sp_profile_free(struct sp_profile *profile)
 {
     sp_hotspots_free(&profile->hotspots);
-    SP_EACH (rank, profile->ranks)
+    SP_EACH (rank, profile->ranks) {
         sp_array_free(&rank->settings);
+        sp_array_free(&rank->libraries);
+    }
     SP_EACH (kernel, profile->kernels) {
         sp_array_free(&kernel->parts);
         sp_map_free(&kernel->part_index);

@@ -18,6 +18,7 @@
 #include "core/model/device_times.h"
 #include "core/model/figures.h"
 #include "core/model/hotspots.h"
+#include "core/model/libraries.h"
 #include "core/model/rivals.h"
 
 #include <stdbool.h>
@@ -44,11 +45,17 @@ struct sp_rank {
     const char *fxt_trace; /* the path of FxT's raw file */
     const char *fxt_tool;  /* the starpu_fxt_tool that converts it */
     SP_ARRAY(struct sp_setting) settings;
+    SP_ARRAY(struct sp_library) libraries;
     struct sp_pruning pruning;
     int64_t missed_tasks;     /* that StarPU ran and starprof did not see */
     int64_t missed_messages;  /* sent, and in no row of the traffic */
     bool misses_all_messages; /* as its StarPU-MPI is not known */
     SP_RANK_FIGURES(SP_FIGURE_MEMBER)
+    const char *cores;      /* that it may use, each by the number of its first hardware thread: "0-3,8" */
+    int64_t quota_group;    /* the same for a host's ranks that draw on one `cpu_quota` */
+    bool knows_environment; /* its libraries were looked for, and `settings` has their variables */
+    const char *huge_pages; /* the mode of transparent huge pages: "always", "madvise" or "never" */
+    int vector_bits;        /* the widest that its processor has for floating point */
 
     /* Known only in a profile that was stored while the run went on. */
     int64_t waiting_tasks; /* submitted and not started */
@@ -229,6 +236,7 @@ void sp_profile_add_task(struct sp_profile *profile, const struct sp_task_place 
 void sp_profile_add_setting(struct sp_profile *profile, int rank, const char *name, const char *value);
 void sp_profile_add_running(struct sp_profile *profile, const struct sp_running_task *task);
 void sp_profile_add_threads(struct sp_profile *profile, const struct sp_threads *threads);
+void sp_profile_add_library(struct sp_profile *profile, int rank, const struct sp_library *library);
 void sp_profile_add_bus(struct sp_profile *profile, const struct sp_bus *bus);
 void sp_profile_add_traffic(struct sp_profile *profile, const struct sp_traffic *traffic);
 void sp_profile_add_device_function(struct sp_profile *profile, const struct sp_device_function *function);

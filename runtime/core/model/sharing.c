@@ -8,6 +8,7 @@
 #include "core/model/sharing.h"
 
 #include "core/model/cpus.h"
+#include "core/model/hosts.h"
 
 #include <stdio.h>
 #include <string.h>
@@ -234,18 +235,10 @@ static int share_out(struct host *host)
     return status == -ENOMEM ? status : 0;
 }
 
-/* A rank with no host's name is alone on its host. */
-static int compare_hosts(const struct sp_rank *a, const struct sp_rank *b)
-{
-    if (a->host && b->host)
-        return strcmp(a->host, b->host);
-    return a->host || b->host ? SP_COMPARE(!a->host, !b->host) : SP_COMPARE(a->rank, b->rank);
-}
-
 static int compare_members(const void *left, const void *right)
 {
     const struct member *a = left, *b = right;
-    int order = compare_hosts(a->rank, b->rank);
+    int order = sp_hosts_compare(a->rank, b->rank);
     return order ? order : SP_COMPARE(a->rank->rank, b->rank->rank);
 }
 
@@ -280,7 +273,7 @@ static int find_rivals(struct sp_rivals *rivals, const struct sp_profile *profil
 
     int status = 0;
     for (const struct member *first = members, *next = first; !status && first < end; first = next) {
-        while (next < end && compare_hosts(first->rank, next->rank) == 0)
+        while (next < end && sp_hosts_compare(first->rank, next->rank) == 0)
             next++;
         status = share_out(&(struct host){.claimed = claimed, .members = first, .end = next});
     }

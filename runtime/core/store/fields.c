@@ -56,6 +56,11 @@ const struct sp_field sp_rank_fields[] = {
     OPTIONAL(sp_rank, missed_messages, "missed_messages", TALLY),
     OPTIONAL(sp_rank, misses_all_messages, "misses_all_messages", FLAG),
     SP_RANK_FIGURES(RANK_FIGURE)
+    OPTIONAL(sp_rank, cores, "cores", TEXT),
+    OPTIONAL(sp_rank, quota_group, "quota_group", TALLY),
+    OPTIONAL(sp_rank, knows_environment, "knows_environment", FLAG),
+    OPTIONAL(sp_rank, huge_pages, "huge_pages", TEXT),
+    OPTIONAL(sp_rank, vector_bits, "vector_bits", PLACE),
     OPTIONAL(sp_rank, waiting_tasks, "waiting_tasks", TALLY),
     OPTIONAL(sp_rank, pid, "pid", PLACE),
     OPTIONAL(sp_rank, stored_at, "stored_at_s", REAL),
@@ -132,6 +137,17 @@ const struct sp_field sp_threads_fields[] = {
     FIELD(sp_threads, cpus, "cpus", TEXT),
     FIELD(sp_threads, on_cpu, "on_cpu_s", REAL),
     FIELD(sp_threads, off_cpu, "off_cpu_s", REAL),
+    END};
+
+const struct sp_field sp_library_fields[] = {
+    FIELD(sp_library, kind, "kind", NAME),
+    FIELD(sp_library, name, "name", NAME),
+    FIELD(sp_library, path, "path", TEXT),
+    FIELD(sp_library, version, "version", TEXT),
+    FIELD(sp_library, core_type, "core_type", TEXT),
+    FIELD(sp_library, threads, "threads", PLACE),
+    FIELD(sp_library, vector_bits, "vector_bits", PLACE),
+    FIELD(sp_library, is_reference, "is_reference", FLAG),
     END};
 
 const struct sp_field sp_memory_node_fields[] = {

@@ -84,6 +84,15 @@ static int read_rank(struct reader *reader, const json_t *object)
             return -EINVAL;
         sp_profile_add_setting(profile, row.rank, setting.name, setting.value);
     }
+    const json_t *libraries = json_object_get(object, "libraries");
+    if (libraries && !list_of(reader, object, "libraries"))
+        return -EINVAL;
+    for (size_t i = 0; i < json_array_size(libraries); i++) {
+        struct sp_library library;
+        if (unpack(reader, sp_library_fields, json_array_get(libraries, i), &library))
+            return -EINVAL;
+        sp_profile_add_library(profile, row.rank, &library);
+    }
     return 0;
 }
 

@@ -195,6 +195,7 @@ static void put_ranks(struct writer *writer, const struct sp_profile *profile)
     SP_EACH (rank, profile->ranks) {
         begin_row(writer, sp_rank_fields, rank);
         PUT_LIST(writer, "settings", sp_setting_fields, rank->settings);
+        PUT_LIST(writer, "libraries", sp_library_fields, rank->libraries);
         put(writer, "}");
     }
     end_list(writer);

@@ -39,6 +39,11 @@ static json_t *positive(double amount)
     return sp_json_real(amount > 0 ? amount : NAN);
 }
 
+static json_t *whole(double amount)
+{
+    return amount >= 0 && amount < 0x1p63 ? json_integer(llround(amount)) : json_null();
+}
+
 json_t *sp_json_object(const struct sp_json_member *members)
 {
     json_t *object = json_object();
@@ -112,10 +117,14 @@ static json_t *parts_of(const struct sp_kernel_total *total)
 
 static json_t *kernel_of(const char *name, const struct sp_kernel_figures *figures)
 {
-    return with_figures(SP_JSON_OBJECT({"name", json_string(name)},
-                                       {"count", sp_json_count(figures->time.count)},
-                                       {"time_s", sp_json_real(sp_moments_sum(&figures->time))}),
-                        sp_kernel_figure_list, figures, positive);
+    json_t *kernel =
+        SP_JSON_OBJECT({"name", json_string(name)}, {"count", sp_json_count(figures->time.count)},
+                       {"time_s", sp_json_real(sp_moments_sum(&figures->time))},
+                       {"off_cpu_s", sp_json_real(sp_kernel_inside(figures, figures->off_cpu))},
+                       {"asleep_s", sp_json_real(sp_kernel_inside(figures, figures->asleep))},
+                       {"system_s", sp_json_real(sp_kernel_inside(figures, figures->system))},
+                       {"page_faults", whole(sp_kernel_inside(figures, figures->page_faults))});
+    return with_figures(kernel, sp_kernel_figure_list, figures, positive);
 }
 
 static json_t *names_of(const struct sp_kernel_total *total)
@@ -295,6 +304,20 @@ static json_t *settings_of(const struct sp_rank *rank)
     return settings;
 }
 
+static json_t *libraries_of(const struct sp_rank *rank)
+{
+    if (!rank->knows_environment)
+        return json_null();
+    json_t *list = json_array();
+    SP_EACH (library, rank->libraries) {
+        struct sp_library_detail detail = sp_library_detail(library);
+        list = sp_json_append(
+            list, SP_JSON_OBJECT({"name", json_string(library->name)}, {"path", sp_json_text(library->path)},
+                                 {"detail", sp_json_text(*detail.text ? detail.text : NULL)}));
+    }
+    return list;
+}
+
 static json_t *processes_of(const struct sp_profile *profile)
 {
     json_t *list = json_array();
@@ -305,7 +328,9 @@ static json_t *processes_of(const struct sp_profile *profile)
                            {"wall_s", sp_json_real(rank->wall)}, {"command", sp_json_text(rank->command)},
                            {"host", sp_json_text(rank->host)}, {"topology", sp_json_text(rank->topology)},
                            {"starpu_version", sp_json_text(rank->starpu_version)},
-                           {"scheduler", sp_json_text(rank->scheduler)}, {"settings", settings_of(rank)}));
+                           {"scheduler", sp_json_text(rank->scheduler)}, {"settings", settings_of(rank)},
+                           {"libraries", libraries_of(rank)}, {"huge_pages", sp_json_text(rank->huge_pages)},
+                           {"peak_resident_bytes", whole(rank->peak_resident)}));
     return list;
 }
 

@@ -61,8 +61,8 @@ static uint32_t function_of(struct loader *loader, const char *given)
     char *library = slash ? strndup(text, (size_t)(slash - text)) : NULL;
     loader->failed |= !library;
     if (library) {
-        SP_LOADER_ADD(loader, &loader->samples->functions, slash + 1,
-                      *library ? sp_profile_text(loader->profile, library) : NULL);
+        SP_LOADER_ADD(loader, &loader->samples->functions, .name = slash + 1,
+                      .library = *library ? sp_profile_text(loader->profile, library) : NULL);
         SP_LOADER_ADD(loader, &loader->is_openmp,
                       strncmp(library, "libgomp", 7) == 0 || strncmp(library, "libomp.", 7) == 0 ||
                           strncmp(library, "libiomp", 7) == 0);
