@@ -2,6 +2,8 @@
 #ifndef SP_CORE_TRACE_KINDS_H
 #define SP_CORE_TRACE_KINDS_H
 
+#include <stdbool.h>
+
 enum sp_task_kind {
     SP_TASK_EXECUTED, /* ran on a worker */
     SP_TASK_CONTROL,  /* only carries dependencies: a tag, a task with no codelet, a partition switch */
@@ -17,7 +19,17 @@ enum sp_wait_kind {
     SP_WAIT_ACQUIRE,
     SP_WAIT_UNREGISTER,
     SP_WAIT_THROTTLE, /* until at most `limit` tasks were unfinished */
+    SP_WAIT_CONTEXT,  /* the same among the tasks of one scheduling context of several; mostly `limit` is 0 */
+    SP_WAIT_NO_READY, /* until no task could run, while some may still lack what the program will give */
+    SP_WAIT_KINDS
 };
+
+/* Whether a wait ends by the number of tasks that have, instead of naming its tasks. */
+static inline bool sp_wait_counts_tasks(enum sp_wait_kind kind)
+{
+    return kind == SP_WAIT_ALL || kind == SP_WAIT_THROTTLE || kind == SP_WAIT_CONTEXT ||
+           kind == SP_WAIT_NO_READY;
+}
 
 enum sp_transfer_flag {
     SP_TRANSFER_REFETCHED = 1,  /* the destination had held the data, which has not been written since */

@@ -76,31 +76,33 @@ SP_STAND_IN_UNCHECKED(int, starpu_mpi_test, starpu_mpi_req *request, int *is_fin
     return SP_NEXT(starpu_mpi_test)(request, is_finished, status);
 }
 
-static int wait_for_all(int (*function)(sp_comm_word, unsigned), sp_comm_word comm, unsigned context)
+static int wait_for_all(int (*function)(sp_comm_word, unsigned), sp_comm_word comm, unsigned context,
+                        bool names_context)
 {
     int64_t began = sp_mpi_fits() ? sp_mpi.core->begin_wait() : 0;
     int status = function(comm, context);
     if (began)
-        sp_mpi.core->end_wait(began, SP_WAIT_ALL, 0, NULL, 0);
+        sp_mpi.core->end_wait(began, sp_mpi.core->wait_kind_in(names_context ? &context : NULL), 0, NULL, 0);
     return status;
 }
 
 /* With its twin for Fortran. Those that have no context ignore that register. */
-#define WAITS_FOR_ALL(name) WAITS_FOR_ALL_AS(name) WAITS_FOR_ALL_AS(f##name)
-#define WAITS_FOR_ALL_AS(name)                                                                               \
+#define WAITS_FOR_ALL(name, names_context)                                                                   \
+    WAITS_FOR_ALL_AS(name, names_context) WAITS_FOR_ALL_AS(f##name, names_context)
+#define WAITS_FOR_ALL_AS(name, names_context)                                                                \
     SP_STAND_IN_UNCHECKED(int, name, sp_comm_word comm, unsigned context)                                    \
     {                                                                                                        \
-        return wait_for_all(SP_NEXT(name), comm, context);                                                   \
+        return wait_for_all(SP_NEXT(name), comm, context, names_context);                                    \
     }
 
 SP_CHECK_PROTOTYPE(int, starpu_mpi_wait_for_all, MPI_Comm);
-WAITS_FOR_ALL(starpu_mpi_wait_for_all)
+WAITS_FOR_ALL(starpu_mpi_wait_for_all, false)
 
 #if SP_STARPU_MPI_1_3
 /* Later versions' barrier waits for the other ranks alone. */
 SP_CHECK_PROTOTYPE(int, starpu_mpi_barrier, MPI_Comm);
-WAITS_FOR_ALL(starpu_mpi_barrier)
+WAITS_FOR_ALL(starpu_mpi_barrier, false)
 #elif SP_STARPU_MPI_MASTER
 SP_CHECK_PROTOTYPE(int, starpu_mpi_wait_for_all_in_ctx, MPI_Comm, unsigned);
-WAITS_FOR_ALL(starpu_mpi_wait_for_all_in_ctx)
+WAITS_FOR_ALL(starpu_mpi_wait_for_all_in_ctx, true)
 #endif

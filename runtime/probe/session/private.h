@@ -28,6 +28,7 @@ struct sp_private {
     int64_t (*begin_wait)(void); /* 0 if the wait is not to be recorded, and has no end */
     void (*end_wait)(int64_t begin, enum sp_wait_kind kind, uint32_t limit, const uint64_t *keys,
                      uint32_t count);
+    enum sp_wait_kind (*wait_kind_in)(const unsigned *context); /* see probe/starpu/trace.h */
 
     /* The rest only while this is true: StarPU runs, and is the one that starprof was built for. */
     bool (*measures_starpu)(void);

@@ -74,6 +74,10 @@ bool sp_trace_wait_leave(int64_t begin);
 void sp_trace_wait_end(int64_t begin, enum sp_wait_kind kind, uint32_t limit, const uint64_t *keys,
                        uint32_t count);
 
+/* The kind of a wait for all the tasks of that scheduling context, or for NULL of this thread's current one.
+ */
+enum sp_wait_kind sp_wait_kind_in(const unsigned *context);
+
 /* Whether a blocking call of this thread would be one of the program's own waits. */
 bool sp_trace_may_wait(void);
 

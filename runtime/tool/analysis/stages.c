@@ -55,7 +55,7 @@ static void mark_deliberate(struct parts *parts, struct sp_cover *flight, const 
                                (double)(bursts[i].begin - bursts[i - 1].end) > BRIEF * (double)parts->length;
     SP_EACH (wait, trace->waits) {
         size_t next = sp_cover_seek(flight, wait->end - 1);
-        if (wait->kind != SP_WAIT_THROTTLE && next && next < parts->list.count &&
+        if (!sp_wait_is_throttle(wait) && next && next < parts->list.count &&
             wait->end >= bursts[next - 1].end)
             bursts[next].deliberate = true;
     }

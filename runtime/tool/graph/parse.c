@@ -39,7 +39,7 @@ static int take_wait(struct sp_parser *parser, const struct sp_record *record)
     struct sp_trace *trace = parser->trace;
     if (!sp_is_interval(record->wait.end, record->wait.duration) || record->wait.kind < 0)
         return -EINVAL;
-    if (record->wait.kind > SP_WAIT_THROTTLE) {
+    if (record->wait.kind >= SP_WAIT_KINDS) {
         trace->waits_missed = true;
         return 0;
     }

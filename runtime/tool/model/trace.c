@@ -23,3 +23,11 @@ void sp_trace_free(struct sp_trace *trace)
     sp_array_free(&trace->clocks);
     *trace = (struct sp_trace){0};
 }
+
+bool sp_trace_waits_for_contexts(const struct sp_trace *trace)
+{
+    SP_EACH (wait, trace->waits)
+        if (wait->kind == SP_WAIT_CONTEXT)
+            return true;
+    return false;
+}

@@ -99,6 +99,12 @@ struct sp_wait {
     uint32_t limit;
 };
 
+/* Whether the wait only keeps the number of unfinished tasks down. */
+static inline bool sp_wait_is_throttle(const struct sp_wait *wait)
+{
+    return wait->kind == SP_WAIT_THROTTLE || (wait->kind == SP_WAIT_CONTEXT && wait->limit > 0);
+}
+
 /* One stay of a thread in a region or a phase. */
 struct sp_span {
     int64_t begin, end;
@@ -197,6 +203,9 @@ static inline const uint32_t *sp_trace_team(const struct sp_trace *trace, const 
     return task->team ? trace->members.items + trace->teams.items[task->team - 1].first_member
                       : &task->worker;
 }
+
+/* A trace does not say which context a task is in, so a replay cannot tell when such a wait would end. */
+bool sp_trace_waits_for_contexts(const struct sp_trace *trace);
 
 void sp_trace_free(struct sp_trace *trace);
 

@@ -6,7 +6,7 @@
 #include <math.h>
 
 enum {
-    MOST_LIMITS = 16
+    MOST_LIMITS = 24
 };
 
 static double recorded_makespan(const struct sp_prediction_report *report)
@@ -18,6 +18,11 @@ static bool fits(const struct sp_prediction_report *report)
 {
     return fabs(report->replay.makespan - recorded_makespan(report)) <=
            SP_POOR_FIT * recorded_makespan(report);
+}
+
+static bool claims_gain(const struct sp_prediction_report *report)
+{
+    return fits(report) && !sp_trace_waits_for_contexts(report->plan->trace);
 }
 
 /* The sentences that say what this prediction ignores. Gives their number. */
@@ -36,6 +41,9 @@ static size_t list_limits(const struct sp_prediction_report *report, const char 
         {!fits(report),
          "The replay of the run as it was misses its makespan by more than 10%, so what it ignores "
          "matters here, and no gain is claimed: see the run's diagnosis."},
+        {sp_trace_waits_for_contexts(trace),
+         "The program waits for single scheduling contexts. The replay does not know which tasks and workers "
+         "are in which, so no gain is claimed."},
         {true,
          "The replay keeps each task's recorded time: it ignores memory bandwidth, shared caches and cores, "
          "and changed transfers."},
@@ -161,7 +169,7 @@ static void add_scaling(struct sp_tables *tables, const struct sp_prediction_rep
         sp_cell_number(tables, sp_ratio(row->work / (double)row->all_workers, row->makespan));
     }
     const struct sp_prediction *last = &scaling->rows[scaling->count - 1];
-    if (!fits(report) || scaling->count < 2 || last[-1].makespan >= SP_LEAST_GAIN * last->makespan)
+    if (!claims_gain(report) || scaling->count < 2 || last[-1].makespan >= SP_LEAST_GAIN * last->makespan)
         return;
     static const char *const limits[SP_LIMITS] = {
         [SP_LIMIT_THROTTLE] = "the limit on submitted tasks holds them back",
@@ -200,7 +208,7 @@ void sp_prediction_tables(struct sp_tables *tables, const struct sp_prediction_r
     if (sp_prediction_is_changed(report)) {
         sp_cell_text(tables, "predicted");
         add_times(tables, report->plan, &report->asked);
-        if (fits(report))
+        if (claims_gain(report))
             remark_on_gain(tables, report);
         remark_on_kernels(tables, report);
     }
@@ -208,6 +216,9 @@ void sp_prediction_tables(struct sp_tables *tables, const struct sp_prediction_r
         sp_tables_remark(
             tables, "Do not rely on these figures: the unchanged replay is %s off the recorded run.",
             sp_shown(SP_UNIT_SHARE, fabs(sp_ratio(report->replay.makespan, recorded.makespan) - 1)).text);
+    else if (!claims_gain(report))
+        sp_tables_remark(tables,
+                         "Do not rely on these figures: the replay does not know scheduling contexts.");
     if (report->scaling.count)
         add_scaling(tables, report);
 

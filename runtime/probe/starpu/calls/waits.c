@@ -2,41 +2,67 @@
  * acquisitions.c. */
 #include "probe/starpu/trace.h"
 
-static int waited(int status, int64_t begin, enum sp_wait_kind kind, uint32_t limit)
+static bool has_several_contexts(void)
 {
-    sp_trace_wait_end(begin, kind, limit, NULL, 0);
+    for (unsigned context = 1; context < STARPU_NMAX_SCHED_CTXS; context++)
+        if (sp_real.sched_ctx_get_sched_policy(context))
+            return true;
+    return false;
+}
+
+enum sp_wait_kind sp_wait_kind_in(const unsigned *context)
+{
+    unsigned awaited = context ? *context : sp_real.sched_ctx_get_context();
+    if (awaited >= STARPU_NMAX_SCHED_CTXS)
+        return SP_WAIT_ALL;
+    return awaited > 0 || has_several_contexts() ? SP_WAIT_CONTEXT : SP_WAIT_ALL;
+}
+
+static int waited_for_all(int status, int64_t begin, const unsigned *context)
+{
+    if (begin)
+        sp_trace_wait_end(begin, sp_wait_kind_in(context), 0, NULL, 0);
+    return status;
+}
+
+/* With several contexts, StarPU holds each to the limit by itself, even if the call names none. */
+static int waited_for_fewer(int status, int64_t begin, unsigned limit)
+{
+    if (begin)
+        sp_trace_wait_end(begin, has_several_contexts() ? SP_WAIT_CONTEXT : SP_WAIT_THROTTLE, limit, NULL, 0);
     return status;
 }
 
 SP_STAND_IN(int, starpu_task_wait_for_all, void)
 {
     int64_t begin = sp_trace_wait_begin();
-    return waited(SP_NEXT(starpu_task_wait_for_all)(), begin, SP_WAIT_ALL, 0);
+    return waited_for_all(SP_NEXT(starpu_task_wait_for_all)(), begin, NULL);
 }
 
 SP_STAND_IN(int, starpu_task_wait_for_all_in_ctx, unsigned context)
 {
     int64_t begin = sp_trace_wait_begin();
-    return waited(SP_NEXT(starpu_task_wait_for_all_in_ctx)(context), begin, SP_WAIT_ALL, 0);
+    return waited_for_all(SP_NEXT(starpu_task_wait_for_all_in_ctx)(context), begin, &context);
 }
 
 SP_STAND_IN(int, starpu_task_wait_for_no_ready, void)
 {
     int64_t begin = sp_trace_wait_begin();
-    return waited(SP_NEXT(starpu_task_wait_for_no_ready)(), begin, SP_WAIT_ALL, 0);
+    int status = SP_NEXT(starpu_task_wait_for_no_ready)();
+    sp_trace_wait_end(begin, SP_WAIT_NO_READY, 0, NULL, 0);
+    return status;
 }
 
 SP_STAND_IN(int, starpu_task_wait_for_n_submitted, unsigned limit)
 {
     int64_t begin = sp_trace_wait_begin();
-    return waited(SP_NEXT(starpu_task_wait_for_n_submitted)(limit), begin, SP_WAIT_THROTTLE, limit);
+    return waited_for_fewer(SP_NEXT(starpu_task_wait_for_n_submitted)(limit), begin, limit);
 }
 
 SP_STAND_IN(int, starpu_task_wait_for_n_submitted_in_ctx, unsigned context, unsigned limit)
 {
     int64_t begin = sp_trace_wait_begin();
-    return waited(SP_NEXT(starpu_task_wait_for_n_submitted_in_ctx)(context, limit), begin, SP_WAIT_THROTTLE,
-                  limit);
+    return waited_for_fewer(SP_NEXT(starpu_task_wait_for_n_submitted_in_ctx)(context, limit), begin, limit);
 }
 
 SP_STAND_IN(int, starpu_task_wait, struct starpu_task *task)

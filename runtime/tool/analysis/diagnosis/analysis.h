@@ -120,8 +120,8 @@ struct sp_submission {
     double least_task; /* with shorter tasks, that cost alone starves the workers; 0 if it is not StarPU's */
     double paused;     /* in the program's own code: pauses that StarPU and lost cores do not explain */
     int64_t least_pause; /* nanoseconds: a shorter pause counts in `paused` only if it follows a wait */
-    size_t waits[SP_WAIT_THROTTLE + 1]; /* of each kind, with a task submitted after them */
-    double waited[SP_WAIT_THROTTLE + 1];
+    size_t waits[SP_WAIT_KINDS]; /* of each kind, with a task submitted after them */
+    double waited[SP_WAIT_KINDS];
     uint32_t limit; /* of the last SP_WAIT_THROTTLE */
     /* The innermost regions that hold most of the ranks' `starved` and `blocked`, or SP_NONE. */
     uint32_t starving_region, blocking_region;

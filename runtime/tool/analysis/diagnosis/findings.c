@@ -105,6 +105,10 @@ static int prepare_replay(struct trial *trial)
         snprintf(trial->doubt, sizeof trial->doubt, "the trace lacks some of what a replay needs");
         return 0;
     }
+    if (sp_trace_waits_for_contexts(evidence->trace)) {
+        snprintf(trial->doubt, sizeof trial->doubt, "the replay does not know scheduling contexts");
+        return 0;
+    }
     struct sp_remedy *remedy = &trial->remedy;
     remedy->times = malloc(evidence->trace->tasks.count * sizeof *remedy->times);
     remedy->speedups = malloc(analysis->kernels.count * sizeof *remedy->speedups);

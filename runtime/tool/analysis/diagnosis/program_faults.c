@@ -102,17 +102,20 @@ static char *say_waits(const struct sp_evidence *evidence)
 {
     static const struct {
         const char *call, *advice;
-    } calls[SP_WAIT_THROTTLE] = {
+    } calls[SP_WAIT_KINDS] = {
         [SP_WAIT_ALL] = {"starpu_task_wait_for_all", "drop those calls"},
         [SP_WAIT_TASK] = {"a wait for one task or message", "submit without waiting"},
         [SP_WAIT_TAG] = {"starpu_tag_wait", "declare dependencies on the tags instead"},
         [SP_WAIT_ACQUIRE] = {"starpu_data_acquire", "acquire less often or with starpu_data_acquire_cb"},
         [SP_WAIT_UNREGISTER] = {"starpu_data_unregister", "use starpu_data_unregister_submit"},
+        [SP_WAIT_CONTEXT] = {"a wait for one scheduling context", "drop those calls"},
+        [SP_WAIT_NO_READY] = {"starpu_task_wait_for_no_ready", "drop those calls"},
     };
     const struct sp_submission *submission = &evidence->analysis->submission;
     size_t kind = 0;
     for (size_t other = 1; other < SP_LENGTH(calls); other++)
-        kind = submission->waited[other] > submission->waited[kind] ? other : kind;
+        if (calls[other].call && submission->waited[other] > submission->waited[kind])
+            kind = other;
     char *region = in_region(evidence, submission->blocking_region);
     char *sentence =
         region ? sp_text_format("The program's waits idle the workers: it blocked %zu time%s in %s%s, and "

@@ -30,12 +30,12 @@ static void count_waits(struct sp_submission *submission, const struct program *
 {
     SP_EACH (wait, trace->waits) {
         const struct program *program = &programs[wait->thread];
-        if (!program->tasks || wait->begin < program->first || wait->end > program->last ||
-            wait->kind > SP_WAIT_THROTTLE)
+        if (!program->tasks || wait->begin < program->first || wait->end > program->last)
             continue;
-        submission->waits[wait->kind]++;
-        submission->waited[wait->kind] += sp_seconds(wait->end - wait->begin);
-        if (wait->kind == SP_WAIT_THROTTLE)
+        enum sp_wait_kind kind = sp_wait_is_throttle(wait) ? SP_WAIT_THROTTLE : wait->kind;
+        submission->waits[kind]++;
+        submission->waited[kind] += sp_seconds(wait->end - wait->begin);
+        if (kind == SP_WAIT_THROTTLE)
             submission->limit = wait->limit;
     }
 }

@@ -96,7 +96,7 @@ static void time_wait(struct sp_plan_builder *builder, size_t index)
         if (sp_plan_awaited(trace, wait, i) != SP_NONE)
             unblocked = sp_later(unblocked, trace->tasks.items[sp_plan_awaited(trace, wait, i)].end);
     struct sp_plan_node *node = &builder->plan->nodes[trace->tasks.count + index];
-    node->kind = wait->kind == SP_WAIT_THROTTLE ? SP_NODE_THROTTLE : SP_NODE_WAIT;
+    node->kind = sp_wait_is_throttle(wait) ? SP_NODE_THROTTLE : SP_NODE_WAIT;
     node->time = sp_later(0, sp_plan_place(builder, wait->end) - sp_plan_place(builder, unblocked));
     node->kernel = node->worker = node->next = node->first_child = SP_NONE;
 }
@@ -155,9 +155,7 @@ static void chain(struct sp_plan_builder *builder, uint32_t index)
 /* The rank whose tasks a wait counts, or SP_NONE if it names its tasks. */
 static uint32_t counted_rank(const struct sp_plan *plan, const struct sp_wait *wait)
 {
-    return wait->kind == SP_WAIT_ALL || wait->kind == SP_WAIT_THROTTLE
-               ? plan->threads.items[wait->thread].rank
-               : SP_NONE;
+    return sp_wait_counts_tasks(wait->kind) ? plan->threads.items[wait->thread].rank : SP_NONE;
 }
 
 static uint32_t rank_of_kernel(const struct sp_plan *plan, const struct sp_plan_node *node)
@@ -178,7 +176,8 @@ static int list_quotas(struct sp_plan_builder *builder, size_t turns, uint32_t *
         if (node < builder->trace->tasks.count)
             continue;
         const struct sp_wait *wait = &builder->trace->waits.items[node - builder->trace->tasks.count];
-        uint32_t rank = counted_rank(plan, wait), spared = wait->kind == SP_WAIT_THROTTLE ? wait->limit : 0;
+        uint32_t rank = counted_rank(plan, wait);
+        uint32_t spared = sp_wait_is_throttle(wait) ? wait->limit : 0;
         if (rank == SP_NONE)
             continue;
         struct sp_plan_quota *quota = sp_array_push(&plan->quotas);
@@ -197,7 +196,10 @@ static int compare_quotas(const void *left, const void *right)
     return a->rank != b->rank ? SP_COMPARE(a->rank, b->rank) : SP_COMPARE(a->tasks, b->tasks);
 }
 
-/* Nor does it need more than had ended in the run. `ends` has the rank's tasks by their ends. */
+/*
+ * Nor does it need more than had ended in the run. That makes a wait for no ready task need just those that
+ * could run without the program. `ends` has the rank's tasks by their ends.
+ */
 static void time_quota(struct sp_plan_builder *builder, struct sp_plan_quota *quota,
                        const struct sp_pair *ends)
 {

@@ -1,0 +1,37 @@
+# shellcheck shell=bash
+# Waits for one scheduling context, and for no ready task: how they are recorded and replayed.
+
+# waits_of SCENARIO: traces it, and lists its waits in the file `waits`.
+waits_of() {
+    run starprof run --trace -o profile -- waiting_solver "$1"
+    trace_graph list profile | grep '^wait ' >waits
+}
+
+test_the_only_context_stands_for_all_tasks() {
+    waits_of one_context
+    equal "$(head -n 2 waits | xargs)" 'wait throttle 1 wait all 0'
+    lacks waits context
+    run starprof predict profile --workers 4
+    lacks out 'scheduling contexts'
+}
+
+test_no_gain_is_claimed_across_a_wait_for_one_context() {
+    waits_of two_contexts
+    has_times 10 <(head -n 10 waits) '^wait context 0$'
+    equal "$(sed -n 11,13p waits | xargs)" 'wait all 0 wait context 3 wait context 0'
+    run starprof predict profile --workers 4
+    has out 'single scheduling contexts'
+    lacks out 'times as'
+    run starprof report profile
+    lacks out 'Expected gain'
+}
+
+test_a_wait_for_no_ready_task_leaves_blocked_tasks_out() {
+    waits_of no_ready
+    has_times 10 <(head -n 10 waits) '^wait no_ready 0$'
+    # The waits keep the ten steps of 5 ms apart, on any number of workers.
+    run starprof predict profile --workers 16 --format json
+    holds '.makespan_s >= 0.050 and all(.caveats[]; contains("contexts") | not)' out
+    run starprof export profile --to perfetto -o -
+    has out 'wait until no task is ready'
+}
