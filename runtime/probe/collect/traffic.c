@@ -1,6 +1,7 @@
 #include "probe/collect/traffic.h"
 
 #include <pthread.h>
+#include <stdatomic.h>
 
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 static bool counting;
@@ -8,6 +9,7 @@ static SP_ARRAY(struct sp_traffic) rows; /* most ranks talk to few others */
 static struct sp_map row_of_destination;
 static int64_t uncounted;
 static _Atomic bool misses_all;
+static atomic_int awaited;
 
 void sp_traffic_count(bool in_window)
 {
@@ -57,6 +59,16 @@ void sp_traffic_add(int destination, uint64_t bytes)
 void sp_traffic_miss_all(void)
 {
     misses_all = true;
+}
+
+void sp_traffic_change_awaited(int change)
+{
+    atomic_fetch_add_explicit(&awaited, change, memory_order_relaxed);
+}
+
+bool sp_traffic_is_awaited(void)
+{
+    return atomic_load_explicit(&awaited, memory_order_relaxed) > 0;
 }
 
 static int compare_destinations(const void *left, const void *right)

@@ -1,4 +1,5 @@
-/* What this rank has asked StarPU-MPI to send, inside windows. From any thread. */
+/* What this rank has asked StarPU-MPI to send inside windows, and whether it awaits a message. From any
+ * thread. */
 #ifndef SP_PROBE_COLLECT_TRAFFIC_H
 #define SP_PROBE_COLLECT_TRAFFIC_H
 
@@ -12,6 +13,16 @@ void sp_traffic_add(int destination, uint64_t bytes);
 
 /* Messages cannot be seen at all, for the rest of the process. */
 void sp_traffic_miss_all(void);
+
+/* The program has asked for a message (1), or such a request has ended (-1). Also outside windows. */
+void sp_traffic_change_awaited(int change);
+
+/*
+ * Whether a receive has been asked of StarPU-MPI and has not ended; false without MPI. It is one load. A
+ * program that inserts its tasks ahead asks for their data ahead too. Sends do not count, since most of those
+ * that have been asked for still wait for a task of this rank.
+ */
+bool sp_traffic_is_awaited(void);
 
 void sp_traffic_describe(struct sp_profile *profile, int rank, bool forget);
 

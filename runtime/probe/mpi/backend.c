@@ -56,6 +56,18 @@ static bool has_room_for_mark(const struct request *request)
     return request->is_detached == 0 && !request->callback && (unsigned)request->kind <= RECEIVE;
 }
 
+/* StarPU-MPI receives by itself what arrives before it is asked for, with no callback. */
+static void mark_as_internal(struct request *request)
+{
+    if (!request->callback)
+        request->callback_argument = (uintptr_t)request;
+}
+
+static bool is_programs_receive(const struct request *request)
+{
+    return request->kind == RECEIVE && request->handle && request->callback_argument != (uintptr_t)request;
+}
+
 static void fill(struct request *request, uintptr_t b, uintptr_t c, uintptr_t d, uintptr_t e, uintptr_t f)
 {
     real_fill(request, b, c, d, e, f);
@@ -64,8 +76,11 @@ static void fill(struct request *request, uintptr_t b, uintptr_t c, uintptr_t d,
         return;
     }
     atomic_store_explicit(&is_layout_confirmed, true, memory_order_relaxed);
-    /* StarPU-MPI receives by itself what arrives before it is asked for. */
     bool is_internal = (int)(SP_STARPU_MPI_1_3 ? c : b);
+    if (is_internal)
+        mark_as_internal(request);
+    if (is_programs_receive(request))
+        listener->change_awaited(1);
     if (is_internal || !request->handle || (unsigned)request->kind > RECEIVE)
         return;
     uint64_t mark = listener->posted(&(struct sp_request){request->handle, request->comm, request->rank,
@@ -76,8 +91,10 @@ static void fill(struct request *request, uintptr_t b, uintptr_t c, uintptr_t d,
 
 static void destroy(struct request *request, uintptr_t b, uintptr_t c, uintptr_t d, uintptr_t e, uintptr_t f)
 {
-    if (atomic_load_explicit(&is_layout_confirmed, memory_order_relaxed) && has_room_for_mark(request) &&
-        request->callback_argument)
+    bool is_readable = atomic_load_explicit(&is_layout_confirmed, memory_order_relaxed);
+    if (is_readable && is_programs_receive(request))
+        listener->change_awaited(-1);
+    if (is_readable && has_room_for_mark(request) && request->callback_argument)
         listener->finished(request->callback_argument);
     real_destroy(request, b, c, d, e, f);
 }

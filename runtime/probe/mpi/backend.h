@@ -22,6 +22,8 @@ struct sp_request_listener {
     uint64_t (*posted)(const struct sp_request *request);
     /* A wait or a test has ended a request for which `posted` gave that mark, and not 0. */
     void (*finished)(uint64_t mark);
+    /* 1 when a receive is posted, and -1 when it has ended. */
+    void (*change_awaited)(int change);
 };
 
 /* Gives 0, also if it is chained already; -ENOENT without a StarPU-MPI; -ENOTSUP for one with no such table.

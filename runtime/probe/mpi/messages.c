@@ -45,9 +45,14 @@ static void finished(uint64_t identity)
         sp_mpi.core->end_wait(blocked_since, SP_WAIT_TASK, 0, &identity, 1);
 }
 
+static void change_awaited(int change)
+{
+    sp_mpi.core->change_awaited(change);
+}
+
 void sp_messages_watch(void)
 {
-    static const struct sp_request_listener listener = {posted, finished};
+    static const struct sp_request_listener listener = {posted, finished, change_awaited};
     if (!sp_mpi_fits())
         return;
     int status = sp_backend_chain(&listener);

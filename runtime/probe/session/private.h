@@ -29,6 +29,7 @@ struct sp_private {
     void (*end_wait)(int64_t begin, enum sp_wait_kind kind, uint32_t limit, const uint64_t *keys,
                      uint32_t count);
     enum sp_wait_kind (*wait_kind_in)(const unsigned *context); /* see probe/starpu/trace.h */
+    void (*change_awaited)(int change); /* of the receives that have been asked for */
 
     /* The rest only while this is true: StarPU runs, and is the one that starprof was built for. */
     bool (*measures_starpu)(void);

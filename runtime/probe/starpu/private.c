@@ -69,6 +69,7 @@ const struct sp_private *starprof_private(const char *version)
         .begin_wait = sp_trace_wait_begin,
         .end_wait = sp_trace_wait_end,
         .wait_kind_in = sp_wait_kind_in,
+        .change_awaited = sp_traffic_change_awaited,
         .measures_starpu = sp_starpu_is_measured,
         .size_of_data = size_of_data,
         .count_message = count_message,
