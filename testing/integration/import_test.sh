@@ -177,3 +177,14 @@ test_a_cut_raw_file_is_saved_as_incomplete() {
     imported prof_file_cut
     holds '.complete == false and any(.notes[]; test("prof_file_cut.*cut short"))'
 }
+
+# A kernel may touch one byte of a large buffer.
+test_the_size_of_buffers_gives_no_rate() {
+    run starprof import "$SOURCE/testing/fixtures/tasks.rec" -o profile
+    local format
+    for format in text csv html; do
+        run starprof report profile --format $format -o -
+        has out factor
+        lacks out '"GB/s"|GB/s$|GB/s  |[",]gbytes_per_s'
+    done
+}

@@ -22,7 +22,6 @@ enum {
     {"GFlop/s", NULL, SP_UNIT_NUMBER}, \
     {NULL, "gflops_mean", SP_UNIT_NUMBER}, \
     {"rate dev", "gflops_stddev", SP_UNIT_NUMBER}, \
-    {"GB/s", "gbytes_per_s", SP_UNIT_NUMBER}, \
     SP_KERNEL_FIGURES(SP_FIGURE_COLUMN)
 // clang-format on
 
@@ -55,7 +54,6 @@ static void add_figures(struct sp_tables *tables, const struct sp_section_input 
     sp_cell_number(tables, sp_kernel_gflops(figures));
     sp_cell_number(tables, sp_moments_mean(&figures->gflops));
     sp_cell_number(tables, sp_moments_deviation(&figures->gflops));
-    sp_cell_number(tables, figures->bytes > 0 ? sp_ratio(figures->bytes / 1e9, time) : NAN);
     for (const struct sp_figure *figure = sp_kernel_figure_list; figure->key; figure++) {
         double value = sp_figure_value(figure, figures);
         sp_cell_figure(tables, value > 0 ? value : NAN);
