@@ -2,6 +2,7 @@
 
 #include "core/base/text.h"
 #include "tool/analysis/samples/load.h"
+#include "tool/cli/terminal.h"
 
 #include <stdarg.h>
 #include <string.h>
@@ -91,7 +92,7 @@ static int write_file(const char *path, const char *mode, sp_cli_writer *write, 
     FILE *file = fopen(path, mode);
     if (!file)
         return -errno;
-    int status = write(file, what);
+    int status = sp_write_as_text(file, write, what);
     if (fclose(file) != 0 && !status)
         status = -errno;
     return status;
@@ -120,7 +121,7 @@ int sp_cli_write(const char *path, sp_cli_writer *write, const void *what)
     sp_progress_end();
     if (!path || strcmp(path, "-") == 0) {
         path = "the output";
-        status = write(stdout, what);
+        status = sp_write_as_text(stdout, write, what);
         if (!status && fflush(stdout) != 0)
             status = -errno;
     } else if (lstat(path, &found) == 0 && !S_ISREG(found.st_mode)) {
@@ -130,4 +131,12 @@ int sp_cli_write(const char *path, sp_cli_writer *write, const void *what)
         status = replace_file(path, write, what);
     }
     return status ? sp_cli_fail("cannot write %s: %s", path, strerror(-status)) : SP_EXIT_OK;
+}
+
+int sp_cli_print_help(sp_cli_writer *write, const void *what)
+{
+    int status = write(stdout, what);
+    if (!status && fflush(stdout) != 0)
+        status = -errno;
+    return status ? sp_cli_fail("cannot write the output: %s", strerror(-status)) : SP_EXIT_OK;
 }

@@ -77,6 +77,9 @@ typedef int sp_cli_writer(FILE *stream, const void *what);
 /* Writes to standard output if the path is NULL or "-". A file is replaced only once all of it is written. */
 int sp_cli_write(const char *path, sp_cli_writer *write, const void *what);
 
+/* The same to standard output, for text that is all our own and may have colours. */
+int sp_cli_print_help(sp_cli_writer *write, const void *what);
+
 /* Print the message, and give SP_EXIT_BAD_INPUT. The second adds the command's usage. */
 #define sp_cli_fail(...) (sp_cli_complain(NULL, __VA_ARGS__), SP_EXIT_BAD_INPUT)
 #define sp_cli_misuse(arguments, ...) (sp_cli_complain((arguments)->command, __VA_ARGS__), SP_EXIT_BAD_INPUT)

@@ -3,7 +3,7 @@
 
 #include "tool/cli/cli.h"
 
-/* Writers for sp_cli_write: the list of commands, and one command's page. */
+/* Writers for sp_cli_print_help: the list of commands, and one command's page. */
 int sp_help_overview(FILE *stream, const void *unused);
 int sp_help_command(FILE *stream, const void *command);
 

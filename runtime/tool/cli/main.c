@@ -89,7 +89,7 @@ static int run_command(const struct sp_command *command, int count, char **words
     bool wants_help = false;
     int status = read_options(&arguments, count, words, &wants_help);
     if (!status)
-        status = wants_help ? sp_cli_write(NULL, sp_help_command, command) : check_and_run(&arguments);
+        status = wants_help ? sp_cli_print_help(sp_help_command, command) : check_and_run(&arguments);
     sp_progress_end();
     sp_array_free(&arguments.options);
     return status;
@@ -126,11 +126,11 @@ int main(int count, char **words)
         return sp_cli_write(NULL, print_version, NULL);
     bool wants_help = strcmp(first, "--help") == 0 || strcmp(first, "-h") == 0 || strcmp(first, "help") == 0;
     if (wants_help && count == 2)
-        return sp_cli_write(NULL, sp_help_overview, NULL);
+        return sp_cli_print_help(sp_help_overview, NULL);
 
     const struct sp_command *command = find_command(wants_help ? words[2] : first);
     if (!command)
         return SP_EXIT_BAD_INPUT;
-    return wants_help ? sp_cli_write(NULL, sp_help_command, command)
+    return wants_help ? sp_cli_print_help(sp_help_command, command)
                       : run_command(command, count - 1, words + 1);
 }

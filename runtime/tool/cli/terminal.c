@@ -22,6 +22,51 @@ struct sp_style sp_heading_style(FILE *stream)
     return (struct sp_style){"\033[1;36m", "\033[0m"};
 }
 
+/* In UTF-8, this byte and one below 0xa0 are a control character too. */
+#define LATIN_LEAD 0xc2
+
+struct filter {
+    FILE *terminal;
+    bool holds_lead; /* a write may end inside a character */
+};
+
+/* JSON leaves the controls from DEL on as they are, so those get an escape that keeps it valid. */
+static void show_byte(struct filter *filter, unsigned char byte)
+{
+    bool is_upper_control = byte == 0x7f || (filter->holds_lead && byte >= 0x80 && byte < 0xa0);
+    if (filter->holds_lead && !is_upper_control)
+        putc(LATIN_LEAD, filter->terminal);
+    filter->holds_lead = byte == LATIN_LEAD;
+    if (is_upper_control)
+        fprintf(filter->terminal, "\\u%04x", byte);
+    else if (byte < ' ' && byte != '\n' && byte != '\t')
+        fprintf(filter->terminal, "\\x%02x", byte);
+    else if (!filter->holds_lead)
+        putc(byte, filter->terminal);
+}
+
+static ssize_t show_bytes(void *cookie, const char *bytes, size_t length)
+{
+    struct filter *filter = cookie;
+    for (size_t i = 0; i < length; i++)
+        show_byte(filter, (unsigned char)bytes[i]);
+    return ferror(filter->terminal) ? 0 : (ssize_t)length;
+}
+
+int sp_write_as_text(FILE *stream, int (*write)(FILE *stream, const void *what), const void *what)
+{
+    if (!isatty(fileno(stream)))
+        return write(stream, what);
+    struct filter filter = {.terminal = stream};
+    FILE *filtered = fopencookie(&filter, "w", (cookie_io_functions_t){.write = show_bytes});
+    if (!filtered)
+        return -errno;
+    int status = write(filtered, what);
+    if (fclose(filtered) != 0 && !status)
+        status = -errno;
+    return status;
+}
+
 /* A thread draws it, so that the work, which may be another program's, need not call back. */
 static struct {
     pthread_mutex_t lock;

@@ -10,4 +10,11 @@ struct sp_style {
 };
 struct sp_style sp_heading_style(FILE *stream);
 
+/*
+ * Runs the writer on the stream. A terminal gets control characters as text, but for newlines and tabs, so
+ * that no name can steer it. A file or a pipe gets every byte. Gives the writer's status, or a negative
+ * errno.
+ */
+int sp_write_as_text(FILE *stream, int (*write)(FILE *stream, const void *what), const void *what);
+
 #endif
