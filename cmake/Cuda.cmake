@@ -2,6 +2,7 @@
 
 set(STARPROF_HAVE_CUBLAS 0)
 set(STARPROF_HAVE_CUPTI 0)
+set(SP_CUPTI_TELLS_FAILURES 0)
 if(NOT STARPROF_HAVE_CUDA)
   sp_summary(CUDA "no: StarPU was built without it (./build.sh --cuda builds one with it)")
   return()
@@ -41,6 +42,10 @@ endif()
 # An old CUPTI cannot use another clock than its own.
 if(CUPTI_INCLUDE_DIR)
   file(STRINGS ${CUPTI_INCLUDE_DIR}/cupti_activity.h takes_a_clock REGEX cuptiActivityRegisterTimestampCallback)
+  file(STRINGS ${CUPTI_INCLUDE_DIR}/cupti_callbacks.h tells_failures REGEX CUPTI_CBID_STATE_FATAL_ERROR)
+endif()
+if(tells_failures)
+  set(SP_CUPTI_TELLS_FAILURES 1)
 endif()
 if(takes_a_clock)
   set(STARPROF_HAVE_CUPTI 1)

@@ -221,6 +221,39 @@ test_what_cupti_loses_is_not_called_overhead() {
     holds '.device_times[0].launches == 101 and any(.notes[]; test("who launched 101 of 101"))'
 }
 
+test_records_on_the_wall_clock_are_moved_to_ours() {
+    simulate_cupti
+    SIMULATED_FAULT=wall_clock timed --trace -- cuda_solver plain
+    holds '.complete and .notes == [] and .device_times[0].launches == 101'
+    starprof report profile --from 0 --format json >part.json
+    local file
+    for file in report.json part.json; do
+        holds "kernel(\"pair\") | .count == 20 and (.device_s | near($(logged '_ZN6solver.*|shared'); 1e-6))" $file
+    done
+}
+
+test_a_record_on_another_clock_costs_only_itself() {
+    simulate_cupti
+    SIMULATED_FAULT=stray_clock timed --trace -- cuda_solver twice
+    holds '.complete and .device_times[0].launches == 201 and .device_times[0].busy_s < .wall_s'
+    holds '.workers[0].device_s > 0 and any(.notes[]; test("CUPTI dated 1 kernels"))'
+    run starprof export profile --to csv
+    has_times 80 out ',(pair|single),'
+}
+
+test_a_cupti_that_stops_itself_gives_no_overhead() {
+    simulate_cupti
+    grep -q 'SP_CUPTI_TELLS_FAILURES 1' "$BUILD/runtime/config.h" || skip "this CUPTI does not tell that it stops"
+    SIMULATED_FAULT=fatal timed --trace -- cuda_solver twice
+    lacks err 'is launch overhead|Launch overhead'
+    starprof report profile --from 0 --format json >part.json
+    local file
+    for file in report.json part.json; do
+        holds '.workers[0] | .device_s == null and .launch_overhead_s == null' $file
+        holds 'kernel("pair").count == 40 and any(.notes[]; test("CUPTI stopped.*a simulated fatal error"))' $file
+    done
+}
+
 test_cupti_missing_or_held_gives_one_message() {
     simulate_cupti
     local fault cause

@@ -148,6 +148,28 @@ static void more_than_a_hundredth_lost_leaves_the_tasks_untimed(void)
     }
 }
 
+static void a_record_is_checked_against_its_call(void)
+{
+    const int64_t second = 1000000000;
+    const struct sp_arrival arrival = {
+        .listening_since = second, .now = 20 * second, .wall_ahead = 1000 * second};
+    const struct {
+        int64_t start, dated; /* in seconds; 0 if it is left out */
+    } records[] = {{11, 11}, {1011, 11}, {9, 0}, {21, 0}, {1009, 0}, {5000, 0}};
+    struct sp_ledger ledger = {0};
+    sp_ledger_set_window(&ledger, 1, 0);
+    call(&ledger, 1, 0, 10 * second);
+    for (size_t i = 0; i < SP_LENGTH(records); i++) {
+        struct sp_activity activity = {
+            .correlation = 1, .start = records[i].start * second, .end = records[i].start * second + 7};
+        REQUIRE(sp_ledger_date(&ledger, &activity, &arrival) == (records[i].dated > 0));
+        if (records[i].dated)
+            CU_ASSERT(activity.start == records[i].dated * second && activity.end == activity.start + 7);
+    }
+    CU_ASSERT_EQUAL(ledger.misdated, 4);
+    sp_ledger_free(&ledger);
+}
+
 static void work_from_outside_the_tasks_is_not_called_their_overhead(void)
 {
     for (int64_t outside = 20; outside <= 30; outside += 10) {
@@ -212,6 +234,11 @@ static void a_trace_gives_runs_and_transfers_their_own_times(void)
     PUT(WINDOW, .window = {1, 5000});
     /* One task runs twice. Its first run has two functions that overlap, and a third. */
     PUT(DEVICE_WORK, .device_work = {1500, 7, 9, 1100});
+    /* Records on other clocks cost only themselves. */
+    PUT(DEVICE_WORK, .device_work = {INT64_MAX / 2, 7, 9, 1100});
+    PUT(DEVICE_COPY, .device_copy = {INT64_MAX / 2, 100, 3515, SP_HOST, 3, 32});
+    PUT(DEVICE_COPY, .device_copy = {100000000000000, 100, 3516, SP_HOST, 3, 32});
+    PUT(DEVICE_COPY, .device_copy = {-100000000000000, 100, 3517, SP_HOST, 3, 32});
     for (int64_t submit = 100; submit <= 1100; submit += 1000)
         PUT(TASK, .task = {.end = submit + 900,
                            .duration = 800,
@@ -243,7 +270,7 @@ static void a_trace_gives_runs_and_transfers_their_own_times(void)
     struct sp_trace trace;
     struct sp_error error;
     REQUIRE(!sp_trace_load(&trace, &profile, &(struct sp_trace_file){0, path}, 1, &error));
-    REQUIRE(trace.tasks.count == 2 && trace.movement.transfers.count == 2);
+    REQUIRE(trace.complete && trace.tasks.count == 2 && trace.movement.transfers.count == 2);
     CU_ASSERT(trace.tasks.items[0].device == 170 && trace.tasks.items[1].device == 7);
     const struct sp_transfer *transfers = trace.movement.transfers.items;
     CU_ASSERT(transfers[0].start == 2500 && transfers[0].end == 2750 &&
@@ -257,6 +284,7 @@ static void a_trace_gives_runs_and_transfers_their_own_times(void)
 UNIT_MAIN(UNIT(busy_time_equals_a_count_of_the_covered_instants), UNIT(overlapping_functions_count_once),
           UNIT(the_call_decides_the_window), UNIT(old_calls_go_unless_they_wait),
           UNIT(more_than_a_hundredth_lost_leaves_the_tasks_untimed),
+          UNIT(a_record_is_checked_against_its_call),
           UNIT(work_from_outside_the_tasks_is_not_called_their_overhead),
           UNIT(stored_ranks_keep_and_sum_their_functions),
           UNIT(a_trace_gives_runs_and_transfers_their_own_times))

@@ -11,6 +11,10 @@
 /* In place of a device's number. */
 #define SP_HOST (-1)
 
+/* Nanoseconds by which CUPTI's conversion of a device's instants may err. Another clock is off by far more.
+ */
+#define SP_DEVICE_CLOCK_SLACK 50000000
+
 /* The launches of one function by the tasks of one kernel. */
 struct sp_device_function {
     int rank;

@@ -1,4 +1,4 @@
-/* What CUPTI tells, in our own terms. Instants are sp_clock_ns's. */
+/* What CUPTI tells, in our own terms. It is asked for instants of sp_clock_ns, and may give others. */
 #ifndef SP_PROBE_CUDA_ACTIVITY_H
 #define SP_PROBE_CUDA_ACTIVITY_H
 
@@ -15,11 +15,12 @@ struct sp_activity {
     uint64_t bytes;
 };
 
-/* The last two are called on any thread, CUPTI's own too, and at once. */
+/* All but the first are called on any thread, CUPTI's own too, and at once. */
 struct sp_activity_listener {
     void (*call)(uint32_t correlation); /* on the thread that is about to enqueue a kernel or a copy */
     void (*activity)(const struct sp_activity *activity);
     void (*loss)(uint64_t records);
+    void (*failure)(const char *cause); /* CUPTI has stopped itself, for the rest of the process */
 };
 
 /* Loads CUPTI and starts it. Gives 0, or a negative errno with the cause and the cure. */

@@ -8,6 +8,7 @@
 #include "probe/bridges/tool.h"
 
 #include <cupti.h>
+#include <stdatomic.h>
 #include <stdio.h>
 #include <string.h>
 
@@ -31,6 +32,7 @@ static const CUpti_ActivityKind kinds[] = {CUPTI_ACTIVITY_KIND_CONCURRENT_KERNEL
 
 static const struct sp_activity_listener *listener;
 static CUpti_SubscriberHandle subscriber;
+static atomic_bool has_failed; /* CUPTI has ended itself, and any call would start it again */
 
 static uint64_t read_clock(void)
 {
@@ -40,6 +42,13 @@ static uint64_t read_clock(void)
 static void hear_call(void *unused, CUpti_CallbackDomain domain, CUpti_CallbackId id, const void *data)
 {
     (void)unused, (void)id;
+#if SP_CUPTI_TELLS_FAILURES
+    if (domain == CUPTI_CB_DOMAIN_STATE && id == CUPTI_CBID_STATE_FATAL_ERROR) {
+        const char *message = ((const CUpti_StateData *)data)->notification.message;
+        has_failed = true;
+        listener->failure(message ? message : "it gave no cause");
+    }
+#endif
     const CUpti_CallbackData *call = data;
     bool is_call = domain == CUPTI_CB_DOMAIN_DRIVER_API || domain == CUPTI_CB_DOMAIN_RUNTIME_API;
     if (is_call && call->callbackSite == CUPTI_API_ENTER)
@@ -91,7 +100,7 @@ static void give_buffer(uint8_t **buffer, size_t *size, size_t *most_records)
 static void count_dropped(void)
 {
     size_t dropped = 0;
-    if (cupti.ActivityGetNumDroppedRecords(NULL, 0, &dropped) == CUPTI_SUCCESS && dropped)
+    if (!has_failed && cupti.ActivityGetNumDroppedRecords(NULL, 0, &dropped) == CUPTI_SUCCESS && dropped)
         listener->loss(dropped);
 }
 
@@ -131,9 +140,22 @@ static CUptiResult hear_calls(CUpti_CallbackDomain domain, uint32_t count)
     return result;
 }
 
+/* Each further registration puts more of CUPTI's records on another clock. */
+static CUptiResult register_clock_once(void)
+{
+    static bool is_registered;
+    CUptiResult result = is_registered ? CUPTI_SUCCESS : cupti.ActivityRegisterTimestampCallback(read_clock);
+    is_registered = result == CUPTI_SUCCESS;
+    return result;
+}
+
 static CUptiResult enable(void)
 {
-    CUptiResult result = cupti.ActivityRegisterTimestampCallback(read_clock);
+#if SP_CUPTI_TELLS_FAILURES
+    /* A library that is older than its header refuses, and works all the same. */
+    cupti.EnableCallback(1, subscriber, CUPTI_CB_DOMAIN_STATE, CUPTI_CBID_STATE_FATAL_ERROR);
+#endif
+    CUptiResult result = register_clock_once();
     result = result ? result : cupti.ActivityRegisterCallbacks(give_buffer, take_buffer);
     result = result ? result : hear_calls(CUPTI_CB_DOMAIN_DRIVER_API, CUPTI_DRIVER_TRACE_CBID_SIZE);
     result = result ? result : hear_calls(CUPTI_CB_DOMAIN_RUNTIME_API, CUPTI_RUNTIME_TRACE_CBID_SIZE);
@@ -146,6 +168,8 @@ int sp_cupti_start(const struct sp_activity_listener *given, struct sp_error *er
 {
 #define ROW(name) {"cupti" #name, &cupti.name},
     static const struct sp_tool_function functions[] = {FUNCTIONS(ROW){NULL, NULL}};
+    if (has_failed)
+        return sp_fail(error, -EIO, "CUPTI has stopped itself earlier in this run: see the report's notes");
     char library[32];
     snprintf(library, sizeof library, "libcupti.so.%d", CUDA_VERSION / 1000);
     if (!sp_tool_load((const char *[]){library, SP_CUPTI_LIBRARY, NULL}, functions))
@@ -171,6 +195,8 @@ int sp_cupti_start(const struct sp_activity_listener *given, struct sp_error *er
 
 void sp_cupti_flush(void)
 {
+    if (has_failed)
+        return;
     /* Unless it is forced, one copy under way holds back the thousands of records in its buffer. */
     cupti.ActivityFlushAll(CUPTI_ACTIVITY_FLAG_FLUSH_FORCED);
     count_dropped();
@@ -178,6 +204,8 @@ void sp_cupti_flush(void)
 
 void sp_cupti_stop(void)
 {
+    if (has_failed)
+        return;
     for (size_t i = 0; i < SP_LENGTH(kinds); i++)
         cupti.ActivityDisable(kinds[i]);
     sp_cupti_flush();

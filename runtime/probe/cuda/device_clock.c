@@ -10,11 +10,13 @@
 #include "probe/collect/workers.h"
 #include "probe/cuda/ledger.h"
 
+#include <stdio.h>
 #include <unistd.h>
 
 /* CUPTI calls back while it holds locks of its own, so it is never called under this one. */
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 static struct sp_ledger ledger;
+static struct sp_arrival arrival;
 
 static atomic_bool has_ledger, is_listening;
 static pid_t owner; /* a forked child has neither CUDA nor CUPTI's thread */
@@ -55,20 +57,42 @@ static void record(const struct sp_activity *activity, const struct sp_cuda_call
             .device_work = {activity->end, duration, (int64_t)call->identity, call->submit}});
 }
 
-static void hear_activity(const struct sp_activity *activity)
+static void hear_activity(const struct sp_activity *given)
 {
+    struct sp_activity activity = *given;
     pthread_mutex_lock(&lock);
-    const struct sp_cuda_call *found = sp_ledger_add(&ledger, activity);
+    arrival.now = sp_clock_ns();
+    bool is_dated = sp_ledger_date(&ledger, &activity, &arrival);
+    const struct sp_cuda_call *found = is_dated ? sp_ledger_add(&ledger, &activity) : NULL;
     struct sp_cuda_call call = found ? *found : (struct sp_cuda_call){0};
     pthread_mutex_unlock(&lock);
     if (found && sp_recorder_is_on())
-        record(activity, &call);
+        record(&activity, &call);
 }
 
 static void hear_loss(uint64_t records)
 {
     pthread_mutex_lock(&lock);
     ledger.lost += records;
+    pthread_mutex_unlock(&lock);
+}
+
+static void hear_failure(const char *cause)
+{
+    pthread_mutex_lock(&lock);
+    if (!*ledger.failure)
+        snprintf(ledger.failure, sizeof ledger.failure, "%s", cause);
+    pthread_mutex_unlock(&lock);
+}
+
+/* One difference serves all records, so that they keep their order. Linux slews both clocks alike. */
+static void compare_clocks(void)
+{
+    struct timespec wall;
+    pthread_mutex_lock(&lock);
+    clock_gettime(CLOCK_REALTIME, &wall);
+    arrival.listening_since = sp_clock_ns();
+    arrival.wall_ahead = sp_timespec_ns(wall) - arrival.listening_since;
     pthread_mutex_unlock(&lock);
 }
 
@@ -85,14 +109,18 @@ static void stop_at_exit(void)
 
 void sp_device_clock_attach(void)
 {
-    static const struct sp_activity_listener listener = {hear_call, hear_activity, hear_loss};
+    static const struct sp_activity_listener listener = {hear_call, hear_activity, hear_loss, hear_failure};
     if (!sp_flag_from_variable("STARPROF_CUDA_TIMES", false))
         return;
     struct sp_error obstacle = {""};
     if (SP_HAVE_CUPTI && !sp_workers_have_kind("CUDA"))
         sp_error_set(&obstacle,
                      "StarPU has no CUDA worker for CUPTI to time: see nvidia-smi and STARPU_NCUDA");
-    if (*obstacle.text || sp_cupti_start(&listener, &obstacle)) {
+    bool has_gpu = !*obstacle.text;
+    compare_clocks();
+    if (!has_gpu || sp_cupti_start(&listener, &obstacle)) {
+        if (has_gpu && has_ledger)
+            hear_failure(obstacle.text);
         sp_warn_once("--cuda-times is off, and the host's times stay: %s", obstacle.text);
         return;
     }

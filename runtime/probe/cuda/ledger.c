@@ -49,7 +49,7 @@ void sp_ledger_forget(struct sp_ledger *ledger)
     free_table(&ledger->functions);
     free_table(&ledger->routes);
     sp_array_free(&ledger->windows);
-    ledger->tied = ledger->untied = ledger->lost = 0;
+    ledger->tied = ledger->untied = ledger->lost = ledger->misdated = 0;
 }
 
 void sp_ledger_free(struct sp_ledger *ledger)
@@ -128,13 +128,43 @@ static int count_function(struct sp_ledger *ledger, const struct sp_activity *ac
     return row ? sp_busy_add(&row->busy, activity->start, activity->end) : -ENOMEM;
 }
 
-const struct sp_cuda_call *sp_ledger_add(struct sp_ledger *ledger, const struct sp_activity *activity)
+static struct sp_cuda_call *serve_call(struct sp_ledger *ledger, const struct sp_activity *activity)
 {
     uint32_t place = sp_map_get(&ledger->call_index, activity->correlation);
-    struct sp_cuda_call *call = place == SP_NONE ? NULL : &ledger->calls.items[place];
-    if (call)
-        call->is_served = true;
-    bool is_timed = activity->start > 0 && activity->end >= activity->start;
+    if (place == SP_NONE)
+        return NULL;
+    ledger->calls.items[place].is_served = true;
+    return &ledger->calls.items[place];
+}
+
+static bool has_times(const struct sp_activity *activity)
+{
+    return activity->start > 0 && activity->end >= activity->start;
+}
+
+bool sp_ledger_date(struct sp_ledger *ledger, struct sp_activity *activity, const struct sp_arrival *arrival)
+{
+    if (!has_times(activity))
+        return true;
+    const struct sp_cuda_call *call = serve_call(ledger, activity);
+    int64_t earliest = (call ? call->instant : arrival->listening_since) - SP_DEVICE_CLOCK_SLACK;
+    int64_t latest = arrival->now + SP_DEVICE_CLOCK_SLACK;
+    const int64_t offsets[] = {0, arrival->wall_ahead};
+    for (size_t i = 0; i < SP_LENGTH(offsets); i++) {
+        if (activity->start >= earliest + offsets[i] && activity->end <= latest + offsets[i]) {
+            activity->start -= offsets[i];
+            activity->end -= offsets[i];
+            return true;
+        }
+    }
+    ledger->misdated += !call || window_at(ledger, call->instant);
+    return false;
+}
+
+const struct sp_cuda_call *sp_ledger_add(struct sp_ledger *ledger, const struct sp_activity *activity)
+{
+    const struct sp_cuda_call *call = serve_call(ledger, activity);
+    bool is_timed = has_times(activity);
     /* The call's instant is by the windows' own clock, while the device's is converted, to some microseconds.
      */
     const struct sp_busy_interval *window = window_at(ledger, call ? call->instant : activity->start);
@@ -212,7 +242,16 @@ void sp_ledger_describe(struct sp_ledger *ledger, struct sp_profile *profile, in
     describe_functions(ledger, profile, rank, export_kernel);
 
     /* Whatever is missing from the tasks' device time would read as launch overhead. */
-    bool is_whole_enough = ledger->tied && (ledger->lost + ledger->untied) * 100 <= ledger->tied;
+    if (*ledger->failure) {
+        sp_profile_add_note(
+            profile,
+            "CUPTI stopped before the run's end (%s). The GPUs' own figures cover only the time "
+            "before that, and the tasks have no device times.",
+            ledger->failure);
+        return;
+    }
+    uint64_t missing = ledger->lost + ledger->misdated + ledger->untied;
+    bool is_whole_enough = ledger->tied && missing * 100 <= ledger->tied;
     if (is_whole_enough)
         describe_tasks(ledger, profile, rank, export_kernel);
     const char *outcome = is_whole_enough ? "so the tasks' device times are slightly too low"
@@ -222,6 +261,12 @@ void sp_ledger_describe(struct sp_ledger *ledger, struct sp_profile *profile, in
                             "CUPTI did not time at least %" PRIu64 " kernels and copies, %s. It loses those "
                             "that are running at a report, and more when memory is short.",
                             ledger->lost, outcome);
+    if (ledger->misdated)
+        sp_profile_add_note(profile,
+                            "CUPTI dated %" PRIu64
+                            " kernels and copies before their launch or in the future. "
+                            "They are left out, %s.",
+                            ledger->misdated, outcome);
     if (ledger->untied)
         sp_profile_add_note(profile,
                             "CUPTI did not tell who launched %" PRIu64 " of %" PRIu64 " kernels, %s.",

@@ -46,6 +46,8 @@ struct sp_ledger {
     struct sp_ledger_table functions; /* a kernel, if there is a task, and a symbol */
     struct sp_ledger_table routes;    /* a copy's source and destination; for functions, their device twice */
     uint64_t tied, untied, lost;      /* functions whose call is known, and is not; records with no time */
+    uint64_t misdated;                /* records whose instants fit no clock that we know */
+    char failure[200];                /* why no more records come, or empty */
 };
 
 /* Activity counts if it was enqueued inside a window. An `end` of 0 leaves the window open. */
@@ -55,6 +57,18 @@ void sp_ledger_set_window(struct sp_ledger *ledger, int64_t begin, int64_t end);
 void sp_ledger_forget(struct sp_ledger *ledger);
 
 void sp_ledger_add_call(struct sp_ledger *ledger, const struct sp_cuda_call *call);
+
+/* The clocks when an activity arrives. */
+struct sp_arrival {
+    int64_t listening_since, now; /* by sp_clock_ns */
+    int64_t wall_ahead;           /* CLOCK_REALTIME less that clock */
+};
+
+/*
+ * An activity ran between its call and its arrival. One that did so by CLOCK_REALTIME, CUPTI's own clock, is
+ * moved to ours. One that did by neither is counted, and gives false: leave it out.
+ */
+bool sp_ledger_date(struct sp_ledger *ledger, struct sp_activity *activity, const struct sp_arrival *arrival);
 
 /*
  * Gives the activity's call, until the next is added. NULL if that is not known, or if the activity has no

@@ -15,11 +15,19 @@ static uint64_t key_of_run(uint64_t identity, int64_t submit)
     return identity * 0x9e3779b97f4a7c15U + (uint64_t)submit;
 }
 
+/* CUPTI gives these instants, so a wrong one says nothing against the records around it. */
+static int leave_out(struct sp_parser *parser)
+{
+    sp_profile_add_note(parser->profile,
+                        "Some of the GPUs' own times in the trace cannot be right, and are left out.");
+    return 0;
+}
+
 int sp_take_device_work(struct sp_parser *parser, const struct sp_record *record)
 {
     int64_t end = record->device_work.end, duration = record->device_work.duration;
     if (!sp_is_interval(end, duration))
-        return -EINVAL;
+        return leave_out(parser);
     SP_LOADER_ADD(parser->loader, &parser->device_work,
                   key_of_run((uint64_t)record->device_work.identity, record->device_work.submit),
                   end - duration, end);
@@ -29,8 +37,9 @@ int sp_take_device_work(struct sp_parser *parser, const struct sp_record *record
 int sp_take_device_copy(struct sp_parser *parser, const struct sp_record *record)
 {
     const struct sp_device_copy_fields *copy = &record->device_copy;
-    if (!sp_is_interval(copy->end, copy->duration) || !sp_is_instant(copy->called) || copy->bytes < 0)
-        return -EINVAL;
+    if (!sp_is_interval(copy->end, copy->duration) || !sp_is_instant(copy->called) || copy->bytes < 0 ||
+        copy->end - copy->duration < copy->called - SP_DEVICE_CLOCK_SLACK)
+        return leave_out(parser);
     SP_LOADER_ADD(parser->loader, &parser->rank->device_copies, copy->end, copy->duration, copy->called,
                   copy->source, copy->destination, copy->bytes);
     return 0;
@@ -154,7 +163,7 @@ static void time_transfers(struct sp_loader *loader, int *devices, struct share 
     SP_EACH (rank, loader->ranks) {
         sp_array_sort(&rank->device_copies, by_call);
         SP_EACH (copy, rank->device_copies)
-            if (copy->source != copy->destination)
+            if (copy->source != copy->destination && copy->end <= rank->last + SP_DEVICE_CLOCK_SLACK)
                 share_out(loader, rank->rank, copy, devices, shares);
     }
     SP_EACH (transfer, movement->transfers) {

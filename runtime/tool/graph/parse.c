@@ -196,8 +196,9 @@ static int take(struct sp_parser *parser, const struct sp_record *record)
     } takers[SP_RECORD_TYPES] = {SP_RECORD_TABLE(TAKER)};
 #undef TAKER
     enum files files = takers[record->type].files;
+    bool is_dated_by_device = record->type == SP_RECORD_DEVICE_WORK || record->type == SP_RECORD_DEVICE_COPY;
     if (files == FILES_SAMPLES || files == (parser->resolved ? FILES_RECORDED : FILES_RESOLVED) ||
-        (files == FILES_RECORDED && !sp_is_instant(record->instant)))
+        (files == FILES_RECORDED && !is_dated_by_device && !sp_is_instant(record->instant)))
         return -EINVAL;
     return takers[record->type].function(parser, record);
 }

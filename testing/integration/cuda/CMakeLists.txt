@@ -18,6 +18,7 @@ add_dependencies(cuda_tests simulated_cuda cuda_solver starprof_cli starprof_tes
 if(STARPROF_HAVE_CUPTI)
   add_library(simulated_cupti MODULE simulated_cupti.c)
   target_include_directories(simulated_cupti SYSTEM PRIVATE ${CUPTI_INCLUDE_DIR})
+  target_include_directories(simulated_cupti PRIVATE ${PROJECT_BINARY_DIR}/runtime)
   target_link_libraries(simulated_cupti PRIVATE simulated_cuda)
   add_dependencies(cuda_tests simulated_cupti)
 endif()

@@ -2,8 +2,10 @@
  * Stands in for CUPTI, on the simulated GPU. As CUPTI's headers say of the real one, a record has its place
  * in a buffer from the call on, and no times until its operation has ended. With SIMULATED_FAULT=nsight
  * another tool is subscribed. With SIMULATED_FAULT=callbacks no call is announced, and with driver_callbacks
- * only those of the runtime.
+ * only those of the runtime. With wall_clock the records stay on CLOCK_REALTIME, with stray_clock the 50th
+ * call's is a day late, and with fatal CUPTI ends itself at that call.
  */
+#include "config.h"
 #include "simulated.h"
 
 #include <cupti.h>
@@ -31,6 +33,9 @@ union record {
 
 /* Few, so that short tests get buffers on the device's thread too. */
 #define RECORDS_A_BUFFER 16
+
+#define FAULTY_CALL 50
+#define NANOSECONDS UINT64_C(1000000000)
 
 struct buffer {
     union record *records; /* NULL once it is handed back */
@@ -66,8 +71,12 @@ static CUpti_CallbackFunc subscriber;
 static CUpti_BuffersCallbackRequestFunc request;
 static CUpti_BuffersCallbackCompleteFunc complete;
 static bool is_heard[CALLS], is_enabled[CUPTI_ACTIVITY_KIND_COUNT];
-static uint64_t offset = 1000000000000000000; /* CUPTI's own clock is another than the caller's */
-static struct buffer *buffers;                /* the newest first */
+static bool tells_failure, has_ended;
+static int clocks_registered;
+static int calls_made;
+static uint32_t stray;         /* the correlation of the record that is on no known clock */
+static uint64_t offset;        /* of CUPTI's clock from the device's */
+static struct buffer *buffers; /* the newest first */
 
 static void hand_back(struct buffer *buffer)
 {
@@ -76,12 +85,17 @@ static void hand_back(struct buffer *buffer)
     buffer->records = NULL;
 }
 
+static uint64_t offset_of(const struct simulated_operation *operation)
+{
+    return offset + (stray && operation->correlation == stray ? 86400 * NANOSECONDS : 0);
+}
+
 #define RECORD(type, of_kind, ...)                                                                           \
     (type)                                                                                                   \
     {                                                                                                        \
         .kind = CUPTI_ACTIVITY_KIND_##of_kind, .correlationId = operation->correlation,                      \
-        .start = operation->end ? operation->start + offset : 0,                                             \
-        .end = operation->end ? operation->end + offset : 0, __VA_ARGS__                                     \
+        .start = operation->end ? operation->start + offset_of(operation) : 0,                               \
+        .end = operation->end ? operation->end + offset_of(operation) : 0, __VA_ARGS__                       \
     }
 
 static union record record_of(const struct simulated_operation *operation)
@@ -130,10 +144,26 @@ static void begin_record(struct simulated_operation *operation)
     buffers->running++;
 }
 
+static void end_itself(void)
+{
+#if SP_CUPTI_TELLS_FAILURES
+    if (tells_failure)
+        subscriber(NULL, CUPTI_CB_DOMAIN_STATE, CUPTI_CBID_STATE_FATAL_ERROR,
+                   &(CUpti_StateData){.notification = {CUPTI_ERROR_UNKNOWN, "a simulated fatal error"}});
+#endif
+    memset(is_heard, 0, sizeof is_heard);
+    memset(is_enabled, 0, sizeof is_enabled);
+    has_ended = true;
+}
+
 static void on_call(struct simulated_operation *operation)
 {
     announce(operation, CUPTI_API_ENTER);
     pthread_mutex_lock(&lock);
+    if (++calls_made == FAULTY_CALL && simulated_fails("stray_clock"))
+        stray = operation->correlation;
+    if (calls_made == FAULTY_CALL && simulated_fails("fatal"))
+        end_itself();
     if (is_enabled[record_of(operation).any.kind])
         begin_record(operation);
     pthread_mutex_unlock(&lock);
@@ -191,6 +221,12 @@ CUptiResult cuptiGetCallbackName(CUpti_CallbackDomain domain, uint32_t id, const
 CUptiResult cuptiEnableCallback(uint32_t enable, CUpti_SubscriberHandle handle, CUpti_CallbackDomain domain,
                                 CUpti_CallbackId id)
 {
+#if SP_CUPTI_TELLS_FAILURES
+    if (domain == CUPTI_CB_DOMAIN_STATE) {
+        tells_failure = enable && id == CUPTI_CBID_STATE_FATAL_ERROR;
+        return CUPTI_SUCCESS;
+    }
+#endif
     if (handle != (CUpti_SubscriberHandle)&subscriber || find_call(domain, id) == CALLS)
         abort();
     is_heard[find_call(domain, id)] = enable;
@@ -203,12 +239,21 @@ CUptiResult cuptiGetResultString(CUptiResult result, const char **text)
     return CUPTI_SUCCESS;
 }
 
-CUptiResult cuptiActivityRegisterTimestampCallback(CUpti_TimestampCallbackFunc read_clock)
+static uint64_t read_system_clock(clockid_t clock)
 {
     struct timespec now;
-    clock_gettime(CLOCK_MONOTONIC, &now);
-    if (llabs((long long)(read_clock() / 1000000000) - now.tv_sec) < 100)
-        offset = 0;
+    clock_gettime(clock, &now);
+    return (uint64_t)now.tv_sec * NANOSECONDS + (uint64_t)now.tv_nsec;
+}
+
+/* The real one corrupts records after a second registration. */
+CUptiResult cuptiActivityRegisterTimestampCallback(CUpti_TimestampCallbackFunc read_clock)
+{
+    if (clocks_registered++ ||
+        llabs((long long)(read_clock() - read_system_clock(CLOCK_MONOTONIC))) > 100 * (long long)NANOSECONDS)
+        abort();
+    if (simulated_fails("wall_clock"))
+        offset = read_system_clock(CLOCK_REALTIME) - read_system_clock(CLOCK_MONOTONIC);
     return CUPTI_SUCCESS;
 }
 
@@ -257,6 +302,8 @@ CUptiResult cuptiActivityGetNumDroppedRecords(CUcontext context, uint32_t stream
 
 CUptiResult cuptiActivityFlushAll(uint32_t flag)
 {
+    if (has_ended)
+        abort();
     pthread_mutex_lock(&lock);
     for (struct buffer *buffer = buffers; buffer; buffer = buffer->next)
         if (!buffer->running || flag & CUPTI_ACTIVITY_FLAG_FLUSH_FORCED)
