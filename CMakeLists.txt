@@ -7,6 +7,7 @@ project(starprof VERSION ${version} DESCRIPTION "A profiler for programs built o
 
 string(COMPARE EQUAL ${CMAKE_SOURCE_DIR} ${PROJECT_SOURCE_DIR} SP_TOP_LEVEL)
 
+option(STARPROF_WITH_STARPU "Build what measures a program, if StarPU is found; else the command alone" ON)
 option(STARPROF_WITH_MPI "Build libstarprof_mpi and distributed kernels, if StarPU-MPI is found" ON)
 option(STARPROF_WITH_KERNELS "Build the tiled linear algebra, if OpenBLAS and LAPACKE are found" ON)
 option(STARPROF_WITH_FORTRAN "Build the Fortran module, if a compiler is found" ON)
@@ -26,8 +27,10 @@ add_subdirectory(runtime)
 if(STARPROF_HAVE_BLAS AND EXISTS ${PROJECT_SOURCE_DIR}/kernels)
   add_subdirectory(kernels)
 endif()
-enable_testing()
-add_subdirectory(testing)
+if(STARPROF_HAVE_STARPU)
+  enable_testing()
+  add_subdirectory(testing)
+endif()
 
 include(Package)
 sp_print_summary()

@@ -12,6 +12,7 @@ usage: ./build.sh [OPTION...] COMMAND
   install PREFIX  install starprof, with the StarPU that this script builds
 
   --cuda                 with CUDA: for StarPU, the kernels and `starprof run --cuda-times`
+  --no-starpu            install the command alone, which reads runs that were recorded elsewhere
   --system-starpu        use the packaged StarPU, which has no FxT
   --starpu-tarball FILE  build StarPU from this source tarball instead of downloading it
 END
@@ -36,6 +37,7 @@ use_tarball() {
 root=$(cd "$(dirname "${BASH_SOURCE[0]}")" && pwd)
 cache=${XDG_CACHE_HOME:-$HOME/.cache}/starprof
 system_starpu=
+no_starpu=
 cuda=
 tarball=
 prefix=
@@ -43,6 +45,7 @@ words=()
 while (($#)); do
     case $1 in
     --cuda) cuda=1 ;;
+    --no-starpu) no_starpu=1 ;;
     --system-starpu) system_starpu=1 ;;
     --starpu-tarball=*) use_tarball "${1#*=}" ;;
     --starpu-tarball)
@@ -62,6 +65,8 @@ command=${words[0]:-}
 arguments=("${words[@]:1}")
 [[ -z $system_starpu || -z $tarball ]] || fail "--system-starpu and --starpu-tarball exclude each other"
 [[ -z $system_starpu || -z $cuda ]] || fail "--system-starpu and --cuda exclude each other"
+[[ -z $no_starpu || $command$system_starpu$cuda$tarball == install ]] ||
+    fail "--no-starpu goes with install, and with no other option"
 case $command in
 test | bench) ;;
 demo) ((${#arguments[@]} == 0)) || fail "demo takes no argument, but got '${arguments[0]}'" ;;
@@ -109,10 +114,21 @@ is_ours() {
 
 groups=(build "$command")
 [[ -z $system_starpu ]] || groups+=(system-starpu)
+[[ -z $no_starpu ]] || groups=(command)
 "$root/cmake/install-packages.sh" "${groups[@]}"
 for tool in cmake pkg-config; do
     command -v $tool >/dev/null || fail "$tool is not installed: install it, and run this again"
 done
+
+if [[ -n $no_starpu ]]; then
+    build=$root/build-command
+    rm -rf "$build/CMakeCache.txt"
+    cmake -S "$root" -B "$build" -DSTARPROF_WITH_STARPU=OFF "-DCMAKE_INSTALL_PREFIX=$prefix"
+    cmake --build "$build" --parallel "$(nproc)"
+    cmake --install "$build"
+    printf '\nInstalled. To use it:\n  export PATH=%q:%s\n' "$prefix/bin" "\$PATH"
+    exit
+fi
 
 build=$root/build${cuda:+-cuda}
 if [[ -n $system_starpu ]]; then

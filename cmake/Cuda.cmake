@@ -1,8 +1,6 @@
 # The parts of the CUDA toolkit that StarPU was built with. With any other StarPU, nothing is looked for.
 
 set(STARPROF_HAVE_CUBLAS 0)
-set(STARPROF_HAVE_CUPTI 0)
-set(SP_CUPTI_TELLS_FAILURES 0)
 if(NOT STARPROF_HAVE_CUDA)
   sp_summary(CUDA "no: StarPU was built without it (./build.sh --cuda builds one with it)")
   return()

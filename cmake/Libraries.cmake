@@ -46,7 +46,7 @@ function(sp_library target)
 
   set(exports ${CMAKE_CURRENT_BINARY_DIR}/${target}.map)
   file(CONFIGURE OUTPUT ${exports} CONTENT "{ global: @SP_EXPORTS@; local: *; };\n" @ONLY)
-  target_link_options(${target} PRIVATE LINKER:--version-script=${exports} LINKER:--as-needed)
+  target_link_options(${target} PRIVATE LINKER:--version-script=${exports} LINKER:--as-needed LINKER:--gc-sections)
   set_target_properties(${target} PROPERTIES VERSION ${PROJECT_VERSION} SOVERSION ${SP_SOVERSION}
                         EXPORT_NAME ${SP_ALIAS} LINK_DEPENDS ${exports})
   sp_set_rpath(${target} $ORIGIN)

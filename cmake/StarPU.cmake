@@ -4,15 +4,31 @@
 # search could find another, and a StarPU 1.4 even answers to starpu-1.3.
 
 set(STARPROF_STARPU_MODULE "" CACHE STRING "StarPU's pkg-config module. Default: starpu-1.4, else starpu-1.3")
+foreach(feature STARPU FXT CUPTI MPI BLAS)
+  set(STARPROF_HAVE_${feature} 0)
+endforeach()
+set(SP_CUPTI_TELLS_FAILURES 0)
+set(command_alone "only the command is built: it reads, compares and imports runs, and measures none")
+if(NOT STARPROF_WITH_STARPU)
+  sp_summary(StarPU "no: STARPROF_WITH_STARPU is off, so ${command_alone}")
+  return()
+endif()
 if(NOT STARPROF_STARPU_MODULE)
   pkg_check_modules(STARPU_1_4 QUIET starpu-1.4)
+  pkg_check_modules(STARPU_1_3 QUIET starpu-1.3)
   if(STARPU_1_4_FOUND)
     set(STARPROF_STARPU_MODULE starpu-1.4)
-  else()
+  elseif(STARPU_1_3_FOUND OR NOT SP_TOP_LEVEL) # a project that takes starprof in needs its libraries
     set(STARPROF_STARPU_MODULE starpu-1.3)
+  else()
+    sp_summary(StarPU "not found, so ${command_alone}.")
+    sp_summary("" "To measure, add the folder of starpu-1.4.pc to PKG_CONFIG_PATH, or let ./build.sh build a StarPU.")
+    return()
   endif()
 endif()
+sp_require(HWLOC hwloc libhwloc-dev)
 sp_require(STARPU ${STARPROF_STARPU_MODULE} "libstarpu-dev; ./build.sh builds a StarPU with FxT")
+set(STARPROF_HAVE_STARPU 1)
 string(REGEX MATCH "^[0-9]+\\.[0-9]+" STARPU_SERIES "${STARPU_VERSION}")
 
 unset(STARPU_CONFIG_HEADER CACHE)
@@ -70,7 +86,6 @@ sp_record(starpu DESCRIPTION "The StarPU that starprof was built for"
           INCLUDES ${STARPU_INCLUDE_DIRS} OPTIONS ${STARPU_CFLAGS_OTHER}
           LDFLAGS ${STARPU_LDFLAGS})
 
-set(STARPROF_HAVE_MPI 0)
 if(NOT STARPROF_WITH_MPI)
   sp_summary(MPI "no: STARPROF_WITH_MPI is off")
   return()

@@ -12,6 +12,7 @@ for job in "$@"; do
         packages+=(gcc g++ gfortran make cmake ninja-build pkg-config libhwloc-dev libfxt-dev libjansson-dev
             libzstd-dev libdw-dev libopenblas-dev liblapacke-dev libopenmpi-dev openmpi-bin)
         ;;
+    command) packages+=(gcc g++ make cmake pkg-config libjansson-dev libzstd-dev libdw-dev) ;;
     system-starpu) packages+=(libstarpu-dev) ;;
     mpich) packages+=(clang libmpich-dev mpich) ;;
     demo) packages+=(vite) ;;

@@ -2,6 +2,7 @@
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.c)
 add_library(sp_core STATIC ${sources})
 sp_strict(sp_core)
+target_compile_options(sp_core PRIVATE -ffunction-sections -fdata-sections) # so that libstarprof takes only what it uses
 target_include_directories(sp_core PUBLIC ${PROJECT_SOURCE_DIR}/runtime ${PROJECT_BINARY_DIR}/runtime)
 target_link_libraries(sp_core PUBLIC PkgConfig::JANSSON PkgConfig::ZSTD Threads::Threads m ${CMAKE_DL_LIBS})
 

@@ -19,13 +19,19 @@ add_library(sp_meters STATIC ${sources} cuda/busy.c cuda/ledger.c)
 sp_strict(sp_meters)
 target_link_libraries(sp_meters PUBLIC sp_core)
 
-file(GLOB sources CONFIGURE_DEPENDS session/*.c collect/*.c starpu/*.c starpu/calls/*.c starpu/data/*.c)
+# The thin part: all of libstarprof that sees StarPU, and so all that must be compiled again for another.
+file(GLOB_RECURSE sources CONFIGURE_DEPENDS starpu/*.c)
+add_library(sp_thin OBJECT ${sources})
+sp_strict(sp_thin)
+target_include_directories(sp_thin PRIVATE ${PROJECT_SOURCE_DIR}/include)
+target_link_libraries(sp_thin PRIVATE sp_core sp_starpu_headers sp_starpu_facts PkgConfig::HWLOC)
+
+file(GLOB sources CONFIGURE_DEPENDS session/*.c collect/*.c)
 list(APPEND sources cuda/cupti.c cuda/device_clock.c)
 sp_library(starprof ALIAS starprof DESCRIPTION ${PROJECT_DESCRIPTION} EXPORTS starprof_* starpu_* fstarpu_* _starpu_* hwloc_topology_init
            REQUIRES starprof-starpu CFLAGS ${gprof_flag}
            LIBS ${gprof_flag} "-Wl,${keep},-L\${libdir},-lstarprof,${starpu}" SOURCES ${sources})
-target_link_libraries(starprof PRIVATE sp_bridges sp_meters sp_starpu_headers PkgConfig::HWLOC ${CMAKE_DL_LIBS}
-                      INTERFACE starprof::starpu)
+target_link_libraries(starprof PRIVATE sp_thin sp_bridges sp_meters ${CMAKE_DL_LIBS} INTERFACE starprof::starpu)
 if(STARPROF_HAVE_CUPTI)
   target_include_directories(starprof SYSTEM PRIVATE ${CUPTI_INCLUDE_DIR})
 endif()
@@ -43,6 +49,7 @@ target_link_options(starprof PRIVATE LINKER:-z,nodelete)
 # Without this, a prefetch for writing becomes one for reading. Older processors take it for no operation.
 if(CMAKE_SYSTEM_PROCESSOR STREQUAL x86_64)
   target_compile_options(starprof PRIVATE -mprfchw)
+  target_compile_options(sp_thin PRIVATE -mprfchw)
 endif()
 
 sp_add_subdirectories()

@@ -220,6 +220,38 @@ test_clone_built_with_mpicc_outlives_its_checkout() {
     build_project "$PWD/prefix"
 }
 
+# pkg-config is shown only the two libraries that the command needs.
+test_clone_without_starpu_gives_the_command_alone() {
+    [[ -z $SANITIZE ]] || skip "the clone would have no sanitizer"
+    mkdir modules
+    cp "$(pkg-config --variable=pcfiledir jansson)/jansson.pc" "$(pkg-config --variable=pcfiledir libzstd)/libzstd.pc" modules
+    PKG_CONFIG_PATH='' PKG_CONFIG_LIBDIR=$PWD/modules run cmake -S "$SOURCE" -B build -DCMAKE_BUILD_TYPE=None \
+        -DCMAKE_INSTALL_PREFIX="$PWD/prefix" -DSTARPROF_WERROR=ON
+    has out 'StarPU +not found, so only the command is built'
+    run cmake --build build --parallel 2
+    run cmake --install build
+    equal "$(cd prefix && echo *)" 'bin share'
+    export PATH=$PWD/prefix/bin:$PATH
+    run ldd prefix/bin/starprof
+    lacks out 'starpu|hwloc|mpi|blas'
+
+    run starprof import "$SOURCE/testing/fixtures/tasks.rec" -o profile
+    local command
+    for command in 'report profile' 'export profile --to csv' 'diff profile profile' 'predict profile --speedup update=2'; do
+        # shellcheck disable=SC2086 # words
+        run starprof $command
+        has out update
+    done
+    for command in 'run -- touch ran' 'sweep --set A=1,2 -- touch ran'; do
+        # shellcheck disable=SC2086
+        exits 2 starprof $command
+        has err 'built without StarPU.*build.sh install'
+    done
+    [[ ! -e ran && ! -e starprof-profiles ]] || fail "something ran"
+    run starprof info
+    has out '^StarPU +none: .*build.sh install'
+}
+
 test_fetched_into_a_project_built_with_clang() {
     need_repository
     need clang

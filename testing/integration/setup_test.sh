@@ -36,6 +36,8 @@ test_bad_arguments_are_refused_before_any_work() {
     HOME=$PWD refuses "no file $PWD/absent" --starpu-tarball=~/absent demo
     refuses 'exclude each other' --system-starpu --starpu-tarball file demo
     refuses 'exclude each other' --system-starpu --cuda demo
+    refuses 'goes with install' --no-starpu demo
+    refuses 'goes with install' --no-starpu --cuda install prefix
     CUDA_HOME=$PWD refuses "needs the CUDA toolkit.* finds none in $PWD: .*CUDA_HOME" --cuda demo
     [[ ! -e worked ]] || fail "packages were looked at"
     run "$SOURCE/build.sh" --help

@@ -4,7 +4,7 @@ file(GLOB sources CONFIGURE_DEPENDS *.c commands/*.c)
 list(FILTER sources EXCLUDE REGEX "/main\\.c$")
 add_library(sp_commands STATIC ${sources})
 sp_strict(sp_commands)
-target_link_libraries(sp_commands PUBLIC sp_tool sp_html sp_sampling)
+target_link_libraries(sp_commands PUBLIC sp_tool sp_html sp_sampling sp_starpu_facts)
 
 sp_program(starprof_cli starprof main.c)
 target_link_libraries(starprof_cli PRIVATE sp_commands)

@@ -9,6 +9,10 @@
 #include "tool/report/report.h"
 #include "tool/run/load.h"
 
+#define SP_WITHOUT_STARPU                                                                                    \
+    "this starprof was built without StarPU, and only reads runs. Install one that measures with "           \
+    "./build.sh install PREFIX"
+
 enum sp_exit {
     SP_EXIT_OK,
     SP_EXIT_CHECK_FAILED, /* or a regression */

@@ -77,6 +77,8 @@ static int check_and_run(const struct sp_arguments *arguments)
     if (arguments->operand_count > command->max_operands)
         return sp_cli_misuse(arguments, "\"%s\" is an argument too many",
                              arguments->operands[command->max_operands]);
+    if (command->takes_program && !SP_HAVE_STARPU)
+        return sp_cli_fail("%s cannot measure a program: " SP_WITHOUT_STARPU, command->name);
     /* A write past `ulimit -f` should fail with a message. A measured program keeps its own dispositions. */
     if (!command->takes_program)
         signal(SIGXFSZ, SIG_IGN);

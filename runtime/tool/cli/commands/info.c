@@ -16,12 +16,10 @@ static void print_sampling(FILE *stream)
     sp_sampler_stop(&sampler);
 }
 
-static int print_info(FILE *stream, const void *unused)
+static void print_measuring(FILE *stream)
 {
-    (void)unused;
     char *library = sp_installed_library("starprof"), *tool = sp_fxt_tool();
     char *starpu = sp_installed_file(SP_BIN_TO_LIB "/libstarpu-" SP_STARPU_SERIES ".so");
-    fprintf(stream, "starprof  " SP_VERSION ", with profiles of format %d\n", SP_FORMAT_VERSION);
     fprintf(stream, "Library   %s\n", library ? library : "not found; starprof run needs it");
     fprintf(stream, "StarPU    " SP_STARPU_VERSION ", %s\n", starpu ? starpu : "in " SP_STARPU_LIBDIR);
     if (SP_HAVE_FXT)
@@ -36,6 +34,16 @@ static int print_info(FILE *stream, const void *unused)
     free(starpu);
     free(tool);
     free(library);
+}
+
+static int print_info(FILE *stream, const void *unused)
+{
+    (void)unused;
+    fprintf(stream, "starprof  " SP_VERSION ", with profiles of format %d\n", SP_FORMAT_VERSION);
+    if (SP_HAVE_STARPU)
+        print_measuring(stream);
+    else
+        fputs("StarPU    none: " SP_WITHOUT_STARPU "\n", stream);
     return 0;
 }
 
