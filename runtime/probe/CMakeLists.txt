@@ -26,7 +26,7 @@ sp_strict(sp_thin)
 target_include_directories(sp_thin PRIVATE ${PROJECT_SOURCE_DIR}/include)
 target_link_libraries(sp_thin PRIVATE sp_core sp_starpu_headers sp_starpu_facts PkgConfig::HWLOC)
 
-file(GLOB sources CONFIGURE_DEPENDS session/*.c collect/*.c)
+file(GLOB sources CONFIGURE_DEPENDS session/*.c collect/*.c workers/*.c)
 list(APPEND sources cuda/cupti.c cuda/device_clock.c)
 sp_library(starprof ALIAS starprof DESCRIPTION ${PROJECT_DESCRIPTION} EXPORTS starprof_* starpu_* fstarpu_* _starpu_* hwloc_topology_init
            REQUIRES starprof-starpu CFLAGS ${gprof_flag}

@@ -20,6 +20,7 @@
     X(flops_time, "flops_time_s", SECONDS, SUM, STORE, NULL) /* derived: the time of tasks with flops */ \
     X(bytes, "bytes", BYTES, SUM, JSON, NULL) /* the sizes of the buffers */ \
     X(device, "device_s", SECONDS, SUM, JSON, NULL) /* for which a GPU ran its functions, by the GPU's clock */ \
+    X(untimed, "untimed_tasks", COUNT, SUM, JSON, NULL) /* ended unseen on a device, and are in none of the times */ \
     SP_KERNEL_INSIDE_FIGURES(X) \
     SP_KERNEL_BLAS_FIGURES(X)
 
@@ -89,6 +90,7 @@
     X(peak_gflops, "peak_gflops") /* of one core, in double precision */ \
     X(before_runtime, "before_runtime_s") /* the program's own code before StarPU started: not in the wall time */ \
     X(after_runtime, "after_runtime_s") /* and after it ended. Both are 0 if the program marks windows. */ \
+    X(held_up, "held_up_s") /* for which starprof itself stopped any of its threads, to wait for the disk */ \
     X(before_tasks, "before_tasks_s") /* of the wall time, before the first kernel of each window */ \
     X(after_tasks, "after_tasks_s") /* and after the last */
 

@@ -5,6 +5,8 @@
 
 double sp_kernel_gflops(const struct sp_kernel_figures *figures)
 {
+    if (figures->untimed > 0)
+        return sp_moments_mean(&figures->gflops);
     /* The first release did not store flops_time. */
     bool all_have_flops = figures->gflops.count == figures->time.count;
     return sp_ratio(figures->flops / 1e9,

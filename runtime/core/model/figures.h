@@ -41,14 +41,21 @@ static inline void sp_kernel_figures_add_task(struct sp_kernel_figures *figures,
                                               const struct sp_task_sample *given)
 {
     struct sp_task_sample task = *given;
-    task.flops_time = task.flops > 0 ? task.time : 0;
-    sp_moments_add(&figures->time, task.time);
+    task.flops_time = task.flops > 0 && !task.untimed ? task.time : 0;
+    if (!task.untimed)
+        sp_moments_add(&figures->time, task.time);
     if (task.flops_time > 0)
         sp_moments_add(&figures->gflops, task.flops / (task.time * 1e9));
 #define SP_ADD(member, key, unit, merge, ...)                                                                \
     figures->member = sp_merged(SP_MERGE_##merge, figures->member, task.member);
     SP_KERNEL_FIGURES(SP_ADD)
 #undef SP_ADD
+}
+
+/* How many tasks these are, timed or not. */
+static inline uint64_t sp_kernel_count(const struct sp_kernel_figures *figures)
+{
+    return figures->time.count + (figures->untimed > 0 ? (uint64_t)figures->untimed : 0);
 }
 
 static inline void sp_task_figures_merge(struct sp_task_figures *into, const struct sp_task_figures *from)
@@ -90,7 +97,8 @@ static inline void sp_figures_add_task(struct sp_task_accounts accounts, const s
         sp_kernel_figures_add_task(accounts.kernel, task);
     if (accounts.named)
         sp_kernel_figures_add_task(accounts.named, task);
-    struct sp_task_figures figures = sp_task_figures_of(task->start, task->time, task->flops);
+    struct sp_task_figures figures =
+        sp_task_figures_of(task->start, task->untimed ? 0 : task->time, task->flops);
     if (accounts.region)
         sp_task_figures_merge(accounts.region, &figures);
     if (accounts.iteration)

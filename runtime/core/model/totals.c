@@ -63,7 +63,7 @@ static int sum_names(struct sp_kernel_total *total, int rank)
     if (sp_array_reserve(&total->named, total->kernel->named.count))
         return -ENOMEM;
     SP_EACH (part, total->kernel->named)
-        if (is_wanted(rank, part->rank) && part->figures.time.count)
+        if (is_wanted(rank, part->rank) && sp_kernel_count(&part->figures))
             total->named.items[total->named.count++] = *part;
     sp_array_sort(&total->named, compare_names);
     size_t count = 0;
@@ -83,7 +83,7 @@ static int sum_kernel(struct sp_kernel_total *total, int rank)
     if (sp_array_reserve(&total->parts, total->kernel->parts.count))
         return -ENOMEM;
     SP_EACH (part, total->kernel->parts)
-        if (is_wanted(rank, part->rank) && part->figures.time.count)
+        if (is_wanted(rank, part->rank) && sp_kernel_count(&part->figures))
             total->parts.items[total->parts.count++] = *part;
     sp_array_sort(&total->parts, compare_parts);
 

@@ -46,11 +46,11 @@ static void add_figures(struct sp_tables *tables, const struct sp_section_input 
                         const struct sp_kernel_figures *figures)
 {
     double time = sp_moments_sum(&figures->time);
-    add_count_and_time(tables, input, figures->time.count, time);
-    sp_cell_number(tables, figures->time.mean);
+    add_count_and_time(tables, input, sp_kernel_count(figures), time);
+    sp_cell_number(tables, sp_moments_mean(&figures->time));
     sp_cell_number(tables, sp_moments_deviation(&figures->time));
-    sp_cell_number(tables, figures->time.min);
-    sp_cell_number(tables, figures->time.max);
+    sp_cell_number(tables, figures->time.count ? figures->time.min : NAN);
+    sp_cell_number(tables, figures->time.count ? figures->time.max : NAN);
     sp_cell_number(tables, sp_kernel_gflops(figures));
     sp_cell_number(tables, sp_moments_mean(&figures->gflops));
     sp_cell_number(tables, sp_moments_deviation(&figures->gflops));
@@ -139,6 +139,13 @@ static void add_kernels(struct sp_tables *tables, const struct sp_section_input 
         else if (!report->every_row && !one_rank && report->per_rank)
             add_rank_rows(tables, input, total);
     }
+    SP_EACH (total, input->totals->kernels)
+        if (total->figures.untimed > 0)
+            sp_tables_remark(
+                tables,
+                "%.0f tasks of %s ended on their device while its thread ran callbacks. Their time "
+                "is not known, and is in none of these times.",
+                total->figures.untimed, total->kernel->name);
     if (rest.time.count) {
         sp_cell_format(tables, "(%zu more)", input->totals->kernels.count - listed);
         add_figures(tables, input, &rest);
@@ -212,8 +219,8 @@ static void add_kind_rows(struct sp_tables *tables, const struct sp_section_inpu
             sp_kernel_figures_merge(&row->figures, &next->figures);
         sp_cell_text(tables, total->kernel->name);
         sp_cell_text(tables, row->kind);
-        add_count_and_time(tables, input, row->figures.time.count, sp_moments_sum(&row->figures.time));
-        sp_cell_number(tables, row->figures.time.mean);
+        add_count_and_time(tables, input, sp_kernel_count(&row->figures), sp_moments_sum(&row->figures.time));
+        sp_cell_number(tables, sp_moments_mean(&row->figures.time));
         sp_cell_number(tables, sp_kernel_gflops(&row->figures));
         bool has_cores = row > rows && sp_kind_bit(rows->kind) == SP_RUNS_ON_CPU;
         sp_cell_number(tables, has_cores ? speedup_over(&rows->figures, &row->figures) : NAN);

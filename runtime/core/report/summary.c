@@ -59,7 +59,7 @@ void sp_section_summary(struct sp_tables *tables, const struct sp_section_input 
                          " of the tasks that StarPU ran. The figures below leave %s out.",
                          totals->missed_tasks, totals->missed_tasks == 1 ? "it" : "them");
 
-    uint64_t tasks = totals->tasks.time.count;
+    uint64_t tasks = sp_kernel_count(&totals->tasks);
     struct sp_shown wall = sp_shown(SP_UNIT_SECONDS, totals->wall);
     if (tasks) {
         char rate[64] = "";

@@ -3,7 +3,6 @@
 #include <string.h>
 
 #define FIELDS(member) (sizeof((struct sp_record *)NULL)->member / sizeof(int64_t))
-#define LONGEST_NUMBER 10
 
 #define MOST_FIELDS 64 /* that any version's record can have */
 #define TAIL_BITS 2
@@ -12,7 +11,7 @@
 // NOLINTNEXTLINE(bugprone-sizeof-expression): some records have one field
 const struct sp_record_layout sp_record_layouts[SP_RECORD_TYPES + 1] = {SP_RECORD_TABLE(LAYOUT)};
 
-_Static_assert(SP_RECORD_PADDING >= (MOST_FIELDS + 3) * LONGEST_NUMBER, "room for a record's head");
+_Static_assert(SP_RECORD_PADDING >= (MOST_FIELDS + 3) * SP_LONGEST_NUMBER, "room for a record's head");
 
 static inline uint8_t *put_number(uint8_t *out, uint64_t number)
 {
@@ -46,12 +45,6 @@ static inline uint64_t take_step(const uint8_t **in, uint64_t *previous)
 {
     uint64_t number = take_number(in);
     return *previous += number >> 1 ^ -(number & 1);
-}
-
-size_t sp_record_bound(const struct sp_record *record)
-{
-    size_t item = sp_record_layouts[record->type].tail == SP_TAIL_KEYS ? LONGEST_NUMBER : 1;
-    return SP_RECORD_PADDING + record->count * item;
 }
 
 uint8_t *sp_record_encode(uint8_t *out, const struct sp_record *record, struct sp_record_history *history)

@@ -95,6 +95,8 @@ enum sp_task_flag {
     SP_TASK_ADDED = 128,    /* by StarPU, to finish a reduction */
     SP_TASK_UNTIMED =
         256, /* recorded at its submission, with no accesses: it ends when its predecessors have */
+    SP_TASK_END_UNSEEN =
+        1 << 14, /* it ended on its device before its recorded start, and its time is not known */
 };
 
 /* From this bit on, a task's flags hold the five bits of enum sp_runs_on. */
@@ -273,14 +275,20 @@ struct sp_record_history {
     uint64_t keys[SP_RECORD_TYPES + 1][4];
 };
 
+/* This many zero bytes must follow the bytes to decode, so that single numbers need no bounds check. */
+#define SP_RECORD_PADDING 1024
+
+#define SP_LONGEST_NUMBER 10
+
 /* The most bytes that the record can take. */
-size_t sp_record_bound(const struct sp_record *record);
+static inline size_t sp_record_bound(const struct sp_record *record)
+{
+    size_t item = sp_record_layouts[record->type].tail == SP_TAIL_KEYS ? SP_LONGEST_NUMBER : 1;
+    return SP_RECORD_PADDING + record->count * item;
+}
 
 /* Gives the end of what it wrote. */
 uint8_t *sp_record_encode(uint8_t *out, const struct sp_record *record, struct sp_record_history *history);
-
-/* This many zero bytes must follow the bytes to decode, so that single numbers need no bounds check. */
-#define SP_RECORD_PADDING 1024
 
 /*
  * Gives the end of what it read, or NULL if the bytes are no record of that version of the format. A type

@@ -10,6 +10,8 @@
 /* Larger frames hardly pack better, and damage would cost more. */
 #define FRAME_SIZE (128U << 10)
 
+#define MOST_PACKED_BYTES (4U << 20)
+
 /* A program may close descriptors that it does not know, and get the same number for a file of its own. */
 static bool has_its_file(const struct sp_sink *sink)
 {
@@ -86,16 +88,53 @@ static void encode(struct sp_sink *sink, const struct sp_record *record)
     sink->plain.count = (size_t)(end - sink->plain.items);
 }
 
+/* Ends the frame. A slow disk takes long for each write, whatever its size, so frames are written together.
+ */
+static void pack(struct sp_sink *sink)
+{
+    size_t size = sink->plain.count;
+    sink->plain.count = 0;
+    if (!sink->status && size)
+        sink->status = sp_array_reserve(&sink->packed, sink->packed.count + ZSTD_compressBound(size));
+    if (sink->status || !size)
+        return;
+    /* A frame fills only when tasks are short, and then time is dearer than a few bytes a task. */
+    ZSTD_CCtx_setParameter(sink->compressor, ZSTD_c_compressionLevel, size > (64U << 10) ? -7 : 1);
+    size = ZSTD_compress2(sink->compressor, sink->packed.items + sink->packed.count,
+                          sink->packed.capacity - sink->packed.count, sink->plain.items, size);
+    if (ZSTD_isError(size))
+        sink->status = -ENOMEM;
+    else if ((sink->packed.count += size) > MOST_PACKED_BYTES)
+        sp_sink_write_frames(sink);
+}
+
+static void begin_frame(struct sp_sink *sink)
+{
+    memset(&sink->history, 0, sizeof sink->history);
+    encode(sink, &(struct sp_record){.type = SP_RECORD_FRAME, .frame = sink->frame});
+    sink->frame.number++;
+}
+
 void sp_sink_put(struct sp_sink *sink, const struct sp_record *record)
 {
     if (sink->plain.count >= FRAME_SIZE)
-        sp_sink_flush(sink);
-    if (!sink->plain.count) {
-        memset(&sink->history, 0, sizeof sink->history);
-        encode(sink, &(struct sp_record){.type = SP_RECORD_FRAME, .frame = sink->frame});
-        sink->frame.number++;
-    }
+        pack(sink);
+    if (!sink->plain.count)
+        begin_frame(sink);
     encode(sink, record);
+}
+
+void sp_sink_put_frame(struct sp_sink *sink, const uint8_t *records, size_t size)
+{
+    pack(sink);
+    begin_frame(sink);
+    if (!sink->status)
+        sink->status = sp_array_reserve(&sink->plain, sink->plain.count + size);
+    if (!sink->status) {
+        memcpy(sink->plain.items + sink->plain.count, records, size);
+        sink->plain.count += size;
+    }
+    pack(sink);
 }
 
 void sp_sink_put_text(struct sp_sink *sink, struct sp_record record, const char *text)
@@ -118,19 +157,18 @@ void sp_sink_put_worker(struct sp_sink *sink, struct sp_record record, const cha
     sp_sink_put(sink, &record);
 }
 
+int sp_sink_write_frames(struct sp_sink *sink)
+{
+    if (!sink->status && sink->packed.count)
+        sink->status = write_all(sink, sink->packed.items, sink->packed.count);
+    sink->packed.count = 0;
+    return sink->status;
+}
+
 int sp_sink_flush(struct sp_sink *sink)
 {
-    size_t size = sink->plain.count;
-    sink->plain.count = 0;
-    if (sink->status || !size)
-        return sink->status;
-    if (sp_array_reserve(&sink->packed, ZSTD_compressBound(size)))
-        return sink->status = -ENOMEM;
-    /* A frame fills only when tasks are short, and then time is dearer than a few bytes a task. */
-    ZSTD_CCtx_setParameter(sink->compressor, ZSTD_c_compressionLevel, size > (64U << 10) ? -7 : 1);
-    size =
-        ZSTD_compress2(sink->compressor, sink->packed.items, sink->packed.capacity, sink->plain.items, size);
-    return sink->status = ZSTD_isError(size) ? -ENOMEM : write_all(sink, sink->packed.items, size);
+    pack(sink);
+    return sp_sink_write_frames(sink);
 }
 
 void sp_sink_free(struct sp_sink *sink)

@@ -50,13 +50,17 @@ int sp_sink_set_run(struct sp_sink *sink, const char *run);
 
 void sp_sink_put(struct sp_sink *sink, const struct sp_record *record);
 
+/* Puts records that were encoded from an empty history, as a frame of their own. */
+void sp_sink_put_frame(struct sp_sink *sink, const uint8_t *records, size_t size);
+
 /* Puts the record with this text, cut to SP_RECORD_MAX_TEXT. */
 void sp_sink_put_text(struct sp_sink *sink, struct sp_record record, const char *text);
 
 /* Puts a worker's record. Its name and kind may be NULL. */
 void sp_sink_put_worker(struct sp_sink *sink, struct sp_record record, const char *name, const char *kind);
 
-/* Writes what was put so far. Gives the status. */
+/* Write the frames that are complete, or all that was put so far. Each gives the status. */
+int sp_sink_write_frames(struct sp_sink *sink);
 int sp_sink_flush(struct sp_sink *sink);
 
 void sp_sink_free(struct sp_sink *sink);

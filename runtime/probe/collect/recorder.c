@@ -1,8 +1,10 @@
 #include "probe/collect/recorder.h"
 
 #include "core/base/clock.h"
+#include "core/base/guard.h"
 #include "core/base/machine.h"
 #include "core/base/signals.h"
+#include "core/trace/stream.h"
 
 #include <fcntl.h>
 #include <pthread.h>
@@ -10,28 +12,15 @@
 #include <string.h>
 #include <unistd.h>
 
-#define RING_WORDS (32U << 10)
-#define MOST_INLINE_KEYS 64U /* more are kept on the heap */
-#define MOST_WAITING_KEYS 256U
-#define HEAD_WORDS (offsetof(struct sp_record, fields) / sizeof(uint64_t))
-#define LONGEST_RECORD (sizeof(struct sp_record) / sizeof(uint64_t) + MOST_INLINE_KEYS)
 #define FLUSH_PERIOD_NS 500000000
 
-/* Positions count words and only grow. A record that starts near the end runs on into the spare words. */
-struct ring {
-    alignas(SP_CACHE_LINE) _Atomic uint64_t head;
-    uint64_t next_check; /* of `tail`, which the owner reads only now and then */
-    alignas(SP_CACHE_LINE) _Atomic uint64_t tail;
-    uint64_t limit; /* of the emptying under way */
-    atomic_bool abandoned;
-    struct ring *next;
-    alignas(SP_CACHE_LINE) uint64_t words[RING_WORDS + LONGEST_RECORD];
-};
+/* Of records that wait for the disk: half a million tasks. */
+#define MOST_WAITING_BYTES (16U << 20)
 
 atomic_bool sp_recording;
 
 static struct {
-    pthread_mutex_t lock; /* for the sink, and for taking rings out of the list */
+    pthread_mutex_t lock; /* for the sink, and for draining the streams */
     int cancel_state;
     bool whole;
     struct sp_sink sink;
@@ -39,9 +28,9 @@ static struct {
     void (*fail)(int);
     unsigned gaps_put;
 
-    struct ring *_Atomic rings;
-    pthread_key_t ring_key;
+    pthread_key_t stream_key;
     atomic_uint threads, gaps;
+    _Atomic int64_t held_up, held_until; /* the time for which any thread waited for the disk */
 
     pthread_t writer;
     atomic_bool writing;
@@ -49,7 +38,7 @@ static struct {
 } recorder = {.lock = PTHREAD_ERRORCHECK_MUTEX_INITIALIZER_NP};
 
 static SP_THREAD_LOCAL struct {
-    struct ring *ring;
+    struct sp_stream *stream;
     uint32_t number_plus_one;
     uint64_t identities;
 } own;
@@ -74,61 +63,19 @@ static void unlock_sink(void)
     pthread_setcancelstate(state, NULL);
 }
 
-static void empty_ring(struct ring *ring)
+static void drain_streams(bool wholly)
 {
-    uint64_t tail = atomic_load_explicit(&ring->tail, memory_order_relaxed);
-    while (tail < ring->limit) {
-        const uint64_t *words = &ring->words[tail % RING_WORDS];
-        struct sp_record record;
-        memcpy(&record, words, HEAD_WORDS * sizeof *words);
-        size_t size = HEAD_WORDS + sp_record_layouts[record.type].fields;
-        memcpy(record.fields, words + HEAD_WORDS, (size - HEAD_WORDS) * sizeof *words);
-        bool is_inline = record.count <= MOST_INLINE_KEYS;
-        if (is_inline)
-            record.keys = words + size;
-        tail += size + (is_inline ? record.count : 0);
-        if (sp_record_layouts[record.type].tail == SP_TAIL_TEXT)
-            record.count = (uint32_t)strlen(record.text);
-        sp_sink_put(&recorder.sink, &record);
-        if (!is_inline)
-            free((void *)record.keys);
-        recorder.whole = false;
-    }
-    atomic_store_explicit(&ring->tail, tail, memory_order_release);
-}
-
-/* New rings go to the front of the list without the lock, so the first one stays. */
-static void free_abandoned_rings(struct ring *first)
-{
-    for (struct ring *before = first, *ring; before && (ring = before->next);) {
-        if (ring->abandoned && ring->tail == ring->head) {
-            before->next = ring->next;
-            sp_lines_free(ring);
-        } else {
-            before = ring;
-        }
-    }
-}
-
-static void empty_rings(void)
-{
-    /* Whatever the records up to these limits refer to is in the tables by now. */
-    struct ring *first = recorder.rings;
-    for (struct ring *ring = first; ring; ring = ring->next)
-        ring->limit = atomic_load_explicit(&ring->head, memory_order_acquire);
-    bool any = recorder.gaps != recorder.gaps_put;
-    for (struct ring *ring = first; ring; ring = ring->next)
-        any |= ring->limit != ring->tail;
-    if (any)
+    /* Whatever the records up to the marks refer to is in the tables by now. */
+    bool any = sp_streams_mark();
+    if (any || recorder.gaps != recorder.gaps_put)
         recorder.put_tables(&recorder.sink);
-    for (struct ring *ring = first; ring; ring = ring->next)
-        empty_ring(ring);
+    sp_streams_drain(&recorder.sink, wholly);
+    recorder.whole &= !any;
     for (unsigned gaps = recorder.gaps & ~recorder.gaps_put; gaps; gaps &= gaps - 1) {
         sp_sink_put(&recorder.sink, &(struct sp_record){.type = SP_RECORD_GAP, .gap = __builtin_ctz(gaps)});
         recorder.gaps_put |= gaps & -gaps;
         recorder.whole = false;
     }
-    free_abandoned_rings(first);
 }
 
 static void stop_on_failure(void)
@@ -137,19 +84,16 @@ static void stop_on_failure(void)
         recorder.fail(recorder.sink.status);
 }
 
-/* False if the rings are as they were. */
-static bool write_out(bool flush)
+static void write_out(bool flush)
 {
     if (!lock_sink())
-        return false;
+        return;
     int saved_errno = errno;
-    empty_rings();
-    if (flush)
-        sp_sink_flush(&recorder.sink);
+    drain_streams(flush);
+    (flush ? sp_sink_flush : sp_sink_write_frames)(&recorder.sink);
     stop_on_failure();
     unlock_sink();
     errno = saved_errno;
-    return true;
 }
 
 void sp_recorder_flush(void)
@@ -157,7 +101,7 @@ void sp_recorder_flush(void)
     if (!sp_recorder_is_on() || !lock_sink())
         return;
     int saved_errno = errno;
-    empty_rings();
+    drain_streams(true);
     if (!recorder.whole)
         sp_sink_put(&recorder.sink, &(struct sp_record){.type = SP_RECORD_END, .instant = sp_clock_ns()});
     recorder.whole = true;
@@ -198,10 +142,10 @@ void sp_recorder_stop_writer(void)
     pthread_join(recorder.writer, NULL);
 }
 
-static void abandon_ring(void *ring)
+static void abandon_stream(void *stream)
 {
-    own.ring = NULL;
-    ((struct ring *)ring)->abandoned = true;
+    own.stream = NULL;
+    sp_stream_abandon(stream);
     if (recorder.writing)
         sem_post(&recorder.wake);
     else if (sp_recorder_is_on())
@@ -230,7 +174,7 @@ static int create_file(const char *path)
 
 static int open_file(const char *path, const char *run, int64_t origin)
 {
-    if (sem_init(&recorder.wake, 0, 0) || pthread_key_create(&recorder.ring_key, abandon_ring) ||
+    if (sem_init(&recorder.wake, 0, 0) || pthread_key_create(&recorder.stream_key, abandon_stream) ||
         pthread_atfork(NULL, NULL, leave_to_parent))
         return -ENOMEM;
     int descriptor = create_file(path);
@@ -272,95 +216,71 @@ void sp_recorder_set_run(const char *run)
     unlock_sink();
 }
 
-static struct ring *add_ring(void)
+/* The disk has not kept up, or there is no writer thread. */
+static void write_out_and_count(void)
 {
-    struct ring *ring = sp_lines_allocate(sizeof *ring);
-    if (!ring || pthread_setspecific(recorder.ring_key, ring)) {
-        sp_lines_free(ring);
-        return NULL;
-    }
-    memset(ring, 0, offsetof(struct ring, words));
-    ring->next_check = RING_WORDS / 2;
-    ring->next = recorder.rings;
-    while (!atomic_compare_exchange_weak(&recorder.rings, &ring->next, ring))
+    int64_t begin = sp_clock_ns();
+    write_out(false);
+    int64_t end = sp_clock_ns();
+    int64_t counted = recorder.held_until;
+    while (counted < end && !atomic_compare_exchange_weak(&recorder.held_until, &counted, end))
         continue;
-    return own.ring = ring;
+    if (counted < end)
+        recorder.held_up += end - (counted > begin ? counted : begin);
 }
 
-/* Sees to it that the thread has a ring with room up to its next check. NULL without memory. */
-static __attribute__((noinline)) struct ring *make_room(struct ring *ring)
+static __attribute__((noinline)) void add_slowly(struct sp_record record)
 {
-    int saved_errno = errno;
-    if (!ring) {
-        ring = add_ring();
-    } else {
-        const uint64_t step = RING_WORDS / 8;
-        uint64_t used = ring->head - ring->tail;
-        bool full = used + step + LONGEST_RECORD > RING_WORDS;
-        if (full && !write_out(false))
-            return NULL;
-        if (!full && used >= RING_WORDS / 2 && used < RING_WORDS / 2 + step + LONGEST_RECORD)
-            sem_post(&recorder.wake);
-        ring->next_check = ring->head + step;
-    }
-    errno = saved_errno;
-    return ring;
-}
-
-static __attribute__((noinline)) void move_keys_to_heap(struct sp_record *head)
-{
-    int saved_errno = errno;
-    if (head->count > SP_RECORD_MAX_KEYS) {
+    SP_GUARD_BLOCK;
+    if (sp_record_layouts[record.type].tail == SP_TAIL_KEYS && record.count > SP_RECORD_MAX_KEYS) {
         sp_recorder_add_gap(SP_GAP_KEYS);
-        head->count = SP_RECORD_MAX_KEYS;
+        record.count = SP_RECORD_MAX_KEYS;
     }
-    uint64_t *copy = malloc(head->count * sizeof *copy);
-    if (copy) {
-        head->keys = memcpy(copy, head->keys, head->count * sizeof *copy);
-    } else {
+    bool is_first = !own.stream;
+    if (is_first && (own.stream = sp_stream_create()))
+        pthread_setspecific(recorder.stream_key, own.stream);
+    if (!own.stream || (!sp_stream_add(own.stream, &record) &&
+                        (sp_stream_extend(own.stream, &record) || !sp_stream_add(own.stream, &record))))
         sp_recorder_add_gap(SP_GAP_MEMORY);
-        head->count = 0;
-    }
-    errno = saved_errno;
+    if (is_first)
+        return;
+    if (recorder.writing && sp_streams_waiting_bytes() <= MOST_WAITING_BYTES)
+        sem_post(&recorder.wake);
+    else
+        write_out_and_count();
 }
 
 void sp_recorder_add(const struct sp_record *record)
 {
-    if (!atomic_load_explicit(&sp_recording, memory_order_acquire))
-        return;
-    struct ring *ring = own.ring;
-    if (!ring || atomic_load_explicit(&ring->head, memory_order_relaxed) >= ring->next_check)
-        ring = make_room(ring);
-    if (!ring) {
-        sp_recorder_add_gap(SP_GAP_MEMORY);
-        return;
-    }
-    uint64_t head = atomic_load_explicit(&ring->head, memory_order_relaxed);
-    uint64_t *words = &ring->words[head % RING_WORDS];
-    size_t size = HEAD_WORDS + sp_record_layouts[record->type].fields;
-    memcpy(words, record, size * sizeof *words);
-    if (record->count <= MOST_INLINE_KEYS) {
-        for (uint32_t i = 0; i < record->count; i++)
-            words[size++] = record->keys[i];
-    } else {
-        struct sp_record moved = {.type = record->type, .count = record->count, .keys = record->keys};
-        move_keys_to_heap(&moved);
-        memcpy(words, &moved, HEAD_WORDS * sizeof *words);
-    }
-    atomic_store_explicit(&ring->head, head + size, memory_order_release);
-    /* Keys on the heap take no room in the ring, so only this bounds their memory. */
-    if (record->count > MOST_WAITING_KEYS)
-        write_out(false);
+    if (atomic_load_explicit(&sp_recording, memory_order_acquire) &&
+        !(own.stream && sp_stream_add(own.stream, record)))
+        add_slowly(*record);
 }
 
-/* In a ring, a text stands where keys would. */
 void sp_recorder_add_text(struct sp_record record, const char *text)
 {
-    uint64_t words[MOST_INLINE_KEYS] = {0};
-    size_t length = strnlen(text, sizeof words - 1);
-    record.keys = memcpy(words, text, length);
-    record.count = (uint32_t)(length / sizeof *words + 1);
+    record.text = text;
+    record.count = (uint32_t)strnlen(text, SP_LONGEST_RECORDED_TEXT);
     sp_recorder_add(&record);
+}
+
+void sp_recorder_describe(struct sp_profile *profile, int rank)
+{
+    struct sp_rank *row = sp_profile_rank(profile, rank);
+    if (!row)
+        return;
+    row->held_up = fmin(sp_seconds(recorder.held_up), row->wall);
+    if (row->held_up > row->wall / 100)
+        sp_profile_add_note(
+            profile,
+            "starprof itself held rank %d up for %s, as the disk did not take its trace fast enough. "
+            "Store the run on a faster disk, such as the node's own, or leave the trace out.",
+            rank, sp_shown(SP_UNIT_SECONDS, row->held_up).text);
+}
+
+void sp_recorder_forget(void)
+{
+    recorder.held_up = 0;
 }
 
 void sp_recorder_add_worker(int id, const char *name, const char *kind)

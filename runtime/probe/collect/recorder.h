@@ -1,10 +1,10 @@
 /*
  * Streams this process's trace to its file.
  *
- * Each thread copies its records into a ring of its own, with no lock and no line shared with another such
- * thread. A writer thread empties the rings, twice a second and whenever one is half full. A thread whose
- * ring is full empties them itself, so memory is bounded and nothing is dropped. A failure to write
- * ends the recording, and a forked child records nothing.
+ * Each thread encodes its records into a stream of its own (core/trace/stream.h). A writer thread drains the
+ * streams, twice a second and whenever a chunk is full. If the disk falls far behind, a thread that fills a
+ * chunk waits for it, so memory is bounded and nothing is dropped; the profile says for how long. A failure
+ * to write ends the recording, and a forked child records nothing.
  *
  * Any thread may call these, and they keep errno. The caller must not hold a lock that `put_tables` takes.
  */
@@ -43,8 +43,13 @@ void sp_recorder_flush(void);
 /* Copies a record that has keys or nothing after its fields. It does nothing while the recorder is off. */
 void sp_recorder_add(const struct sp_record *record);
 
-/* The same for a record that has a text, which is cut to 511 bytes. */
+/* The same for a record that has a text, which is cut to so many bytes. */
+#define SP_LONGEST_RECORDED_TEXT 511
 void sp_recorder_add_text(struct sp_record record, const char *text);
+
+/* Gives the rank's row, which has its wall time, the time for which the recorder held the program up. */
+void sp_recorder_describe(struct sp_profile *profile, int rank);
+void sp_recorder_forget(void);
 
 /* Names a worker of this rank. */
 void sp_recorder_add_worker(int id, const char *name, const char *kind);

@@ -1,5 +1,6 @@
 #include "probe/collect/tasks.h"
 
+#include "core/base/guard.h"
 #include "probe/collect/dropped.h"
 #include "probe/collect/iterations.h"
 #include "probe/collect/regions.h"
@@ -42,6 +43,7 @@ void sp_task_count(struct sp_thread *thread, const struct sp_measured_task *task
     }
     if (task->kernel == SP_NONE)
         sp_dropped_add(SP_DROPPED_KERNEL_NAME, 1);
+    sp_quick_guard guard = sp_quick_guard_enter();
     sp_figures_add_task(
         (struct sp_task_accounts){
             .kernel = kernel,
@@ -51,5 +53,7 @@ void sp_task_count(struct sp_thread *thread, const struct sp_measured_task *task
         &(struct sp_task_sample){.start = sp_seconds(task->start - sp_windows.first),
                                  .time = sp_seconds(task->end - task->start),
                                  .flops = task->flops,
-                                 .bytes = (double)task->bytes});
+                                 .bytes = (double)task->bytes,
+                                 .untimed = task->is_untimed});
+    sp_quick_guard_leave(guard);
 }

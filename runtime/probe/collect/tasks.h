@@ -13,6 +13,7 @@ struct sp_measured_task {
     uint32_t kernel, name; /* the name is its own, or SP_NONE */
     struct sp_labels labels;
     int worker;
+    bool is_untimed;    /* nobody saw when it ended */
     int64_t start, end; /* sp_clock_ns's */
     double flops;
     uint64_t bytes;

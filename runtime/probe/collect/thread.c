@@ -22,7 +22,6 @@ SP_THREAD_LOCAL struct sp_thread *sp_this_thread;
 static pthread_mutex_t list_lock = PTHREAD_MUTEX_INITIALIZER; /* held from freeze to thaw */
 static struct sp_thread *first_thread;
 static struct sp_profile exited;
-static uint64_t submitted_by_exited;
 static unsigned char usual_detours;
 static pthread_key_t exit_key;
 static void (*thread_at_exit)(struct sp_thread *thread);
@@ -67,12 +66,12 @@ static void describe(struct sp_profile *profile, const struct sp_thread *thread)
     add_timers(profile, thread, SP_REGION, tick);
     add_timers(profile, thread, SP_PHASE, tick);
     SP_EACH (cell, thread->by_worker.list)
-        if (cell->figures.time.count)
+        if (sp_kernel_count(&cell->figures))
             sp_profile_add_kernel_part(
                 profile, sp_registry_export_kernel(profile, cell->kernel),
                 &(struct sp_kernel_part){.worker = (int)cell->part, .figures = cell->figures});
     SP_EACH (cell, thread->by_name.list)
-        if (cell->figures.time.count)
+        if (sp_kernel_count(&cell->figures))
             sp_profile_add_named_part(
                 profile, sp_registry_export_kernel(profile, cell->kernel),
                 &(struct sp_named_part){.name = sp_registry_name(SP_TASK_NAME, cell->part),
@@ -112,7 +111,6 @@ static void retire(void *value)
 
     pthread_mutex_lock(&list_lock);
     describe(&exited, thread);
-    submitted_by_exited += thread->submitted;
     *thread->link = thread->next;
     if (thread->next)
         thread->next->link = thread->link;
@@ -203,14 +201,6 @@ void sp_threads_describe(struct sp_profile *profile)
     sp_profile_merge(profile, &exited);
     for (const struct sp_thread *thread = first_thread; thread; thread = thread->next)
         describe(profile, thread);
-}
-
-uint64_t sp_threads_submitted_tasks(void)
-{
-    uint64_t submitted = submitted_by_exited;
-    for (const struct sp_thread *thread = first_thread; thread; thread = thread->next)
-        submitted += thread->submitted;
-    return submitted;
 }
 
 struct sp_profile *sp_threads_exited(void)

@@ -43,8 +43,6 @@ struct sp_thread {
     struct sp_kernel_cells by_worker, by_name;
     SP_ARRAY(struct sp_task_figures) region_tasks, iteration_tasks; /* by their number in the registry */
 
-    _Atomic uint64_t submitted; /* tasks for a worker; only the owner writes it */
-
     /* The owner's alone. */
     uint64_t refused_regions; /* begun, not measured, and not yet ended */
     struct sp_thread_timer *last_outermost;
@@ -101,9 +99,6 @@ void sp_threads_thaw(void);
 
 /* Adds the figures of all threads, also of those that have exited, as rank 0's. Only while frozen. */
 void sp_threads_describe(struct sp_profile *profile);
-
-/* The tasks that all threads have submitted for a worker. Only while frozen. */
-uint64_t sp_threads_submitted_tasks(void);
 
 /* The figures of the threads that have exited. Only while frozen. */
 struct sp_profile *sp_threads_exited(void);

@@ -2,6 +2,7 @@
 
 #include "probe/collect/device_clock.h"
 #include "probe/collect/dropped.h"
+#include "probe/collect/idleness.h"
 #include "probe/collect/pruning.h"
 #include "probe/collect/recorder.h"
 #include "probe/collect/runtime.h"
@@ -69,7 +70,7 @@ static void record_window(int64_t begin, int64_t end)
     sp_device_clock_set_window(begin, end);
 }
 
-static double wall_until(int64_t now)
+double sp_window_length(int64_t now)
 {
     return sp_seconds(closed_length + (sp_windows.is_open ? now - sp_windows.opened : 0));
 }
@@ -90,7 +91,7 @@ double sp_window_peek(struct sp_thread *threads, struct sp_profile *figures)
         sp_threads_describe(figures);
     if (sp_windows.is_open)
         for_open_timers(threads, take_back, ticks);
-    return wall_until(now);
+    return sp_window_length(now);
 }
 
 double sp_window_catch_up(struct sp_thread *threads)
@@ -102,7 +103,7 @@ double sp_window_catch_up(struct sp_thread *threads)
     }
     caught_up = sp_clock_ns();
     sp_workers_catch_up(caught_up);
-    return wall_until(caught_up);
+    return sp_window_length(caught_up);
 }
 
 void sp_window_open(void)
@@ -116,6 +117,7 @@ void sp_window_open(void)
     sp_windows.is_open = true;
     if (!any_closed)
         sp_windows.first = sp_windows.opened;
+    sp_idleness_window_opens();
     for_open_timers(threads, restart, sp_ticks());
     sp_threads_thaw();
     record_window(sp_windows.opened, 0);
@@ -128,6 +130,7 @@ void sp_window_close(void)
     sp_pruning_count(false);
     sp_traffic_count(false);
     sp_window_catch_up(sp_threads_freeze());
+    sp_idleness_window_closes(caught_up);
     any_closed = true;
     closed_length += caught_up - sp_windows.opened;
     sp_windows.is_open = false;
@@ -162,10 +165,12 @@ void sp_window_forget_frozen(struct sp_thread *threads)
     for_open_timers(threads, count_anew, 0);
     sp_profile_free(sp_threads_exited());
     sp_dropped_forget();
+    sp_recorder_forget();
     sp_workers_forget();
     any_closed = false;
     closed_length = 0;
     sp_windows.first = sp_windows.opened = caught_up;
+    sp_idleness_forget();
     sp_recorder_add(&(struct sp_record){.type = SP_RECORD_RESET, .instant = caught_up});
     if (sp_windows.is_open)
         record_window(caught_up, 0);

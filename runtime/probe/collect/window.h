@@ -18,6 +18,9 @@ void sp_window_open(void);
 void sp_window_close(void);
 void sp_window_forget(void);
 
+/* For frozen threads: the length of the windows up to that instant, in seconds. */
+double sp_window_length(int64_t now);
+
 /* For frozen threads: counts open regions and phases until now, and gives the windows' length in seconds. */
 double sp_window_catch_up(struct sp_thread *threads);
 

@@ -1,20 +1,18 @@
 #include "probe/collect/workers.h"
 
 #include "core/model/devices.h"
+#include "probe/collect/idleness.h"
 
 #include <string.h>
 
-/*
- * With no callback, StarPU needs no longer than this after it has pushed a task's last successor. A worker
- * that takes longer has lost its core, often to the thread that it has just woken.
- */
-#define LONGEST_CLEAN_UP_NS 20000
-
 struct sp_worker_clock *sp_worker_clocks;
 static int running_count, known_count;
+static int64_t caught_up;
 
 static int grow(int count)
 {
+    if (count <= known_count)
+        return 0;
     struct sp_worker_clock *more = sp_lines_allocate((size_t)count * sizeof *more);
     if (!more)
         return -ENOMEM;
@@ -32,7 +30,7 @@ int sp_workers_run(int count)
     sp_threads_freeze();
     int64_t now = sp_clock_ns();
     sp_workers_catch_up(now);
-    int status = count > known_count ? grow(count) : 0;
+    int status = sp_idleness_reset_workers(count, now, grow);
     running_count = status ? 0 : count;
     for (int id = 0; id < running_count; id++) {
         sp_worker_clocks[id].state = SP_WORKER_SLEEPING;
@@ -75,10 +73,8 @@ void sp_stream_ends(struct sp_worker_clock *clock, int64_t now)
         clock->occupied += now - since;
 }
 
-void sp_worker_release_record(struct sp_worker_clock *clock, int64_t now)
+void sp_worker_release_record(struct sp_worker_clock *clock, int64_t until)
 {
-    int64_t limit = clock->active_until + LONGEST_CLEAN_UP_NS;
-    int64_t until = clock->state == SP_WORKER_CALLBACK || now < limit ? now : limit;
     clock->record.task.after = until > clock->record.task.end ? until - clock->record.task.end : 0;
     clock->holds_record = false;
     sp_recorder_add(&clock->record);
@@ -86,6 +82,7 @@ void sp_worker_release_record(struct sp_worker_clock *clock, int64_t now)
 
 void sp_workers_catch_up(int64_t now)
 {
+    caught_up = now;
     for (int id = 0; id < running_count; id++)
         sp_worker_enter(&sp_worker_clocks[id], sp_worker_clocks[id].state, now);
 }
@@ -96,7 +93,7 @@ void sp_workers_release_records(bool also_in_callbacks)
     for (int id = 0; id < running_count; id++)
         if (sp_worker_clocks[id].holds_record &&
             (also_in_callbacks || sp_worker_clocks[id].state != SP_WORKER_CALLBACK))
-            sp_worker_release_record(&sp_worker_clocks[id], now);
+            sp_worker_release_record(&sp_worker_clocks[id], sp_worker_done_at(&sp_worker_clocks[id], now));
 }
 
 void sp_workers_forget(void)
@@ -125,15 +122,24 @@ bool sp_workers_have_kind(const char *kind)
     return false;
 }
 
+/* Gives how much the state had to give. */
+static int64_t move_to_executing(int64_t time[SP_WORKER_OTHER + 1], int state, int64_t wanted)
+{
+    int64_t moved = wanted < time[state] ? wanted : time[state];
+    time[state] -= moved;
+    time[SP_WORKER_EXECUTING] += moved;
+    return moved;
+}
+
 static void describe_times(struct sp_worker *row, const struct sp_worker_clock *clock)
 {
     int64_t time[SP_WORKER_OTHER + 1], total = 0;
     memcpy(time, clock->time, sizeof time);
-    for (int state = 0; state <= SP_WORKER_OTHER; state++) {
-        int64_t lent = clock->lent[state] < time[state] ? clock->lent[state] : time[state];
-        time[state] -= lent;
-        time[SP_WORKER_EXECUTING] += lent;
-    }
+    /* A worker that was blocked between two kernels has found out since that it was idle. */
+    int64_t lent_idle = 0;
+    for (int state = 0; state <= SP_WORKER_OTHER; state++)
+        lent_idle += clock->lent[state] - move_to_executing(time, state, clock->lent[state]);
+    move_to_executing(time, SP_WORKER_SLEEPING, lent_idle);
     for (int state = 0; state <= SP_WORKER_OTHER; state++) {
         total += time[state];
         if (state != SP_WORKER_OTHER)
@@ -159,6 +165,7 @@ void sp_workers_describe(struct sp_profile *profile, int rank)
         row->memory_node = clock->memory_node;
         describe_times(row, clock);
     }
+    sp_idleness_describe(profile, rank, caught_up);
 }
 
 int sp_workers_describe_running(struct sp_profile *profile, int rank)

@@ -18,6 +18,7 @@ struct sp_worker_clock {
     int64_t time[SP_WORKER_OTHER + 1]; /* inside windows */
     _Atomic uint64_t started;          /* tasks, also outside windows */
 
+    bool is_cpu;
     bool leads; /* it runs `task` or its callback, and is not merely in its team */
     struct sp_measured_task task;
 
@@ -69,8 +70,21 @@ static inline void sp_worker_enter(struct sp_worker_clock *clock, enum sp_worker
     clock->state = state;
 }
 
+/*
+ * With no callback, StarPU needs no longer than this after it has pushed a task's last successor. A worker
+ * that takes longer is paused, or has lost its core, often to the thread that it has just woken.
+ */
+#define SP_LONGEST_CLEAN_UP_NS 20000
+
+/* When a worker that is past its kernel had done with its task, if it has by `now`. */
+static inline int64_t sp_worker_done_at(const struct sp_worker_clock *clock, int64_t now)
+{
+    int64_t limit = clock->active_until + SP_LONGEST_CLEAN_UP_NS;
+    return clock->state == SP_WORKER_CALLBACK || now < limit ? now : limit;
+}
+
 /* Adds the record that the worker holds to the trace. */
-void sp_worker_release_record(struct sp_worker_clock *clock, int64_t now);
+void sp_worker_release_record(struct sp_worker_clock *clock, int64_t until);
 
 /* The rest is for frozen threads. */
 void sp_workers_catch_up(int64_t now);

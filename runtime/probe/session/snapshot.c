@@ -10,6 +10,7 @@
 #include "probe/session/groups.h"
 #include "probe/session/output.h"
 #include "probe/session/settings.h"
+#include "probe/workers/backlog.h"
 
 #include <unistd.h>
 
@@ -64,6 +65,7 @@ int sp_snapshot(struct sp_profile *profile, bool forget)
 
     if (row)
         row->wall = wall;
+    sp_recorder_describe(profile, rank);
     sp_census_describe(profile, rank, forget);
     add_figures(profile, rank, &figures);
     sp_device_clock_describe(profile, rank);
@@ -85,7 +87,7 @@ void sp_snapshot_running(struct sp_profile *profile, bool is_whole)
     sp_workers_describe(profile, rank);
     sp_workers_release_records(false);
     int running = sp_workers_describe_running(profile, rank);
-    int64_t waiting = (int64_t)(sp_threads_submitted_tasks() - sp_workers_started_tasks());
+    int64_t waiting = sp_backlog_read().unstarted;
     sp_threads_thaw();
 
     /* Our count has the tasks that were cancelled, and StarPU's has those that only carry a dependency. */
@@ -97,6 +99,7 @@ void sp_snapshot_running(struct sp_profile *profile, bool is_whole)
     clock_gettime(CLOCK_REALTIME, &now);
     row->stored_at = sp_seconds(sp_timespec_ns(now));
     sp_dropped_describe(profile);
+    sp_recorder_describe(profile, rank);
     sp_census_describe(profile, rank, false);
     add_figures(profile, rank, &figures);
 }

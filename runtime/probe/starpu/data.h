@@ -21,9 +21,13 @@ static inline bool sp_data_may_move(void)
     return atomic_load_explicit(&sp_several_nodes, memory_order_relaxed);
 }
 
-/* For a task that has a codelet. */
+/* For a task that has a codelet. The first is needed only where data may move. */
 void sp_data_task_submitted(const struct starpu_task *task);
 void sp_data_task_starts(const struct starpu_task *task);
+
+/* The bytes of the data, or 0 if its interface does not tell. Only while a task or an acquisition holds it.
+ */
+uint64_t sp_interface_size(starpu_data_handle_t handle);
 
 /* The program, or StarPU-MPI, has got hold of the data in this mode. */
 void sp_data_acquired(starpu_data_handle_t handle, enum starpu_data_access_mode mode);

@@ -1,5 +1,6 @@
 #include "probe/starpu/kernel_name.h"
 
+#include "core/base/guard.h"
 #include "core/base/text.h"
 #include "probe/collect/recorder.h"
 #include "probe/starpu/symbol.h"
@@ -47,6 +48,7 @@ static uint32_t name_function(struct sp_thread *thread, const void *function, ui
     static struct sp_map kernels;
     static struct sp_names taken;
 
+    SP_GUARD_BLOCK;
     pthread_mutex_lock(&lock);
     uint32_t kernel = sp_map_get(&kernels, (uintptr_t)function);
     if (kernel == SP_NONE) {
@@ -76,15 +78,16 @@ static const char *name_of_codelet(const struct starpu_codelet *codelet)
     return codelet->model && is_given(codelet->model->symbol) ? codelet->model->symbol : NULL;
 }
 
-uint32_t sp_kernel_of(struct sp_thread *thread, const struct starpu_task *task)
+/* `own_name` is the task's, or NULL. */
+static uint32_t kernel_named(struct sp_thread *thread, const struct starpu_task *task, const char *own_name)
 {
     const struct starpu_codelet *codelet = task->cl;
     uint32_t colour = codelet->color ? codelet->color : task->color;
     const char *name = name_of_codelet(codelet);
     if (name)
         return number_of(thread, name, colour);
-    if (is_given(task->name))
-        return number_of(thread, task->name, colour);
+    if (is_given(own_name))
+        return number_of(thread, own_name, colour);
 
     const void *function = function_of(codelet);
     if (!function)
@@ -93,6 +96,34 @@ uint32_t sp_kernel_of(struct sp_thread *thread, const struct starpu_task *task)
     if (kernel == SP_NONE && (kernel = name_function(thread, function, colour)) != SP_NONE)
         sp_map_put(&thread->kernels_by_function, (uintptr_t)function, kernel);
     return kernel;
+}
+
+uint32_t sp_kernel_at_submission(struct sp_thread *thread, const struct starpu_task *task)
+{
+    return kernel_named(thread, task, task->name);
+}
+
+_Static_assert(sizeof(struct starpu_codelet) >= SP_ADDRESS_GRAIN, "two codelets would share a slot");
+
+/* For each codelet, one more than the kernel of the first task that had it. A slot never changes again. */
+static struct sp_address_map usual_kernels;
+
+bool sp_kernel_is_usual(const struct starpu_task *task, uint32_t kernel)
+{
+    sp_slot *slot = sp_address_add(&usual_kernels, task->cl);
+    void *own = (void *)((uintptr_t)kernel + 1); // NOLINT(performance-no-int-to-ptr)
+    void *usual = slot ? atomic_load_explicit(slot, memory_order_relaxed) : NULL;
+    return slot && ((!usual && atomic_compare_exchange_strong(slot, &usual, own)) || usual == own);
+}
+
+uint32_t sp_kernel_at_start(struct sp_thread *thread, const struct starpu_task *task,
+                            const struct sp_task_state *state)
+{
+    if (state && state->codelet == task->cl)
+        return state->kernel;
+    sp_slot *slot = state ? NULL : sp_address_find(&usual_kernels, task->cl);
+    uintptr_t usual = slot ? (uintptr_t)atomic_load_explicit(slot, memory_order_relaxed) : 0;
+    return usual ? (uint32_t)(usual - 1) : kernel_named(thread, task, NULL);
 }
 
 uint32_t sp_name_of(struct sp_thread *thread, const struct starpu_task *task)

@@ -2,7 +2,6 @@
 
 #include "probe/starpu/data.h"
 #include "probe/starpu/tasks.h"
-#include "probe/starpu/trace.h"
 
 #include <pthread.h>
 
@@ -18,7 +17,7 @@ static struct context {
 } contexts[MOST_CONTEXTS];
 
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
-static atomic_bool missing_somewhere;
+atomic_bool sp_policy_is_missing;
 
 /* A program may make a context from the policy of another, hooks and all, and we first hear of it here. */
 static const struct starpu_sched_policy *next_of(unsigned context)
@@ -56,12 +55,16 @@ static void push_task_notify(struct starpu_task *task, int worker, int model_wor
 static struct starpu_task *pop_task(unsigned context)
 {
     const struct starpu_sched_policy *next = next_of(context);
-    struct sp_seat *seat = sp_starpu_is_measured() ? sp_worker_looks() : NULL;
+    struct sp_round *round = sp_starpu_is_measured() ? sp_this_round() : NULL;
+    if (round)
+        sp_round_looks(round);
     struct starpu_task *task = next->pop_task ? next->pop_task(context) : NULL;
-    if (seat)
-        sp_worker_found(seat, task);
-    if (seat && !task)
+    if (round && task) {
+        sp_task_taken(round, task);
+    } else if (round) {
+        sp_round_finds_nothing(round);
         sp_data_poll(true);
+    }
     return task;
 }
 
@@ -113,7 +116,7 @@ void sp_policy_chain(unsigned context, void (*at_end)(void))
     struct starpu_sched_policy *policy =
         context < MOST_CONTEXTS ? sp_real.sched_ctx_get_sched_policy(context) : NULL;
     if (!policy) {
-        missing_somewhere = true;
+        sp_policy_is_missing = true;
         return;
     }
     pthread_mutex_lock(&lock);
@@ -127,13 +130,7 @@ void sp_policy_chain(unsigned context, void (*at_end)(void))
         CHAIN(pre_exec_hook);
         CHAIN(push_task_notify);
         CHAIN(submit_hook);
-        if (sp_recorder_is_on())
-            CHAIN(push_task);
+        CHAIN(push_task);
     }
     pthread_mutex_unlock(&lock);
-}
-
-bool sp_policy_is_missing_somewhere(void)
-{
-    return atomic_load_explicit(&missing_somewhere, memory_order_relaxed);
 }

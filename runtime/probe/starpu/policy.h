@@ -5,12 +5,18 @@
 #ifndef SP_PROBE_STARPU_POLICY_H
 #define SP_PROBE_STARPU_POLICY_H
 
+#include <stdatomic.h>
 #include <stdbool.h>
 
 /* Does nothing for a context that has no policy, or has our hooks. `at_end` may be NULL. */
 void sp_policy_chain(unsigned context, void (*at_end)(void));
 
 /* Whether the program has created a context with no policy, whose tasks reach no hook at their submission. */
-bool sp_policy_is_missing_somewhere(void);
+extern atomic_bool sp_policy_is_missing;
+
+static inline bool sp_policy_is_missing_somewhere(void)
+{
+    return atomic_load_explicit(&sp_policy_is_missing, memory_order_relaxed);
+}
 
 #endif

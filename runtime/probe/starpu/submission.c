@@ -3,19 +3,31 @@
 #include "probe/cores/census.h"
 #include "probe/starpu/data.h"
 #include "probe/starpu/kernel_name.h"
+#include "probe/starpu/policy.h"
 #include "probe/starpu/tasks.h"
 #include "probe/starpu/trace.h"
 
 #include <string.h>
 
+_Static_assert(sizeof(struct starpu_task) >= SP_ADDRESS_GRAIN, "two tasks would share a state");
+
 SP_THREAD_LOCAL struct sp_submission sp_submission;
+SP_THREAD_LOCAL const struct starpu_task *sp_last_submitted;
+
+/* The state of the latest task of this thread's worker, or NULL. Unless `task` is NULL, only if it is that
+ * one. */
+static const struct sp_task_state *state_of_latest(const struct starpu_task *task)
+{
+    const struct sp_round *round = sp_this_round();
+    return round && round->task && (!task || round->task == task) ? &round->state : NULL;
+}
 
 /* The state of a task whose kernel or callback is running. During the callback, only its worker may still
  * have it. */
 static const struct sp_task_state *state_of_current(const struct starpu_task *current)
 {
     const struct sp_task_state *state = current ? sp_task_state_at(current) : NULL;
-    return state || !current ? state : sp_latest_task(current);
+    return state || !current ? state : state_of_latest(current);
 }
 
 const void *sp_runtime_current_task(struct sp_labels *labels)
@@ -36,11 +48,14 @@ struct sp_launching_task sp_runtime_launching_task(void)
     int worker = sp_starpu_is_measured() ? sp_real.worker_get_id() : -1;
     bool is_cuda = worker >= 0 && sp_real.worker_get_type(worker) == STARPU_CUDA_WORKER;
     const struct starpu_task *task = is_cuda ? sp_real.task_get_current() : NULL;
-    const struct sp_task_state *state = task ? sp_task_state_at(task) : NULL;
-    if (!state || state->has_ended ||
+    if (!task || !task->cl || !sp_thread() ||
         (task->status != STARPU_TASK_READY && task->status != STARPU_TASK_RUNNING))
         return (struct sp_launching_task){.worker = -1};
-    return (struct sp_launching_task){worker, state->kernel, state->identity, state->submit};
+    const struct sp_task_state *state = sp_task_state_at(task);
+    return (struct sp_launching_task){.worker = worker,
+                                      .kernel = sp_kernel_at_start(sp_this_thread, task, state),
+                                      .identity = state ? state->identity : 0,
+                                      .submit = state ? state->submit : 0};
 }
 
 uint64_t sp_current_identity(void)
@@ -51,14 +66,6 @@ uint64_t sp_current_identity(void)
     return state ? state->identity : 0;
 }
 
-static uint64_t size_of_buffers(const struct starpu_task *task)
-{
-    uint64_t bytes = 0;
-    for (unsigned i = 0, count = (unsigned)STARPU_TASK_GET_NBUFFERS(task); i < count; i++)
-        bytes += sp_size_of_data(STARPU_TASK_GET_HANDLE(task, i));
-    return bytes;
-}
-
 /* A reduction into data that held nothing ends with a copy from one of the workers' unordered replicas. */
 static bool reduces(const struct starpu_task *task)
 {
@@ -67,20 +74,36 @@ static bool reduces(const struct starpu_task *task)
             !sp_real.data_get_sequential_consistency_flag(task->handles[1]));
 }
 
-static void name(struct sp_thread *thread, struct sp_task_state *state, const struct starpu_task *task)
+/* What a task with a codelet is called, by the texts that it has at its submission. */
+struct naming {
+    uint32_t kernel, name;
+    bool is_internal, reduces;
+};
+
+static struct naming naming_of(struct sp_thread *thread, const struct starpu_task *task)
 {
-    state->kernel = sp_kernel_of(thread, task);
-    state->name = (uint16_t)(sp_name_of(thread, task) + 1);
-    sp_data_task_submitted(task);
-    state->bytes = size_of_buffers(task);
-    state->is_internal = sp_task_is_internal(task);
-    state->reduces = state->is_internal && task->name && reduces(task);
+    if (!task->cl)
+        return (struct naming){.name = SP_NONE};
+    bool is_internal = sp_task_is_internal(task);
+    return (struct naming){.kernel = sp_kernel_at_submission(thread, task),
+                           .name = task->name ? sp_name_of(thread, task) : SP_NONE,
+                           .is_internal = is_internal,
+                           .reduces = is_internal && task->name && reduces(task)};
+}
+
+static void name(struct sp_task_state *state, const struct starpu_task *task, struct naming naming)
+{
+    state->codelet = task->cl;
+    state->kernel = naming.kernel;
+    state->name = (uint16_t)(naming.name + 1);
+    state->is_internal = naming.is_internal;
+    state->reduces = naming.reduces;
 }
 
 /* The worker that ends the last contribution to a reduction submits its tasks, outside any task. */
-static struct sp_labels labels_for(struct sp_thread *thread, const struct sp_task_state *state)
+static struct sp_labels labels_for(struct sp_thread *thread, struct naming naming)
 {
-    const struct sp_task_state *cause = state->reduces ? sp_latest_task(NULL) : NULL;
+    const struct sp_task_state *cause = naming.reduces ? state_of_latest(NULL) : NULL;
     return cause ? cause->labels : sp_labels_now(thread);
 }
 
@@ -119,9 +142,10 @@ static void unwrap_copy(struct starpu_task *task)
     task->SP_FIRST_CALLBACK = original && original->is_wrapped ? original->replaced : NULL;
 }
 
-static bool has_kernel(const struct starpu_task *task)
+/* If StarPU splits such a task, it takes the kernel away, and the task reaches no hook. */
+static bool is_split_when_ready(const struct starpu_task *task)
 {
-    return task->cl && task->where != STARPU_NOWHERE;
+    return !SP_WORKERS_SPLIT_TASKS && sp_task_may_split(task);
 }
 
 /* A prologue may take the kernel away, as a fault-tolerant task's does. It may also put a callback of its own
@@ -132,7 +156,7 @@ static void run_prologue(void *argument)
     struct sp_task_state *state = sp_task_state_at(task);
     task->prologue_callback_func = state->replaced;
     task->prologue_callback_func(argument);
-    if (!has_kernel(task))
+    if (!sp_task_has_kernel(task) || is_split_when_ready(task))
         sp_task_wrap(task, state);
 }
 
@@ -142,7 +166,7 @@ static void watch_for_passing(struct starpu_task *task, struct sp_task_state *st
     if (task->prologue_callback_func && !state->is_wrapped) {
         state->replaced = task->prologue_callback_func;
         task->prologue_callback_func = run_prologue;
-    } else if (!has_kernel(task)) {
+    } else if (!sp_task_has_kernel(task) || is_split_when_ready(task)) {
         sp_task_wrap(task, state);
     }
 }
@@ -173,33 +197,39 @@ static struct sp_task_state *state_for(struct starpu_task *task, bool traced, bo
     return state;
 }
 
-void sp_task_submitted(struct starpu_task *task)
+/* Whether the task goes straight from its submission to its kernel and its end, as it is now. */
+static bool has_plain_life(const struct starpu_task *task)
+{
+    bool has_prologue = task->prologue_callback_func || task->prologue_callback_pop_func;
+    bool has_epilogue =
+        SP_STARPU_1_4 ? task->SP_FIRST_CALLBACK != NULL : task->SP_FIRST_CALLBACK == sp_task_calls_back;
+    return sp_task_has_kernel(task) && !has_prologue && !has_epilogue && !task->regenerate &&
+           !task->omp_task && !sp_task_may_split(task) && !sp_policy_is_missing_somewhere();
+}
+
+static bool is_plain(const struct starpu_task *task, struct naming naming, struct sp_labels labels)
+{
+    return labels.region == SP_NONE && labels.iteration == SP_NONE && naming.name == SP_NONE &&
+           !naming.is_internal && has_plain_life(task) && sp_kernel_is_usual(task, naming.kernel);
+}
+
+static void give_state(struct sp_thread *thread, struct starpu_task *task, struct naming naming,
+                       struct sp_labels labels)
 {
     bool traced = sp_recorder_is_on();
-    if (task->omp_task)
-        sp_task_stops(task);
-    if (sp_task_only_synchronises(task)) {
-        sp_task_state_drop(task);
-        return;
-    }
-    struct sp_thread *thread = sp_thread();
-    sp_census_note_submitter();
     if (task->prologue_callback_func == run_prologue)
         restore_prologue(task);
     bool continues;
     struct sp_task_state *state = state_for(task, traced, &continues);
     if (task->SP_FIRST_CALLBACK == sp_task_calls_back && !(state && state->is_wrapped))
         unwrap_copy(task);
-    if (!state || !thread) {
+    if (!state) {
         sp_recorder_add_gap(SP_GAP_MEMORY);
         return;
     }
-    if (task->cl)
-        name(thread, state, task);
-    if (state->reduces)
-        sp_reduction_begins();
+    name(state, task, naming);
     if (!continues)
-        state->labels = labels_for(thread, state);
+        state->labels = labels;
     if (traced && task->cl && !state->is_internal)
         state->source = sp_source_of(thread, task);
     if (traced)
@@ -207,16 +237,46 @@ void sp_task_submitted(struct starpu_task *task)
     /* Before the call returns, a callback may submit another task at this address. */
     if (sp_submission.task == task)
         sp_submission = (struct sp_submission){.identity = state->identity};
-    bool runs = has_kernel(task);
-    if (runs)
-        atomic_store_explicit(&thread->submitted, thread->submitted + 1, memory_order_relaxed);
-    if (traced && SP_STARPU_1_4)
+    bool runs = sp_task_has_kernel(task);
+    if (SP_STARPU_1_4 && (traced || is_split_when_ready(task)))
         watch_for_passing(task, state);
     else if (traced && !runs && state->access_count && sp_real.binds_itself)
         sp_recorder_add_gap(SP_GAP_DEPENDENCIES);
     else if (traced && !runs && !state->access_count)
         sp_task_passes(task, state, SP_TASK_UNTIMED);
     atomic_store_explicit(&state->phase, runs ? SP_PHASE_SUBMITTED : SP_PHASE_STARTED, memory_order_release);
+}
+
+void sp_task_submitted(struct starpu_task *task)
+{
+    if (task->omp_task)
+        sp_task_stops(task);
+    struct sp_thread *thread = sp_task_only_synchronises(task) ? NULL : sp_thread();
+    if (!thread) {
+        if (!sp_task_only_synchronises(task))
+            sp_recorder_add_gap(SP_GAP_MEMORY);
+        sp_task_state_drop(task);
+        return;
+    }
+    sp_census_note_submitter();
+    sp_last_submitted = task;
+    struct naming naming = naming_of(thread, task);
+    if (naming.reduces)
+        sp_reduction_begins();
+    if (task->cl && sp_data_may_move())
+        sp_data_task_submitted(task);
+    if (sp_task_has_kernel(task))
+        sp_backlog_add(SP_COUNT_SUBMITTED, 1);
+
+    struct sp_labels labels = labels_for(thread, naming);
+    if (sp_recorder_is_on() || !is_plain(task, naming, labels)) {
+        give_state(thread, task, naming, labels);
+        return;
+    }
+    if (sp_task_state_at(task))
+        sp_task_state_drop(task);
+    if (sp_submission.task == task)
+        sp_submission = (struct sp_submission){0};
 }
 
 struct sp_task_state *sp_task_adopt(struct starpu_task *task)
@@ -227,8 +287,10 @@ struct sp_task_state *sp_task_adopt(struct starpu_task *task)
         state = sp_task_state_renew(task);
     if (!state || !thread)
         return NULL;
-    name(thread, state, task);
+    /* With no trace it may be a plain task that has gained a callback, and the text of its name may be gone.
+     */
     if (sp_recorder_is_on()) {
+        name(state, task, naming_of(thread, task));
         state->thread = sp_recorder_thread();
         state->submit = sp_clock_ns();
         sp_recorder_add_gap(SP_GAP_DEPENDENCIES);

@@ -4,8 +4,6 @@
 
 SP_THREAD_LOCAL uint64_t sp_trace_acquisition;
 
-static SP_THREAD_LOCAL bool waiting;
-
 /* A slot is set from the end of a handle until its address is used again. */
 static struct sp_address_map ended_handles;
 
@@ -102,7 +100,6 @@ void sp_trace_describe(struct sp_record *record, const struct sp_task_state *sta
                  .submit = state->submit,
                  .identity = (int64_t)state->identity,
                  .worker = -1,
-                 .bytes = (int64_t)state->bytes,
                  .iteration = (int32_t)state->labels.iteration,
                  .region = (int32_t)state->labels.region,
                  .thread = state->thread,
@@ -112,16 +109,6 @@ void sp_trace_describe(struct sp_record *record, const struct sp_task_state *sta
                  .flags = (task->use_tag ? SP_TASK_AWAITS_TAG | SP_TASK_ENDS_TAG : 0) |
                           (task->execute_on_a_specific_worker || task->workerids_len ? SP_TASK_PINNED : 0) |
                           (state->reduces ? SP_TASK_ADDED : 0)}};
-}
-
-void sp_trace_unblock(const struct sp_task_state *state, int64_t end)
-{
-    if (state->blocks_submitter)
-        sp_recorder_add(
-            &(struct sp_record){.type = SP_RECORD_WAIT,
-                                .count = 1,
-                                .keys = &state->identity,
-                                .wait = {end, end - state->submit, state->thread, SP_WAIT_TASK, 0}});
 }
 
 /*
@@ -171,7 +158,7 @@ static uint64_t identity_of(const struct starpu_task *task, bool is_successor)
 
 uint64_t sp_trace_identity(const struct starpu_task *task)
 {
-    return identity_of(task, false);
+    return sp_recorder_is_on() ? identity_of(task, false) : 0;
 }
 
 void sp_trace_depend(enum sp_record_type type, uint64_t subject, const uint64_t *keys, unsigned count)
@@ -222,31 +209,4 @@ void sp_trace_successors(const struct sp_task_state *state, struct starpu_task *
             sp_trace_depend(SP_RECORD_TASK_DEPEND, identity_of(successors[i], true), &state->identity, 1);
     if (successors != few)
         free(successors);
-}
-
-bool sp_trace_may_wait(void)
-{
-    return sp_starpu_is_traced() && !waiting && sp_real.worker_get_id() < 0;
-}
-
-int64_t sp_trace_wait_begin(void)
-{
-    if (!sp_trace_may_wait())
-        return 0;
-    waiting = true;
-    return sp_clock_ns();
-}
-
-bool sp_trace_wait_leave(int64_t begin)
-{
-    if (begin)
-        waiting = false;
-    return begin;
-}
-
-void sp_trace_wait_end(int64_t begin, enum sp_wait_kind kind, uint32_t limit, const uint64_t *keys,
-                       uint32_t count)
-{
-    if (sp_trace_wait_leave(begin))
-        sp_recorder_add_wait(kind, begin, limit, keys, count);
 }

@@ -4,7 +4,8 @@
 
 #include "core/base/clock.h"
 #include "probe/collect/recorder.h"
-#include "probe/starpu/task_state.h"
+#include "probe/starpu/real.h"
+#include "probe/workers/task_state.h"
 
 static inline bool sp_starpu_is_traced(void)
 {
@@ -44,9 +45,6 @@ void sp_trace_take_accesses(struct sp_task_state *state, const struct starpu_tas
 /* Fills the record of a task that ends at `end`, as if it had no kernel. It points into the state. */
 void sp_trace_describe(struct sp_record *record, const struct sp_task_state *state,
                        const struct starpu_task *task, int64_t end);
-
-/* Records the wait of the thread that submitted a synchronous task, unless a stand-in does. */
-void sp_trace_unblock(const struct sp_task_state *state, int64_t end);
 
 /* The identity of a task that the program names, also before its submission. 0 without memory. */
 uint64_t sp_trace_identity(const struct starpu_task *task);

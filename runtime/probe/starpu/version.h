@@ -73,6 +73,28 @@ static inline const char *sp_task_file(const struct starpu_task *task, int *line
 #endif
 }
 
+/*
+ * Whether StarPU may submit other tasks in place of this one's kernel. With --enable-bubble it does so when
+ * the task is ready, and with master's --enable-recursive-tasks on a worker, between the two hooks.
+ */
+#ifdef STARPU_RECURSIVE_TASKS
+#define SP_WORKERS_SPLIT_TASKS 1
+#else
+#define SP_WORKERS_SPLIT_TASKS 0
+#endif
+
+static inline bool sp_task_may_split(const struct starpu_task *task)
+{
+#if SP_WORKERS_SPLIT_TASKS
+    return task->recursive_task_gen_dag_func || (task->cl && task->cl->recursive_task_gen_dag_func);
+#elif defined(STARPU_BUBBLE)
+    return task->bubble_gen_dag_func || (task->cl && task->cl->bubble_gen_dag_func);
+#else
+    (void)task;
+    return false;
+#endif
+}
+
 /* Whether it is one of the empty tasks that StarPU builds sequential consistency and acquisitions from. */
 static inline bool sp_task_only_synchronises(const struct starpu_task *task)
 {

@@ -73,7 +73,7 @@ static void find_lost_tasks(struct sp_loader *loader)
         return;
     SP_EACH (kernel, profile->kernels)
         SP_EACH (part, kernel->parts)
-            add_to_rank(profile, lost, part->rank, (double)part->figures.time.count);
+            add_to_rank(profile, lost, part->rank, (double)sp_kernel_count(&part->figures));
     SP_EACH (worker, profile->workers)
         add_to_rank(profile, lost, worker->rank, -1);
     SP_EACH (task, loader->trace->tasks)

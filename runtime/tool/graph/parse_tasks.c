@@ -126,7 +126,8 @@ int sp_take_task(struct sp_parser *parser, const struct sp_record *record)
                   .team = executed ? optional(parser, SP_TABLE_TEAMS, fields->team) : 0,
                   .priority = (int32_t)sp_clamp(fields->priority, INT32_MIN, INT32_MAX),
                   .runs_on = (uint64_t)fields->flags >> SP_TASK_RUNS_ON_SHIFT & SP_RUNS_ON_ANY,
-                  .pinned = fields->flags & SP_TASK_PINNED, .added = fields->flags & SP_TASK_ADDED);
+                  .pinned = fields->flags & SP_TASK_PINNED, .added = fields->flags & SP_TASK_ADDED,
+                  .untimed = executed && fields->flags & SP_TASK_END_UNSEEN);
     if (parser->loader->failed)
         return 0;
     struct sp_task *task = &parser->trace->tasks.items[parser->trace->tasks.count - 1];

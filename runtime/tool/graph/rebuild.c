@@ -147,6 +147,7 @@ static void count_task(const struct rebuild *rebuild, const struct sp_task *task
                                     .time = sp_seconds(task->end - task->start),
                                     .flops = task->flops,
                                     .bytes = (double)task->bytes,
+                                    .untimed = task->untimed,
                                     .device = sp_seconds(task->device)};
     bool stale = is_stale(rebuild->stale, worker->rank);
     if (stale) {

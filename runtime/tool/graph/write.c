@@ -64,7 +64,8 @@ static void put_task(struct sp_sink *sink, const struct sp_trace *trace, size_t 
                  .thread = identifier(task->thread),
                  .submitter = task->submitter == SP_NONE ? 0 : (int64_t)(index - task->submitter),
                  .flags = task->kind | (task->pinned ? SP_TASK_PINNED : 0) |
-                          (task->added ? SP_TASK_ADDED : 0) | task->runs_on << SP_TASK_RUNS_ON_SHIFT,
+                          (task->untimed ? SP_TASK_END_UNSEEN : 0) | (task->added ? SP_TASK_ADDED : 0) |
+                          task->runs_on << SP_TASK_RUNS_ON_SHIFT,
                  .priority = task->priority,
                  .name = task->name,
                  .source = task->source,

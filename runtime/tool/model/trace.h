@@ -33,7 +33,9 @@ struct sp_task {
     int32_t priority;
     uint8_t kind;    /* an enum sp_task_kind */
     uint8_t runs_on; /* bits of enum sp_runs_on */
-    bool pinned;     /* the program chose its worker */
+    bool pinned : 1; /* the program chose its worker */
+    bool
+        untimed : 1; /* it ended unseen on its device, so `start` and `end` say only when it was found done */
     bool added;      /* by StarPU, to finish a reduction */
 };
 

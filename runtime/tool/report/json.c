@@ -118,7 +118,7 @@ static json_t *parts_of(const struct sp_kernel_total *total)
 static json_t *kernel_of(const char *name, const struct sp_kernel_figures *figures)
 {
     json_t *kernel =
-        SP_JSON_OBJECT({"name", json_string(name)}, {"count", sp_json_count(figures->time.count)},
+        SP_JSON_OBJECT({"name", json_string(name)}, {"count", sp_json_count(sp_kernel_count(figures))},
                        {"time_s", sp_json_real(sp_moments_sum(&figures->time))},
                        {"off_cpu_s", sp_json_real(sp_kernel_inside(figures, figures->off_cpu))},
                        {"asleep_s", sp_json_real(sp_kernel_inside(figures, figures->asleep))},

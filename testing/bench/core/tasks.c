@@ -1,18 +1,28 @@
 /*
- * Runs independent tasks on one buffer each: tasks COUNT MICROSECONDS
- * Prints the seconds from the first submission to the end of starpu_shutdown, and the peak memory in KiB.
+ * Runs a burst of small tasks for each line of its input, and answers with the seconds from the first
+ * submission to the last end, and with its peak memory in KiB. Between bursts the workers are paused, so that
+ * several such processes can take turns on the same cores.
+ *
+ * A line is: SHAPE COUNT MICROSECONDS. The shape is "free" for independent tasks, or "cholesky" for the graph
+ * of a factorization of COUNT by COUNT tiles.
+ *
+ * With an argument, the main thread is the only worker. Nothing spins then, so instructions can be counted.
  */
 #include "bench.h"
 
 #include <starpu.h>
 #include <stdlib.h>
+#include <string.h>
 #include <sys/resource.h>
 
 enum {
-    BATCH = 1000
+    MOST_TILES = 48,
+    MOST_IN_FLIGHT = 20000
 };
 
 static double duration;
+static starpu_data_handle_t tiles[MOST_TILES][MOST_TILES];
+static struct starpu_driver driver = {.type = STARPU_CPU_WORKER};
 
 static void spin(void **buffers, void *argument)
 {
@@ -22,38 +32,91 @@ static void spin(void **buffers, void *argument)
         continue;
 }
 
+static struct starpu_codelet alone = {.name = "free", .cpu_funcs = {spin}};
+static struct starpu_codelet potrf = {
+    .name = "potrf", .cpu_funcs = {spin}, .nbuffers = 1, .modes = {STARPU_RW}};
+static struct starpu_codelet trsm = {
+    .name = "trsm", .cpu_funcs = {spin}, .nbuffers = 2, .modes = {STARPU_R, STARPU_RW}};
+static struct starpu_codelet syrk = {
+    .name = "syrk", .cpu_funcs = {spin}, .nbuffers = 2, .modes = {STARPU_R, STARPU_RW}};
+static struct starpu_codelet gemm = {
+    .name = "gemm", .cpu_funcs = {spin}, .nbuffers = 3, .modes = {STARPU_R, STARPU_R, STARPU_RW}};
+
+static void submit_cholesky(long size)
+{
+    for (long k = 0; k < size; k++) {
+        starpu_task_insert(&potrf, STARPU_RW, tiles[k][k], 0);
+        for (long m = k + 1; m < size; m++)
+            starpu_task_insert(&trsm, STARPU_R, tiles[k][k], STARPU_RW, tiles[m][k], 0);
+        for (long m = k + 1; m < size; m++) {
+            starpu_task_insert(&syrk, STARPU_R, tiles[m][k], STARPU_RW, tiles[m][m], 0);
+            for (long n = k + 1; n < m; n++)
+                starpu_task_insert(&gemm, STARPU_R, tiles[m][k], STARPU_R, tiles[n][k], STARPU_RW,
+                                   tiles[m][n], 0);
+        }
+    }
+}
+
+static void submit_free(long count)
+{
+    for (long i = 1; i <= count; i++) {
+        starpu_task_insert(&alone, 0);
+        /* StarPU's own memory is not to grow with the count. */
+        if (i % MOST_IN_FLIGHT == 0)
+            starpu_task_wait_for_all();
+    }
+}
+
+static double burst(const char *shape, long count, int is_driven)
+{
+    double start = bench_now();
+    if (strcmp(shape, "cholesky") == 0)
+        submit_cholesky(count < MOST_TILES ? count : MOST_TILES);
+    else
+        submit_free(count);
+    while (is_driven && starpu_task_nsubmitted())
+        starpu_driver_run_once(&driver);
+    starpu_task_wait_for_all();
+    return bench_now() - start;
+}
+
 int main(int argc, char **argv)
 {
-    static struct starpu_codelet codelet = {
-        .name = "spin", .cpu_funcs = {spin}, .nbuffers = 1, .modes = {STARPU_RW}};
-    static double values[BATCH];
-    static starpu_data_handle_t handles[BATCH];
-    if (argc != 3 || starpu_init(NULL))
-        return 1;
-    long count = atol(argv[1]);
-    duration = 1e-6 * atof(argv[2]);
-    for (int i = 0; i < BATCH; i++)
-        starpu_variable_data_register(&handles[i], STARPU_MAIN_RAM, (uintptr_t)&values[i], sizeof *values);
-
-    double start = bench_now();
-    for (long i = 0; i < count; i++) {
-        struct starpu_task *task = starpu_task_create();
-        task->cl = &codelet;
-        task->handles[0] = handles[i % BATCH];
-        task->flops = 1e4;
-        if (starpu_task_submit(task))
-            return 1;
-        /* At most two batches are in flight, so StarPU's own memory does not grow. */
-        if (i % BATCH == BATCH - 1)
-            starpu_task_wait_for_n_submitted(BATCH);
+    (void)argv;
+    static double values[MOST_TILES][MOST_TILES][8];
+    struct starpu_conf settings;
+    starpu_conf_init(&settings);
+    if (argc > 1) {
+        settings.not_launched_drivers = &driver;
+        settings.n_not_launched_drivers = 1;
     }
-    starpu_task_wait_for_all();
-    for (int i = 0; i < BATCH; i++)
-        starpu_data_unregister(handles[i]);
-    starpu_shutdown();
+    if (starpu_init(&settings) || (argc > 1 && starpu_driver_init(&driver)))
+        return 1;
+    for (int m = 0; m < MOST_TILES; m++)
+        for (int n = 0; n <= m; n++)
+            starpu_vector_data_register(&tiles[m][n], STARPU_MAIN_RAM, (uintptr_t)values[m][n], 8,
+                                        sizeof(double));
 
-    struct rusage usage;
-    getrusage(RUSAGE_SELF, &usage);
-    printf("%.9f %ld\n", bench_now() - start, usage.ru_maxrss);
+    char shape[16];
+    long count;
+    starpu_pause();
+    while (scanf("%15s %ld %lf", shape, &count, &duration) == 3) {
+        duration *= 1e-6;
+        starpu_resume();
+        double seconds = burst(shape, count, argc > 1);
+        starpu_pause();
+        struct rusage usage;
+        getrusage(RUSAGE_SELF, &usage);
+        printf("%.9f %ld\n", seconds, usage.ru_maxrss);
+        fflush(stdout);
+    }
+    starpu_resume();
+
+    for (int m = 0; m < MOST_TILES; m++)
+        for (int n = 0; n <= m; n++)
+            starpu_data_unregister(tiles[m][n]);
+    if (argc > 1)
+        starpu_driver_deinit(&driver);
+    starpu_shutdown();
     return 0;
 }

@@ -64,10 +64,10 @@ static struct sp_data_call begin_acquiring(starpu_data_handle_t handle, access_m
     struct sp_data_call call = sp_data_call_begin(handle);
     call.wanted = sp_starpu_is_measured() ? handle : NULL;
     call.mode = mode;
-    if (call.is_recorded) {
-        call.wait_begin = blocks ? sp_trace_wait_begin() : 0;
+    if (blocks && handle && !call.was_inside)
+        call.wait_begin = sp_trace_wait_begin();
+    if (call.is_recorded)
         call.acquisition = ask(handle, mode, true);
-    }
     return call;
 }
 
@@ -136,8 +136,8 @@ static void acquired(void *argument)
     free(argument);
     grant(&pending.acquisition, false);
     if (sp_starpu_is_measured()) {
+        sp_acquisition_calls_back(pending.handle, pending.mode);
         sp_data_acquired(pending.handle, pending.mode);
-        sp_worker_calls_back();
     }
     uint64_t outer = sp_trace_acquisition;
     bool was_inside = inside_call;
@@ -153,9 +153,13 @@ static void acquired(void *argument)
 static struct pending_acquisition *wrap(starpu_data_handle_t handle, access_mode mode, bool ordered,
                                         sp_callback **callback, void **argument)
 {
-    bool traced = sp_starpu_is_traced(),
-         changes_copies = mode & STARPU_W && sp_data_may_move() && sp_starpu_is_measured();
-    if (!(traced || changes_copies) || !handle || !*callback || *callback == acquired)
+    if (!sp_starpu_is_measured() || !handle || !*callback || *callback == acquired)
+        return NULL;
+    bool traced = sp_recorder_is_on();
+    bool changes_copies = mode & STARPU_W && sp_data_may_move();
+    /* An acquisition that no dependency orders is granted as a kernel's data is released. */
+    bool may_end_kernel = !ordered || !sp_real.data_get_sequential_consistency_flag(handle);
+    if (!traced && !changes_copies && !may_end_kernel)
         return NULL;
     struct pending_acquisition *pending = malloc(sizeof *pending);
     if (!pending) {

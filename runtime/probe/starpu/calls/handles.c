@@ -30,10 +30,10 @@ static struct ending begin_ending(starpu_data_handle_t handle,
                                   void (*choose)(struct ending *, starpu_data_handle_t))
 {
     struct ending ending = {.call = sp_data_call_begin(handle)};
-    if (ending.call.is_recorded) {
+    if (ending.call.is_recorded)
         choose(&ending, handle);
+    if (handle && !ending.call.was_inside)
         ending.call.wait_begin = sp_trace_wait_begin();
-    }
     return ending;
 }
 

@@ -43,7 +43,7 @@ SP_STAND_IN(void, starpu_shutdown, void)
 SP_STAND_IN(void, starpu_resume, void)
 {
     if (sp_starpu_is_measured())
-        sp_workers_resume();
+        sp_rounds_resume();
     SP_NEXT(starpu_resume)();
 }
 

@@ -14,8 +14,8 @@ static bool matters(const struct starpu_task *task)
     if (!sp_starpu_is_measured() || !task)
         return false;
     __builtin_prefetch(sp_address_find(&sp_task_states, task));
-    return sp_submission.task != task &&
-           (sp_recorder_is_on() || task->regenerate || task->omp_task || sp_policy_is_missing_somewhere());
+    return sp_submission.task != task && (sp_recorder_is_on() || task->synchronous || task->regenerate ||
+                                          task->omp_task || sp_policy_is_missing_somewhere());
 }
 
 static bool reaches_no_hook(unsigned context)

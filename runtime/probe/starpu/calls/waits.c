@@ -1,6 +1,48 @@
-/* The program's blocking calls, which a replay of the trace needs. Those on data are in handles.c and
- * acquisitions.c. */
+/* The program's blocking calls, which tell why workers are idle, and which a replay needs. Those on data are
+ * in handles.c and acquisitions.c. */
 #include "probe/starpu/trace.h"
+#include "probe/workers/idle.h"
+
+/* What this thread's wait counts as, or SP_COUNTS while it is in none. */
+static SP_THREAD_LOCAL enum sp_count waiting = SP_COUNTS;
+
+bool sp_trace_may_wait(void)
+{
+    return sp_starpu_is_measured() && waiting == SP_COUNTS && sp_real.worker_get_id() < 0;
+}
+
+static int64_t begin_wait(enum sp_count kind)
+{
+    if (!sp_trace_may_wait())
+        return 0;
+    sp_idle_wait_begins(waiting = kind);
+    return sp_clock_ns();
+}
+
+int64_t sp_trace_wait_begin(void)
+{
+    return begin_wait(SP_COUNT_WAITS);
+}
+
+bool sp_trace_wait_leave(int64_t begin)
+{
+    if (begin) {
+        sp_idle_wait_ends(waiting);
+        waiting = SP_COUNTS;
+    }
+    return begin;
+}
+
+void sp_trace_wait_end(int64_t begin, enum sp_wait_kind kind, uint32_t limit, const uint64_t *keys,
+                       uint32_t count)
+{
+    if (!sp_trace_wait_leave(begin))
+        return;
+    if (sp_recorder_is_on())
+        sp_recorder_add_wait(kind, begin, limit, keys, count);
+    if (kind == SP_WAIT_ALL && sp_starpu_is_measured())
+        sp_backlog_reconcile(sp_real.task_nsubmitted);
+}
 
 static bool has_several_contexts(void)
 {
@@ -55,13 +97,13 @@ SP_STAND_IN(int, starpu_task_wait_for_no_ready, void)
 
 SP_STAND_IN(int, starpu_task_wait_for_n_submitted, unsigned limit)
 {
-    int64_t begin = sp_trace_wait_begin();
+    int64_t begin = begin_wait(SP_COUNT_THROTTLES);
     return waited_for_fewer(SP_NEXT(starpu_task_wait_for_n_submitted)(limit), begin, limit);
 }
 
 SP_STAND_IN(int, starpu_task_wait_for_n_submitted_in_ctx, unsigned context, unsigned limit)
 {
-    int64_t begin = sp_trace_wait_begin();
+    int64_t begin = begin_wait(SP_COUNT_THROTTLES);
     return waited_for_fewer(SP_NEXT(starpu_task_wait_for_n_submitted_in_ctx)(context, limit), begin, limit);
 }
 
@@ -77,10 +119,11 @@ SP_STAND_IN(int, starpu_task_wait, struct starpu_task *task)
 SP_STAND_IN(int, starpu_task_wait_array, struct starpu_task **tasks, unsigned count)
 {
     int64_t begin = sp_trace_wait_begin();
-    uint64_t *identities = begin ? calloc((size_t)count + 1, sizeof *identities) : NULL;
+    bool is_recorded = begin && sp_recorder_is_on();
+    uint64_t *identities = is_recorded ? calloc((size_t)count + 1, sizeof *identities) : NULL;
     for (unsigned i = 0; identities && i < count; i++)
         identities[i] = sp_trace_identity(tasks[i]);
-    if (begin && !identities)
+    if (is_recorded && !identities)
         sp_recorder_add_gap(SP_GAP_MEMORY);
     int status = SP_NEXT(starpu_task_wait_array)(tasks, count);
     sp_trace_wait_end(begin, SP_WAIT_TASK, 0, identities, identities ? count : 0);

@@ -1,6 +1,7 @@
 #include "probe/starpu/data/interfaces.h"
 
 #include "core/base/array.h"
+#include "probe/starpu/data.h"
 #include "probe/starpu/data/copies.h"
 
 #include <dlfcn.h>
@@ -254,15 +255,27 @@ void sp_interfaces_chain_builtin(void)
     dlerror();
 }
 
-void sp_interface_meet(starpu_data_handle_t handle)
+static inline struct starpu_data_interface_ops *meet(starpu_data_handle_t handle)
 {
     static const void *_Atomic met[251];
     struct starpu_data_interface_ops *interface = sp_real.data_get_interface_ops(handle);
     const void *_Atomic *slot = &met[(uintptr_t)interface / sizeof(void *) % SP_LENGTH(met)];
-    if (atomic_load_explicit(slot, memory_order_relaxed) == interface)
-        return;
-    chain(interface);
-    atomic_store_explicit(slot, interface, memory_order_relaxed);
+    if (atomic_load_explicit(slot, memory_order_relaxed) != interface) {
+        chain(interface);
+        atomic_store_explicit(slot, interface, memory_order_relaxed);
+    }
+    return interface;
+}
+
+void sp_interface_meet(starpu_data_handle_t handle)
+{
+    meet(handle);
+}
+
+uint64_t sp_interface_size(starpu_data_handle_t handle)
+{
+    const struct starpu_data_interface_ops *interface = meet(handle);
+    return interface && interface->get_size ? interface->get_size(handle) : 0;
 }
 
 bool sp_interface_reports_end(starpu_data_handle_t handle)

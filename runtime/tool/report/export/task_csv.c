@@ -87,8 +87,11 @@ static int write_row(struct writer *writer, uint32_t index)
     const struct sp_worker *worker = &profile->workers.items[task->worker];
     fprintf(stream, "%" PRIu32 ",%d,%d,", sp_task_number(writer->trace, index), worker->rank, worker->id);
     sp_csv_text(stream, profile->kernels.items[task->kernel].name);
-    fprintf(stream, ",%.9f,%.9f,%.9f,%.9f,%.9f,", sp_seconds(task->submit), sp_seconds(task->ready),
-            sp_seconds(task->start), sp_seconds(task->end), sp_seconds(task->end - task->start));
+    fprintf(stream, ",%.9f,%.9f,%.9f,%.9f,", sp_seconds(task->submit), sp_seconds(task->ready),
+            sp_seconds(task->start), sp_seconds(task->end));
+    if (!task->untimed)
+        fprintf(stream, "%.9f", sp_seconds(task->end - task->start));
+    fputc(',', stream);
     if (task->flops > 0 && isfinite(task->flops))
         fprintf(stream, "%.17g", task->flops);
     fprintf(stream, ",%" PRIu64, task->bytes);

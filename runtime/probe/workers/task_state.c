@@ -1,4 +1,4 @@
-#include "probe/starpu/task_state.h"
+#include "probe/workers/task_state.h"
 
 #include "probe/collect/recorder.h"
 
@@ -6,7 +6,6 @@
 #include <sched.h>
 #include <string.h>
 
-_Static_assert(sizeof(struct starpu_task) >= SP_ADDRESS_GRAIN, "two tasks would share a state");
 _Static_assert(sizeof(struct sp_task_state) == SP_CACHE_LINE, "a state has outgrown its line");
 
 /* States go from the workers back to the submitting threads in batches, so that the lock is rarely taken. */
@@ -76,7 +75,7 @@ static __attribute__((noinline)) struct sp_task_state *take_batch(void)
     return first;
 }
 
-struct sp_task_state *sp_task_state_renew(const struct starpu_task *task)
+struct sp_task_state *sp_task_state_renew(const void *task)
 {
     sp_slot *slot = sp_address_add(&sp_task_states, task);
     if (!slot)
@@ -101,7 +100,7 @@ struct sp_task_state *sp_task_state_renew(const struct starpu_task *task)
     return state;
 }
 
-void sp_task_state_drop(const struct starpu_task *task)
+void sp_task_state_drop(const void *task)
 {
     sp_slot *slot = sp_address_find(&sp_task_states, task);
     struct sp_task_state *state = slot ? atomic_load_explicit(slot, memory_order_acquire) : NULL;
@@ -118,7 +117,7 @@ void sp_task_state_drop(const struct starpu_task *task)
         put_batch(&own.given_back);
 }
 
-static atomic_flag *lock_of(const struct starpu_task *task)
+static atomic_flag *lock_of(const void *task)
 {
     static struct {
         alignas(SP_CACHE_LINE) atomic_flag flag;
@@ -126,13 +125,23 @@ static atomic_flag *lock_of(const struct starpu_task *task)
     return &locks[(uintptr_t)task / SP_ADDRESS_GRAIN % SP_LENGTH(locks)].flag;
 }
 
-void sp_task_state_lock(const struct starpu_task *task)
+void sp_task_state_lock(const void *task)
 {
     while (atomic_flag_test_and_set_explicit(lock_of(task), memory_order_acquire))
         sched_yield();
 }
 
-void sp_task_state_unlock(const struct starpu_task *task)
+void sp_task_state_unlock(const void *task)
 {
     atomic_flag_clear_explicit(lock_of(task), memory_order_release);
+}
+
+void sp_task_state_unblock(const struct sp_task_state *state, int64_t end)
+{
+    if (state->blocks_submitter)
+        sp_recorder_add(
+            &(struct sp_record){.type = SP_RECORD_WAIT,
+                                .count = 1,
+                                .keys = &state->identity,
+                                .wait = {end, end - state->submit, state->thread, SP_WAIT_TASK, 0}});
 }

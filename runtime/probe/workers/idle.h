@@ -1,0 +1,50 @@
+/*
+ * Why a worker is idle, with no trace. An idle worker has time to look: after each few tens of microseconds
+ * of its own idle time it reads the backlog, and charges that time to what it sees. Spells shorter than that
+ * are thus sampled fairly. A worker that sleeps, or has lost its core, is charged by those that look
+ * meanwhile.
+ *
+ * Nothing here waits, or computes with floating point. Instants are sp_clock_ns's.
+ */
+#ifndef SP_PROBE_WORKERS_IDLE_H
+#define SP_PROBE_WORKERS_IDLE_H
+
+#include "probe/workers/backlog.h"
+
+/* On the worker's thread: it finds no task, is about to look for one again, and has one. */
+void sp_idle_begins(int worker, int64_t now);
+void sp_idle_goes_on(int worker, int64_t now);
+void sp_idle_ends(int worker, int64_t now);
+
+/* The worker turns out to have been stopped, between two tasks, from `begin` until now. */
+void sp_idle_was_stopped(int worker, int64_t begin, int64_t now);
+
+/* Any thread reads these for each task, and they change at most once for each look. */
+struct sp_idle_signals {
+    alignas(SP_CACHE_LINE) _Atomic int64_t
+        first_start;         /* of a kernel in the open window; 0 if none; -1 if closed */
+    atomic_bool awaits_push; /* the last look saw no ready task */
+};
+extern struct sp_idle_signals sp_idle_signals;
+
+void sp_idle_first_kernel_starts(int64_t now);
+void sp_idle_first_push(void);
+
+static inline void sp_idle_kernel_starts(int64_t now)
+{
+    if (__builtin_expect(!atomic_load_explicit(&sp_idle_signals.first_start, memory_order_relaxed), 0))
+        sp_idle_first_kernel_starts(now);
+}
+
+static inline void sp_idle_task_is_ready(enum sp_able able)
+{
+    sp_backlog_add(SP_COUNT_READY + able - 1, 1);
+    if (__builtin_expect(atomic_load_explicit(&sp_idle_signals.awaits_push, memory_order_relaxed), 0))
+        sp_idle_first_push();
+}
+
+/* Around a blocking call of the program. `kind` is SP_COUNT_WAITS or SP_COUNT_THROTTLES. */
+void sp_idle_wait_begins(enum sp_count kind);
+void sp_idle_wait_ends(enum sp_count kind);
+
+#endif
