@@ -186,16 +186,16 @@ static bool has_same_links(const struct sp_trace *a, const struct sp_trace *b)
 }
 
 /* A borrowed stage equals its copy, takes no room for its tasks, and leaves the whole as it was. */
-static void check_loan(const struct synthetic *run, const struct sp_trace *copy, size_t place)
+static void check_view(const struct synthetic *run, const struct sp_trace *copy, size_t place)
 {
     const struct sp_stages *stages = &run->analysis.stages;
     struct sp_trace before;
-    struct sp_loan loan;
+    struct sp_stage_view view;
     REQUIRE(sp_narrow_trace(&before, &run->trace, stages, (struct sp_interval){0, INT64_MAX}) == 0);
-    REQUIRE(sp_borrow_stage(&loan, &run->trace, stages, place) == 0);
-    CU_ASSERT(has_same_links(&loan.part, copy));
-    CU_ASSERT_PTR_EQUAL(loan.part.tasks.items, &run->trace.tasks.items[sp_task_number(copy, 0)]);
-    sp_return_stage(&loan);
+    REQUIRE(sp_stage_view_open(&view, &run->trace, stages, place) == 0);
+    CU_ASSERT(has_same_links(&view.part, copy));
+    CU_ASSERT_PTR_EQUAL(view.part.tasks.items, &run->trace.tasks.items[sp_task_number(copy, 0)]);
+    sp_stage_view_close(&view);
     CU_ASSERT(has_same_links(&run->trace, &before));
     sp_trace_free(&before);
 }
@@ -223,7 +223,7 @@ static void stages_share_out_the_tasks_and_narrowing_keeps_them(void)
             CU_ASSERT(!i || stages->items[i].submit >= stages->items[i - 1].end);
             tasks += part.tasks.count;
             time += run.analysis.gaps[i] + sp_stage_analysis(&run.analysis, i)->makespan;
-            check_loan(&run, &part, i);
+            check_view(&run, &part, i);
             sp_trace_free(&part);
         }
         CU_ASSERT_EQUAL(tasks, run.analysis.task_count);

@@ -122,7 +122,7 @@ static int share_devices(struct sp_schedule *schedule, const struct sp_profile *
 }
 
 /* The kinds that ran a class, as bits, and its number once it is known that they are several. */
-struct sighting {
+struct class_kinds {
     uint32_t kinds, number;
 };
 
@@ -130,7 +130,7 @@ struct sighting {
 static int classify(struct sp_schedule *schedule, const struct sp_trace *trace)
 {
     struct sp_kinds *kinds = &schedule->kinds;
-    SP_ARRAY(struct sighting) sightings = {0};
+    SP_ARRAY(struct class_kinds) kinds_of_classes = {0};
     struct sp_map index = {0};
     int status = sp_array_extend(&kinds->classes, trace->tasks.count);
     for (size_t i = 0; !status && i < trace->tasks.count; i++) {
@@ -141,20 +141,21 @@ static int classify(struct sp_schedule *schedule, const struct sp_trace *trace)
         uint64_t key = sp_class_key(task, task->runs_on);
         uint32_t found = sp_map_get(&index, key);
         if (found == SP_NONE) {
-            found = (uint32_t)sightings.count;
-            if ((status = sp_array_extend(&sightings, found + 1U) ? -ENOMEM : sp_map_put(&index, key, found)))
+            found = (uint32_t)kinds_of_classes.count;
+            if ((status = sp_array_extend(&kinds_of_classes, found + 1U) ? -ENOMEM
+                                                                         : sp_map_put(&index, key, found)))
                 break;
         }
         kinds->classes.items[i] = found;
-        sightings.items[found].kinds |= 1U << schedule->workers.items[task->worker].kind;
+        kinds_of_classes.items[found].kinds |= 1U << schedule->workers.items[task->worker].kind;
     }
-    SP_EACH (sighting, sightings)
-        sighting->number = __builtin_popcount(sighting->kinds) > 1 ? (uint32_t)kinds->class_count++ : SP_NONE;
+    SP_EACH (ran_on, kinds_of_classes)
+        ran_on->number = __builtin_popcount(ran_on->kinds) > 1 ? (uint32_t)kinds->class_count++ : SP_NONE;
     SP_EACH (task_class, kinds->classes)
-        if (!status && *task_class < sightings.count)
-            *task_class = sightings.items[*task_class].number;
+        if (!status && *task_class < kinds_of_classes.count)
+            *task_class = kinds_of_classes.items[*task_class].number;
     sp_map_free(&index);
-    sp_array_free(&sightings);
+    sp_array_free(&kinds_of_classes);
     return status;
 }
 

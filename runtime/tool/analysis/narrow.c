@@ -9,8 +9,8 @@ struct narrowing {
     struct sp_trace *part;
     const struct sp_trace *whole;
     struct sp_interval interval;
-    uint32_t *places;     /* of each of the whole's tasks in the part, or SP_NONE */
-    struct sp_loan *loan; /* or NULL, for a copy */
+    uint32_t *places;           /* of each of the whole's tasks in the part, or SP_NONE */
+    struct sp_stage_view *view; /* or NULL, for a copy */
     bool failed;
 };
 
@@ -55,11 +55,11 @@ static void place_tasks(struct narrowing *narrowing)
     }
     narrowing->failed |= sp_array_reserve(&part->part.numbers, count) != 0;
     bool are_neighbours = count && narrowing->places[last + 1 - count] == 0;
-    if (narrowing->loan && are_neighbours && !sp_array_reserve(&narrowing->loan->links, count)) {
+    if (narrowing->view && are_neighbours && !sp_array_reserve(&narrowing->view->links, count)) {
         part->tasks.items = narrowing->whole->tasks.items + last + 1 - count;
         part->tasks.capacity = count;
     } else {
-        narrowing->loan = NULL;
+        narrowing->view = NULL;
         narrowing->failed |= sp_array_reserve(&part->tasks, count) != 0;
     }
 }
@@ -74,8 +74,8 @@ static void copy_tasks(struct narrowing *narrowing)
         struct sp_task task = whole->tasks.items[i];
         size_t count;
         const uint32_t *predecessors = sp_trace_predecessors(whole, i, &count);
-        if (narrowing->loan)
-            narrowing->loan->links.items[narrowing->loan->links.count++] =
+        if (narrowing->view)
+            narrowing->view->links.items[narrowing->view->links.count++] =
                 (struct sp_task_links){task.submitter, task.first_edge};
         task.submitter = task.submitter == SP_NONE ? SP_NONE : places[task.submitter];
         task.first_edge = (uint32_t)narrowing->part->edges.count;
@@ -170,7 +170,7 @@ static void copy_tables(struct narrowing *narrowing, const struct sp_stages *sta
         APPEND(narrowing, part.stage_ends, stages->items[i].end);
 }
 
-static int narrow(struct sp_trace *part, struct sp_loan *loan, const struct sp_trace *whole,
+static int narrow(struct sp_trace *part, struct sp_stage_view *view, const struct sp_trace *whole,
                   const struct sp_stages *stages, struct sp_interval interval)
 {
     *part = (struct sp_trace){.part.cuts_tasks = whole->part.cuts_tasks,
@@ -184,7 +184,7 @@ static int narrow(struct sp_trace *part, struct sp_loan *loan, const struct sp_t
                               .workers_changed = whole->workers_changed,
                               .group_count = whole->group_count};
     struct narrowing narrowing = {part, whole, interval, malloc((whole->tasks.count + 1) * sizeof(uint32_t)),
-                                  loan, false};
+                                  view, false};
     if (!narrowing.places)
         return -ENOMEM;
     place_tasks(&narrowing);
@@ -206,23 +206,23 @@ int sp_narrow_trace(struct sp_trace *part, const struct sp_trace *whole, const s
     return narrow(part, NULL, whole, stages, interval);
 }
 
-int sp_borrow_stage(struct sp_loan *loan, const struct sp_trace *whole, const struct sp_stages *stages,
-                    size_t place)
+int sp_stage_view_open(struct sp_stage_view *view, const struct sp_trace *whole,
+                       const struct sp_stages *stages, size_t place)
 {
-    *loan = (struct sp_loan){0};
-    return narrow(&loan->part, loan, whole, stages, sp_stage_interval(stages, place));
+    *view = (struct sp_stage_view){0};
+    return narrow(&view->part, view, whole, stages, sp_stage_interval(stages, place));
 }
 
-void sp_return_stage(struct sp_loan *loan)
+void sp_stage_view_close(struct sp_stage_view *view)
 {
-    for (size_t i = 0; i < loan->links.count; i++) {
-        loan->part.tasks.items[i].submitter = loan->links.items[i].submitter;
-        loan->part.tasks.items[i].first_edge = loan->links.items[i].first_edge;
+    for (size_t i = 0; i < view->links.count; i++) {
+        view->part.tasks.items[i].submitter = view->links.items[i].submitter;
+        view->part.tasks.items[i].first_edge = view->links.items[i].first_edge;
     }
-    if (loan->links.capacity)
-        loan->part.tasks.items = NULL;
-    sp_array_free(&loan->links);
-    sp_trace_free(&loan->part);
+    if (view->links.capacity)
+        view->part.tasks.items = NULL;
+    sp_array_free(&view->links);
+    sp_trace_free(&view->part);
 }
 
 int sp_narrow_profile(struct sp_profile *profile, const struct sp_trace *part)

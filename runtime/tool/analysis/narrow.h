@@ -24,15 +24,15 @@ struct sp_task_links {
 };
 
 /* A stage that spares the copy of its tasks, if they stand side by side in the whole trace. */
-struct sp_loan {
+struct sp_stage_view {
     struct sp_trace part;
-    SP_ARRAY(struct sp_task_links) links; /* of the tasks that it borrowed, as the whole has them */
+    SP_ARRAY(struct sp_task_links) links; /* of the tasks that it shares, as the whole has them */
 };
 
-/* Gives 0 or -ENOMEM; return it in either case. Until then nobody may read the whole trace's tasks. */
-int sp_borrow_stage(struct sp_loan *loan, const struct sp_trace *whole, const struct sp_stages *stages,
-                    size_t place);
-void sp_return_stage(struct sp_loan *loan);
+/* Gives 0 or -ENOMEM; close it in either case. Until then nobody may read the whole trace's tasks. */
+int sp_stage_view_open(struct sp_stage_view *view, const struct sp_trace *whole,
+                       const struct sp_stages *stages, size_t place);
+void sp_stage_view_close(struct sp_stage_view *view);
 
 /* Replaces the profile's figures by the part's, and drops those that a trace lacks. Gives 0 or -ENOMEM. */
 int sp_narrow_profile(struct sp_profile *profile, const struct sp_trace *part);

@@ -229,8 +229,8 @@ static void join_interludes(struct parts *parts)
     parts->list.count = kept;
 }
 
-static bool is_crumb(const struct parts *parts, const struct part *joined, const struct part *last,
-                     const struct part *next)
+static bool is_too_short_together(const struct parts *parts, const struct part *joined,
+                                  const struct part *last, const struct part *next)
 {
     (void)last;
     return next->end - joined->begin <= parts->length / CLOSELY_RANKED;
@@ -261,7 +261,7 @@ static int join_parts(struct parts *parts)
         join_interludes(parts);
     }
     if (parts->list.count > SP_MAX_STAGES)
-        join_where(parts, is_crumb);
+        join_where(parts, is_too_short_together);
     while (parts->list.count > SP_MAX_STAGES)
         join_shortest(parts);
     return 0;

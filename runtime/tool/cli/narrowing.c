@@ -11,7 +11,7 @@
 /* Three years: far from overflowing nanoseconds. */
 #define LATEST_SECONDS 1e8
 
-struct wish {
+struct request {
     const char *stage, *from, *to; /* as given, or NULL */
     double stage_number;
     struct sp_interval interval;
@@ -46,24 +46,24 @@ static int read_instant(const char *option, const char *given, int64_t *instant)
     return SP_EXIT_OK;
 }
 
-static int read_wish(const struct sp_arguments *arguments, struct wish *wish)
+static int read_request(const struct sp_arguments *arguments, struct request *request)
 {
-    *wish = (struct wish){.stage = sp_cli_option(arguments, "stage"),
-                          .from = sp_cli_option(arguments, "from"),
-                          .to = given_end(arguments),
-                          .interval = {INT64_MIN, INT64_MAX}};
-    if (wish->stage) {
-        wish->stage_number = sp_cli_number(wish->stage, 0);
-        if (!(wish->stage_number >= 1) || wish->stage_number != floor(wish->stage_number))
+    *request = (struct request){.stage = sp_cli_option(arguments, "stage"),
+                                .from = sp_cli_option(arguments, "from"),
+                                .to = given_end(arguments),
+                                .interval = {INT64_MIN, INT64_MAX}};
+    if (request->stage) {
+        request->stage_number = sp_cli_number(request->stage, 0);
+        if (!(request->stage_number >= 1) || request->stage_number != floor(request->stage_number))
             return sp_cli_fail("--stage takes the number of a stage, from 1, not \"%s\"; starprof report "
                                "lists the stages",
-                               wish->stage);
+                               request->stage);
     }
-    if (read_instant("from", wish->from, &wish->interval.from) ||
-        read_instant("to", wish->to, &wish->interval.to))
+    if (read_instant("from", request->from, &request->interval.from) ||
+        read_instant("to", request->to, &request->interval.to))
         return SP_EXIT_BAD_INPUT;
-    if (wish->from && wish->to && wish->interval.from >= wish->interval.to)
-        return sp_cli_fail("--from %s is not before --to %s", wish->from, wish->to);
+    if (request->from && request->to && request->interval.from >= request->interval.to)
+        return sp_cli_fail("--from %s is not before --to %s", request->from, request->to);
     return SP_EXIT_OK;
 }
 
@@ -75,12 +75,12 @@ static bool has_kernel(const struct sp_trace *trace)
     return false;
 }
 
-static void note_part(struct sp_run *run, const struct wish *wish, size_t stage_count)
+static void note_part(struct sp_run *run, const struct request *request, size_t stage_count)
 {
     char stage[64] = "a part of the run";
-    if (wish->stage)
-        snprintf(stage, sizeof stage, "%sstage %u of %zu", wish->from || wish->to ? "a part of " : "",
-                 (unsigned)wish->stage_number, stage_count);
+    if (request->stage)
+        snprintf(stage, sizeof stage, "%sstage %u of %zu", request->from || request->to ? "a part of " : "",
+                 (unsigned)request->stage_number, stage_count);
     int64_t from = INT64_MAX, to = 0;
     SP_EACH (window, run->trace.windows) {
         from = sp_earlier(from, window->begin);
@@ -91,22 +91,22 @@ static void note_part(struct sp_run *run, const struct wish *wish, size_t stage_
                         sp_shown(SP_UNIT_SECONDS, sp_seconds(to)).text);
 }
 
-static int narrow(struct sp_run *run, const struct wish *wish)
+static int narrow(struct sp_run *run, const struct request *request)
 {
     struct sp_stages stages;
     if (sp_find_stages(&stages, &run->trace))
         return sp_cli_fail("there is not enough memory to find the stages of %s", run->folder);
     if (!stages.count)
         return sp_cli_fail("the trace of %s holds no task, so there is no part to choose", run->folder);
-    if (wish->stage && wish->stage_number > (double)stages.count)
-        return sp_cli_fail("--stage %s: %s has only %zu stage%s; starprof report lists them", wish->stage,
+    if (request->stage && request->stage_number > (double)stages.count)
+        return sp_cli_fail("--stage %s: %s has only %zu stage%s; starprof report lists them", request->stage,
                            run->folder, stages.count, stages.count == 1 ? "" : "s");
 
     const struct sp_stage *first = &stages.items[0], *last = &stages.items[stages.count - 1];
-    struct sp_interval interval = wish->interval;
-    if (wish->stage) {
-        first = last = &stages.items[(size_t)wish->stage_number - 1];
-        struct sp_interval own = sp_stage_interval(&stages, (size_t)wish->stage_number - 1);
+    struct sp_interval interval = request->interval;
+    if (request->stage) {
+        first = last = &stages.items[(size_t)request->stage_number - 1];
+        struct sp_interval own = sp_stage_interval(&stages, (size_t)request->stage_number - 1);
         interval = (struct sp_interval){sp_later(interval.from, own.from), sp_earlier(interval.to, own.to)};
     }
     struct sp_trace part;
@@ -115,9 +115,9 @@ static int narrow(struct sp_run *run, const struct wish *wish)
     run->trace = part;
     if (!status && !has_kernel(&part))
         return sp_cli_fail("no task of %s ended in that interval; %s tasks ran from %.6f to %.6f seconds",
-                           run->folder, wish->stage ? "that stage's" : "its", sp_seconds(first->start),
+                           run->folder, request->stage ? "that stage's" : "its", sp_seconds(first->start),
                            sp_seconds(last->end));
-    note_part(run, wish, stages.count);
+    note_part(run, request, stages.count);
     if (status || sp_narrow_profile(&run->profile, &run->trace))
         return sp_cli_fail("there is not enough memory to narrow %s", run->folder);
     return SP_EXIT_OK;
@@ -126,12 +126,12 @@ static int narrow(struct sp_run *run, const struct wish *wish)
 int sp_cli_load_part(struct sp_run *run, const struct sp_arguments *arguments, const char *path,
                      enum sp_trace_need need)
 {
-    struct wish wish;
+    struct request request;
     *run = (struct sp_run){0};
-    if (read_wish(arguments, &wish))
+    if (read_request(arguments, &request))
         return SP_EXIT_BAD_INPUT;
-    if (!wish.stage && !wish.from && !wish.to)
+    if (!request.stage && !request.from && !request.to)
         return sp_cli_load(run, path, need);
     int status = sp_cli_load(run, path, SP_TRACE_REQUIRED);
-    return status ? status : narrow(run, &wish);
+    return status ? status : narrow(run, &request);
 }

@@ -58,40 +58,41 @@ void sp_group_enter(struct connector *connector, uint32_t index, struct object *
 }
 
 /* By task, the place of its role in a reduction, or SP_NONE. */
-struct settler {
+struct reduction_roles {
     struct sp_loader *loader;
     uint32_t *roles;
 };
 
-static bool combines(const struct settler *settler, uint32_t task)
+static bool combines(const struct reduction_roles *reductions, uint32_t task)
 {
-    return settler->roles[task] != SP_NONE &&
-           settler->loader->trace->roles.items[settler->roles[task]].kind == SP_ROLE_COMBINES;
+    return reductions->roles[task] != SP_NONE &&
+           reductions->loader->trace->roles.items[reductions->roles[task]].kind == SP_ROLE_COMBINES;
 }
 
-static void join_reduction(struct settler *settler, uint32_t task, uint32_t combiner)
+static void join_reduction(struct reduction_roles *reductions, uint32_t task, uint32_t combiner)
 {
-    struct sp_trace *trace = settler->loader->trace;
-    uint32_t group = trace->roles.items[settler->roles[combiner]].group;
-    SP_LOADER_ADD(settler->loader, &trace->roles, task, group, SP_ROLE_COMBINES);
-    if (settler->loader->failed)
+    struct sp_trace *trace = reductions->loader->trace;
+    uint32_t group = trace->roles.items[reductions->roles[combiner]].group;
+    SP_LOADER_ADD(reductions->loader, &trace->roles, task, group, SP_ROLE_COMBINES);
+    if (reductions->loader->failed)
         return;
-    settler->roles[task] = (uint32_t)trace->roles.count - 1;
+    reductions->roles[task] = (uint32_t)trace->roles.count - 1;
     trace->tasks.items[task].added = true;
     inherit_labels(&trace->tasks.items[task], &trace->tasks.items[combiner]);
 }
 
 /* A combiner depends on nothing but contributors and other combiners. */
-static void follow_edges(struct settler *settler)
+static void follow_edges(struct reduction_roles *reductions)
 {
-    const struct sp_trace *trace = settler->loader->trace;
+    const struct sp_trace *trace = reductions->loader->trace;
     for (uint32_t task = (uint32_t)trace->tasks.count; task-- > 0;) {
         size_t count = 0;
-        const uint32_t *before = combines(settler, task) ? sp_trace_predecessors(trace, task, &count) : NULL;
+        const uint32_t *before =
+            combines(reductions, task) ? sp_trace_predecessors(trace, task, &count) : NULL;
         for (size_t i = 0; i < count; i++)
-            if (settler->roles[before[i]] == SP_NONE &&
+            if (reductions->roles[before[i]] == SP_NONE &&
                 trace->tasks.items[before[i]].kind == SP_TASK_EXECUTED)
-                join_reduction(settler, before[i], task);
+                join_reduction(reductions, before[i], task);
     }
 }
 
@@ -108,25 +109,25 @@ static int compare_submissions(const void *a, const void *b)
 }
 
 /* Where those dependencies were not seen: one thread submits a reduction's tasks, first one on the handle. */
-static void follow_submissions(struct settler *settler)
+static void follow_submissions(struct reduction_roles *reductions)
 {
-    const struct sp_trace *trace = settler->loader->trace;
+    const struct sp_trace *trace = reductions->loader->trace;
     SP_ARRAY(struct submission) added = {0};
     bool any_lost = false;
     for (uint32_t i = 0; i < trace->tasks.count; i++) {
         const struct sp_task *task = &trace->tasks.items[i];
         if (!task->added || task->kind != SP_TASK_EXECUTED)
             continue;
-        SP_LOADER_ADD(settler->loader, &added, task->submit, task->thread, i);
-        any_lost |= settler->roles[i] == SP_NONE;
+        SP_LOADER_ADD(reductions->loader, &added, task->submit, task->thread, i);
+        any_lost |= reductions->roles[i] == SP_NONE;
     }
     if (any_lost)
         sp_array_sort(&added, compare_submissions);
     for (size_t i = 1; any_lost && i < added.count; i++) {
         const struct submission *own = &added.items[i], *before = own - 1;
-        if (settler->roles[own->task] == SP_NONE && own->thread == before->thread &&
-            combines(settler, before->task))
-            join_reduction(settler, own->task, before->task);
+        if (reductions->roles[own->task] == SP_NONE && own->thread == before->thread &&
+            combines(reductions, before->task))
+            join_reduction(reductions, own->task, before->task);
     }
     sp_array_free(&added);
 }
@@ -134,17 +135,18 @@ static void follow_submissions(struct settler *settler)
 static void find_other_combiners(struct sp_loader *loader)
 {
     const struct sp_trace *trace = loader->trace;
-    struct settler settler = {loader, reallocarray(NULL, trace->tasks.count, sizeof *settler.roles)};
-    loader->failed |= !settler.roles;
-    if (!settler.roles)
+    struct reduction_roles reductions = {loader,
+                                         reallocarray(NULL, trace->tasks.count, sizeof *reductions.roles)};
+    loader->failed |= !reductions.roles;
+    if (!reductions.roles)
         return;
-    memset(settler.roles, 0xff, trace->tasks.count * sizeof *settler.roles);
+    memset(reductions.roles, 0xff, trace->tasks.count * sizeof *reductions.roles);
     SP_EACH (role, trace->roles)
         if (role->kind != SP_ROLE_COMMUTES)
-            settler.roles[role->task] = (uint32_t)(role - trace->roles.items);
-    follow_edges(&settler);
-    follow_submissions(&settler);
-    free(settler.roles);
+            reductions.roles[role->task] = (uint32_t)(role - trace->roles.items);
+    follow_edges(&reductions);
+    follow_submissions(&reductions);
+    free(reductions.roles);
 }
 
 static int compare_roles(const void *a, const void *b)

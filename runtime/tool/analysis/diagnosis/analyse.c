@@ -212,17 +212,17 @@ static int analyse_stage(struct sp_analysis *analysis, size_t place, const struc
                          const struct sp_trace *trace)
 {
     struct sp_analysis *part = &analysis->parts[place];
-    struct sp_loan loan;
-    int status = sp_borrow_stage(&loan, trace, &analysis->stages, place);
-    status = status ? status : sp_measure(part, profile, &loan.part);
+    struct sp_stage_view view;
+    int status = sp_stage_view_open(&view, trace, &analysis->stages, place);
+    status = status ? status : sp_measure(part, profile, &view.part);
     if (!status && !sp_stage_is_brief(analysis, place))
-        status = sp_draw_findings(part, profile, &loan.part, "stage");
+        status = sp_draw_findings(part, profile, &view.part, "stage");
     free_long_lists(part);
     SP_EACH (task, part->critical_tasks)
-        *task = numbered_task(trace, sp_task_number(&loan.part, *task));
+        *task = numbered_task(trace, sp_task_number(&view.part, *task));
     SP_EACH (outlier, part->outliers)
         outlier->task = numbered_task(trace, outlier->number);
-    sp_return_stage(&loan);
+    sp_stage_view_close(&view);
     return status;
 }
 

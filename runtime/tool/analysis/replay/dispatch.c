@@ -94,9 +94,9 @@ static void offer_to_pool(struct sp_replay *replay, struct sp_replay_pool *pool,
 /* With fewer workers than the run had, several of the run's share one. */
 static uint32_t worker_for(const struct sp_replay *replay, uint32_t recorded)
 {
-    struct sp_plan_worker seat = replay->plan->seats.items[recorded];
-    const struct sp_replay_pool *pool = &replay->pools.items[seat.pool];
-    return pool->first_worker + (seat.place < pool->workers ? seat.place : seat.place % pool->workers);
+    struct sp_plan_worker member = replay->plan->pool_members.items[recorded];
+    const struct sp_replay_pool *pool = &replay->pools.items[member.pool];
+    return pool->first_worker + (member.place < pool->workers ? member.place : member.place % pool->workers);
 }
 
 /* A team keeps its size as far as there are workers, and its members only if they are all still there. */
@@ -106,8 +106,8 @@ static void offer_to_team(struct sp_replay *replay, uint32_t task, struct sp_rep
     size_t size;
     const uint32_t *team = sp_trace_team(plan->trace, &plan->trace->tasks.items[task], &size);
     for (size_t i = 0; i < size; i++) {
-        struct sp_plan_worker seat = plan->seats.items[team[i]];
-        stays &= seat.pool == pool - replay->pools.items && seat.place < pool->workers;
+        struct sp_plan_worker member = plan->pool_members.items[team[i]];
+        stays &= member.pool == pool - replay->pools.items && member.place < pool->workers;
     }
     size = size < pool->workers ? size : pool->workers;
     replay->states[task] = (struct sp_node_state){.needs = (uint32_t)size, .link = SP_NONE};
@@ -170,10 +170,10 @@ static sp_entry first_ready(const struct sp_replay *replay, struct sp_queue *sha
     return first;
 }
 
-void sp_replay_look_around(struct sp_replay *replay, uint32_t index)
+void sp_replay_steal_for_idle(struct sp_replay *replay, uint32_t index)
 {
     struct sp_replay_pool *pool = &replay->pools.items[index];
-    pool->will_look = false;
+    pool->will_steal = false;
     for (uint32_t worker; (worker = take_idle(replay, pool)) != SP_NONE;) {
         uint32_t task = sp_replay_steal(replay, pool);
         if (task == SP_NONE) {
@@ -184,7 +184,7 @@ void sp_replay_look_around(struct sp_replay *replay, uint32_t index)
     }
 }
 
-void sp_replay_employ(struct sp_replay *replay, uint32_t index)
+void sp_replay_find_task(struct sp_replay *replay, uint32_t index)
 {
     struct sp_replay_worker *worker = &replay->workers.items[index];
     struct sp_replay_pool *pool = &replay->pools.items[worker->pool];
@@ -195,8 +195,8 @@ void sp_replay_employ(struct sp_replay *replay, uint32_t index)
     sp_entry first = own < any ? own : any;
     if (first == SP_NO_ENTRY) {
         list_idle(replay, index);
-        if (pool->tempting.count)
-            sp_replay_schedule(replay, replay->now, SP_POOL_LOOKS, worker->pool);
+        if (pool->stealable.count)
+            sp_replay_schedule(replay, replay->now, SP_POOL_STEALS, worker->pool);
         return;
     }
     sp_queue_drop(own < any ? &worker->own : shared, first);
@@ -237,7 +237,7 @@ static size_t workers_of(const struct sp_replay *replay, const struct sp_plan_po
     return wanted < most ? wanted : most;
 }
 
-int sp_replay_hire(struct sp_replay *replay)
+int sp_replay_add_workers(struct sp_replay *replay)
 {
     const struct sp_plan *plan = replay->plan;
     const struct sp_scenario *scenario = &replay->scenario;

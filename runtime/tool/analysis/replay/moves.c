@@ -99,7 +99,7 @@ bool sp_replay_suits_others(const struct sp_replay *replay, uint32_t task, const
 }
 
 /* A faster kind takes the most urgent task of a class, and a slower kind the least urgent. */
-static sp_entry temptation(const struct sp_replay *replay, uint32_t task, size_t from, size_t to)
+static sp_entry stealable_entry(const struct sp_replay *replay, uint32_t task, size_t from, size_t to)
 {
     float slowness = (float)((class_time(replay, task, to) + 1) / (class_time(replay, task, from) + 1));
     uint32_t ordered, order = replay->nodes[task].order;
@@ -118,10 +118,10 @@ void sp_replay_enqueued(struct sp_replay *replay, struct sp_replay_pool *pool, u
         struct sp_replay_pool *other = kind == from ? NULL : able_pool(replay, task, kind);
         if (!other)
             continue;
-        replay->failed |= sp_heap_push(&other->tempting, temptation(replay, task, from, kind)) != 0;
-        if (has_idle_worker(other) && !other->will_look)
-            sp_replay_schedule(replay, replay->now, SP_POOL_LOOKS, (uint32_t)(other - replay->pools.items));
-        other->will_look |= has_idle_worker(other);
+        replay->failed |= sp_heap_push(&other->stealable, stealable_entry(replay, task, from, kind)) != 0;
+        if (has_idle_worker(other) && !other->will_steal)
+            sp_replay_schedule(replay, replay->now, SP_POOL_STEALS, (uint32_t)(other - replay->pools.items));
+        other->will_steal |= has_idle_worker(other);
     }
 }
 
@@ -134,11 +134,11 @@ void sp_replay_dequeued(struct sp_replay *replay, struct sp_replay_pool *pool, u
 
 uint32_t sp_replay_steal(struct sp_replay *replay, struct sp_replay_pool *thief)
 {
-    while (thief->tempting.count && !replay->queues.items[(uint32_t)thief->tempting.items[0]])
-        sp_heap_pop(&thief->tempting);
-    if (!thief->tempting.count)
+    while (thief->stealable.count && !replay->queues.items[(uint32_t)thief->stealable.items[0]])
+        sp_heap_pop(&thief->stealable);
+    if (!thief->stealable.count)
         return SP_NONE;
-    uint32_t task = (uint32_t)thief->tempting.items[0];
+    uint32_t task = (uint32_t)thief->stealable.items[0];
     struct sp_replay_pool *victim = able_pool(replay, task, replay->queues.items[task] - 1U);
     double own = cost_on(replay, task, victim);
     double ahead = victim->queued - own + victim->busy_until - (double)victim->busy * (double)replay->now;

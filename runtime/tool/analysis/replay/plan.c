@@ -228,6 +228,6 @@ void sp_plan_free(struct sp_plan *plan)
     sp_array_free(&plan->pools);
     sp_array_free(&plan->pool_index);
     sp_array_free(&plan->typical);
-    sp_array_free(&plan->seats);
+    sp_array_free(&plan->pool_members);
     *plan = (struct sp_plan){0};
 }

@@ -92,8 +92,8 @@ struct sp_plan {
     SP_ARRAY(struct sp_plan_pool) pools;
     SP_ARRAY(uint32_t) pool_index;         /* by rank, then kind: the pool plus one, or 0 */
     SP_ARRAY(struct sp_plan_node) typical; /* by class, then kind: what a task costs that moves there */
-    SP_ARRAY(struct sp_plan_worker) seats; /* for each of the profile's workers */
-    struct sp_node_state *states;          /* lent to each replay in turn */
+    SP_ARRAY(struct sp_plan_worker) pool_members; /* for each of the profile's workers */
+    struct sp_node_state *states;                 /* used by each replay in turn */
 };
 
 struct sp_node_state {

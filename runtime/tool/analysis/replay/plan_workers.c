@@ -28,17 +28,17 @@ static void choose_kinds(struct sp_plan *plan)
     }
 }
 
-/* The streams of a device share its seat. */
+/* The streams of a device share its place in its pool. */
 static int make_pools(struct sp_plan *plan)
 {
     const struct sp_schedule *schedule = plan->schedule;
     uint32_t firsts[SP_MOST_KINDS] = {0}; /* each kind's first pool, plus one */
-    if (sp_array_extend(&plan->seats, schedule->workers.count) ||
+    if (sp_array_extend(&plan->pool_members, schedule->workers.count) ||
         sp_array_extend(&plan->pool_index, plan->rank_count * schedule->kinds.count))
         return -ENOMEM;
-    for (size_t i = 0; i < plan->seats.count; i++) {
+    for (size_t i = 0; i < plan->pool_members.count; i++) {
         const struct sp_worker_schedule *worker = &schedule->workers.items[i];
-        plan->seats.items[i].pool = SP_NONE;
+        plan->pool_members.items[i].pool = SP_NONE;
         if (worker->rank == SP_NONE)
             continue;
         uint32_t *index = &plan->pool_index.items[worker->rank * schedule->kinds.count + worker->kind];
@@ -53,10 +53,10 @@ static int make_pools(struct sp_plan *plan)
         struct sp_plan_pool *pool = &plan->pools.items[*index - 1];
         pool->tasks += worker->tasks;
         if (worker->device == i)
-            plan->seats.items[i] = (struct sp_plan_worker){*index - 1, (uint32_t)pool->workers++};
+            plan->pool_members.items[i] = (struct sp_plan_worker){*index - 1, (uint32_t)pool->workers++};
     }
-    for (size_t i = 0; i < plan->seats.count; i++)
-        plan->seats.items[i] = plan->seats.items[schedule->workers.items[i].device];
+    for (size_t i = 0; i < plan->pool_members.count; i++)
+        plan->pool_members.items[i] = plan->pool_members.items[schedule->workers.items[i].device];
     choose_kinds(plan);
     return 0;
 }
@@ -127,7 +127,7 @@ static void time_kernel(struct sp_plan_builder *builder, uint32_t index, struct 
         (float)(builder->trace->details_known ? neglect : sp_earlier(neglect, SP_LONGEST_DELAY_NS));
     node->after = is_covered ? 0 : (float)task->after;
 
-    node->pool = builder->plan->seats.items[task->worker].pool;
+    node->pool = builder->plan->pool_members.items[task->worker].pool;
     struct pool *pool = &pools[node->pool];
     int64_t since = available - SP_LONGEST_DELAY_NS;
     pool->work += (double)node->time;
@@ -147,10 +147,10 @@ static bool is_lopsided(const struct pool *pool, size_t size)
 static int walk(struct sp_plan_builder *builder, struct worker *workers, struct pool *pools)
 {
     struct sp_plan *plan = builder->plan;
-    for (size_t i = 0; i < plan->seats.count; i++) {
-        if (plan->seats.items[i].pool == SP_NONE || plan->schedule->workers.items[i].device != i)
+    for (size_t i = 0; i < plan->pool_members.count; i++) {
+        if (plan->pool_members.items[i].pool == SP_NONE || plan->schedule->workers.items[i].device != i)
             continue;
-        struct pool *pool = &pools[plan->seats.items[i].pool];
+        struct pool *pool = &pools[plan->pool_members.items[i].pool];
         workers[i].next = pool->first;
         pool->first = pool->idlest = &workers[i];
     }
@@ -196,7 +196,7 @@ int sp_plan_workers(struct sp_plan_builder *builder)
 {
     if (make_pools(builder->plan))
         return -ENOMEM;
-    struct worker *workers = calloc(builder->plan->seats.count + 1, sizeof *workers);
+    struct worker *workers = calloc(builder->plan->pool_members.count + 1, sizeof *workers);
     struct pool *pools = calloc(builder->plan->pools.count + 1, sizeof *pools);
     int status = workers && pools ? walk(builder, workers, pools) : -ENOMEM;
     free(workers);

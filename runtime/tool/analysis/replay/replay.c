@@ -245,7 +245,7 @@ static void worker_free(struct sp_replay *replay, uint32_t worker)
             in_flight(rank) <= replay->plan->limits.items[rank - replay->ranks.items].least)
             unblock_threads(replay, rank);
     }
-    sp_replay_employ(replay, worker);
+    sp_replay_find_task(replay, worker);
 }
 
 static void run_events(struct sp_replay *replay)
@@ -263,8 +263,8 @@ static void run_events(struct sp_replay *replay)
             sp_replay_offer(replay, subject);
         else if (event == SP_THREAD_GOES_ON)
             run_thread(replay, subject, replay->now);
-        else if (event == SP_POOL_LOOKS)
-            sp_replay_look_around(replay, subject);
+        else if (event == SP_POOL_STEALS)
+            sp_replay_steal_for_idle(replay, subject);
         else if (event == SP_HANDLES_FREE)
             free_handles(replay, subject);
         else
@@ -328,7 +328,7 @@ int sp_replay_work(const struct sp_plan *plan, const struct sp_scenario *scenari
 {
     struct sp_replay replay = {
         .plan = plan, .scenario = *scenario, .nodes = plan->nodes, .states = plan->states};
-    replay.failed = sp_replay_hire(&replay) || sp_array_extend(&replay.threads, plan->threads.count) ||
+    replay.failed = sp_replay_add_workers(&replay) || sp_array_extend(&replay.threads, plan->threads.count) ||
                     sp_array_extend(&replay.ranks, plan->rank_count) ||
                     sp_array_extend(&replay.groups, plan->trace->group_count);
     if (!replay.failed)
@@ -339,7 +339,7 @@ int sp_replay_work(const struct sp_plan *plan, const struct sp_scenario *scenari
         sp_queue_free(&worker->own);
     SP_EACH (pool, replay.pools) {
         sp_queue_free(&pool->ready);
-        sp_array_free(&pool->tempting);
+        sp_array_free(&pool->stealable);
     }
     sp_array_free(&replay.queues);
     sp_array_free(&replay.workers);

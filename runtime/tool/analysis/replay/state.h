@@ -14,7 +14,7 @@ enum sp_replay_event {
     SP_NODE_DUE,
     SP_TASK_READY,
     SP_WORKER_FREE,
-    SP_POOL_LOOKS, /* its idle workers, for tasks of other kinds */
+    SP_POOL_STEALS, /* tasks of other kinds, for its idle workers */
 };
 
 struct sp_replay_worker {
@@ -35,11 +35,11 @@ struct sp_replay_pool {
     bool keeps_all, keeps_pinned; /* on their workers */
 
     /* Only where tasks move. */
-    sp_heap tempting;  /* the tasks in other kinds' queues that it can run, the most suitable first */
+    sp_heap stealable; /* the tasks in other kinds' queues that it can run, the most suitable first */
     double queued;     /* the nanoseconds of the tasks in `ready` */
     double busy_until; /* the sum over the workers that are `busy` */
     uint32_t busy;
-    bool will_look;
+    bool will_steal;
 };
 
 struct sp_replay {
@@ -94,14 +94,14 @@ static inline struct sp_replay_pool *sp_replay_pool_of(const struct sp_replay *r
 }
 
 /* Makes the scenario's workers, all idle. Gives 0 or -ENOMEM. */
-int sp_replay_hire(struct sp_replay *replay);
+int sp_replay_add_workers(struct sp_replay *replay);
 
 /* A task is ready, or a worker is free. */
 void sp_replay_offer(struct sp_replay *replay, uint32_t task);
-void sp_replay_employ(struct sp_replay *replay, uint32_t index);
+void sp_replay_find_task(struct sp_replay *replay, uint32_t index);
 
 /* A pool's idle workers take tasks from other kinds. */
-void sp_replay_look_around(struct sp_replay *replay, uint32_t index);
+void sp_replay_steal_for_idle(struct sp_replay *replay, uint32_t index);
 
 static inline bool sp_replay_may_move(const struct sp_replay *replay, uint32_t task)
 {
