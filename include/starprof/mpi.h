@@ -26,7 +26,8 @@ extern "C" {
  * itself, they first wait for this rank's tasks and messages, like starpu_mpi_wait_for_all, and give -EDEADLK
  * inside a task. They give -EINVAL for MPI_COMM_NULL and for an inter-communicator.
  *
- * Linking is enough for the report at shutdown to be merged: it is printed once, when MPI ends.
+ * As a rule, linking is enough for the report at shutdown to be merged: it is printed once, when MPI ends.
+ * Either call also brings that about where the ranks cannot find each other: see docs/mpi.md.
  */
 
 /* starprof_start, once all ranks have come this far. */

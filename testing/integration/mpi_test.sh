@@ -113,6 +113,24 @@ test_report_outlives_a_failing_rank() {
     exits 7 ranks 3 mpi_regions fail
     one_report
     has err '^ +solve +3 '
+    exits 7 ranks 3 starprof run -- mpi_regions fail
+    one_report
+    load
+    holds '.complete and region(["solve"]).calls == 3'
+}
+
+# The other ranks wait for the last one as they shut down, until the launcher ends them.
+test_a_rank_that_ends_early_still_leaves_one_report() {
+    need MPI
+    local how status
+    for how in killed quits; do
+        status=0
+        ranks 3 starprof run -- unlinked_mpi_tasks $how >out 2>err || status=$?
+        ((status != 0)) || fail "the job has lost its exit status"
+        one_report
+        has err '3 of 3 ranks'
+        [[ $how != killed ]] || has err incomplete
+    done
 }
 
 test_ranks_with_nothing_to_report() {
@@ -144,6 +162,15 @@ test_ranks_that_have_starprof_off() {
     [[ ! -e profile ]] || fail "a run with starprof off is stored"
 }
 
+test_while_off_no_rank_meets_another() {
+    [[ -z $SANITIZE ]] || skip "a sanitizer's library must be loaded first"
+    local watched=(env "LD_PRELOAD=$programs/libno_collectives.so")
+    STARPU_PROFILING=0 mpi 2 "${watched[@]}" mpi_regions
+    mpi 1 "${watched[@]}" STARPROF_MODE=off mpi_regions : -np 2 mpi_regions
+    one_report
+    ! ranks 2 "${watched[@]}" mpi_regions >out 2>err || fail "ranks that measure meet unseen by this test"
+}
+
 # Without the launcher's own folder, as over several machines.
 elsewhere=(env -u OMPI_COMM_WORLD_LOCAL_SIZE -u MPI_LOCALNRANKS)
 
@@ -161,33 +188,76 @@ test_ranks_that_lack_the_library() {
     done
 }
 
+# To Open MPI this is one command. The program is linked on even ranks, and knows nothing of starprof on odd ones.
+test_one_script_starts_linked_and_plain_programs() {
+    cat >either <<'END'
+#!/bin/bash
+(( ${OMPI_COMM_WORLD_RANK:-$PMI_RANK} % 2 )) && exec unlinked_mpi_tasks "$@"
+exec mpi_tasks "$@"
+END
+    chmod +x either
+    STARPROF_MODE=trace mpi 4 "${elsewhere[@]}" ./either
+    one_report
+    has err 'Missing .* ranks 1, 3\.'
+    has err '^ +even +10 '
+    STARPROF_MODE=off mpi 2 "${elsewhere[@]}" ./either serialized
+    equal "$(cat out err)" ""
+    mpi 1 "${elsewhere[@]}" mpi_tasks multiple : -np 1 "${elsewhere[@]}" unlinked_mpi_tasks multiple
+    one_report
+}
+
 test_ranks_find_each_other_over_several_machines() {
     mpi 4 "${elsewhere[@]}" starprof run -- unlinked_mpi_tasks
     printed_is_stored
     ring_is_right 1
-    equal "$(echo profile/run-1/*)" "$(echo profile/run-1/{job,rank-{0..3}.json})"
-    # Only Open MPI tells its ranks that they all run one command.
-    if [[ $MPI_KIND == openmpi ]]; then
-        mpi 2 "${elsewhere[@]}" mpi_regions
-        printed_is_stored
-    fi
-    mpi 2 "${elsewhere[@]}" mpi_tasks : -np 2 "${elsewhere[@]}" mpi_tasks
-    printed_is_stored
+    equal "$(echo profile/* profile/run-1/*)" "$(echo profile/run-1{,/{job,rank-{0..3}.json}})"
+    mpi 2 "${elsewhere[@]}" mpi_tasks : -np 2 "${elsewhere[@]}" STARPROF_MODE=trace mpi_tasks
+    one_report
+    load
     ring_is_right 1
-    mpi 1 "${elsewhere[@]}" mpi_regions start : -np 1 "${elsewhere[@]}" mpi_regions start
+    mpi 3 "${elsewhere[@]}" mpi_regions as-fortran
     printed_is_stored
+    STARPROF_OUTPUT='' STARPU_HOME=$PWD/home mpi 3 "${elsewhere[@]}" mpi_regions
+    one_report
+    has err '^ +solve +3 '
+    equal "$(ls -A home/.starpu)" "" "what the roll call has left"
 }
 
-test_mpi_corrects_what_the_launcher_says() {
+test_ranks_that_share_no_folder_report_apart() {
+    local how
+    for how in env 'starprof run --'; do
+        # shellcheck disable=SC2086 # the words of a command
+        mpi 2 "${elsewhere[@]}" STARPROF_OUTPUT=here $how mpi_regions : -np 2 "${elsewhere[@]}" $how mpi_regions
+        has_times 2 err '^starprof report$'
+        has err 'Missing .* ranks 0-1\.'
+        has err 'Missing .* ranks 2-3\.'
+    done
+}
+
+test_a_collective_call_corrects_what_the_launcher_says() {
     # Every rank is told that it is the first of two, in the variables of the other MPI.
     local lie=(env -u OMPI_COMM_WORLD_SIZE -u OMPI_COMM_WORLD_RANK PMI_RANK=0 PMI_SIZE=2)
     [[ $MPI_KIND == openmpi ]] || lie=("${elsewhere[@]}" OMPI_COMM_WORLD_RANK=0 OMPI_COMM_WORLD_SIZE=2)
-    STARPROF_MODE=trace mpi 4 "${lie[@]}" mpi_tasks
+    STARPROF_MODE=trace mpi 4 "${lie[@]}" mpi_tasks window
     one_report
     load
     ring_is_right 1
     holds '.analysis.longest_chain == 20'
     equal "$(find profile -type f | wc -l) $(find profile -mindepth 1 -type d | wc -l)" "9 1" "files and runs"
+}
+
+test_the_programs_state_stays_its_own() {
+    local mode
+    for mode in stats trace; do
+        STARPROF_MODE=$mode mpi 2 mpi_state
+        one_report
+    done
+    mpi 2 starprof run --trace -- mpi_state report
+    has_times 2 out '^starprof report$'
+}
+
+test_a_rank_knows_whether_it_awaits_a_message() {
+    mpi 2 mpi_awaited
 }
 
 test_a_helper_in_the_script_of_one_rank() {
@@ -272,18 +342,28 @@ test_clocks_of_other_machines_are_aligned() {
     local wrong=(env "LD_PRELOAD=$programs/libwrong_clock.so" "ASAN_OPTIONS=$ASAN_OPTIONS:verify_asan_link_order=0") start=$SECONDS
     STARPROF_MODE=trace mpi 1 mpi_tasks : -np 1 "${wrong[@]}" CLOCK_AHEAD=5000 mpi_tasks : \
         -np 1 "${wrong[@]}" CLOCK_AHEAD=1000 mpi_tasks : -np 1 "${wrong[@]}" CLOCK_AHEAD=9000 mpi_tasks
-    printed_is_stored
+    one_report
+    load
     holds ".analysis | .longest_chain == 20 and .makespan_s >= 0.04 and .makespan_s < $((SECONDS - start + 1))"
 }
 
-test_a_collective_report_has_the_diagnosis_if_it_can_read_every_trace() {
+test_the_command_diagnoses_and_a_linked_program_names_it() {
     STARPROF_MODE=trace mpi 2 mpi_tasks multiple window report
-    has out '^Diagnosis'
-    lacks out 'For the diagnosis'
+    one_report out
+    has out 'starprof report .*profile/run-1'
+    mpi 2 starprof run --trace -- mpi_tasks
+    printed_is_stored
+    has err '^Diagnosis'
+    lacks err 'starprof report .*profile/run-2'
     STARPROF_MODE=trace mpi 1 mpi_tasks : -np 1 env STARPROF_OUTPUT=elsewhere mpi_tasks
     one_report
-    has err 'For the diagnosis of this trace, run'
-    lacks err '^Diagnosis|incomplete|cannot'
+    lacks err 'incomplete|cannot'
+}
+
+test_a_job_that_cannot_store_prints_one_report() {
+    mpi 3 starprof run -o /dev/null/profile -- unlinked_mpi_tasks
+    one_report
+    has err '3 of 3 ranks'
 }
 
 test_a_closed_pipe_does_not_end_the_job() {

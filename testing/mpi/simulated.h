@@ -2,7 +2,7 @@
 #ifndef SIMULATED_H
 #define SIMULATED_H
 
-#include "probe/mpi/tree.h"
+#include "probe/ranks/tree.h"
 
 struct simulation {
     int size;

@@ -6,7 +6,6 @@
 #include <dirent.h>
 #include <fcntl.h>
 #include <inttypes.h>
-#include <libgen.h>
 #include <string.h>
 #include <sys/stat.h>
 #include <time.h>
@@ -256,25 +255,6 @@ int sp_folder_claim(const char *directory, const struct sp_job *job, int rank, s
     status = absolute ? claim_under(absolute, job, rank, claim) : -errno;
     free(absolute);
     return status;
-}
-
-char *sp_folder_first_of_job(const char *folder, const struct sp_job *job)
-{
-    char *copy = strdup(folder), *first = NULL;
-    const char *directory = copy ? dirname(copy) : NULL;
-    sp_numbers runs = {0};
-    if (directory)
-        sp_folder_list_runs(directory, &runs);
-    for (size_t i = 0; !first && i < runs.count; i++) {
-        first = sp_folder_of_run(directory, runs.items[i]);
-        if (first && !is_of_job(first, job)) {
-            free(first);
-            first = NULL;
-        }
-    }
-    sp_array_free(&runs);
-    free(copy);
-    return first;
 }
 
 static int write_profile(const char *path, const struct sp_profile *profile)

@@ -46,9 +46,6 @@ struct sp_claim {
 /* Reserves the rank's file, empty, in a run of that job under DIR. Gives 0 or a negative errno. */
 int sp_folder_claim(const char *directory, const struct sp_job *job, int rank, struct sp_claim *claim);
 
-/* The first run folder of the job that has this one, on which all of its ranks agree. NULL without memory. */
-char *sp_folder_first_of_job(const char *folder, const struct sp_job *job);
-
 /*
  * Offers the rank's place to its next process, if that runs another program: a script's helper that measured
  * nothing must not push the solver into the next run. Withdrawing gives -ENOENT if the place has been taken.

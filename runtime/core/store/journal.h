@@ -11,6 +11,13 @@
 /* Set if `starprof run` will print the report of what is stored. */
 #define SP_JOURNAL_PRINTS_VARIABLE "SP_RUN_PRINTS"
 
+/*
+ * Under a launcher, a name that only this rank's command has. A process makes an empty folder of that name in
+ * its run's SP_RUNNING_FOLDER, and the command removes it when the program has ended.
+ */
+#define SP_JOURNAL_MARK_VARIABLE "SP_RUN_MARK"
+#define SP_RUNNING_FOLDER "running"
+
 /* Set if FxT is to write its raw trace into the run folder. */
 #define SP_JOURNAL_FXT_VARIABLE "SP_RUN_FXT"
 

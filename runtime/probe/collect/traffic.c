@@ -61,9 +61,9 @@ void sp_traffic_miss_all(void)
     misses_all = true;
 }
 
-void sp_traffic_change_awaited(int change)
+int sp_traffic_change_awaited(int change)
 {
-    atomic_fetch_add_explicit(&awaited, change, memory_order_relaxed);
+    return atomic_fetch_add_explicit(&awaited, change, memory_order_relaxed) + change;
 }
 
 bool sp_traffic_is_awaited(void)

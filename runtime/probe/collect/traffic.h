@@ -14,8 +14,8 @@ void sp_traffic_add(int destination, uint64_t bytes);
 /* Messages cannot be seen at all, for the rest of the process. */
 void sp_traffic_miss_all(void);
 
-/* The program has asked for a message (1), or such a request has ended (-1). Also outside windows. */
-void sp_traffic_change_awaited(int change);
+/* The program has asked for a message (1), or such a request has ended (-1). Gives how many are awaited. */
+int sp_traffic_change_awaited(int change);
 
 /*
  * Whether a receive has been asked of StarPU-MPI and has not ended; false without MPI. It is one load. A

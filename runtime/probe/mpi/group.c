@@ -1,7 +1,8 @@
 #include "probe/mpi/group.h"
 
+#include "core/base/guard.h"
 #include "core/report/request.h"
-#include "probe/mpi/clock.h"
+#include "probe/ranks/clock.h"
 
 #include <limits.h>
 #include <stdatomic.h>
@@ -17,6 +18,7 @@ static struct {
     atomic_bool exists, has_to_merge;
     struct channel channel;
     bool compares_clocks;
+    int64_t clock_base;
     struct sp_clock_reading first_reading; /* until the trace has it */
     struct sp_share last_merge;
 } group;
@@ -31,6 +33,15 @@ static int receive_bytes(const struct sp_link *link, int from, void *bytes, size
     return sp_mpi.Recv(bytes, (int)length, MPI_BYTE, from, 0, *(MPI_Comm *)link->state, MPI_STATUS_IGNORE);
 }
 
+/* For a channel whose communicator has just been created. */
+static void connect_channel(struct channel *channel)
+{
+    channel->link = (struct sp_link){.send = send_bytes, .receive = receive_bytes, .state = &channel->comm};
+    sp_mpi.Comm_set_errhandler(channel->comm, MPI_ERRORS_RETURN);
+    sp_mpi.Comm_rank(channel->comm, &channel->link.rank);
+    sp_mpi.Comm_size(channel->comm, &channel->link.size);
+}
+
 static int open_channel(struct channel *channel, MPI_Comm comm)
 {
     int is_inter = 0;
@@ -38,12 +49,9 @@ static int open_channel(struct channel *channel, MPI_Comm comm)
         sp_warn_once("a collective call of starprof needs an intra-communicator; the call is ignored");
         return -EINVAL;
     }
-    channel->link = (struct sp_link){.send = send_bytes, .receive = receive_bytes, .state = &channel->comm};
     if (sp_mpi.Comm_dup(comm, &channel->comm))
         return -EIO;
-    sp_mpi.Comm_set_errhandler(channel->comm, MPI_ERRORS_RETURN);
-    sp_mpi.Comm_rank(channel->comm, &channel->link.rank);
-    sp_mpi.Comm_size(channel->comm, &channel->link.size);
+    connect_channel(channel);
     return 0;
 }
 
@@ -112,17 +120,20 @@ static int print_on_request(FILE *stream, struct sp_share *share)
     return share->wishes.measures ? print(stream ? stream : stderr, share, share->wishes.sections) : 0;
 }
 
-/* MPI_Finalize begins by deleting the attributes of MPI_COMM_SELF, from any language and any thread. */
+/*
+ * MPI_Finalize begins by deleting the attributes of MPI_COMM_SELF, from any language and any thread. It is
+ * collective, so the program waits for these ranks here in any case.
+ */
 static int report_at_end(MPI_Comm self, int key, void *value, void *state)
 {
     (void)self, (void)key, (void)value, (void)state;
     if (!atomic_exchange(&group.has_to_merge, false))
         return MPI_SUCCESS;
-    int saved_errno = errno;
+    SP_GUARD_BLOCK;
     struct sp_share *share = &group.last_merge;
     sp_mpi.core->share(share, true);
     if (group.compares_clocks) {
-        struct sp_clock_reading reading = sp_clock_compare(&group.channel.link);
+        struct sp_clock_reading reading = sp_clock_compare(&group.channel.link, group.clock_base);
         record_reading(&group.first_reading);
         record_reading(&reading);
     }
@@ -130,30 +141,56 @@ static int report_at_end(MPI_Comm self, int key, void *value, void *state)
     if (group.channel.link.rank) {
         sp_profile_free(&share->profile);
         *share = (struct sp_share){0};
-    } else if (!sp_mpi.core->is_reported_elsewhere()) {
+    } else if (share->wishes.owes_report || !sp_mpi.core->is_reported_elsewhere()) {
         print(stderr, share, (share->wishes.owes_report ? share->wishes.sections : 0) | SP_SECTION_FXT_ALONE);
     }
     /* The launcher ends the job as soon as one rank exits with an error. */
     sp_mpi.Barrier(group.channel.comm);
     sp_mpi.Comm_free(&group.channel.comm);
-    errno = saved_errno;
     return MPI_SUCCESS;
 }
 
-/* Takes over the channel if it gives true. */
-static bool found_group(const struct channel *channel)
+/* Takes over the communicator. */
+static void found_group(MPI_Comm comm)
 {
-    if (on_any_rank(channel, group.exists) || channel->link.size == 1 ||
-        on_any_rank(channel, sp_mpi_call_when_freed(MPI_COMM_SELF, report_at_end, NULL)))
-        return false;
-    group.channel = *channel;
-    group.channel.link.state = &group.channel.comm;
+    struct channel *channel = &group.channel;
+    channel->comm = comm;
+    connect_channel(channel);
+    if (channel->link.size == 1 ||
+        on_any_rank(channel, sp_mpi_call_when_freed(MPI_COMM_SELF, report_at_end, NULL))) {
+        sp_mpi.Comm_free(&channel->comm);
+        return;
+    }
     group.exists = group.has_to_merge = true;
     agree_on_identity(channel);
     group.compares_clocks = on_any_rank(channel, sp_mpi.core->wants_trace());
+    group.clock_base = sp_clock_base();
     if (group.compares_clocks)
-        group.first_reading = sp_clock_compare(&channel->link);
-    return true;
+        group.first_reading = sp_clock_compare(&channel->link, group.clock_base);
+    record_reading(&group.first_reading);
+}
+
+static int create_part_of_world(struct sp_present_ranks *present, MPI_Comm *comm)
+{
+    MPI_Group world;
+    MPI_Group part;
+    sp_mpi.Comm_group(MPI_COMM_WORLD, &world);
+    sp_mpi.Group_range_incl(world, present->range_count, present->ranges, &part);
+    int status = sp_mpi.Comm_create_group(MPI_COMM_WORLD, part, 0, comm);
+    sp_mpi.Group_free(&part);
+    sp_mpi.Group_free(&world);
+    return status;
+}
+
+void sp_group_found(struct sp_present_ranks *present)
+{
+    int world_size = 0;
+    sp_mpi.Comm_size(MPI_COMM_WORLD, &world_size);
+    MPI_Comm comm;
+    int status = present->count == world_size ? sp_mpi.Comm_dup(MPI_COMM_WORLD, &comm)
+                                              : create_part_of_world(present, &comm);
+    if (!status)
+        found_group(comm);
 }
 
 int sp_group_join(MPI_Comm comm)
@@ -162,11 +199,14 @@ int sp_group_join(MPI_Comm comm)
     int status = open_channel(&channel, comm);
     if (status)
         return status;
-    bool is_kept = found_group(&channel);
+    MPI_Comm measuring = MPI_COMM_NULL;
+    if (!on_any_rank(&channel, group.exists) &&
+        !sp_mpi.Comm_split(channel.comm, sp_mpi.core->is_wanted() ? 0 : MPI_UNDEFINED, 0, &measuring) &&
+        measuring != MPI_COMM_NULL)
+        found_group(measuring);
     record_reading(&group.first_reading);
     status = sp_mpi.Barrier(channel.comm) ? -EIO : 0;
-    if (!is_kept)
-        sp_mpi.Comm_free(&channel.comm);
+    sp_mpi.Comm_free(&channel.comm);
     return status;
 }
 
@@ -194,5 +234,6 @@ bool sp_group_exists(void)
 
 int sp_group_report_again(FILE *stream)
 {
+    SP_GUARD_BLOCK;
     return print_on_request(stream, &group.last_merge);
 }

@@ -277,8 +277,10 @@ static int exchange(exchange_function *function, sp_comm_word comm, struct starp
     static _Thread_local int depth;
     depth++;
     int status = function(comm, task, accesses, choice, rank);
+    int saved_errno = errno;
     if (!--depth && !status && is_measured())
         count(sp_comm_of(comm), choice->xrank, accesses, STARPU_TASK_GET_NBUFFERS(task));
+    errno = saved_errno;
     return status;
 }
 

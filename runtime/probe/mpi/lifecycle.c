@@ -1,46 +1,52 @@
 /* The starts and ends of MPI and StarPU-MPI, and the collective calls. */
+#include "core/base/guard.h"
 #include "probe/mpi/group.h"
 #include "probe/mpi/messages.h"
 #include "probe/mpi/peers.h"
-#include "probe/mpi/roll.h"
 
 #include <pthread.h>
 #include <starprof/mpi.h>
 #include <stdatomic.h>
 
-static enum sp_roll roll;
 static atomic_bool has_progress_thread; /* StarPU-MPI's, which makes MPI calls at any time */
 
 /* A call that needs MPI to itself. */
-struct errand {
+struct exclusive_call {
     int (*function)(MPI_Comm comm, FILE *stream);
     MPI_Comm comm;
     FILE *stream;
     int status;
 };
-static struct errand *_Atomic waiting_errand;
+static struct exclusive_call *_Atomic pending_call;
 
-static void run_waiting_errand(void)
+static int make_call(struct exclusive_call *call)
 {
-    struct errand *errand = atomic_exchange(&waiting_errand, NULL);
-    if (errand)
-        errand->status = errand->function(errand->comm, errand->stream);
+    SP_GUARD_BLOCK;
+    call->status = call->function(call->comm, call->stream);
+    return call->status;
+}
+
+static void make_pending_call(void)
+{
+    struct exclusive_call *call = atomic_exchange(&pending_call, NULL);
+    if (call)
+        make_call(call);
 }
 
 SP_CHECK_PROTOTYPE(int, MPI_Barrier, MPI_Comm);
 SP_STAND_IN_UNCHECKED(int, MPI_Barrier, sp_comm_word comm)
 {
-    if (waiting_errand && sp_comm_of(comm) == MPI_COMM_SELF)
-        run_waiting_errand();
+    if (pending_call && sp_comm_of(comm) == MPI_COMM_SELF)
+        make_pending_call();
     return SP_NEXT(MPI_Barrier)(comm);
 }
 
 /*
  * Below MPI_THREAD_MULTIPLE, MPI is the progress thread's. A barrier of StarPU-MPI's is a call that this
- * thread makes for us, and the errand runs inside it. No message moves meanwhile, so none may be left that
- * another rank needs to get this far.
+ * thread makes for us, and ours runs inside it. No message moves meanwhile, so none may be left that another
+ * rank needs to get this far.
  */
-static int run_on_progress_thread(struct errand *errand)
+static int call_on_progress_thread(struct exclusive_call *call)
 {
     static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
     if (sp_mpi.starpu_worker_get_id() >= 0) {
@@ -50,22 +56,21 @@ static int run_on_progress_thread(struct errand *errand)
     }
     pthread_mutex_lock(&lock);
     sp_mpi.starpu_mpi_wait_for_all(MPI_COMM_SELF);
-    waiting_errand = errand;
+    pending_call = call;
     sp_mpi.starpu_mpi_barrier(MPI_COMM_SELF);
-    run_waiting_errand(); /* if the barrier was not MPI's, the thread is at least idle */
+    make_pending_call(); /* if the barrier was not MPI's, the thread is at least idle */
     pthread_mutex_unlock(&lock);
-    return errand->status;
+    return call->status;
 }
 
-static int run(int (*function)(MPI_Comm, FILE *), MPI_Comm comm, FILE *stream)
+static int call_exclusively(int (*function)(MPI_Comm, FILE *), MPI_Comm comm, FILE *stream)
 {
-    int saved_errno = errno, level = MPI_THREAD_SINGLE;
+    SP_GUARD_BLOCK;
+    struct exclusive_call call = {function, comm, stream, 0};
+    int level = MPI_THREAD_SINGLE;
     sp_mpi.Query_thread(&level);
-    int status = has_progress_thread && level < MPI_THREAD_MULTIPLE && sp_mpi_has_starpu()
-                     ? run_on_progress_thread(&(struct errand){function, comm, stream, 0})
-                     : function(comm, stream);
-    errno = saved_errno;
-    return status;
+    bool is_shared = has_progress_thread && level < MPI_THREAD_MULTIPLE && sp_mpi_has_starpu();
+    return is_shared ? call_on_progress_thread(&call) : make_call(&call);
 }
 
 static int join(MPI_Comm comm, FILE *unused)
@@ -76,51 +81,63 @@ static int join(MPI_Comm comm, FILE *unused)
 
 int starprof_mpi_start(MPI_Comm comm)
 {
-    int status = sp_mpi_is_running() ? run(join, comm, NULL) : 0;
+    int status = sp_mpi_is_running() ? call_exclusively(join, comm, NULL) : 0;
     return status ? status : starprof_start();
 }
 
 int starprof_mpi_report(MPI_Comm comm, FILE *stream)
 {
     if (sp_mpi_is_running())
-        return run(sp_group_report, comm, stream);
+        return call_exclusively(sp_group_report, comm, stream);
     return sp_group_exists() ? sp_group_report_again(stream) : starprof_report(stream);
 }
 
+/* A tool that stands in for MPI_Init calls PMPI_Init, and so comes here twice. */
+static _Thread_local int mpi_starts_under_way;
+
 static void before_mpi_starts(void)
 {
-    int saved_errno = errno;
+    SP_GUARD_BLOCK;
+    if (mpi_starts_under_way++)
+        return;
     sp_messages_watch();
-    if (sp_mpi_fits())
-        sp_roll_answer();
-    errno = saved_errno;
+    if (!sp_mpi_fits() || !sp_mpi.core->is_wanted())
+        return;
+    struct sp_launch launch = sp_launch_from_environment();
+    sp_roll_call_answer(&launch);
 }
 
 static int after_mpi_starts(int status)
 {
-    if (status || !sp_mpi_is_running())
+    SP_GUARD_BLOCK;
+    if (--mpi_starts_under_way)
         return status;
-    int saved_errno = errno, rank = 0, size = 1;
-    sp_mpi.Comm_rank(MPI_COMM_WORLD, &rank);
-    sp_mpi.Comm_size(MPI_COMM_WORLD, &size);
-    roll = sp_roll_result(size);
-    if (roll == SP_ROLL_ALL && !sp_group_join(MPI_COMM_WORLD) && !rank)
-        sp_roll_clear();
-    errno = saved_errno;
+    int rank = -1;
+    int size = 0;
+    if (!status && sp_mpi_is_running()) {
+        sp_mpi.Comm_rank(MPI_COMM_WORLD, &rank);
+        sp_mpi.Comm_size(MPI_COMM_WORLD, &size);
+    }
+    struct sp_present_ranks present = sp_roll_call_close(rank, size);
+    if (present.count > 1)
+        sp_group_found(&present);
     return status;
 }
 
-SP_STAND_IN(int, MPI_Init, int *argc, char ***argv)
-{
-    before_mpi_starts();
-    return after_mpi_starts(SP_NEXT(MPI_Init)(argc, argv));
-}
+#define STARTS_MPI(init, init_thread)                                                                        \
+    SP_STAND_IN(int, init, int *argc, char ***argv)                                                          \
+    {                                                                                                        \
+        before_mpi_starts();                                                                                 \
+        return after_mpi_starts(SP_NEXT(init)(argc, argv));                                                  \
+    }                                                                                                        \
+    SP_STAND_IN(int, init_thread, int *argc, char ***argv, int required, int *provided)                      \
+    {                                                                                                        \
+        before_mpi_starts();                                                                                 \
+        return after_mpi_starts(SP_NEXT(init_thread)(argc, argv, required, provided));                       \
+    }
 
-SP_STAND_IN(int, MPI_Init_thread, int *argc, char ***argv, int required, int *provided)
-{
-    before_mpi_starts();
-    return after_mpi_starts(SP_NEXT(MPI_Init_thread)(argc, argv, required, provided));
-}
+STARTS_MPI(MPI_Init, MPI_Init_thread)
+STARTS_MPI(PMPI_Init, PMPI_Init_thread) /* which MPI's Fortran interfaces call */
 
 static int learn_peers(MPI_Comm comm, FILE *unused)
 {
@@ -141,15 +158,20 @@ static void before_starpu_mpi_starts(void)
 /* `given` points to the communicator, unless that is the world. */
 static int after_starpu_mpi_starts(int status, const sp_comm_word *given)
 {
+    SP_GUARD_BLOCK;
     if (--starts_under_way || status || !sp_mpi_is_running())
         return status;
     has_progress_thread = true;
     MPI_Comm comm = given ? sp_comm_of(*given) : MPI_COMM_WORLD;
     if (sp_mpi.core->measures_starpu() && !sp_peers_are_known(comm))
-        run(learn_peers, comm, NULL);
-    /* With no roll call, the ranks of one StarPU-MPI are taken to be one program, which links us on all. */
-    if (roll == SP_ROLL_UNKNOWN && sp_mpi_is_linked())
-        run(join, comm, NULL);
+        call_exclusively(learn_peers, comm, NULL);
+    if (comm == MPI_COMM_WORLD && sp_mpi_has_starpu()) {
+        int rank = 0;
+        int size = 1;
+        sp_mpi.starpu_mpi_comm_rank(comm, &rank);
+        sp_mpi.starpu_mpi_comm_size(comm, &size);
+        sp_mpi.core->number_fxt_files(rank, size);
+    }
     sp_mpi.core->skip_start_up();
     sp_messages_check();
     return status;

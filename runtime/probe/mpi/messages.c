@@ -1,6 +1,7 @@
 #include "probe/mpi/messages.h"
 
 #include "core/base/clock.h"
+#include "core/base/guard.h"
 #include "probe/mpi/backend.h"
 #include "probe/mpi/peers.h"
 
@@ -41,8 +42,10 @@ static uint64_t posted(const struct sp_request *request)
 
 static void finished(uint64_t identity)
 {
+    int saved_errno = errno;
     if (blocked_since && sp_mpi.core->begin_wait())
         sp_mpi.core->end_wait(blocked_since, SP_WAIT_TASK, 0, &identity, 1);
+    errno = saved_errno;
 }
 
 static void change_awaited(int change)
@@ -53,6 +56,7 @@ static void change_awaited(int change)
 void sp_messages_watch(void)
 {
     static const struct sp_request_listener listener = {posted, finished, change_awaited};
+    SP_GUARD_BLOCK;
     if (!sp_mpi_fits())
         return;
     int status = sp_backend_chain(&listener);
@@ -86,8 +90,10 @@ static int wait_for_all(int (*function)(sp_comm_word, unsigned), sp_comm_word co
 {
     int64_t began = sp_mpi_fits() ? sp_mpi.core->begin_wait() : 0;
     int status = function(comm, context);
+    int saved_errno = errno;
     if (began)
         sp_mpi.core->end_wait(began, sp_mpi.core->wait_kind_in(names_context ? &context : NULL), 0, NULL, 0);
+    errno = saved_errno;
     return status;
 }
 

@@ -1,5 +1,6 @@
 #include "probe/mpi/peers.h"
 
+#include "core/base/guard.h"
 #include "core/base/map.h"
 
 #include <pthread.h>
@@ -80,6 +81,7 @@ static struct members *ask_mpi(MPI_Comm comm)
 /* Members create their communicators together, so all of them count those of one set alike. */
 static void learn(MPI_Comm comm, bool is_new)
 {
+    SP_GUARD_BLOCK;
     struct members *members = ask_mpi(comm);
     if (!members)
         return;

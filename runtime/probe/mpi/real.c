@@ -1,12 +1,10 @@
 #include "probe/mpi/real.h"
 
 #include "config.h"
+#include "core/base/guard.h"
 
 #include <dlfcn.h>
-#include <link.h>
 #include <pthread.h>
-#include <stdatomic.h>
-#include <string.h>
 
 /* A symbol that only MPIs with our handles and constants have. */
 #if defined(OPEN_MPI)
@@ -14,7 +12,7 @@
 #elif defined(MPICH)
 #define MARK_OF_OUR_MPI "MPIR_Dup_fn"
 #else
-#define MARK_OF_OUR_MPI "PMPI_Init"
+#define MARK_OF_OUR_MPI "PMPI_Finalize"
 #endif
 
 struct sp_mpi sp_mpi;
@@ -36,6 +34,7 @@ static void *first_symbol(const char *name)
 
 static void search_mpi(void)
 {
+    SP_GUARD_BLOCK;
     bool whole = first_symbol(MARK_OF_OUR_MPI);
     SP_MPI_FUNCTIONS(FIND_FUNCTION)
     SP_MPI_VARIABLES(FIND_VARIABLE)
@@ -68,39 +67,10 @@ bool sp_mpi_has_starpu(void)
 
 bool sp_mpi_is_running(void)
 {
+    SP_GUARD_BLOCK;
     int initialised = 0, finalised = 1;
     return sp_mpi_fits() && !sp_mpi.Initialized(&initialised) && initialised &&
            !sp_mpi.Finalized(&finalised) && !finalised;
-}
-
-static bool needs_us(const ElfW(Dyn) * entries, ElfW(Addr) base)
-{
-    ElfW(Addr) names = 0;
-    for (const ElfW(Dyn) *entry = entries; entry->d_tag != DT_NULL; entry++)
-        if (entry->d_tag == DT_STRTAB)
-            names = entry->d_un.d_ptr;
-    /* The loader cannot relocate a table that is read-only. */
-    if (names < base)
-        names += base;
-    for (const ElfW(Dyn) *entry = entries; entry->d_tag != DT_NULL; entry++)
-        if (entry->d_tag == DT_NEEDED && // NOLINTNEXTLINE(performance-no-int-to-ptr)
-            strstr((const char *)(names + entry->d_un.d_val), "libstarprof_mpi."))
-            return true;
-    return false;
-}
-
-static int links_us(struct dl_phdr_info *object, size_t size, void *unused)
-{
-    (void)size, (void)unused;
-    for (const ElfW(Phdr) *part = object->dlpi_phdr; part < object->dlpi_phdr + object->dlpi_phnum; part++)
-        if (part->p_type == PT_DYNAMIC) // NOLINTNEXTLINE(performance-no-int-to-ptr)
-            return needs_us((const void *)(object->dlpi_addr + part->p_vaddr), object->dlpi_addr);
-    return false;
-}
-
-bool sp_mpi_is_linked(void)
-{
-    return dl_iterate_phdr(links_us, NULL);
 }
 
 MPI_Comm sp_comm_from_fortran(MPI_Fint comm)

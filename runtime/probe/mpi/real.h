@@ -40,7 +40,8 @@
     X(Initialized) X(Finalized) X(Query_thread) X(Send) X(Recv) X(Bcast) X(Allreduce) X(Barrier)             \
     X(Comm_rank) X(Comm_size) X(Comm_dup) X(Comm_free) X(Comm_test_inter) X(Comm_set_errhandler)             \
     X(Comm_create_keyval) X(Comm_free_keyval) X(Comm_set_attr) X(Comm_group) X(Group_translate_ranks)        \
-    X(Group_free) X(Comm_remote_size) X(Comm_remote_group) SP_MPI_CONVERSIONS(X)
+    X(Group_free) X(Comm_remote_size) X(Comm_remote_group) X(Group_range_incl) X(Comm_create_group)          \
+    X(Comm_split) SP_MPI_CONVERSIONS(X)
 #define SP_STARPU_MPI_FUNCTIONS(X)                                                                           \
     X(starpu_mpi_comm_rank) X(starpu_mpi_comm_size) X(starpu_mpi_data_get_rank) X(starpu_mpi_cached_receive) \
     X(starpu_mpi_wait_for_all) X(starpu_mpi_barrier) X(starpu_worker_get_id)                              \
@@ -73,9 +74,6 @@ bool sp_mpi_is_running(void);
 
 /* Has MPI call the function with `value` when the communicator is freed. Gives 0 or -ENOMEM. */
 int sp_mpi_call_when_freed(MPI_Comm comm, MPI_Comm_delete_attr_function *function, void *value);
-
-/* Whether the program or one of its libraries links us, as against preloading alone. */
-bool sp_mpi_is_linked(void);
 
 MPI_Comm sp_comm_from_fortran(MPI_Fint comm);
 

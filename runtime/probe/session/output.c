@@ -34,6 +34,22 @@ static struct {
     SP_ARRAY(char *) settings;
 } output;
 
+/* Under a launcher, the commands of a run's ranks leave its report to the last of them. */
+static bool mark_command(bool is_running)
+{
+    const char *name = getenv(SP_JOURNAL_MARK_VARIABLE);
+    if (!name || !output.claim.folder)
+        return true;
+    char *folder = sp_text_format("%s/" SP_RUNNING_FOLDER, output.claim.folder);
+    char *mark = folder ? sp_text_format("%s/%s", folder, name) : NULL;
+    bool is_marked = mark && is_running && !sp_folder_create(mark);
+    if (mark && !is_running && rmdir(mark) == 0)
+        rmdir(folder); /* if it is empty */
+    free(mark);
+    free(folder);
+    return is_marked || !is_running;
+}
+
 static bool tell_command(enum sp_journal_record kind)
 {
     const char *path = getenv(SP_JOURNAL_VARIABLE);
@@ -44,7 +60,7 @@ static bool tell_command(enum sp_journal_record kind)
     bool told = record && write(journal, record, strlen(record) + 1) > 0;
     free(record);
     close(journal);
-    return told;
+    return told && mark_command(kind == SP_JOURNAL_STORING);
 }
 
 static void fail(const char *folder, int status)
@@ -252,7 +268,7 @@ static bool is_bystander(const struct sp_profile *profile)
 {
     return output.launch.launched && profile->ranks.count && profile->ranks.items->complete &&
            !profile->kernels.count && !profile->timers[SP_REGION].count && !profile->timers[SP_PHASE].count &&
-           !dlsym(RTLD_DEFAULT, "PMPI_Init");
+           !dlsym(RTLD_DEFAULT, "PMPI_Finalize");
 }
 
 /* If the place has been taken meanwhile, only a process that has measured something since gets another. */

@@ -15,9 +15,10 @@ struct sp_private {
     void (*adopt_pruning_counters)(unsigned long *const variables[SP_PRUNING_COUNTERS]);
     void (*zero_pruning_counters)(void);
 
-    /* For libstarprof_mpi. These four are the session's. */
+    /* For libstarprof_mpi. These five are the session's. */
     const char *(*open_output)(void);
     void (*join_ranks)(const struct sp_launch *launch);
+    void (*number_fxt_files)(int rank, int world_size);
     void (*skip_start_up)(void);
     void (*share)(struct sp_share *share, bool is_last);
     struct sp_launch (*launch)(void);
@@ -29,7 +30,7 @@ struct sp_private {
     void (*end_wait)(int64_t begin, enum sp_wait_kind kind, uint32_t limit, const uint64_t *keys,
                      uint32_t count);
     enum sp_wait_kind (*wait_kind_in)(const unsigned *context); /* see probe/starpu/trace.h */
-    void (*change_awaited)(int change); /* of the receives that have been asked for */
+    int (*change_awaited)(int change);                          /* of the receives that have been asked for */
 
     /* The rest only while this is true: StarPU runs, and is the one that starprof was built for. */
     bool (*measures_starpu)(void);

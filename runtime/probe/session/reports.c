@@ -1,6 +1,7 @@
 #include "probe/session/reports.h"
 
 #include "core/base/guard.h"
+#include "core/base/text.h"
 #include "core/report/report.h"
 #include "core/store/announcement.h"
 #include "probe/collect/runtime.h"
@@ -22,6 +23,8 @@ static enum {
 static struct sp_profile at_shutdown;
 static uint64_t stored_activity;
 static uint64_t printed_activity; /* of the report that starprof printed by itself, or 0 */
+
+static _Atomic int fxt_rank, fxt_file_count;
 
 /* Grows with all that is measured, and not with time alone. */
 static uint64_t activity_of(const struct sp_profile *profile)
@@ -134,6 +137,24 @@ static void store_late_work(struct sp_profile *profile)
                  sp_output_rank());
 }
 
+/* While starprof is off its ranks do not meet, so rank 0 names the files of all: they differ in their number.
+ */
+static void print_fxt_command(struct sp_profile *profile)
+{
+    const char *own = profile->ranks.count ? profile->ranks.items->fxt_trace : NULL;
+    if (!own || fxt_rank)
+        return;
+    for (int number = 1; number < fxt_file_count; number++) {
+        char *path = sp_text_format("%.*s_%d", (int)(strrchr(own, '_') - own), own, number);
+        struct sp_rank *rank = sp_profile_rank(profile, number);
+        if (rank)
+            rank->fxt_trace = sp_profile_text(profile, path);
+        profile->world_size = number + 1;
+        free(path);
+    }
+    print(stderr, profile, SP_SECTION_FXT_ALONE);
+}
+
 void sp_reports_runtime_ended(void)
 {
     if (sp_switch.state == SP_SWITCH_ON && merge == MERGE_DONE) {
@@ -144,7 +165,7 @@ void sp_reports_runtime_ended(void)
             return;
         print_owed_report(&at_shutdown);
     } else if (!sp_settings.silenced && merge == MERGE_NONE) {
-        print(stderr, &at_shutdown, SP_SECTION_FXT_ALONE);
+        print_fxt_command(&at_shutdown);
     }
     sp_profile_free(&at_shutdown);
 }
@@ -228,12 +249,10 @@ static void share_profile(struct sp_profile *profile, bool is_last)
     sp_runtime_is_out_of_reach();
 }
 
-/* While starprof is off, one command is still to convert the files of all ranks. */
-static void share_fxt_trace(struct sp_profile *profile)
+void sp_reports_number_fxt_files(int rank, int world_size)
 {
-    sp_runtime_describe(profile, sp_output_rank(), false);
-    if (!profile->ranks.count || !profile->ranks.items->fxt_trace)
-        sp_profile_free(profile);
+    fxt_rank = rank;
+    fxt_file_count = world_size;
 }
 
 void sp_reports_share(struct sp_share *share, bool is_last)
@@ -242,13 +261,12 @@ void sp_reports_share(struct sp_share *share, bool is_last)
         return;
     if (sp_switch.state == SP_SWITCH_ON) {
         share_profile(&share->profile, is_last);
-        share->wishes = (struct sp_wishes){.measures = true,
-                                           .owes_report = sp_reports_is_owed(),
-                                           .per_rank = sp_settings.per_rank,
-                                           .sections = sp_settings.sections};
+        share->wishes =
+            (struct sp_wishes){.measures = true,
+                               .owes_report = sp_reports_is_owed() && !sp_output_is_reported_elsewhere(),
+                               .per_rank = sp_settings.per_rank,
+                               .sections = sp_settings.sections};
         program_has_reported = true;
-    } else if (is_last && !sp_settings.silenced) {
-        share_fxt_trace(&share->profile);
     }
     if (is_last) {
         merge = MERGE_DONE;

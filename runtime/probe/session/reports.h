@@ -27,6 +27,9 @@ int sp_reports_snapshot(struct sp_profile *profile);
 /* The process is this rank of a group, which prints the report that StarPU's shutdown would have. */
 void sp_reports_join_ranks(const struct sp_launch *launch);
 
+/* StarPU-MPI has started on all ranks, and numbers their FxT files. */
+void sp_reports_number_fxt_files(int rank, int world_size);
+
 /* Fills an empty share, and stores it. Counts as a report. The last is the one for the end of MPI. */
 void sp_reports_share(struct sp_share *share, bool is_last);
 

@@ -6,7 +6,7 @@
 
 struct sp_wishes {
     bool measures;
-    bool owes_report; /* the program has not printed one itself */
+    bool owes_report; /* neither the program nor `starprof run` prints one */
     bool lacked_memory;
     bool per_rank;
     unsigned sections;

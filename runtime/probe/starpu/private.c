@@ -58,6 +58,7 @@ const struct sp_private *starprof_private(const char *version)
         .zero_pruning_counters = sp_pruning_zero,
         .open_output = sp_session_open_output,
         .join_ranks = sp_reports_join_ranks,
+        .number_fxt_files = sp_reports_number_fxt_files,
         .skip_start_up = sp_session_skip_start_up,
         .share = sp_reports_share,
         .launch = launch,

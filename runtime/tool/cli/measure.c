@@ -98,10 +98,12 @@ static int prepare(const struct sp_measuring *measuring, const char *journal, st
     int status = set_variables(measuring->variables, measuring->variable_count);
     bool trace = measuring->trace || measuring->sample ||
                  sp_choice_from_variable("STARPROF_MODE", modes, false, false);
-    const struct sp_setting ours[] = {{"STARPROF_MODE", trace ? "trace" : "stats"},
-                                      {SP_JOURNAL_VARIABLE, journal},
-                                      {SP_JOURNAL_PRINTS_VARIABLE, measuring->launch.launched ? NULL : "1"},
-                                      {SP_JOURNAL_FXT_VARIABLE, measuring->fxt ? "1" : NULL}};
+    const struct sp_setting ours[] = {
+        {"STARPROF_MODE", trace ? "trace" : "stats"},
+        {SP_JOURNAL_VARIABLE, journal},
+        {SP_JOURNAL_PRINTS_VARIABLE, "1"},
+        {SP_JOURNAL_MARK_VARIABLE, measuring->launch.launched ? measuring->mark.key : NULL},
+        {SP_JOURNAL_FXT_VARIABLE, measuring->fxt ? "1" : NULL}};
     status = status ? status : preload_libraries(measuring->launch.launched, error);
     status = status ? status : set_output(measuring->directory);
     status = status ? status : set_variables(ours, SP_LENGTH(ours));

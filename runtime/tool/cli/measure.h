@@ -15,6 +15,7 @@ struct sp_measuring {
     bool fxt;
     bool cuda_times;
     struct sp_launch launch;
+    struct sp_job mark; /* under a launcher: see SP_JOURNAL_MARK_VARIABLE */
 };
 
 struct sp_measured {

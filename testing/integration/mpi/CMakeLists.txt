@@ -13,6 +13,12 @@ add_executable(mpi_messages mpi_messages.c)
 target_link_libraries(mpi_messages PRIVATE starprof::starpumpi starprof::starpu ${CMAKE_DL_LIBS})
 set_target_properties(mpi_messages PROPERTIES ENABLE_EXPORTS ON)
 
+add_executable(mpi_state mpi_state.c)
+target_link_libraries(mpi_state PRIVATE starprof::mpi m)
+
+add_executable(mpi_awaited mpi_awaited.c)
+target_link_libraries(mpi_awaited PRIVATE starprof::mpi sp_core)
+
 # mpi_regions and mpi_tasks, as binaries that know nothing of starprof.
 foreach(program mpi_regions mpi_tasks)
   add_executable(unlinked_${program} ${program}.c)
@@ -21,7 +27,7 @@ foreach(program mpi_regions mpi_tasks)
   target_link_libraries(unlinked_${program} PRIVATE starprof::starpumpi starprof::starpu ${CMAKE_DL_LIBS})
 endforeach()
 
-foreach(module wrong_clock changed_backend other_mpi)
+foreach(module wrong_clock changed_backend other_mpi no_collectives)
   add_library(${module} SHARED ${module}.c)
   set_target_properties(${module} PROPERTIES LIBRARY_OUTPUT_DIRECTORY ${CMAKE_RUNTIME_OUTPUT_DIRECTORY})
 endforeach()

@@ -70,7 +70,7 @@ int main(int count, char **arguments)
         EXPECT(starprof_mpi_start(MPI_COMM_WORLD) == 0);
         nap("before MPI", 1);
     }
-    MPI_Init(&count, &arguments);
+    (asked("as-fortran") ? PMPI_Init : MPI_Init)(&count, &arguments);
     MPI_Comm_rank(MPI_COMM_WORLD, &rank);
     MPI_Comm_size(MPI_COMM_WORLD, &size);
 

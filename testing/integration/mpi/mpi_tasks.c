@@ -6,6 +6,7 @@
 
 #include <dlfcn.h>
 #include <errno.h>
+#include <signal.h>
 #include <starprof/mpi.h>
 #include <unistd.h>
 
@@ -86,6 +87,10 @@ static void work(void)
         EXPECT(starprof_mpi_start(comm) == 0);
     }
     ring();
+    if (asked("killed") && rank == size - 1)
+        raise(SIGKILL);
+    if (asked("quits") && rank == size - 1)
+        exit(5);
     if (asked("window")) {
         starprof_stop();
         ring();

@@ -6,40 +6,16 @@
 #include "tool/cli/fxt.h"
 #include "tool/cli/process.h"
 #include "tool/cli/repeat.h"
+#include "tool/store/last_rank.h"
 
-#include <fcntl.h>
 #include <math.h>
 #include <signal.h>
 #include <string.h>
 #include <sys/wait.h>
-#include <unistd.h>
 
-/* Under a launcher each rank has a command of its own. Each leaves a mark, and the last one clears them. */
-static bool is_last_rank_to_end(const char *folder, const struct sp_launch *launch)
-{
-    char *mark = sp_folder_file(folder, launch->rank, "ended");
-    int file = mark ? open(mark, O_WRONLY | O_CREAT | O_CLOEXEC, 0666) : -1;
-    if (file >= 0)
-        close(file);
-    free(mark);
-    sp_numbers ranks = {0};
-    bool is_last =
-        !sp_folder_list_ranks(folder, "ended", &ranks) && ranks.count >= (size_t)launch->world_size;
-    for (size_t i = 0; is_last && i < ranks.count; i++) {
-        mark = sp_folder_file(folder, ranks.items[i], "ended");
-        /* Two ranks may both see every mark, but only one removes the first. */
-        is_last = mark && unlink(mark) == 0;
-        free(mark);
-    }
-    sp_array_free(&ranks);
-    return is_last;
-}
-
-static void convert_fxt(const char *folder, const struct sp_launch *launch)
+static void convert_fxt(const char *folder)
 {
     struct sp_error error;
-    if (launch->launched && !is_last_rank_to_end(folder, launch))
-        return;
     if (sp_fxt_convert_run(folder, &error)) {
         sp_message("%s", error.text);
         return;
@@ -49,14 +25,28 @@ static void convert_fxt(const char *folder, const struct sp_launch *launch)
     free(word);
 }
 
-static void finish_run(const char *folder, const struct sp_measuring *plan)
+static void report_run(const char *folder, bool converts_fxt)
 {
-    if (!plan->launch.launched && sp_cli_print_report(folder))
+    if (sp_cli_print_report(folder))
         return;
-    if (plan->launch.rank == 0)
-        sp_message("the profile is stored in %s", folder);
-    if (plan->fxt)
-        convert_fxt(folder, &plan->launch);
+    sp_message("the profile is stored in %s", folder);
+    if (converts_fxt)
+        convert_fxt(folder);
+}
+
+static void finish_run(const char *folder, const struct sp_measuring *plan, bool has_failed)
+{
+    if (!plan->launch.launched) {
+        report_run(folder, plan->fxt);
+        return;
+    }
+    /* When one rank fails, the launcher asks all others to stop before it kills them. */
+    sp_process_defer_stopping();
+    enum sp_turn turn = sp_last_rank_take_turn(folder, plan->mark.key, has_failed);
+    if (turn == SP_TURN_NONE)
+        return;
+    report_run(folder, plan->fxt && turn == SP_TURN_LAST);
+    sp_last_rank_end_turn(folder);
 }
 
 static void finish_runs(const struct sp_measured *outcome, const struct sp_measuring *plan)
@@ -70,7 +60,7 @@ static void finish_runs(const struct sp_measured *outcome, const struct sp_measu
             " on this host, or did so with the environment cleared",
             plan->program[0]);
     SP_EACH (folder, outcome->folders)
-        finish_run(*folder, plan);
+        finish_run(*folder, plan, outcome->wait_status != 0);
 }
 
 /* This and run_series give a status as waitpid has it. */
@@ -152,7 +142,8 @@ static int run(const struct sp_arguments *arguments)
         .sample = sp_cli_option(arguments, "sample"),
         .fxt = sp_cli_option(arguments, "fxt"),
         .cuda_times = sp_cli_option(arguments, "cuda-times"),
-        .launch = sp_launch_from_environment()};
+        .launch = sp_launch_from_environment(),
+        .mark = sp_job_unique()};
     if (plan.fxt && !SP_HAVE_FXT)
         return sp_cli_fail("--fxt needs a StarPU with FxT, and this build's (" SP_STARPU_VERSION
                            ") has none; use --trace, which needs no FxT, or build with ./build.sh");

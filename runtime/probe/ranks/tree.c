@@ -1,4 +1,4 @@
-#include "probe/mpi/tree.h"
+#include "probe/ranks/tree.h"
 
 #include "core/store/profile_json.h"
 

@@ -1,6 +1,6 @@
 /* Merges the ranks' profiles over a binomial tree. It knows no MPI, so that ranks can also be simulated. */
-#ifndef SP_PROBE_MPI_TREE_H
-#define SP_PROBE_MPI_TREE_H
+#ifndef SP_PROBE_RANKS_TREE_H
+#define SP_PROBE_RANKS_TREE_H
 
 #include "probe/session/share.h"
 

@@ -1,4 +1,4 @@
-#include "probe/mpi/clock.h"
+#include "probe/ranks/clock.h"
 
 #include "core/base/clock.h"
 
@@ -40,9 +40,17 @@ static void answer_child(const struct sp_link *link, int child, int64_t offset)
     }
 }
 
-struct sp_clock_reading sp_clock_compare(const struct sp_link *link)
+int64_t sp_clock_base(void)
 {
-    struct sp_clock_reading reading = {sp_clock_ns(), 0};
+    const int64_t period = INT64_C(1) << 58; /* nine years: a trace has no room for the time since 1970 */
+    struct timespec date;
+    clock_gettime(CLOCK_REALTIME, &date);
+    return sp_timespec_ns(date) % period - sp_clock_ns();
+}
+
+struct sp_clock_reading sp_clock_compare(const struct sp_link *link, int64_t base)
+{
+    struct sp_clock_reading reading = {sp_clock_ns(), base};
     if (link->rank)
         reading = ask_parent(link, sp_tree_parent(link->rank));
     /* The last child has the most descendants, who wait for it. */
