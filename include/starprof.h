@@ -51,7 +51,8 @@ int starprof_enabled(void);
  * The report counts what happens inside windows, which add up. A task counts if it ends inside one. A
  * window opens by itself at start-up, unless STARPROF_AUTOSTART=0; starprof_start discards it if it is
  * still open. Windows belong to the whole process, and also start and stop FxT and the bridges.
- * Starting an open window, or stopping a closed one, does nothing.
+ * Starting an open window, or stopping a closed one, does nothing. Until one of these two is called, the
+ * program's starts and stops of StarPU's own profiling mark the windows.
  */
 int starprof_start(void);
 int starprof_stop(void);

@@ -28,7 +28,7 @@ target_link_libraries(sp_thin PRIVATE sp_core sp_starpu_headers sp_starpu_facts 
 
 file(GLOB sources CONFIGURE_DEPENDS session/*.c collect/*.c workers/*.c)
 list(APPEND sources cuda/cupti.c cuda/device_clock.c)
-sp_library(starprof ALIAS starprof DESCRIPTION ${PROJECT_DESCRIPTION} EXPORTS starprof_* starpu_* fstarpu_* _starpu_* hwloc_topology_init
+sp_library(starprof ALIAS starprof DESCRIPTION ${PROJECT_DESCRIPTION} EXPORTS starprof_* starpu_* fstarpu_* _starpu_* hwloc_topology_init fut_getstampedbuffer fut_commitstampedbuffer
            REQUIRES starprof-starpu CFLAGS ${gprof_flag}
            LIBS ${gprof_flag} "-Wl,${keep},-L\${libdir},-lstarprof,${starpu}" SOURCES ${sources})
 target_link_libraries(starprof PRIVATE sp_thin sp_bridges sp_meters ${CMAKE_DL_LIBS} INTERFACE starprof::starpu)
@@ -42,6 +42,9 @@ target_link_options(starprof INTERFACE ${gprof_flag} "-Wl,${keep},$<TARGET_FILE:
 if(NOT STARPROF_SANITIZE)
   target_link_options(starprof PRIVATE -static-libgcc)
 endif()
+
+# See __wrap_free in session/keeper.c.
+target_link_options(starprof PRIVATE LINKER:--wrap=free)
 
 # Its handlers for the ends of threads and of the process would outlive a dlclose.
 target_link_options(starprof PRIVATE LINKER:-z,nodelete)

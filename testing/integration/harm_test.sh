@@ -1,5 +1,5 @@
 # shellcheck shell=bash disable=SC2016 # jq's variables
-# Unchanged programs under `starprof run`: every task is seen, however StarPU was built, and nothing is harmed.
+# Programs, most of them unchanged and under `starprof run`: every task is seen, however StarPU was built, and nothing is harmed.
 
 # StarPU 1.3 leaks a node of a handle's queue of requests. Stacks this short excuse only what it allocates itself.
 echo leak:libstarpu- >starpus-leaks
@@ -98,16 +98,60 @@ test_a_version_that_is_not_known_runs_unharmed_with_one_message() {
     done
 }
 
-test_exit_from_a_signal_handler() {
-    local round
+# exits_whole CHECK COMMAND...: a timer decides where the signal finds the program, so it runs several times.
+exits_whole() {
+    local mode
     export OCL_ICD_VENDORS=$PWD/none # PoCL's destructors call free, and hang with or without starprof
-    for ((round = 0; round < 6; round++)); do
-        exits 3 timeout -s KILL 60 env STARPROF_MODE=trace starprof run -o profile -- hard_cases exit_in_handler
+    for mode in stats trace stats trace trace; do
+        exits 3 timeout -s KILL 60 env STARPROF_MODE=$mode starprof run -o profile -- "${@:2}"
+        starprof report profile --format json >report.json
+        holds ".complete and $1"
     done
+}
+
+test_exit_from_a_handler_that_interrupts_a_submission() {
+    exits_whole 'kernel("before").count == 10' hard_cases exit_while_submitting
+}
+
+test_exit_from_a_handler_that_interrupts_a_region() {
+    exits_whole 'kernel("work").count == 50 and region(["spinning"]).calls >= 1' watchful_solver exit_among_regions
+}
+
+test_exit_from_a_handler_that_interrupts_malloc() {
+    exits_whole 'kernel("before").count == 10' hard_cases exit_in_handler
     # Interrupted outside malloc, it gets its whole report.
     exits 3 env STARPU_PROFILING=1 LD_PRELOAD="$BUILD/lib/libstarprof.so" ASAN_OPTIONS=verify_asan_link_order=0 \
         hard_cases exit_in_handler 0
     has err '^  before +10 '
+}
+
+# as_without_us SCENARIO [NUMBER]: the state that the program prints is the same in every mode.
+as_without_us() {
+    local mode
+    export STARPU_FXT_TRACE=0
+    for mode in off stats trace; do
+        STARPROF_MODE=$mode STARPROF_OUTPUT=profile run watchful_solver "$@"
+        cp out "state_$mode"
+        diff state_off "state_$mode" >difference || fail "in mode $mode: $(<difference)"
+    done
+    has_times 1 state_off '^start: flags 0, traps 0, rounding 0, dlerror none$'
+    starprof report profile --format json >report.json
+    holds .complete
+}
+
+test_the_state_of_a_program_without_starpu_is_untouched() {
+    as_without_us without_starpu
+    holds 'region(["work"]).work | near(0.3; 1e-12)'
+}
+
+test_the_state_of_a_program_that_makes_every_call_is_untouched() {
+    as_without_us with_calls
+    holds 'region(["work"]).calls == 3'
+}
+
+test_the_state_of_a_program_that_traps_exceptions_is_untouched() {
+    as_without_us without_calls 550
+    has err '^  work +50 '
 }
 
 test_a_main_thread_that_exits_ends_the_process() {

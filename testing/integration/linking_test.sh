@@ -83,7 +83,7 @@ test_the_libraries_export_the_listed_symbols() {
     local library name
     for library in "$BUILD"/lib/libstarprof*.so; do
         name=$(basename "$library" .so)
-        nm -D --defined-only "$library" | awk '$3 !~ /^([_f]?starpu_|P?MPI_|hwloc_)/ { print $3 }' | LC_ALL=C sort >found
+        nm -D --defined-only "$library" | awk '$3 !~ /^([_f]?starpu_|P?MPI_|hwloc_|fut_)/ { print $3 }' | LC_ALL=C sort >found
         awk -v name="$name" '$1 == name { print $2 }' "$SOURCE/testing/integration/exported_symbols.txt" >listed
         diff listed found
     done

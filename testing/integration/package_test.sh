@@ -72,7 +72,7 @@ test_archive_has_versioned_libraries_that_export_only_the_api() {
         has dynamic "SONAME.*\[${library##*/}\.0\]"
         lacks dynamic "PATH.*(\[:|::|:\])"
         nm -D --defined-only "$library" |
-            { grep -Ev ' (starprof_|[_f]?starpu_|hwloc_topology_init$|P?MPI_|RUNTIME_|__starprof_MOD_)' || true; } >extra
+            { grep -Ev ' (starprof_|[_f]?starpu_|hwloc_topology_init$|fut_|P?MPI_|RUNTIME_|__starprof_MOD_)' || true; } >extra
         equal "$(<extra)" "" "what $library also exports"
     done
     readelf -d moved/lib/libstarprof.so moved/bin/starprof >dynamic

@@ -86,31 +86,29 @@ test_only_the_windows_are_kept() {
 test_edges_that_cannot_be_known_are_said_to_be_missing() {
     traced late_end
     has facts 'edges_known 0'
-    has err 'starpu_task_end_dep_add'
+    has_times 1 err 'starpu_task_end_dep_add'
+    starprof report profile --sections kernels,diagnosis >text
+    has text 'starpu_task_end_dep_add'
 }
 
-test_a_small_run_prints_its_diagnosis_as_the_command_does() {
-    traced many 3000
+test_starprof_run_prints_the_diagnosis_as_the_report_does() {
+    run starprof run -- trace_cases many 3000
     has err '^Diagnosis'
     starprof report profile >text
-    diff err text >difference || fail "the command prints another report: $(head difference)"
+    grep -v '^starprof: the profile is stored' err | diff - text >difference ||
+        fail "the command prints another report: $(head difference)"
 }
 
-test_a_long_run_is_whole_and_names_the_command() {
-    run trace_cases many 150001 # too many to diagnose, however short their file
-    lacks err '^Diagnosis'
+test_a_long_run_is_whole() {
     traced many 500000
     has_times 500000 facts '^task Task'
-    lacks err '^Diagnosis'
-    has err "starprof report $PWD/profile/run-2\$"
 }
 
-test_a_short_file_of_many_records_is_not_diagnosed_in_the_program() {
-    run trace_cases many_stays 1000
-    has err '^Diagnosis'
-    run trace_cases many_stays 600000
-    lacks err '^Diagnosis'
-    has err "starprof report $PWD/profile/run-2\$"
+test_a_linked_program_prints_its_sums_and_names_the_command() {
+    run trace_cases many 10
+    has err '^  Task +10 '
+    tail -n 1 err >last_line
+    has last_line "starprof report $PWD/profile/run-1\$"
 }
 
 test_a_trace_of_another_run_is_told() {

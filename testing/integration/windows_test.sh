@@ -45,7 +45,7 @@ test_a_task_counts_as_soon_as_its_data_is_free() {
 test_the_program_reads_starpus_counters_as_without_us() {
     run marked_solver own_counters
     profile marked_solver own_counters
-    holds 'kernel("inside").count == 63'
+    holds 'kernel("inside").count == 60' # from where it switches them on
     holds '([.workers[].exec_s] | add) as $exec | kernel("inside").time_s | near($exec; 0.25)'
     split_stays_within_the_total
     run env STARPROF_MODE=stats marked_solver own_counters
@@ -176,13 +176,15 @@ test_a_trace_converts_whose_window_cuts_through_tasks() {
     convert
     has_times 6 tasks.rec '^Name: inside$'
     lacks tasks.rec '^Name: -$'
-    # One such run in fifty has a window that opens between a task's name and its start, which no trace survives.
-    for _ in 1 2 3; do
-        rm -rf profile
-        profile STARPU_FXT_TRACE=1 STARPROF_AUTOSTART=0 marked_solver flickering_windows
-        ! starpu_fxt_tool -i "$(fxt_file)" >tool.log 2>&1 || return 0
-    done
+}
+
+test_a_trace_converts_whose_windows_open_between_names_and_starts() {
+    need FXT
+    run env STARPU_FXT_TRACE=1 STARPROF_AUTOSTART=0 marked_solver flickering_windows
     convert
+    # A task that has a start has its own name.
+    awk -v RS= '/StartTime/ { print $1, $2 }' tasks.rec | sort -u >names
+    equal "$(<names)" 'Name: inside'
 }
 
 test_iterations_and_regions_reach_the_fxt_trace() {

@@ -3,6 +3,8 @@
 #include <stdint.h>
 #include <stdlib.h>
 
+atomic_bool sp_leaves_old_memory;
+
 /* The byte before the memory says how far it stands from the start of its block. */
 void *sp_lines_allocate(size_t size)
 {

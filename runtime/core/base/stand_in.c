@@ -33,7 +33,7 @@ static void *find_in_any_library(const char *name)
         struct nth_object nth = {.to_skip = i};
         if (!dl_iterate_phdr(take_nth_object, &nth))
             break;
-        void *library = strstr(nth.path, "mpi") || strstr(nth.path, "libstarpu")
+        void *library = strstr(nth.path, "mpi") || strstr(nth.path, "libstarpu") || strstr(nth.path, "libfxt")
                             ? dlopen(nth.path, RTLD_LAZY | RTLD_NOLOAD)
                             : NULL;
         symbol = library ? dlsym(library, name) : NULL;
@@ -51,6 +51,18 @@ void *sp_next_symbol(const char *name)
     void *symbol = dlsym(RTLD_NEXT, name);
     if (!symbol)
         symbol = find_in_any_library(name);
+    if (!symbol)
+        dlerror(); /* or the program would take our failure for its own */
+    errno = saved_errno;
+    return symbol;
+}
+
+void *sp_global_symbol(const char *name)
+{
+    int saved_errno = errno;
+    void *symbol = dlsym(RTLD_DEFAULT, name);
+    if (!symbol)
+        dlerror();
     errno = saved_errno;
     return symbol;
 }

@@ -35,6 +35,9 @@
  * Keeps errno. */
 void *sp_next_symbol(const char *name);
 
+/* The symbol as the program would find it, or NULL. Neither function leaves anything for dlerror. */
+void *sp_global_symbol(const char *name);
+
 void *sp_next_function_slowly(const char *name, void *_Atomic *remembered);
 
 static inline void *sp_next_function(const char *name, void *_Atomic *remembered)

@@ -1,6 +1,6 @@
 /*
  * How the processes under `starprof run` tell it what they did: each appends records to a file that a private
- * variable names. A record is a letter, a run folder and a NUL.
+ * variable names. A record is a letter, a path and a NUL.
  */
 #ifndef SP_CORE_STORE_JOURNAL_H
 #define SP_CORE_STORE_JOURNAL_H
@@ -22,8 +22,13 @@
 #define SP_JOURNAL_FXT_VARIABLE "SP_RUN_FXT"
 
 enum sp_journal_record {
+    /* With a run folder. */
     SP_JOURNAL_STORING = 's',
-    SP_JOURNAL_FAILED = 'f' /* to store its profile, so it prints its own report; the folder may be empty */
+    SP_JOURNAL_FAILED = 'f', /* to store its profile, so it prints its own report; the folder may be empty */
+
+    /* With a rank's profile. */
+    SP_JOURNAL_COMPLETE = 'c', /* it is stored as such, though StarPU may yet start again */
+    SP_JOURNAL_EXITING = 'e'
 };
 
 #define SP_DEFAULT_OUTPUT "starprof-profiles"

@@ -119,3 +119,20 @@ const uint8_t *sp_record_decode(const uint8_t *in, const uint8_t *end, uint32_t 
     }
     return in;
 }
+
+const char *sp_gap_note(enum sp_gap gap)
+{
+    static const char *const notes[SP_GAPS + 1] = {
+        [SP_GAP_MEMORY] = "Memory ran out while tracing: tasks or dependencies are missing from the trace.",
+        [SP_GAP_END_DEPENDENCIES] = ("The program delays the end of tasks (starpu_task_end_dep_add): "
+                                     "those dependencies are not in the trace."),
+        [SP_GAP_KEYS] =
+            "A call had more than 1048576 buffers or dependencies: the rest are not in the trace.",
+        [SP_GAP_DEPENDENCIES] =
+            "Some dependencies were declared out of starprof's sight, and are not in the trace.",
+        [SP_GAP_WAITS] = "Some calls that wait were made out of starprof's sight, and are not in the trace.",
+        [SP_GAP_MESSAGES] = "Some messages were posted out of starprof's sight, and are not in the trace.",
+        [SP_GAPS] = "Something is missing from the trace: a newer starprof can say what.",
+    };
+    return notes[gap];
+}

@@ -125,6 +125,9 @@ enum sp_gap {
     SP_GAPS
 };
 
+/* What a report says of it. SP_GAPS stands for one that this version does not know. */
+const char *sp_gap_note(enum sp_gap gap);
+
 #define SP_RECORD_MAX_KEYS (1U << 20)
 #define SP_RECORD_MAX_TEXT (8U << 20)
 

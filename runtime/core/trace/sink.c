@@ -1,5 +1,6 @@
 #include "core/trace/sink.h"
 
+#include "core/base/descriptor.h"
 #include "core/base/names.h"
 
 #include <string.h>
@@ -9,20 +10,13 @@
 
 /* Larger frames hardly pack better, and damage would cost more. */
 #define FRAME_SIZE (128U << 10)
+#define USUAL_CAPACITY ((size_t)FRAME_SIZE + (16U << 10))
 
 #define MOST_PACKED_BYTES (4U << 20)
 
-/* A program may close descriptors that it does not know, and get the same number for a file of its own. */
-static bool has_its_file(const struct sp_sink *sink)
-{
-    struct stat now;
-    return !fstat(sink->descriptor, &now) && now.st_dev == sink->file.st_dev &&
-           now.st_ino == sink->file.st_ino;
-}
-
 static int write_all(struct sp_sink *sink, const uint8_t *bytes, size_t size)
 {
-    if (!has_its_file(sink))
+    if (!sp_descriptor_is_of(sink->descriptor, &sink->file))
         return -EBADF;
     /* Writing past this limit would raise a signal that ends the program. */
     struct rlimit limit;
@@ -56,7 +50,7 @@ struct sp_trace_label sp_trace_label_of(const char *run)
 int sp_sink_set_run(struct sp_sink *sink, const char *run)
 {
     struct sp_trace_label label = sp_trace_label_of(run);
-    if (!sink->status && !has_its_file(sink))
+    if (!sink->status && !sp_descriptor_is_of(sink->descriptor, &sink->file))
         sink->status = -EBADF;
     if (!sink->status && pwrite(sink->descriptor, &label, sizeof label, SP_TRACE_HEADER_SIZE) < 0)
         sink->status = -errno;
@@ -65,12 +59,12 @@ int sp_sink_set_run(struct sp_sink *sink, const char *run)
 
 int sp_sink_open(struct sp_sink *sink, int descriptor, struct sp_frame_fields frame, const char *run)
 {
-    *sink = (struct sp_sink){.descriptor = descriptor, .frame = frame, .compressor = ZSTD_createCCtx()};
-    if (!sink->compressor)
+    *sink = (struct sp_sink){.descriptor = descriptor, .frame = frame};
+    /* So that the writer thread seldom resizes memory of the program's thread: see sp_leaves_old_memory. */
+    if (sp_array_reserve(&sink->plain, USUAL_CAPACITY) || sp_array_reserve(&sink->packed, 2 * USUAL_CAPACITY))
         return sink->status = -ENOMEM;
     if (fstat(descriptor, &sink->file))
         return sink->status = -errno;
-    ZSTD_CCtx_setParameter(sink->compressor, ZSTD_c_checksumFlag, 1);
     struct sp_trace_label label = sp_trace_label_of(run);
     uint8_t header[SP_TRACE_HEADER_SIZE + sizeof label] = SP_TRACE_MAGIC;
     header[SP_TRACE_MAGIC_SIZE] = SP_TRACE_VERSION;
@@ -98,10 +92,18 @@ static void pack(struct sp_sink *sink)
         sink->status = sp_array_reserve(&sink->packed, sink->packed.count + ZSTD_compressBound(size));
     if (sink->status || !size)
         return;
+    /* A compressor that was kept would resize its memory on whichever thread came next. */
+    ZSTD_CCtx *compressor = ZSTD_createCCtx();
+    if (!compressor) {
+        sink->status = -ENOMEM;
+        return;
+    }
+    ZSTD_CCtx_setParameter(compressor, ZSTD_c_checksumFlag, 1);
     /* A frame fills only when tasks are short, and then time is dearer than a few bytes a task. */
-    ZSTD_CCtx_setParameter(sink->compressor, ZSTD_c_compressionLevel, size > (64U << 10) ? -7 : 1);
-    size = ZSTD_compress2(sink->compressor, sink->packed.items + sink->packed.count,
+    ZSTD_CCtx_setParameter(compressor, ZSTD_c_compressionLevel, size > (64U << 10) ? -7 : 1);
+    size = ZSTD_compress2(compressor, sink->packed.items + sink->packed.count,
                           sink->packed.capacity - sink->packed.count, sink->plain.items, size);
+    ZSTD_freeCCtx(compressor);
     if (ZSTD_isError(size))
         sink->status = -ENOMEM;
     else if ((sink->packed.count += size) > MOST_PACKED_BYTES)
@@ -173,8 +175,6 @@ int sp_sink_flush(struct sp_sink *sink)
 
 void sp_sink_free(struct sp_sink *sink)
 {
-    ZSTD_freeCCtx(sink->compressor);
-    sink->compressor = NULL;
     sp_array_free(&sink->plain);
     sp_array_free(&sink->packed);
 }

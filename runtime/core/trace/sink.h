@@ -34,7 +34,6 @@ struct sp_sink {
     uint64_t written; /* bytes */
     int status;       /* the first failure, a negative errno; nothing is written after it */
     struct sp_frame_fields frame;
-    struct ZSTD_CCtx_s *compressor;
     SP_ARRAY(uint8_t) plain, packed;
     struct sp_record_history history;
 };

@@ -70,7 +70,7 @@ static void leave_to_parent(void)
     active_count = 0;
 }
 
-bool sp_bridges_open(void)
+void sp_bridges_open(void)
 {
     SP_GUARD_BLOCK;
     unsigned wanted = chosen(), count = 0;
@@ -90,7 +90,11 @@ bool sp_bridges_open(void)
     if (count)
         pthread_atfork(NULL, NULL, leave_to_parent);
     sp_bridges_stop();
-    return count > 0;
+}
+
+bool sp_bridges_are_open(void)
+{
+    return active_count > 0;
 }
 
 /* Tools start in one order and stop in the other, so that they nest. */

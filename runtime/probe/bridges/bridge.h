@@ -8,10 +8,11 @@
 bool sp_bridges_named(void);
 
 /*
- * What collect/ calls. sp_bridges_open comes first and once: it reads STARPROF_BRIDGES, leaves each chosen
- * tool paused, and says whether there is any. Starts and stops alternate, and never overlap.
+ * What collect/ calls. sp_bridges_open comes first and once: it reads STARPROF_BRIDGES, and leaves each
+ * chosen tool paused. Starts and stops alternate, and never overlap.
  */
-bool sp_bridges_open(void);
+void sp_bridges_open(void);
+bool sp_bridges_are_open(void);
 void sp_bridges_start(void);
 void sp_bridges_stop(void);
 void sp_bridges_close(void);

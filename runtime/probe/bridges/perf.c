@@ -1,6 +1,7 @@
 /* Linux perf: windows enable and disable its events, through the FIFOs of its --control option. */
 #include "core/base/choices.h"
 #include "core/base/clock.h"
+#include "core/base/descriptor.h"
 #include "probe/bridges/built.h"
 #include "probe/bridges/tool.h"
 
@@ -17,29 +18,40 @@ enum {
     ANSWER_SECONDS = 10
 };
 
-static int commands = -1, answers = -1;
+static struct fifo {
+    int descriptor;
+    struct stat file;
+} commands = {.descriptor = -1}, answers = {.descriptor = -1};
+
+static bool is_open(const struct fifo *fifo)
+{
+    return sp_descriptor_is_of(fifo->descriptor, &fifo->file);
+}
+
+static void close_fifo(struct fifo *fifo)
+{
+    if (is_open(fifo))
+        close(fifo->descriptor);
+    fifo->descriptor = -1;
+}
 
 static void close_perf(void)
 {
-    if (commands >= 0)
-        close(commands);
-    if (answers >= 0)
-        close(answers);
-    commands = answers = -1;
+    close_fifo(&commands);
+    close_fifo(&answers);
 }
 
 /*
- * Gives a descriptor of our own, or a negative errno. It also reads, so that a write after perf has gone
+ * Gives 0 or a negative errno. The descriptor also reads, so that a write after perf has gone
  * raises no SIGPIPE in the program.
  */
-static int open_fifo(const char *name, bool is_descriptor, struct sp_error *error)
+static int open_fifo(struct fifo *fifo, const char *name, bool is_descriptor, struct sp_error *error)
 {
     char descriptor_path[64];
     snprintf(descriptor_path, sizeof descriptor_path, "/proc/self/fd/%s", name);
     const char *path = is_descriptor ? descriptor_path : name;
 
-    struct stat status;
-    if (stat(path, &status) || !S_ISFIFO(status.st_mode))
+    if (stat(path, &fifo->file) || !S_ISFIFO(fifo->file.st_mode))
         return sp_fail(error, -EINVAL, VARIABLE " names \"%s\", which is no FIFO: make it with mkfifo", name);
     int probe = open(path, O_WRONLY | O_NONBLOCK | O_CLOEXEC);
     if (probe < 0 && errno == ENXIO)
@@ -47,8 +59,11 @@ static int open_fifo(const char *name, bool is_descriptor, struct sp_error *erro
                        name);
     if (probe >= 0)
         close(probe);
-    int fifo = open(path, O_RDWR | O_NONBLOCK | O_CLOEXEC);
-    return fifo >= 0 ? fifo : sp_fail(error, -EIO, "cannot open \"%s\": %s", name, strerror(errno));
+    int first = open(path, O_RDWR | O_NONBLOCK | O_CLOEXEC);
+    fifo->descriptor = first < 0 ? -errno : sp_descriptor_move_away(first);
+    if (fifo->descriptor < 0)
+        return sp_fail(error, -EIO, "cannot open \"%s\": %s", name, strerror(-fifo->descriptor));
+    return 0;
 }
 
 static int open_perf(struct sp_error *error)
@@ -63,8 +78,8 @@ static int open_perf(struct sp_error *error)
                          "it needs " VARIABLE "=fifo:CONTROL,ANSWER and a run under '%s record --delay=-1 "
                          "--control=$" VARIABLE "'",
                          SP_PERF);
-    else if ((commands = open_fifo(strchr(first, ':') + 1, descriptors, error)) < 0 ||
-             (second && (answers = open_fifo(second, descriptors, error)) < 0))
+    else if (open_fifo(&commands, strchr(first, ':') + 1, descriptors, error) ||
+             (second && open_fifo(&answers, second, descriptors, error)))
         status = -ENXIO;
     if (status)
         close_perf();
@@ -77,19 +92,25 @@ static bool await_answer(void)
 {
     int64_t deadline = sp_clock_ns() + ANSWER_SECONDS * (int64_t)1000000000;
     char answer[sizeof "ack\n"];
-    while (read(answers, answer, sizeof answer) <= 0) {
+    while (read(answers.descriptor, answer, sizeof answer) <= 0) {
         if (sp_clock_ns() > deadline)
             return false;
-        poll(&(struct pollfd){.fd = answers, .events = POLLIN}, 1, 100);
+        poll(&(struct pollfd){.fd = answers.descriptor, .events = POLLIN}, 1, 100);
     }
     return true;
 }
 
 static void tell(const char *command)
 {
-    if (commands < 0)
+    if (commands.descriptor < 0)
         return;
-    if (write(commands, command, strlen(command)) < 0 || (answers >= 0 && !await_answer())) {
+    bool expects_answer = answers.descriptor >= 0;
+    if (!is_open(&commands) || (expects_answer && !is_open(&answers))) {
+        sp_warn_once(
+            "the perf bridge is off: the program has closed its FIFO; close descriptors before starpu_init");
+        close_perf();
+    } else if (write(commands.descriptor, command, strlen(command)) < 0 ||
+               (expects_answer && !await_answer())) {
         sp_warn_once("the perf bridge is off: perf does not answer; " VARIABLE
                      " must have the value of its --control");
         close_perf();

@@ -1,6 +1,7 @@
 #include "probe/collect/recorder.h"
 
 #include "core/base/clock.h"
+#include "core/base/descriptor.h"
 #include "core/base/guard.h"
 #include "core/base/machine.h"
 #include "core/base/signals.h"
@@ -158,18 +159,15 @@ static void leave_to_parent(void)
     recorder.writing = false;
 }
 
-/* Never as a standard stream that the program has closed: what it prints there would land in the trace. */
 static int create_file(const char *path)
 {
     int first = open(path, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0666);
     if (first < 0)
         return -errno;
-    int descriptor = fcntl(first, F_DUPFD_CLOEXEC, STDERR_FILENO + 1), cause = errno;
-    close(first);
-    if (descriptor >= 0)
-        return descriptor;
-    unlink(path);
-    return -cause;
+    int descriptor = sp_descriptor_move_away(first);
+    if (descriptor < 0)
+        unlink(path);
+    return descriptor;
 }
 
 static int open_file(const char *path, const char *run, int64_t origin)
@@ -297,6 +295,11 @@ void sp_recorder_add_gap(enum sp_gap gap)
 {
     if (!(recorder.gaps >> gap & 1))
         recorder.gaps |= 1U << gap;
+}
+
+bool sp_recorder_has_gap(enum sp_gap gap)
+{
+    return recorder.gaps >> gap & 1;
 }
 
 uint32_t sp_recorder_thread(void)

@@ -56,6 +56,7 @@ void sp_recorder_add_worker(int id, const char *name, const char *kind);
 
 /* Says, once, why the trace lacks something. */
 void sp_recorder_add_gap(enum sp_gap gap);
+bool sp_recorder_has_gap(enum sp_gap gap);
 
 /* The calling thread's number in the trace. */
 uint32_t sp_recorder_thread(void);

@@ -17,7 +17,8 @@ enum {
     PAUSE_FACTOR = 50,
     PAUSE_FACTOR_WHEN_QUIET = 4,
     /* In milliseconds: a delegated call is given up once it has stood still, or taken, so long. */
-    PATIENCE = 2000,
+    PATIENCE = 1000,
+    BETWEEN_LOOKS = 50,
     LONGEST_CALL = 20000
 };
 
@@ -65,6 +66,29 @@ static void refresh(void)
     }
     keeper.period = period_for(sp_output_launch().world_size);
 }
+
+// NOLINTBEGIN(bugprone-reserved-identifier, cert-dcl37-c, cert-dcl51-cpp): the linker's names
+void __real_free(void *memory);
+void __wrap_free(void *memory);
+
+/* Every free in this library. Memory that must be left is listed, so that no leak checker objects. */
+void __wrap_free(void *memory)
+{
+    static struct left_block {
+        void *memory;
+        struct left_block *next;
+    } * _Atomic left_blocks;
+    if (!memory || !sp_leaves_old_memory) {
+        __real_free(memory);
+        return;
+    }
+    struct left_block *block = malloc(sizeof *block);
+    if (block) {
+        block->memory = memory;
+        block->next = atomic_exchange(&left_blocks, block);
+    }
+}
+// NOLINTEND(bugprone-reserved-identifier, cert-dcl37-c, cert-dcl51-cpp)
 
 static bool wait_until(sem_t *semaphore, int64_t instant)
 {
@@ -122,13 +146,19 @@ bool sp_keeper_delegate(void (*function)(void))
 {
     if (!keeper.runs)
         return false;
+    sp_leaves_old_memory = true;
     keeper.delegated = function;
     sem_post(&keeper.wake);
+    int64_t began = sp_clock_ns();
+    int64_t last_progress = began;
     int64_t used = -1;
-    for (int waited = 0; waited < LONGEST_CALL && used != sp_thread_clock_ns(keeper.thread);
-         waited += PATIENCE) {
+    for (int64_t now = began; !wait_until(&keeper.done, now + BETWEEN_LOOKS * MILLISECOND);) {
+        int64_t used_before = used;
         used = sp_thread_clock_ns(keeper.thread);
-        if (wait_until(&keeper.done, sp_clock_ns() + PATIENCE * MILLISECOND))
+        now = sp_clock_ns();
+        if (used != used_before)
+            last_progress = now;
+        if (now - last_progress > PATIENCE * MILLISECOND || now - began > LONGEST_CALL * MILLISECOND)
             break;
     }
     return true;

@@ -1,12 +1,12 @@
 #include "probe/session/output.h"
 
 #include "core/base/signals.h"
+#include "core/base/stand_in.h"
 #include "core/base/text.h"
 #include "core/store/announcement.h"
 #include "core/store/journal.h"
 #include "probe/collect/recorder.h"
 
-#include <dlfcn.h>
 #include <fcntl.h>
 #include <libgen.h>
 #include <stdatomic.h>
@@ -50,17 +50,29 @@ static bool mark_command(bool is_running)
     return is_marked || !is_running;
 }
 
-static bool tell_command(enum sp_journal_record kind)
+static bool write_journal(enum sp_journal_record kind, const char *subject)
 {
     const char *path = getenv(SP_JOURNAL_VARIABLE);
     int journal = path ? open(path, O_WRONLY | O_APPEND | O_CLOEXEC) : -1;
     if (journal < 0)
         return false;
-    char *record = sp_text_format("%c%s", kind, output.claim.folder ? output.claim.folder : "");
+    char *record = sp_text_format("%c%s", kind, subject ? subject : "");
     bool told = record && write(journal, record, strlen(record) + 1) > 0;
     free(record);
     close(journal);
-    return told && mark_command(kind == SP_JOURNAL_STORING);
+    return told;
+}
+
+static bool tell_command(enum sp_journal_record kind)
+{
+    return write_journal(kind, output.claim.folder) && mark_command(kind == SP_JOURNAL_STORING);
+}
+
+static void tell_command_of_profile(enum sp_journal_record kind)
+{
+    char *path = sp_folder_file(output.claim.folder, output.launch.rank, "json");
+    write_journal(kind, path);
+    free(path);
 }
 
 static void fail(const char *folder, int status)
@@ -145,7 +157,6 @@ void sp_output_open(bool traced)
     output.traced |= traced;
     if (output.opened)
         return;
-    int saved_errno = errno;
     output.opened = true;
     sp_output_launch();
     output.command = read_command();
@@ -157,7 +168,6 @@ void sp_output_open(bool traced)
         claim_folder(directory);
     else if (traced)
         claim_folder(SP_DEFAULT_OUTPUT);
-    errno = saved_errno;
 }
 
 const char *sp_output_folder(void)
@@ -268,7 +278,7 @@ static bool is_bystander(const struct sp_profile *profile)
 {
     return output.launch.launched && profile->ranks.count && profile->ranks.items->complete &&
            !profile->kernels.count && !profile->timers[SP_REGION].count && !profile->timers[SP_PHASE].count &&
-           !dlsym(RTLD_DEFAULT, "PMPI_Finalize");
+           !sp_global_symbol("PMPI_Finalize");
 }
 
 /* If the place has been taken meanwhile, only a process that has measured something since gets another. */
@@ -289,7 +299,6 @@ static void withdraw_offer(const struct sp_profile *profile)
 
 void sp_output_save(const struct sp_profile *profile)
 {
-    int saved_errno = errno;
     if (output.has_offered)
         withdraw_offer(profile);
     if (output.claim.folder && !output.has_offered) {
@@ -300,12 +309,22 @@ void sp_output_save(const struct sp_profile *profile)
         else
             remove_live(SP_LIVE_WHOLE);
         output.is_complete = !status && profile->ranks.count && profile->ranks.items->complete;
+        if (output.is_complete)
+            tell_command_of_profile(SP_JOURNAL_COMPLETE);
         output.has_offered = !status && is_bystander(profile);
         if (output.has_offered)
             sp_folder_offer(output.claim.folder, output.launch.rank);
         sp_write_signals_release(&mask);
     }
-    errno = saved_errno;
+}
+
+void sp_output_note_exit(void)
+{
+    if (!output.is_complete)
+        return;
+    sigset_t mask = sp_write_signals_hold();
+    tell_command_of_profile(SP_JOURNAL_EXITING);
+    sp_write_signals_release(&mask);
 }
 
 void sp_output_refresh(const struct sp_profile *profile, enum sp_live_part part)

@@ -38,6 +38,9 @@ void sp_output_save(const struct sp_profile *profile);
 /* The same for a run that goes on, on a thread that takes no signals. A failure is not worth a word. */
 void sp_output_refresh(const struct sp_profile *profile, enum sp_live_part part);
 
+/* Tells `starprof run` that the process is not killed with more to measure. */
+void sp_output_note_exit(void);
+
 /* Says that a file of the run cannot be written, unless that has been said. Any thread may call it. */
 void sp_output_fail(int status);
 

@@ -15,11 +15,12 @@ struct sp_private {
     void (*adopt_pruning_counters)(unsigned long *const variables[SP_PRUNING_COUNTERS]);
     void (*zero_pruning_counters)(void);
 
-    /* For libstarprof_mpi. These five are the session's. */
+    /* For libstarprof_mpi. These six are the session's. */
     const char *(*open_output)(void);
     void (*join_ranks)(const struct sp_launch *launch);
     void (*number_fxt_files)(int rank, int world_size);
     void (*skip_start_up)(void);
+    void (*pause_own_time)(bool pauses);
     void (*share)(struct sp_share *share, bool is_last);
     struct sp_launch (*launch)(void);
     bool (*is_wanted)(void), (*wants_trace)(void); /* without reading the variables for good */

@@ -5,13 +5,19 @@
 #include "core/report/report.h"
 #include "core/store/announcement.h"
 #include "probe/collect/runtime.h"
+#include "probe/session/marks.h"
 #include "probe/session/output.h"
+#include "probe/session/own_time.h"
 #include "probe/session/session.h"
 #include "probe/session/settings.h"
 #include "probe/session/snapshot.h"
 #include "probe/session/trace.h"
 
 #include <starprof.h>
+
+/* Less of the program's own time after StarPU's end is not worth writing the profile again, or a warning. */
+#define LEAST_TIME_STORED 0.01
+#define LEAST_TIME_WARNED_OF 0.25
 
 /* All under the session's lock. */
 static bool program_has_reported, report_is_owed = true;
@@ -21,8 +27,10 @@ static enum {
     MERGE_DONE
 } merge; /* of the ranks' reports, when MPI ends */
 static struct sp_profile at_shutdown;
+static struct sp_profile stored; /* a copy of the stored profile, if that is complete */
 static uint64_t stored_activity;
 static uint64_t printed_activity; /* of the report that starprof printed by itself, or 0 */
+static double printed_time;       /* that this report covers */
 
 static _Atomic int fxt_rank, fxt_file_count;
 
@@ -50,6 +58,9 @@ static void store(struct sp_profile *profile, bool complete)
     sp_output_save(profile);
     profile->ranks.items->complete = true;
     stored_activity = complete ? activity_of(profile) : 0;
+    sp_profile_free(&stored);
+    if (complete && sp_output_folder())
+        sp_profile_merge(&stored, profile);
 }
 
 static void store_so_far(void)
@@ -93,6 +104,8 @@ static void print_owed_report(struct sp_profile *profile)
     bool printed =
         !sp_output_is_reported_elsewhere() && !print(stderr, profile, sections | SP_SECTION_FXT_ALONE);
     printed_activity = printed && sections ? activity_of(profile) : 0;
+    if (printed_activity)
+        printed_time = profile->ranks.items->before_runtime + profile->ranks.items->wall;
     report_is_owed = program_has_reported = false;
 }
 
@@ -170,23 +183,49 @@ void sp_reports_runtime_ended(void)
     sp_profile_free(&at_shutdown);
 }
 
+static double time_after_runtime(void)
+{
+    return sp_runtime_is_running || sp_marks_are_set() ? 0 : sp_own_time_seconds();
+}
+
+/* Nothing has been measured since the profile was stored, so its wall time stays what the report showed. */
+static void store_time_after_runtime(void)
+{
+    double time = time_after_runtime();
+    if (stored.failed || !stored.ranks.count || time - stored.ranks.items->after_runtime < LEAST_TIME_STORED)
+        return;
+    stored.ranks.items->after_runtime = time;
+    sp_output_save(&stored);
+}
+
+static void say_what_followed_the_report(const struct sp_profile *profile)
+{
+    double time = time_after_runtime();
+    if (activity_of(profile) > printed_activity)
+        sp_warn_once(
+            "the report came at starpu_shutdown, and lacks the regions and phases that followed: call "
+            "starprof_report at the program's end");
+    else if (time >= LEAST_TIME_WARNED_OF && time >= printed_time / 4)
+        sp_message("the report came at starpu_shutdown, and lacks the %s of the program's own code that "
+                   "followed, %.0f%% of the run: `starprof run` counts them",
+                   sp_shown(SP_UNIT_SECONDS, time).text, 100 * time / (time + printed_time));
+}
+
 void sp_reports_at_exit(void)
 {
     if (!sp_output_folder() && (!(report_is_owed || printed_activity) || program_has_reported))
         return;
     struct sp_profile profile = {0};
-    sp_runtime_count_missed_tasks();
     sp_snapshot(&profile, false);
     sp_recorder_flush();
-    /* If nothing has happened since the report at shutdown, the stored profile stays what that showed. */
     if (activity_of(&profile) != stored_activity)
         store(&profile, true);
+    else
+        store_time_after_runtime();
     if (report_is_owed)
         print_owed_report(&profile);
-    else if (printed_activity && !program_has_reported && activity_of(&profile) > printed_activity)
-        sp_warn_once(
-            "the report came at starpu_shutdown, and lacks the regions and phases that followed: call "
-            "starprof_report at the program's end");
+    else if (printed_activity && !program_has_reported)
+        say_what_followed_the_report(&profile);
     sp_profile_free(&profile);
 }
 
@@ -243,6 +282,7 @@ static void share_profile(struct sp_profile *profile, bool is_last)
         activity_of(profile) == activity_of(&at_shutdown)) {
         sp_profile_free(profile);
         *profile = at_shutdown;
+        profile->ranks.items->after_runtime = time_after_runtime();
         at_shutdown = (struct sp_profile){0};
     }
     store(profile, is_last);

@@ -9,7 +9,9 @@
 #include "probe/collect/ticks.h"
 #include "probe/collect/window.h"
 #include "probe/session/keeper.h"
+#include "probe/session/marks.h"
 #include "probe/session/output.h"
+#include "probe/session/own_time.h"
 #include "probe/session/reports.h"
 #include "probe/session/settings.h"
 #include "probe/session/trace.h"
@@ -22,15 +24,15 @@
 /* It fails instead of hanging when exit() comes from a signal handler that interrupted its holder. */
 static pthread_mutex_t lock = PTHREAD_ERRORCHECK_MUTEX_INITIALIZER_NP;
 
-static bool program_marks_windows; /* it has called starprof_start or starprof_stop */
-static bool has_bridges;
-static bool began_with_runtime, main_thread_has_ended;
+static bool began_with_runtime, main_thread_has_ended, exits_from_handler;
 static struct sp_guard holder_guard;
+static SP_THREAD_LOCAL volatile bool holds_lock;
 
 static bool take_lock(int (*take)(pthread_mutex_t *))
 {
     if (sp_switch.state == SP_SWITCH_FORKED || take(&lock))
         return false;
+    holds_lock = true;
     holder_guard = sp_guard_enter();
     return true;
 }
@@ -47,9 +49,10 @@ bool sp_session_try_lock(void)
 
 void sp_session_unlock(void)
 {
-    sp_switch.regions_are_announced = sp_windows.is_open && (has_bridges || sp_runtime_fxt_is_on);
+    sp_switch.regions_are_announced = sp_windows.is_open && (sp_bridges_are_open() || sp_runtime_fxt_is_on);
     struct sp_guard guard = holder_guard;
     pthread_mutex_unlock(&lock);
+    holds_lock = false;
     sp_guard_leave(&guard);
 }
 
@@ -64,27 +67,6 @@ static void end_thread(struct sp_thread *thread)
 {
     sp_regions_end_all(thread, "its thread exits");
     sp_phase_end(thread);
-}
-
-/* Other tools start first and stop last, so that their own time stays outside the window. */
-static void open_window(void)
-{
-    sp_runtime_switch_fxt(true);
-    if (sp_windows.is_open)
-        return;
-    if (has_bridges)
-        sp_bridges_start();
-    sp_window_open();
-}
-
-static void close_window(void)
-{
-    if (sp_windows.is_open) {
-        sp_window_close();
-        if (has_bridges)
-            sp_bridges_stop();
-    }
-    sp_runtime_switch_fxt(false);
 }
 
 static void start_threads(void)
@@ -115,12 +97,8 @@ static void end_main_thread(void *unused)
 /* Windows also exist while starprof is off, since they drive FxT. */
 static void read_settings(void)
 {
-    bool wants_window = sp_windows.is_open;
     sp_settings_read();
-    if (!program_marks_windows)
-        wants_window = sp_settings.autostart;
-    if (sp_windows.is_open)
-        sp_window_close();
+    bool opens_window = sp_marks_before_switch();
 
     bool on = sp_settings.mode != SP_MODE_OFF;
     int status = on ? sp_threads_open(end_thread) : 0;
@@ -136,14 +114,10 @@ static void read_settings(void)
         sp_output_open(sp_settings.mode == SP_MODE_TRACE);
         if (sp_settings.mode == SP_MODE_TRACE)
             sp_trace_session_open();
-        has_bridges = sp_bridges_open();
+        sp_bridges_open();
         sp_window_forget();
     }
-    if (wants_window) {
-        if (has_bridges)
-            sp_bridges_start();
-        sp_window_open();
-    }
+    sp_marks_after_switch(opens_window);
     sp_switch.state = on ? SP_SWITCH_ON : SP_SWITCH_OFF;
     if (on && sp_output_folder() && !main_thread_has_ended)
         start_threads();
@@ -171,6 +145,7 @@ static __attribute__((constructor)) void load(void)
     if (gettid() == getpid() && !pthread_key_create(&key, end_main_thread))
         pthread_setspecific(key, &lock);
     sp_switch.read_variables = switch_on_if_asked;
+    sp_own_time_restart();
 }
 
 bool sp_session_before_runtime(void)
@@ -180,7 +155,7 @@ bool sp_session_before_runtime(void)
     began_with_runtime = sp_switch.state != SP_SWITCH_ON;
     if (began_with_runtime)
         read_settings();
-    return sp_windows.is_open;
+    return sp_marks_want_fxt();
 }
 
 void sp_session_runtime_started(void)
@@ -204,14 +179,33 @@ static void end_run(void)
 {
     if (!sp_session_lock())
         return;
+    sp_own_time_pause(true);
     sp_keeper_stop();
     if (sp_this_thread)
         sp_regions_end_all(sp_this_thread, "the program exits");
+    if (!exits_from_handler)
+        sp_runtime_count_missed_tasks();
     sp_reports_at_exit();
-    if (has_bridges && sp_windows.is_open)
+    sp_output_note_exit();
+    if (sp_windows.is_open)
         sp_bridges_stop();
     sp_bridges_close();
     sp_session_unlock();
+}
+
+/*
+ * The interrupted code may hold any lock: malloc's, StarPU's or one of ours. So the keeper ends the run, and
+ * asks nothing of StarPU that takes a lock. False if it cannot.
+ */
+static bool end_run_from_handler(void)
+{
+    if (holds_lock)
+        return false;
+    /* The thread will never leave its gate itself. At worst, its last region lacks a call or its time. */
+    if (sp_this_thread)
+        sp_gate_leave(sp_this_thread);
+    exits_from_handler = true;
+    return sp_keeper_delegate(end_run);
 }
 
 /* A destructor runs after the program's atexit functions, one of which may call starpu_shutdown. */
@@ -219,11 +213,13 @@ static __attribute__((destructor)) void finish(void)
 {
     static const char no_report[] = "starprof: there is no report, as the program exits from a signal "
                                     "handler: set STARPROF_OUTPUT to get one\n";
-    if (sp_switch.state != SP_SWITCH_ON || (sp_this_thread && sp_this_thread->inside_gate))
+    if (sp_switch.state != SP_SWITCH_ON)
         return;
+    SP_GUARD_BLOCK;
     if (!sp_is_in_signal_handler()) {
-        end_run();
-    } else if (!sp_keeper_delegate(end_run) && sp_reports_is_owed()) {
+        if (!sp_this_thread || !sp_this_thread->inside_gate)
+            end_run();
+    } else if (!end_run_from_handler() && !sp_output_folder() && sp_reports_is_owed()) {
         sigset_t mask = sp_write_signals_hold();
         (void)!write(STDERR_FILENO, no_report, sizeof no_report - 1);
         sp_write_signals_release(&mask);
@@ -242,41 +238,6 @@ int starprof_enabled(void)
     return sp_is_on();
 }
 
-int starprof_start(void)
-{
-    if (!sp_session_enter())
-        return 0;
-    bool discards = sp_windows.is_open && !program_marks_windows;
-    program_marks_windows = true;
-    open_window();
-    if (discards)
-        sp_window_forget();
-    if (discards && has_bridges)
-        sp_warn_once(
-            "the bridges have measured the automatic window, and cannot forget it: set STARPROF_AUTOSTART=0");
-    sp_session_unlock();
-    return 0;
-}
-
-int starprof_stop(void)
-{
-    if (!sp_session_enter())
-        return 0;
-    program_marks_windows = true;
-    close_window();
-    sp_session_unlock();
-    return 0;
-}
-
-int starprof_reset(void)
-{
-    if (!sp_session_enter())
-        return 0;
-    sp_window_forget();
-    sp_session_unlock();
-    return 0;
-}
-
 const char *sp_session_open_output(void)
 {
     enum sp_mode mode = sp_switch.state == SP_SWITCH_ON ? sp_settings.mode : sp_settings_wanted_mode();
@@ -291,7 +252,15 @@ void sp_session_skip_start_up(void)
 {
     if (sp_switch.state != SP_SWITCH_ON || !sp_session_lock())
         return;
-    if (began_with_runtime && !program_marks_windows && sp_reports_would_be_empty())
+    if (began_with_runtime && !sp_marks_are_set() && sp_reports_would_be_empty())
         sp_window_forget();
+    sp_session_unlock();
+}
+
+void sp_session_pause_own_time(bool pauses)
+{
+    if (!sp_session_lock())
+        return;
+    sp_own_time_pause(pauses);
     sp_session_unlock();
 }

@@ -1,4 +1,4 @@
-/* The life of starprof in one process: switching on, its lock, the calls for windows, fork and exit. */
+/* The life of starprof in one process: switching on, its lock, fork and exit. */
 #ifndef SP_PROBE_SESSION_SESSION_H
 #define SP_PROBE_SESSION_SESSION_H
 
@@ -28,5 +28,8 @@ const char *sp_session_open_output(void);
 
 /* Starts the automatic window afresh, if it opened with StarPU and holds nothing yet. */
 void sp_session_skip_start_up(void);
+
+/* Around the start and the end of MPI, which are not the program's own code. */
+void sp_session_pause_own_time(bool pauses);
 
 #endif

@@ -38,6 +38,7 @@ void sp_settings_read(void)
     sp_settings.mode = sp_settings_wanted_mode();
     sp_settings.silenced = read_mode(SP_MODE_STATS) == SP_MODE_OFF;
     sp_settings.autostart = sp_flag_from_variable("STARPROF_AUTOSTART", true);
+    sp_settings.follows_runtime_calls = !sp_flag_from_variable("STARPROF_AUTOSTART", false);
     if (sp_settings.mode == SP_MODE_OFF)
         return;
     sp_settings.per_rank = sp_flag_from_variable("STARPROF_PER_RANK", false);

@@ -14,6 +14,7 @@ struct sp_settings {
     enum sp_mode mode;
     bool silenced; /* STARPROF_MODE=off: not even a word about FxT */
     bool autostart;
+    bool follows_runtime_calls; /* the program's starts and stops of StarPU's profiling mark windows */
     bool per_rank;
     unsigned sections;
 };

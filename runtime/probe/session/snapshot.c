@@ -8,8 +8,10 @@
 #include "probe/collect/workers.h"
 #include "probe/cores/census.h"
 #include "probe/session/groups.h"
+#include "probe/session/marks.h"
 #include "probe/session/output.h"
 #include "probe/session/settings.h"
+#include "probe/session/trace.h"
 #include "probe/workers/backlog.h"
 
 #include <unistd.h>
@@ -36,12 +38,14 @@ static void add_figures(struct sp_profile *profile, int rank, struct sp_profile 
 static struct sp_rank *describe_process(struct sp_profile *profile, int rank, bool forget)
 {
     sp_output_describe(profile);
+    sp_trace_session_note_gaps(profile);
     sp_runtime_describe(profile, rank, forget);
     struct sp_pruning pruning = sp_pruning_read(forget);
     sp_traffic_describe(profile, rank, forget);
     struct sp_rank *row = sp_profile_rank(profile, rank);
     if (row) {
         row->pruning = pruning;
+        sp_marks_describe(profile, row, forget);
         row->traced = sp_settings.mode == SP_MODE_TRACE;
     }
     return row;

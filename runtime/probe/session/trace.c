@@ -14,6 +14,13 @@ void sp_trace_session_open(void)
     free(path);
 }
 
+void sp_trace_session_note_gaps(struct sp_profile *profile)
+{
+    for (enum sp_gap gap = 0; gap < SP_GAPS && sp_recorder_is_on(); gap++)
+        if (sp_recorder_has_gap(gap))
+            sp_profile_add_note(profile, "%s", sp_gap_note(gap));
+}
+
 void sp_trace_session_add_workers(const struct sp_profile *profile)
 {
     SP_EACH (worker, profile->workers)

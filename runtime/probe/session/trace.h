@@ -10,4 +10,7 @@ void sp_trace_session_open(void);
 /* Names the snapshot's workers in the trace. */
 void sp_trace_session_add_workers(const struct sp_profile *profile);
 
+/* Says in the profile what the trace is known to lack. */
+void sp_trace_session_note_gaps(struct sp_profile *profile);
+
 #endif

@@ -2,14 +2,12 @@
 
 #include "core/base/text.h"
 #include "probe/collect/runtime.h"
-#include "probe/cores/meter.h"
+#include "probe/session/marks.h"
 #include "probe/session/settings.h"
 #include "probe/starpu/real.h"
 
 #include <limits.h>
 #include <string.h>
-#include <sys/syscall.h>
-#include <unistd.h>
 
 atomic_bool sp_runtime_fxt_is_on;
 
@@ -31,6 +29,7 @@ void sp_fxt_prepare(bool record_from_start)
     if (wanted && (!record_from_start || held_back))
         sp_real.fxt_autostart_profiling(record_from_start);
     held_back = wanted && !record_from_start;
+    sp_fxt_watch_events(wanted);
 }
 
 void sp_fxt_attach(void)
@@ -53,54 +52,22 @@ SP_STAND_IN(void, starpu_profiling_set_id, int new_id)
     SP_NEXT(starpu_profiling_set_id)(new_id);
 }
 
-static void record_event(unsigned long code, const unsigned long *words, size_t count)
+SP_STAND_IN(void, starpu_fxt_start_profiling, void)
 {
-    unsigned long *(*reserve)(unsigned long, int) = sp_next_symbol("fut_getstampedbuffer");
-    void (*commit)(int) = sp_next_symbol("fut_commitstampedbuffer");
-    int size =
-        (int)(sizeof(uint64_t) + (2 + count) * sizeof *words); /* after a time, a thread and the code */
-    if (!reserve)
-        return;
-    memcpy(reserve(code << 8 | (count + 1), size), words, count * sizeof *words);
-    if (commit)
-        commit(size);
+    SP_NEXT(starpu_fxt_start_profiling)();
+    sp_marks_follow(SP_RUNTIME_FXT, true);
 }
 
-#define RECORD_EVENT(code, ...)                                                                              \
-    record_event((code), (unsigned long[]){__VA_ARGS__},                                                     \
-                 sizeof((unsigned long[]){__VA_ARGS__}) / sizeof(long))
-
-/*
- * starpu_fxt_tool crashes if the first that it sees of a worker is the end of a task. Waiting for the workers
- * to be idle could hang the program, so each gets an empty task instead, which the tool lists nowhere.
- */
-static void introduce_workers(void)
+SP_STAND_IN(void, starpu_fxt_stop_profiling, void)
 {
-    unsigned long job = ULONG_MAX - 1, thread = (unsigned long)syscall(SYS_gettid), name = 0;
-    memcpy(&name, "-", 2);
-    RECORD_EVENT(SP_FXT_TASK_EXCLUDE_FROM_DAG, job, 1);
-    if (SP_STARPU_1_4)
-        RECORD_EVENT(SP_FXT_TASK_NAME, job, thread, name);
-    for (unsigned worker = 0; worker < sp_real.worker_get_count(); worker++) {
-        unsigned long node = sp_real.worker_get_memory_node(worker);
-        if (!SP_STARPU_MASTER) {
-            RECORD_EVENT(SP_FXT_START_CODELET_BODY, job, 0, worker, node, 1, name);
-            RECORD_EVENT(SP_FXT_END_CODELET_BODY, job, 0, 0, worker, thread, name);
-        } else if ((int)worker < sp_meter_count() && sp_meter_of((int)worker)) {
-            /* Master's tool goes by the worker's own thread. */
-            thread = (unsigned long)sp_meter_of((int)worker)->thread;
-            RECORD_EVENT(SP_FXT_START_CODELET_BODY, job, 0, worker, node, thread, 0);
-            RECORD_EVENT(SP_FXT_END_CODELET_BODY, job, 0, 0, worker, thread, 0, name);
-        }
-    }
+    sp_marks_follow(SP_RUNTIME_FXT, false);
+    SP_NEXT(starpu_fxt_stop_profiling)();
 }
 
 void sp_runtime_switch_fxt(bool on)
 {
     if (!sp_runtime_fxt_is_on || on == !!(*recorded_kinds & ~(unsigned)SP_FXT_META_EVENTS))
         return;
-    if (on && sp_real.task_nsubmitted())
-        introduce_workers();
     (on ? sp_real.fxt_start_profiling : sp_real.fxt_stop_profiling)();
 }
 

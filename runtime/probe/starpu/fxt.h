@@ -9,6 +9,9 @@ void sp_fxt_prepare(bool record_from_start);
 void sp_fxt_attach(void);
 void sp_fxt_detach(void);
 
+/* Before StarPU starts: whether to mend the events of tasks that the start of a recording cuts. */
+void sp_fxt_watch_events(bool watches);
+
 void sp_fxt_describe(struct sp_profile *profile, struct sp_rank *rank);
 
 #endif

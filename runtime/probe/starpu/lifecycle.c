@@ -4,6 +4,7 @@
 #include "probe/collect/runtime.h"
 #include "probe/collect/workers.h"
 #include "probe/cores/census.h"
+#include "probe/session/own_time.h"
 #include "probe/session/reports.h"
 #include "probe/session/session.h"
 #include "probe/session/settings.h"
@@ -83,6 +84,7 @@ static void report(void)
 {
     sp_data_detach();
     sp_reports_runtime_ended();
+    sp_own_time_restart();
 }
 
 /* StarPU deletes its first context last of all. This is our only word of a starpu_shutdown that reached no

@@ -12,7 +12,7 @@
 /* The object in which the program's calls of this function end. False for a stub of a non-PIE program. */
 static bool find_definer(const char *name, Dl_info *object)
 {
-    void *address = dlsym(RTLD_DEFAULT, name);
+    void *address = sp_global_symbol(name);
     const ElfW(Sym) *symbol = NULL;
     return address && dladdr1(address, object, (void **)&symbol, RTLD_DL_SYMENT) && symbol &&
            symbol->st_shndx != SHN_UNDEF;

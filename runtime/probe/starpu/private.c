@@ -60,6 +60,7 @@ const struct sp_private *starprof_private(const char *version)
         .join_ranks = sp_reports_join_ranks,
         .number_fxt_files = sp_reports_number_fxt_files,
         .skip_start_up = sp_session_skip_start_up,
+        .pause_own_time = sp_session_pause_own_time,
         .share = sp_reports_share,
         .launch = launch,
         .is_wanted = sp_settings_switch_on,

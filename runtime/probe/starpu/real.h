@@ -24,7 +24,7 @@
     X(combined_worker_get_rank) X(combined_worker_get_description) X(memory_nodes_get_count) \
     X(memory_node_get_name) X(bus_get_count) X(bus_get_src) X(bus_get_dst) X(bus_get_profiling_info) \
     X(memory_get_total) X(node_get_kind) X(data_get_interface_on_node) X(data_query_status) \
-    X(data_get_coordinates_array) \
+    X(data_get_coordinates_array) X(task_get_job_id) X(task_get_name) \
     X(profiling_worker_get_info) X(fxt_autostart_profiling) X(fxt_start_profiling) X(fxt_stop_profiling) \
     X(fxt_trace_user_event_string) SP_REAL_FUNCTIONS_OF_SERIES(X)
 // clang-format on

@@ -4,10 +4,12 @@
 #include "core/base/text.h"
 #include "core/store/announcement.h"
 #include "core/store/journal.h"
+#include "core/store/profile_json.h"
 #include "tool/cli/cli.h"
 #include "tool/cli/process.h"
 #include "tool/sampling/sampler.h"
 
+#include <libgen.h>
 #include <string.h>
 #include <sys/wait.h>
 #include <unistd.h>
@@ -147,19 +149,56 @@ static void remove_scratch_file(char *path)
     free(path);
 }
 
+static void mark_incomplete(const char *path)
+{
+    struct sp_profile profile = {0};
+    struct sp_error unused;
+    char *copy = strdup(path);
+    FILE *file = copy ? fopen(path, "re") : NULL;
+    if (file && !sp_profile_read(file, path, &profile, &unused) && profile.ranks.count == 1 &&
+        profile.ranks.items->complete) {
+        struct sp_rank *rank = profile.ranks.items;
+        rank->complete = false;
+        rank->after_runtime = NAN;
+        sp_profile_add_note(&profile, "Rank %d failed or was killed after starpu_shutdown.", rank->rank);
+        sp_folder_save(dirname(copy), rank->rank, &profile);
+    }
+    if (file)
+        fclose(file);
+    free(copy);
+    sp_profile_free(&profile);
+}
+
+/* A process that calls _exit or exec does not say that it exits either, so the program must have failed. */
+static void mark_killed_processes(int wait_status, const struct sp_names *complete,
+                                  const struct sp_names *exited)
+{
+    SP_EACH (path, complete->texts)
+        if (wait_status && sp_names_find(exited, *path) == SP_NONE)
+            mark_incomplete(*path);
+}
+
 /* Several processes may have run, as ranks of one run or as runs of their own. */
 static void read_journal(struct sp_measured *outcome, const char *path)
 {
-    struct sp_names stored = {0}, failed = {0};
+    struct sp_names stored = {0};
+    struct sp_names failed = {0};
+    struct sp_names complete = {0};
+    struct sp_names exited = {0};
     FILE *journal = fopen(path, "re");
     if (!journal)
         return;
     char *record = NULL;
-    for (size_t capacity = 0; getdelim(&record, &capacity, '\0', journal) > 1;)
-        sp_names_intern(*record == SP_JOURNAL_STORING ? &stored : &failed, record + 1);
+    for (size_t capacity = 0; getdelim(&record, &capacity, '\0', journal) > 1;) {
+        if (*record == SP_JOURNAL_COMPLETE || *record == SP_JOURNAL_EXITING)
+            sp_names_intern(*record == SP_JOURNAL_COMPLETE ? &complete : &exited, record + 1);
+        else
+            sp_names_intern(*record == SP_JOURNAL_STORING ? &stored : &failed, record + 1);
+    }
     free(record);
     fclose(journal);
 
+    mark_killed_processes(outcome->wait_status, &complete, &exited);
     outcome->without_starpu = !stored.texts.count && !failed.texts.count;
     SP_EACH (folder, stored.texts) {
         char *copy = sp_names_find(&failed, *folder) == SP_NONE ? strdup(*folder) : NULL;
@@ -170,6 +209,8 @@ static void read_journal(struct sp_measured *outcome, const char *path)
     }
     sp_names_free(&stored);
     sp_names_free(&failed);
+    sp_names_free(&complete);
+    sp_names_free(&exited);
 }
 
 static int run_program(struct sp_measured *outcome, const struct sp_measuring *measuring,

@@ -91,20 +91,8 @@ static int take_delivery(struct sp_parser *parser, const struct sp_record *recor
 
 static int take_gap(struct sp_parser *parser, const struct sp_record *record)
 {
-    static const char *const notes[SP_GAPS + 1] = {
-        [SP_GAP_MEMORY] = "Memory ran out while tracing: tasks or dependencies are missing from the trace.",
-        [SP_GAP_END_DEPENDENCIES] = ("The program delays the end of tasks (starpu_task_end_dep_add): "
-                                     "those dependencies are not in the trace."),
-        [SP_GAP_KEYS] =
-            "A call had more than 1048576 buffers or dependencies: the rest are not in the trace.",
-        [SP_GAP_DEPENDENCIES] =
-            "Some dependencies were declared out of starprof's sight, and are not in the trace.",
-        [SP_GAP_WAITS] = "Some calls that wait were made out of starprof's sight, and are not in the trace.",
-        [SP_GAP_MESSAGES] = "Some messages were posted out of starprof's sight, and are not in the trace.",
-        [SP_GAPS] = "Something is missing from the trace: a newer starprof can say what.",
-    };
     enum sp_gap gap = sp_is_below(record->gap, SP_GAPS) ? (enum sp_gap)record->gap : SP_GAPS;
-    sp_profile_add_note(parser->profile, "%s", notes[gap]);
+    sp_profile_add_note(parser->profile, "%s", sp_gap_note(gap));
     parser->trace->edges_known &= gap == SP_GAP_WAITS || gap == SP_GAP_MESSAGES;
     parser->trace->waits_missed |= gap == SP_GAP_WAITS;
     parser->loader->messages_missed |= gap == SP_GAP_MESSAGES;

@@ -81,16 +81,23 @@ static void edges_inside_tasks(void)
     stop_starpu();
 }
 
+/* Many short windows among empty tasks: some open between FxT's events of a task's name and of its start. */
 static void flickering_windows(void)
 {
     start_starpu();
-    submit(&inside, 2000, 100);
-    while (starpu_task_nsubmitted()) {
-        starprof_start();
-        nap(1e-3);
+    starpu_pause();
+    submit(&inside, 50000, 0);
+    starprof_start();
+    starpu_resume();
+    while (starpu_task_nsubmitted() > 49990)
+        continue;
+    for (int i = 0; i < 5000 && starpu_task_nsubmitted(); i++) {
         starprof_stop();
-        nap(1e-3);
+        spin(10e-6);
+        starprof_start();
+        spin(2e-6);
     }
+    starprof_stop();
     stop_starpu();
 }
 

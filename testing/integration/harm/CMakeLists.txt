@@ -1,4 +1,4 @@
-# Programs that are hard to see whole, or easy to harm. None links starprof.
+# Programs that are hard to see whole, or easy to harm. Only the last links starprof.
 
 add_executable(hard_cases hard_cases.c)
 target_link_libraries(hard_cases PRIVATE core_support starprof::starpu ${CMAKE_DL_LIBS})
@@ -10,3 +10,9 @@ foreach(module header_allocator other_version)
   add_library(${module} MODULE ${module}.c)
   set_target_properties(${module} PROPERTIES LIBRARY_OUTPUT_DIRECTORY ${CMAKE_RUNTIME_OUTPUT_DIRECTORY})
 endforeach()
+
+add_executable(whole_time whole_time.c)
+target_link_libraries(whole_time PRIVATE core_support starprof::starpu)
+
+add_executable(watchful_solver watchful_solver.c)
+target_link_libraries(watchful_solver PRIVATE core_support starprof_chameleon ${CMAKE_DL_LIBS})

@@ -329,16 +329,29 @@ static void leave(int signal)
     exit(3); // NOLINT(bugprone-signal-handler): as users' programs do
 }
 
-/* A timer's signal comes while this thread is, most likely, inside malloc. */
-static void exit_in_handler(void)
+static void start_and_set_timer(void)
 {
-    static void *blocks[1000];
     start();
     for (int i = 0; i < 10; i++)
         CHECK(starpu_task_submit(named("before", 0)) == 0);
     CHECK(starpu_task_wait_for_all() == 0);
     signal(SIGALRM, leave);
     ualarm(20000, 0);
+}
+
+/* The signal comes while this thread most likely holds a lock of StarPU's. */
+static void exit_while_submitting(void)
+{
+    start_and_set_timer();
+    for (;;)
+        CHECK(starpu_task_submit(named("endless", 0)) == 0);
+}
+
+/* The signal comes while this thread is, most likely, inside malloc. */
+static void exit_in_handler(void)
+{
+    static void *blocks[1000];
+    start_and_set_timer();
     for (unsigned seed = 1; scenario_size(1);) {
         void **block = &blocks[rand_r(&seed) % 1000];
         free(*block);
@@ -391,5 +404,5 @@ static void untouched(void)
 SCENARIOS(SCENARIO(every_way), SCENARIO(contexts), SCENARIO(unseen_context), SCENARIO(callbacks),
           SCENARIO(fewer_workers), SCENARIO(prologues), SCENARIO(long_callbacks), SCENARIO(team),
           SCENARIO(openmp), SCENARIO(reductions), SCENARIO(own_names), SCENARIO(stuck),
-          SCENARIO(exit_in_handler), SCENARIO(main_thread_exits), SCENARIO(untouched),
-          SCENARIO(team_of_busy_workers))
+          SCENARIO(exit_in_handler), SCENARIO(exit_while_submitting), SCENARIO(main_thread_exits),
+          SCENARIO(untouched), SCENARIO(team_of_busy_workers))

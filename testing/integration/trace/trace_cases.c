@@ -210,15 +210,6 @@ static void many(void)
     }
 }
 
-static void many_stays(void)
-{
-    submit("Task", STARPU_RW);
-    for (long i = 0; i < number; i++) {
-        starprof_begin("stay");
-        starprof_end("stay");
-    }
-}
-
 static void *submit_in_region(void *unused)
 {
     starprof_begin("thread");
@@ -349,7 +340,6 @@ int main(int argc, char **argv)
         {"wide", wide},
         {"late_end", late_end},
         {"many", many},
-        {"many_stays", many_stays},
         {"short_threads", short_threads},
         {"stalled", stalled},
         {"endless", endless},

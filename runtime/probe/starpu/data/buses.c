@@ -1,6 +1,7 @@
 #include "probe/starpu/data/buses.h"
 
 #include "core/base/clock.h"
+#include "probe/session/marks.h"
 #include "probe/session/settings.h"
 #include "probe/starpu/real.h"
 
@@ -145,6 +146,7 @@ static void before_reset(void)
 
 SP_STAND_IN(int, starpu_profiling_status_set, int status)
 {
+    sp_marks_follow(SP_RUNTIME_COUNTERS, status != STARPU_PROFILING_DISABLE);
     if (status == STARPU_PROFILING_ENABLE)
         before_reset();
     return SP_NEXT(starpu_profiling_status_set)(status);

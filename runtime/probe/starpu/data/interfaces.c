@@ -4,7 +4,6 @@
 #include "probe/starpu/data.h"
 #include "probe/starpu/data/copies.h"
 
-#include <dlfcn.h>
 #include <linux/futex.h>
 #include <pthread.h>
 #include <string.h>
@@ -249,10 +248,9 @@ void sp_interfaces_chain_builtin(void)
         char name[64];
         snprintf(name, sizeof name, "starpu_interface_%s_ops", kinds[i]);
         /* A program that names an interface has the copy of it that counts. */
-        struct starpu_data_interface_ops *interface = dlsym(RTLD_DEFAULT, name);
+        struct starpu_data_interface_ops *interface = sp_global_symbol(name);
         chain(interface ? interface : sp_next_symbol(name));
     }
-    dlerror();
 }
 
 static inline struct starpu_data_interface_ops *meet(starpu_data_handle_t handle)
