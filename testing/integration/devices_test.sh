@@ -35,6 +35,16 @@ test_callbacks_are_no_time_of_the_device() {
     holds 'kernel("work").time_s < 0.75 * .analysis.makespan_s and .analysis.findings[0].kind == "runtime"'
 }
 
+# Kernels of 1 ms, each queued behind callbacks of 20 ms.
+test_a_kernel_that_ends_during_callbacks_has_no_time() {
+    on_device outlasted
+    holds 'kernel("work") | .count == 20 and .untimed_tasks >= 10'
+    has err 'tasks of work ended on their device'
+    on_device outlasted --trace
+    run starprof export profile --to csv
+    holds "kernel(\"work\").untimed_tasks == $(awk -F, 'NR > 1 && $9 == ""' out | wc -l)"
+}
+
 test_tasks_pinned_to_the_slow_kind_are_misplaced() {
     on_device split_evenly --trace
     holds '.analysis | .area_bound_s < 0.6 * .makespan_s'

@@ -47,21 +47,36 @@ static inline uint64_t take_step(const uint8_t **in, uint64_t *previous)
     return *previous += number >> 1 ^ -(number & 1);
 }
 
+/* The mask of the fields that have changed comes first. It is given its longest form, and filled in
+ * afterwards. */
+static inline __attribute__((always_inline)) uint8_t *put_fields(uint8_t *out, const int64_t *fields,
+                                                                 unsigned count, uint64_t *previous)
+{
+    unsigned mask_size = (count + 6) / 7;
+    uint8_t *mask = out;
+    uint32_t changed = 0;
+    out += mask_size;
+#pragma GCC unroll 32
+    for (unsigned i = 0; i < count; i++)
+        if ((uint64_t)fields[i] != previous[i]) {
+            changed |= 1U << i;
+            out = put_step(out, (uint64_t)fields[i], &previous[i]);
+        }
+    for (unsigned i = 0; i < mask_size; i++)
+        mask[i] = (uint8_t)((changed >> 7 * i & 0x7f) | (i + 1 < mask_size ? 0x80 : 0));
+    return out;
+}
+
 uint8_t *sp_record_encode(uint8_t *out, const struct sp_record *record, struct sp_record_history *history)
 {
     struct sp_record_layout layout = sp_record_layouts[record->type];
     uint64_t *previous = history->fields[record->type];
-    uint32_t changed = 0;
-    for (unsigned i = 0; i < layout.fields; i++)
-        changed |= (uint32_t)((uint64_t)record->fields[i] != previous[i]) << i;
-
     unsigned tail = layout.tail == SP_TAIL_KEYS && !record->count ? SP_TAIL_NONE : layout.tail;
     out = put_number(out, record->type << TAIL_BITS | tail);
-    out = put_number(out, changed);
-    for (; changed; changed &= changed - 1) {
-        int i = __builtin_ctz(changed);
-        out = put_step(out, (uint64_t)record->fields[i], &previous[i]);
-    }
+    if (record->type == SP_RECORD_TASK)
+        out = put_fields(out, record->fields, FIELDS(task), previous);
+    else
+        out = put_fields(out, record->fields, layout.fields, previous);
     if (tail == SP_TAIL_KEYS) {
         out = put_number(out, record->count);
         for (uint32_t i = 0; i < record->count; i++)

@@ -180,7 +180,8 @@ static double instructions_a_task(enum variant variant)
     double totals[2];
     double tasks[2];
     for (int i = 0; i < 2; i++) {
-        shell("rm -rf starprof-profiles; echo cholesky %d 0 | STARPU_NCPU=1 %s valgrind --tool=callgrind "
+        shell("rm -rf starprof-profiles; echo cholesky %d 0 | STARPU_NCPU=1 LD_PRELOAD='" STEADY_CLOCK
+              "' %s valgrind --tool=callgrind "
               "--callgrind-out-file=counts %s driven >/dev/null && sed -n 's/^totals: //p' counts",
               sizes[i], variants[variant].variables, variants[variant].linked);
         totals[i] = json_number_value(answer());
