@@ -7,6 +7,7 @@
 #include <limits.h>
 #include <stdatomic.h>
 #include <string.h>
+#include <unistd.h>
 
 /* A communicator of our own, so that no message of ours meets one of the program's. */
 struct channel {
@@ -120,6 +121,28 @@ static int print_on_request(FILE *stream, struct sp_share *share)
     return share->wishes.measures ? print(stream ? stream : stderr, share, share->wishes.sections) : 0;
 }
 
+/* MPI_Recv would spin on a core that ranks which still compute may need. */
+static void sleep_until_signalled(const struct channel *channel, int from)
+{
+    int has_come = 0;
+    while (!sp_mpi.Iprobe(from, 0, channel->comm, &has_come, MPI_STATUS_IGNORE) && !has_come)
+        usleep(1000);
+    receive_bytes(&channel->link, from, NULL, 0);
+}
+
+static void sleep_until_all_have_come(const struct channel *channel)
+{
+    const struct sp_link *link = &channel->link;
+    for (int child = link->rank; (child = sp_tree_next_child(link, child)) >= 0;)
+        sleep_until_signalled(channel, child);
+    if (link->rank) {
+        send_bytes(link, sp_tree_parent(link->rank), NULL, 0);
+        sleep_until_signalled(channel, sp_tree_parent(link->rank));
+    }
+    for (int child = link->rank; (child = sp_tree_next_child(link, child)) >= 0;)
+        send_bytes(link, child, NULL, 0);
+}
+
 /*
  * MPI_Finalize begins by deleting the attributes of MPI_COMM_SELF, from any language and any thread. It is
  * collective, so the program waits for these ranks here in any case.
@@ -132,6 +155,7 @@ static int report_at_end(MPI_Comm self, int key, void *value, void *state)
     SP_GUARD_BLOCK;
     struct sp_share *share = &group.last_merge;
     sp_mpi.core->share(share, true);
+    sleep_until_all_have_come(&group.channel);
     if (group.compares_clocks) {
         struct sp_clock_reading reading = sp_clock_compare(&group.channel.link, group.clock_base);
         record_reading(&group.first_reading);

@@ -41,7 +41,7 @@
     X(Comm_rank) X(Comm_size) X(Comm_dup) X(Comm_free) X(Comm_test_inter) X(Comm_set_errhandler)             \
     X(Comm_create_keyval) X(Comm_free_keyval) X(Comm_set_attr) X(Comm_group) X(Group_translate_ranks)        \
     X(Group_free) X(Comm_remote_size) X(Comm_remote_group) X(Group_range_incl) X(Comm_create_group)          \
-    X(Comm_split) SP_MPI_CONVERSIONS(X)
+    X(Comm_split) X(Iprobe) SP_MPI_CONVERSIONS(X)
 #define SP_STARPU_MPI_FUNCTIONS(X)                                                                           \
     X(starpu_mpi_comm_rank) X(starpu_mpi_comm_size) X(starpu_mpi_data_get_rank) X(starpu_mpi_cached_receive) \
     X(starpu_mpi_wait_for_all) X(starpu_mpi_barrier) X(starpu_worker_get_id)                              \
