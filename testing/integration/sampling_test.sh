@@ -190,7 +190,7 @@ test_a_refusal_is_one_message_and_the_runs_go_on() {
     has_times 1 err 'without samples: .*(perf_event_open|perf_event_paranoid=2|libdw-dev)'
     lacks err '^Functions'
     read_report
-    holds '.complete and .sampling == null and (kernel("plain") | has("functions") and .functions == null and .page_faults == null)'
+    holds '.complete and .sampling == null and (kernel("plain") | has("functions") and .functions == null and .context_switches == null)'
     exits 2 starprof export profile --to folded
     has err 'has no samples; record them with: starprof run --sample'
     run without_perf_events starprof info
@@ -295,4 +295,26 @@ test_a_task_inserted_into_starpu_mpi_has_the_programs_line() {
     read_report
     holds '[.kernels[] | select(.count > 1) | .count as $count | .submitted_at |
             length == 1 and .[0].count == $count and (.[0].source | test("/mpi_tasks.c:[0-9]+$"))] | length > 0 and all'
+}
+
+test_the_call_that_a_kernel_sleeps_in_is_named() {
+    local scope=/proc/sys/kernel/yama/ptrace_scope
+    [[ ! -e $scope || $(<$scope) == 0 ]] || skip "no process may look at its sibling here"
+    [[ $(uname -m) == x86_64 ]] || skip "callers are found only on x86-64"
+    sample optimised_solver sleeps
+    holds 'kernel("polling").sleeps_in == "poll" and kernel("waiting").sleeps_in == "sem_timedwait"'
+    holds 'kernel("computing") | has("sleeps_in") and .sleeps_in == null'
+    run starprof report profile --sections functions
+    has out '^  polling +poll +libc\.so\.6 +polling_kernel$'
+}
+
+test_code_that_is_not_optimised_is_told() {
+    sample slow_solver computes
+    samples_hold 'kernel("computing") | function("compute").unoptimised == true'
+    run starprof report profile --sections functions
+    said out
+    has said 'of the samples of computing are in code that was compiled without optimisation'
+
+    sample optimised_solver computes
+    samples_hold 'kernel("computing") | function("compute") | .samples > 0 and has("unoptimised") and .unoptimised == null'
 }

@@ -11,12 +11,13 @@
 
 /* A sample is taken whenever one of these has advanced by a step. The numbers are stored. */
 enum sp_counter {
-    SP_COUNTER_TIME, /* on a core, outside the operating system. Only its samples have a stack. */
+    SP_COUNTER_TIME, /* on a core, outside the operating system. */
     SP_COUNTER_PAGE_FAULTS,
     SP_COUNTER_SWITCHES,
     SP_COUNTER_CYCLES,
     SP_COUNTER_INSTRUCTIONS,
     SP_COUNTER_CACHE_MISSES,
+    SP_COUNTER_ASLEEP, /* time in a call that sleeps. Only these samples and those of time have a stack. */
     SP_COUNTERS
 };
 
@@ -50,9 +51,9 @@ struct sp_tally {
     uint64_t samples[SP_COUNTERS];
     double amounts[SP_COUNTERS];           /* seconds or events */
     SP_ARRAY(struct sp_hotspot) functions; /* the largest time first */
-    double unoptimised;                    /* the time of those functions that are not optimised */
+    double unoptimised;                    /* the time in code that is not optimised */
 
-    /* The call that a kernel left its core in most often, as "pthread_mutex_lock", and who made it. */
+    /* The call that has most of a kernel's sleep, as "pthread_mutex_lock", and who made it. */
     struct sp_function sleeping_call, sleeping_caller; /* their names are NULL if that is not known */
 };
 

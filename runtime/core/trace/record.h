@@ -60,7 +60,8 @@
     ROW(BIRTH,       birth,     NONE, SAMPLES,  NULL) \
     ROW(LOST,        lost,      NONE, SAMPLES,  NULL) \
     ROW(DEVICE_WORK, device_work, NONE, RECORDED, sp_take_device_work) \
-    ROW(DEVICE_COPY, device_copy, NONE, RECORDED, sp_take_device_copy)
+    ROW(DEVICE_COPY, device_copy, NONE, RECORDED, sp_take_device_copy) \
+    ROW(UNOPTIMISED, name,      NONE, SAMPLES,  NULL)             /* the code of that name's samples is */
 // clang-format on
 
 enum sp_record_type {

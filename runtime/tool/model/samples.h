@@ -23,14 +23,15 @@ struct sp_stack {
 struct sp_sample {
     int64_t instant;
     float weight;     /* the seconds or the events that it stands for */
-    uint32_t stack;   /* of SP_COUNTER_TIME; its own function is the one that was running */
+    uint32_t stack;   /* of time and of sleep; its own function is the one that ran, or slept */
     uint32_t source;  /* in `sources`, or SP_NONE */
     uint32_t kernel;  /* of SP_OWNER_KERNEL and SP_OWNER_RUNTIME; otherwise SP_NONE */
     uint32_t task;    /* the same, and SP_NONE also for a task that never ended */
     uint32_t region;  /* the task's, or the innermost that the program was in; or SP_NONE */
     uint16_t starved; /* of SP_OWNER_PROGRAM: the workers of its rank that were idle with no task waiting */
     uint8_t counter, owner;
-    uint8_t period; /* 2n - 1 in stage n; 2n after it, and 0 before the first */
+    bool is_unoptimised; /* its code */
+    uint8_t period;      /* 2n - 1 in stage n; 2n after it, and 0 before the first */
 };
 
 struct sp_samples {

@@ -7,12 +7,17 @@
 #include <math.h>
 #include <string.h>
 
+enum {
+    LEAST_SAMPLES_OF_SLEEP = 4
+};
+
 /* Where the functions and their lines stand in the tallies of one list. */
 struct index {
     struct sp_map rows; /* a tally's number and a function, to a place in `rows_seen` */
     SP_ARRAY(struct row {
         uint32_t place;   /* in its tally */
         double most_time; /* of one line */
+        double unoptimised;
     })
     rows_seen;
     struct sp_map lines; /* a place in `rows_seen` and a line, to a place in `line_times` */
@@ -54,6 +59,10 @@ static int add_sample(struct index *index, struct sp_tally *tally, uint32_t numb
     hotspot->function = samples->functions.items[function];
     hotspot->samples++;
     hotspot->time += sample->weight;
+    row->unoptimised += sample->is_unoptimised ? sample->weight : 0;
+    tally->unoptimised += sample->is_unoptimised ? sample->weight : 0;
+    /* Functions meet by name, so one row may be of several files, or of several ranks' programs. */
+    hotspot->function.is_unoptimised = row->unoptimised > hotspot->time / 2;
     if (sample->source == SP_NONE)
         return 0;
     uint32_t line = number_of(&index->lines, sp_map_pair(seen, sample->source));
@@ -120,6 +129,61 @@ static int add_samples(struct sp_hotspots *hotspots, const struct sp_samples *sa
     return status;
 }
 
+/* Boyer and Moore's vote: if one candidate has more than half of the time, it ends as the leader. */
+struct majority {
+    uint32_t leader;
+    double lead, time;
+};
+
+static void vote(struct majority *majority, uint32_t candidate, double weight)
+{
+    majority->lead += candidate == majority->leader ? weight : -weight;
+    if (majority->lead < 0)
+        *majority = (struct majority){.leader = candidate, .lead = -majority->lead};
+}
+
+static bool is_kernel_asleep(const struct sp_sample *sample)
+{
+    return sample->counter == SP_COUNTER_ASLEEP && sample->owner == SP_OWNER_KERNEL;
+}
+
+/* A call is named if it has more than half of a kernel's sleep, and its caller if the two together have. */
+static int add_sleeping_calls(struct sp_hotspots *hotspots, const struct sp_samples *samples)
+{
+    struct {
+        struct majority call, stack;
+    } *kernels = calloc(hotspots->kernels.count + 1, sizeof *kernels);
+    if (!kernels)
+        return -ENOMEM;
+    const struct sp_stack *stacks = samples->stacks.items;
+    SP_EACH (sample, samples->list) {
+        if (!is_kernel_asleep(sample))
+            continue;
+        vote(&kernels[sample->kernel].call, stacks[sample->stack].function, sample->weight);
+        vote(&kernels[sample->kernel].stack, sample->stack, sample->weight);
+    }
+    SP_EACH (sample, samples->list) {
+        if (!is_kernel_asleep(sample))
+            continue;
+        struct majority *call = &kernels[sample->kernel].call;
+        struct majority *stack = &kernels[sample->kernel].stack;
+        call->time += call->leader == stacks[sample->stack].function ? sample->weight : 0;
+        stack->time += stack->leader == sample->stack ? sample->weight : 0;
+    }
+    for (size_t i = 0; i < hotspots->kernels.count; i++) {
+        struct sp_tally *tally = &hotspots->kernels.items[i];
+        double half = tally->amounts[SP_COUNTER_ASLEEP] / 2;
+        if (tally->samples[SP_COUNTER_ASLEEP] < LEAST_SAMPLES_OF_SLEEP || kernels[i].call.time <= half)
+            continue;
+        tally->sleeping_call = samples->functions.items[kernels[i].call.leader];
+        uint32_t caller = kernels[i].stack.time > half ? stacks[kernels[i].stack.leader].caller : SP_NONE;
+        if (caller != SP_NONE)
+            tally->sleeping_caller = samples->functions.items[stacks[caller].function];
+    }
+    free(kernels);
+    return 0;
+}
+
 static int compare_lines(const void *a, const void *b)
 {
     const struct sp_submitting_line *left = a, *right = b;
@@ -158,6 +222,7 @@ int sp_hotspots_find(struct sp_profile *profile, const struct sp_trace *trace)
     hotspots->has_gaps = samples->has_gaps;
     int status = samples->counters ? sp_array_extend(&hotspots->kernels, profile->kernels.count) : 0;
     status = status ? status : add_samples(hotspots, samples);
+    status = status ? status : add_sleeping_calls(hotspots, samples);
     status = status ? status : add_lines(hotspots, trace);
     if (status)
         sp_hotspots_free(hotspots);

@@ -9,12 +9,13 @@ static json_t *functions_of(const struct sp_tally *tally)
     json_t *list = json_array();
     SP_EACH (hotspot, tally->functions)
         list = sp_json_append(
-            list, SP_JSON_OBJECT({"name", json_string(hotspot->function.name)},
-                                 {"library", sp_json_text(hotspot->function.library)},
-                                 {"share", sp_json_real(hotspot->time / tally->amounts[SP_COUNTER_TIME])},
-                                 {"samples", sp_json_count(hotspot->samples)},
-                                 {"time_s", sp_json_real(hotspot->time)},
-                                 {"source", sp_json_text(hotspot->source)}));
+            list,
+            SP_JSON_OBJECT({"name", json_string(hotspot->function.name)},
+                           {"library", sp_json_text(hotspot->function.library)},
+                           {"share", sp_json_real(hotspot->time / tally->amounts[SP_COUNTER_TIME])},
+                           {"samples", sp_json_count(hotspot->samples)},
+                           {"time_s", sp_json_real(hotspot->time)}, {"source", sp_json_text(hotspot->source)},
+                           {"unoptimised", hotspot->function.is_unoptimised ? json_true() : json_null()}));
     return list;
 }
 
@@ -66,8 +67,14 @@ json_t *sp_json_with_hotspots(json_t *object, const struct sp_profile *profile,
         list = sp_json_append(list, SP_JSON_OBJECT({"source", json_string(lines[i].source)},
                                                    {"count", sp_json_count(lines[i].tasks)},
                                                    {"time_s", sp_json_real(lines[i].time)}));
-    return with_counters(joined(object, SP_JSON_OBJECT({"submitted_at", list})), &profile->hotspots,
-                         sp_kernel_tally(&profile->hotspots, index));
+    const struct sp_tally *tally = sp_kernel_tally(&profile->hotspots, index);
+    json_t *more = SP_JSON_OBJECT({"submitted_at", list},
+                                  {"sleeps_in", sp_json_text(tally ? tally->sleeping_call.name : NULL)});
+    more = with_counters(more, &profile->hotspots, tally);
+    /* The workers' own count of page faults is the better one. */
+    if (json_is_number(json_object_get(object, "page_faults")))
+        json_object_del(more, "page_faults");
+    return joined(object, more);
 }
 
 json_t *sp_json_sampling(const struct sp_profile *profile)

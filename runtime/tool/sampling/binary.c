@@ -258,3 +258,30 @@ char *sp_binary_source(struct sp_binary *binary, uint64_t offset)
     int number;
     return file && !dwarf_lineno(line, &number) && number > 0 ? sp_text_format("%s:%d", file, number) : NULL;
 }
+
+/*
+ * GCC lists its switches by default, and the last -O counts; with none it does not optimise. Other compilers
+ * list them only when asked to, and some optimise by default. At link time each function has switches of its
+ * own.
+ */
+static bool says_unoptimised(const char *producer)
+{
+    if (!producer || strstr(producer, "GIMPLE") || strstr(producer, " -flto"))
+        return false;
+    const char *level = NULL;
+    for (const char *at = producer; (at = strstr(at, " -O")); at++)
+        level = at + strlen(" -O");
+    if (level)
+        return level[0] == '0';
+    bool is_gcc = strncmp(producer, "GNU C", 5) == 0 || strncmp(producer, "GNU Fortran", 11) == 0;
+    return is_gcc && strstr(producer, " -g");
+}
+
+/* A pragma can optimise one function of such a unit. That then drops its frame pointer, as no other does. */
+bool sp_binary_is_unoptimised(struct sp_binary *binary, uint64_t offset)
+{
+    Dwarf_Attribute producer;
+    return binary->lines && find_unit(binary, address_of(binary, offset)) &&
+           says_unoptimised(dwarf_formstring(dwarf_attr(&binary->unit, DW_AT_producer, &producer))) &&
+           sp_binary_frame_rule(binary, offset).has_frame_pointer;
+}

@@ -30,6 +30,10 @@ bool sp_binary_has_lines(const struct sp_binary *binary);
 /* "src/mesh.c:120" in new memory, or NULL. */
 char *sp_binary_source(struct sp_binary *binary, uint64_t offset);
 
+/* Whether its debugging data say for certain that it was compiled without optimisation. After
+ * sp_binary_source. */
+bool sp_binary_is_unoptimised(struct sp_binary *binary, uint64_t offset);
+
 /* Gives back the memory that looking up lines has taken. */
 void sp_binary_forget_lines(struct sp_binary *binary);
 

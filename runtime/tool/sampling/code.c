@@ -114,6 +114,12 @@ char *sp_code_line(struct sp_code *code, uint32_t source)
     return sp_binary_source(code->files.items[place->file].binary, place->offset);
 }
 
+bool sp_code_is_unoptimised(struct sp_code *code, uint32_t source)
+{
+    const struct sp_source_place *place = &code->sources.items[source];
+    return sp_binary_is_unoptimised(code->files.items[place->file].binary, place->offset);
+}
+
 static uint32_t add_source(struct sp_code *code, const struct sp_mapped_file *file, uint64_t offset)
 {
     if (!sp_binary_has_lines(file->binary) || code->sources.count >= MOST_SOURCES ||
@@ -134,6 +140,7 @@ static struct sp_place describe(struct sp_code *code, struct sp_mapped_file *fil
     const char *symbol = binary ? sp_binary_symbol(binary, offset) : NULL;
     return (struct sp_place){function_of(code, file->path, symbol),
                              symbol && wants_source ? add_source(code, file, offset) : SP_NONE,
+                             (uint32_t)(file - code->files.items), symbol != NULL,
                              binary ? sp_binary_frame_rule(binary, offset) : (struct sp_frame_rule){0}};
 }
 
@@ -220,6 +227,41 @@ int sp_code_locate(struct sp_code *code, const sp_mappings *mappings, const stru
     if (*stack == SP_NONE)
         *stack = stack_of(code, SP_NONE, place.function);
     return *stack == SP_NONE ? -ENOMEM : 0;
+}
+
+/*
+ * Only the stack pointer of a sleeping thread is known, so the walk ends at a function that needs another
+ * register. Gives the first place in another file, whose function is SP_NONE if the walk ended before; `call`
+ * is its callee.
+ */
+static struct sp_place leave_library(struct sp_code *code, const sp_mappings *mappings,
+                                     const struct sp_perf_record *record, struct sp_place *call)
+{
+    const struct sp_perf_sample *sample = &record->sample;
+    for (size_t word = 0; call->rule.return_word && word + call->rule.return_word <= sample->top_count;) {
+        word += call->rule.return_word;
+        struct sp_place caller = place_at(code, mappings, record->process, sample->top[word - 1] - 1, false);
+        if (caller.function == SP_NONE || caller.file != call->file)
+            return caller;
+        *call = caller;
+    }
+    return (struct sp_place){.function = SP_NONE};
+}
+
+int sp_code_locate_sleep(struct sp_code *code, const sp_mappings *mappings,
+                         const struct sp_perf_record *record, uint32_t *stack)
+{
+    struct sp_place call = place_at(code, mappings, record->process, record->sample.address, false);
+    if (call.function == SP_NONE)
+        return 0;
+    struct sp_place caller = leave_library(code, mappings, record, &call);
+    bool is_nameless =
+        !call.has_symbol || strcmp(strchr(code->functions.texts.items[call.function], '/'), "/syscall") == 0;
+    if (record->sample.system_call && (is_nameless || caller.function == SP_NONE))
+        call.function = function_of(code, code->files.items[call.file].path, record->sample.system_call);
+    uint32_t outer = caller.function == SP_NONE ? SP_NONE : stack_of(code, SP_NONE, caller.function);
+    *stack = call.function == SP_NONE ? SP_NONE : stack_of(code, outer, call.function);
+    return call.function == SP_NONE ? -ENOMEM : 0;
 }
 
 void sp_code_free(struct sp_code *code)

@@ -32,6 +32,8 @@ struct sp_source_place {
 
 struct sp_place {
     uint32_t function, source;
+    uint32_t file;
+    bool has_symbol;
     struct sp_frame_rule rule;
 };
 
@@ -57,8 +59,16 @@ int sp_code_map(struct sp_code *code, sp_mappings *mappings, const struct sp_per
 int sp_code_locate(struct sp_code *code, const sp_mappings *mappings, const struct sp_perf_record *record,
                    uint32_t *stack, uint32_t *source);
 
+/* For a sample of sleep: a stack of the call into the library that sleeps, under its caller if that is found.
+ */
+int sp_code_locate_sleep(struct sp_code *code, const sp_mappings *mappings,
+                         const struct sp_perf_record *record, uint32_t *stack);
+
 /* The source's "src/mesh.c:120" in new memory, or NULL. The first in a file can take a tenth of a second. */
 char *sp_code_line(struct sp_code *code, uint32_t source);
+
+/* Whether the source was compiled without optimisation, for certain. Ask after sp_code_line has found it. */
+bool sp_code_is_unoptimised(struct sp_code *code, uint32_t source);
 
 void sp_code_free(struct sp_code *code);
 

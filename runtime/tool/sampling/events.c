@@ -25,7 +25,9 @@ enum {
     LONGEST_RECORD = 4400, /* a mapping, with its path */
     WAIT_MS = 100,
     DRAIN_EVERY_NS = 20000000,
-    FORMAT_LOST = 1 << 4 /* PERF_FORMAT_LOST, since Linux 6.0 */
+    PERF_COUNTERS = SP_COUNTER_ASLEEP, /* the counters before it */
+    WAS_PREEMPTED = 1 << 14,           /* PERF_RECORD_MISC_SWITCH_OUT_PREEMPT, since Linux 4.17 */
+    FORMAT_LOST = 1 << 4               /* PERF_FORMAT_LOST, since Linux 6.0 */
 };
 
 /*
@@ -36,7 +38,7 @@ enum {
 static const struct {
     uint32_t type;
     uint64_t config, step;
-} counters[SP_COUNTERS] = {
+} counters[PERF_COUNTERS] = {
     [SP_COUNTER_TIME] = {PERF_TYPE_SOFTWARE, PERF_COUNT_SW_CPU_CLOCK, 2236001},
     [SP_COUNTER_PAGE_FAULTS] = {PERF_TYPE_SOFTWARE, PERF_COUNT_SW_PAGE_FAULTS, 11},
     [SP_COUNTER_SWITCHES] = {PERF_TYPE_SOFTWARE, PERF_COUNT_SW_DUMMY, 1},
@@ -49,8 +51,8 @@ struct ring {
     struct perf_event_mmap_page *head; /* its data follows, a page further */
     size_t size;
     enum sp_counter first, last; /* of the counters that write to it */
-    int descriptors[SP_COUNTERS];
-    uint64_t ids[SP_COUNTERS];
+    int descriptors[PERF_COUNTERS];
+    uint64_t ids[PERF_COUNTERS];
     uint64_t announced, lost; /* the losses that its records tell of, and all that are known */
 };
 
@@ -159,7 +161,7 @@ static void close_rings(struct sp_events *events)
     SP_EACH (ring, events->rings) {
         if (ring->head)
             munmap(ring->head, events->page + ring->size);
-        for (int counter = 0; counter < SP_COUNTERS; counter++)
+        for (int counter = 0; counter < PERF_COUNTERS; counter++)
             if (ring->descriptors[counter] >= 0)
                 close(ring->descriptors[counter]);
     }
@@ -170,10 +172,10 @@ static void close_rings(struct sp_events *events)
 static int add_rings(struct sp_events *events, long cpus, size_t size)
 {
     close_rings(events);
-    events->counters = (1U << SP_COUNTERS) - 1;
+    events->counters = (1U << PERF_COUNTERS) - 1;
     for (int cpu = 0; cpu < cpus; cpu++) {
         int status = add_ring(events, cpu, SP_COUNTER_TIME, SP_COUNTER_TIME, size);
-        status = status ? status : add_ring(events, cpu, SP_COUNTER_TIME + 1, SP_COUNTERS - 1, size);
+        status = status ? status : add_ring(events, cpu, SP_COUNTER_TIME + 1, PERF_COUNTERS - 1, size);
         if (status && status != -ENODEV /* it is offline */)
             return status;
     }
@@ -251,13 +253,15 @@ unsigned sp_events_counters(const struct sp_events *events)
     return events->counters;
 }
 
-bool sp_events_wait(struct sp_events *events, int descriptor)
+bool sp_events_wait(struct sp_events *events, int descriptor, int64_t until)
 {
+    int64_t left_ms = (until - sp_clock_ns()) / 1000000 + 1;
+    int wait_ms = left_ms < WAIT_MS ? (int)left_ms : WAIT_MS;
     struct pollfd *polled = events->polled.items;
     SP_EACH (ring, events->rings)
         *polled++ = (struct pollfd){ring->descriptors[ring->first], POLLIN, 0};
     *polled = (struct pollfd){descriptor, POLLIN, 0};
-    return poll(events->polled.items, events->polled.count, WAIT_MS) > 0 && polled->revents;
+    return poll(events->polled.items, events->polled.count, wait_ms > 0 ? wait_ms : 0) > 0 && polled->revents;
 }
 
 static void copy_out(const struct sp_events *events, const struct ring *ring, uint64_t position, void *into,
@@ -384,7 +388,8 @@ static bool decode(const uint64_t *words, const struct entry *entry, struct sp_p
         decode_sample(words + 1, entry->counter, record);
         return true;
     case PERF_RECORD_SWITCH:
-        record->sample = (struct sp_perf_sample){.counter = SP_COUNTER_SWITCHES, .weight = 1};
+        record->sample = (struct sp_perf_sample){
+            .counter = SP_COUNTER_SWITCHES, .weight = 1, .falls_asleep = !(header->misc & WAS_PREEMPTED)};
         return true;
     case PERF_RECORD_MMAP2:
         record->kind = SP_PERF_MAPPING;

@@ -25,6 +25,8 @@ struct sp_perf_sample {
         *returns; /* as following the frame pointer finds them, whether the code keeps one or not */
     const uint64_t *top;
     size_t return_count, top_count;
+    bool falls_asleep;       /* of a switch: the thread gave up its core itself */
+    const char *system_call; /* that a thread sleeps in, or NULL */
 };
 
 struct sp_perf_mapping {
@@ -63,9 +65,10 @@ void sp_events_close(struct sp_events *events);
 /* A bit for each counter that this machine has. */
 unsigned sp_events_counters(const struct sp_events *events);
 
-/* Sleeps until a buffer is half full, or for a moment. Tells whether `descriptor` can be read or was closed.
+/* Sleeps until a buffer is half full, or for a moment, or until the instant `until`. Tells whether
+ * `descriptor` can be read or was closed.
  */
-bool sp_events_wait(struct sp_events *events, int descriptor);
+bool sp_events_wait(struct sp_events *events, int descriptor, int64_t until);
 
 /* Takes all that has happened up to now, for sp_events_next. Gives 0 or -ENOMEM. */
 int sp_events_gather(struct sp_events *events);

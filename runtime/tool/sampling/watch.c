@@ -1,6 +1,7 @@
 #include "tool/sampling/watch.h"
 
 #include "core/base/clock.h"
+#include "tool/sampling/sleepers.h"
 #include "tool/sampling/writer.h"
 
 #include <signal.h>
@@ -23,6 +24,7 @@ struct process {
 struct watch {
     struct sp_events *events;
     struct sp_code code;
+    struct sp_sleepers sleepers;
     SP_ARRAY(struct process) processes;
     struct sp_map index;
     int64_t lines_due;
@@ -87,9 +89,12 @@ static int take(struct watch *watch, const struct sp_perf_record *record)
         return sp_code_map(&watch->code, &process->mappings, &record->mapping);
     if (record->kind == SP_PERF_EXEC)
         process->mappings.count = 0;
-    else if (process->writer)
-        return sp_writer_put(process->writer, &watch->code, &process->mappings, record);
-    return 0;
+    if (record->kind == SP_PERF_EXEC || !process->writer)
+        return 0;
+    if (record->kind == SP_PERF_SAMPLE && record->sample.falls_asleep &&
+        sp_sleepers_add(&watch->sleepers, record->process, record->thread))
+        return -ENOMEM;
+    return sp_writer_put(process->writer, &watch->code, &process->mappings, record);
 }
 
 /* A process announces its run before it opens a window, so no sample that matters comes before its
@@ -101,6 +106,9 @@ static int catch_up(struct watch *watch, FILE *announcements)
         status = hear(watch, &announcement);
     for (struct sp_perf_record record; !status && sp_events_next(watch->events, &record);)
         status = take(watch, &record);
+    if (!status && sp_sleepers_begin_round(&watch->sleepers))
+        for (struct sp_perf_record record; !status && sp_sleepers_next(&watch->sleepers, &record);)
+            status = take(watch, &record);
     /* Linux does not say whose records it has lost. They count once, in the run of the youngest process. */
     struct sp_perf_losses losses = sp_events_take_losses(watch->events);
     struct sp_sample_writer *youngest = NULL;
@@ -156,7 +164,7 @@ int sp_watch(struct sp_events *events, FILE *announcements, int stop)
     int status = 0;
     int64_t due = sp_clock_ns() + FLUSH_PERIOD_NS;
     for (bool is_last = false; !status && !is_last;) {
-        is_last = sp_events_wait(events, stop);
+        is_last = sp_events_wait(events, stop, watch.sleepers.due);
         status = catch_up(&watch, announcements);
         if (!status && sp_clock_ns() >= due) {
             put_some_lines(&watch);
@@ -168,6 +176,7 @@ int sp_watch(struct sp_events *events, FILE *announcements, int stop)
         end_process(&watch, process, !status);
     sp_array_free(&watch.processes);
     sp_map_free(&watch.index);
+    sp_sleepers_free(&watch.sleepers);
     sp_code_free(&watch.code);
     return status;
 }

@@ -123,6 +123,8 @@ int sp_writer_put(struct sp_sample_writer *writer, struct sp_code *code, const s
     uint32_t stack = SP_NONE, source = SP_NONE;
     if (counter == SP_COUNTER_TIME && sp_code_locate(code, mappings, record, &stack, &source))
         return -ENOMEM;
+    if (counter == SP_COUNTER_ASLEEP && sp_code_locate_sleep(code, mappings, record, &stack))
+        return -ENOMEM;
     define_stack(writer, code, stack);
     if (is_new(writer, &writer->has_source, source) &&
         !sp_array_reserve(&writer->unnamed, writer->unnamed.count + 1))
@@ -162,6 +164,9 @@ void sp_writer_put_lines(struct sp_sample_writer *writer, struct sp_code *code, 
         if (line)
             sp_sink_put_text(&writer->sink, (struct sp_record){.type = SP_RECORD_NAME, .name = {source + 1}},
                              line);
+        if (line && sp_code_is_unoptimised(code, source))
+            sp_sink_put(&writer->sink,
+                        &(struct sp_record){.type = SP_RECORD_UNOPTIMISED, .name = {source + 1}});
         free(line);
     }
 }

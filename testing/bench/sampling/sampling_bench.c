@@ -52,7 +52,7 @@ static void store_an_hour(void)
             .address =
                 mappings.items->start + (random >> 8) % HOT_PLACES * (mappings.items->length / HOT_PLACES)};
         int status = sp_writer_put(writer, &code, &mappings, &record);
-        record.sample.counter = 1 + random % (SP_COUNTERS - 1);
+        record.sample.counter = 1 + random % (SP_COUNTER_ASLEEP - 1);
         if (status || sp_writer_put(writer, &code, &mappings, &record))
             exit(1);
         if (record.instant - flushed > 500000000) {

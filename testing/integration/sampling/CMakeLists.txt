@@ -16,3 +16,13 @@ target_link_options(sampled_plugin PRIVATE LINKER:--build-id)
 set_target_properties(sampled_plugin PROPERTIES LIBRARY_OUTPUT_DIRECTORY ${CMAKE_RUNTIME_OUTPUT_DIRECTORY})
 
 add_executable(without_perf_events without_perf_events.c)
+
+# One source at two levels: the last -O counts.
+add_executable(slow_solver slow_solver.c)
+add_executable(optimised_solver slow_solver.c)
+target_compile_options(slow_solver PRIVATE -g -O2 -U_FORTIFY_SOURCE -O0)
+target_compile_options(optimised_solver PRIVATE -g -O0 -O2 -fno-omit-frame-pointer)
+foreach(program slow_solver optimised_solver)
+  target_compile_options(${program} PRIVATE -grecord-gcc-switches)
+  target_link_libraries(${program} PRIVATE core_support starprof)
+endforeach()

@@ -32,6 +32,7 @@ enum table {
     SOURCES,
     STACKS,
     THREADS,
+    UNOPTIMISED, /* of the sources, those that are */
     TABLES
 };
 
@@ -155,6 +156,14 @@ static int take_sample(struct reader *reader, const struct sp_record *record)
              at = stacks[at].caller, depth++)
             thread->is_openmp = loader->is_openmp.items[stacks[at].function];
     }
+    if (sample.counter == SP_COUNTER_ASLEEP) {
+        sample.weight /= 1e9F;
+        sample.stack = find(reader, STACKS, record->sample.stack);
+        /* A thread that a kernel has started also sleeps when it has nothing to do. */
+        if (sample.stack == SP_NONE || thread->thread == SP_NONE ||
+            loader->owners.trace->threads.items[thread->thread].worker == SP_NONE)
+            return 0;
+    }
     if (sp_owners_attribute(&loader->owners, reader->clock, thread, &sample)) {
         struct sp_sample *added = sp_array_push(&loader->samples->list);
         loader->failed |= !added;
@@ -187,6 +196,9 @@ static int take(struct reader *reader, const struct sp_record *record)
     case SP_RECORD_NAME:
         define(loader, &reader->tables[SOURCES], id, source_of(loader, record->text));
         return 0;
+    case SP_RECORD_UNOPTIMISED:
+        define(loader, &reader->tables[UNOPTIMISED], id, 0);
+        return 0;
     case SP_RECORD_STACK:
         define(loader, &reader->tables[STACKS], id,
                stack_of(loader, find(reader, STACKS, record->stack.caller),
@@ -209,8 +221,11 @@ static int take(struct reader *reader, const struct sp_record *record)
 static void resolve_sources(const struct reader *reader, size_t first)
 {
     const struct sp_samples *samples = reader->loader->samples;
-    for (size_t i = first; i < samples->list.count; i++)
-        samples->list.items[i].source = find(reader, SOURCES, samples->list.items[i].source);
+    for (size_t i = first; i < samples->list.count; i++) {
+        struct sp_sample *sample = &samples->list.items[i];
+        sample->is_unoptimised = find(reader, UNOPTIMISED, sample->source) != SP_NONE;
+        sample->source = find(reader, SOURCES, sample->source);
+    }
 }
 
 static void read_records(struct loader *loader, struct sp_source *source, const struct sp_rank_clock *clock,

@@ -16,6 +16,7 @@ enum {
 
 /* A reader is spared the functions below this share of their kernel. */
 #define LEAST_SHARE 0.02
+#define LEAST_UNOPTIMISED 0.1
 
 // clang-format off
 #define FUNCTION_COLUMNS \
@@ -149,6 +150,38 @@ static void add_counters(struct sp_tables *tables, const struct sp_section_input
             "Instructions a cycle and cache misses are unknown: the machine offered no hardware counters.");
 }
 
+static void add_sleeping_calls(struct sp_tables *tables, const struct sp_section_input *input,
+                               const kernels *listed)
+{
+    static const struct sp_column columns[] = {{"kernel", "name", SP_UNIT_TEXT},
+                                               {"sleeps in", "sleeps_in", SP_UNIT_TEXT},
+                                               {"library", "library", SP_UNIT_TEXT},
+                                               {"called by", "caller", SP_UNIT_TEXT}};
+    SP_BEGIN_TABLE(tables, "sleeping_calls", "Where kernels sleep", columns);
+    SP_EACH (kernel, *listed) {
+        const struct sp_function *call = &kernel->tally->sleeping_call;
+        const char *caller = kernel->tally->sleeping_caller.name;
+        if (!call->name)
+            continue;
+        sp_cell_text(tables, kernel->name);
+        sp_cell_text(tables, input->report->every_row ? call->name : sp_brief_name(call->name).text);
+        sp_cell_text(tables, call->library);
+        sp_cell_text(tables, input->report->every_row || !caller ? caller : sp_brief_name(caller).text);
+    }
+}
+
+static void remark_on_optimisation(struct sp_tables *tables, const struct sp_section_input *input,
+                                   const kernels *listed)
+{
+    SP_EACH (kernel, *listed) {
+        double share = sp_ratio(kernel->tally->unoptimised, time_of(kernel->tally));
+        if (!input->report->every_row && sp_tally_is_enough(kernel->tally) && share >= LEAST_UNOPTIMISED)
+            sp_tables_remark(tables,
+                             "%s of the samples of %s are in code that was compiled without optimisation.",
+                             sp_shown(SP_UNIT_SHARE, share).text, kernel->name);
+    }
+}
+
 static void add_kernels(struct sp_tables *tables, const struct sp_section_input *input, kernels *found)
 {
     static const struct sp_column columns[] = {
@@ -163,6 +196,7 @@ static void add_kernels(struct sp_tables *tables, const struct sp_section_input 
         sp_tables_remark(tables, "The JSON and CSV reports list the other %zu kernels too.",
                          count - found->count);
     remark_on_coverage(tables, input, found);
+    remark_on_optimisation(tables, input, found);
 }
 
 static void add_other_owners(struct sp_tables *tables, const struct sp_section_input *input)
@@ -242,6 +276,7 @@ void sp_section_functions(struct sp_tables *tables, const struct sp_section_inpu
         kernels found = {0};
         find_kernels(tables, input, &found);
         add_kernels(tables, input, &found);
+        add_sleeping_calls(tables, input, &found);
         add_other_owners(tables, input);
         add_program(tables, input);
         add_counters(tables, input, &found);
