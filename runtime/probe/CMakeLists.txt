@@ -26,12 +26,12 @@ sp_strict(sp_thin)
 target_include_directories(sp_thin PRIVATE ${PROJECT_SOURCE_DIR}/include)
 target_link_libraries(sp_thin PRIVATE sp_core sp_starpu_headers sp_starpu_facts PkgConfig::HWLOC)
 
-file(GLOB sources CONFIGURE_DEPENDS session/*.c collect/*.c workers/*.c)
+file(GLOB sources CONFIGURE_DEPENDS session/*.c environment/*.c collect/*.c workers/*.c)
 list(APPEND sources cuda/cupti.c cuda/device_clock.c)
 sp_library(starprof ALIAS starprof DESCRIPTION ${PROJECT_DESCRIPTION} EXPORTS starprof_* starpu_* fstarpu_* _starpu_* hwloc_topology_init fut_getstampedbuffer fut_commitstampedbuffer
            REQUIRES starprof-starpu CFLAGS ${gprof_flag}
            LIBS ${gprof_flag} "-Wl,${keep},-L\${libdir},-lstarprof,${starpu}" SOURCES ${sources})
-target_link_libraries(starprof PRIVATE sp_thin sp_bridges sp_meters ${CMAKE_DL_LIBS} INTERFACE starprof::starpu)
+target_link_libraries(starprof PRIVATE sp_thin sp_bridges sp_meters PkgConfig::HWLOC ${CMAKE_DL_LIBS} INTERFACE starprof::starpu)
 if(STARPROF_HAVE_CUPTI)
   target_include_directories(starprof SYSTEM PRIVATE ${CUPTI_INCLUDE_DIR})
 endif()

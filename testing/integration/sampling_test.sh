@@ -302,7 +302,7 @@ test_the_call_that_a_kernel_sleeps_in_is_named() {
     [[ ! -e $scope || $(<$scope) == 0 ]] || skip "no process may look at its sibling here"
     [[ $(uname -m) == x86_64 ]] || skip "callers are found only on x86-64"
     sample optimised_solver sleeps
-    holds 'kernel("polling").sleeps_in == "poll" and kernel("waiting").sleeps_in == "sem_timedwait"'
+    holds 'kernel("polling").sleeps_in == "poll" and kernel("waiting").sleeps_in == "pthread_cond_timedwait"'
     holds 'kernel("computing") | has("sleeps_in") and .sleeps_in == null'
     run starprof report profile --sections functions
     has out '^  polling +poll +libc\.so\.6 +polling_kernel$'

@@ -63,6 +63,19 @@ static struct sp_core_meter *begin(void)
     return meter;
 }
 
+static int64_t start_kernel(struct sp_core_meter *meter)
+{
+    int64_t now = sp_clock_ns();
+    return sp_meter_kernel_starts(meter, 0, now) ? now : sp_meter_look_before(meter, now);
+}
+
+static int64_t end_kernel(struct sp_core_meter *meter)
+{
+    int64_t now = sp_clock_ns();
+    sp_meter_kernel_ends(meter, now);
+    return now;
+}
+
 static const struct sp_worker *describe(struct sp_profile *profile, bool forget)
 {
     const struct sp_worker *worker = sp_profile_worker(profile, 0, 0);
@@ -79,13 +92,17 @@ static void time_off_the_core_is_told_inside_kernels_and_windows(void)
     int64_t opened = sp_clock_ns();
     double cpu_before = cpu_time();
     sp_census_count(true);
-    sp_meter_pass(meter, sp_clock_ns(), false);
+    start_kernel(meter);
+    end_kernel(meter);
     lose_the_core();
     errno = EDOM;
-    int64_t start = sp_clock_ns(), before = sp_meter_pass(meter, start, true);
+    int64_t start = start_kernel(meter);
+    int64_t before = meter->off_core;
     CU_ASSERT_EQUAL(errno, EDOM);
     lose_the_core();
-    int64_t end = sp_clock_ns(), inside = sp_meter_pass(meter, end, false);
+    int64_t end = end_kernel(meter);
+    int64_t inside = meter->off_core;
+    CU_ASSERT_EQUAL(meter->found.off_cpu, inside);
     sp_census_count(false);
     double most = sp_seconds(sp_clock_ns() - opened) - (cpu_time() - cpu_before);
     lose_the_core();
@@ -109,12 +126,11 @@ static void a_kernel_that_still_runs_counts_once(void)
 {
     struct sp_core_meter *meter = begin();
     sp_census_count(true);
-    sp_meter_pass(meter, sp_clock_ns(), true);
+    start_kernel(meter);
     lose_the_core();
     struct sp_profile first = {0}, second = {0};
     CU_ASSERT(describe(&first, true)->off_cpu_executing > 0.8 * burnt);
-    int64_t forgotten = sp_clock_ns();
-    sp_meter_pass(meter, forgotten, false);
+    int64_t forgotten = end_kernel(meter);
     const struct sp_worker *worker = describe(&second, false);
     CU_ASSERT(worker->off_cpu_executing <
               sp_seconds(sp_clock_ns() - forgotten) + 0.5 * first.workers.items->off_cpu);

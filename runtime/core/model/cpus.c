@@ -4,7 +4,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 
-static bool has(const struct sp_cpus *cpus, unsigned cpu)
+bool sp_cpus_has(const struct sp_cpus *cpus, unsigned cpu)
 {
     return cpu < SP_MAX_CPUS && cpus->words[cpu / 64] >> cpu % 64 & 1;
 }
@@ -71,11 +71,11 @@ char *sp_cpus_text(const struct sp_cpus *cpus)
 {
     char *text = calloc(cpus->count + 1, sizeof ",8191"), *end = text;
     for (unsigned cpu = 64 * cpus->first_word; text && cpu < 64 * cpus->end_word; cpu++) {
-        if (!has(cpus, cpu))
+        if (!sp_cpus_has(cpus, cpu))
             continue;
-        if (!has(cpus, cpu - 1))
+        if (!sp_cpus_has(cpus, cpu - 1))
             end += sprintf(end, "%s%u", end > text ? "," : "", cpu);
-        else if (!has(cpus, cpu + 1))
+        else if (!sp_cpus_has(cpus, cpu + 1))
             end += sprintf(end, "-%u", cpu);
     }
     return text;

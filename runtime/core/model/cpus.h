@@ -13,6 +13,7 @@ struct sp_cpus {
     uint64_t words[SP_MAX_CPUS / 64];
 };
 
+bool sp_cpus_has(const struct sp_cpus *cpus, unsigned cpu);
 void sp_cpus_add(struct sp_cpus *cpus, unsigned cpu);
 void sp_cpus_join(struct sp_cpus *into, const struct sp_cpus *from);
 

@@ -44,6 +44,7 @@ void sp_task_count(struct sp_thread *thread, const struct sp_measured_task *task
     if (task->kernel == SP_NONE)
         sp_dropped_add(SP_DROPPED_KERNEL_NAME, 1);
     sp_quick_guard guard = sp_quick_guard_enter();
+    double time = sp_seconds(task->end - task->start);
     sp_figures_add_task(
         (struct sp_task_accounts){
             .kernel = kernel,
@@ -51,9 +52,30 @@ void sp_task_count(struct sp_thread *thread, const struct sp_measured_task *task
             .region = region == SP_NONE ? NULL : &thread->region_tasks.items[region],
             .iteration = iteration == SP_NONE ? NULL : &thread->iteration_tasks.items[iteration]},
         &(struct sp_task_sample){.start = sp_seconds(task->start - sp_windows.first),
-                                 .time = sp_seconds(task->end - task->start),
+                                 .time = time,
+                                 .watched = task->is_watched ? time : 0,
                                  .flops = task->flops,
                                  .bytes = (double)task->bytes,
                                  .untimed = task->is_untimed});
+    sp_quick_guard_leave(guard);
+}
+
+static void add_inside(struct sp_kernel_figures *figures, const struct sp_inside *found)
+{
+    if (!figures)
+        return;
+    figures->off_cpu += sp_seconds(found->off_cpu);
+    figures->asleep += sp_seconds(found->asleep);
+    figures->system += sp_seconds(found->system);
+    figures->page_faults += (double)found->page_faults;
+}
+
+void sp_task_count_inside(struct sp_thread *thread, const struct sp_measured_task *task,
+                          const struct sp_inside *found)
+{
+    sp_quick_guard guard = sp_quick_guard_enter();
+    add_inside(figures_of(&thread->by_worker, task->kernel, (uint32_t)task->worker), found);
+    if (task->name != SP_NONE)
+        add_inside(figures_of(&thread->by_name, task->kernel, task->name), found);
     sp_quick_guard_leave(guard);
 }

@@ -3,6 +3,7 @@
 #define SP_PROBE_COLLECT_TASKS_H
 
 #include "probe/collect/thread.h"
+#include "probe/cores/system.h"
 
 /* Numbers in the registry, or SP_NONE. */
 struct sp_labels {
@@ -14,6 +15,7 @@ struct sp_measured_task {
     struct sp_labels labels;
     int worker;
     bool is_untimed;    /* nobody saw when it ended */
+    bool is_watched;    /* by a meter */
     int64_t start, end; /* sp_clock_ns's */
     double flops;
     uint64_t bytes;
@@ -24,5 +26,9 @@ struct sp_labels sp_labels_now(struct sp_thread *thread);
 
 /* Counts a task that has just ended. Call it inside the gate, while a window is open. */
 void sp_task_count(struct sp_thread *thread, const struct sp_measured_task *task);
+
+/* After that, for the few tasks of which a meter has found something. */
+void sp_task_count_inside(struct sp_thread *thread, const struct sp_measured_task *task,
+                          const struct sp_inside *found);
 
 #endif

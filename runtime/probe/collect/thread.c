@@ -60,6 +60,15 @@ static void add_timers(struct sp_profile *profile, const struct sp_thread *threa
     }
 }
 
+/* The times inside a kernel are estimates and whole ticks, so their sum may exceed the kernel's own. */
+static struct sp_kernel_figures fitted(struct sp_kernel_figures figures)
+{
+    figures.off_cpu = fmin(figures.off_cpu, figures.watched);
+    figures.asleep = fmin(figures.asleep, figures.watched - figures.off_cpu);
+    figures.system = fmin(figures.system, figures.watched - figures.off_cpu - figures.asleep);
+    return figures;
+}
+
 static void describe(struct sp_profile *profile, const struct sp_thread *thread)
 {
     double tick = sp_seconds_per_tick();
@@ -69,13 +78,13 @@ static void describe(struct sp_profile *profile, const struct sp_thread *thread)
         if (sp_kernel_count(&cell->figures))
             sp_profile_add_kernel_part(
                 profile, sp_registry_export_kernel(profile, cell->kernel),
-                &(struct sp_kernel_part){.worker = (int)cell->part, .figures = cell->figures});
+                &(struct sp_kernel_part){.worker = (int)cell->part, .figures = fitted(cell->figures)});
     SP_EACH (cell, thread->by_name.list)
         if (sp_kernel_count(&cell->figures))
             sp_profile_add_named_part(
                 profile, sp_registry_export_kernel(profile, cell->kernel),
                 &(struct sp_named_part){.name = sp_registry_name(SP_TASK_NAME, cell->part),
-                                        .figures = cell->figures});
+                                        .figures = fitted(cell->figures)});
     for (uint32_t i = 0; i < thread->region_tasks.count; i++)
         if (thread->region_tasks.items[i].count)
             sp_profile_add_timer_part(profile, SP_REGION, sp_registry_export_timer(profile, SP_REGION, i),

@@ -154,7 +154,7 @@ static void add_gain(struct sums *sums, const struct thread *thread, double shar
 static void count_gone_worker(struct worker *worker, const struct sp_core_meter *meter, double share)
 {
     const struct thread *last = find(&census.threads, worker->thread);
-    int64_t off_cpu = last ? meter->inside + meter->outside - last->times.off_cpu : 0;
+    int64_t off_cpu = last ? meter->off_cpu - last->times.off_cpu : 0;
     if (off_cpu <= 0 || share == 0)
         return;
     worker->sums.off_cpu += share * sp_seconds(off_cpu);
@@ -330,6 +330,7 @@ void sp_census_describe(struct sp_profile *profile, int rank, bool forget)
     struct sp_rank *row = census.taken && !isnan(census.quota.cores) ? sp_profile_rank(profile, rank) : NULL;
     if (row) {
         row->cpu_quota = census.quota.cores;
+        row->quota_group = census.quota.group;
         row->throttled = census.throttled;
     }
     if (forget)

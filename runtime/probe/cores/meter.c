@@ -1,13 +1,20 @@
 #include "probe/cores/meter.h"
 
 #include "core/base/clock.h"
-#include "probe/cores/system.h"
 
 #include <errno.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/syscall.h>
 #include <unistd.h>
+
+enum {
+    WATCH_EVERY_NS = 4000000,  /* of one kernel's short tasks, on average */
+    LEAST_ROUND_NS = 2000,     /* that a worker takes for any task */
+    LONGEST_LOOK_NS = 50000,   /* on its core */
+    MOST_NS_AN_EVENT = 10000,  /* in the system, for a page fault or a sleep */
+    LEAST_NS_FOR_TICKS = 25000 /* in a shorter task, a tick may well have fallen in the look itself */
+};
 
 /* A meter is never freed: the next StarPU session's worker of that number takes it over. */
 static struct sp_core_meter *_Atomic meters[SP_MAX_METERS];
@@ -28,17 +35,20 @@ struct sp_core_meter *sp_meter_start(int worker, bool runs_kernels)
 {
     int saved_errno = errno;
     pid_t thread = (pid_t)syscall(SYS_gettid);
-    long switches = sp_system_switches();
-    struct sp_thread_times times;
+    struct sp_thread_account account = {0};
     struct sp_core_meter *meter = NULL;
-    if (worker >= 0 && worker < SP_MAX_METERS && sp_system_times(thread, &times) == 0)
+    if (worker >= 0 && worker < SP_MAX_METERS && sp_thread_account_update(&account, thread, INT64_MAX) == 0)
         meter = meters[worker] ? meters[worker] : new_meter(worker);
     if (meter) {
-        meter->stretch_began = meter->looked = sp_clock_ns();
-        meter->switches = switches;
-        meter->in_kernel = false;
+        sp_meter_begin_stretch(meter, account.timed, false);
+        meter->account = account;
+        meter->seen = account.totals;
+        meter->unclaimed = (struct sp_inside){0};
+        meter->looked = account.timed;
+        meter->random = (uint32_t)account.timed;
+        memset(meter->draws, 0, sizeof meter->draws);
         meter->runs_kernels = runs_kernels;
-        meter->outside = times.off_cpu - meter->inside;
+        meter->off_cpu = account.totals.off_cpu;
         meter->thread = thread;
     }
     errno = saved_errno;
@@ -57,35 +67,142 @@ int sp_meter_count(void)
 
 int64_t sp_meter_inside(const struct sp_core_meter *meter, int64_t off_cpu)
 {
-    return meter->in_kernel ? off_cpu - meter->outside : meter->inside;
+    return meter->inside + (meter->in_kernel ? off_cpu - meter->off_cpu : 0);
 }
 
-/* The time off the core that no look has counted yet. */
-static int64_t uncounted(struct sp_core_meter *meter)
+static int64_t least(int64_t a, int64_t b)
 {
-    long switches = sp_system_switches();
-    if (switches == meter->switches)
-        return 0;
-    int saved_errno = errno;
-    struct sp_thread_times times;
-    int status = sp_system_times(meter->thread, &times);
-    errno = saved_errno;
-    meter->switches = switches;
-    return status ? 0 : times.off_cpu - meter->inside - meter->outside;
+    return a < b ? a : b;
 }
 
-int64_t sp_meter_look(struct sp_core_meter *meter, int64_t now)
+/* What the thread has done since the last look. */
+struct gain {
+    struct sp_inside inside;
+    int64_t sleeps, time;
+};
+
+/* A look may itself lose the core. With `leaves_own_wait`, that is left to the next one. */
+static struct gain look(struct sp_core_meter *meter, int64_t now, bool leaves_own_wait)
 {
-    int64_t time = uncounted(meter), stretch = now - meter->stretch_began;
-    /* What cannot have come before `now` came during this look, and is left to the next. */
-    if (time > now - meter->looked) {
-        time = now - meter->looked;
-        meter->switches = -1;
-    }
+    long sleeps = meter->account.sleeps;
+    sp_thread_account_update(&meter->account, meter->thread, now);
+    const struct sp_inside *totals = &meter->account.totals;
+    struct sp_inside inside = {totals->off_cpu - meter->seen.off_cpu, totals->asleep - meter->seen.asleep,
+                               totals->system - meter->seen.system,
+                               totals->page_faults - meter->seen.page_faults};
+    int64_t late = meter->account.timed - now;
+    int64_t own_wait = leaves_own_wait && late > LONGEST_LOOK_NS ? least(late, inside.off_cpu) : 0;
+    inside.off_cpu -= own_wait;
+    meter->seen = *totals;
+    meter->seen.off_cpu -= own_wait;
+    meter->off_cpu = meter->seen.off_cpu;
+
+    meter->unclaimed.off_cpu += inside.off_cpu;
+    meter->unclaimed.asleep += inside.asleep;
+    meter->unclaimed.system += inside.system;
+    meter->unclaimed.page_faults += inside.page_faults;
+    struct gain gain = {inside, meter->account.sleeps - sleeps, now - meter->looked};
     meter->looked = now;
-    if (time <= 0)
-        return 0;
-    /* A look that time brings on falls in a kernel as often as the worker is in one, so the sums are fair. */
-    *(meter->in_kernel ? &meter->inside : &meter->outside) += time;
-    return stretch < SP_LONG_STRETCH_NS ? 0 : time < stretch ? time : stretch;
+    return gain;
+}
+
+static int64_t claim_one(int64_t *unclaimed, int64_t wanted)
+{
+    int64_t claimed = least(wanted, *unclaimed);
+    *unclaimed -= claimed;
+    return claimed;
+}
+
+static struct sp_inside claim(struct sp_core_meter *meter, struct sp_inside wanted, int64_t times)
+{
+    struct sp_inside *unclaimed = &meter->unclaimed;
+    return (struct sp_inside){claim_one(&unclaimed->off_cpu, times * wanted.off_cpu),
+                              claim_one(&unclaimed->asleep, times * wanted.asleep),
+                              claim_one(&unclaimed->system, times * wanted.system),
+                              claim_one(&unclaimed->page_faults, times * wanted.page_faults)};
+}
+
+/* Holds the gain's waits to the stretch, and gives the time for which the stretch ran. */
+static int64_t fit_waits(struct sp_inside *inside, int64_t stretch)
+{
+    inside->off_cpu = least(inside->off_cpu, stretch);
+    inside->asleep = least(inside->asleep, stretch - inside->off_cpu);
+    return stretch - inside->off_cpu - inside->asleep;
+}
+
+/*
+ * Waiting makes a stretch long, so a long one gets the waits. If short ones came between the last look and
+ * it, it shares the rest with them by running time.
+ */
+static struct sp_inside claim_for_long(struct sp_core_meter *meter, struct gain gain, int64_t stretch)
+{
+    struct sp_inside wanted = gain.inside;
+    int64_t running = fit_waits(&wanted, stretch);
+    int64_t before = gain.time - stretch;
+    if (before > 0) {
+        int64_t in_1024 = 1024 - 1024 * before / (before + running);
+        wanted.system = wanted.system * in_1024 / 1024;
+        wanted.page_faults = (wanted.page_faults * in_1024 + 512) / 1024;
+    }
+    meter->off_core = wanted.off_cpu;
+    return claim(meter, wanted, 1);
+}
+
+/*
+ * Linux counts system time by ticks, and too few fall in the short tasks that are watched. So the thread's
+ * system time also goes to the tasks that show a reason for it.
+ */
+static struct sp_inside claim_for_short(struct sp_core_meter *meter, struct gain gain, int64_t stretch)
+{
+    struct sp_inside wanted = gain.inside;
+    int64_t running = fit_waits(&wanted, stretch);
+    int64_t explained = least((wanted.page_faults + gain.sleeps) * MOST_NS_AN_EVENT, running);
+    if (running < LEAST_NS_FOR_TICKS || wanted.system < explained)
+        wanted.system = explained;
+    meter->off_core = 0;
+    return claim(meter, wanted, meter->draw->stands_for > 0 ? meter->draw->stands_for : 1);
+}
+
+/* The spacing grows slowly, so that a kernel's last tasks, which no watched one follows, are few among its
+ * all. */
+static void draw_next(struct sp_core_meter *meter, int64_t stretch)
+{
+    struct sp_draw *draw = meter->draw;
+    draw->spacing =
+        (int32_t)least(draw->spacing + draw->spacing / 8 + 1, WATCH_EVERY_NS / (stretch + LEAST_ROUND_NS));
+    meter->random = meter->random * 1664525 + 1013904223;
+    draw->countdown = draw->stands_for =
+        1 + (int32_t)((meter->random >> 8) % (uint32_t)(2 * draw->spacing - 1));
+}
+
+int64_t sp_meter_look_before(struct sp_core_meter *meter, int64_t now)
+{
+    struct gain gain = look(meter, now, false);
+    int64_t start = sp_clock_ns();
+    gain.time += start - now;
+    meter->off_core = 0;
+    if (start >= meter->look_from)
+        claim_for_long(meter, gain, start - meter->stretch_began);
+    meter->looked = start;
+    sp_meter_begin_stretch(meter, start, true);
+    if (meter->draw->countdown <= 0)
+        meter->look_from = start;
+    return start;
+}
+
+void sp_meter_look_after(struct sp_core_meter *meter, int64_t now)
+{
+    struct gain gain = look(meter, now, true);
+    int64_t stretch = now > meter->stretch_began ? now - meter->stretch_began : 0;
+    if (stretch >= SP_LONG_STRETCH_NS) {
+        meter->found = claim_for_long(meter, gain, stretch);
+        /* The kernel's next task may be long too. It is watched, and stands for the short ones before this.
+         */
+        meter->draw->stands_for -= meter->draw->countdown > 0 ? meter->draw->countdown : 0;
+        meter->draw->countdown = 1;
+    } else {
+        meter->found = claim_for_short(meter, gain, stretch);
+        draw_next(meter, stretch);
+    }
+    meter->inside += meter->found.off_cpu;
 }

@@ -15,18 +15,38 @@ struct sp_thread_times {
 /* Gives 0, or a negative errno if the thread has ended or the kernel keeps no such account. */
 int sp_system_times(pid_t thread, struct sp_thread_times *times);
 
-/* How often the calling thread has left its core. A tenth of the cost of sp_system_times. */
-long sp_system_switches(void);
+/* Nanoseconds and a count, as in SP_KERNEL_INSIDE_FIGURES. */
+struct sp_inside {
+    int64_t off_cpu, asleep, system, page_faults;
+};
 
-/* Empty if the thread has ended. */
+/* What a thread knows of itself. Each update reads only what may have changed since the last. */
+struct sp_thread_account {
+    struct sp_inside totals; /* only their growth has a meaning */
+    long sleeps, switches;   /* how often it has left its core: of its own will, and in all */
+    int64_t used;            /* its processor time by getrusage, which lags by up to a tick */
+    int64_t timed, on_cpu;   /* an instant, and its exact processor time then */
+};
+
+/* On that very thread, which begins with a zeroed account. Gives 0 or a negative errno, and keeps errno. */
+int sp_thread_account_update(struct sp_thread_account *account, pid_t thread, int64_t now);
+
+/* Empty if the thread has ended. 0 is the calling thread. */
 void sp_system_cpus(pid_t thread, struct sp_cpus *cpus);
 
 bool sp_system_is_named(pid_t thread, const char *name);
+
+/* The mode of transparent huge pages, or an empty text. */
+void sp_system_huge_pages(char *mode, size_t size);
+
+/* The most bytes that this program has had in RAM, or NAN. */
+double sp_system_peak_resident(void);
 
 /* The tightest limit on CPU time among a process's cgroup and those above it. */
 struct sp_quota {
     double cores; /* NAN if there is none */
     bool is_version_2;
+    int64_t group; /* the inode of that cgroup, which is the same in every container; or -1 */
     char statistics[PATH_MAX];
 };
 

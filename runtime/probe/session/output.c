@@ -6,6 +6,7 @@
 #include "core/store/announcement.h"
 #include "core/store/journal.h"
 #include "probe/collect/recorder.h"
+#include "probe/environment/environment.h"
 
 #include <fcntl.h>
 #include <libgen.h>
@@ -29,9 +30,7 @@ static struct {
     struct sp_launch launch;
     struct sp_claim claim;
     char *former_folder; /* never freed: the trace's writer may be naming it in a warning */
-    /* As they were at the start: programs change their environment, and write over their arguments. */
-    char *command;
-    SP_ARRAY(char *) settings;
+    char *command;       /* as it was at the start: programs write over their arguments */
 } output;
 
 /* Under a launcher, the commands of a run's ranks leave its report to the last of them. */
@@ -108,28 +107,6 @@ static char *read_command(void)
     return command;
 }
 
-static int compare_texts(const void *left, const void *right)
-{
-    return strcmp(*(char *const *)left, *(char *const *)right);
-}
-
-/* Keeps each setting as its name, a NUL and its value. */
-static void read_settings(void)
-{
-    for (char **entry = environ; entry && *entry; entry++) {
-        if (strncmp(*entry, "STARPU_", 7) != 0 && strncmp(*entry, "STARPROF_", 9) != 0)
-            continue;
-        char *copy = strdup(*entry), *equals = copy ? strchr(copy, '=') : NULL;
-        if (equals && !sp_array_reserve(&output.settings, output.settings.count + 1)) {
-            *equals = '\0';
-            output.settings.items[output.settings.count++] = copy;
-        } else {
-            free(copy);
-        }
-    }
-    sp_array_sort(&output.settings, compare_texts);
-}
-
 static void claim_folder(const char *directory)
 {
     sigset_t mask = sp_write_signals_hold();
@@ -160,7 +137,7 @@ void sp_output_open(bool traced)
     output.opened = true;
     sp_output_launch();
     output.command = read_command();
-    read_settings();
+    sp_environment_read();
     snprintf(output.claim.run, sizeof output.claim.run, "%s", output.launch.job.key);
 
     const char *directory = getenv("STARPROF_OUTPUT");
@@ -269,8 +246,6 @@ void sp_output_describe(struct sp_profile *profile)
     profile->run = sp_profile_text(profile, output.claim.run);
     if (output.launch.world_size > profile->world_size)
         profile->world_size = output.launch.world_size;
-    SP_EACH (setting, output.settings)
-        sp_profile_add_setting(profile, output.launch.rank, *setting, *setting + strlen(*setting) + 1);
 }
 
 /* A helper in a rank's script, such as starpu_machine_display. A process with MPI may be an idle rank. */

@@ -7,6 +7,8 @@
 #include "probe/collect/traffic.h"
 #include "probe/collect/workers.h"
 #include "probe/cores/census.h"
+#include "probe/environment/environment.h"
+#include "probe/environment/libraries.h"
 #include "probe/session/groups.h"
 #include "probe/session/marks.h"
 #include "probe/session/output.h"
@@ -71,6 +73,8 @@ int sp_snapshot(struct sp_profile *profile, bool forget)
         row->wall = wall;
     sp_recorder_describe(profile, rank);
     sp_census_describe(profile, rank, forget);
+    sp_libraries_find();
+    sp_environment_describe(profile, rank);
     add_figures(profile, rank, &figures);
     sp_device_clock_describe(profile, rank);
     if (forget)
@@ -105,5 +109,6 @@ void sp_snapshot_running(struct sp_profile *profile, bool is_whole)
     sp_dropped_describe(profile);
     sp_recorder_describe(profile, rank);
     sp_census_describe(profile, rank, false);
+    sp_environment_describe(profile, rank);
     add_figures(profile, rank, &figures);
 }

@@ -4,6 +4,7 @@
 #include "probe/collect/runtime.h"
 #include "probe/collect/workers.h"
 #include "probe/cores/census.h"
+#include "probe/environment/libraries.h"
 #include "probe/session/own_time.h"
 #include "probe/session/reports.h"
 #include "probe/session/session.h"
@@ -16,7 +17,7 @@
 #include "probe/starpu/topology.h"
 #include "probe/starpu/trace.h"
 
-atomic_bool sp_runtime_is_running;
+    atomic_bool sp_runtime_is_running;
 
 /* Under the session's lock. */
 static unsigned users;
@@ -112,6 +113,7 @@ static void attach(void)
     snprintf(scheduler, sizeof scheduler, "%s", policy && policy->policy_name ? policy->policy_name : "");
     sp_thread(); /* before any worker, so that the trace numbers it first */
     sp_topology_read();
+    sp_libraries_find();
     probe_binding();
     sp_trace_attach();
     sp_data_attach();

@@ -4,6 +4,11 @@
 
 #include "probe/collect/workers.h"
 
+struct starpu_conf;
+
+/* Before StarPU starts, with the program's configuration or NULL. It needs no lock. */
+void sp_topology_expect(const struct starpu_conf *configuration);
+
 /* While StarPU runs. */
 void sp_topology_read(void);
 void sp_topology_place(struct sp_worker_clock *worker, int id);

@@ -6,6 +6,7 @@
 #include "probe/collect/iterations.h"
 #include "probe/collect/regions.h"
 #include "probe/cores/meter.h"
+#include "probe/environment/libraries.h"
 
 #include <string.h>
 
@@ -113,7 +114,8 @@ void sp_round_ends_kernel(struct sp_round *round, struct sp_end end)
     struct sp_thread *thread = sp_this_thread;
     bool is_stamped = end.duration >= 0 && task->start + end.duration < end.seen;
     int64_t now = is_stamped ? task->start + end.duration : end.seen;
-    int64_t off_core = sp_meter_pass(meter_of_kernels(round), end.seen, false);
+    struct sp_core_meter *meter = meter_of_kernels(round);
+    bool has_looked = meter && sp_meter_kernel_ends(meter, end.seen);
     sp_end_labels_of(round->task);
     round->pushes = 0;
 
@@ -128,12 +130,15 @@ void sp_round_ends_kernel(struct sp_round *round, struct sp_end end)
         sp_stream_ends(clock, now);
     if (clock->leads && sp_windows.is_open) {
         task->flops = flops_or_none(end.flops ? *end.flops : task->flops);
+        task->is_watched = meter != NULL;
         if (!round->is_split)
             sp_task_count(thread, task);
+        if (has_looked && !round->is_split)
+            sp_task_count_inside(thread, task, &meter->found);
         if (round->sleeper_count)
             lend_cores(round, task->start, now);
         if (sp_recorder_is_on())
-            end_record(round, off_core);
+            end_record(round, has_looked ? meter->off_core : 0);
     }
     clock->leads &= end.has_callback;
     sp_worker_enter(clock, clock->leads ? SP_WORKER_CALLBACK : SP_WORKER_OTHER, now);
@@ -310,9 +315,13 @@ void sp_round_starts(struct sp_round *round, const struct sp_start *start)
     if (clock->state == SP_WORKER_WAITING && start->had_prologue)
         clock->state = SP_WORKER_SCHEDULING;
     int64_t now = sp_clock_ns();
-    clock->record.task.off_core_before = sp_meter_pass(meter_of_kernels(round), now, true);
-    if (round->meter && round->meter->looked == now)
-        now = sp_clock_ns(); /* that took microseconds */
+    struct sp_core_meter *meter = meter_of_kernels(round);
+    clock->record.task.off_core_before = 0;
+    if (meter && !sp_meter_kernel_starts(meter, clock->task.kernel, now)) {
+        sp_libraries_watch(now);
+        now = sp_meter_look_before(meter, now);
+        clock->record.task.off_core_before = meter->off_core;
+    }
     clock->task.start = now;
     sp_idle_kernel_starts(now);
     if (round->pipelines)

@@ -1,2 +1,5 @@
 add_executable(sharing_solver sharing_solver.c)
 target_link_libraries(sharing_solver PRIVATE core_support starprof)
+
+add_executable(inside_solver inside_solver.c)
+target_link_libraries(inside_solver PRIVATE core_support starprof)

@@ -3,15 +3,14 @@
 #include "burn.h"
 
 #include <poll.h>
-#include <semaphore.h>
 #include <starpu.h>
 #include <unistd.h>
 
 void compute(long steps);
 BURNER(compute)
 
-static sem_t never;
-static volatile int calls; /* counted after each, so that none is a tail call */
+static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
+static pthread_cond_t never = PTHREAD_COND_INITIALIZER;
 
 static void computing_kernel(void **buffers, void *argument)
 {
@@ -23,8 +22,7 @@ static void polling_kernel(void **buffers, void *argument)
 {
     (void)buffers;
     usleep(100);
-    poll(NULL, 0, (int)(long)argument);
-    calls++;
+    CHECK(poll(NULL, 0, (int)(long)argument) == 0);
 }
 
 static void waiting_kernel(void **buffers, void *argument)
@@ -33,9 +31,10 @@ static void waiting_kernel(void **buffers, void *argument)
     struct timespec until;
     clock_gettime(CLOCK_REALTIME, &until);
     long nanoseconds = until.tv_nsec + 1000000 * (long)argument;
-    sem_timedwait(&never,
-                  &(struct timespec){until.tv_sec + nanoseconds / 1000000000, nanoseconds % 1000000000});
-    calls++;
+    until = (struct timespec){until.tv_sec + nanoseconds / 1000000000, nanoseconds % 1000000000};
+    pthread_mutex_lock(&lock);
+    pthread_cond_timedwait(&never, &lock, &until);
+    pthread_mutex_unlock(&lock);
 }
 
 static struct starpu_codelet computing = CODELET("computing", computing_kernel);
@@ -51,7 +50,6 @@ static void computes(void)
 
 static void sleeps(void)
 {
-    CHECK(sem_init(&never, 0, 0) == 0);
     start_starpu();
     for (int i = 0; i < 80; i++) {
         submit(&polling, 1, 10);

@@ -2,6 +2,7 @@
 #include "probe/starpu/lifecycle.h"
 #include "probe/starpu/policy.h"
 #include "probe/starpu/tasks.h"
+#include "probe/starpu/topology.h"
 
 #include <dlfcn.h>
 #include <hwloc.h>
@@ -11,12 +12,14 @@
 SP_STAND_IN(int, starpu_initialize, struct starpu_conf *conf, int *argc, char ***argv)
 {
     bool counts = sp_starpu_starts();
+    sp_topology_expect(conf);
     return sp_starpu_started(counts, SP_NEXT(starpu_initialize)(conf, argc, argv));
 }
 
 SP_STAND_IN(int, starpu_init, struct starpu_conf *conf)
 {
     bool counts = sp_starpu_starts();
+    sp_topology_expect(conf);
     return sp_starpu_started(counts, SP_NEXT(starpu_init)(conf));
 }
 

@@ -66,13 +66,14 @@ struct sp_compared_figure {
 
 struct sp_differing_setting {
     const char *name, *value[SP_SIDES]; /* NULL where it is not set */
+    bool is_of_environment;             /* which older runs did not store */
 };
 
 struct sp_compared_side {
     size_t runs, left_out; /* the caller counts the second: the runs of a series that failed */
     size_t incomplete, untraced, undetailed, taskless;               /* among `runs` */
     size_t missing_tasks, sharing_cores, unsampled, lacking_samples; /* among `runs` too */
-    bool knows_settings;
+    bool knows_settings, knows_environment;
     double workers;
 };
 
