@@ -9,8 +9,8 @@ source "$SOURCE/testing/integration/faults/common.sh"
 names_first() {
     holds ".analysis.findings | length <= 3 and map(select(.kind != \"shared_cores\"))[0].kind == \"$1\""
     holds '(.workers | length) as $workers | .analysis | .makespan_s as $makespan |
-           ([.time_s[]] | add | near($workers * $makespan; 1e-9)),
-           (.workers[] | [.time_s[]] | add | near($makespan; 1e-9)),
+           ([.time_s[] | numbers] | add | near($workers * $makespan; 1e-9)),
+           (.workers[] | [.time_s[] | numbers] | add | near($makespan; 1e-9)),
            (.critical_path_s, .area_bound_s | . > 0 and . <= $makespan)'
     run starprof report report
     sed -n '/^Diagnosis$/,/^$/p' out | sed 's/In stage [^:]*: //' >first

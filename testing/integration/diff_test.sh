@@ -34,7 +34,7 @@ test_uneven_tasks_are_not_put_down_to_the_schedule() {
         run starprof import tasks.rec -o "took-$time"
     done
     run starprof diff took-10 took-40 --format json
-    holds '.run | .significant and .due_to != "schedule"' out
+    holds '.run | .significant and (.due_to == null or .due_to == "kernels")' out
 }
 
 test_fail_above() {

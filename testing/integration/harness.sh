@@ -79,16 +79,14 @@ profile() {
 
 # holds FILTER [FILE]: the jq filter gives true, and nothing else, on report.json. It may call kernel(name),
 # region(["outer", "inner"]) and near(value; relative tolerance). A kernel or region that is not there fails.
-# Mind that jq reads a missing key as null, and that null is less than any number.
+# So does arithmetic or a comparison that would pass by a null or a missing key: to expect an unknown figure, write
+# "== null". See strict.jq.
 holds() {
     need jq
-    local file=${2:-report.json} result
-    # shellcheck disable=SC2016 # jq's variables
-    result=$(jq -c '
-        def kernel($name): (.kernels[] | select(.name == $name)) // error("no kernel \($name)");
-        def region($path): (.regions[] | select(.path == $path)) // error("no region \($path)");
-        def near($value; $tolerance): (. - $value | fabs) <= $tolerance * ($value | fabs);
-        ['"$1"'] | unique' "$file") || fail "jq cannot evaluate: $1"
+    local file=${2:-report.json} filter=${1//= null/= written_null} names_null=false result
+    [[ $1 != *null* ]] || names_null=true
+    result=$(jq -c --argjson names_null $names_null "$(<"$SOURCE/testing/integration/strict.jq") [$filter] | unique" \
+        "$file") || fail "jq cannot evaluate: $1"
     [[ $result == '[true]' ]] || { jq -c . "$file" | cut -c 1-6000 >&2 && fail "$file gives $result for: $1"; }
 }
 

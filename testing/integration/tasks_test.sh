@@ -17,7 +17,7 @@ test_known_kernels_come_back_with_their_figures() {
            near($own; 0.2)' both.json
 
     has err '^  timed +60 '
-    has err '^  copy +20 .* - +- +0\.0[0-9]+$'
+    has err '^  copy +20 .*s +- +-$'
     lacks err 'nan|inf'
     lacks err '^.{101,}$'
 }

@@ -185,7 +185,7 @@ static bool has_same_links(const struct sp_trace *a, const struct sp_trace *b)
     return same;
 }
 
-/* A borrowed stage equals its copy, takes no room for its tasks, and leaves the whole as it was. */
+/* A stage's view equals its copy, takes no room for its tasks, and leaves the whole as it was. */
 static void check_view(const struct synthetic *run, const struct sp_trace *copy, size_t place)
 {
     const struct sp_stages *stages = &run->analysis.stages;

@@ -193,7 +193,7 @@ static void add_flames(void)
 
     static const char *const names[] = {"body", "multiply", "pack<T>"};
     for (uint32_t i = 0; i < SP_LENGTH(names); i++) {
-        ADD(trace->samples.functions, names[i], "libblas.so");
+        ADD(trace->samples.functions, .name = names[i], .library = "libblas.so");
         ADD(trace->samples.stacks, i ? 0 : SP_NONE, i);
     }
     for (uint32_t i = 0; i < 110; i++)
