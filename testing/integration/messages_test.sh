@@ -36,6 +36,11 @@ test_sends_that_share_an_acquisition() {
     has_times 6 facts '^acquire '
 }
 
+test_the_size_of_the_programs_own_data_is_asked_when_it_is_sent() {
+    scene growing
+    traffic_is '[[0, 1, 1, 24]]'
+}
+
 test_equal_tags_on_duplicate_communicators_pair_apart() {
     scene same-tags
     traffic_is '[[0, 1, 4, 1000]]'

@@ -335,7 +335,7 @@ static SP_THREAD_LOCAL struct {
     int64_t instant;
 } last_message;
 
-uint64_t sp_recorder_add_message(const struct sp_message *message)
+void sp_recorder_add_message(const struct sp_message *message)
 {
     sp_recorder_add(&(struct sp_record){.type = SP_RECORD_MESSAGE,
                                         .message = {.end = message->instant,
@@ -346,7 +346,14 @@ uint64_t sp_recorder_add_message(const struct sp_message *message)
                                                     .channel = message->channel,
                                                     .tag = message->tag,
                                                     .bytes = (int64_t)message->bytes,
-                                                    .thread = sp_recorder_thread()}});
+                                                    .thread = message->thread}});
+}
+
+uint64_t sp_recorder_post_message(struct sp_message *message)
+{
+    if (!sp_recorder_is_on())
+        return 0;
+    message->thread = sp_recorder_thread();
     last_message.handle = message->handle;
     last_message.instant = message->instant;
     return last_message.identity = sp_recorder_new_identity();

@@ -80,11 +80,15 @@ struct sp_message {
     int64_t channel; /* tells communicators apart, with the same number on both sides */
     int64_t tag;
     uint64_t bytes;
+    uint32_t thread; /* that asked for it */
 };
 
-/* Gives the identity of the acquisition that StarPU-MPI will ask for next, unless it shares an earlier
- * send's. */
-uint64_t sp_recorder_add_message(const struct sp_message *message);
+/*
+ * Fills in the thread. Gives the identity of the acquisition that StarPU-MPI will ask for next, unless it
+ * shares an earlier send's; or 0 with no trace.
+ */
+uint64_t sp_recorder_post_message(struct sp_message *message);
+void sp_recorder_add_message(const struct sp_message *message);
 
 /* For an acquisition by StarPU-MPI: if it is that of the thread's last message, it takes that one's identity
  * and instant. */

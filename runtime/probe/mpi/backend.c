@@ -39,7 +39,7 @@ struct request {
 /* The parameters after the request differ between versions, so they are passed on as whole words. */
 typedef void backend_function(struct request *, uintptr_t, uintptr_t, uintptr_t, uintptr_t, uintptr_t);
 
-static backend_function *real_fill, *real_destroy;
+static backend_function *real_fill, *real_send, *real_destroy;
 static const struct sp_request_listener *listener;
 static atomic_bool is_layout_confirmed;
 
@@ -83,10 +83,17 @@ static void fill(struct request *request, uintptr_t b, uintptr_t c, uintptr_t d,
         listener->change_awaited(1);
     if (is_internal || !request->handle || (unsigned)request->kind > RECEIVE)
         return;
-    uint64_t mark = listener->posted(&(struct sp_request){request->handle, request->comm, request->rank,
-                                                          request->tag, request->kind == RECEIVE});
+    uint64_t mark = listener->posted(&(struct sp_request){
+        request, request->handle, request->comm, request->rank, request->tag, request->kind == RECEIVE});
     if (has_room_for_mark(request))
         request->callback_argument = mark;
+}
+
+static void start_send(struct request *request, uintptr_t b, uintptr_t c, uintptr_t d, uintptr_t e,
+                       uintptr_t f)
+{
+    listener->starts_or_ends(request, true);
+    real_send(request, b, c, d, e, f);
 }
 
 static void destroy(struct request *request, uintptr_t b, uintptr_t c, uintptr_t d, uintptr_t e, uintptr_t f)
@@ -96,21 +103,21 @@ static void destroy(struct request *request, uintptr_t b, uintptr_t c, uintptr_t
         listener->change_awaited(-1);
     if (is_readable && has_room_for_mark(request) && request->callback_argument)
         listener->finished(request->callback_argument);
+    listener->starts_or_ends(request, false);
     real_destroy(request, b, c, d, e, f);
 }
 
 /* The entry that holds the MPI backend's function, or NewMadeleine's. Its place is not taken on trust. */
-static backend_function **find_entry(backend_function **table, const char *job)
+static backend_function **find_entry(backend_function **table, const char *of_mpi,
+                                     const char *of_newmadeleine)
 {
     Dl_info object;
     const ElfW(Sym) *symbol = NULL;
     if (!table || !dladdr1(table, &object, (void **)&symbol, RTLD_DL_SYMENT) || !symbol)
         return NULL;
-    static const char *const backends[] = {"mpi", "nmad"};
-    for (size_t backend = 0; backend < SP_LENGTH(backends); backend++) {
-        char name[64];
-        snprintf(name, sizeof name, "_starpu_mpi_%s_backend_request_%s", backends[backend], job);
-        void *function = sp_next_symbol(name);
+    const char *const names[] = {of_mpi, of_newmadeleine};
+    for (size_t backend = 0; backend < SP_LENGTH(names); backend++) {
+        void *function = sp_next_symbol(names[backend]);
         for (size_t i = 0; function && i < symbol->st_size / sizeof *table; i++)
             if ((void *)table[i] == function)
                 return &table[i];
@@ -125,7 +132,12 @@ int sp_backend_chain(const struct sp_request_listener *new_listener)
     if (!sp_next_symbol("starpu_mpi_init"))
         return -ENOENT;
     backend_function **table = sp_next_symbol("_mpi_backend");
-    backend_function **fill_entry = find_entry(table, "fill"), **destroy_entry = find_entry(table, "destroy");
+    backend_function **fill_entry =
+        find_entry(table, "_starpu_mpi_mpi_backend_request_fill", "_starpu_mpi_nmad_backend_request_fill");
+    backend_function **send_entry =
+        find_entry(table, "_starpu_mpi_isend_size_func", "_starpu_mpi_isend_func");
+    backend_function **destroy_entry = find_entry(table, "_starpu_mpi_mpi_backend_request_destroy",
+                                                  "_starpu_mpi_nmad_backend_request_destroy");
     if (!fill_entry || !destroy_entry)
         return -ENOTSUP;
     listener = new_listener;
@@ -133,5 +145,9 @@ int sp_backend_chain(const struct sp_request_listener *new_listener)
     real_destroy = *destroy_entry;
     *fill_entry = fill;
     *destroy_entry = destroy;
+    if (send_entry) {
+        real_send = *send_entry;
+        *send_entry = start_send;
+    }
     return 0;
 }

@@ -10,6 +10,7 @@
 
 /* A send or a receive that the program, or a task that it inserts, asks for. */
 struct sp_request {
+    const void *address;
     starpu_data_handle_t handle;
     MPI_Comm comm;
     int rank; /* of the other side, in `comm` */
@@ -20,6 +21,9 @@ struct sp_request {
 struct sp_request_listener {
     /* On the asking thread, before StarPU-MPI acquires the handle. NULL for a request that cannot be read. */
     uint64_t (*posted)(const struct sp_request *request);
+    /* On StarPU-MPI's thread, which holds the data, as a send starts; or, with no data held, as any request
+     * ends. */
+    void (*starts_or_ends)(const void *address, bool holds_data);
     /* A wait or a test has ended a request for which `posted` gave that mark, and not 0. */
     void (*finished)(uint64_t mark);
     /* 1 when a receive is posted, and -1 when it has ended. */

@@ -5,6 +5,8 @@
 #include "probe/mpi/backend.h"
 #include "probe/mpi/peers.h"
 
+#include <search.h>
+
 static bool is_blind;
 
 /* A blocking send or receive posts a request and waits for it at once. Any other ends in a wait or a test. */
@@ -16,26 +18,85 @@ static void miss_messages(void)
     sp_mpi.core->miss_messages();
 }
 
+/* A send of data that has the program's own interface. A kernel may be changing it until the send starts. */
+struct unsized_send {
+    const void *request;
+    struct sp_message message;
+};
+
+static pthread_mutex_t unsized_lock = PTHREAD_MUTEX_INITIALIZER;
+static void *unsized_sends; /* a tree of search.h */
+static atomic_size_t unsized_count;
+
+static int compare_requests(const void *left, const void *right)
+{
+    return SP_COMPARE((uintptr_t)((const struct unsized_send *)left)->request,
+                      (uintptr_t)((const struct unsized_send *)right)->request);
+}
+
+/* False without memory. */
+static bool count_later(const void *request, const struct sp_message *message)
+{
+    struct unsized_send *send = malloc(sizeof *send);
+    if (!send)
+        return false;
+    *send = (struct unsized_send){request, *message};
+    pthread_mutex_lock(&unsized_lock);
+    bool is_kept = tsearch(send, &unsized_sends, compare_requests);
+    unsized_count += is_kept;
+    pthread_mutex_unlock(&unsized_lock);
+    if (!is_kept)
+        free(send);
+    return is_kept;
+}
+
+static void starts_or_ends(const void *request, bool holds_data)
+{
+    if (!unsized_count)
+        return;
+    pthread_mutex_lock(&unsized_lock);
+    struct unsized_send **found =
+        tfind(&(struct unsized_send){.request = request}, &unsized_sends, compare_requests);
+    struct unsized_send *send = found ? *found : NULL;
+    if (send) {
+        tdelete(send, &unsized_sends, compare_requests);
+        unsized_count--;
+    }
+    pthread_mutex_unlock(&unsized_lock);
+    if (send && sp_mpi.core->measures_starpu()) {
+        send->message.bytes = holds_data ? sp_mpi.core->size_of_data((void *)send->message.handle) : 0;
+        sp_mpi.core->count_message(&send->message);
+    }
+    free(send);
+}
+
+static uint64_t post(const struct sp_request *request)
+{
+    struct sp_peer peer = sp_peer_of(request->comm, request->rank);
+    blocked_since = sp_clock_ns();
+    struct sp_message message = {.instant = blocked_since,
+                                 .handle = request->handle,
+                                 .receives = request->receives,
+                                 .peer = peer.rank,
+                                 .channel = peer.channel,
+                                 .tag = request->tag};
+    uint64_t identity = sp_mpi.core->post_message(&message);
+    if (!request->receives && sp_mpi.core->has_steady_size(request->handle))
+        message.bytes = sp_mpi.core->size_of_data(request->handle);
+    else if (!request->receives && count_later(request->address, &message))
+        return identity;
+    sp_mpi.core->count_message(&message);
+    return identity;
+}
+
 static uint64_t posted(const struct sp_request *request)
 {
     if (!sp_mpi.core->measures_starpu())
         return 0;
     int saved_errno = errno;
-    uint64_t identity = 0;
-    if (request) {
-        struct sp_peer peer = sp_peer_of(request->comm, request->rank);
-        blocked_since = sp_clock_ns();
-        identity = sp_mpi.core->count_message(&(struct sp_message){
-            .instant = blocked_since,
-            .handle = request->handle,
-            .receives = request->receives,
-            .peer = peer.rank,
-            .channel = peer.channel,
-            .tag = request->tag,
-            .bytes = request->receives ? 0 : sp_mpi.core->size_of_data(request->handle)});
-    } else {
+    uint64_t identity = request ? post(request) : 0;
+    if (!request)
         miss_messages();
-    }
     errno = saved_errno;
     return identity;
 }
@@ -55,7 +116,7 @@ static void change_awaited(int change)
 
 void sp_messages_watch(void)
 {
-    static const struct sp_request_listener listener = {posted, finished, change_awaited};
+    static const struct sp_request_listener listener = {posted, starts_or_ends, finished, change_awaited};
     SP_GUARD_BLOCK;
     if (!sp_mpi_fits())
         return;

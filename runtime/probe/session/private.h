@@ -35,10 +35,13 @@ struct sp_private {
 
     /* The rest only while this is true: StarPU runs, and is the one that starprof was built for. */
     bool (*measures_starpu)(void);
+    /* Where StarPU would not ask for the size, do so only while the data is held, or if its size is steady.
+     */
     uint64_t (*size_of_data)(void *handle);
-    /* Gives the identity that the message has in the trace, or 0. */
-    uint64_t (*count_message)(const struct sp_message *message);
-    void (*miss_messages)(void); /* some pass unseen, and cannot be counted */
+    bool (*has_steady_size)(void *handle);
+    uint64_t (*post_message)(struct sp_message *message);    /* as sp_recorder_post_message */
+    void (*count_message)(const struct sp_message *message); /* on any thread, once it has its bytes */
+    void (*miss_messages)(void);                             /* some pass unseen, and cannot be counted */
     void (*count_insertion)(enum sp_insertion insertion);
     void (*note_inserting_line)(const char *file, int line);
 };

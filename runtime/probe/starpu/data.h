@@ -29,6 +29,9 @@ void sp_data_task_starts(const struct starpu_task *task);
  */
 uint64_t sp_interface_size(starpu_data_handle_t handle);
 
+/* Whether that size comes from StarPU's own code, which reads only the data's dimensions. */
+bool sp_interface_is_builtin(starpu_data_handle_t handle);
+
 /* The program, or StarPU-MPI, has got hold of the data in this mode. */
 void sp_data_acquired(starpu_data_handle_t handle, enum starpu_data_access_mode mode);
 

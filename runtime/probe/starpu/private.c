@@ -6,6 +6,7 @@
 #include "probe/session/reports.h"
 #include "probe/session/session.h"
 #include "probe/session/settings.h"
+#include "probe/starpu/data.h"
 #include "probe/starpu/kernel_name.h"
 #include "probe/starpu/trace.h"
 
@@ -34,14 +35,19 @@ static bool record_clock(int64_t instant, int64_t offset)
 
 static uint64_t size_of_data(void *handle)
 {
-    return sp_size_of_data(handle);
+    return sp_interface_size(handle);
 }
 
-static uint64_t count_message(const struct sp_message *message)
+static bool has_steady_size(void *handle)
+{
+    return sp_interface_is_builtin(handle);
+}
+
+static void count_message(const struct sp_message *message)
 {
     if (!message->receives)
         sp_traffic_add(message->peer, message->bytes);
-    return sp_recorder_is_on() ? sp_recorder_add_message(message) : 0;
+    sp_recorder_add_message(message);
 }
 
 static void miss_messages(void)
@@ -74,6 +80,8 @@ const struct sp_private *starprof_private(const char *version)
         .change_awaited = sp_traffic_change_awaited,
         .measures_starpu = sp_starpu_is_measured,
         .size_of_data = size_of_data,
+        .has_steady_size = has_steady_size,
+        .post_message = sp_recorder_post_message,
         .count_message = count_message,
         .miss_messages = miss_messages,
         .count_insertion = sp_pruning_count_insertion,

@@ -54,11 +54,4 @@ static inline bool sp_starpu_is_measured(void)
 /* Says why a StarPU that does not fit cannot be measured, and what to do. */
 void sp_real_explain_misfit(void);
 
-/* The bytes of a handle's data, or 0 if its interface does not tell. */
-static inline uint64_t sp_size_of_data(starpu_data_handle_t handle)
-{
-    const struct starpu_data_interface_ops *interface = sp_real.data_get_interface_ops(handle);
-    return interface && interface->get_size ? interface->get_size(handle) : 0;
-}
-
 #endif

@@ -247,6 +247,47 @@ static void create_communicators(void)
     PMPI_Comm_dup(WORLD, &unseen); /* as Fortran's does */
 }
 
+static _Atomic size_t grown_size = 8;
+static _Atomic bool is_growing;
+
+static size_t size_of_growing(starpu_data_handle_t handle)
+{
+    (void)handle;
+    EXPECT(!is_growing);
+    return grown_size;
+}
+
+static void grow(void *buffers[], void *unused)
+{
+    (void)buffers, (void)unused;
+    is_growing = true;
+    usleep(100000);
+    grown_size = 24;
+    is_growing = false;
+}
+
+/* Rank 0 asks for a send while a kernel changes the data's size. */
+static void growing_data(void)
+{
+    static struct starpu_data_interface_ops interface;
+    static struct starpu_codelet growing = {
+        .cpu_funcs = {grow}, .nbuffers = 1, .modes = {STARPU_RW}, .name = "any"};
+    starpu_data_handle_t handle = data_of(24);
+    if (rank == 1)
+        starpu_mpi_recv(handle, 0, 0, WORLD, MPI_STATUS_IGNORE);
+    if (rank != 0)
+        return;
+    interface = starpu_interface_vector_ops;
+    interface.get_size = size_of_growing;
+    starpu_data_register(&handles[handle_count], STARPU_MAIN_RAM,
+                         starpu_data_get_interface_on_node(handle, STARPU_MAIN_RAM), &interface);
+    handle = handles[handle_count++];
+    EXPECT(starpu_task_insert(&growing, STARPU_RW, handle, 0) == 0);
+    while (!is_growing && grown_size == 8)
+        usleep(100);
+    starpu_mpi_isend_detached(handle, 1, 0, WORLD, NULL, NULL);
+}
+
 int main(int count, char **arguments)
 {
     words = arguments;
@@ -261,6 +302,8 @@ int main(int count, char **arguments)
         forms();
     if (asked("broadcast"))
         broadcast();
+    if (asked("growing"))
+        growing_data();
     if (asked("same-tags"))
         same_tags();
     if (asked("inter"))

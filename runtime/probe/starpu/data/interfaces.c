@@ -240,16 +240,20 @@ static void chain(struct starpu_data_interface_ops *interface)
     errno = saved_errno;
 }
 
+static const char *const kinds[] = {"vector", "matrix", "block", "tensor", "ndim",       "variable",
+                                    "csr",    "bcsr",   "coo",   "void",   "multiformat"};
+static function *builtin_sizes[SP_LENGTH(kinds)];
+
 void sp_interfaces_chain_builtin(void)
 {
-    static const char *const kinds[] = {"vector", "matrix", "block", "tensor", "ndim",       "variable",
-                                        "csr",    "bcsr",   "coo",   "void",   "multiformat"};
     for (size_t i = 0; i < SP_LENGTH(kinds); i++) {
         char name[64];
         snprintf(name, sizeof name, "starpu_interface_%s_ops", kinds[i]);
         /* A program that names an interface has the copy of it that counts. */
         struct starpu_data_interface_ops *interface = sp_global_symbol(name);
-        chain(interface ? interface : sp_next_symbol(name));
+        interface = interface ? interface : sp_next_symbol(name);
+        chain(interface);
+        builtin_sizes[i] = interface ? FUNCTION(interface->get_size) : NULL;
     }
 }
 
@@ -274,6 +278,15 @@ uint64_t sp_interface_size(starpu_data_handle_t handle)
 {
     const struct starpu_data_interface_ops *interface = meet(handle);
     return interface && interface->get_size ? interface->get_size(handle) : 0;
+}
+
+bool sp_interface_is_builtin(starpu_data_handle_t handle)
+{
+    function *get_size = FUNCTION(sp_real.data_get_interface_ops(handle)->get_size);
+    for (size_t i = 0; i < SP_LENGTH(builtin_sizes); i++)
+        if (builtin_sizes[i] == get_size)
+            return true;
+    return false;
 }
 
 bool sp_interface_reports_end(starpu_data_handle_t handle)
