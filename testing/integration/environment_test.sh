@@ -70,6 +70,9 @@ test_blis_is_asked_only_after_it_has_started() {
     stored_holds 'library("BLIS") | (.version | test("^[0-9]+\\.[0-9]")) and (.core_type | type == "string")'
     uses early "$blis" BLIS_ARCH_TYPE=3
     stored_holds 'library("BLIS").core_type == "haswell"'
+    [[ -z $SANITIZE ]] || return 0
+    uses tried "$BUILD/testing/integration/programs/libold_style_mpi.so" LD_PRELOAD="$blis"
+    stored_holds 'library("BLIS").core_type | type == "string"'
 }
 
 test_mpi_and_openmp_are_found_without_being_started() {

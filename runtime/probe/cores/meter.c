@@ -139,7 +139,7 @@ static struct sp_inside claim_for_long(struct sp_core_meter *meter, struct gain 
     struct sp_inside wanted = gain.inside;
     int64_t running = fit_waits(&wanted, stretch);
     int64_t before = gain.time - stretch;
-    if (before > 0) {
+    if (before >= LONGEST_LOOK_NS) {
         int64_t in_1024 = 1024 - 1024 * before / (before + running);
         wanted.system = wanted.system * in_1024 / 1024;
         wanted.page_faults = (wanted.page_faults * in_1024 + 512) / 1024;
@@ -175,15 +175,25 @@ static void draw_next(struct sp_core_meter *meter, int64_t stretch)
         1 + (int32_t)((meter->random >> 8) % (uint32_t)(2 * draw->spacing - 1));
 }
 
+/* Where long tasks follow each other, the look after one will do for the start of the next. */
+static bool has_just_looked(const struct sp_core_meter *meter, int64_t now)
+{
+    return meter->looked == meter->stretch_began && now - meter->looked < LONGEST_LOOK_NS &&
+           meter->draw->stands_for <= 1;
+}
+
 int64_t sp_meter_look_before(struct sp_core_meter *meter, int64_t now)
 {
-    struct gain gain = look(meter, now, false);
-    int64_t start = sp_clock_ns();
-    gain.time += start - now;
     meter->off_core = 0;
-    if (start >= meter->look_from)
-        claim_for_long(meter, gain, start - meter->stretch_began);
-    meter->looked = start;
+    int64_t start = sp_clock_ns();
+    if (!has_just_looked(meter, start)) {
+        struct gain gain = look(meter, now, false);
+        start = sp_clock_ns();
+        gain.time += start - now;
+        if (start >= meter->look_from)
+            claim_for_long(meter, gain, start - meter->stretch_began);
+        meter->looked = start;
+    }
     sp_meter_begin_stretch(meter, start, true);
     if (meter->draw->countdown <= 0)
         meter->look_from = start;

@@ -22,18 +22,19 @@ struct library {
     const struct sp_make *make;
     char *loaded_as, *path;
     uintptr_t base;
+    struct sp_library_answers answers;
+    int64_t lead;     /* of `threads` over all other numbers, in nanoseconds */
+    int threads;      /* the number that held for most of the time, if one did */
     bool is_present;  /* at the last search */
     bool is_settled;  /* it can be called */
     bool is_shadowed; /* a BLAS that comes after another */
     bool was_asked;
-    struct sp_library_answers answers;
-    int threads;  /* the number that held for most of the time, if one did */
-    int64_t lead; /* of that number over all others, in nanoseconds */
 };
 
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 static struct library libraries[MOST_LIBRARIES];
 static size_t library_count;
+static size_t lasting_files; /* the first so many came with starprof or before it, and stay */
 static unsigned long long loads_seen, unloads_seen;
 static int64_t pause_ns = FIRST_PAUSE_NS;
 static _Atomic int64_t next_look;
@@ -42,8 +43,24 @@ static _Atomic int64_t next_look;
 struct search {
     int64_t weight; /* the time that it stands for; 0 unless tasks are running */
     bool is_whole;  /* it looks at every file, even if none has come or gone */
-    bool has_begun, has_met_blas;
+    bool has_met_blas;
+    bool
+        has_turnover; /* files have come and gone, so one may be back at its old address, and still loading */
+    size_t files;     /* so far */
 };
+
+static int count_file(struct dl_phdr_info *loaded, size_t size, void *count)
+{
+    (void)loaded;
+    (void)size;
+    ++*(size_t *)count;
+    return 0;
+}
+
+static __attribute__((constructor)) void count_lasting_files(void)
+{
+    dl_iterate_phdr(count_file, &lasting_files);
+}
 
 /* NULL past the limit, or without memory. A library that is loaded again keeps its row. */
 static struct library *library_of(const struct dl_phdr_info *loaded, const struct sp_make *make)
@@ -69,7 +86,8 @@ static void take_file(struct search *search, const struct dl_phdr_info *loaded)
     struct library *library = make ? library_of(loaded, make) : NULL;
     if (!library)
         return;
-    if (library->base != object.base || library->make != make)
+    bool may_be_back = search->has_turnover && search->files > lasting_files;
+    if (may_be_back || library->base != object.base || library->make != make)
         library->is_settled = false;
     library->was_asked &= library->is_settled;
     library->make = make;
@@ -113,17 +131,15 @@ static int visit(struct dl_phdr_info *loaded, size_t size, void *context)
 {
     (void)size;
     struct search *search = context;
-    if (!search->has_begun) {
-        search->has_begun = true;
+    if (search->files++ == 0) {
         if (!search->is_whole && loaded->dlpi_adds == loads_seen && loaded->dlpi_subs == unloads_seen) {
             for (size_t i = 0; i < library_count; i++)
                 count_threads(&libraries[i], search->weight);
             return 1;
         }
-        /* A file that went may have come back at its old address, and still be loading. */
-        bool may_be_back = loaded->dlpi_adds != loads_seen && loaded->dlpi_subs != unloads_seen;
+        search->has_turnover = loaded->dlpi_adds != loads_seen && loaded->dlpi_subs != unloads_seen;
         for (size_t i = 0; i < library_count; i++) {
-            libraries[i].is_settled &= libraries[i].is_present && !may_be_back;
+            libraries[i].is_settled &= libraries[i].is_present;
             libraries[i].is_present = false;
         }
         loads_seen = loaded->dlpi_adds;

@@ -2,10 +2,15 @@
 
 #include <string.h>
 
+static void *pointer_to(uintptr_t address)
+{
+    return (void *)address; // NOLINT(performance-no-int-to-ptr): the loader gives addresses as numbers
+}
+
 /* The loader adds the base to these addresses only where it may write to the table. */
 static const void *table_at(const struct sp_object *object, uintptr_t address)
 {
-    return (const void *)(address < object->base ? object->base + address : address);
+    return pointer_to(address < object->base ? object->base + address : address);
 }
 
 struct sp_object sp_object_of(const struct dl_phdr_info *loaded)
@@ -14,7 +19,7 @@ struct sp_object sp_object_of(const struct dl_phdr_info *loaded)
     for (size_t i = 0; i < loaded->dlpi_phnum; i++) {
         const ElfW(Phdr) *segment = &loaded->dlpi_phdr[i];
         if (segment->p_type == PT_DYNAMIC)
-            object.dynamic = (const ElfW(Dyn) *)(object.base + segment->p_vaddr);
+            object.dynamic = pointer_to(object.base + segment->p_vaddr);
         else if (segment->p_type == PT_LOAD && segment->p_flags & PF_X)
             object.code_size += segment->p_memsz;
     }
@@ -77,7 +82,7 @@ void *sp_object_symbol(const struct sp_object *object, const char *name)
         return NULL;
     uint32_t index = object->gnu_hash ? find_by_gnu_hash(object, name) : find_by_old_hash(object, name);
     const ElfW(Sym) *symbol = &object->symbols[index];
-    return symbol->st_shndx == SHN_UNDEF ? NULL : (void *)(object->base + symbol->st_value);
+    return symbol->st_shndx == SHN_UNDEF ? NULL : pointer_to(object->base + symbol->st_value);
 }
 
 const char *sp_object_dependency(const struct sp_object *object, size_t n)

@@ -51,6 +51,15 @@ static void unloaded(void)
     stop_starpu();
 }
 
+/* As MPI_Init does with the plugins that it has no use for. */
+static void tried(void)
+{
+    start_starpu();
+    CHECK(dlclose(load()) == 0);
+    work();
+    stop_starpu();
+}
+
 /* As solvers do that share a BLAS with their caller. */
 static void one_thread_for_tasks(void)
 {
@@ -105,5 +114,6 @@ static void reserving(void)
     stop_starpu();
 }
 
-SCENARIOS(SCENARIO(early), SCENARIO(late), SCENARIO(unloaded), SCENARIO(one_thread_for_tasks),
-          SCENARIO(unread_errors), SCENARIO(hundred_megabytes), SCENARIO(reserving))
+SCENARIOS(SCENARIO(early), SCENARIO(late), SCENARIO(unloaded), SCENARIO(tried),
+          SCENARIO(one_thread_for_tasks), SCENARIO(unread_errors), SCENARIO(hundred_megabytes),
+          SCENARIO(reserving))
