@@ -43,7 +43,7 @@ if(NOT STARPROF_SANITIZE)
   target_link_options(starprof PRIVATE -static-libgcc)
 endif()
 
-# See __wrap_free in session/keeper.c.
+# See __wrap_free in session/autosave.c.
 target_link_options(starprof PRIVATE LINKER:--wrap=free)
 
 # Its handlers for the ends of threads and of the process would outlive a dlclose.

@@ -100,6 +100,7 @@ test_a_version_that_is_not_known_runs_unharmed_with_one_message() {
 
 # exits_whole CHECK COMMAND...: a timer decides where the signal finds the program, so it runs several times.
 exits_whole() {
+    [[ -z $SANITIZE ]] || skip "a sanitizer has its own allocator, and may deliver the signal as a plain call"
     local mode
     export OCL_ICD_VENDORS=$PWD/none # PoCL's destructors call free, and hang with or without starprof
     for mode in stats trace stats trace trace; do

@@ -80,3 +80,18 @@ test_a_program_that_is_killed_after_shutdown_is_incomplete() {
     starprof report profile --format json >report.json
     holds '.complete'
 }
+
+test_the_start_and_end_of_mpi_are_not_the_programs_time() {
+    need MPI mpirun jq
+    export ASAN_OPTIONS=detect_leaks=0 # Open MPI leaks
+    run ranks 2 starprof run -o profile -- whole_time_mpi
+    local starting ending
+    read -r starting ending <out
+    # The program prints the times that these would at least be, if they included MPI's.
+    holds ".ranks[0] | .before_runtime_s >= 0.05 and .before_runtime_s < $starting and
+           .after_runtime_s >= 0.05 and .after_runtime_s < $ending" profile/run-1/rank-0.json
+    run ranks 1 env STARPU_PROFILING=1 STARPROF_OUTPUT=profile LD_PRELOAD="$BUILD/lib/libstarprof.so" \
+        ASAN_OPTIONS=detect_leaks=0:verify_asan_link_order=0 whole_time_mpi
+    holds '.ranks[0] | .complete and has("before_runtime_s") and .before_runtime_s == null and .after_runtime_s == null' \
+        profile/run-2/rank-0.json
+}

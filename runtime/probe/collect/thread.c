@@ -1,6 +1,7 @@
 #include "probe/collect/thread.h"
 
 #include "core/base/guard.h"
+#include "core/base/signals.h"
 #include "probe/collect/recorder.h"
 #include "probe/collect/ticks.h"
 
@@ -9,12 +10,13 @@
 #include <pthread.h>
 #include <sched.h>
 #include <string.h>
+#include <sys/stat.h>
 #include <sys/syscall.h>
 #include <unistd.h>
 
 enum {
     FROZEN = 1,
-    OWN_BARRIER = 2 /* the kernel has no membarrier, so the thread puts one at each entry */
+    OWN_BARRIER = 2 /* membarrier is not to be had, or not yet, so the thread puts one at each entry */
 };
 
 SP_THREAD_LOCAL struct sp_thread *sp_this_thread;
@@ -22,7 +24,7 @@ SP_THREAD_LOCAL struct sp_thread *sp_this_thread;
 static pthread_mutex_t list_lock = PTHREAD_MUTEX_INITIALIZER; /* held from freeze to thaw */
 static struct sp_thread *first_thread;
 static struct sp_profile exited;
-static unsigned char usual_detours;
+static unsigned char usual_detours = OWN_BARRIER; /* under list_lock */
 static pthread_key_t exit_key;
 static void (*thread_at_exit)(struct sp_thread *thread);
 
@@ -139,11 +141,32 @@ static void retire(void *value)
     sp_lines_free(thread);
 }
 
+static void *register_for_barriers(void *unused)
+{
+    if (syscall(SYS_membarrier, MEMBARRIER_CMD_REGISTER_PRIVATE_EXPEDITED, 0, 0))
+        return unused;
+    pthread_mutex_lock(&list_lock);
+    usual_detours = 0;
+    sp_threads_thaw();
+    return unused;
+}
+
+/* A folder has two links, and one for each folder in it. */
+static bool is_only_thread(void)
+{
+    struct stat tasks;
+    return stat("/proc/self/task", &tasks) == 0 && tasks.st_nlink == 3;
+}
+
 int sp_threads_open(void (*at_exit)(struct sp_thread *thread))
 {
     thread_at_exit = at_exit;
-    if (syscall(SYS_membarrier, MEMBARRIER_CMD_REGISTER_PRIVATE_EXPEDITED, 0, 0))
-        usual_detours = OWN_BARRIER;
+    /* Once there are other threads, such as OpenBLAS's, the kernel takes 5 to 20 ms to register a process. */
+    pthread_t helper;
+    if (!is_only_thread() && sp_start_quiet_thread(&helper, register_for_barriers, "starprof-start") == 0)
+        pthread_detach(helper);
+    else
+        register_for_barriers(NULL);
     return -pthread_key_create(&exit_key, retire);
 }
 
@@ -158,11 +181,11 @@ struct sp_thread *sp_thread_create(void)
         return NULL;
     }
     memset(thread, 0, sizeof *thread);
-    atomic_init(&thread->detours, usual_detours);
     thread->number = sp_recorder_thread();
     thread->is_main = syscall(SYS_gettid) == getpid();
 
     pthread_mutex_lock(&list_lock);
+    atomic_init(&thread->detours, usual_detours);
     thread->link = &first_thread;
     thread->next = first_thread;
     if (first_thread)

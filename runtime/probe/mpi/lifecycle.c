@@ -92,6 +92,14 @@ int starprof_mpi_report(MPI_Comm comm, FILE *stream)
     return sp_group_exists() ? sp_group_report_again(stream) : starprof_report(stream);
 }
 
+/* The start and the end of MPI are not the program's own code. */
+static void pause_own_time(bool pauses)
+{
+    sp_mpi_fits();
+    if (sp_mpi.core)
+        sp_mpi.core->pause_own_time(pauses);
+}
+
 /* A tool that stands in for MPI_Init calls PMPI_Init, and so comes here twice. */
 static _Thread_local int mpi_starts_under_way;
 
@@ -100,6 +108,7 @@ static void before_mpi_starts(void)
     SP_GUARD_BLOCK;
     if (mpi_starts_under_way++)
         return;
+    pause_own_time(true);
     sp_messages_watch();
     if (!sp_mpi_fits() || !sp_mpi.core->is_wanted())
         return;
@@ -121,6 +130,7 @@ static int after_mpi_starts(int status)
     struct sp_present_ranks present = sp_roll_call_close(rank, size);
     if (present.count > 1)
         sp_group_found(&present);
+    pause_own_time(false);
     return status;
 }
 
@@ -138,6 +148,18 @@ static int after_mpi_starts(int status)
 
 STARTS_MPI(MPI_Init, MPI_Init_thread)
 STARTS_MPI(PMPI_Init, PMPI_Init_thread) /* which MPI's Fortran interfaces call */
+
+#define ENDS_MPI(finalize)                                                                                   \
+    SP_STAND_IN(int, finalize, void)                                                                         \
+    {                                                                                                        \
+        pause_own_time(true);                                                                                \
+        int status = SP_NEXT(finalize)();                                                                    \
+        pause_own_time(false);                                                                               \
+        return status;                                                                                       \
+    }
+
+ENDS_MPI(MPI_Finalize)
+ENDS_MPI(PMPI_Finalize)
 
 static int learn_peers(MPI_Comm comm, FILE *unused)
 {

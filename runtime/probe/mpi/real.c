@@ -3,7 +3,6 @@
 #include "config.h"
 #include "core/base/guard.h"
 
-#include <dlfcn.h>
 #include <pthread.h>
 
 /* A symbol that only MPIs with our handles and constants have. */
@@ -12,7 +11,7 @@
 #elif defined(MPICH)
 #define MARK_OF_OUR_MPI "MPIR_Dup_fn"
 #else
-#define MARK_OF_OUR_MPI "PMPI_Finalize"
+#define MARK_OF_OUR_MPI "PMPI_Comm_rank"
 #endif
 
 struct sp_mpi sp_mpi;
@@ -23,7 +22,7 @@ static bool fits, has_starpu;
 /* The program may hold the copy of a variable that everyone uses. */
 static void *first_symbol(const char *name)
 {
-    void *symbol = dlsym(RTLD_DEFAULT, name);
+    void *symbol = sp_global_symbol(name);
     return symbol ? symbol : sp_next_symbol(name);
 }
 

@@ -57,7 +57,7 @@ bool sp_marks_want_fxt(void)
 bool sp_marks_before_switch(void)
 {
     bool opens_window = marked == UNMARKED ? sp_settings.autostart : sp_windows.is_open;
-    time_before = sp_own_time_seconds();
+    time_before = sp_settings.mode == SP_MODE_OFF ? 0 : sp_own_time_seconds();
     if (sp_windows.is_open)
         sp_window_close();
     return opens_window;

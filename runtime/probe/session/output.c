@@ -188,7 +188,7 @@ static void move_file(const char *folder, int rank, const char *extension)
     free(to);
 }
 
-static void remove_if_deserted(const char *folder)
+static void remove_if_no_rank_is_left(const char *folder)
 {
     sp_numbers ranks = {0};
     char *key = sp_text_format("%s/job", folder);
@@ -219,7 +219,7 @@ static void move_to_job(int former_rank)
     sp_announce(claim.folder, output.launch.rank, claim.run, true);
     move_file(output.former_folder, former_rank, "trace");
     move_file(output.former_folder, former_rank, "json");
-    remove_if_deserted(output.former_folder);
+    remove_if_no_rank_is_left(output.former_folder);
 }
 
 void sp_output_correct(const struct sp_launch *launch)
@@ -249,11 +249,11 @@ void sp_output_describe(struct sp_profile *profile)
 }
 
 /* A helper in a rank's script, such as starpu_machine_display. A process with MPI may be an idle rank. */
-static bool is_bystander(const struct sp_profile *profile)
+static bool is_idle_helper(const struct sp_profile *profile)
 {
     return output.launch.launched && profile->ranks.count && profile->ranks.items->complete &&
            !profile->kernels.count && !profile->timers[SP_REGION].count && !profile->timers[SP_PHASE].count &&
-           !sp_global_symbol("PMPI_Finalize");
+           !sp_global_symbol("PMPI_Comm_rank");
 }
 
 /* If the place has been taken meanwhile, only a process that has measured something since gets another. */
@@ -261,7 +261,7 @@ static void withdraw_offer(const struct sp_profile *profile)
 {
     if (sp_folder_withdraw(output.claim.folder, output.launch.rank) != -ENOENT) {
         output.has_offered = false;
-    } else if (!is_bystander(profile)) {
+    } else if (!is_idle_helper(profile)) {
         char *copy = strdup(output.claim.folder);
         output.former_folder = output.claim.folder;
         output.claim.folder = NULL;
@@ -286,7 +286,7 @@ void sp_output_save(const struct sp_profile *profile)
         output.is_complete = !status && profile->ranks.count && profile->ranks.items->complete;
         if (output.is_complete)
             tell_command_of_profile(SP_JOURNAL_COMPLETE);
-        output.has_offered = !status && is_bystander(profile);
+        output.has_offered = !status && is_idle_helper(profile);
         if (output.has_offered)
             sp_folder_offer(output.claim.folder, output.launch.rank);
         sp_write_signals_release(&mask);

@@ -9,6 +9,8 @@
 
 /* A stopwatch. It starts when the library is loaded, and again after each end of StarPU. */
 void sp_own_time_restart(void);
+
+/* NAN if it cannot be told from the time of MPI's start or end. */
 double sp_own_time_seconds(void);
 
 /* Stops it while a library other than StarPU starts or ends, or lets it go on. Pauses nest. */

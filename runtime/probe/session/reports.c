@@ -15,8 +15,9 @@
 
 #include <starprof.h>
 
-/* Less of the program's own time after StarPU's end is not worth writing the profile again, or a warning. */
+/* Seconds of the program's own time after StarPU's end. Less is not worth another write, or a warning. */
 #define LEAST_TIME_STORED 0.01
+#define LEAST_TIME_STORED_AFTER_REPORT 0.1 /* since the stored run then differs from the printed one */
 #define LEAST_TIME_WARNED_OF 0.25
 
 /* All under the session's lock. */
@@ -192,7 +193,8 @@ static double time_after_runtime(void)
 static void store_time_after_runtime(void)
 {
     double time = time_after_runtime();
-    if (stored.failed || !stored.ranks.count || time - stored.ranks.items->after_runtime < LEAST_TIME_STORED)
+    double least = sp_output_is_reported_elsewhere() ? LEAST_TIME_STORED : LEAST_TIME_STORED_AFTER_REPORT;
+    if (stored.failed || !stored.ranks.count || time - stored.ranks.items->after_runtime < least)
         return;
     stored.ranks.items->after_runtime = time;
     sp_output_save(&stored);

@@ -8,7 +8,7 @@
 #include "probe/collect/runtime.h"
 #include "probe/collect/ticks.h"
 #include "probe/collect/window.h"
-#include "probe/session/keeper.h"
+#include "probe/session/autosave.h"
 #include "probe/session/marks.h"
 #include "probe/session/output.h"
 #include "probe/session/own_time.h"
@@ -24,7 +24,9 @@
 /* It fails instead of hanging when exit() comes from a signal handler that interrupted its holder. */
 static pthread_mutex_t lock = PTHREAD_ERRORCHECK_MUTEX_INITIALIZER_NP;
 
-static bool began_with_runtime, main_thread_has_ended, exits_from_handler;
+static bool began_with_runtime; /* measuring began at starpu_init, and not at an earlier call */
+static bool main_thread_has_ended;
+static bool exits_from_handler;
 static struct sp_guard holder_guard;
 static SP_THREAD_LOCAL volatile bool holds_lock;
 
@@ -72,12 +74,12 @@ static void end_thread(struct sp_thread *thread)
 static void start_threads(void)
 {
     sp_recorder_start_writer();
-    sp_keeper_start();
+    sp_autosave_start();
 }
 
 static void stop_threads(void)
 {
-    sp_keeper_stop();
+    sp_autosave_stop();
     sp_recorder_stop_writer();
 }
 
@@ -139,7 +141,7 @@ static bool switch_on_if_asked(void)
     return sp_switch.state == SP_SWITCH_ON;
 }
 
-static __attribute__((constructor)) void load(void)
+static __attribute__((constructor)) void at_load(void)
 {
     pthread_key_t key;
     if (gettid() == getpid() && !pthread_key_create(&key, end_main_thread))
@@ -172,7 +174,15 @@ void sp_session_runtime_started(void)
 void sp_session_runtime_ending(void)
 {
     sp_reports_runtime_ending();
+    sp_autosave_stop_storing();
+}
+
+void sp_session_runtime_ended(void)
+{
+    /* Only now are the cores free of spinning workers, behind which each thread would wait to end. */
     stop_threads();
+    sp_reports_runtime_ended();
+    sp_own_time_restart();
 }
 
 static void end_run(void)
@@ -180,7 +190,7 @@ static void end_run(void)
     if (!sp_session_lock())
         return;
     sp_own_time_pause(true);
-    sp_keeper_stop();
+    sp_autosave_stop();
     if (sp_this_thread)
         sp_regions_end_all(sp_this_thread, "the program exits");
     if (!exits_from_handler)
@@ -194,8 +204,8 @@ static void end_run(void)
 }
 
 /*
- * The interrupted code may hold any lock: malloc's, StarPU's or one of ours. So the keeper ends the run, and
- * asks nothing of StarPU that takes a lock. False if it cannot.
+ * The interrupted code may hold any lock: malloc's, StarPU's or one of ours. So the autosave thread ends the
+ * run, and asks nothing of StarPU that takes a lock. False if it cannot.
  */
 static bool end_run_from_handler(void)
 {
@@ -205,11 +215,11 @@ static bool end_run_from_handler(void)
     if (sp_this_thread)
         sp_gate_leave(sp_this_thread);
     exits_from_handler = true;
-    return sp_keeper_delegate(end_run);
+    return sp_autosave_delegate(end_run);
 }
 
 /* A destructor runs after the program's atexit functions, one of which may call starpu_shutdown. */
-static __attribute__((destructor)) void finish(void)
+static __attribute__((destructor)) void at_exit(void)
 {
     static const char no_report[] = "starprof: there is no report, as the program exits from a signal "
                                     "handler: set STARPROF_OUTPUT to get one\n";

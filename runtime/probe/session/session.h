@@ -18,8 +18,9 @@ void sp_session_unlock(void);
 bool sp_session_before_runtime(void);
 void sp_session_runtime_started(void);
 
-/* Under the lock, before its last starpu_shutdown. */
+/* Under the lock, around its last starpu_shutdown. */
 void sp_session_runtime_ending(void);
+void sp_session_runtime_ended(void);
 
 /* The rest is for libstarprof_mpi, and takes the lock itself. */
 

@@ -11,7 +11,8 @@
 
 atomic_bool sp_runtime_fxt_is_on;
 
-static bool wanted, held_back;
+static bool is_wanted;
+static bool has_disabled_autostart;
 static const volatile unsigned *recorded_kinds; /* FxT's mask of the events that it records */
 static char folder[PATH_MAX];
 static _Atomic int file_number;
@@ -19,25 +20,25 @@ static _Atomic int file_number;
 void sp_fxt_prepare(bool record_from_start)
 {
     recorded_kinds = sp_next_symbol("fut_active");
-    wanted = recorded_kinds && sp_starpu_number("STARPU_FXT_TRACE", !SP_STARPU_1_4);
+    is_wanted = recorded_kinds && sp_starpu_number("STARPU_FXT_TRACE", !SP_STARPU_1_4);
     if (!recorded_kinds && sp_starpu_number("STARPU_FXT_TRACE", 0) && !sp_settings.silenced)
         sp_warn_once(
             "STARPU_FXT_TRACE is set, but this StarPU (%s) was built without FxT. Get a timeline with "
             "`starprof run --trace`, or a StarPU with FxT from starprof's build.sh.",
             sp_real.version);
     /* A program's own starpu_fxt_autostart_profiling(0) stands. */
-    if (wanted && (!record_from_start || held_back))
+    if (is_wanted && (!record_from_start || has_disabled_autostart))
         sp_real.fxt_autostart_profiling(record_from_start);
-    held_back = wanted && !record_from_start;
-    sp_fxt_watch_events(wanted);
+    has_disabled_autostart = is_wanted && !record_from_start;
+    sp_fxt_watch_events(is_wanted);
 }
 
 void sp_fxt_attach(void)
 {
     const char *prefix = getenv("STARPU_FXT_PREFIX");
-    if (wanted && !realpath(prefix ? prefix : "/tmp", folder))
+    if (is_wanted && !realpath(prefix ? prefix : "/tmp", folder))
         snprintf(folder, sizeof folder, "%s", prefix ? prefix : "/tmp");
-    sp_runtime_fxt_is_on = wanted;
+    sp_runtime_fxt_is_on = is_wanted;
 }
 
 void sp_fxt_detach(void)
@@ -97,7 +98,7 @@ static char *find_tool(void)
 void sp_fxt_describe(struct sp_profile *profile, struct sp_rank *rank)
 {
     /* 1.3 records unless told not to, which is no reason for a starprof that is off to speak. */
-    if (!wanted || (sp_settings.mode == SP_MODE_OFF && !getenv("STARPU_FXT_TRACE")))
+    if (!is_wanted || (sp_settings.mode == SP_MODE_OFF && !getenv("STARPU_FXT_TRACE")))
         return;
     const char *suffix = getenv("STARPU_FXT_SUFFIX"), *user = getenv("USER");
     if (SP_STARPU_MASTER && !suffix && !(user && *user))

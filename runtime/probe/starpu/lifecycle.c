@@ -5,8 +5,7 @@
 #include "probe/collect/workers.h"
 #include "probe/cores/census.h"
 #include "probe/environment/libraries.h"
-#include "probe/session/own_time.h"
-#include "probe/session/reports.h"
+    =======
 #include "probe/session/session.h"
 #include "probe/session/settings.h"
 #include "probe/starpu/data.h"
@@ -20,7 +19,7 @@
     atomic_bool sp_runtime_is_running;
 
 /* Under the session's lock. */
-static unsigned users;
+static unsigned users; /* calls of starpu_init that no starpu_shutdown has matched yet */
 static bool prepared;
 static char scheduler[64];
 static uint64_t executed_by_starpu, started_before;
@@ -28,7 +27,7 @@ static int64_t missed_tasks = -1;
 
 static SP_THREAD_LOCAL bool starting; /* starpu_init calls starpu_initialize */
 
-static SP_THREAD_LOCAL bool probing;
+static SP_THREAD_LOCAL bool tests_binding;
 
 static void prepare(void)
 {
@@ -50,18 +49,18 @@ static void prepare(void)
 
 void sp_starpu_reaches_stand_ins(void)
 {
-    if (probing)
+    if (tests_binding)
         sp_real.binds_itself = false;
 }
 
 /* An empty array of dependencies makes StarPU call starpu_task_declare_deps_array, which then does nothing.
  */
-static void probe_binding(void)
+static void test_binding(void)
 {
     struct starpu_task *none[1] = {NULL};
-    sp_real.binds_itself = probing = true;
+    sp_real.binds_itself = tests_binding = true;
     struct starpu_task *task = sp_real.task_build(NULL, STARPU_TASK_DEPS_ARRAY, 0U, none, 0);
-    probing = false;
+    tests_binding = false;
     if (task) {
         task->destroy = 0;
         sp_real.task_destroy(task);
@@ -81,11 +80,10 @@ static void stop_measuring(void)
     sp_runtime_is_running = false;
 }
 
-static void report(void)
+static void finish_runtime(void)
 {
     sp_data_detach();
-    sp_reports_runtime_ended();
-    sp_own_time_restart();
+    sp_session_runtime_ended();
 }
 
 /* StarPU deletes its first context last of all. This is our only word of a starpu_shutdown that reached no
@@ -98,7 +96,7 @@ static void first_context_ends(void)
         users = 0;
         prepared = false;
         stop_measuring();
-        report();
+        finish_runtime();
     }
     sp_session_unlock();
 }
@@ -114,7 +112,7 @@ static void attach(void)
     sp_thread(); /* before any worker, so that the trace numbers it first */
     sp_topology_read();
     sp_libraries_find();
-    probe_binding();
+    test_binding();
     sp_trace_attach();
     sp_data_attach();
     executed_by_starpu = 0;
@@ -236,7 +234,7 @@ bool sp_starpu_ends(void)
 void sp_starpu_ended(bool is_last)
 {
     if (is_last && sp_session_lock()) {
-        report();
+        finish_runtime();
         sp_session_unlock();
     }
 }

@@ -13,7 +13,7 @@ enum {
     PATIENCE_MS = 5000
 };
 
-static _Noreturn void testify(int socket)
+static _Noreturn void answer_about_signals(int socket)
 {
     sigset_t signals;
     sigfillset(&signals);
@@ -40,7 +40,7 @@ struct sp_witness sp_witness_start(void)
     pid_t process = fork();
     close(ends[process == 0 ? 0 : 1]);
     if (process == 0)
-        testify(ends[1]);
+        answer_about_signals(ends[1]);
     if (process > 0)
         return (struct sp_witness){process, ends[0]};
     close(ends[0]);

@@ -1,4 +1,4 @@
-# Programs that are hard to see whole, or easy to harm. Only the last links starprof.
+# Programs that are hard to see whole, or easy to harm. Only watchful_solver links starprof.
 
 add_executable(hard_cases hard_cases.c)
 target_link_libraries(hard_cases PRIVATE core_support starprof::starpu ${CMAKE_DL_LIBS})
@@ -16,3 +16,8 @@ target_link_libraries(whole_time PRIVATE core_support starprof::starpu)
 
 add_executable(watchful_solver watchful_solver.c)
 target_link_libraries(watchful_solver PRIVATE core_support starprof_chameleon ${CMAKE_DL_LIBS})
+
+if(TARGET starprof_mpi)
+  add_executable(whole_time_mpi whole_time_mpi.c)
+  target_link_libraries(whole_time_mpi PRIVATE core_support starprof::starpumpi starprof::starpu)
+endif()

@@ -1,4 +1,4 @@
-#include "probe/session/keeper.h"
+#include "probe/session/autosave.h"
 
 #include "core/base/clock.h"
 #include "core/base/signals.h"
@@ -25,12 +25,13 @@ enum {
 static struct {
     pthread_t thread;
     atomic_bool runs;
+    bool stores;
     sem_t wake, done;
     void (*_Atomic delegated)(void);
 
     int64_t period, whole_at, whole_cost;
     uint64_t started_tasks, stored_tasks; /* at the last refresh, and at the last whole one */
-} keeper;
+} autosave;
 
 /* The ranks of a large job share a file system. */
 static int64_t period_for(int ranks)
@@ -41,17 +42,17 @@ static int64_t period_for(int ranks)
 
 static void refresh(void)
 {
-    int64_t began = sp_clock_ns(), age = began - keeper.whole_at;
+    int64_t began = sp_clock_ns(), age = began - autosave.whole_at;
     uint64_t started = sp_workers_started_tasks();
-    bool has_gone_quiet = started == keeper.started_tasks && started != keeper.stored_tasks;
-    bool is_whole = age >= keeper.whole_cost * (has_gone_quiet ? PAUSE_FACTOR_WHEN_QUIET : PAUSE_FACTOR);
-    keeper.started_tasks = started;
+    bool has_gone_quiet = started == autosave.started_tasks && started != autosave.stored_tasks;
+    bool is_whole = age >= autosave.whole_cost * (has_gone_quiet ? PAUSE_FACTOR_WHEN_QUIET : PAUSE_FACTOR);
+    autosave.started_tasks = started;
 
     /* The thread's own clock, since waiting for a core or a disk costs the program nothing. */
     int64_t used = sp_thread_clock_ns(pthread_self());
     struct sp_profile profile = {0};
     sp_snapshot_running(&profile, is_whole);
-    if (!is_whole && started != keeper.stored_tasks)
+    if (!is_whole && started != autosave.stored_tasks)
         sp_profile_add_note(&profile,
                             "The kernels, regions and iterations of rank %d are so many that they were last "
                             "stored %.0f s before the rest.",
@@ -60,11 +61,11 @@ static void refresh(void)
         sp_output_refresh(&profile, is_whole ? SP_LIVE_WHOLE : SP_LIVE_HEAD);
     sp_profile_free(&profile);
     if (is_whole) {
-        keeper.whole_at = began;
-        keeper.whole_cost = sp_thread_clock_ns(pthread_self()) - used;
-        keeper.stored_tasks = started;
+        autosave.whole_at = began;
+        autosave.whole_cost = sp_thread_clock_ns(pthread_self()) - used;
+        autosave.stored_tasks = started;
     }
-    keeper.period = period_for(sp_output_launch().world_size);
+    autosave.period = period_for(sp_output_launch().world_size);
 }
 
 // NOLINTBEGIN(bugprone-reserved-identifier, cert-dcl37-c, cert-dcl51-cpp): the linker's names
@@ -101,14 +102,14 @@ static bool wait_until(sem_t *semaphore, int64_t instant)
 
 static void *run(void *unused)
 {
-    for (int64_t due = sp_clock_ns() + keeper.period;;) {
-        bool is_woken = wait_until(&keeper.wake, due);
-        void (*delegated)(void) = atomic_exchange(&keeper.delegated, NULL);
+    for (int64_t due = sp_clock_ns() + autosave.period;;) {
+        bool is_woken = wait_until(&autosave.wake, due);
+        void (*delegated)(void) = atomic_exchange(&autosave.delegated, NULL);
         if (delegated) {
             delegated();
-            sem_post(&keeper.done);
+            sem_post(&autosave.done);
         }
-        if (delegated || !keeper.runs)
+        if (delegated || !autosave.runs)
             return unused;
         if (is_woken)
             continue;
@@ -116,45 +117,51 @@ static void *run(void *unused)
         int64_t now = sp_clock_ns();
         due = now + 20 * MILLISECOND;
         if (sp_session_try_lock()) {
-            due = sp_output_folder() ? now + keeper.period : INT64_MAX;
-            if (sp_output_folder())
+            due = now + autosave.period;
+            if (autosave.stores && sp_output_folder())
                 refresh();
             sp_session_unlock();
         }
     }
 }
 
-void sp_keeper_start(void)
+void sp_autosave_start(void)
 {
-    if (keeper.runs || sem_init(&keeper.wake, 0, 0) || sem_init(&keeper.done, 0, 0))
+    autosave.stores = true;
+    if (autosave.runs || sem_init(&autosave.wake, 0, 0) || sem_init(&autosave.done, 0, 0))
         return;
-    keeper.period = period_for(sp_output_launch().world_size);
-    keeper.runs = true;
-    if (sp_start_quiet_thread(&keeper.thread, run, "starprof-store"))
-        keeper.runs = false;
+    autosave.period = period_for(sp_output_launch().world_size);
+    autosave.runs = true;
+    if (sp_start_quiet_thread(&autosave.thread, run, "starprof-store"))
+        autosave.runs = false;
 }
 
-void sp_keeper_stop(void)
+void sp_autosave_stop(void)
 {
-    if (!atomic_exchange(&keeper.runs, false) || pthread_equal(keeper.thread, pthread_self()))
+    if (!atomic_exchange(&autosave.runs, false) || pthread_equal(autosave.thread, pthread_self()))
         return;
-    sem_post(&keeper.wake);
-    pthread_join(keeper.thread, NULL);
+    sem_post(&autosave.wake);
+    pthread_join(autosave.thread, NULL);
 }
 
-bool sp_keeper_delegate(void (*function)(void))
+void sp_autosave_stop_storing(void)
 {
-    if (!keeper.runs)
+    autosave.stores = false;
+}
+
+bool sp_autosave_delegate(void (*function)(void))
+{
+    if (!autosave.runs)
         return false;
     sp_leaves_old_memory = true;
-    keeper.delegated = function;
-    sem_post(&keeper.wake);
+    autosave.delegated = function;
+    sem_post(&autosave.wake);
     int64_t began = sp_clock_ns();
     int64_t last_progress = began;
     int64_t used = -1;
-    for (int64_t now = began; !wait_until(&keeper.done, now + BETWEEN_LOOKS * MILLISECOND);) {
+    for (int64_t now = began; !wait_until(&autosave.done, now + BETWEEN_LOOKS * MILLISECOND);) {
         int64_t used_before = used;
-        used = sp_thread_clock_ns(keeper.thread);
+        used = sp_thread_clock_ns(autosave.thread);
         now = sp_clock_ns();
         if (used != used_before)
             last_progress = now;
