@@ -5,7 +5,6 @@
 #include "probe/collect/workers.h"
 #include "probe/cores/census.h"
 #include "probe/environment/libraries.h"
-    =======
 #include "probe/session/session.h"
 #include "probe/session/settings.h"
 #include "probe/starpu/data.h"
@@ -16,7 +15,7 @@
 #include "probe/starpu/topology.h"
 #include "probe/starpu/trace.h"
 
-    atomic_bool sp_runtime_is_running;
+atomic_bool sp_runtime_is_running;
 
 /* Under the session's lock. */
 static unsigned users; /* calls of starpu_init that no starpu_shutdown has matched yet */
