@@ -38,6 +38,19 @@ endif()
 target_compile_options(starprof INTERFACE ${gprof_flag})
 target_link_options(starprof INTERFACE ${gprof_flag} "-Wl,${keep},$<TARGET_FILE:starprof::starprof>,${starpu}")
 
+sp_keep_small(session/*.c environment/*.c cuda/*.c cores/census.c cores/system.c
+              starpu/data/*.c starpu/fxt.c starpu/lifecycle.c starpu/symbol.c starpu/calls/start.c)
+
+if(SP_HAVE_DEMANGLER)
+  file(CONFIGURE OUTPUT demangler.c CONTENT "extern int all_comes_from_the_archive;\n")
+  add_library(sp_demangler_module MODULE ${CMAKE_CURRENT_BINARY_DIR}/demangler.c)
+  target_link_libraries(sp_demangler_module PRIVATE sp_demangler)
+  set_target_properties(sp_demangler_module PROPERTIES PREFIX "" OUTPUT_NAME demangler
+                        LIBRARY_OUTPUT_DIRECTORY ${CMAKE_LIBRARY_OUTPUT_DIRECTORY}/starprof)
+  install(TARGETS sp_demangler_module DESTINATION ${CMAKE_INSTALL_LIBDIR}/starprof)
+  add_dependencies(starprof sp_demangler_module)
+endif()
+
 # Preloaded, it must not bring an older libgcc_s than the program asks for.
 if(NOT STARPROF_SANITIZE)
   target_link_options(starprof PRIVATE -static-libgcc)

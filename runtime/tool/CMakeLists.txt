@@ -3,7 +3,7 @@ file(GLOB_RECURSE sources CONFIGURE_DEPENDS model/*.c store/*.c graph/*.c import
 list(FILTER sources EXCLUDE REGEX "/report/html/[^/]*$")
 add_library(sp_tool STATIC ${sources})
 sp_strict(sp_tool)
-target_link_libraries(sp_tool PUBLIC sp_core)
+target_link_libraries(sp_tool PUBLIC sp_core sp_demangler)
 
 add_subdirectory(report/html)
 add_subdirectory(sampling)

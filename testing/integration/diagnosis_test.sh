@@ -93,6 +93,7 @@ test_stages_have_their_own_verdicts_and_narrow_a_report() {
 
     starprof report report --stage 3 --format json >stage.json
     holds '[.kernels[] | [.name, .count]] == [["link", 60]]' stage.json
+    holds '.analysis.stages | length == 1' stage.json
     equal "$(jq -c '.analysis.stages' stage.json | jq -c '.[0] | del(.findings)')" \
         "$(jq -c '.analysis.stages[2] | del(.findings)' report.json)" "the third stage"
 

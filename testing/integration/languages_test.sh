@@ -102,3 +102,11 @@ test_fortran_strings_and_statuses() {
     has flushed.txt flushed
     holds '[.regions[] | [.path, .calls, .work, .unit]] == [[[" two words"], 1, 3.5, "rows"]]'
 }
+
+test_a_cpp_symbol_is_read_without_a_cpp_library() {
+    [[ -e $BUILD/lib/starprof/demangler.so ]] || skip "this build found no libsupc++.a"
+    profile mangled_kernel
+    holds '[.kernels[] | [.name, .count]] == [["solver::assemble", 3]]'
+    LD_DEBUG=files profile example_solver
+    lacks err 'demangler\.so'
+}

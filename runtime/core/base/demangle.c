@@ -3,6 +3,8 @@
 #include "core/base/array.h"
 #include "core/base/text.h"
 
+#include <dlfcn.h>
+#include <stdatomic.h>
 #include <stdbool.h>
 #include <stdio.h>
 #include <string.h>
@@ -12,9 +14,41 @@ enum {
     DEEPEST_SHOWN = 8
 };
 
-/* The build links the C++ library's archive if there is one. Otherwise a C++ program brings its own. */
+typedef char *demangler(const char *symbol, char *buffer, size_t *length, int *status);
+
+/* The command links this, and most C++ programs bring it. */
 // NOLINTNEXTLINE(bugprone-reserved-identifier,cert-dcl37-c,cert-dcl51-cpp)
-__attribute__((weak)) char *__cxa_demangle(const char *symbol, char *buffer, size_t *length, int *status);
+__attribute__((weak)) demangler __cxa_demangle;
+
+/* Loading the system's C++ library instead could keep the program from loading a newer one. */
+static demangler *load_our_module(void)
+{
+    Dl_info self;
+    const char *slash = dladdr((void *)load_our_module, &self) ? strrchr(self.dli_fname, '/') : NULL;
+    char *path =
+        slash ? sp_text_format("%.*s/starprof/demangler.so", (int)(slash - self.dli_fname), self.dli_fname)
+              : NULL;
+    void *module = path ? dlopen(path, RTLD_NOW | RTLD_LOCAL) : NULL;
+    free(path);
+    return module ? (demangler *)dlsym(module, "__cxa_demangle") : NULL;
+}
+
+/* Takes no lock of its own, which could cross the loader's. Two threads that load the module get the same. */
+static demangler *find_demangler(void)
+{
+    static demangler *_Atomic found;
+    static atomic_bool has_looked;
+    if (!has_looked) {
+        found = __cxa_demangle ? __cxa_demangle : load_our_module();
+        has_looked = true;
+    }
+    return found;
+}
+
+void sp_demangle_prepare(void)
+{
+    find_demangler();
+}
 
 static void cut_suffixes(char *symbol)
 {
@@ -60,13 +94,14 @@ static void cut_return_type(char *name)
 /* NULL if the symbol is none of C++. */
 static char *from_cxx(char *symbol)
 {
-    if (strncmp(symbol, "_Z", 2) != 0 || !__cxa_demangle)
+    demangler *demangle = strncmp(symbol, "_Z", 2) == 0 ? find_demangler() : NULL;
+    if (!demangle)
         return NULL;
     /* The body of a parallel loop is "._omp_fn.0" after its function's symbol. */
     char *suffix = strchrnul(symbol, '.'), dot = *suffix;
     *suffix = '\0';
     int status;
-    char *name = __cxa_demangle(symbol, NULL, NULL, &status);
+    char *name = demangle(symbol, NULL, NULL, &status);
     *suffix = dot;
     if (!name)
         return NULL;

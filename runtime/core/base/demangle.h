@@ -9,9 +9,13 @@
 /*
  * "solver::assemble<double>" for a symbol of C++, without its parameters; "mesh::refine" for a procedure of a
  * Fortran module; any other symbol as it is. A compiler's suffix for a copy, as in "f.constprop.0", is left
- * out. In new memory, or NULL without memory. Any thread may call it, and it loads no library.
+ * out. In new memory, or NULL without memory. Any thread may call it.
  */
 char *sp_demangle(const char *symbol);
+
+/* The first C++ symbol may load a module of ours. This does so now, for a caller that will hold a lock by
+ * then. */
+void sp_demangle_prepare(void);
 
 /*
  * Shortens a name in place to at most `length` bytes, as far as writing "<...>" for the arguments of its

@@ -3,6 +3,7 @@
 
 #include "config.h"
 #include "core/base/choices.h"
+#include "core/base/demangle.h"
 #include "core/base/signals.h"
 #include "probe/collect/recorder.h"
 #include "probe/collect/runtime.h"
@@ -124,6 +125,7 @@ void sp_device_clock_attach(void)
         sp_warn_once("--cuda-times is off, and the host's times stay: %s", obstacle.text);
         return;
     }
+    sp_demangle_prepare();
     if (!owner)
         atexit(stop_at_exit);
     owner = getpid();
