@@ -4,10 +4,10 @@
 # shellcheck source=/dev/null
 source "$SOURCE/testing/integration/faults/common.sh"
 
-# names_first KIND WORDS: the traced run's first finding, in JSON and in text; and its time adds up. Beside other
-# work a run rightly gets shared_cores too, which may come first. The unit tests pin the order and the gains.
+# names_first KIND WORDS: the traced run's first finding, in JSON and in text; and its time adds up. Kernels that
+# sleep rightly get blocked too, and a run beside other work shared_cores or serial. The unit tests pin the order and the gains.
 names_first() {
-    holds ".analysis.findings | length <= 3 and map(select(.kind != \"shared_cores\"))[0].kind == \"$1\""
+    holds ".analysis.findings | length <= 3 and map(select(.kind | IN(\"shared_cores\", \"blocked\", \"serial\") | not))[0].kind == \"$1\""
     holds '(.workers | length) as $workers | .analysis | .makespan_s as $makespan |
            ([.time_s[] | numbers] | add | near($workers * $makespan; 1e-9)),
            (.workers[] | [.time_s[] | numbers] | add | near($makespan; 1e-9)),
@@ -211,11 +211,13 @@ test_an_import_says_what_it_cannot_know() {
     has out '^0\.1[0-9]*,0\.04'
 }
 
-test_a_run_without_a_trace_has_no_diagnosis() {
+test_a_run_without_a_trace_has_what_needs_none() {
     run starprof run -o report -- fault healthy 4
-    lacks err '^Diagnosis'
+    has err '^Diagnosis'
+    has err '^Efficiency'
     starprof report report --format json >report.json
-    holds 'has("analysis") and .analysis == null'
+    holds '.analysis | (.time_s.executing | numbers) > 0 and .efficiency.factors.balance == 1 and
+           ([.makespan_s, .stages, .critical_path_s] == [null, null, null]) and has("stages")'
 }
 
 test_a_trace_without_a_task_says_so() {

@@ -12,7 +12,7 @@ test_prints_the_report_that_it_stores() {
     run starprof report p
     diff printed out
     opened p
-    holds '.complete and .ranks == 1 and kernel("increment").count == 20 and .analysis == null'
+    holds '.complete and .ranks == 1 and kernel("increment").count == 20 and .analysis.makespan_s == null'
     holds '.processes[0] | .command == "unchanged chains 10" and .settings.STARPU_NCPU == "2"'
     holds ".processes[0] | .host == \"$(uname -n)\" and (.starpu_version | startswith(\"$SERIES\"))"
     holds '.processes[0] | .scheduler != null and .topology != null'
@@ -79,7 +79,7 @@ test_the_trace_stays_out_of_the_programs_files() {
 test_a_long_trace_is_not_loaded_for_the_report() {
     run starprof run --trace -o p -- unchanged many 500000
     has err '500000 tasks'
-    lacks err '^Diagnosis'
+    lacks err '^Stages'
     has err 'run: starprof report .*/p/run-1$'
 }
 

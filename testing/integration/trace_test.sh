@@ -127,7 +127,7 @@ test_a_whole_run_stays_complete_without_memory_for_its_trace() {
     for limit in {8000..60000..2000}; do
         (ulimit -v "$limit" && starprof report profile --format json >report.json 2>err) && break
     done
-    holds '.complete and .analysis == null and (.notes | length == 1 and (.[0] | test("memory")))'
+    holds '.complete and .analysis.makespan_s == null and (.notes | length == 1 and (.[0] | test("memory")))'
 }
 
 test_short_lived_threads_lose_nothing() {

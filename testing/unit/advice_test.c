@@ -202,14 +202,13 @@ static void merging_tasks_does_not_shorten_the_programs_own_code(void)
     }
 }
 
-static void more_workers_are_advised_only_where_cores_are_measured(void)
+static void one_run_promises_nothing_of_more_workers(void)
 {
     for (int known = 0; known <= 1; known++) {
         struct synthetic run;
         add_work(&run, known ? 1 : NAN);
         first_finding(&run, SP_FINDING_HEALTHY);
-        CU_ASSERT_EQUAL(
-            says(&run, "add workers: twice as many, on cores of their own, would gain up to 100 ms"), known);
+        CU_ASSERT(!says(&run, "add workers") && !says(&run, "gain"));
         CU_ASSERT_EQUAL(says(&run, "does not record"), !known);
         synthetic_free(&run);
     }
@@ -294,7 +293,8 @@ static void no_verdict_rests_on_what_was_missed(void)
         run.profile.ranks.items->missed_tasks = missed == 1 ? 10 : 0;
         run.trace.edges_known = missed != 2;
         run.trace.complete = missed != 3;
-        CU_ASSERT_EQUAL(synthetic_analyse(&run)->findings.count, !missed);
+        CU_ASSERT_EQUAL(synthetic_analyse(&run)->findings.count, missed % 2 == 0);
+        CU_ASSERT_EQUAL(says(&run, "Split each task"), !missed);
         CU_ASSERT_EQUAL(says(&run, "verdict"), missed > 0);
         synthetic_free(&run);
     }
@@ -389,18 +389,18 @@ static void tasks_are_small_beside_the_workers_to_feed(void)
     synthetic_free(&run);
 }
 
-/* One worker takes one and a half times as long, over 0.3 s or over 3 s. */
-static void a_moment_on_a_slower_core_is_no_finding(void)
+/* One worker takes 1.3 or 1.5 times as long, which loses 11.5% or 16.7% of the time. */
+static void a_slightly_slower_core_is_no_finding(void)
 {
-    for (int64_t scale = 1; scale <= 10; scale *= 10) {
+    for (int tenths = 13; tenths <= 15; tenths += 2) {
         struct synthetic run;
         synthetic_begin(&run, 1, 2);
-        for (int i = 0; i < 250; i++) {
-            bool slow = i % 5 < 2;
-            ADD_TASK(&run, .pinned = true, .worker = slow, .time = scale * (slow ? 3 : 2) * MILLISECOND);
+        for (int i = 0; i < 10 * (10 + tenths); i++) {
+            bool slow = i < 100;
+            ADD_TASK(&run, .pinned = true, .worker = slow, .time = (slow ? tenths : 10) * MILLISECOND);
         }
-        first_finding(&run, scale == 1 ? SP_FINDING_HEALTHY : SP_FINDING_SLOW_WORKER);
-        CU_ASSERT_DOUBLE_EQUAL(run.analysis.workers.items[1].slowness, 1.5, 1e-9);
+        first_finding(&run, tenths == 13 ? SP_FINDING_HEALTHY : SP_FINDING_SLOW_WORKER);
+        CU_ASSERT_DOUBLE_EQUAL(run.analysis.workers.items[1].slowness, tenths / 10.0, 1e-9);
         synthetic_free(&run);
     }
 }
@@ -531,9 +531,8 @@ UNIT_MAIN(UNIT(a_block_that_is_long_in_every_step_is_no_outlier),
           UNIT(without_the_waits_tasks_run_in_the_schedulers_order),
           UNIT(a_worker_that_is_late_for_want_of_its_core_is_no_fault_of_the_scheduler),
           UNIT(a_program_that_holds_submitted_tasks_back_is_told_so),
-          UNIT(a_moment_on_a_slower_core_is_no_finding), UNIT(busy_workers_on_shared_cores_are_not_healthy),
-          UNIT(more_workers_are_advised_only_where_cores_are_measured),
-          UNIT(priorities_are_advised_unless_they_are_in_use),
+          UNIT(a_slightly_slower_core_is_no_finding), UNIT(busy_workers_on_shared_cores_are_not_healthy),
+          UNIT(one_run_promises_nothing_of_more_workers), UNIT(priorities_are_advised_unless_they_are_in_use),
           UNIT(a_chain_on_cores_beside_an_idle_device_names_the_device),
           UNIT(the_scheduler_in_use_is_never_advised), UNIT(a_replay_that_misses_the_run_claims_no_gain),
           UNIT(no_verdict_rests_on_what_was_missed), UNIT(a_larger_task_is_no_outlier),

@@ -66,7 +66,7 @@ static void a_slower_kernel_comes_first_with_its_size_and_region(void)
         CU_ASSERT_STRING_EQUAL(kernels[0].name, "solve");
         CU_ASSERT_DOUBLE_EQUAL(sp_change_delta(&kernels[0]), 100 * 0.008 * 0.3, 1e-6);
         CU_ASSERT(kernels[0].significant && !kernels[1].significant);
-        CU_ASSERT_EQUAL(found->main_factor, SP_FACTOR_KERNELS);
+        CU_ASSERT_EQUAL(found->main_factor, SP_FROM_KERNELS);
         CU_ASSERT(sp_comparison_regressed(found, 0.10) && !sp_comparison_regressed(found, 0.30));
         REQUIRE(found->changes[SP_BY_SIZE].count == (traced ? 3 : 0));
         SP_EACH (size, found->changes[SP_BY_SIZE])
@@ -83,7 +83,7 @@ static void a_slower_kernel_in_a_chain_is_still_the_kernel(void)
     struct sp_comparison pair;
     const struct sp_comparison *found = compare(&pair, (struct variant){.chained = true},
                                                 (struct variant){.chained = true, .large = 0.3}, true, 1);
-    CU_ASSERT_DOUBLE_EQUAL(found->factors[SP_FACTOR_KERNELS], 0.24, 1e-6);
+    CU_ASSERT_DOUBLE_EQUAL(found->factors[SP_FROM_KERNELS], 0.24, 1e-6);
     sp_comparison_free(&pair);
 }
 
@@ -97,8 +97,8 @@ static void a_slower_kernel_on_the_critical_path_is_still_the_kernel(void)
             struct sp_comparison pair;
             const struct sp_comparison *found =
                 compare(&pair, worse ? fast : slow, worse ? slow : fast, traced, 1);
-            CU_ASSERT_EQUAL(found->main_factor, SP_FACTOR_KERNELS);
-            CU_ASSERT_DOUBLE_EQUAL(found->factors[SP_FACTOR_KERNELS], worse ? 0.03 : -0.03, 1e-6);
+            CU_ASSERT_EQUAL(found->main_factor, SP_FROM_KERNELS);
+            CU_ASSERT_DOUBLE_EQUAL(found->factors[SP_FROM_KERNELS], worse ? 0.03 : -0.03, 1e-6);
             sp_comparison_free(&pair);
         }
     }
@@ -121,13 +121,13 @@ static void pinning_is_the_schedule_and_fewer_workers_are_not(void)
     struct sp_comparison pair;
     const struct sp_comparison *found =
         compare(&pair, (struct variant){0}, (struct variant){.pinned = true}, true, 1);
-    CU_ASSERT_EQUAL(found->main_factor, SP_FACTOR_SCHEDULE);
+    CU_ASSERT_EQUAL(found->main_factor, SP_FROM_SCHEDULE);
     CU_ASSERT_STRING_EQUAL(found->changes[SP_BY_CAUSE].items->name, "scheduling");
     CU_ASSERT_EQUAL(found->settings.count, 0);
     sp_comparison_free(&pair);
 
     found = compare(&pair, (struct variant){.extra_workers = 4}, (struct variant){0}, true, 1);
-    CU_ASSERT_EQUAL(found->main_factor, SP_FACTOR_WORKERS);
+    CU_ASSERT_EQUAL(found->main_factor, SP_FROM_WORKERS);
     REQUIRE(found->settings.count == 1);
     CU_ASSERT_STRING_EQUAL(found->settings.items->value[SP_BEFORE], "8");
     sp_comparison_free(&pair);
@@ -247,7 +247,7 @@ static void splitting_a_long_task_is_no_noise(void)
     }
     REQUIRE(sp_comparison_judge(&pair) == 0);
     CU_ASSERT_DOUBLE_EQUAL(sp_change_delta(&pair.run), -0.030, 1e-9);
-    CU_ASSERT(pair.run.significant && pair.main_factor == SP_FACTOR_SCHEDULE);
+    CU_ASSERT(pair.run.significant && pair.main_factor == SP_FROM_SCHEDULE);
     sp_comparison_free(&pair);
 }
 

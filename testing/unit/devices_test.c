@@ -141,8 +141,7 @@ static void a_busy_gpu_is_the_limit_of_what_only_it_can_run(void)
         restrict_tasks(&run, cases[i].runs_on);
         const char *sentence =
             first_finding(&run, SP_FINDING_HEALTHY, "The GPU (CUDA) is the limit")->sentence;
-        CU_ASSERT(strstr(sentence, cases[i].words) &&
-                  strstr(sentence, "twice as many would gain up to 50.5 ms"));
+        CU_ASSERT(strstr(sentence, cases[i].words) && !strstr(sentence, "twice as many"));
         NEAR(run.analysis.split.time[SP_SCHEDULING], cases[i].runs_on & SP_RUNS_ON_CPU ? 15 * 99 * 1.01 : 0);
         NEAR(run.analysis.area_bound, 100);
         NEAR(predict(&run, (struct sp_scenario){.workers = 64}).makespan, 1e3 * run.analysis.makespan);
@@ -158,7 +157,7 @@ static void a_gpu_that_waits_for_launches_is_not_the_limit(void)
         double launch;
     } cases[] = {{1, 15, 100000, 0.09},
                  {1, 0, 100000, 0.09},
-                 {1, 15, 900000, 0.01},
+                 {1, 15, 950000, 0.005},
                  {4, 15, 250000, 0.075},
                  {1, 15, 100000, NAN}};
     for (size_t i = 0; i < SP_LENGTH(cases); i++) {
@@ -176,10 +175,8 @@ static void a_gpu_that_waits_for_launches_is_not_the_limit(void)
             first_finding(&run, SP_FINDING_GRANULARITY, "on the device for only 10.0% of it");
         else
             first_finding(&run, SP_FINDING_HEALTHY, "The GPU (CUDA) is the limit");
-        int mentions = 0;
-        SP_EACH (caveat, run.analysis.caveats)
-            mentions += strstr(*caveat, "90.0% of that is launch overhead") != NULL;
-        CU_ASSERT(mentions == (i < 2));
+        double runtime = sp_efficiency_of(&run.analysis.account).factors[SP_FACTOR_RUNTIME];
+        CU_ASSERT(i > 2 || fabs(runtime - (double)cases[i].device / 1e6) < 1e-9);
         synthetic_free(&run);
     }
 }

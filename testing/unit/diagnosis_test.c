@@ -4,6 +4,7 @@
 #include "unit.h"
 
 #include <math.h>
+#include <stdio.h>
 #include <string.h>
 
 #define NEAR(seconds, ms) CU_ASSERT_DOUBLE_EQUAL((seconds)*1e3, (ms), 1e-6)
@@ -14,6 +15,8 @@ static void check_first(struct synthetic *run, enum sp_finding_kind kind, double
     const struct sp_analysis *analysis = synthetic_analyse(run);
     REQUIRE(analysis->findings.count >= 1 && analysis->findings.count <= 3);
     const struct sp_finding *first = analysis->findings.items;
+    if (first->kind != kind)
+        printf("\n%s\n", first->sentence);
     CU_ASSERT_STRING_EQUAL(sp_finding_name(first->kind), sp_finding_name(kind));
     CU_ASSERT(strstr(first->sentence, words) != NULL);
     if (!isnan(ms))
@@ -119,7 +122,7 @@ static void open_windows(struct synthetic *run, int64_t count)
     REQUIRE(sp_array_extend(&run->trace.windows, (size_t)count) == 0);
     for (int64_t i = 0; i < count; i++)
         run->trace.windows.items[i] =
-            (struct sp_window){0, 100 * i * MILLISECOND, (100 * i + 50) * MILLISECOND};
+            (struct sp_window){0, 100 * i * MILLISECOND, (100 * i + 25) * MILLISECOND};
 }
 
 /* Measuring a thing five times must not change what is wrong with it. */
@@ -350,7 +353,8 @@ static void a_long_set_up_is_not_passed_over(void)
         run.clock[0] = (1000 * seconds + 20) * MILLISECOND;
         add_many(&run, 20, (struct synthetic_task){.time = MILLISECOND});
         synthetic_analyse(&run);
-        CU_ASSERT_EQUAL(says(&run, "before the first kernel"), seconds);
+        CU_ASSERT_EQUAL(says(&run, "Expected gain: up to 1.02 s (99.0% of the run)"), seconds);
+        CU_ASSERT_EQUAL(run.analysis.findings.items->kind, seconds ? SP_FINDING_SERIAL : SP_FINDING_HEALTHY);
         synthetic_free(&run);
     }
 }
@@ -364,8 +368,7 @@ static void a_brief_first_stage_does_not_hide_a_long_set_up(void)
     synthetic_wait(&run, 0, SP_NONE);
     run.clock[0] += 1000 * MILLISECOND;
     add_many(&run, 200, (struct synthetic_task){.time = 10 * MILLISECOND});
-    synthetic_analyse(&run);
-    CU_ASSERT(says(&run, "(1.00 s) lies before stage 2 or after stage 2"));
+    check_first(&run, SP_FINDING_SERIAL, 1000 + 1e-6 / 2, "Serial code");
     synthetic_free(&run);
 }
 

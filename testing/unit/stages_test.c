@@ -124,7 +124,7 @@ static void the_headline_names_its_stage_and_pauses_are_shown(void)
 }
 
 /* Two tiny tasks start a device, long before the work. */
-static void a_start_up_is_shown_and_not_blamed(void)
+static void a_start_up_is_serial_time_and_no_slow_submission(void)
 {
     struct synthetic run;
     synthetic_begin(&run, 1, 2);
@@ -135,7 +135,8 @@ static void a_start_up_is_shown_and_not_blamed(void)
     NEAR(run.analysis.gaps[1], 500);
     CU_ASSERT_EQUAL(sp_stage_analysis(&run.analysis, 0)->findings.count, 0);
     REQUIRE(run.analysis.findings.count == 1);
-    CU_ASSERT_EQUAL(run.analysis.findings.items->kind, SP_FINDING_HEALTHY);
+    CU_ASSERT_EQUAL(run.analysis.findings.items->kind, SP_FINDING_SERIAL);
+    CU_ASSERT_EQUAL(sp_stage_analysis(&run.analysis, 1)->findings.items->kind, SP_FINDING_HEALTHY);
     synthetic_free(&run);
 }
 
@@ -250,4 +251,5 @@ static void stages_share_out_the_tasks_and_narrowing_keeps_them(void)
 UNIT_MAIN(UNIT(a_task_that_lost_its_core_makes_no_stage), UNIT(time_steps_stay_together),
           UNIT(markers_between_stages_do_not_join_them), UNIT(one_kernel_can_do_two_jobs),
           UNIT(workers_that_catch_up_make_no_stage), UNIT(the_headline_names_its_stage_and_pauses_are_shown),
-          UNIT(a_start_up_is_shown_and_not_blamed), UNIT(stages_share_out_the_tasks_and_narrowing_keeps_them))
+          UNIT(a_start_up_is_serial_time_and_no_slow_submission),
+          UNIT(stages_share_out_the_tasks_and_narrowing_keeps_them))

@@ -2,6 +2,7 @@
 
 #include "core/base/signals.h"
 #include "core/base/text.h"
+#include "core/report/verdict.h"
 
 const struct sp_choice sp_section_choices[] = {
     {"diagnosis", SP_SECTION_DIAGNOSIS},
@@ -42,6 +43,7 @@ int sp_profile_tables(struct sp_tables *tables, const struct sp_report *report,
     } sections[] = {
         {SP_SECTIONS_ALL, sp_section_summary},
         {SP_SECTIONS_ALL, sp_section_running},
+        {SP_SECTION_DIAGNOSIS, sp_section_verdict},
         {SP_SECTION_DIAGNOSIS, of_trace.diagnosis},
         {SP_SECTION_WORKERS, sp_section_workers},
         {SP_SECTION_KERNELS, sp_section_kernels},

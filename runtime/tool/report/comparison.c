@@ -56,7 +56,7 @@ static const struct sp_change *leading_change(const struct sp_comparison *compar
 static bool is_too_uneven(const struct sp_comparison *comparison)
 {
     double sign = sp_change_delta(&comparison->run) > 0 ? 1 : -1;
-    return comparison->main_factor == SP_FACTOR_SCHEDULE &&
+    return comparison->main_factor == SP_FROM_SCHEDULE &&
            sign * relative_delta(&comparison->work) > 2 * LARGE_FOR_NOISE &&
            !leading_change(comparison, SP_BY_KERNEL, sign) &&
            2 * sign * sp_change_delta(&comparison->work) > sign * sp_change_delta(&comparison->run);
@@ -118,21 +118,21 @@ static void remark_on_factor(struct sp_tables *tables, const struct sp_compariso
     const struct sp_change *cause = leading_change(comparison, SP_BY_CAUSE, worse ? 1 : -1);
     const char *kernels = worse ? "The kernels got worse" : "The kernels got better";
     const char *schedule = worse ? "The schedule got worse" : "The schedule got better";
-    if (comparison->main_factor == SP_FACTOR_WORKERS)
+    if (comparison->main_factor == SP_FROM_WORKERS)
         sp_tables_remark(tables, "It has %s workers.", worse ? "fewer" : "more");
-    else if (comparison->main_factor == SP_FACTOR_KERNELS && other)
+    else if (comparison->main_factor == SP_FROM_KERNELS && other)
         remark_on_move(tables, comparison, sp_change_delta(&comparison->work) * delta > 0 ? kernels : MOVED,
                        kernel, other);
-    else if (comparison->main_factor == SP_FACTOR_KERNELS && kernel)
+    else if (comparison->main_factor == SP_FROM_KERNELS && kernel)
         remark_on_kernel(tables, kernels, kernel);
-    else if (comparison->main_factor == SP_FACTOR_KERNELS)
+    else if (comparison->main_factor == SP_FROM_KERNELS)
         sp_tables_remark(tables, "%s, each by too little to tell from noise.", kernels);
     else if (cause)
         sp_tables_remark(tables, "%s: workers lose %s %s to %s.", schedule,
                          SECONDS(fabs(sp_change_delta(cause))), more_or_less(delta), cause->name);
     else
         sp_tables_remark(tables, "%s: the difference is in time outside the kernels.", schedule);
-    if (comparison->main_factor != SP_FACTOR_KERNELS && other)
+    if (comparison->main_factor != SP_FROM_KERNELS && other)
         remark_on_move(tables, comparison, MOVED, kernel, other);
 }
 
@@ -262,8 +262,8 @@ static void add_factors(struct sp_tables *tables, const struct sp_comparison *co
                                                {"number of workers", NULL, SP_UNIT_SECONDS}};
     sp_tables_begin(tables, "factors", "What the change of the run's time is due to", columns,
                     SP_LENGTH(columns));
-    for (int factor = 0; factor < SP_FACTORS; factor++)
-        sp_cell_number(tables, factor == SP_FACTOR_WORKERS && comparison->factors[factor] == 0
+    for (int factor = 0; factor < SP_CHANGE_SOURCES; factor++)
+        sp_cell_number(tables, factor == SP_FROM_WORKERS && comparison->factors[factor] == 0
                                    ? NAN
                                    : comparison->factors[factor]);
 }
@@ -437,7 +437,7 @@ json_t *sp_comparison_json(const struct sp_comparison *comparison)
             sp_json_append(settings, SP_JSON_OBJECT({"name", json_string(setting->name)},
                                                     {"before", sp_json_text(setting->value[SP_BEFORE])},
                                                     {"after", sp_json_text(setting->value[SP_AFTER])}));
-    const char *factor = names_factor(comparison) ? sp_factor_names[comparison->main_factor] : NULL;
+    const char *factor = names_factor(comparison) ? sp_change_source_names[comparison->main_factor] : NULL;
     json_t *run = SP_JSON_OBJECT({"measure", json_string(comparison->traced ? "makespan" : "wall")},
                                  {"due_to", sp_json_text(factor)},
                                  {"before_runs", sp_json_count(sides[SP_BEFORE].runs)},

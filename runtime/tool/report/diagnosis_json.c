@@ -20,16 +20,40 @@ static json_t *split_of(const struct sp_analysis *analysis, const struct sp_spli
     return object;
 }
 
-static json_t *findings_of(const struct sp_analysis *analysis)
+/* Takes over both. */
+static json_t *with_member(json_t *object, const char *key, json_t *value)
+{
+    if (!json_object_set_new(object, key, value))
+        return object;
+    json_decref(object);
+    return NULL;
+}
+
+json_t *sp_findings_json(const struct sp_findings *findings)
 {
     json_t *list = json_array();
-    SP_EACH (finding, analysis->findings)
+    SP_EACH (finding, *findings) {
+        json_t *settings = json_object();
+        for (size_t i = 0; finding->settings[i].name; i++)
+            settings =
+                with_member(settings, finding->settings[i].name, json_string(finding->settings[i].value));
         list = sp_json_append(
             list,
             SP_JSON_OBJECT({"kind", json_string(sp_finding_name(finding->kind))},
                            {"cost_s", sp_json_real(finding->cost)}, {"text", json_string(finding->sentence)},
-                           {"stage", finding->stage ? json_integer(finding->stage) : json_null()}));
+                           {"stage", finding->stage ? json_integer(finding->stage) : json_null()},
+                           {"try", settings}));
+    }
     return list;
+}
+
+json_t *sp_efficiency_json(const struct sp_account *account)
+{
+    struct sp_efficiency efficiency = sp_efficiency_of(account);
+    json_t *factors = json_object();
+    for (int factor = 0; factor < SP_FACTORS; factor++)
+        factors = with_member(factors, sp_factors[factor].name, sp_json_real(efficiency.factors[factor]));
+    return SP_JSON_OBJECT({"overall", sp_json_real(efficiency.overall)}, {"factors", factors});
 }
 
 static json_t *caveats_of(const struct sp_analysis *analysis)
@@ -116,7 +140,9 @@ static json_t *regions_of(const struct sp_analysis *analysis, const struct sp_pr
 
 /* The keys that a run and each of its stages have alike. */
 #define VERDICT_MEMBERS(analysis)                                                                            \
-    {"findings", findings_of(analysis)}, {"makespan_s", sp_json_real((analysis)->makespan)},                 \
+    {"findings", sp_findings_json(&(analysis)->findings)},                                                   \
+        {"efficiency", sp_efficiency_json(&(analysis)->account)},                                            \
+        {"makespan_s", sp_json_real((analysis)->makespan)},                                                  \
         {"critical_path_s", sp_json_real((analysis)->critical_path)},                                        \
         {"longest_chain", sp_json_count((analysis)->longest_chain)},                                         \
         {"area_bound_s", sp_json_real((analysis)->area_bound)},                                              \
@@ -139,8 +165,48 @@ static json_t *stages_of(const struct sp_analysis *analysis)
     return list;
 }
 
+static json_t *causes_of(const struct sp_verdict *verdict)
+{
+    static const unsigned uses[SP_CAUSES] = {[SP_EXECUTING] = SP_USE_BIT(EXECUTING),
+                                             [SP_RUNTIME] = SP_USE_BIT(RUNTIME),
+                                             [SP_TRANSFERS] = SP_USE_BIT(TRANSFERS),
+                                             [SP_SCHEDULING] = SP_USE_BIT(SCHEDULING),
+                                             [SP_DEPENDENCIES] = SP_USE_BIT(DEPENDENCIES),
+                                             [SP_COMMUNICATION] = SP_USE_BIT(COMMUNICATION),
+                                             [SP_SUBMISSION] = SP_USE_BIT(TAIL) | SP_USE_BIT(THROTTLE) |
+                                                               SP_USE_BIT(WAITS) | SP_USE_BIT(SUBMISSION)};
+    json_t *object = json_object();
+    for (int cause = 0; cause < SP_CAUSES; cause++) {
+        bool known = verdict->account.wall > 0 && !(verdict->unknown & uses[cause]);
+        object = with_member(object, sp_cause_names[cause],
+                             sp_json_real(known ? sp_time_of(&verdict->workers, uses[cause]) : NAN));
+    }
+    return object;
+}
+
+static json_t *verdict_of(const struct sp_profile *profile)
+{
+    static const char *const of_trace[] = {"makespan_s",  "critical_path_s", "longest_chain", "area_bound_s",
+                                           "parallelism", "above_bound",     "transfers",     "stages",
+                                           "outliers",    "warm_ups",        "kernels",       "workers",
+                                           "iterations",  "regions"};
+    struct sp_verdict verdict;
+    json_t *object = NULL;
+    if (!sp_judge_profile(&verdict, profile))
+        object = SP_JSON_OBJECT(
+            {"findings", sp_findings_json(&verdict.findings)},
+            {"efficiency", sp_efficiency_json(&verdict.account)}, {"time_s", causes_of(&verdict)},
+            {"caveats", verdict.caveat ? json_pack("[s]", verdict.caveat) : json_array()});
+    for (size_t i = 0; i < SP_LENGTH(of_trace); i++)
+        object = with_member(object, of_trace[i], json_null());
+    sp_findings_free(&verdict.findings);
+    return object;
+}
+
 json_t *sp_diagnosis_json(const struct sp_analysis *analysis, const struct sp_profile *profile)
 {
+    if (!analysis)
+        return verdict_of(profile);
     struct sp_totals totals;
     json_t *object = NULL;
     if (!sp_totals_build(&totals, profile, SP_ALL_RANKS))

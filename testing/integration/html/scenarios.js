@@ -273,7 +273,7 @@ const scenarios = {
         await browser.click(".findings a", "a worker that is idle for lack of a message");
         await seesText("[shownDetails().title, shownDetails()['Waited for']]", /^idle gap,8.00 kB from rank/);
         await browser.open("spike.html");
-        await sees("textsOf('.findings a').slice(0, 2)", [ "the worst task", "work" ]);
+        await sees("textsOf('.findings a').slice(1, 3)", [ "the worst task", "work" ]);
         await browser.click(".findings a", "the worst task");
         await seesDetails({badges : [ "critical path", "outlier" ], Start : "1.0500 s", Time : "30.0 ms"});
     },

@@ -49,14 +49,14 @@ enum sp_change_kind {
 };
 
 /* What a change of the run's time is due to. */
-enum sp_factor {
-    SP_FACTOR_KERNELS,
-    SP_FACTOR_SCHEDULE,
-    SP_FACTOR_WORKERS,
-    SP_FACTORS
+enum sp_change_source {
+    SP_FROM_KERNELS,
+    SP_FROM_SCHEDULE,
+    SP_FROM_WORKERS,
+    SP_CHANGE_SOURCES
 };
 
-extern const char *const sp_factor_names[SP_FACTORS];
+extern const char *const sp_change_source_names[SP_CHANGE_SOURCES];
 
 /* A figure of core/model/declared.h over all kernels or all workers: the mean of a side's runs, or NAN. */
 struct sp_compared_figure {
@@ -88,9 +88,9 @@ struct sp_comparison {
     bool repeated; /* a side has several runs, so the noise is measured; else it is a guess */
     bool narrowed; /* to a stage or an interval */
     struct sp_change run;
-    struct sp_change work;      /* all kernels together */
-    double factors[SP_FACTORS]; /* add up to the run's delta */
-    enum sp_factor main_factor;
+    struct sp_change work;             /* all kernels together */
+    double factors[SP_CHANGE_SOURCES]; /* add up to the run's delta */
+    enum sp_change_source main_factor;
     sp_changes changes[SP_CHANGE_KINDS]; /* the largest loss first */
     SP_ARRAY(struct sp_compared_figure) figures;
     SP_ARRAY(struct sp_differing_setting) settings;

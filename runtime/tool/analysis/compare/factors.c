@@ -3,7 +3,7 @@
 
 #include <math.h>
 
-const char *const sp_factor_names[SP_FACTORS] = {"kernels", "schedule", "workers"};
+const char *const sp_change_source_names[SP_CHANGE_SOURCES] = {"kernels", "schedule", "workers"};
 
 /*
  * How far the kernels that really changed in the direction of `sign` can move a run of that length. Each may
@@ -36,17 +36,17 @@ void sp_find_factors(struct sp_comparison *comparison)
     double *factors = comparison->factors, delta = sp_change_delta(&comparison->run);
     double before = comparison->work.time[SP_BEFORE], after = comparison->work.time[SP_AFTER];
     if (sides[SP_BEFORE].workers > 0 && sides[SP_AFTER].workers > 0) {
-        factors[SP_FACTOR_WORKERS] = before / sides[SP_AFTER].workers - before / sides[SP_BEFORE].workers;
+        factors[SP_FROM_WORKERS] = before / sides[SP_AFTER].workers - before / sides[SP_BEFORE].workers;
         double spread = (after - before) / sides[SP_AFTER].workers;
-        double run = comparison->run.time[SP_BEFORE] + factors[SP_FACTOR_WORKERS];
-        double chained = sp_ratio(after - before, before) * run, rest = delta - factors[SP_FACTOR_WORKERS];
+        double run = comparison->run.time[SP_BEFORE] + factors[SP_FROM_WORKERS];
+        double chained = sp_ratio(after - before, before) * run, rest = delta - factors[SP_FROM_WORKERS];
         double reach = kernels_reach(comparison, run, rest < 0 ? -1 : 1);
         double least = fmin(spread, chained), most = fmax(spread, chained);
-        factors[SP_FACTOR_KERNELS] =
+        factors[SP_FROM_KERNELS] =
             fmin(fmax(rest, reach < 0 ? fmin(least, reach) : least), reach > 0 ? fmax(most, reach) : most);
     }
-    factors[SP_FACTOR_SCHEDULE] = delta - factors[SP_FACTOR_KERNELS] - factors[SP_FACTOR_WORKERS];
-    for (int factor = 0; factor < SP_FACTORS; factor++)
+    factors[SP_FROM_SCHEDULE] = delta - factors[SP_FROM_KERNELS] - factors[SP_FROM_WORKERS];
+    for (int factor = 0; factor < SP_CHANGE_SOURCES; factor++)
         if (factors[factor] * delta > factors[comparison->main_factor] * delta)
-            comparison->main_factor = (enum sp_factor)factor;
+            comparison->main_factor = (enum sp_change_source)factor;
 }

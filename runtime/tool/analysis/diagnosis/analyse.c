@@ -183,16 +183,6 @@ bool sp_stage_is_brief(const struct sp_analysis *analysis, size_t place)
     return lengths[place] < BRIEF_STAGE * all;
 }
 
-void sp_find_main_stages(const struct sp_analysis *analysis, size_t *first, size_t *last)
-{
-    *first = 0;
-    *last = analysis->stages.count - 1;
-    while (*first < *last && sp_stage_is_brief(analysis, *first))
-        ++*first;
-    while (*first < *last && sp_stage_is_brief(analysis, *last))
-        --*last;
-}
-
 /* The index of the task that has this number. Narrowing keeps the tasks' order, so their numbers ascend. */
 static uint32_t numbered_task(const struct sp_trace *trace, uint32_t number)
 {
@@ -215,8 +205,8 @@ static int analyse_stage(struct sp_analysis *analysis, size_t place, const struc
     struct sp_stage_view view;
     int status = sp_stage_view_open(&view, trace, &analysis->stages, place);
     status = status ? status : sp_measure(part, profile, &view.part);
-    if (!status && !sp_stage_is_brief(analysis, place))
-        status = sp_draw_findings(part, profile, &view.part, "stage");
+    struct sp_whole whole = {sp_stage_is_brief(analysis, place) ? NULL : "stage", part->makespan};
+    status = status ? status : sp_judge_stage(part, profile, &view.part, whole);
     free_long_lists(part);
     SP_EACH (task, part->critical_tasks)
         *task = numbered_task(trace, sp_task_number(&view.part, *task));
@@ -226,23 +216,34 @@ static int analyse_stage(struct sp_analysis *analysis, size_t place, const struc
     return status;
 }
 
+/* The only stage shares the run's lists. Its account and findings leave out the time before and after it. */
+static int analyse_only_stage(struct sp_analysis *analysis, const struct sp_profile *profile,
+                              const struct sp_trace *trace, const char *name)
+{
+    struct sp_analysis *part = analysis->parts;
+    *part = *analysis;
+    part->parts = NULL;
+    memset(&part->caveats, 0, sizeof part->caveats);
+    struct sp_account run = {.wall = analysis->makespan};
+    sp_account_add_serial(&run, profile, sp_serial_time(analysis, profile, trace));
+    return sp_judge_stage(part, profile, trace, (struct sp_whole){name, run.wall});
+}
+
 int sp_analyse(struct sp_analysis *analysis, const struct sp_profile *profile, const struct sp_trace *trace)
 {
     int status = sp_measure(analysis, profile, trace);
     if (status || !analysis->task_count)
         return status;
-    if (analysis->stages.count == 1) {
-        bool is_stage = trace->part.stage_ends.count > 1;
-        return sp_draw_findings(analysis, profile, trace,
-                                trace->part.cuts_tasks ? "interval"
-                                : is_stage             ? "stage"
-                                                       : "run");
-    }
-    if (!(analysis->parts = calloc(analysis->stages.count, sizeof *analysis->parts)))
+    size_t count = analysis->stages.count;
+    const char *name = count == 1 && trace->part.stage_ends.count > 1 ? "stage" : "run";
+    if (trace->part.cuts_tasks)
+        name = "interval";
+    if (!(analysis->parts = calloc(count, sizeof *analysis->parts)))
         return -ENOMEM;
-    for (size_t i = 0; !status && i < analysis->stages.count; i++)
-        status = analyse_stage(analysis, i, profile, trace);
-    return status ? status : sp_gather_findings(analysis, profile, trace);
+    for (size_t i = 0; !status && i < count; i++)
+        status = count == 1 ? analyse_only_stage(analysis, profile, trace, name)
+                            : analyse_stage(analysis, i, profile, trace);
+    return status ? status : sp_judge_run(analysis, profile, trace, name);
 }
 
 static void free_own(struct sp_analysis *analysis)
@@ -253,9 +254,7 @@ static void free_own(struct sp_analysis *analysis)
     sp_array_free(&analysis->workers);
     sp_array_free(&analysis->ranks);
     sp_array_free(&analysis->kernels);
-    SP_EACH (finding, analysis->findings)
-        free(finding->sentence);
-    sp_array_free(&analysis->findings);
+    sp_findings_free(&analysis->findings);
     SP_EACH (caveat, analysis->caveats)
         free(*caveat);
     sp_array_free(&analysis->caveats);
@@ -263,8 +262,12 @@ static void free_own(struct sp_analysis *analysis)
 
 void sp_analysis_free(struct sp_analysis *analysis)
 {
-    for (size_t i = 0; analysis->parts && i < analysis->stages.count; i++)
-        free_own(&analysis->parts[i]);
+    for (size_t i = 0; analysis->parts && i < analysis->stages.count; i++) {
+        if (analysis->stages.count == 1)
+            sp_findings_free(&analysis->parts->findings);
+        else
+            free_own(&analysis->parts[i]);
+    }
     free(analysis->parts);
     analysis->parts = NULL;
     free_own(analysis);

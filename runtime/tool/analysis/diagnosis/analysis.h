@@ -7,6 +7,7 @@
 #ifndef SP_TOOL_ANALYSIS_DIAGNOSIS_ANALYSIS_H
 #define SP_TOOL_ANALYSIS_DIAGNOSIS_ANALYSIS_H
 
+#include "core/account/verdict.h"
 #include "tool/analysis/bounds.h"
 #include "tool/analysis/movement.h"
 #include "tool/analysis/stages.h"
@@ -105,9 +106,6 @@ struct sp_outlier {
     double time, usual, off_core;
 };
 
-/* Seconds that StarPU needs at most to submit a task, or to run one. */
-#define SP_TASK_HANDLING 25e-6
-
 /* A busy core is taken from a thread for a few milliseconds at a time: between these two. */
 #define SP_SHORT_PAUSE_NS 1000000
 #define SP_LONG_PAUSE_NS 20000000
@@ -125,39 +123,6 @@ struct sp_submission {
     uint32_t limit; /* of the last SP_WAIT_THROTTLE */
     /* The innermost regions that hold most of the ranks' `starved` and `blocked`, or SP_NONE. */
     uint32_t starving_region, blocking_region;
-};
-
-enum sp_finding_kind {
-    SP_FINDING_CHAIN,
-    SP_FINDING_SUBMITTER,
-    SP_FINDING_WAITS,
-    SP_FINDING_TAIL,
-    SP_FINDING_SCHEDULING,
-    SP_FINDING_GRANULARITY,
-    SP_FINDING_TRANSFERS,
-    SP_FINDING_RANKS,
-    SP_FINDING_OUTLIERS,
-    SP_FINDING_WARM_UP,
-    SP_FINDING_SLOW_WORKER,
-    SP_FINDING_SHARED_CORES,
-    SP_FINDING_THROTTLE,
-    SP_FINDING_MEMORY,
-    SP_FINDING_PLACEMENT,
-    SP_FINDING_HEALTHY,
-    SP_FINDING_KINDS
-};
-
-const char *sp_finding_name(enum sp_finding_kind kind);
-
-#define SP_MAX_FINDINGS 3
-
-struct sp_finding {
-    enum sp_finding_kind kind;
-    unsigned stage; /* the number of the stage that it is about, or 0 for none in particular */
-    double cost;    /* what the makespan gains without the fault; NAN if no gain can be claimed */
-    double weight;  /* that ranks it: the cost, or else the worker time lost, over the workers */
-    char *sentence; /* holds users' names, unescaped */
-    bool at_most;   /* the cost is an upper limit */
 };
 
 struct sp_analysis {
@@ -187,8 +152,10 @@ struct sp_analysis {
     double gaps[SP_MAX_STAGES]; /* of the makespan, between each stage and the one before it */
     struct sp_analysis *parts;  /* see sp_stage_analysis */
 
-    SP_ARRAY(struct sp_finding) findings; /* the heaviest first */
-    SP_ARRAY(char *) caveats;             /* sentences on what the figures leave out */
+    struct sp_account account;
+    enum sp_hardware hardware;   /* whose workers a stage's account is about */
+    struct sp_findings findings; /* in the account's order */
+    SP_ARRAY(char *) caveats;    /* sentences on what the figures leave out */
     bool lacks_messages; /* an import of several ranks has none: their waits count under other causes */
     bool details_known;  /* the trace's: without it, the runtime's time counts as idle */
     bool fetches_known;  /* the waits for data; without it, they count as idle too */
@@ -205,8 +172,8 @@ int sp_analyse(struct sp_analysis *analysis, const struct sp_profile *profile, c
 void sp_analysis_free(struct sp_analysis *analysis);
 
 /*
- * After sp_analyse: the bounds, the split and the findings of the stage at this place in `stages`. Its
- * critical tasks and outliers are indexes into the whole trace.
+ * After sp_analyse: the bounds, the split, the account and the findings of the stage at this place in
+ * `stages`. Its critical tasks and outliers are indexes into the whole trace.
  */
 static inline const struct sp_analysis *sp_stage_analysis(const struct sp_analysis *analysis, size_t place)
 {

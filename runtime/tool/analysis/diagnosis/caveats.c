@@ -1,26 +1,10 @@
 /* The notes under the findings: what the figures leave out, and what they cannot tell. */
-#include "core/base/clock.h"
-#include "core/base/text.h"
-#include "core/base/units.h"
-#include "tool/analysis/diagnosis/faults.h"
 #include "tool/analysis/diagnosis/steps.h"
 
 #include <stdio.h>
 
-/* Seconds that any program may take to register its data and to shut down. */
-#define USUAL_SET_UP 0.1
-
-/* Shares of the measured time, and of the kernels' time. */
-#define LONG_SET_UP 0.25
+/* A share of the kernels' time. */
 #define NOTABLE_KERNEL 0.05
-
-int64_t sp_missed_tasks(const struct sp_profile *profile)
-{
-    int64_t missed = 0;
-    SP_EACH (rank, profile->ranks)
-        missed += sp_later(0, sp_earlier(rank->missed_tasks, INT32_MAX));
-    return missed;
-}
 
 /* Takes over the sentence, which is NULL without memory. */
 static int add(struct sp_analysis *analysis, char *sentence)
@@ -55,7 +39,7 @@ static int add_missing_data(struct sp_analysis *analysis, const struct sp_profil
          "absent. No verdict rests on idle time: measure each start in a run of its own."},
         {any && !trace->edges_known,
          "Some dependencies are not in the trace: the critical path and the longest chain may be longer, and "
-         "the parallelism lower. No verdict rests on them."},
+         "the parallelism lower. No verdict names a chain."},
         {any && unlinked,
          "Sends are not matched with receives: the critical path, the longest chain and the "
          "parallelism rest on the longest path within one rank. No verdict rests on messages."},
@@ -78,29 +62,6 @@ static int add_missing_data(struct sp_analysis *analysis, const struct sp_profil
         if (caveats[i].applies)
             status = add(analysis, sp_text_format("%s", caveats[i].sentence));
     return status;
-}
-
-static int add_set_up(struct sp_analysis *analysis, const struct sp_trace *trace)
-{
-    if (!trace->details_known || !trace->complete || !analysis->stages.count)
-        return 0;
-    size_t first, last;
-    sp_find_main_stages(analysis, &first, &last);
-    double measured = sp_seconds(analysis->schedule.axis.windows), outside = measured - analysis->makespan;
-    for (size_t i = 1; i < analysis->stages.count; i++)
-        outside += i <= first || i > last ? analysis->gaps[i] : 0;
-    if (!(outside > USUAL_SET_UP && outside > LONG_SET_UP * measured))
-        return 0;
-    char where[96] = "before the first kernel or after the last, outside the makespan and";
-    if (first || last + 1 < analysis->stages.count)
-        snprintf(where, sizeof where, "before stage %u or after stage %u, with no task in flight, outside",
-                 analysis->stages.items[first].number, analysis->stages.items[last].number);
-    return add(
-        analysis,
-        sp_text_format("%s of the wall time (%s) lies %s these findings: time the program's own code "
-                       "with regions (starprof_begin)%s.",
-                       SHARE(outside, measured), SECONDS(outside), where,
-                       trace->samples.counters ? "" : ", or find its functions with starprof run --sample"));
 }
 
 /* Of the kernel's classes of like tasks, the one whose longest task is furthest above its median. */
@@ -146,25 +107,6 @@ static int add_varying(struct sp_analysis *analysis, const struct sp_profile *pr
                        sp_shown(SP_UNIT_SECONDS, shown->median).text, where, others));
 }
 
-/* Not of a GPU's streams, whose tasks may be waiting for each other's functions. */
-static int add_launches(struct sp_analysis *analysis, const struct sp_profile *profile)
-{
-    double device = 0, launch = 0;
-    SP_EACH (worker, profile->workers) {
-        if (worker->device > 0 && !isnan(worker->launch) && !sp_shares_device(profile, worker)) {
-            device += worker->device;
-            launch += worker->launch;
-        }
-    }
-    if (!(device < SP_MOSTLY_LAUNCHING * (device + launch)))
-        return 0;
-    return add(
-        analysis,
-        sp_text_format("The causes and bounds take a GPU's task for as long as it held its worker. By the "
-                       "GPU's own clock, %s of that is launch overhead.",
-                       SHARE(launch, device + launch)));
-}
-
 int sp_add_caveats(struct sp_analysis *analysis, const struct sp_profile *profile,
                    const struct sp_trace *trace)
 {
@@ -172,7 +114,5 @@ int sp_add_caveats(struct sp_analysis *analysis, const struct sp_profile *profil
     struct sp_timing_doubt doubt = sp_doubt_device_times(profile);
     if (!status && *doubt.text)
         status = add(analysis, sp_text_format("%s", doubt.text));
-    status = status ? status : add_launches(analysis, profile);
-    status = status ? status : add_set_up(analysis, trace);
     return status ? status : add_varying(analysis, profile);
 }

@@ -86,23 +86,10 @@ static struct spill worst_spill(const struct sp_evidence *evidence, double *shar
     return worst;
 }
 
-static struct sp_loss share_of_waits(const struct sp_evidence *evidence, double share)
-{
-    double time = evidence->analysis->split.time[SP_TRANSFERS];
-    return (struct sp_loss){share * time, share * fmin(time, evidence->analysis->makespan)};
-}
-
 static void remove_waits(const struct sp_evidence *evidence, struct sp_remedy *remedy)
 {
     (void)evidence;
     remedy->scenario.no_fetch = true;
-}
-
-static struct sp_loss weigh_memory(const struct sp_evidence *evidence)
-{
-    double share;
-    worst_spill(evidence, &share);
-    return share_of_waits(evidence, share);
 }
 
 /* StarPU's limits are set in this unit. */
@@ -129,10 +116,9 @@ static const char *limit_variable(const struct sp_profile *profile, const struct
     return NULL;
 }
 
-static char *say_memory(const struct sp_evidence *evidence)
+static char *say_memory(const struct sp_evidence *evidence, struct spill spill)
 {
-    double share;
-    struct spill spill = worst_spill(evidence, &share);
+    evidence->finding->kind = SP_FINDING_MEMORY;
     const struct sp_memory_node *node = node_at(evidence, spill.node);
     struct sp_node_label name = sp_node_label(evidence->profile, spill.node);
     double limit = room_of(node), needed = (double)node->needed;
@@ -144,10 +130,11 @@ static char *say_memory(const struct sp_evidence *evidence)
             : sp_text_format("%s was full at %s", name.text, mebibytes(limit).text);
     const char *variable = limit_variable(evidence->profile, node);
     char advice[128] = "spread the data over more memory";
-    if (variable && needed > limit)
-        snprintf(advice, sizeof advice, "raise %.64s to %.0f or more", variable, ceil(needed / MEBIBYTE));
-    else if (variable)
-        snprintf(advice, sizeof advice, "raise %.64s", variable);
+    if (variable) {
+        double wanted = ceil((needed > limit ? needed : 2 * limit) / MEBIBYTE);
+        snprintf(advice, sizeof advice, "raise %.64s to %.0f or more", variable, wanted);
+        sp_try(evidence->finding, evidence->profile, variable, "%.0f", wanted);
+    }
     char *sentence =
         fact ? sp_text_format("The data does not fit in memory: %s, so %s %s; %s, or order the tasks to "
                               "finish with one part of the data before they begin the next.",
@@ -157,16 +144,6 @@ static char *say_memory(const struct sp_evidence *evidence)
              : NULL;
     free(fact);
     return sentence;
-}
-
-const struct sp_fault sp_memory = {
-    .kind = SP_FINDING_MEMORY, .weigh = weigh_memory, .remove = remove_waits, .say = say_memory};
-
-static struct sp_loss weigh_transfers(const struct sp_evidence *evidence)
-{
-    double share;
-    worst_spill(evidence, &share);
-    return share_of_waits(evidence, 1 - share);
 }
 
 /* Whether the scheduler weighs transfers, and asks for a task's data as soon as it has chosen a worker. */
@@ -185,18 +162,25 @@ static bool lacks_data_scheduler(const struct sp_profile *profile)
     return has_device && *sp_run_scheduler(profile) && !minds_data(sp_run_scheduler(profile));
 }
 
-/* The setting of the run that keeps transfers from overlapping kernels, as advice; or NULL. */
-static const char *harmful_setting(const struct sp_profile *profile)
+/* A setting that would let transfers overlap kernels, as advice; or NULL. */
+static const char *advise_setting(const struct sp_evidence *evidence, bool scheduler_may_help)
 {
-    const char *prefetch = sp_run_setting(profile, "STARPU_PREFETCH"),
-               *synchronous = sp_run_setting(profile, "STARPU_DISABLE_ASYNCHRONOUS_COPY");
-    return prefetch && !atoi(prefetch)        ? "unset STARPU_PREFETCH"
-           : synchronous && atoi(synchronous) ? "unset STARPU_DISABLE_ASYNCHRONOUS_COPY"
-                                              : NULL;
+    const struct sp_profile *profile = evidence->profile;
+    const char *prefetch = sp_run_setting(profile, "STARPU_PREFETCH");
+    const char *synchronous = sp_run_setting(profile, "STARPU_DISABLE_ASYNCHRONOUS_COPY");
+    if (prefetch && !atoi(prefetch)) {
+        sp_try(evidence->finding, profile, "STARPU_PREFETCH", "1");
+        return "unset STARPU_PREFETCH";
+    }
+    if (synchronous && atoi(synchronous)) {
+        sp_try(evidence->finding, profile, "STARPU_DISABLE_ASYNCHRONOUS_COPY", "0");
+        return "unset STARPU_DISABLE_ASYNCHRONOUS_COPY";
+    }
+    if (!scheduler_may_help || !lacks_data_scheduler(profile))
+        return NULL;
+    sp_try(evidence->finding, profile, "STARPU_SCHED", "dmdas");
+    return "try a scheduler that keeps tasks near their data and fetches it early (STARPU_SCHED=dmdas)";
 }
-
-static const char data_scheduler[] =
-    "try a scheduler that keeps tasks near their data and fetches it early (STARPU_SCHED=dmdas)";
 
 /* Under any scheduler, StarPU prefetches for a ready task that can run in only one memory. */
 static bool has_one_memory(const struct sp_evidence *evidence, size_t kernel)
@@ -220,16 +204,16 @@ static bool has_one_memory(const struct sp_evidence *evidence, size_t kernel)
 static const char *prefetching_advice(const struct sp_evidence *evidence, size_t kernel)
 {
     const struct sp_profile *profile = evidence->profile;
-    if (harmful_setting(profile))
-        return harmful_setting(profile);
+    const char *setting = advise_setting(evidence, !has_one_memory(evidence, kernel));
+    if (setting)
+        return setting;
     if (!*sp_run_scheduler(profile))
         return "see whether the scheduler fetches it early, as dmdas does";
     if (minds_data(sp_run_scheduler(profile)) || has_one_memory(evidence, kernel))
         return "StarPU already asks for the data of such a task early, but moves it on only between "
                "synchronous kernels and where there is room, so check for both, or do more work on each "
                "piece of data";
-    return lacks_data_scheduler(profile) ? data_scheduler
-                                         : "fetch it sooner with starpu_data_prefetch_on_node";
+    return "fetch it sooner with starpu_data_prefetch_on_node";
 }
 
 /* Only CUDA's and HIP's copies are known to block for want of pinning. */
@@ -256,7 +240,7 @@ static char *say_bouncing(const struct sp_evidence *evidence)
         "Data bounces between memory nodes: %s of the bytes moved were written on both sides in turn, "
         "most of all %s, with %" PRId64 " round trips; write it on one side only, as by running its "
         "kernels on one kind of worker%s.",
-        SHARE(movement->bounced, movement->bytes), movement->bounciest.label.text,
+        SP_SHARE(movement->bounced, movement->bytes), movement->bounciest.label.text,
         movement->bounciest.round_trips,
         lacks_data_scheduler(evidence->profile) ? " (if they can run on either, try STARPU_SCHED=dmdas)"
                                                 : "");
@@ -290,13 +274,14 @@ static char *say_busy_link(const struct sp_evidence *evidence, const struct sp_l
             "Data transfers: workers waited for data, most of all for %s. Transfers between %s and %s "
             "were pending %s of the time, but would take %s at the pace of the quickest, so the "
             "link may not be the limit: StarPU moves them on only between synchronous kernels; %s.",
-            kernel, from.text, to.text, SHARE(link->both_ways, 1), SHARE(least, 1), advice);
+            kernel, from.text, to.text, SP_SHARE(link->both_ways, 1), SP_SHARE(least, 1), advice);
     bool one_way = link->share >= SATURATED;
     return sp_text_format(
         "A saturated link: transfers %s %s %s %s were under way %s of the time, at %s/s, and "
         "workers waited for them; %s.",
         one_way ? "from" : "between", from.text, one_way ? "to" : "and", to.text,
-        SHARE(one_way ? link->share : link->both_ways, 1), sp_shown(SP_UNIT_BYTES, link->rate).text, advice);
+        SP_SHARE(one_way ? link->share : link->both_ways, 1), sp_shown(SP_UNIT_BYTES, link->rate).text,
+        advice);
 }
 
 /* The share of the waits for data that a fetch would have spared had it begun when the task was ready. */
@@ -323,7 +308,7 @@ static char *say_late(const struct sp_evidence *evidence, const struct sp_link_a
         "Late prefetching: workers waited for data, most of all for %s, although the link between %s "
         "and %s was busy only %s of the time; the tasks %s; %s.",
         sp_kernel_name(evidence, kernel), sp_node_label(evidence->profile, link->source).text,
-        sp_node_label(evidence->profile, link->destination).text, SHARE(link->both_ways, 1),
+        sp_node_label(evidence->profile, link->destination).text, SP_SHARE(link->both_ways, 1),
         were_ready ? "had been ready for long enough to fetch it" : "were taken as soon as they were ready",
         advice);
 }
@@ -332,6 +317,10 @@ static char *say_transfers(const struct sp_evidence *evidence)
 {
     const struct sp_analysis *analysis = evidence->analysis;
     const struct sp_movement_analysis *movement = &analysis->movement;
+    double spilled;
+    struct spill spill = worst_spill(evidence, &spilled);
+    if (2 * spilled > 1)
+        return say_memory(evidence, spill);
     size_t heaviest = SP_HEAVIEST_KERNEL(analysis, fetch);
     const char *kernel = sp_kernel_name(evidence, heaviest);
     const struct sp_link_analysis *awaited = NULL; /* most. A busier one may be hidden, or another rank's. */
@@ -352,16 +341,14 @@ static char *say_transfers(const struct sp_evidence *evidence)
                                                : say_late(evidence, awaited, heaviest);
 
     /* A trace of an earlier release has the waits, and no transfers. */
-    bool is_limited = sp_run_setting(evidence->profile, "STARPU_LIMIT_CPU_MEM") ||
-                      sp_run_setting(evidence->profile, "STARPU_DISK_SWAP");
+    const char *advice = "see whether the data fits in the memory that StarPU may use (STARPU_LIMIT_CPU_MEM)";
+    if (!sp_run_setting(evidence->profile, "STARPU_LIMIT_CPU_MEM") &&
+        !sp_run_setting(evidence->profile, "STARPU_DISK_SWAP"))
+        advice = advise_setting(evidence, true);
     return sp_text_format(
         "Data transfers: workers held a task and waited for its data, most of all for %s; %s.", kernel,
-        is_limited ? "see whether the data fits in the memory that StarPU may use (STARPU_LIMIT_CPU_MEM)"
-        : harmful_setting(evidence->profile) ? harmful_setting(evidence->profile)
-        : lacks_data_scheduler(evidence->profile)
-            ? data_scheduler
-            : "do more work on each piece of data that is fetched or allocated");
+        advice ? advice : more_work);
 }
 
 const struct sp_fault sp_transfers = {
-    .kind = SP_FINDING_TRANSFERS, .weigh = weigh_transfers, .remove = remove_waits, .say = say_transfers};
+    .kind = SP_FINDING_TRANSFERS, .remove = remove_waits, .say = say_transfers};

@@ -1,7 +1,6 @@
 #include "tool/analysis/diagnosis/faults.h"
 
 #include "core/base/clock.h"
-#include "tool/analysis/diagnosis/steps.h"
 
 #include <string.h>
 
@@ -52,7 +51,7 @@ bool sp_only_submits(const struct sp_evidence *evidence)
     if (!(submission->least_task > 0))
         return false;
     /* A thread that kept its core spent its longer gaps in the program's own code. */
-    double off_core = sp_submitters_off_core(evidence->profile);
+    double off_core = SP_SUM_THREADS(evidence->profile, SP_ROLE_SUBMITTING, off_cpu);
     return !evidence->sharing.known ||
            (off_core >= submission->cost * (double)evidence->analysis->task_count / 10);
 }
@@ -117,7 +116,14 @@ int sp_gather_evidence(struct sp_evidence *evidence, const struct sp_analysis *a
         .analysis = analysis, .profile = profile, .trace = trace, .workers = (double)analysis->worker_count};
     sum_ranks(&evidence->ranks, analysis);
     int status = sp_sharing_find(&evidence->sharing, profile);
-    return status ? status : find_lost_time(evidence);
+    status = status ? status : find_lost_time(evidence);
+    return status ? status : sp_sum_stage(evidence);
+}
+
+void sp_evidence_free(struct sp_evidence *evidence)
+{
+    free(evidence->lost);
+    sp_sums_free(&evidence->sums);
 }
 
 /* The other workers may be idle meanwhile too, for want of the tasks in the absent one's queue. */
@@ -125,15 +131,6 @@ bool sp_idle_for_want_of_cores(const struct sp_evidence *evidence)
 {
     return evidence->lost_before >
            fmin(evidence->ranks.split.time[SP_SCHEDULING], evidence->ranks.queued) / 4;
-}
-
-const char *sp_run_setting(const struct sp_profile *profile, const char *name)
-{
-    if (profile->ranks.count)
-        SP_EACH (setting, profile->ranks.items[0].settings)
-            if (strcmp(setting->name, name) == 0)
-                return setting->value;
-    return NULL;
 }
 
 /* From StarPU's source: these take tasks in the order in which they became ready. */

@@ -10,29 +10,15 @@
 /* The kernels that hold this share of the critical path are those to split. */
 #define PATH_SHARE 0.1
 
-/* Among which ready tasks could be shared out: those of one rank, and of one kind. */
-static double fewest_workers(const struct sp_evidence *evidence)
+static void add_workers(const struct sp_evidence *evidence, struct sp_remedy *remedy)
 {
-    double fewest = evidence->workers;
-    SP_EACH (rank, evidence->analysis->ranks)
-        fewest = rank->workers ? fmin(fewest, (double)rank->workers) : fewest;
-    const struct sp_analysis *analysis = evidence->analysis;
-    for (size_t kind = 0; analysis->schedule.kinds.count > 1 && kind < analysis->schedule.kinds.count; kind++)
-        if (analysis->kinds[kind].time[SP_SCHEDULING] > 0)
-            fewest = fmin(fewest, fmax(1, (double)analysis->schedule.kinds.items[kind].workers /
-                                              (double)analysis->schedule.rank_count));
-    return fewest;
+    const struct sp_sums *sums = &evidence->sums;
+    remedy->scenario.workers = (size_t)((sums->all[SP_CORES].workers + ceil(sums->spare_cores)) /
+                                        (double)sums->profile->ranks.count);
 }
 
-/* One ready task is work for one worker, however many are idle. */
-static struct sp_loss weigh_idle_beside_work(const struct sp_evidence *evidence)
-{
-    if (sp_idle_for_want_of_cores(evidence))
-        return (struct sp_loss){0};
-    double time = fmin(evidence->ranks.split.time[SP_SCHEDULING], evidence->ranks.queued);
-    return (struct sp_loss){time, fmin(evidence->ranks.split.time[SP_SCHEDULING] / fewest_workers(evidence),
-                                       evidence->ranks.queued)};
-}
+const struct sp_fault sp_few_workers = {
+    .remove = add_workers, .at_most = true, .condition = ", if the kernels do not slow each other"};
 
 static void remove_idle_beside_work(const struct sp_evidence *evidence, struct sp_remedy *remedy)
 {
@@ -44,14 +30,6 @@ static bool are_peers(const struct sp_evidence *evidence, size_t a, size_t b)
 {
     const struct sp_worker_schedule *workers = evidence->analysis->schedule.workers.items;
     return workers[a].rank == workers[b].rank && workers[a].kind == workers[b].kind;
-}
-
-static const char *other_scheduler(const struct sp_profile *profile)
-{
-    const char *scheduler = sp_run_scheduler(profile);
-    return !*scheduler                     ? "another scheduler (STARPU_SCHED)"
-           : strcmp(scheduler, "lws") == 0 ? "STARPU_SCHED=eager"
-                                           : "STARPU_SCHED=lws";
 }
 
 /* The seconds in which no worker had a task, although one had long been ready. */
@@ -90,11 +68,13 @@ static char *advise_on_placing(const struct sp_evidence *evidence)
     if (still * evidence->workers > evidence->ranks.split.time[SP_SCHEDULING] / 2)
         return sp_text_format(
             "for %s none of them took a task: look for starpu_pause, or workers that had no core",
-            SECONDS(still));
-    return sp_text_format("try %s, and check what keeps tasks from workers (%scan_execute, contexts, "
-                          "starpu_pause)",
-                          other_scheduler(evidence->profile),
-                          evidence->trace->marks_known ? "" : "execute_on_a_specific_worker, ");
+            SP_SECONDS(still));
+    sp_try(evidence->finding, evidence->profile, "STARPU_SCHED", "%s", sp_other_scheduler(evidence->profile));
+    return sp_text_format(
+        "try STARPU_SCHED=%s, and check what keeps tasks from workers (%scan_execute, contexts, "
+        "starpu_pause)",
+        sp_other_scheduler(evidence->profile),
+        evidence->trace->marks_known ? "" : "execute_on_a_specific_worker, ");
 }
 
 static char *say_idle_beside_work(const struct sp_evidence *evidence)
@@ -119,8 +99,8 @@ static char *say_idle_beside_work(const struct sp_evidence *evidence)
                                   analysis->schedule.workers.items[busiest].tasks,
                                   sp_worker_label(evidence->profile, neglected).text,
                                   analysis->schedule.workers.items[neglected].tasks,
-                                  SECONDS(workers[neglected].split.time[SP_EXECUTING]),
-                                  SECONDS(workers[busiest].split.time[SP_EXECUTING]), advice);
+                                  SP_SECONDS(workers[neglected].split.time[SP_EXECUTING]),
+                                  SP_SECONDS(workers[busiest].split.time[SP_EXECUTING]), advice);
     else if (advice && !analysis->fetches_known && !evidence->profile->memory_nodes.count)
         sentence =
             sp_text_format("Tasks were ready while workers ran none. That is scheduling, or waits for data: "
@@ -132,11 +112,8 @@ static char *say_idle_beside_work(const struct sp_evidence *evidence)
     return sentence;
 }
 
-const struct sp_fault sp_idle_beside_work = {.kind = SP_FINDING_SCHEDULING,
-                                             .rests_on = SP_ON_TASKS,
-                                             .weigh = weigh_idle_beside_work,
-                                             .remove = remove_idle_beside_work,
-                                             .say = say_idle_beside_work};
+const struct sp_fault sp_idle_beside_work = {
+    .kind = SP_FINDING_SCHEDULING, .remove = remove_idle_beside_work, .say = say_idle_beside_work};
 
 static bool is_tail(const struct sp_evidence *evidence)
 {
@@ -144,13 +121,11 @@ static bool is_tail(const struct sp_evidence *evidence)
            evidence->ranks.draining > evidence->ranks.split.time[SP_DEPENDENCIES];
 }
 
-/* The idle time in which there was too little to run, and which more parallel work would fill. */
+/* The idle time of a worker that more parallel work would fill. */
 static double shortage(const struct sp_evidence *evidence)
 {
-    const struct sp_rank_analysis *ranks = &evidence->ranks;
-    return ranks->split.time[SP_DEPENDENCIES] + ranks->draining + ranks->blocked + ranks->spawning +
-           ranks->split.time[SP_COMMUNICATION] + ranks->finished +
-           fdim(ranks->split.time[SP_SCHEDULING], ranks->queued);
+    const double *lost = evidence->analysis->account.lost;
+    return lost[SP_LOSS_GRAPH] + lost[SP_LOSS_MESSAGES] + lost[SP_LOSS_UNEVEN_RANKS];
 }
 
 /* Whether the tasks of the critical path have, on average, a higher priority than the others. */
@@ -165,14 +140,12 @@ static bool favours_path(const struct sp_evidence *evidence)
     return path * (double)analysis->task_count > all * (double)analysis->critical_tasks.count;
 }
 
-/* No order beats either bound. No time shows an order to be wrong, so only a replay can name it. */
-static struct sp_loss weigh_order(const struct sp_evidence *evidence)
+/* No order beats either bound. */
+static double gain_of_order(const struct sp_evidence *evidence)
 {
     const struct sp_analysis *analysis = evidence->analysis;
-    double most = fmin(shortage(evidence) / evidence->workers, analysis->makespan - analysis->critical_path);
-    bool is_done =
-        most > 0 && !sp_ignores_priorities(sp_run_scheduler(evidence->profile)) && favours_path(evidence);
-    return (struct sp_loss){0, is_done ? 0 : most};
+    bool is_done = !sp_ignores_priorities(sp_run_scheduler(evidence->profile)) && favours_path(evidence);
+    return is_done ? 0 : fmin(shortage(evidence), analysis->makespan - analysis->critical_path);
 }
 
 static void remove_order(const struct sp_evidence *evidence, struct sp_remedy *remedy)
@@ -181,74 +154,57 @@ static void remove_order(const struct sp_evidence *evidence, struct sp_remedy *r
     remedy->scenario.critical_first = true;
 }
 
-static struct sp_loss weigh_priorities(const struct sp_evidence *evidence)
-{
-    return is_tail(evidence) ? (struct sp_loss){0} : weigh_order(evidence);
-}
-
-static char *say_priorities(const struct sp_evidence *evidence)
+static char *say_order(const struct sp_evidence *evidence)
 {
     const struct sp_analysis *analysis = evidence->analysis;
+    size_t kernel = SP_HEAVIEST_KERNEL(analysis, critical_time);
+    if (is_tail(evidence)) {
+        evidence->finding->kind = SP_FINDING_TAIL;
+        return sp_text_format(
+            "The last tasks ran alone: the longest, of %s with %s, started late; submit the "
+            "longest tasks first.",
+            sp_kernel_name(evidence, kernel), SP_SECONDS(analysis->kernels.items[kernel].longest));
+    }
     const char *scheduler = sp_run_scheduler(evidence->profile);
-    char advice[256];
-    int used = snprintf(advice, sizeof advice, "%s",
-                        favours_path(evidence)              ? "they have a higher priority"
-                        : evidence->trace->priorities_known ? "give them a higher priority"
-                                                            : "see that they have a higher priority");
+    const char *honouring = strncmp(scheduler, "dm", 2) == 0 ? "dmdas" : "prio";
+    bool is_favoured = favours_path(evidence);
+    const char *advice = evidence->trace->priorities_known ? "give them a higher priority"
+                                                           : "see that they have a higher priority";
+    char choice[160] = "";
     if (sp_ignores_priorities(scheduler))
-        snprintf(advice + used, sizeof advice - (size_t)used,
-                 ", %s a scheduler that honours it, as %s does not "
-                 "(STARPU_SCHED=%s)",
-                 favours_path(evidence) ? "so choose" : "and choose", scheduler,
-                 strncmp(scheduler, "dm", 2) == 0 ? "dmdas" : "prio");
+        snprintf(choice, sizeof choice,
+                 ", %s choose a scheduler that honours it, as %s does not (STARPU_SCHED=%s)",
+                 is_favoured ? "so" : "and", scheduler, honouring);
+    if (is_favoured)
+        sp_try(evidence->finding, evidence->profile, "STARPU_SCHED", "%s", honouring);
     return sp_text_format(
         "Dependencies: the %zu tasks of the critical path, led by %s, waited behind others, "
-        "and later too few were ready; %s.",
-        analysis->critical_tasks.count, sp_kernel_name(evidence, SP_HEAVIEST_KERNEL(analysis, critical_time)),
-        advice);
+        "and later too few were ready; %s%s.",
+        analysis->critical_tasks.count, sp_kernel_name(evidence, kernel),
+        is_favoured ? "they have a higher priority" : advice, choice);
 }
 
-const struct sp_fault sp_priorities = {.kind = SP_FINDING_CHAIN,
-                                       .rests_on = SP_ON_ALL,
-                                       .weigh = weigh_priorities,
-                                       .remove = remove_order,
-                                       .say = say_priorities};
-
-static struct sp_loss weigh_longest_last(const struct sp_evidence *evidence)
-{
-    return is_tail(evidence) ? weigh_order(evidence) : (struct sp_loss){0};
-}
-
-static char *say_longest_last(const struct sp_evidence *evidence)
-{
-    size_t kernel = SP_HEAVIEST_KERNEL(evidence->analysis, critical_time);
-    return sp_text_format("The last tasks ran alone: the longest, of %s with %s, started late; submit the "
-                          "longest tasks first.",
-                          sp_kernel_name(evidence, kernel),
-                          SECONDS(evidence->analysis->kernels.items[kernel].longest));
-}
-
-const struct sp_fault sp_longest_last = {.kind = SP_FINDING_TAIL,
-                                         .rests_on = SP_ON_ALL,
-                                         .weigh = weigh_longest_last,
-                                         .remove = remove_order,
-                                         .say = say_longest_last};
+const struct sp_fault sp_order = {
+    .kind = SP_FINDING_CHAIN, .most_gain = gain_of_order, .remove = remove_order, .say = say_order};
 
 static bool leads_path(const struct sp_analysis *analysis, size_t kernel)
 {
     return analysis->kernels.items[kernel].critical_time >= PATH_SHARE * analysis->critical_path;
 }
 
-/* Each measuring window has a path of its own. Splitting tasks takes no work off the busiest kind. */
-static struct sp_loss weigh_path(const struct sp_evidence *evidence)
+/*
+ * The replay only shortens the path's kernels, so the gain is held to the idle time that their work can fill.
+ * Each measuring window has a path of its own. Splitting takes no work off the busiest kind of worker.
+ */
+static double gain_of_splitting(const struct sp_evidence *evidence)
 {
     const struct sp_analysis *analysis = evidence->analysis;
+    if (!evidence->trace->edges_known ||
+        analysis->kernels.items[SP_HEAVIEST_KERNEL(analysis, critical_time)].small)
+        return 0;
     double windows = (double)analysis->schedule.axis.stretches.pieces.count;
     double room = fdim(analysis->makespan, sp_heaviest_load(analysis));
-    double idle = evidence->ranks.split.time[SP_DEPENDENCIES] + evidence->ranks.draining;
-    return (struct sp_loss){
-        fmin(idle, room * evidence->workers),
-        fmin(fmin(room, shortage(evidence) / evidence->workers), windows * analysis->critical_path)};
+    return fmin(fmin(room, shortage(evidence)), windows * analysis->critical_path);
 }
 
 /* A kernel spreads over the workers of the kind that ran it on the path, on all ranks. */
@@ -265,11 +221,6 @@ static void remove_path(const struct sp_evidence *evidence, struct sp_remedy *re
     }
 }
 
-static struct sp_loss weigh_chain(const struct sp_evidence *evidence)
-{
-    return is_tail(evidence) ? (struct sp_loss){0} : weigh_path(evidence);
-}
-
 static bool commutes(const struct sp_evidence *evidence, size_t kernel)
 {
     SP_EACH (role, evidence->trace->roles)
@@ -284,6 +235,7 @@ static char *advise_on_chain(const struct sp_evidence *evidence, size_t kernel)
     const char *name = sp_kernel_name(evidence, kernel);
     uint32_t device = sp_unused_device(evidence, kernel);
     if (device != SP_NONE) {
+        evidence->finding->kind = SP_FINDING_PLACEMENT;
         char *move = sp_advise_device(evidence, kernel, device);
         char *advice =
             move ? sp_text_format(
@@ -300,7 +252,7 @@ static char *advise_on_chain(const struct sp_evidence *evidence, size_t kernel)
     if (on_path > 2 * row->median)
         return sp_text_format("Its tasks there take %s on average, against a median of %s: split the long "
                               "ones, or share the work out evenly.",
-                              SECONDS(on_path), SECONDS(row->median));
+                              SP_SECONDS(on_path), SP_SECONDS(row->median));
     char *names = sp_text_format("%s", name);
     for (size_t i = 0; names && i < analysis->kernels.count; i++) {
         if (i == kernel || !leads_path(analysis, i))
@@ -321,6 +273,13 @@ static char *say_chain(const struct sp_evidence *evidence)
 {
     const struct sp_analysis *analysis = evidence->analysis;
     size_t kernel = SP_HEAVIEST_KERNEL(analysis, critical_time), tasks = analysis->critical_tasks.count;
+    if (is_tail(evidence)) {
+        evidence->finding->kind = SP_FINDING_TAIL;
+        return sp_text_format(
+            "The last tasks ran with nothing left for the other workers: one task of %s takes "
+            "up to %s; split that work into more tasks.",
+            sp_kernel_name(evidence, kernel), SP_SECONDS(analysis->kernels.items[kernel].longest));
+    }
     char *advice = advise_on_chain(evidence, kernel), *sentence = NULL;
     if (advice)
         sentence =
@@ -328,44 +287,37 @@ static char *say_chain(const struct sp_evidence *evidence)
                            analysis->critical_path >= 0.7 * analysis->makespan
                                ? "A serial chain of dependencies"
                                : "Dependencies leave too few tasks ready at times",
-                           SECONDS(analysis->critical_path), tasks, PLURAL(tasks),
-                           SHARE(analysis->kernels.items[kernel].critical_time, analysis->critical_path),
+                           SP_SECONDS(analysis->critical_path), tasks, SP_PLURAL(tasks),
+                           SP_SHARE(analysis->kernels.items[kernel].critical_time, analysis->critical_path),
                            sp_kernel_name(evidence, kernel), advice);
     free(advice);
     return sentence;
 }
 
-static enum sp_finding_kind name_chain(const struct sp_evidence *evidence)
+const struct sp_fault sp_long_path = {.kind = SP_FINDING_CHAIN,
+                                      .most_gain = gain_of_splitting,
+                                      .remove = remove_path,
+                                      .say = say_chain,
+                                      .at_most = true};
+
+/* Ranks also wait for messages whose data is not computed yet. */
+static double gain_over_ranks(const struct sp_evidence *evidence)
 {
-    size_t kernel = SP_HEAVIEST_KERNEL(evidence->analysis, critical_time);
-    return sp_unused_device(evidence, kernel) != SP_NONE ? SP_FINDING_PLACEMENT : SP_FINDING_CHAIN;
+    return 2 * evidence->analysis->critical_path > evidence->analysis->makespan ? gain_of_splitting(evidence)
+                                                                                : 0;
 }
 
-const struct sp_fault sp_chain = {.kind = SP_FINDING_CHAIN,
-                                  .rests_on = SP_ON_ALL,
-                                  .spreads = true,
-                                  .weigh = weigh_chain,
-                                  .remove = remove_path,
-                                  .say = say_chain,
-                                  .named_as = name_chain};
-
-static struct sp_loss weigh_tail(const struct sp_evidence *evidence)
+static char *say_chain_over_ranks(const struct sp_evidence *evidence)
 {
-    return is_tail(evidence) ? weigh_path(evidence) : (struct sp_loss){0};
+    char *chain = say_chain(evidence);
+    char *sentence = chain ? sp_text_format("Ranks wait for each other's tasks. %s", chain) : NULL;
+    free(chain);
+    evidence->finding->kind = SP_FINDING_RANKS;
+    return sentence;
 }
 
-static char *say_tail(const struct sp_evidence *evidence)
-{
-    size_t kernel = SP_HEAVIEST_KERNEL(evidence->analysis, critical_time);
-    return sp_text_format(
-        "The last tasks ran with nothing left for the other workers: one task of %s takes up to %s; "
-        "split that work into more tasks.",
-        sp_kernel_name(evidence, kernel), SECONDS(evidence->analysis->kernels.items[kernel].longest));
-}
-
-const struct sp_fault sp_tail = {.kind = SP_FINDING_TAIL,
-                                 .rests_on = SP_ON_ALL,
-                                 .spreads = true,
-                                 .weigh = weigh_tail,
-                                 .remove = remove_path,
-                                 .say = say_tail};
+const struct sp_fault sp_chain_over_ranks = {.kind = SP_FINDING_RANKS,
+                                             .most_gain = gain_over_ranks,
+                                             .remove = remove_path,
+                                             .say = say_chain_over_ranks,
+                                             .at_most = true};

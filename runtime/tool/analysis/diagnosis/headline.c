@@ -1,151 +1,156 @@
-/* The findings of a run of several stages: those of its stages, and the program's own time between them. */
-#include "tool/analysis/diagnosis/faults.h"
+/* The account and the findings of a run: those of its stages, and the program's own time around them. */
+#include "core/base/clock.h"
 #include "tool/analysis/diagnosis/steps.h"
-#include "tool/analysis/diagnosis/verdict.h"
 
 #include <stdio.h>
+#include <string.h>
 
-/* The main stages, from `first` to `last`. */
-struct body {
-    size_t first, last;
-    double length;
-    struct sp_split split; /* of those stages */
-};
-
-static struct body find_body(const struct sp_analysis *analysis)
+/* Whether stages that are not brief stand on both sides of the gap before this one. */
+static bool is_inner_gap(const struct sp_analysis *analysis, size_t place)
 {
-    struct body body = {0};
-    sp_find_main_stages(analysis, &body.first, &body.last);
-    for (size_t i = body.first; i <= body.last; i++) {
-        body.length += analysis->parts[i].makespan + (i > body.first ? analysis->gaps[i] : 0);
-        for (int cause = 0; cause < SP_CAUSES; cause++)
-            body.split.time[cause] += analysis->parts[i].split.time[cause];
-    }
-    return body;
+    bool has_main[2] = {false, false};
+    for (size_t i = 0; i < analysis->stages.count; i++)
+        has_main[i >= place] |= !sp_stage_is_brief(analysis, i);
+    return has_main[0] && has_main[1];
 }
 
-static const struct sp_finding *find_kind(const struct sp_analysis *part, enum sp_finding_kind kind)
+double sp_serial_time(const struct sp_analysis *analysis, const struct sp_profile *profile,
+                      const struct sp_trace *trace)
 {
-    SP_EACH (finding, part->findings)
-        if (finding->kind == kind)
-            return finding;
-    return NULL;
-}
-
-/* One finding for a kind: the sentence of the stage where it weighs most, and the gain over all stages. */
-static int gather_kind(struct sp_analysis *analysis, enum sp_finding_kind kind)
-{
-    const struct sp_finding *heaviest = NULL;
-    const struct sp_stage *stage = NULL;
-    for (size_t i = 0; i < analysis->stages.count; i++) {
-        const struct sp_finding *finding = find_kind(&analysis->parts[i], kind);
-        if (finding && (!heaviest || finding->weight > heaviest->weight)) {
-            heaviest = finding;
-            stage = &analysis->stages.items[i];
-        }
-    }
-    if (!heaviest)
-        return 0;
-    struct sp_finding sum = *heaviest;
-    char others[8 * SP_MAX_STAGES] = "", also[192] = "";
-    int used = 0, count = 0;
-    for (size_t i = 0; i < analysis->stages.count && !isnan(sum.cost); i++) {
-        const struct sp_finding *finding = find_kind(&analysis->parts[i], kind);
-        if (!finding || finding == heaviest || isnan(finding->cost))
-            continue;
-        sum.weight = sum.cost += finding->cost;
-        sum.at_most |= finding->at_most;
-        used += snprintf(others + used, sizeof others - (size_t)used, "%s%u", count++ ? ", " : "",
-                         finding->stage);
-    }
-    if (count)
-        snprintf(also, sizeof also, " With the like fault of stage%s %s: %s%s in all (%s of the run).",
-                 PLURAL(count), others, sum.at_most ? "up to " : "", SECONDS(sum.cost),
-                 SHARE(sum.cost, analysis->makespan));
-    sum.sentence =
-        sp_text_format("In stage %u (%s to %s): %s%s", stage->number, SECONDS((double)stage->start / 1e9),
-                       SECONDS((double)stage->end / 1e9), heaviest->sentence, also);
-    return sp_add_finding(analysis, sum);
+    double time = fdim(sp_seconds(analysis->schedule.axis.windows), analysis->makespan);
+    for (size_t i = 1; i < analysis->stages.count; i++)
+        time += is_inner_gap(analysis, i) ? 0 : analysis->gaps[i];
+    bool is_whole_run = !trace->part.stage_ends.count;
+    return trace->complete ? time + (is_whole_run ? sp_outside_runtime(profile) : 0) : NAN;
 }
 
 /* Nothing is in flight between two stages, so all of that time is the gain, and needs no replay. */
-static int gather_gaps(struct sp_analysis *analysis, const struct body *body)
+static struct sp_finding explain_gaps(const struct sp_analysis *analysis, double time)
 {
-    size_t longest = body->last;
-    double time = 0;
-    for (size_t i = body->first + 1; i <= body->last; i++) {
-        time += analysis->gaps[i];
-        longest = analysis->gaps[i] > analysis->gaps[longest] ? i : longest;
-    }
-    if (!(time > 0))
-        return 0;
+    size_t longest = 0;
+    for (size_t i = 1; i < analysis->stages.count; i++)
+        longest = is_inner_gap(analysis, i) && analysis->gaps[i] > analysis->gaps[longest] ? i : longest;
     const struct sp_stage *stage = &analysis->stages.items[longest];
     char *sentence = sp_text_format(
         "Slow submission between stages: no task was in flight for %s between stages %u and %u, the longest "
         "such pause; shorten what the program does there, or overlap it with tasks. Expected gain: %s (%s of "
         "the run).",
-        SECONDS(analysis->gaps[longest]), stage[-1].number, stage->number, SECONDS(time),
-        SHARE(time, analysis->makespan));
-    return sp_add_finding(
-        analysis, (struct sp_finding){
-                      .kind = SP_FINDING_SUBMITTER, .cost = time, .weight = time, .sentence = sentence});
+        SP_SECONDS(analysis->gaps[longest]), stage[-1].number, stage->number, SP_SECONDS(time),
+        SP_SHARE(time, analysis->account.wall));
+    return (struct sp_finding){
+        .kind = SP_FINDING_SUBMITTER, .loss = SP_LOSS_SUBMISSION, .cost = time, .sentence = sentence};
 }
 
-/* Keeps the heaviest findings that are worth naming, and lost cores rather than none. */
-static void keep_heaviest(struct sp_analysis *analysis, const struct body *body)
+static const struct sp_finding *find_loss(const struct sp_analysis *part, enum sp_loss loss)
 {
-    sp_sort_findings(analysis);
-    struct sp_finding *findings = analysis->findings.items;
-    bool busy = sp_keeps_workers_busy(&body->split);
-    bool healthy = busy && (!findings || findings->weight < SP_WORTH_A_VERDICT * body->length);
-    size_t kept = 0;
-    SP_EACH (finding, analysis->findings) {
-        bool wanted = healthy ? finding->kind == SP_FINDING_SHARED_CORES ||
-                                    (finding->kind == SP_FINDING_THROTTLE &&
-                                     finding->weight >= SP_WORTH_NAMING * body->length)
-                              : !kept || finding->weight >= SP_WORTH_NAMING * body->length;
-        if (wanted && kept < SP_MAX_FINDINGS)
-            findings[kept++] = *finding;
-        else
-            free(finding->sentence);
-    }
-    analysis->findings.count = kept;
+    SP_EACH (finding, part->findings)
+        if (finding->loss == loss)
+            return finding;
+    return NULL;
 }
 
-/* A stage that one kind of device limits is healthy, although the other workers are idle. */
-static int gather_device_limit(struct sp_analysis *analysis, const struct body *body)
+/* The place of the stage that has a finding for the loss and loses most to it, or SP_NONE. */
+static uint32_t worst_stage(const struct sp_analysis *analysis, enum sp_loss loss)
 {
-    for (size_t i = body->first; i <= body->last; i++) {
-        const struct sp_finding *finding = find_kind(&analysis->parts[i], SP_FINDING_HEALTHY);
-        if (!finding || analysis->parts[i].makespan < body->length / 2 ||
-            sp_limiting_kind(&analysis->parts[i]) == SP_NONE)
+    uint32_t worst = SP_NONE;
+    for (uint32_t i = 0; i < analysis->stages.count; i++)
+        if (find_loss(&analysis->parts[i], loss) &&
+            (worst == SP_NONE ||
+             analysis->parts[i].account.cost[loss] > analysis->parts[worst].account.cost[loss]))
+            worst = i;
+    return worst;
+}
+
+/* The finding of one stage, with the gain of the like fault in all stages. */
+static struct sp_finding gather_loss(const struct sp_analysis *analysis, enum sp_loss loss, size_t place)
+{
+    struct sp_finding sum = *find_loss(&analysis->parts[place], loss);
+    char others[8 * SP_MAX_STAGES] = "";
+    int used = 0;
+    int count = 0;
+    for (size_t i = 0; i < analysis->stages.count && !isnan(sum.cost); i++) {
+        const struct sp_finding *finding = find_loss(&analysis->parts[i], loss);
+        if (!finding || i == place || finding->kind != sum.kind || !(finding->cost > 0))
             continue;
-        struct sp_finding copy = *finding;
-        copy.sentence = sp_text_format("In stage %u: %s", finding->stage, finding->sentence);
-        return sp_add_finding(analysis, copy);
+        sum.cost += finding->cost;
+        sum.at_most |= finding->at_most;
+        used += snprintf(others + used, sizeof others - (size_t)used, "%s%u", count++ ? ", " : "",
+                         finding->stage);
     }
-    return 0;
+    char where[96] = "";
+    char also[192] = "";
+    const struct sp_stage *stage = &analysis->stages.items[place];
+    if (analysis->stages.count > 1)
+        snprintf(where, sizeof where, "In stage %u (%s to %s): ", stage->number,
+                 SP_SECONDS(sp_seconds(stage->start)), SP_SECONDS(sp_seconds(stage->end)));
+    if (count)
+        snprintf(also, sizeof also, " With the like fault of stage%s %s: %s%s in all (%s of the run).",
+                 SP_PLURAL(count), others, sum.at_most ? "up to " : "", SP_SECONDS(sum.cost),
+                 SP_SHARE(sum.cost, analysis->account.wall));
+    sum.sentence = sp_text_format("%s%s%s", where, sum.sentence, also);
+    return sum;
 }
 
-int sp_gather_findings(struct sp_analysis *analysis, const struct sp_profile *profile,
-                       const struct sp_trace *trace)
+static int gather_findings(struct sp_analysis *analysis, const enum sp_loss *order, size_t count, double gaps)
 {
-    if (sp_missed_tasks(profile))
+    struct sp_findings *findings = &analysis->findings;
+    for (size_t i = 0; i < count && findings->count < SP_MAX_FINDINGS; i++) {
+        uint32_t place = worst_stage(analysis, order[i]);
+        struct sp_finding finding;
+        if (order[i] == SP_LOSS_SERIAL)
+            finding = sp_explain_serial(&analysis->account);
+        else if (order[i] == SP_LOSS_SUBMISSION && 2 * gaps > analysis->account.cost[order[i]])
+            finding = explain_gaps(analysis, gaps);
+        else if (place != SP_NONE)
+            finding = gather_loss(analysis, order[i], place);
+        else
+            continue;
+        if (sp_add_finding(findings, &finding))
+            return -ENOMEM;
+    }
+    if (findings->count)
         return 0;
-    struct body body = find_body(analysis);
-    struct sp_sharing sharing;
-    int status = sp_sharing_find(&sharing, profile);
-    for (enum sp_finding_kind kind = 0; !status && kind < SP_FINDING_HEALTHY; kind++)
-        status = gather_kind(analysis, kind);
-    if (!status && trace->complete)
-        status = gather_gaps(analysis, &body);
-    if (status)
-        return status;
-    keep_heaviest(analysis, &body);
-    if (analysis->findings.count || !trace->complete || trace->workers_changed ||
-        !(sp_split_total(&body.split) > 0))
-        return 0;
-    if (!sp_keeps_workers_busy(&body.split))
-        return gather_device_limit(analysis, &body);
-    return sp_call_healthy(analysis, profile, &body.split, "run", sharing.known, 0);
+    struct sp_finding finding = sp_admit_loss(&analysis->account, order[0]);
+    return sp_add_finding(findings, &finding);
+}
+
+static int call_healthy(struct sp_analysis *analysis, const struct sp_profile *profile, size_t longest,
+                        const char *whole)
+{
+    struct sp_sums sums;
+    int status = sp_sums_begin(&sums, profile);
+    struct sp_finding finding = {0};
+    sums.hardware = analysis->parts[longest].hardware;
+    if (sums.hardware == SP_DEVICES && find_loss(&analysis->parts[longest], SP_LOSSES)) {
+        finding = gather_loss(analysis, SP_LOSSES, longest);
+    } else if (!status) {
+        finding = sp_call_healthy(&sums, &analysis->account, whole);
+        finding.stage = analysis->stages.count == 1 ? analysis->stages.items->number : 0;
+    }
+    sp_sums_free(&sums);
+    return sp_add_finding(&analysis->findings, &finding);
+}
+
+int sp_judge_run(struct sp_analysis *analysis, const struct sp_profile *profile, const struct sp_trace *trace,
+                 const char *whole)
+{
+    struct sp_account *account = &analysis->account;
+    size_t longest = 0;
+    double gaps = 0;
+    for (size_t i = 0; i < analysis->stages.count; i++) {
+        sp_account_merge(account, &analysis->parts[i].account);
+        longest = analysis->parts[i].makespan > analysis->parts[longest].makespan ? i : longest;
+        gaps += is_inner_gap(analysis, i) ? analysis->gaps[i] : 0;
+    }
+    sp_account_add_pause(account, trace->complete ? SP_LOSS_SUBMISSION : SP_LOSS_UNEXPLAINED, gaps);
+    sp_account_add_serial(account, profile, sp_serial_time(analysis, profile, trace));
+
+    enum sp_loss order[SP_LOSSES];
+    size_t count = sp_rank_losses(account, order);
+    /* A run is not called healthy above a stage that has most of its time and is not. */
+    if (!count && 2 * analysis->parts[longest].makespan > account->wall)
+        count = sp_rank_losses(&analysis->parts[longest].account, order);
+    if (count)
+        return gather_findings(analysis, order, count, gaps);
+    return sp_may_be_healthy(account) ? call_healthy(analysis, profile, longest, whole) : 0;
 }

@@ -1,7 +1,6 @@
 /* With several kinds of worker: tasks that ran on the wrong kind, and the kind that limits a run. */
 #include "core/base/clock.h"
 #include "tool/analysis/diagnosis/faults.h"
-#include "tool/analysis/diagnosis/verdict.h"
 
 #include <stdio.h>
 #include <string.h>
@@ -40,15 +39,15 @@ static uint32_t idlest_kind(const struct sp_analysis *analysis)
     return idlest;
 }
 
-uint32_t sp_limiting_kind(const struct sp_analysis *analysis)
+/* The kind that was mostly busy while another was mostly idle, or SP_NONE. */
+static uint32_t limiting_kind(const struct sp_analysis *analysis)
 {
     uint32_t busiest = 0;
     for (uint32_t kind = 1; kind < analysis->schedule.kinds.count; kind++)
         busiest = use_of(analysis, kind) > use_of(analysis, busiest) ? kind : busiest;
-    return sp_keeps_workers_busy(&analysis->kinds[busiest]) &&
-                   use_of(analysis, idlest_kind(analysis)) < MOSTLY_IDLE
-               ? busiest
-               : SP_NONE;
+    bool is_limit =
+        use_of(analysis, busiest) > MOSTLY_IDLE && use_of(analysis, idlest_kind(analysis)) < MOSTLY_IDLE;
+    return is_limit ? busiest : SP_NONE;
 }
 
 /* "the cores", "the GPU (CUDA)" or "the GPUs (CUDA)". An import may not know what a memory node belongs to.
@@ -60,7 +59,8 @@ static struct sp_short_name label_of(const struct sp_evidence *evidence, size_t 
     if (row->bit != SP_RUNS_ON_CPU)
         snprintf(label.text, sizeof label.text,
                  row->bit == SP_RUNS_ON_OTHER ? "the GPU%s or other device%s (%s)" : "the GPU%s%.0s (%s)",
-                 PLURAL(row->workers), PLURAL(row->workers), strlen(row->name) < 48 ? row->name : "...");
+                 SP_PLURAL(row->workers), SP_PLURAL(row->workers),
+                 strlen(row->name) < 48 ? row->name : "...");
     return label;
 }
 
@@ -140,7 +140,7 @@ static int find_misplaced_work(struct work *worst, const struct sp_evidence *evi
         work->to = fastest_other_kind(kinds, task_class, work->from);
         work->elsewhere += sp_seconds(sp_class_time(kinds, task_class, work->to));
     }
-    uint32_t limit = sp_limiting_kind(evidence->analysis);
+    uint32_t limit = limiting_kind(evidence->analysis);
     *worst = (struct work){0};
     for (size_t i = 0; i < evidence->analysis->kernels.count * kinds->count; i++)
         if (works[i].tasks && (!worst->tasks || urgency(&works[i], limit) > urgency(worst, limit)))
@@ -149,14 +149,11 @@ static int find_misplaced_work(struct work *worst, const struct sp_evidence *evi
     return 0;
 }
 
-static struct sp_loss weigh_placement(const struct sp_evidence *evidence)
+static double gain_of_placing(const struct sp_evidence *evidence)
 {
     const struct sp_analysis *analysis = evidence->analysis;
     double bound = fmax(analysis->area_bound, analysis->critical_path);
-    if (!kinds_of(evidence)->class_count)
-        return (struct sp_loss){0};
-    return (struct sp_loss){fdim(sp_heaviest_load(analysis), bound) * evidence->workers,
-                            fdim(analysis->makespan, bound)};
+    return kinds_of(evidence)->class_count ? fdim(analysis->makespan, bound) : 0;
 }
 
 static void remove_placement(const struct sp_evidence *evidence, struct sp_remedy *remedy)
@@ -164,15 +161,16 @@ static void remove_placement(const struct sp_evidence *evidence, struct sp_remed
     remedy->scenario.prices = evidence->analysis->prices;
 }
 
-static const char *advise_on_placement(const struct sp_profile *profile, const struct work *work)
+static const char *advise_on_placement(const struct sp_evidence *evidence, const struct work *work)
 {
-    const char *scheduler = sp_run_scheduler(profile);
+    const char *scheduler = sp_run_scheduler(evidence->profile);
     if (work->pinned > work->tasks / 2)
         return "The program pins them (execute_on_a_specific_worker): let the scheduler place them";
-    if (strncmp(scheduler, "dm", 2) != 0 && !strstr(scheduler, "heft"))
+    if (strncmp(scheduler, "dm", 2) != 0 && !strstr(scheduler, "heft")) {
+        sp_try(evidence->finding, evidence->profile, "STARPU_SCHED", "dmdas");
         return "Placing them well takes performance models in the codelets, and a scheduler that reads them, "
-               "as "
-               "dmdas does (STARPU_SCHED)";
+               "as dmdas does (STARPU_SCHED)";
+    }
     return "See that the codelets have calibrated performance models (starpu_perfmodel_display), or restrict "
            "the tasks with task->where";
 }
@@ -183,7 +181,7 @@ static char *say_placement(const struct sp_evidence *evidence)
     if (find_misplaced_work(&work, evidence) || find_main_work(&rival, evidence, work.to))
         return NULL;
     double use = use_of(evidence->analysis, work.to), tasks = (double)work.tasks;
-    char *meanwhile = use < MOSTLY_IDLE ? sp_text_format(", idle %s of the time", SHARE(1 - use, 1))
+    char *meanwhile = use < MOSTLY_IDLE ? sp_text_format(", idle %s of the time", SP_SHARE(1 - use, 1))
                       : rival.kernel != work.kernel
                           ? sp_text_format(", busy mostly with %s", sp_kernel_name(evidence, rival.kernel))
                           : sp_text_format("%s", "");
@@ -192,18 +190,17 @@ static char *say_placement(const struct sp_evidence *evidence)
                                    "and one takes %s on %s%s. %s.",
                                    work.elsewhere < work.time ? "Kernels ran on the wrong"
                                                               : "Too much work went to one",
-                                   work.tasks, PLURAL(work.tasks), sp_kernel_name(evidence, work.kernel),
-                                   SECONDS(work.time / tasks), label_of(evidence, work.from).text,
-                                   SECONDS(work.elsewhere / tasks), label_of(evidence, work.to).text,
-                                   meanwhile, advise_on_placement(evidence->profile, &work))
+                                   work.tasks, SP_PLURAL(work.tasks), sp_kernel_name(evidence, work.kernel),
+                                   SP_SECONDS(work.time / tasks), label_of(evidence, work.from).text,
+                                   SP_SECONDS(work.elsewhere / tasks), label_of(evidence, work.to).text,
+                                   meanwhile, advise_on_placement(evidence, &work))
                   : NULL;
     free(meanwhile);
     return sentence;
 }
 
 const struct sp_fault sp_placement = {.kind = SP_FINDING_PLACEMENT,
-                                      .rests_on = SP_ON_TASKS,
-                                      .weigh = weigh_placement,
+                                      .most_gain = gain_of_placing,
                                       .remove = remove_placement,
                                       .say = say_placement};
 
@@ -255,11 +252,31 @@ char *sp_advise_device(const struct sp_evidence *evidence, size_t kernel, uint32
     const struct sp_kind *kind = &kinds_of(evidence)->items[device];
     return sp_text_format("%s %s, while %s %s idle %s of the time: run %s on the GPU%s", name, facts[ability],
                           label_of(evidence, device).text, kind->workers == 1 ? "was" : "were",
-                          SHARE(1 - use_of(evidence->analysis, device), 1), name,
+                          SP_SHARE(1 - use_of(evidence->analysis, device), 1), name,
                           ability == MAY_RUN_THERE ? " (task->where forces that)" : "");
 }
 
-static char *say_device_limit(const struct sp_evidence *evidence, const struct work *work, double gain)
+static double time_beside_idle_device(const struct sp_evidence *evidence)
+{
+    return isnan(evidence->sums.misplaced) ? evidence->analysis->account.cost[SP_LOSS_PLACEMENT] : 0;
+}
+
+static char *say_idle_device(const struct sp_evidence *evidence)
+{
+    size_t kernel = SP_MAIN_KERNEL(&evidence->sums, core_time);
+    char *advice = sp_advise_device(evidence, kernel, sp_unused_device(evidence, kernel));
+    char *sentence =
+        advice ? sp_text_format("The cores are the limit, busy %s of the time. Their main kernel %s.",
+                                SP_SHARE(sp_busy_share(&evidence->sums.all[SP_CORES]), 1), advice)
+               : NULL;
+    free(advice);
+    return sentence;
+}
+
+const struct sp_fault sp_idle_device = {
+    .kind = SP_FINDING_PLACEMENT, .most_gain = time_beside_idle_device, .say = say_idle_device};
+
+int sp_name_device_limit(const struct sp_evidence *evidence, struct sp_finding *healthy)
 {
     static const char *const facts[] = {
         [RAN_THERE] = "they can run that kernel, but would gain little",
@@ -268,106 +285,21 @@ static char *say_device_limit(const struct sp_evidence *evidence, const struct w
         [NOT_RECORDED] = "they never ran that kernel, and the trace does not tell whether they can",
     };
     const struct sp_analysis *analysis = evidence->analysis;
-    const char *name = sp_kernel_name(evidence, work->kernel);
-    bool is_one = kinds_of(evidence)->items[work->from].workers == 1;
-    uint32_t idlest = idlest_kind(analysis);
-    struct sp_short_name limit = label_of(evidence, work->from);
-    char more[96] = "";
-    if (gain >= SP_WORTH_MORE_WORKERS * analysis->makespan)
-        snprintf(more, sizeof more, ", or add devices: twice as many would gain up to %s", SECONDS(gain));
-    return sp_text_format(
-        "T%s %s the limit, busy %s of the time, most of all with %s. The %s workers were idle "
-        "%s of the time: %s. To go faster, speed up %s%s.",
-        limit.text + 1, is_one ? "is" : "are", SHARE(use_of(analysis, work->from), 1), name,
-        kinds_of(evidence)->items[idlest].name, SHARE(1 - use_of(analysis, idlest), 1),
-        facts[ability_of(evidence, work->kernel, idlest)], name, more);
-}
-
-int sp_name_limiting_kind(struct sp_analysis *analysis, const struct sp_evidence *evidence, double gain)
-{
-    uint32_t limit = sp_limiting_kind(analysis);
+    uint32_t limit = limiting_kind(analysis);
+    if (limit == SP_NONE || kinds_of(evidence)->items[limit].bit == SP_RUNS_ON_CPU)
+        return 0;
     struct work work;
     if (find_main_work(&work, evidence, limit))
         return -ENOMEM;
-    struct sp_finding finding = {.kind = SP_FINDING_HEALTHY, .stage = analysis->stages.items[0].number};
-    if (kinds_of(evidence)->items[limit].bit != SP_RUNS_ON_CPU) {
-        finding.sentence = say_device_limit(evidence, &work, gain);
-        return sp_add_finding(analysis, finding);
-    }
-    uint32_t device = sp_unused_device(evidence, work.kernel);
-    if (device == SP_NONE)
-        return 0;
-    char *advice = sp_advise_device(evidence, work.kernel, device);
-    finding.kind = SP_FINDING_PLACEMENT;
-    finding.cost = NAN;
-    finding.weight = SP_WORTH_A_VERDICT * analysis->makespan;
-    if (advice)
-        finding.sentence =
-            sp_text_format("The cores are the limit, busy %s of the time. Their main kernel %s. No gain "
-                           "is claimed: its time there is not known.",
-                           SHARE(use_of(analysis, limit), 1), advice);
-    free(advice);
-    return sp_add_finding(analysis, finding);
-}
-
-/*
- * Of the time in which a kind of GPU executed, the share in which its own clock saw it work, or NAN. Streams
- * that overlap count once as executing and each on the device, so it is never too low.
- */
-static double share_on_device(const struct sp_evidence *evidence, size_t kind)
-{
-    const struct sp_analysis *analysis = evidence->analysis;
-    if (analysis->schedule.kinds.items[kind].bit != SP_RUNS_ON_CUDA)
-        return NAN;
-    double device = 0;
-    SP_EACH (index, analysis->schedule.order) {
-        const struct sp_task *task = &evidence->trace->tasks.items[*index];
-        if (kind_of(evidence, task) == kind)
-            device +=
-                isnan(evidence->profile->workers.items[task->worker].launch) ? NAN : sp_seconds(task->device);
-    }
-    return device > 0 ? sp_ratio(device, analysis->kinds[kind].time[SP_EXECUTING]) : NAN;
-}
-
-/* A driver that waits for a core launches late, and sees the ends of its tasks late. NAN if not known. */
-static double share_off_core(const struct sp_evidence *evidence, size_t kind)
-{
-    double off_core = 0, total = 0;
-    SP_EACH (worker, evidence->profile->workers) {
-        size_t place = (size_t)(worker - evidence->profile->workers.items);
-        if (evidence->analysis->schedule.workers.items[place].kind == kind && !isnan(worker->off_cpu)) {
-            off_core += worker->off_cpu;
-            total += worker->total;
-        }
-    }
-    return sp_ratio(off_core, total);
-}
-
-int sp_name_launch_overhead(struct sp_analysis *analysis, const struct sp_evidence *evidence)
-{
-    for (size_t kind = 0; kind < kinds_of(evidence)->count; kind++) {
-        double share = share_on_device(evidence, kind);
-        if (!(share < SP_MOSTLY_LAUNCHING) || !sp_keeps_workers_busy(&analysis->kinds[kind]))
-            continue;
-        double use = use_of(analysis, kind), off_core = share_off_core(evidence, kind);
-        bool lacks_core = off_core > (1 - share) * use / 2;
-        char advice[200] = "Use larger tasks, or see what else they do: their work on the host and their own "
-                           "copies count too.";
-        if (lacks_core)
-            snprintf(advice, sizeof advice,
-                     "The thread that drives it was kept off its core for %s of the run: leave it a core of "
-                     "its own.",
-                     SHARE(off_core, 1));
-        char *sentence = sp_text_format(
-            "Launch overhead: tasks held %s %s of the time, but their functions ran on the device for only "
-            "%s of it. %s No gain is claimed.",
-            label_of(evidence, kind).text, SHARE(use, 1), SHARE(share * use, 1), advice);
-        return sp_add_finding(analysis, (struct sp_finding){.kind = lacks_core ? SP_FINDING_SHARED_CORES
-                                                                               : SP_FINDING_GRANULARITY,
-                                                            .stage = analysis->stages.items[0].number,
-                                                            .cost = NAN,
-                                                            .weight = (1 - share) * analysis->makespan,
-                                                            .sentence = sentence});
-    }
-    return 0;
+    const char *name = sp_kernel_name(evidence, work.kernel);
+    uint32_t idlest = idlest_kind(analysis);
+    free(healthy->sentence);
+    healthy->sentence = sp_text_format(
+        "T%s %s the limit, busy %s of the time, most of all with %s. The %s workers were idle %s of the "
+        "time: "
+        "%s. How fast it could be is not known; to go faster, speed up %s.",
+        label_of(evidence, limit).text + 1, kinds_of(evidence)->items[limit].workers == 1 ? "is" : "are",
+        SP_SHARE(use_of(analysis, limit), 1), name, kinds_of(evidence)->items[idlest].name,
+        SP_SHARE(1 - use_of(analysis, idlest), 1), facts[ability_of(evidence, work.kernel, idlest)], name);
+    return healthy->sentence ? 0 : -ENOMEM;
 }

@@ -13,21 +13,26 @@ int sp_measure_submission(struct sp_analysis *analysis, const struct sp_profile 
 int sp_add_caveats(struct sp_analysis *analysis, const struct sp_profile *profile,
                    const struct sp_trace *trace);
 
-/* The places of the first and the last stage that is not brief. Those outside are start-up and shutdown. */
-void sp_find_main_stages(const struct sp_analysis *analysis, size_t *first, size_t *last);
+/* The run's time before its main stages and after them, or NAN. Brief stages out there start it and end it.
+ */
+double sp_serial_time(const struct sp_analysis *analysis, const struct sp_profile *profile,
+                      const struct sp_trace *trace);
 
-/* For a trace of one stage. `whole` names what shares are of: "run" or "stage". */
-int sp_draw_findings(struct sp_analysis *analysis, const struct sp_profile *profile,
-                     const struct sp_trace *trace, const char *whole);
+/* What a finding's gain is a share of. */
+struct sp_whole {
+    const char *name; /* "run", "stage" or "interval" */
+    double time;
+};
 
-/* For a trace of several stages, whose `parts` have their findings. */
-int sp_gather_findings(struct sp_analysis *analysis, const struct sp_profile *profile,
-                       const struct sp_trace *trace);
+/* Makes the account of a trace of one stage. With a `whole` that has a name, it draws the findings too. */
+int sp_judge_stage(struct sp_analysis *analysis, const struct sp_profile *profile,
+                   const struct sp_trace *trace, struct sp_whole whole);
 
-/* Seconds for which the threads that submit were kept off their cores in the whole run, or NAN. */
-double sp_submitters_off_core(const struct sp_profile *profile);
+/* The finding for a loss that no known remedy would win back. */
+struct sp_finding sp_admit_loss(const struct sp_account *account, enum sp_loss loss);
 
-/* The tasks that StarPU ran and starprof did not see, as far as the ranks can tell. */
-int64_t sp_missed_tasks(const struct sp_profile *profile);
+/* Makes the account and the findings of a run from those of its `parts`. */
+int sp_judge_run(struct sp_analysis *analysis, const struct sp_profile *profile, const struct sp_trace *trace,
+                 const char *whole);
 
 #endif

@@ -3,11 +3,9 @@
 #include "tool/analysis/diagnosis/steps.h"
 
 #include <math.h>
-#include <string.h>
 
-/* Seconds. Larger tiles help a shorter kernel, and a longer time around one is not StarPU's own. */
+/* Seconds. Larger tiles help a shorter kernel. */
 #define SMALL_TASK 500e-6
-#define USUAL_OVERHEAD 100e-6
 
 /* A shorter kernel is small even where the time around it is not known. */
 #define TINY_TASK 20e-6
@@ -69,15 +67,6 @@ static int measure_cost(struct sp_analysis *analysis, const struct sp_trace *tra
     return 0;
 }
 
-double sp_submitters_off_core(const struct sp_profile *profile)
-{
-    double time = NAN;
-    SP_EACH (threads, profile->threads)
-        if (strcmp(threads->role, SP_ROLE_SUBMITTING) == 0)
-            time = (isnan(time) ? 0 : time) + threads->off_cpu;
-    return time;
-}
-
 /*
  * A pause of a few milliseconds may be a wait for a core. It is not if the thread has just woken from a wait,
  * nor are such pauses if they add up to far more than it lost. `submits` has each task's instant, in order,
@@ -120,7 +109,8 @@ static int measure_pauses(struct sp_submission *submission, const struct sp_prof
         own->has_begun = true;
     }
     /* Pauses before most tasks are their cost. */
-    if (10 * doubtful.count < count && doubtful.time > 1.5 * sp_submitters_off_core(profile)) {
+    if (10 * doubtful.count < count &&
+        doubtful.time > 1.5 * SP_SUM_THREADS(profile, SP_ROLE_SUBMITTING, off_cpu)) {
         submission->paused += doubtful.time;
         submission->least_pause = SP_SHORT_PAUSE_NS;
     }
@@ -172,8 +162,8 @@ static void find_small_kernels(struct sp_analysis *analysis)
     SP_EACH (kernel, analysis->kernels) {
         double time = sp_usual_mean(kernel);
         double overhead = sp_ratio(kernel->overhead, (double)kernel->tasks);
-        kernel->small = overhead < USUAL_OVERHEAD && (time < fmax(TINY_TASK, submission->least_task) ||
-                                                      (time < SMALL_TASK && overhead > time / 20));
+        kernel->small = overhead < SP_SLOW_CALLBACK && (time < fmax(TINY_TASK, submission->least_task) ||
+                                                        (time < SMALL_TASK && overhead > time / 20));
     }
 }
 

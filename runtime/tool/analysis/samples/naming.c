@@ -119,7 +119,7 @@ static int name_in_program(const struct naming *naming, struct sp_finding *findi
     SP_EACH (rank, part->ranks)
         question.time += rank->starved;
     /* Messages, or a task that submits late, may be what the finding is about. */
-    if (question.time < finding->weight / 2)
+    if (question.time < part->account.cost[finding->loss] / 2)
         return 0;
     return append(&finding->sentence, naming->samples, &question,
                   "in which the program keeps workers waiting", "");
@@ -153,8 +153,6 @@ static int name_in_findings(const struct naming *naming, struct sp_analysis *ana
     for (size_t place = 0; place < analysis->stages.count; place++) {
         unsigned number = analysis->stages.items[place].number, period = 1U << (2 * number - 1);
         all |= period;
-        if (!analysis->parts)
-            continue;
         SP_EACH (finding, analysis->parts[place].findings)
             status = status ? status : name_in_finding(naming, finding, &analysis->parts[place], period);
         SP_EACH (finding, analysis->findings)
@@ -162,7 +160,7 @@ static int name_in_findings(const struct naming *naming, struct sp_analysis *ana
                 status = name_in_finding(naming, finding, &analysis->parts[place], period);
     }
     SP_EACH (finding, analysis->findings)
-        if (!status && (!analysis->parts || (!finding->stage && finding->kind == SP_FINDING_HEALTHY)))
+        if (!status && !finding->stage && finding->kind == SP_FINDING_HEALTHY)
             status = name_in_finding(naming, finding, analysis, all);
     return status;
 }

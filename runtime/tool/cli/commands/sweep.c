@@ -2,7 +2,7 @@
 
 #include "core/base/clock.h"
 #include "core/model/totals.h"
-#include "tool/analysis/diagnosis/faults.h"
+#include "tool/analysis/diagnosis/analysis.h"
 #include "tool/cli/answer.h"
 #include "tool/cli/grid.h"
 #include "tool/cli/process.h"

@@ -111,7 +111,7 @@ static int flag_tasks(uint8_t *flags, const struct sp_page *page)
         flags[task] = page->linked[task] ? SP_FLAG_KEPT : 0;
     size_t room_of_run = MOST_KEPT_CRITICAL, room_of_stages = MOST_KEPT_CRITICAL;
     flag_path(flags, analysis, SP_FLAG_CRITICAL, &room_of_run);
-    for (size_t place = 0; analysis->parts && place < analysis->stages.count; place++)
+    for (size_t place = 0; analysis->stages.count > 1 && place < analysis->stages.count; place++)
         flag_path(flags, &analysis->parts[place], SP_FLAG_STAGE_CRITICAL, &room_of_stages);
     SP_EACH (outlier, analysis->outliers) {
         flags[outlier->task] |= outlier->warm_up ? SP_FLAG_WARM_UP : SP_FLAG_OUTLIER;

@@ -1,6 +1,7 @@
 #include "tool/report/sections/diagnosis.h"
 
 #include "core/base/clock.h"
+#include "core/report/verdict.h"
 
 #include <math.h>
 
@@ -15,19 +16,10 @@ double sp_known_time(const struct sp_analysis *analysis, const struct sp_split *
 
 static void add_findings(struct sp_tables *tables, const struct sp_report *report)
 {
-    static const struct sp_column columns[] = {
-        {NULL, "kind", SP_UNIT_TEXT}, {NULL, "cost_s", SP_UNIT_SECONDS}, {NULL, "text", SP_UNIT_TEXT}};
-    sp_tables_begin(tables, "diagnosis", "Diagnosis", columns, SP_LENGTH(columns));
-    SP_EACH (finding, report->analysis->findings) {
-        sp_tables_remark(tables, "%s", finding->sentence);
-        if (report->every_row) {
-            sp_cell_text(tables, sp_finding_name(finding->kind));
-            sp_cell_number(tables, finding->cost);
-            sp_cell_text(tables, finding->sentence);
-        }
-    }
+    sp_findings_table(tables, &report->analysis->findings, report->every_row);
     SP_EACH (caveat, report->analysis->caveats)
         sp_tables_remark(tables, "Note: %s", *caveat);
+    sp_efficiency_table(tables, &report->analysis->account, report->every_row);
 }
 
 /* A trace that was cut short does not know where its window ends. */

@@ -24,8 +24,12 @@ static inline size_t sp_shown_rows(const struct sp_report *report, size_t count,
     return report->every_row || count < most ? count : most;
 }
 
-/* The value of the key "analysis", or NULL without memory. */
+/* The value of the key "analysis", or NULL without memory. A run with no trace has no `analysis`. */
 json_t *sp_diagnosis_json(const struct sp_analysis *analysis, const struct sp_profile *profile);
+
+/* The values of "findings" and "efficiency", or NULL without memory. */
+json_t *sp_findings_json(const struct sp_findings *findings);
+json_t *sp_efficiency_json(const struct sp_account *account);
 
 /* The seconds of one cause, or NAN if the trace cannot tell. */
 double sp_known_time(const struct sp_analysis *analysis, const struct sp_split *split, int cause);

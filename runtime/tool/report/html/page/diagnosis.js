@@ -198,11 +198,13 @@ function stagesView()
 
 function diagnosisParts()
 {
-    takeTables("diagnosis");
     if (!data.isTraced && data.run.tasks)
-        return element("p", {},
-                       "This run has no trace. For a diagnosis, a timeline and histograms, run it with ",
-                       element("code", {}, "starprof run --trace"), ".");
+        return [
+            element("p", {}, "This run has no trace. For gains, a timeline and histograms, run it with ",
+                    element("code", {}, "starprof run --trace"), "."),
+            ...nodesOf(tableViews("", "diagnosis", "efficiency"))
+        ];
+    takeTables("diagnosis");
     if (!data.diagnosis)
         return null;
     const stages = stagesView(), hasStages = data.stages.length > 1;
@@ -211,9 +213,9 @@ function diagnosisParts()
         data.diagnosis.makespan > 0 &&
             live(() => element("div", {class : "columns"}, causeChart(), boundsChart())),
         hasStages && stages,
-        folded(
-            "What each cause means, and the figures",
-            nodesOf(!hasStages && stages, tableViews("", "causes", "bounds", "stage_causes", "submission"))),
+        folded("What each cause means, and the figures",
+               nodesOf(!hasStages && stages,
+                       tableViews("", "efficiency", "causes", "bounds", "stage_causes", "submission"))),
     ];
 }
 

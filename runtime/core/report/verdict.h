@@ -1,0 +1,15 @@
+/* The tables that open a report in every mode. */
+#ifndef SP_CORE_REPORT_VERDICT_H
+#define SP_CORE_REPORT_VERDICT_H
+
+#include "core/account/verdict.h"
+#include "core/report/sections.h"
+
+/* The findings are its remarks, to which the caller may add notes. */
+void sp_findings_table(struct sp_tables *tables, const struct sp_findings *findings, bool every_row);
+void sp_efficiency_table(struct sp_tables *tables, const struct sp_account *account, bool every_row);
+
+/* Both from the profile alone, for a report that has no analysis of a trace. */
+sp_section_builder sp_section_verdict;
+
+#endif
