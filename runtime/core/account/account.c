@@ -8,10 +8,6 @@
 #define LOW 0.9
 #define LOW_WHERE_USUAL 0.85
 
-/* Seconds that a process may take to load, to register its data and to end; and with MPI's start and end. */
-#define USUAL_START_UP 0.1
-#define USUAL_MPI_START_UP 0.5
-
 const struct sp_factor_row sp_factors[SP_FACTORS] = {
     {"cores", "cores that nothing uses", LOW},
     {"serial", "the program's own code, before and after its tasks", LOW_WHERE_USUAL},
@@ -21,7 +17,7 @@ const struct sp_factor_row sp_factors[SP_FACTORS] = {
     {"scheduling", "ready tasks that idle workers did not get", LOW},
     {"transfers", "waiting for data", LOW},
     {"runtime", "StarPU's work around tasks, and callbacks", LOW},
-    {"computing", "kernels off their cores, asleep or in the system", LOW},
+    {"computing", "kernels off their cores, asleep or faulting pages in", LOW},
     {"kernel_speed", "flops below the core's peak, and slow tasks", LOW_WHERE_USUAL},
     {"scaling", "kernels that slow each other", LOW},
 };
@@ -284,10 +280,10 @@ void sp_account_add_pause(struct sp_account *account, enum sp_loss loss, double 
     account->cost[loss] += loss == SP_LOSS_UNEXPLAINED ? 0 : time;
 }
 
-void sp_account_add_serial(struct sp_account *account, const struct sp_profile *profile, double time)
+void sp_account_add_serial(struct sp_account *account, double time)
 {
     account->unknown |= isnan(time) ? 1U << SP_FACTOR_SERIAL : 0;
-    if (time > (profile->world_size > 1 ? USUAL_MPI_START_UP : USUAL_START_UP))
+    if (time > SP_USUAL_START_UP)
         sp_account_add_pause(account, SP_LOSS_SERIAL, time);
 }
 

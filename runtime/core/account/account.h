@@ -78,7 +78,7 @@ void sp_account_merge(struct sp_account *into, const struct sp_account *from);
 void sp_account_add_pause(struct sp_account *account, enum sp_loss loss, double time);
 
 /* Adds the time before the first task and after the last, or NAN. The usual start-up is left out. */
-void sp_account_add_serial(struct sp_account *account, const struct sp_profile *profile, double time);
+void sp_account_add_serial(struct sp_account *account, double time);
 
 /* NAN where it is not known. `overall` is the product of the known factors. */
 struct sp_efficiency {

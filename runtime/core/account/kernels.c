@@ -15,6 +15,9 @@
 /* Compilers make numerical code at least three times as fast. */
 #define SAVED_BY_OPTIMISING (2.0 / 3)
 
+/* Seconds. A fault takes a microsecond or two, and ten times that where many threads fault at once. */
+#define SLOWEST_PAGE_FAULT 25e-6
+
 double sp_unoptimised_share(const struct sp_profile *profile, size_t kernel)
 {
     if (kernel >= profile->hotspots.kernels.count)
@@ -75,9 +78,18 @@ static void judge_level3(struct sp_sums *sums)
     sums->slowness = flops > 0 && crowds_cores(sums) ? SP_THREADED_BLAS : judge_blas(sums, main);
 }
 
+static double faulting_time(const struct sp_kernel_figures *whole)
+{
+    return fmin(whole->system, SLOWEST_PAGE_FAULT * whole->page_faults);
+}
+
 void sp_weigh_kernels(struct sp_sums *sums)
 {
     judge_level3(sums);
+    double faulting = 0;
+    for (size_t i = 0; i < sums->profile->kernels.count; i++)
+        faulting += faulting_time(&sums->kernels[i].whole);
+    bool only_starts_up = faulting < SP_USUAL_START_UP * sums->all[SP_CORES].workers;
     double saved_in_blas = sums->slowness ? fmax(1 - sums->level3_share / TUNED_BLAS, 0) : 0;
     double in_blas = 0;
     double in_own_code = 0;
@@ -86,7 +98,11 @@ void sp_weigh_kernels(struct sp_sums *sums)
         const struct sp_kernel_figures *whole = &kernel->whole;
         double computing = kernel->core_time * computing_share(whole);
         kernel->asleep = kernel->core_time * fmax(sp_ratio(whole->asleep, whole->watched), 0);
-        kernel->system = kernel->core_time * fmax(sp_ratio(whole->system, whole->watched), 0);
+        /* A worker yields its core over and over while it waits for the threads of a BLAS. */
+        double system = only_starts_up ? 0 : faulting_time(whole);
+        if (sums->slowness == SP_THREADED_BLAS)
+            system = whole->system;
+        kernel->system = kernel->core_time * fmax(sp_ratio(system, whole->watched), 0);
         double single = fmax(sp_ratio(whole->single_flops, whole->flops), 0);
         double at_peak = kernel->flops * (1 - single / 2) / sums->peak;
         kernel->below_peak = fmax(kernel->flops_time * computing_share(whole) - at_peak, 0);

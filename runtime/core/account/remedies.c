@@ -336,18 +336,9 @@ static char *asleep(const struct sp_sums *sums, struct sp_finding *finding)
 
 static char *in_system(const struct sp_sums *sums, struct sp_finding *finding)
 {
-    /* Clearing a huge page of 2 MB takes less. */
-    const double longest_fault = 500e-6;
     size_t main = SP_MAIN_KERNEL(sums, system);
     const struct sp_kernel_sums *kernel = &sums->kernels[main];
     double faults = sp_in_slice(kernel, kernel->whole.page_faults);
-    if (kernel->system > longest_fault * faults) {
-        finding->kind = SP_FINDING_BLOCKED;
-        return sp_text_format(
-            "Kernels are in the operating system: %s for %s of its time, with few page "
-            "faults. Look for system calls in it: files, threads that it starts, or yielding.",
-            name_of(sums, main), SP_SHARE(kernel->system, kernel->core_time));
-    }
     const char *huge_pages = sums->profile->ranks.items->huge_pages;
     if (!sp_run_setting(sums->profile, "GLIBC_TUNABLES") && huge_pages && strcmp(huge_pages, "madvise") == 0)
         sp_try(finding, sums->profile, "GLIBC_TUNABLES", "glibc.malloc.hugetlb=1");

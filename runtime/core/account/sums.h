@@ -34,6 +34,9 @@ enum sp_use {
 /* Seconds. A longer time around a kernel is not StarPU's own, and fewer tasks would not shorten it. */
 #define SP_SLOW_CALLBACK 100e-6
 
+/* Seconds that any process may take to load, to register its data, to touch its memory and to end. */
+#define SP_USUAL_START_UP 0.1
+
 /* The streams of a GPU are one worker. */
 struct sp_worker_sums {
     double workers;
@@ -59,7 +62,8 @@ struct sp_kernel_sums {
     struct sp_kernel_figures whole; /* those of the whole run. The slice has its share of their insides. */
 
     /* Parts of `core_time`, which sp_sums_close finds. */
-    double asleep, system;
+    double asleep;
+    double system; /* as far as page faults explain it. System calls are work that the kernel asks for. */
     double slow;       /* that a faster kernel would save, where something shows that there is one */
     double below_peak; /* all that its flops take beyond their time at the core's peak */
 };

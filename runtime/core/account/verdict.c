@@ -118,6 +118,10 @@ struct sp_finding sp_call_healthy(const struct sp_sums *sums, const struct sp_ac
         snprintf(speed, sizeof speed, "Its kernels reach %s of the core's peak.",
                  SP_SHARE(factors[SP_FACTOR_KERNEL_SPEED], 1));
     size_t main = SP_MAIN_KERNEL(sums, time);
+    const struct sp_kernel_figures *inside = &sums->kernels[main].whole;
+    char system[96] = "";
+    if (2 * inside->system > inside->watched)
+        snprintf(system, sizeof system, ", and %s of that in the operating system", SP_SHARE(inside->system, inside->watched));
     double kernels = 0;
     for (size_t i = 0; i < sums->profile->kernels.count; i++)
         kernels += sums->kernels[i].time;
@@ -125,10 +129,10 @@ struct sp_finding sp_call_healthy(const struct sp_sums *sums, const struct sp_ac
     char *sentence = sp_text_format(
         "The %s is healthy%s: %s ran kernels %s of the time. %s To go faster, speed up %s (%s of the "
         "kernels' "
-        "time).",
+        "time%s).",
         whole, doubts_cores ? ", if its workers had their cores to themselves, which it does not record" : "",
         sums->hardware == SP_CORES ? "workers" : "its devices", SP_SHARE(account->executing, account->wall),
-        speed, sums->profile->kernels.items[main].name, SP_SHARE(sums->kernels[main].time, kernels));
+        speed, sums->profile->kernels.items[main].name, SP_SHARE(sums->kernels[main].time, kernels), system);
     return (struct sp_finding){.kind = SP_FINDING_HEALTHY, .loss = SP_LOSSES, .sentence = sentence};
 }
 
@@ -165,7 +169,7 @@ int sp_judge_profile(struct sp_verdict *verdict, const struct sp_profile *profil
             verdict->workers.time[use] = sums.all[SP_CORES].time[use] + sums.all[SP_DEVICES].time[use];
         verdict->unknown = sums.unknown;
         verdict->account = sp_account_of(&sums);
-        sp_account_add_serial(&verdict->account, profile, serial);
+        sp_account_add_serial(&verdict->account, serial);
         status = verdict->account.wall > 0 ? draw_findings(verdict, &sums) : 0;
     }
     sp_sums_free(&sums);

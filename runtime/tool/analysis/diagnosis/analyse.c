@@ -225,7 +225,7 @@ static int analyse_only_stage(struct sp_analysis *analysis, const struct sp_prof
     part->parts = NULL;
     memset(&part->caveats, 0, sizeof part->caveats);
     struct sp_account run = {.wall = analysis->makespan};
-    sp_account_add_serial(&run, profile, sp_serial_time(analysis, profile, trace));
+    sp_account_add_serial(&run, sp_serial_time(analysis, profile, trace));
     return sp_judge_stage(part, profile, trace, (struct sp_whole){name, run.wall});
 }
 

@@ -143,7 +143,7 @@ int sp_judge_run(struct sp_analysis *analysis, const struct sp_profile *profile,
         gaps += is_inner_gap(analysis, i) ? analysis->gaps[i] : 0;
     }
     sp_account_add_pause(account, trace->complete ? SP_LOSS_SUBMISSION : SP_LOSS_UNEXPLAINED, gaps);
-    sp_account_add_serial(account, profile, sp_serial_time(analysis, profile, trace));
+    sp_account_add_serial(account, sp_serial_time(analysis, profile, trace));
 
     enum sp_loss order[SP_LOSSES];
     size_t count = sp_rank_losses(account, order);

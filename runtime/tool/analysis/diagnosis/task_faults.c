@@ -369,7 +369,7 @@ static char *say_slow_callbacks(const struct sp_evidence *evidence)
         "look for %s%s.",
         SP_SECONDS(worst->overhead / (double)worst->tasks),
         sp_kernel_name(evidence, (size_t)(worst - kernels)), follows ? "after" : "before",
-        follows ? "slow callbacks, or very many successors to release"
+        follows ? "slow callbacks, large data that is freed, or very many successors"
                 : "slow prologue callbacks, or buffers that are allocated for each task",
         evidence->trace->deliveries.count && follows
             ? ", or an MPI thread that is slow to take their messages"
