@@ -18,6 +18,7 @@ test_a_queued_task_starts_when_the_one_before_ends() {
     on_device queued
     holds "kernel(\"work\") | .count == 20 and .time_s > 0.8 * $busy"
     holds ".workers[] | select(.kind != \"CPU\") | .exec_s > 0.8 * $busy and .exec_s < .total_s and .callback_s < $busy / 4"
+    holds 'kernel("work") | has("asleep_s") and [.off_cpu_s, .asleep_s, .system_s, .page_faults] == [null, null, null, null]'
     has_times 1 err '^ *OpenCL 0 is .* GiB\.$|^ *OpenCL 0 is .{80}'
     lacks err 'OpenCL 0 \('
 
