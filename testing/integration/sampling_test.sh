@@ -244,7 +244,7 @@ test_each_rank_is_sampled() {
     need MPI
     need_samples
     STARPROF_REPORT=functions run ranks 2 starprof run --sample -o profile -- sampled_solver few_tasks
-    has err '^For the functions of this run, run: starprof report '
+    has_times 1 err '^Functions in kernels$'
     read_report
     samples_hold '.ranks == 2 and .notes == [] and (kernel("plain") | function("light").samples > 120)'
     rm profile/run-1/rank-0.samples
