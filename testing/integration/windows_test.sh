@@ -178,7 +178,15 @@ test_a_trace_converts_whose_window_cuts_through_tasks() {
     lacks tasks.rec '^Name: -$'
 }
 
-test_a_trace_converts_whose_windows_open_between_names_and_starts() {
+test_a_trace_converts_whose_window_opens_between_a_name_and_a_start() {
+    need FXT
+    [[ $SERIES != 1.3 ]] || skip "StarPU 1.3 has one event for both"
+    run env STARPU_FXT_TRACE=1 STARPROF_AUTOSTART=0 cut_start
+    convert
+    has_times 1 tasks.rec '^Name: opening$'
+}
+
+test_a_trace_converts_whose_windows_flicker() {
     need FXT
     run env STARPU_FXT_TRACE=1 STARPROF_AUTOSTART=0 marked_solver flickering_windows
     convert

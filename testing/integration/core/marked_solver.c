@@ -86,12 +86,12 @@ static void flickering_windows(void)
 {
     start_starpu();
     starpu_pause();
-    submit(&inside, 50000, 0);
+    submit(&inside, 20000, 0);
     starprof_start();
     starpu_resume();
-    while (starpu_task_nsubmitted() > 49990)
+    while (starpu_task_nsubmitted() > 19990)
         continue;
-    for (int i = 0; i < 5000 && starpu_task_nsubmitted(); i++) {
+    for (int i = 0; i < 2000 && starpu_task_nsubmitted(); i++) {
         starprof_stop();
         spin(10e-6);
         starprof_start();

@@ -1,4 +1,4 @@
-# Programs that are hard to see whole, or easy to harm. Only watchful_solver links starprof.
+# Programs that are hard to see whole, or easy to harm.
 
 add_executable(hard_cases hard_cases.c)
 target_link_libraries(hard_cases PRIVATE core_support starprof::starpu ${CMAKE_DL_LIBS})
@@ -13,6 +13,9 @@ endforeach()
 
 add_executable(whole_time whole_time.c)
 target_link_libraries(whole_time PRIVATE core_support starprof::starpu)
+
+add_executable(cut_start cut_start.c)
+target_link_libraries(cut_start PRIVATE core_support starprof ${CMAKE_DL_LIBS})
 
 add_executable(watchful_solver watchful_solver.c)
 target_link_libraries(watchful_solver PRIVATE core_support starprof_chameleon ${CMAKE_DL_LIBS})
