@@ -117,7 +117,7 @@ static void *run(void *unused)
         int64_t now = sp_clock_ns();
         due = now + 20 * MILLISECOND;
         if (sp_session_try_lock()) {
-            due = now + autosave.period;
+            due = sp_output_folder() ? now + autosave.period : INT64_MAX;
             if (autosave.stores && sp_output_folder())
                 refresh();
             sp_session_unlock();
