@@ -23,7 +23,8 @@ struct request {
     MPI_Comm comm;
     int rank;
     int64_t tag;
-    SKIP(void *, 6);
+    void (*start)(struct request *);
+    SKIP(void *, 5);
     SKIP(unsigned, 1);
 #if !SP_STARPU_MPI_1_3
     SKIP(size_t, 1);
@@ -39,8 +40,9 @@ struct request {
 /* The parameters after the request differ between versions, so they are passed on as whole words. */
 typedef void backend_function(struct request *, uintptr_t, uintptr_t, uintptr_t, uintptr_t, uintptr_t);
 
-static backend_function *real_fill, *real_send, *real_destroy;
+static backend_function *real_fill, *real_destroy;
 static const struct sp_request_listener *listener;
+static void (*_Atomic real_start_send)(struct request *); /* every send has the same */
 static atomic_bool is_layout_confirmed;
 
 /* A new request has -1 in these. Any member added or removed before or between them would move one. */
@@ -68,6 +70,13 @@ static bool is_programs_receive(const struct request *request)
     return request->kind == RECEIVE && request->handle && request->callback_argument != (uintptr_t)request;
 }
 
+/* The table of 1.3 has no entry for this, so each request is given it. */
+static void start_send(struct request *request)
+{
+    listener->starts_or_ends(request, true);
+    real_start_send(request);
+}
+
 static void fill(struct request *request, uintptr_t b, uintptr_t c, uintptr_t d, uintptr_t e, uintptr_t f)
 {
     real_fill(request, b, c, d, e, f);
@@ -83,17 +92,14 @@ static void fill(struct request *request, uintptr_t b, uintptr_t c, uintptr_t d,
         listener->change_awaited(1);
     if (is_internal || !request->handle || (unsigned)request->kind > RECEIVE)
         return;
+    if (request->kind == SEND) {
+        atomic_store_explicit(&real_start_send, request->start, memory_order_relaxed);
+        request->start = start_send;
+    }
     uint64_t mark = listener->posted(&(struct sp_request){
         request, request->handle, request->comm, request->rank, request->tag, request->kind == RECEIVE});
     if (has_room_for_mark(request))
         request->callback_argument = mark;
-}
-
-static void start_send(struct request *request, uintptr_t b, uintptr_t c, uintptr_t d, uintptr_t e,
-                       uintptr_t f)
-{
-    listener->starts_or_ends(request, true);
-    real_send(request, b, c, d, e, f);
 }
 
 static void destroy(struct request *request, uintptr_t b, uintptr_t c, uintptr_t d, uintptr_t e, uintptr_t f)
@@ -108,16 +114,17 @@ static void destroy(struct request *request, uintptr_t b, uintptr_t c, uintptr_t
 }
 
 /* The entry that holds the MPI backend's function, or NewMadeleine's. Its place is not taken on trust. */
-static backend_function **find_entry(backend_function **table, const char *of_mpi,
-                                     const char *of_newmadeleine)
+static backend_function **find_entry(backend_function **table, const char *job)
 {
     Dl_info object;
     const ElfW(Sym) *symbol = NULL;
     if (!table || !dladdr1(table, &object, (void **)&symbol, RTLD_DL_SYMENT) || !symbol)
         return NULL;
-    const char *const names[] = {of_mpi, of_newmadeleine};
-    for (size_t backend = 0; backend < SP_LENGTH(names); backend++) {
-        void *function = sp_next_symbol(names[backend]);
+    static const char *const backends[] = {"mpi", "nmad"};
+    for (size_t backend = 0; backend < SP_LENGTH(backends); backend++) {
+        char name[64];
+        snprintf(name, sizeof name, "_starpu_mpi_%s_backend_request_%s", backends[backend], job);
+        void *function = sp_next_symbol(name);
         for (size_t i = 0; function && i < symbol->st_size / sizeof *table; i++)
             if ((void *)table[i] == function)
                 return &table[i];
@@ -132,12 +139,7 @@ int sp_backend_chain(const struct sp_request_listener *new_listener)
     if (!sp_next_symbol("starpu_mpi_init"))
         return -ENOENT;
     backend_function **table = sp_next_symbol("_mpi_backend");
-    backend_function **fill_entry =
-        find_entry(table, "_starpu_mpi_mpi_backend_request_fill", "_starpu_mpi_nmad_backend_request_fill");
-    backend_function **send_entry =
-        find_entry(table, "_starpu_mpi_isend_size_func", "_starpu_mpi_isend_func");
-    backend_function **destroy_entry = find_entry(table, "_starpu_mpi_mpi_backend_request_destroy",
-                                                  "_starpu_mpi_nmad_backend_request_destroy");
+    backend_function **fill_entry = find_entry(table, "fill"), **destroy_entry = find_entry(table, "destroy");
     if (!fill_entry || !destroy_entry)
         return -ENOTSUP;
     listener = new_listener;
@@ -145,9 +147,5 @@ int sp_backend_chain(const struct sp_request_listener *new_listener)
     real_destroy = *destroy_entry;
     *fill_entry = fill;
     *destroy_entry = destroy;
-    if (send_entry) {
-        real_send = *send_entry;
-        *send_entry = start_send;
-    }
     return 0;
 }

@@ -92,11 +92,19 @@ static void attach(struct sp_loader *loader, struct sp_posted_message *message)
     SP_LOADER_ADD(loader, &trace->awaited, index);
 }
 
+static int compare_calls(const void *left, const void *right)
+{
+    return SP_COMPARE(((const struct sp_posted_message *)left)->fields.begin,
+                      ((const struct sp_posted_message *)right)->fields.begin);
+}
+
 void sp_loader_close_holds(struct sp_loader *loader)
 {
     end_at_releases(loader);
     if (loader->messages.count)
         sort_by_call(loader);
+    /* A send of a program's own kind of data is recorded only when it starts. */
+    sp_array_sort(&loader->messages, compare_calls);
     SP_EACH (message, loader->messages)
         if (!loader->failed)
             attach(loader, message);

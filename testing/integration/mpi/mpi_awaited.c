@@ -18,10 +18,9 @@ static int awaited(void)
 static void send_all(starpu_data_handle_t *handles)
 {
     starpu_mpi_recv(handles[0], 1, GO_AHEAD, MPI_COMM_WORLD, MPI_STATUS_IGNORE);
-    starpu_mpi_isend_detached(handles[0], 1, 0, MPI_COMM_WORLD, NULL, NULL);
-    starpu_mpi_wait_for_all(MPI_COMM_WORLD);
+    starpu_mpi_send(handles[0], 1, 0, MPI_COMM_WORLD);
     starpu_mpi_send(handles[1], 1, 1, MPI_COMM_WORLD);
-    starpu_mpi_issend_detached(handles[1], 1, 2, MPI_COMM_WORLD, NULL, NULL);
+    starpu_mpi_isend_detached(handles[1], 1, 2, MPI_COMM_WORLD, NULL, NULL);
     EXPECT(awaited() == 0);
 }
 
