@@ -14,12 +14,20 @@
 #define SP_ADDRESS_GRAIN 256U
 
 #define SP_ADDRESS_BITS 14 /* that each of the four levels takes */
+#define SP_ADDRESS_SHORTCUTS 256
 
 typedef void *_Atomic sp_slot;
 
 struct sp_address_map {
     sp_slot root;
+    sp_slot *_Atomic shortcuts[SP_ADDRESS_SHORTCUTS]; /* to nodes of the last level, each of which ends with
+                                                         the stretch that it covers */
 };
+
+static inline uintptr_t sp_address_stretch(const void *address)
+{
+    return (uintptr_t)address / SP_ADDRESS_GRAIN >> SP_ADDRESS_BITS;
+}
 
 static inline size_t sp_address_digit(const void *address, int level)
 {
@@ -27,17 +35,18 @@ static inline size_t sp_address_digit(const void *address, int level)
            ((1U << SP_ADDRESS_BITS) - 1);
 }
 
+sp_slot *sp_address_find_slowly(struct sp_address_map *map, const void *address);
+
 /* The address's slot, or NULL if none near it has been asked for. */
 static inline sp_slot *sp_address_find(struct sp_address_map *map, const void *address)
 {
-    sp_slot *slot = &map->root;
-    for (int level = 3; level >= 0; level--) {
-        sp_slot *node = atomic_load_explicit(slot, memory_order_acquire);
-        if (!node)
-            return NULL;
-        slot = node + sp_address_digit(address, level);
-    }
-    return slot;
+    uintptr_t stretch = sp_address_stretch(address);
+    sp_slot *node =
+        atomic_load_explicit(&map->shortcuts[stretch % SP_ADDRESS_SHORTCUTS], memory_order_acquire);
+    if (node && (uintptr_t)atomic_load_explicit(&node[1 << SP_ADDRESS_BITS], memory_order_relaxed) == stretch)
+        return node + sp_address_digit(address, 0);
+    return atomic_load_explicit(&map->root, memory_order_relaxed) ? sp_address_find_slowly(map, address)
+                                                                  : NULL;
 }
 
 sp_slot *sp_address_add_slowly(struct sp_address_map *map, const void *address);

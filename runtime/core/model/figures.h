@@ -37,8 +37,8 @@ struct sp_timer_figures {
     double work;
 };
 
-static inline void sp_kernel_figures_add_task(struct sp_kernel_figures *figures,
-                                              const struct sp_task_sample *given)
+static inline __attribute__((always_inline)) void
+sp_kernel_figures_add_task(struct sp_kernel_figures *figures, const struct sp_task_sample *given)
 {
     struct sp_task_sample task = *given;
     task.flops_time = task.flops > 0 && !task.untimed ? task.time : 0;
@@ -46,8 +46,10 @@ static inline void sp_kernel_figures_add_task(struct sp_kernel_figures *figures,
         sp_moments_add(&figures->time, task.time);
     if (task.flops_time > 0)
         sp_moments_add(&figures->gflops, task.flops / (task.time * 1e9));
+        /* A figure that the caller never measures costs it nothing. */
 #define SP_ADD(member, key, unit, merge, ...)                                                                \
-    figures->member = sp_merged(SP_MERGE_##merge, figures->member, task.member);
+    if (!__builtin_constant_p(task.member) || task.member != 0)                                              \
+        figures->member = sp_merged(SP_MERGE_##merge, figures->member, task.member);
     SP_KERNEL_FIGURES(SP_ADD)
 #undef SP_ADD
 }
@@ -91,7 +93,8 @@ struct sp_task_accounts {
 };
 
 /* The one way from a task to figures, whether it has just run, is imported or is read from a trace. */
-static inline void sp_figures_add_task(struct sp_task_accounts accounts, const struct sp_task_sample *task)
+static inline __attribute__((always_inline)) void sp_figures_add_task(struct sp_task_accounts accounts,
+                                                                      const struct sp_task_sample *task)
 {
     if (accounts.kernel)
         sp_kernel_figures_add_task(accounts.kernel, task);

@@ -44,15 +44,25 @@ struct sp_name_cache {
 const struct sp_name *sp_name_look_up_slowly(struct sp_name_cache *cache, struct sp_recent_name *recent,
                                              enum sp_name_kind kind, const char *text, uint32_t colour);
 
+static inline struct sp_recent_name *sp_recent_name_at(struct sp_name_cache *cache, const char *text)
+{
+    return &cache->recent[(uint64_t)(uintptr_t)text * 0x9e3779b97f4a7c15U >> 59];
+}
+
+/* The name's entry if the thread has just looked it up, or NULL. */
+static inline const struct sp_name *sp_name_if_recent(struct sp_name_cache *cache, const char *text)
+{
+    const struct sp_recent_name *recent = sp_recent_name_at(cache, text);
+    /* The same address may hold another text by now. */
+    return recent->given == text && __builtin_strcmp(recent->name.text, text) == 0 ? &recent->name : NULL;
+}
+
 /* The name's entry, valid until the next look-up, or NULL. `colour` counts for a new kernel. */
 static inline const struct sp_name *sp_name_look_up(struct sp_name_cache *cache, enum sp_name_kind kind,
                                                     const char *text, uint32_t colour)
 {
-    struct sp_recent_name *recent = &cache->recent[(uint64_t)(uintptr_t)text * 0x9e3779b97f4a7c15U >> 59];
-    /* The same address may hold another text by now. */
-    if (recent->given == text && __builtin_strcmp(recent->name.text, text) == 0)
-        return &recent->name;
-    return sp_name_look_up_slowly(cache, recent, kind, text, colour);
+    const struct sp_name *name = sp_name_if_recent(cache, text);
+    return name ? name : sp_name_look_up_slowly(cache, sp_recent_name_at(cache, text), kind, text, colour);
 }
 
 void sp_name_cache_free(struct sp_name_cache *cache);

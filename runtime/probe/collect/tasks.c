@@ -18,18 +18,23 @@ struct sp_labels sp_labels_now(struct sp_thread *thread)
                                                                    : of_task.iteration};
 }
 
-static struct sp_kernel_figures *figures_of(struct sp_kernel_cells *cells, uint32_t kernel, uint32_t part)
+static __attribute__((noinline)) struct sp_kernel_figures *add_cell(struct sp_kernel_cells *cells,
+                                                                    uint32_t kernel, uint32_t part)
 {
-    uint64_t key = sp_map_pair(part, kernel);
-    uint32_t place = sp_map_get(&cells->index, key);
-    if (place != SP_NONE)
-        return &cells->list.items[place].figures;
+    SP_GUARD_BLOCK;
     if (sp_array_reserve(&cells->list, cells->list.count + 1) ||
-        sp_map_put(&cells->index, key, (uint32_t)cells->list.count))
+        sp_map_put(&cells->index, sp_map_pair(part, kernel), (uint32_t)cells->list.count))
         return NULL;
     struct sp_kernel_cell *cell = &cells->list.items[cells->list.count++];
     *cell = (struct sp_kernel_cell){.kernel = kernel, .part = part};
     return &cell->figures;
+}
+
+static inline struct sp_kernel_figures *figures_of(struct sp_kernel_cells *cells, uint32_t kernel,
+                                                   uint32_t part)
+{
+    uint32_t place = sp_map_get(&cells->index, sp_map_pair(part, kernel));
+    return place != SP_NONE ? &cells->list.items[place].figures : add_cell(cells, kernel, part);
 }
 
 void sp_task_count(struct sp_thread *thread, const struct sp_measured_task *task)

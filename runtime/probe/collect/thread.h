@@ -43,6 +43,10 @@ struct sp_thread {
     struct sp_kernel_cells by_worker, by_name;
     SP_ARRAY(struct sp_task_figures) region_tasks, iteration_tasks; /* by their number in the registry */
 
+    /* Cleared, with all threads frozen, when StarPU starts. */
+    struct sp_round *round; /* of the only worker that the thread can drive, or NULL */
+    bool drives_workers;
+
     /* The owner's alone. */
     uint64_t refused_regions; /* begun, not measured, and not yet ended */
     struct sp_thread_timer *last_outermost;

@@ -21,9 +21,12 @@ static inline bool sp_data_may_move(void)
     return atomic_load_explicit(&sp_several_nodes, memory_order_relaxed);
 }
 
-/* For a task that has a codelet. The first is needed only where data may move. */
+/* For a task that has a codelet, where data may move. */
 void sp_data_task_submitted(const struct starpu_task *task);
-void sp_data_task_starts(const struct starpu_task *task);
+
+/* Gives the bytes of the task's buffers. It holds them now, so no kernel is changing what their sizes come
+ * from. */
+uint64_t sp_data_task_starts(const struct starpu_task *task);
 
 /* The bytes of the data, or 0 if its interface does not tell. Only while a task or an acquisition holds it.
  */

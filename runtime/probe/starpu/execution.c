@@ -12,7 +12,7 @@
 
 static bool has_devices;
 
-static void name_worker(struct sp_worker_clock *clock, int id)
+static bool name_worker(struct sp_worker_clock *clock, int id)
 {
     sp_real.worker_get_name(id, clock->name, sizeof clock->name);
     const char *kind = sp_real.worker_get_type_as_string(sp_real.worker_get_type(id));
@@ -21,10 +21,12 @@ static void name_worker(struct sp_worker_clock *clock, int id)
     snprintf(clock->kind, sizeof clock->kind, "%.*s", (int)(suffix ? (size_t)(suffix - kind) : strlen(kind)),
              kind);
     /* A worker that the program drives itself gets its name only when that begins. */
-    if (!*clock->name)
+    bool is_launched = *clock->name;
+    if (!is_launched)
         snprintf(clock->name, sizeof clock->name, "%.30s %d", clock->kind, id);
     sp_topology_place(clock, id);
     has_devices |= sp_real.worker_get_type(id) != STARPU_CPU_WORKER;
+    return is_launched && sp_real.worker_get_type(id) == STARPU_CPU_WORKER;
 }
 
 int sp_execution_attach(void)
@@ -64,7 +66,7 @@ void sp_task_taken(struct sp_round *round, const struct starpu_task *task)
 
 void sp_task_ready(struct starpu_task *task)
 {
-    struct sp_round *round = sp_this_round();
+    struct sp_round *round = sp_this_thread && sp_this_thread->drives_workers ? sp_this_round() : NULL;
     if (round && sp_round_is_in_kernel(round))
         sp_kernel_may_have_released(round, task);
     struct sp_task_state *state = sp_recorder_is_on() ? sp_task_state_at(task) : NULL;
@@ -94,7 +96,8 @@ void sp_task_pinned(struct starpu_task *task)
 }
 
 /* Notes the other workers that the task holds, and gives its team's number in the trace, or 0. */
-static uint32_t find_team(struct sp_round *round, const struct starpu_task *task, bool has_copies)
+static __attribute__((noinline)) uint32_t find_team(struct sp_round *round, const struct starpu_task *task,
+                                                    bool has_copies)
 {
     int size = 0;
     int *members = NULL;
@@ -107,15 +110,6 @@ static uint32_t find_team(struct sp_round *round, const struct starpu_task *task
     round->sleepers = members;
     round->sleeper_count = has_copies ? 0 : size;
     return sp_recorder_is_on() ? sp_round_team(round, members, size) : 0;
-}
-
-/* The task holds its data now, so no other kernel is changing what an interface's get_size reads. */
-static uint64_t size_of_buffers(const struct starpu_task *task)
-{
-    uint64_t bytes = 0;
-    for (unsigned i = 0, count = sp_buffer_count(task); i < count; i++)
-        bytes += sp_interface_size(STARPU_TASK_GET_HANDLE(task, i));
-    return bytes;
 }
 
 /* A plain task, which has no state, has none of what a state holds. */
@@ -158,18 +152,16 @@ static void lead(struct sp_round *round, struct starpu_task *task, struct sp_tas
     }
     if (SP_WORKERS_SPLIT_TASKS && sp_task_may_split(task))
         sp_task_watch_split(task);
+    struct sp_measured_task *measured = &round->clock->task;
+    measured->kernel = sp_kernel_at_start(sp_this_thread, task, state ? &round->state : NULL);
+    measured->name = (uint32_t)round->state.name - 1;
+    measured->labels = round->state.labels;
+    measured->worker = round->id;
+    measured->flops = task->flops;
+    measured->bytes = sp_data_task_starts(task);
     bool had_prologue = task->prologue_callback_pop_func;
-    sp_round_starts(
-        round, &(struct sp_start){
-                   .task = {.kernel = sp_kernel_at_start(sp_this_thread, task, state ? &round->state : NULL),
-                            .name = (uint32_t)round->state.name - 1,
-                            .labels = round->state.labels,
-                            .worker = round->id,
-                            .flops = task->flops,
-                            .bytes = size_of_buffers(task)},
-                   .able = able_to_run(task),
-                   .had_prologue = had_prologue,
-                   .fetched_data = sp_data_may_move() && !had_prologue && STARPU_TASK_GET_NBUFFERS(task)});
+    bool fetched_data = sp_data_may_move() && !had_prologue && STARPU_TASK_GET_NBUFFERS(task);
+    sp_round_starts(round, (struct sp_start){able_to_run(task), had_prologue, fetched_data});
 }
 
 static int64_t stamped_end(const struct starpu_task *task)
@@ -182,7 +174,8 @@ void sp_task_starts(struct starpu_task *given)
     struct sp_round *round = sp_this_round();
     if (!round)
         return;
-    struct starpu_task *current = sp_real.task_get_current();
+    bool runs_alone = round->clock->is_cpu && !given->sched_ctx && given->cl->type == STARPU_SEQ;
+    struct starpu_task *current = runs_alone ? given : sp_real.task_get_current();
     struct starpu_task *task = current && round->clock->is_cpu ? current : given;
     bool leads = task == given || sp_real.combined_worker_get_rank() == 0;
     struct sp_task_state *state = leads ? sp_task_state_at(task) : NULL;
@@ -209,7 +202,7 @@ void sp_task_starts(struct starpu_task *given)
     if (leads)
         lead(round, task, state, task != given);
     else
-        sp_round_starts(round, &(struct sp_start){.able = able_to_run(task)});
+        sp_round_starts(round, (struct sp_start){.able = able_to_run(task)});
 }
 
 /* With STARPU_PROFILING=1, StarPU has stamped the kernel's call and its return, and our hooks are further
@@ -226,10 +219,10 @@ void sp_kernel_ends(struct sp_round *round, bool has_callback, int64_t now)
     struct starpu_task *task = (struct starpu_task *)round->task;
     if (SP_WORKERS_SPLIT_TASKS && task)
         sp_task_unwatch_split(task);
-    sp_round_ends_kernel(round, (struct sp_end){.seen = now,
-                                                .duration = task ? stamped_duration(round, task) : -1,
-                                                .flops = task ? &task->flops : NULL,
-                                                .has_callback = has_callback});
+    /* A kernel may set its flops itself. */
+    if (task)
+        round->clock->task.flops = task->flops;
+    sp_round_ends_kernel(round, now, task ? stamped_duration(round, task) : -1, has_callback);
 }
 
 void sp_task_stops(const struct starpu_task *task)

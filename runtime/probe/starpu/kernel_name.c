@@ -79,7 +79,8 @@ static const char *name_of_codelet(const struct starpu_codelet *codelet)
 }
 
 /* `own_name` is the task's, or NULL. */
-static uint32_t kernel_named(struct sp_thread *thread, const struct starpu_task *task, const char *own_name)
+static __attribute__((noinline)) uint32_t kernel_named(struct sp_thread *thread,
+                                                       const struct starpu_task *task, const char *own_name)
 {
     const struct starpu_codelet *codelet = task->cl;
     uint32_t colour = codelet->color ? codelet->color : task->color;
@@ -100,7 +101,9 @@ static uint32_t kernel_named(struct sp_thread *thread, const struct starpu_task 
 
 uint32_t sp_kernel_at_submission(struct sp_thread *thread, const struct starpu_task *task)
 {
-    return kernel_named(thread, task, task->name);
+    const char *name = task->cl->name;
+    const struct sp_name *known = name ? sp_name_if_recent(&thread->names[SP_KERNEL_NAME], name) : NULL;
+    return known ? known->number : kernel_named(thread, task, task->name);
 }
 
 _Static_assert(sizeof(struct starpu_codelet) >= SP_ADDRESS_GRAIN, "two codelets would share a slot");

@@ -22,7 +22,7 @@ atomic_bool sp_policy_is_missing;
 /* A program may make a context from the policy of another, hooks and all, and we first hear of it here. */
 static const struct starpu_sched_policy *next_of(unsigned context)
 {
-    if (!atomic_load_explicit(&contexts[context].is_chained, memory_order_acquire))
+    if (__builtin_expect(!atomic_load_explicit(&contexts[context].is_chained, memory_order_acquire), 0))
         sp_policy_chain(context, NULL);
     return &contexts[context].next;
 }
@@ -73,10 +73,8 @@ static void pre_exec_hook(struct starpu_task *task, unsigned context)
     const struct starpu_sched_policy *next = next_of(context);
     if (next->pre_exec_hook)
         next->pre_exec_hook(task, context);
-    if (sp_starpu_is_measured()) {
-        sp_data_task_starts(task);
+    if (sp_starpu_is_measured())
         sp_task_starts(task);
-    }
 }
 
 static void post_exec_hook(struct starpu_task *task, unsigned context)

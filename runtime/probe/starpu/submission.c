@@ -1,4 +1,5 @@
 /* What a task takes with it from the thread that submits it. */
+#include "probe/collect/regions.h"
 #include "probe/collect/runtime.h"
 #include "probe/cores/census.h"
 #include "probe/starpu/data.h"
@@ -80,7 +81,8 @@ struct naming {
     bool is_internal, reduces;
 };
 
-static struct naming naming_of(struct sp_thread *thread, const struct starpu_task *task)
+static inline __attribute__((always_inline)) struct naming naming_of(struct sp_thread *thread,
+                                                                     const struct starpu_task *task)
 {
     if (!task->cl)
         return (struct naming){.name = SP_NONE};
@@ -103,6 +105,10 @@ static void name(struct sp_task_state *state, const struct starpu_task *task, st
 /* The worker that ends the last contribution to a reduction submits its tasks, outside any task. */
 static struct sp_labels labels_for(struct sp_thread *thread, struct naming naming)
 {
+    /* Only a task with a state has labels to pass on. */
+    if (!thread->region && !thread->iteration_depth &&
+        !atomic_load_explicit(&sp_task_state_count, memory_order_relaxed))
+        return (struct sp_labels){sp_region_around_openmp_team(), SP_NONE};
     const struct sp_task_state *cause = naming.reduces ? state_of_latest(NULL) : NULL;
     return cause ? cause->labels : sp_labels_now(thread);
 }
@@ -213,8 +219,8 @@ static bool is_plain(const struct starpu_task *task, struct naming naming, struc
            !naming.is_internal && has_plain_life(task) && sp_kernel_is_usual(task, naming.kernel);
 }
 
-static void give_state(struct sp_thread *thread, struct starpu_task *task, struct naming naming,
-                       struct sp_labels labels)
+static __attribute__((noinline)) void give_state(struct sp_thread *thread, struct starpu_task *task,
+                                                 struct naming naming, struct sp_labels labels)
 {
     bool traced = sp_recorder_is_on();
     if (task->prologue_callback_func == run_prologue)

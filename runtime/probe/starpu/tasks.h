@@ -9,7 +9,8 @@
 /* NULL on a thread that is no worker. One thread may drive several, as for the streams of a GPU. */
 static inline struct sp_round *sp_this_round(void)
 {
-    return sp_round_of(sp_real.worker_get_id());
+    struct sp_thread *thread = sp_this_thread;
+    return thread && thread->round ? thread->round : sp_round_of(sp_real.worker_get_id());
 }
 
 static inline bool sp_task_has_kernel(const struct starpu_task *task)

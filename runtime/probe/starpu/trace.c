@@ -23,15 +23,19 @@ void sp_trace_handle_ends(starpu_data_handle_t handle)
 
 /* Tasks may still run on a handle after starpu_data_unregister_submit, but none once its address is
  * another's. */
-static void renew_if_ended(starpu_data_handle_t handle)
+static __attribute__((noinline)) void renew(starpu_data_handle_t handle, sp_slot *slot)
 {
-    sp_slot *slot = sp_address_find(&ended_handles, handle);
-    if (!slot || !atomic_load_explicit(slot, memory_order_acquire))
-        return;
     int64_t now = sp_clock_ns();
     if (atomic_exchange(slot, NULL))
         sp_recorder_add(&(struct sp_record){
             .type = SP_RECORD_REGISTER, .count = 1, .keys = &(uint64_t){(uintptr_t)handle}, .instant = now});
+}
+
+static inline void renew_if_ended(starpu_data_handle_t handle)
+{
+    sp_slot *slot = sp_address_find(&ended_handles, handle);
+    if (slot && atomic_load_explicit(slot, memory_order_acquire))
+        renew(handle, slot);
 }
 
 /* These are the tests of StarPU's implicit_data_deps.c: any other flag makes a read exclusive. */

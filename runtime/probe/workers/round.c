@@ -10,69 +10,88 @@
 
 #include <string.h>
 
-struct sp_round *sp_rounds;
-int sp_round_count;
-
+static struct sp_round *rounds;
+static int round_count;
 static _Atomic int64_t resumed_at;
 
-int sp_rounds_begin(int count, void (*name)(struct sp_worker_clock *clock, int id))
+int sp_rounds_begin(int count, bool (*name)(struct sp_worker_clock *clock, int id))
 {
-    for (int id = 0; id < sp_round_count; id++) {
-        free(sp_rounds[id].state.more_accesses);
-        sp_map_free(&sp_rounds[id].teams);
+    for (struct sp_thread *thread = sp_threads_freeze(); thread; thread = thread->next)
+        if (thread->round)
+            thread->round = NULL;
+    sp_threads_thaw();
+    for (int id = 0; id < round_count; id++) {
+        free(rounds[id].state.more_accesses);
+        sp_map_free(&rounds[id].teams);
     }
-    sp_lines_free(sp_rounds);
-    sp_round_count = 0;
-    sp_rounds = sp_lines_allocate((size_t)count * sizeof *sp_rounds);
-    if (!sp_rounds || sp_workers_run(count))
+    sp_lines_free(rounds);
+    round_count = 0;
+    rounds = sp_lines_allocate((size_t)count * sizeof *rounds);
+    if (!rounds || sp_workers_run(count))
         return -ENOMEM;
     for (int id = 0; id < count; id++) {
         struct sp_worker_clock *clock = &sp_worker_clocks[id];
-        name(clock, id);
+        bool has_own_thread = name(clock, id);
         enum sp_runs_on kind = sp_kind_bit(clock->kind);
         clock->is_cpu = kind == SP_RUNS_ON_CPU;
-        sp_rounds[id] =
+        rounds[id] =
             (struct sp_round){.clock = clock,
                               .id = id,
+                              .has_own_thread = has_own_thread,
                               .pipelines = kind & (SP_RUNS_ON_CUDA | SP_RUNS_ON_OPENCL | SP_RUNS_ON_HIP)};
     }
     sp_workers_find_streams();
-    sp_round_count = count;
+    round_count = count;
     return 0;
 }
 
-bool sp_round_introduce(struct sp_round *round)
+static void introduce(struct sp_round *round)
 {
-    if (!sp_thread())
-        return false;
-    if (round->is_introduced)
-        return true;
     SP_GUARD_BLOCK;
     round->is_introduced = true;
     round->meter = sp_meter_start(round->id, round->clock->is_cpu);
     int64_t thread = sp_recorder_thread();
     sp_recorder_add(&(struct sp_record){.type = SP_RECORD_THREAD, .thread = {thread, 0, thread, round->id}});
-    return true;
 }
 
-void sp_end_labels_of(const void *task)
+struct sp_round *sp_round_of(int id)
 {
-    struct sp_thread *thread = sp_this_thread;
-    if (thread && thread->region && thread->outermost_task == task)
+    struct sp_thread *thread = id >= 0 && id < round_count ? sp_thread() : NULL;
+    if (!thread)
+        return NULL;
+    struct sp_round *round = &rounds[id];
+    if (!round->is_introduced)
+        introduce(round);
+    thread->drives_workers = true;
+    if (round->has_own_thread)
+        thread->round = round;
+    return round;
+}
+
+static __attribute__((noinline)) void end_labels(struct sp_thread *thread, const void *task)
+{
+    if (thread->region && thread->outermost_task == task)
         sp_regions_end_all(thread, "its task ends");
-    if (thread && thread->iterating_task == task) {
+    if (thread->iterating_task == task) {
         thread->iterating_task = NULL;
         while (sp_iteration_pop())
             continue;
     }
 }
 
-static void lend_cores(const struct sp_round *round, int64_t start, int64_t end)
+void sp_end_labels_of(const void *task)
+{
+    struct sp_thread *thread = sp_this_thread;
+    if (thread && (thread->region || thread->iterating_task))
+        end_labels(thread, task);
+}
+
+static __attribute__((noinline)) void lend_cores(const struct sp_round *round, int64_t start, int64_t end)
 {
     int64_t time = end - (start > sp_windows.opened ? start : sp_windows.opened);
     for (int i = 0; i < round->sleeper_count && time > 0; i++) {
         int sleeper = round->sleepers[i];
-        if (sleeper != round->id && sleeper >= 0 && sleeper < sp_round_count)
+        if (sleeper != round->id && sleeper >= 0 && sleeper < round_count)
             sp_worker_clocks[sleeper].lent[sp_worker_clocks[sleeper].state] += time;
     }
 }
@@ -107,21 +126,21 @@ static struct sp_core_meter *meter_of_kernels(const struct sp_round *round)
     return round->clock->is_cpu ? round->meter : NULL;
 }
 
-void sp_round_ends_kernel(struct sp_round *round, struct sp_end end)
+void sp_round_ends_kernel(struct sp_round *round, int64_t seen, int64_t duration, bool has_callback)
 {
     struct sp_worker_clock *clock = round->clock;
     struct sp_measured_task *task = &clock->task;
     struct sp_thread *thread = sp_this_thread;
-    bool is_stamped = end.duration >= 0 && task->start + end.duration < end.seen;
-    int64_t now = is_stamped ? task->start + end.duration : end.seen;
+    bool is_stamped = duration >= 0 && task->start + duration < seen;
+    int64_t now = is_stamped ? task->start + duration : seen;
     struct sp_core_meter *meter = meter_of_kernels(round);
-    bool has_looked = meter && sp_meter_kernel_ends(meter, end.seen);
+    bool has_looked = meter && sp_meter_kernel_ends(meter, seen);
     sp_end_labels_of(round->task);
     round->pushes = 0;
 
     sp_gate_enter(thread);
     task->end = now;
-    clock->active_until = end.seen;
+    clock->active_until = seen;
     if (round->is_split)
         clock->state = SP_WORKER_CALLBACK;
     if (round->pipelines)
@@ -129,7 +148,7 @@ void sp_round_ends_kernel(struct sp_round *round, struct sp_end end)
     if (clock->streams)
         sp_stream_ends(clock, now);
     if (clock->leads && sp_windows.is_open) {
-        task->flops = flops_or_none(end.flops ? *end.flops : task->flops);
+        task->flops = flops_or_none(task->flops);
         task->is_watched = meter != NULL;
         if (!round->is_split)
             sp_task_count(thread, task);
@@ -140,7 +159,7 @@ void sp_round_ends_kernel(struct sp_round *round, struct sp_end end)
         if (sp_recorder_is_on())
             end_record(round, has_looked ? meter->off_core : 0);
     }
-    clock->leads &= end.has_callback;
+    clock->leads &= has_callback;
     sp_worker_enter(clock, clock->leads ? SP_WORKER_CALLBACK : SP_WORKER_OTHER, now);
     sp_gate_leave(thread);
 }
@@ -166,7 +185,7 @@ static void move_on(struct sp_round *round, enum sp_worker_state state, int64_t 
 {
     struct sp_worker_clock *clock = round->clock;
     if (sp_round_is_in_kernel(round))
-        sp_round_ends_kernel(round, (struct sp_end){.seen = now, .duration = -1});
+        sp_round_ends_kernel(round, now, -1, false);
     bool was_after_kernel = sp_round_is_after_kernel(round);
     if (was_after_kernel)
         sp_end_labels_of(round->task);
@@ -296,10 +315,10 @@ static void begin_record(struct sp_round *round, bool fetched_data, int64_t now)
         fields->fetch = now - round->taken;
 }
 
-void sp_round_starts(struct sp_round *round, const struct sp_start *start)
+void sp_round_starts(struct sp_round *round, struct sp_start start)
 {
     struct sp_worker_clock *clock = round->clock;
-    count_start(round, start->able);
+    count_start(round, start.able);
     round->submitted_before = sp_backlog_own(SP_COUNT_SUBMITTED);
     round->has_queued = round->is_split = false;
     if (clock->state == SP_WORKER_SLEEPING)
@@ -307,12 +326,10 @@ void sp_round_starts(struct sp_round *round, const struct sp_start *start)
 
     sp_gate_enter(sp_this_thread);
     clock->leads = round->task != NULL;
-    if (clock->leads) {
-        clock->task = start->task;
+    if (clock->leads)
         atomic_store_explicit(&clock->started, clock->started + 1, memory_order_relaxed);
-    }
     /* StarPU counts a prologue as scheduling. */
-    if (clock->state == SP_WORKER_WAITING && start->had_prologue)
+    if (clock->state == SP_WORKER_WAITING && start.had_prologue)
         clock->state = SP_WORKER_SCHEDULING;
     int64_t now = sp_clock_ns();
     struct sp_core_meter *meter = meter_of_kernels(round);
@@ -329,7 +346,7 @@ void sp_round_starts(struct sp_round *round, const struct sp_start *start)
     if (clock->streams)
         clock->running_since = round->pipeline.queued_until ? round->pipeline.queued_until : now;
     if (clock->leads && sp_recorder_is_on())
-        begin_record(round, start->fetched_data, now);
+        begin_record(round, start.fetched_data, now);
     sp_worker_enter(clock, SP_WORKER_EXECUTING, now);
     sp_gate_leave(sp_this_thread);
     round->busy_since = round->taken = 0;

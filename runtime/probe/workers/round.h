@@ -21,7 +21,7 @@ struct sp_round {
     const void *task;            /* its latest, or NULL if it was only in that one's team */
     const void *given;           /* to the hooks: each member of a team gets a copy of the task */
     int id;
-    bool is_introduced;
+    bool is_introduced, has_own_thread;
     bool has_queued;      /* it took a task while one was running */
     bool is_split;        /* the running task submits others in place of its kernel */
     bool pipelines;       /* the device runs the next task while its thread is still busy with the last */
@@ -36,22 +36,12 @@ struct sp_round {
     struct sp_pipeline pipeline;
 };
 
-extern struct sp_round *sp_rounds;
-extern int sp_round_count;
-
-/* Under the session's lock. `name` fills in a clock's name, kind and place. Gives 0 or -ENOMEM. */
-int sp_rounds_begin(int count, void (*name)(struct sp_worker_clock *clock, int id));
-
-bool sp_round_introduce(struct sp_round *round);
+/* Under the session's lock. `name` fills in a clock's name, kind and place, and tells whether the worker has
+ * a thread of its own. Gives 0 or -ENOMEM. */
+int sp_rounds_begin(int count, bool (*name)(struct sp_worker_clock *clock, int id));
 
 /* The round of the worker that this thread is driving, or NULL for -1. */
-static inline struct sp_round *sp_round_of(int id)
-{
-    if ((unsigned)id >= (unsigned)sp_round_count)
-        return NULL;
-    struct sp_round *round = &sp_rounds[id];
-    return (round->is_introduced && sp_this_thread) || sp_round_introduce(round) ? round : NULL;
-}
+struct sp_round *sp_round_of(int id);
 
 static inline bool sp_round_is_in_kernel(const struct sp_round *round)
 {
@@ -77,22 +67,18 @@ uint32_t sp_round_team(struct sp_round *round, const int *members, int size);
 
 /* What the round cannot know of a task that starts. */
 struct sp_start {
-    struct sp_measured_task task; /* unless the worker is only in its team */
     enum sp_able able;
     bool had_prologue, fetched_data;
 };
 
-/* The round has its `task`, `state` and `sleepers`. In a trace, the clock's record has what the task tells.
+/*
+ * The round has its `task`, `state` and `sleepers`. Unless the worker is only in the task's team, its clock
+ * has what the task itself tells: in `task`, and with a trace in `record`.
  */
-void sp_round_starts(struct sp_round *round, const struct sp_start *start);
+void sp_round_starts(struct sp_round *round, struct sp_start start);
 
-struct sp_end {
-    int64_t seen;        /* when the kernel is known to have ended */
-    int64_t duration;    /* by StarPU's own stamps, or -1 */
-    const double *flops; /* which a kernel may set itself; NULL if the task may be gone */
-    bool has_callback;
-};
-void sp_round_ends_kernel(struct sp_round *round, struct sp_end end);
+/* `seen` is when the kernel is known to have ended. `duration` is by StarPU's own stamps, or -1. */
+void sp_round_ends_kernel(struct sp_round *round, int64_t seen, int64_t duration, bool has_callback);
 
 /* After its kernel, the worker makes a successor ready. `now` is 0 if the clock was not read. */
 void sp_round_pushes(struct sp_round *round, int64_t now);

@@ -9,7 +9,7 @@ struct call {
     int64_t wait_begin;
 };
 
-static bool matters(const struct starpu_task *task)
+static inline __attribute__((always_inline)) bool matters(const struct starpu_task *task)
 {
     if (!sp_starpu_is_measured() || !task)
         return false;

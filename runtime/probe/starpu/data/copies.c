@@ -250,12 +250,8 @@ void sp_data_task_submitted(const struct starpu_task *task)
     }
 }
 
-void sp_data_task_starts(const struct starpu_task *task)
+static __attribute__((noinline)) void note_start_among_nodes(const struct starpu_task *task)
 {
-    if (!sp_data_may_move()) {
-        sp_nodes_read(STARPU_MAIN_RAM);
-        return;
-    }
     sp_data_poll(false);
     int worker = sp_real.worker_get_id();
     if (worker >= 0)
@@ -263,6 +259,15 @@ void sp_data_task_starts(const struct starpu_task *task)
     for (unsigned i = 0, count = sp_buffer_count(task); i < count; i++)
         if (sp_buffer_mode(task, i) & STARPU_W)
             note_write(STARPU_TASK_GET_HANDLE(task, i));
+}
+
+uint64_t sp_data_task_starts(const struct starpu_task *task)
+{
+    if (sp_data_may_move())
+        note_start_among_nodes(task);
+    else
+        sp_nodes_read(STARPU_MAIN_RAM);
+    return STARPU_TASK_GET_NBUFFERS(task) ? sp_interfaces_size_of_buffers(task) : 0;
 }
 
 /* StarPU passes the name to FxT, and does not keep it. */

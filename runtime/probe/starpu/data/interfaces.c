@@ -280,6 +280,35 @@ uint64_t sp_interface_size(starpu_data_handle_t handle)
     return interface && interface->get_size ? interface->get_size(handle) : 0;
 }
 
+static function *original_of(function *relay)
+{
+    for (size_t i = 0, count = relay_count; i < count; i++)
+        if (relays[i] == relay)
+            return relayed[i].original;
+    return relay;
+}
+
+uint64_t sp_interfaces_size_of_buffers(const struct starpu_task *task)
+{
+    /* Most buffers have the interface of the one before, and our own question needs no relay. */
+    static SP_THREAD_LOCAL struct {
+        const struct starpu_data_interface_ops *interface;
+        function *relay, *original;
+    } last;
+    uint64_t bytes = 0;
+    for (unsigned i = 0, count = (unsigned)STARPU_TASK_GET_NBUFFERS(task); i < count; i++) {
+        starpu_data_handle_t handle = STARPU_TASK_GET_HANDLE(task, i);
+        const struct starpu_data_interface_ops *interface = sp_real.data_get_interface_ops(handle);
+        if (interface != last.interface || FUNCTION(interface->get_size) != last.relay) {
+            last.interface = meet(handle);
+            last.relay = FUNCTION(interface->get_size);
+            last.original = original_of(last.relay);
+        }
+        bytes += last.original ? ((size_t(*)(starpu_data_handle_t))(void (*)(void))last.original)(handle) : 0;
+    }
+    return bytes;
+}
+
 bool sp_interface_is_builtin(starpu_data_handle_t handle)
 {
     function *get_size = FUNCTION(sp_real.data_get_interface_ops(handle)->get_size);

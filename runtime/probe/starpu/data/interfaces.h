@@ -14,6 +14,9 @@ void sp_interfaces_chain_builtin(void);
 /* Costs next to nothing for an interface that was met before. */
 void sp_interface_meet(starpu_data_handle_t handle);
 
+/* The sum of sp_interface_size over the task's buffers. */
+uint64_t sp_interfaces_size_of_buffers(const struct starpu_task *task);
+
 /* Whether sp_datum_ends will hear of this handle. */
 bool sp_interface_reports_end(starpu_data_handle_t handle);
 

@@ -41,10 +41,10 @@ static int64_t used_on(unsigned id)
 #endif
 }
 
-static void read_node(unsigned id, bool is_due)
+static __attribute__((noinline)) void take_reading(unsigned id, int64_t used, bool is_due)
 {
     struct node *node = &nodes[id];
-    int64_t used = used_on(id), peak = atomic_load_explicit(&node->peak, memory_order_relaxed);
+    int64_t peak = atomic_load_explicit(&node->peak, memory_order_relaxed);
     while (used > peak && !atomic_compare_exchange_weak(&node->peak, &peak, used))
         continue;
     if (!sp_recorder_is_on() || used < 0)
@@ -60,7 +60,17 @@ static void read_node(unsigned id, bool is_due)
     sp_recorder_add(&(struct sp_record){.type = SP_RECORD_USE, .use = {now, id, used}});
 }
 
-static void read_all(bool is_due)
+static inline void read_node(unsigned id, bool is_due)
+{
+    int64_t used = used_on(id);
+    bool is_news =
+        used > atomic_load_explicit(&nodes[id].peak, memory_order_relaxed) ||
+        (sp_recorder_is_on() && used != atomic_load_explicit(&nodes[id].recorded, memory_order_relaxed));
+    if (is_due || is_news)
+        take_reading(id, used, is_due);
+}
+
+static __attribute__((noinline)) void read_all(bool is_due)
 {
     for (unsigned id = 0; in_window && id < node_count; id++)
         read_node(id, is_due);
