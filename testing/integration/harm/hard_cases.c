@@ -121,17 +121,28 @@ static void contexts(void)
     stop();
 }
 
+static void counting_kernel(void **buffers, void *milliseconds)
+{
+    calls++;
+    napping_kernel(buffers, milliseconds);
+}
+
+static struct starpu_codelet counting = {.cpu_funcs = {counting_kernel}};
+
 /* StarPU blocks the team's second worker as its kernel ends, before it can look for another task. */
 static void team_of_busy_workers(void)
 {
     start();
     for (unsigned worker = 0; worker < 2; worker++) {
         struct starpu_task *task = named("alone", 40);
+        task->cl = &counting;
         task->execute_on_a_specific_worker = 1;
         task->workerid = worker;
         CHECK(starpu_task_submit(task) == 0);
     }
-    nap(10e-3);
+    /* A worker that is blocked before its pinned task never runs it. */
+    while (calls < 2)
+        nap(1e-3);
     unsigned context = starpu_sched_ctx_create((int[]){0, 1}, 2, "team", 0);
     CHECK(starpu_task_submit_to_ctx(named("together", 100), context) == 0);
     CHECK(starpu_task_wait_for_all() == 0);
