@@ -41,8 +41,8 @@ static inline __attribute__((always_inline)) void
 sp_kernel_figures_add_task(struct sp_kernel_figures *figures, const struct sp_task_sample *given)
 {
     struct sp_task_sample task = *given;
-    task.flops_time = task.flops > 0 && !task.untimed ? task.time : 0;
-    if (!task.untimed)
+    task.flops_time = task.flops > 0 && task.untimed == 0 ? task.time : 0;
+    if (task.untimed == 0)
         sp_moments_add(&figures->time, task.time);
     if (task.flops_time > 0)
         sp_moments_add(&figures->gflops, task.flops / (task.time * 1e9));
@@ -101,7 +101,7 @@ static inline __attribute__((always_inline)) void sp_figures_add_task(struct sp_
     if (accounts.named)
         sp_kernel_figures_add_task(accounts.named, task);
     struct sp_task_figures figures =
-        sp_task_figures_of(task->start, task->untimed ? 0 : task->time, task->flops);
+        sp_task_figures_of(task->start, task->untimed > 0 ? 0 : task->time, task->flops);
     if (accounts.region)
         sp_task_figures_merge(accounts.region, &figures);
     if (accounts.iteration)

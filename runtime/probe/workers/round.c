@@ -136,7 +136,6 @@ void sp_round_ends_kernel(struct sp_round *round, int64_t seen, int64_t duration
     struct sp_core_meter *meter = meter_of_kernels(round);
     bool has_looked = meter && sp_meter_kernel_ends(meter, seen);
     sp_end_labels_of(round->task);
-    round->pushes = 0;
 
     sp_gate_enter(thread);
     task->end = now;
@@ -354,8 +353,7 @@ void sp_round_starts(struct sp_round *round, struct sp_start start)
 
 void sp_round_pushes(struct sp_round *round, int64_t now)
 {
-    /* The first push follows the kernel at once, and most tasks make no other. */
-    if (!sp_round_is_after_kernel(round) || !round->pushes++)
+    if (!sp_round_is_after_kernel(round))
         return;
     sp_gate_enter(sp_this_thread);
     round->clock->active_until = now ? now : sp_clock_ns();

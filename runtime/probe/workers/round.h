@@ -26,7 +26,6 @@ struct sp_round {
     bool is_split;        /* the running task submits others in place of its kernel */
     bool pipelines;       /* the device runs the next task while its thread is still busy with the last */
     unsigned taken_ahead; /* tasks that it has taken, and not started */
-    unsigned pushes;      /* since its last kernel */
     int64_t busy_since, taken; /* for the next task; 0 if not known */
     int64_t stamped_before;    /* the end that StarPU had given the running task at an earlier run, or 0 */
     int64_t submitted_before;  /* by its thread, when the running task started */
