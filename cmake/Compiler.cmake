@@ -29,14 +29,15 @@ function(sp_strict target)
   target_compile_options(${target} PRIVATE "$<$<COMPILE_LANGUAGE:C>:${flags}>")
 endfunction()
 
+set(SP_IS_OPTIMISED $<OR:$<CONFIG:Release>,$<CONFIG:RelWithDebInfo>>)
+
 # sp_keep_small(GLOB... [EXCEPT FILE...]): optimises these sources for size. They are loaded into every measured
 # program, and are not on the way of a plain task.
 function(sp_keep_small)
   cmake_parse_arguments(PARSE_ARGV 0 SP "" "" EXCEPT)
   file(GLOB sources CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} ${SP_UNPARSED_ARGUMENTS})
   list(REMOVE_ITEM sources "" ${SP_EXCEPT})
-  set_property(SOURCE ${sources} APPEND PROPERTY COMPILE_OPTIONS
-               $<$<OR:$<CONFIG:Release>,$<CONFIG:RelWithDebInfo>>:-Os>)
+  set_property(SOURCE ${sources} APPEND PROPERTY COMPILE_OPTIONS $<${SP_IS_OPTIMISED}:-Os>)
 endfunction()
 
 sp_summary(Compiler "${CMAKE_C_COMPILER} (${CMAKE_C_COMPILER_ID} ${CMAKE_C_COMPILER_VERSION}), ${CMAKE_BUILD_TYPE}")

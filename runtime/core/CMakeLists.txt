@@ -3,8 +3,12 @@ file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.c)
 add_library(sp_core STATIC ${sources})
 sp_strict(sp_core)
 target_compile_options(sp_core PRIVATE -ffunction-sections -fdata-sections) # so that libstarprof takes only what it uses
-sp_keep_small(report/*.c render/*.c store/*.c model/*.c base/demangle.c base/text.c base/units.c
-              EXCEPT model/profile.c model/moments.c)
+sp_keep_small(account/*.c report/*.c render/*.c store/*.c model/*.c base/demangle.c base/text.c base/units.c
+              EXCEPT model/moments.c)
+# These only compute, so no exception or cancellation passes through them. A debugger still has their frames, with -g.
+file(GLOB computing CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} account/*.c model/*.c report/*.c)
+list(REMOVE_ITEM computing report/report.c)
+set_property(SOURCE ${computing} APPEND PROPERTY COMPILE_OPTIONS $<${SP_IS_OPTIMISED}:-fno-asynchronous-unwind-tables>)
 target_include_directories(sp_core PUBLIC ${PROJECT_SOURCE_DIR}/runtime ${PROJECT_BINARY_DIR}/runtime)
 target_link_libraries(sp_core PUBLIC PkgConfig::JANSSON PkgConfig::ZSTD Threads::Threads m ${CMAKE_DL_LIBS})
 

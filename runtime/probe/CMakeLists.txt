@@ -39,7 +39,10 @@ target_compile_options(starprof INTERFACE ${gprof_flag})
 target_link_options(starprof INTERFACE ${gprof_flag} "-Wl,${keep},$<TARGET_FILE:starprof::starprof>,${starpu}")
 
 sp_keep_small(session/*.c environment/*.c cuda/*.c cores/census.c cores/system.c
-              starpu/data/*.c starpu/fxt.c starpu/lifecycle.c starpu/symbol.c starpu/calls/start.c)
+              collect/dropped.c collect/filter.c collect/window.c collect/workers.c
+              starpu/data/*.c starpu/fxt.c starpu/lifecycle.c starpu/linkage.c starpu/real.c starpu/symbol.c
+              starpu/topology.c starpu/calls/acquisitions.c starpu/calls/handles.c starpu/calls/start.c
+              starpu/calls/waits.c)
 
 if(SP_HAVE_DEMANGLER)
   file(CONFIGURE OUTPUT demangler.c CONTENT "extern int all_comes_from_the_archive;\n")

@@ -3,7 +3,7 @@
 
 add_library(sp_bridges STATIC bridge.c tool.c)
 sp_strict(sp_bridges)
-sp_keep_small(nvtx.c) # its header brings all of NVTX's start-up
+sp_keep_small(*.c EXCEPT bridge.c)
 target_link_libraries(sp_bridges PUBLIC sp_core PRIVATE ${CMAKE_DL_LIBS})
 
 set(SP_BRIDGES "")
