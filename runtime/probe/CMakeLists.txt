@@ -13,8 +13,8 @@ if(STARPROF_PG)
   set(gprof_flag -pg)
 endif()
 
-# The sums of cores and GPUs, which tests also use alone.
-file(GLOB sources CONFIGURE_DEPENDS cores/*.c)
+# The sums of flops, cores and GPUs, which tests also use alone.
+file(GLOB sources CONFIGURE_DEPENDS blas/*.c cores/*.c)
 add_library(sp_meters STATIC ${sources} cuda/busy.c cuda/ledger.c)
 sp_strict(sp_meters)
 target_link_libraries(sp_meters PUBLIC sp_core)

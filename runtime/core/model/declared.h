@@ -35,10 +35,13 @@
     X(system, "system_s", SECONDS, SUM, STORE, NULL) /* running in the operating system */ \
     X(page_faults, "page_faults", COUNT, SUM, STORE, NULL)
 
-/* What a kernel's calls of BLAS and LAPACK tell. A flop in single precision takes half of a peak flop. */
+/*
+ * What a kernel's calls of BLAS and LAPACK tell. A flop in single precision takes half of a peak flop. Level 3 is
+ * the matrix products (gemm, syrk, trsm...) that were worth timing: neither thin nor under a microsecond.
+ */
 #define SP_KERNEL_BLAS_FIGURES(X) \
     X(single_flops, "single_flops", NUMBER, SUM, STORE, NULL) /* those of `flops` in single precision */ \
-    X(level3_flops, "level3_flops", NUMBER, SUM, STORE, NULL) /* peak flops of matrix products: gemm, syrk, trsm... */ \
+    X(level3_flops, "level3_flops", NUMBER, SUM, STORE, NULL) /* the peak flops of those products */ \
     X(level3_time, "level3_time_s", SECONDS, SUM, STORE, NULL) /* inside those calls */ \
     X(level3_size, "level3_size", NUMBER, SUM, STORE, NULL) /* their least dimension times their peak flops */
 

@@ -1,6 +1,7 @@
 #include "probe/collect/tasks.h"
 
 #include "core/base/guard.h"
+#include "probe/blas/calls.h"
 #include "probe/collect/dropped.h"
 #include "probe/collect/iterations.h"
 #include "probe/collect/regions.h"
@@ -82,5 +83,14 @@ void sp_task_count_inside(struct sp_thread *thread, const struct sp_measured_tas
     add_inside(figures_of(&thread->by_worker, task->kernel, (uint32_t)task->worker), found);
     if (task->name != SP_NONE)
         add_inside(figures_of(&thread->by_name, task->kernel, task->name), found);
+    sp_quick_guard_leave(guard);
+}
+
+void sp_task_count_blas(struct sp_thread *thread, const struct sp_measured_task *task)
+{
+    sp_quick_guard guard = sp_quick_guard_enter();
+    sp_blas_add_figures(figures_of(&thread->by_worker, task->kernel, (uint32_t)task->worker), task->flops);
+    if (task->name != SP_NONE)
+        sp_blas_add_figures(figures_of(&thread->by_name, task->kernel, task->name), task->flops);
     sp_quick_guard_leave(guard);
 }

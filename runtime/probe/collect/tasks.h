@@ -31,4 +31,7 @@ void sp_task_count(struct sp_thread *thread, const struct sp_measured_task *task
 void sp_task_count_inside(struct sp_thread *thread, const struct sp_measured_task *task,
                           const struct sp_inside *found);
 
+/* And for a task that has called BLAS or LAPACK. */
+void sp_task_count_blas(struct sp_thread *thread, const struct sp_measured_task *task);
+
 #endif

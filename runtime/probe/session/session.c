@@ -3,6 +3,7 @@
 #include "core/base/flagless.h"
 #include "core/base/guard.h"
 #include "core/base/signals.h"
+#include "probe/blas/peak.h"
 #include "probe/bridges/bridge.h"
 #include "probe/collect/regions.h"
 #include "probe/collect/runtime.h"
@@ -111,6 +112,7 @@ static void read_settings(void)
     if (sp_switch.state == SP_SWITCH_UNREAD)
         pthread_atfork(NULL, NULL, detach_child);
     if (on) {
+        sp_peak_measure();
         sp_ticks_open(sp_settings.mode == SP_MODE_TRACE);
         sp_windows.origin = sp_clock_ns();
         sp_output_open(sp_settings.mode == SP_MODE_TRACE);

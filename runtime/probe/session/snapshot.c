@@ -1,4 +1,6 @@
 #include "probe/session/snapshot.h"
+#include "probe/blas/imports.h"
+#include "probe/blas/peak.h"
 
 #include "probe/collect/device_clock.h"
 #include "probe/collect/dropped.h"
@@ -43,12 +45,17 @@ static struct sp_rank *describe_process(struct sp_profile *profile, int rank, bo
     sp_trace_session_note_gaps(profile);
     sp_runtime_describe(profile, rank, forget);
     struct sp_pruning pruning = sp_pruning_read(forget);
+    if (sp_blas_was_refused())
+        sp_profile_add_note(
+            profile, "Flops of BLAS calls are missing: the system does not let starprof make or change "
+                     "executable memory. Set task->flops instead.");
     sp_traffic_describe(profile, rank, forget);
     struct sp_rank *row = sp_profile_rank(profile, rank);
     if (row) {
         row->pruning = pruning;
         sp_marks_describe(profile, row, forget);
         row->traced = sp_settings.mode == SP_MODE_TRACE;
+        row->peak_gflops = sp_peak_gflops();
     }
     return row;
 }

@@ -1,5 +1,6 @@
 #include "probe/starpu/lifecycle.h"
 
+#include "probe/blas/imports.h"
 #include "probe/collect/device_clock.h"
 #include "probe/collect/runtime.h"
 #include "probe/collect/workers.h"
@@ -121,6 +122,7 @@ static void attach(void)
     else
         sp_real.measured = true;
     sp_policy_chain(0, first_context_ends);
+    sp_blas_redirect();
     sp_census_start();
     sp_device_clock_attach();
     sp_session_runtime_started();

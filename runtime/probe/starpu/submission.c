@@ -1,4 +1,5 @@
 /* What a task takes with it from the thread that submits it. */
+#include "probe/blas/imports.h"
 #include "probe/collect/regions.h"
 #include "probe/collect/runtime.h"
 #include "probe/cores/census.h"
@@ -265,6 +266,8 @@ void sp_task_submitted(struct starpu_task *task)
         return;
     }
     sp_census_note_submitter();
+    if (task->cl)
+        sp_blas_before_submission((uintptr_t)task->cl->cpu_funcs[0]);
     sp_last_submitted = task;
     struct naming naming = naming_of(thread, task);
     if (naming.reduces)

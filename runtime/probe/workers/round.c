@@ -3,6 +3,7 @@
 #include "core/base/flagless.h"
 #include "core/base/guard.h"
 #include "core/model/devices.h"
+#include "probe/blas/calls.h"
 #include "probe/collect/iterations.h"
 #include "probe/collect/regions.h"
 #include "probe/cores/meter.h"
@@ -135,6 +136,7 @@ void sp_round_ends_kernel(struct sp_round *round, int64_t seen, int64_t duration
     int64_t now = is_stamped ? task->start + duration : seen;
     struct sp_core_meter *meter = meter_of_kernels(round);
     bool has_looked = meter && sp_meter_kernel_ends(meter, seen);
+    bool called_blas = sp_blas_kernel_ends();
     sp_end_labels_of(round->task);
 
     sp_gate_enter(thread);
@@ -148,17 +150,23 @@ void sp_round_ends_kernel(struct sp_round *round, int64_t seen, int64_t duration
         sp_stream_ends(clock, now);
     if (clock->leads && sp_windows.is_open) {
         task->flops = flops_or_none(task->flops);
+        if (called_blas && !sp_bits_of(task->flops))
+            task->flops = sp_blas_flops();
         task->is_watched = meter != NULL;
         if (!round->is_split)
             sp_task_count(thread, task);
         if (has_looked && !round->is_split)
             sp_task_count_inside(thread, task, &meter->found);
+        if (called_blas && !round->is_split)
+            sp_task_count_blas(thread, task);
         if (round->sleeper_count)
             lend_cores(round, task->start, now);
         if (sp_recorder_is_on())
             end_record(round, has_looked ? meter->off_core : 0);
     }
     clock->leads &= has_callback;
+    if (called_blas)
+        sp_blas_forget();
     sp_worker_enter(clock, clock->leads ? SP_WORKER_CALLBACK : SP_WORKER_OTHER, now);
     sp_gate_leave(thread);
 }
@@ -339,6 +347,8 @@ void sp_round_starts(struct sp_round *round, struct sp_start start)
         clock->record.task.off_core_before = meter->off_core;
     }
     clock->task.start = now;
+    if (clock->is_cpu)
+        sp_blas_kernel_starts();
     sp_idle_kernel_starts(now);
     if (round->pipelines)
         sp_pipeline_kernel_starts(&round->pipeline, now);

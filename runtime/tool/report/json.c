@@ -1,6 +1,7 @@
 #include "tool/report/json.h"
 
 #include "core/base/text.h"
+#include "core/model/speed.h"
 #include "tool/report/sections/diagnosis.h"
 
 #include <math.h>
@@ -153,6 +154,8 @@ static json_t *kernels_of(const struct sp_profile *profile, const struct sp_tota
     json_t *list = json_array();
     SP_EACH (total, totals->kernels) {
         json_t *kernel = kernel_of(total->kernel->name, &total->figures);
+        double peak_share = sp_peak_share(profile, total->parts.items, total->parts.count);
+        kernel = with(kernel, "peak_share", sp_json_real(peak_share));
         kernel = sp_json_with_hotspots(kernel, profile, total->kernel);
         kernel = with(kernel, "workers", parts_of(total));
         list = sp_json_append(list, with(kernel, "names", names_of(total)));

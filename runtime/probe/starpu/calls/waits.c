@@ -1,5 +1,6 @@
 /* The program's blocking calls, which tell why workers are idle, and which a replay needs. Those on data are
  * in handles.c and acquisitions.c. */
+#include "probe/blas/imports.h"
 #include "probe/starpu/trace.h"
 #include "probe/workers/idle.h"
 
@@ -27,6 +28,7 @@ int64_t sp_trace_wait_begin(void)
 bool sp_trace_wait_leave(int64_t begin)
 {
     if (begin) {
+        sp_blas_note_wait();
         sp_idle_wait_ends(waiting);
         waiting = SP_COUNTS;
     }
