@@ -21,6 +21,8 @@ for job in "$@"; do
         packages+=(libstarpu-dev starpu-examples pocl-opencl-icd ocl-icd-opencl-dev)
         packages+=(electric-fence sqlite3 graphviz groff-base bsdutils starpu-tools)
         packages+=(chromium nodejs poppler-utils)
+        # These rank below OpenBLAS among the alternatives, or have 64-bit names of their own.
+        packages+=(libblas3 liblapack3 libblis4-serial libblas64-3 liblapack64-3 liblapacke64 libopenblas64-0-serial)
         ;;
     bench) packages+=(jq valgrind) ;;
     lint) packages+=(clang clang-format clang-tidy shellcheck git) ;;
