@@ -167,7 +167,8 @@ enum use {
     READ = 2
 };
 
-/* Marks how the object's instructions use each slot of a range. Bytes that only look like one do no harm. */
+/* Marks how the object's instructions use each slot of a range. Bytes that look like a read cost only a
+ * count. */
 static void find_uses(const struct object *object, struct range slots, uint8_t *uses)
 {
     for (size_t i = 0; i < object->loaded->dlpi_phnum; i++) {
@@ -177,6 +178,9 @@ static void find_uses(const struct object *object, struct range slots, uint8_t *
         struct range code = range_of(object, segment);
         for (uintptr_t place = code.start + 2; place + 4 <= code.end; place++) {
             const uint8_t *bytes = (const uint8_t *)place;
+            bool follows_relative_operand = (bytes[-1] & 0xc7) == 0x05; /* by its ModRM byte */
+            if (!follows_relative_operand)
+                continue;
             int32_t distance;
             memcpy(&distance, bytes, sizeof distance);
             uintptr_t offset = place + 4 + (uintptr_t)(intptr_t)distance - slots.start;
