@@ -173,7 +173,22 @@ static double add_executing(struct sp_worker_sums *sums, const struct sp_profile
     return executing;
 }
 
-static void add_worker(struct sp_sums *sums, const struct sp_rank *rank, const struct sp_worker *worker)
+/* What a rank is measured against: the earliest start of any, and the longest wait for messages. */
+struct other_ranks {
+    double before_tasks, waiting;
+};
+
+/* A rank that starts later than another, or ends sooner, waits for it; unless the others then wait for this
+ * one. */
+static void add_margins(struct sp_worker_sums *own, double time, double late, double waited_for)
+{
+    double own_code = 2 * waited_for > late ? fmin(late, time) : 0;
+    own->time[SP_USE_SUBMISSION] += own_code;
+    own->time[SP_USE_COMMUNICATION] += time - own_code;
+}
+
+static void add_worker(struct sp_sums *sums, const struct sp_rank *rank, const struct sp_worker *worker,
+                       struct other_ranks others)
 {
     const struct sp_profile *profile = sums->profile;
     struct sp_worker_sums *own = &sums->ranks[rank - profile->ranks.items].of[sp_worker_is_device(worker)];
@@ -204,9 +219,9 @@ static void add_worker(struct sp_sums *sums, const struct sp_rank *rank, const s
     double transfers = moves_data ? fmin(fmax(worker->time[SP_WORKER_WAITING], 0), handling) : 0;
     own->time[SP_USE_TRANSFERS] += transfers;
     own->time[SP_USE_RUNTIME] += handling - transfers;
-    /* A rank that starts later than another, or ends sooner, waits for it. */
     if (profile->ranks.count > 1)
-        own->time[SP_USE_COMMUNICATION] += fdim(sums->span, executing + rest);
+        add_margins(own, fdim(sums->span, executing + rest), fdim(rank->before_tasks, others.before_tasks),
+                    others.waiting - worker->idle_communication);
     double off_share = sp_ratio(worker->off_cpu - worker->off_cpu_executing, worker->total - executing);
     own->off_core_between += fmax(off_share, 0) * (handling - transfers + fitting * worker->idle_scheduling);
 }
@@ -230,10 +245,13 @@ int sp_sums_of_profile(struct sp_sums *sums, double *serial, const struct sp_pro
     }
     *serial = before + after + sp_outside_runtime(profile);
     sums->span = wall - fmax(before + after, 0);
+    struct other_ranks others = {.before_tasks = before};
+    SP_EACH (worker, profile->workers)
+        others.waiting = fmax(others.waiting, worker->idle_communication);
     SP_EACH (worker, profile->workers) {
         const struct sp_rank *rank = sp_profile_find_rank(profile, worker->rank);
         if (rank && (isnan(worker->occupied) || sp_first_stream(profile, worker) == worker))
-            add_worker(sums, rank, worker);
+            add_worker(sums, rank, worker, others);
     }
     sp_sums_close(sums);
     double running = SP_SUM_THREADS(profile, SP_ROLE_SUBMITTING, on_cpu) +

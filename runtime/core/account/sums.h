@@ -63,7 +63,7 @@ struct sp_kernel_sums {
 
     /* Parts of `core_time`, which sp_sums_close finds. */
     double asleep;
-    double system; /* as far as page faults explain it. System calls are work that the kernel asks for. */
+    double system;     /* as far as page faults explain it. System calls are work that the kernel asks for. */
     double slow;       /* that a faster kernel would save, where something shows that there is one */
     double below_peak; /* all that its flops take beyond their time at the core's peak */
 };

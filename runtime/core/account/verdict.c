@@ -121,7 +121,8 @@ struct sp_finding sp_call_healthy(const struct sp_sums *sums, const struct sp_ac
     const struct sp_kernel_figures *inside = &sums->kernels[main].whole;
     char system[96] = "";
     if (2 * inside->system > inside->watched)
-        snprintf(system, sizeof system, ", and %s of that in the operating system", SP_SHARE(inside->system, inside->watched));
+        snprintf(system, sizeof system, ", and %s of that in the operating system",
+                 SP_SHARE(inside->system, inside->watched));
     double kernels = 0;
     for (size_t i = 0; i < sums->profile->kernels.count; i++)
         kernels += sums->kernels[i].time;

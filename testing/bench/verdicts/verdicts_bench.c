@@ -54,6 +54,13 @@ static bool is_to_run(const char *name, enum part part, char **picks)
     return picked && !lack_of(part);
 }
 
+/* Kernels that sleep in place of work, so that four workers fit on two cores, are rightly called blocked. */
+static json_t *first_finding(json_t *findings)
+{
+    const char *kind = json_string_value(json_object_get(json_array_get(findings, 0), "kind"));
+    return json_array_get(findings, kind && strcmp(kind, "blocked") == 0);
+}
+
 static struct verdict judge_run(const char *name, const char *side, const char *command, long merge)
 {
     shell("merge=%ld folder=%s/%s examples='%s' mpirun='" MPIRUN "' mpi_kind='" MPI_KIND "'; . '" COMMANDS
@@ -61,7 +68,7 @@ static struct verdict judge_run(const char *name, const char *side, const char *
           merge, name, side, examples, command);
     shell("starprof report %s/%s --format json", name, side);
     json_t *analysis = json_object_get(answer(), "analysis");
-    json_t *finding = json_array_get(json_object_get(analysis, "findings"), 0);
+    json_t *finding = first_finding(json_object_get(analysis, "findings"));
     const char *kind = json_string_value(json_object_get(finding, "kind"));
     struct verdict verdict = {.makespan = json_number_value(json_object_get(analysis, "makespan_s")),
                               .gain = json_number_value(json_object_get(finding, "cost_s"))};
@@ -72,7 +79,8 @@ static struct verdict judge_run(const char *name, const char *side, const char *
     verdict.merge = number ? strtol(number + strlen(advice), NULL, 10) : 1;
     verdict.at_most = text && strstr(text, "gain: up to ");
     verdict.or_more = text && strstr(text, ", or more if ");
-    snprintf(verdict.kind, sizeof verdict.kind, "%s", kind ? kind : "none");
+    const char *otherwise = json_array_size(json_object_get(analysis, "findings")) ? "healthy" : "none";
+    snprintf(verdict.kind, sizeof verdict.kind, "%s", kind ? kind : otherwise);
     return verdict;
 }
 
