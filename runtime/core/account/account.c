@@ -2,8 +2,8 @@
 #include "core/account/account.h"
 
 /*
- * A loss of a tenth is more than runs of one program differ by. Three factors are never whole, and get more
- * room: every program has a set-up, every graph begins and ends narrow, and clock speeds drift.
+ * A loss of a tenth is more than runs of one program differ by. Some losses are never 0, and get more room:
+ * every program has a set-up, clock speeds drift, and every graph begins and ends narrow.
  */
 #define LOW 0.9
 #define LOW_WHERE_USUAL 0.85
@@ -13,7 +13,7 @@ const struct sp_factor_row sp_factors[SP_FACTORS] = {
     {"serial", "the program's own code, before and after its tasks", LOW_WHERE_USUAL},
     {"balance", "ranks with less work than the busiest", LOW},
     {"communication", "waiting for other ranks", LOW},
-    {"parallelism", "too few ready tasks", LOW_WHERE_USUAL},
+    {"parallelism", "too few ready tasks", LOW},
     {"scheduling", "ready tasks that idle workers did not get", LOW},
     {"transfers", "waiting for data", LOW},
     {"runtime", "StarPU's work around tasks, and callbacks", LOW},
@@ -249,6 +249,9 @@ struct sp_account sp_account_of(const struct sp_sums *sums)
         account.lost[loss] = to_wall * workers.lost[loss];
         account.cost[loss] = to_wall * workers.cost[loss];
     }
+    double narrow = to_wall * (all->time[SP_USE_DEPENDENCIES] + all->time[SP_USE_TAIL]);
+    if (2 * narrow > account.lost[SP_LOSS_GRAPH])
+        account.ramp = fmin(account.lost[SP_LOSS_GRAPH], (LOW - LOW_WHERE_USUAL) * sums->span);
     /* More cores could share the time in which these are busy, and no other. */
     double spare = sums->hardware == SP_CORES ? fmax(sums->spare_cores, 0) : 0;
     account.lost[SP_LOSS_UNUSED_CORES] = sums->span * spare / all->workers;
@@ -261,6 +264,7 @@ void sp_account_merge(struct sp_account *into, const struct sp_account *from)
     into->wall += from->wall;
     into->useful += from->useful;
     into->executing += from->executing;
+    into->ramp += from->ramp;
     into->rated += from->rated;
     into->unknown |= from->unknown;
     into->is_partial |= from->is_partial;
@@ -291,7 +295,7 @@ void sp_account_add_serial(struct sp_account *account, double time)
 struct sp_efficiency sp_efficiency_of(const struct sp_account *account)
 {
     double lost[SP_FACTORS] = {0};
-    double faulty[SP_FACTORS] = {0};
+    double faulty[SP_FACTORS] = {[SP_FACTOR_PARALLELISM] = -account->ramp};
     for (enum sp_loss loss = 0; loss < SP_LOSSES; loss++) {
         lost[sp_factor_of(loss)] += account->lost[loss];
         if (loss != SP_LOSS_UNEXPLAINED && loss != SP_LOSS_BELOW_PEAK)

@@ -119,7 +119,9 @@ static int replay_suspects(struct trial *trial, struct sp_finding *finding, cons
             return -ENOMEM;
         double gain = fmin(fdim(trial->replayed, makespan) * analysis->makespan / trial->replayed, most);
         double outside_kernels = gain - fdim(trial->work, work) / trial->evidence.workers;
-        bool is_enough = 2 * outside_kernels >= analysis->account.cost[finding->loss];
+        /* Another order is of the same kind as a split, and would leave that unsaid: it must gain more. */
+        double enough = *fault == &sp_order ? 0.75 : 0.5;
+        bool is_enough = outside_kernels >= enough * analysis->account.cost[finding->loss];
         if (gain > least && (is_enough || !(gain < finding->cost))) {
             *chosen = *fault;
             finding->cost = gain;
