@@ -54,11 +54,18 @@ static bool is_to_run(const char *name, enum part part, char **picks)
     return picked && !lack_of(part);
 }
 
-/* Kernels that sleep in place of work, so that four workers fit on two cores, are rightly called blocked. */
+/*
+ * The pairs compare makespans, which leave out a program's set-up. And kernels that sleep in place of work,
+ * so that four workers fit on two cores, are rightly called blocked.
+ */
 static json_t *first_finding(json_t *findings)
 {
-    const char *kind = json_string_value(json_object_get(json_array_get(findings, 0), "kind"));
-    return json_array_get(findings, kind && strcmp(kind, "blocked") == 0);
+    for (size_t i = 0; i < json_array_size(findings); i++) {
+        const char *kind = json_string_value(json_object_get(json_array_get(findings, i), "kind"));
+        if (kind && strcmp(kind, "blocked") != 0 && strcmp(kind, "serial") != 0)
+            return json_array_get(findings, i);
+    }
+    return NULL;
 }
 
 static struct verdict judge_run(const char *name, const char *side, const char *command, long merge)
