@@ -129,17 +129,17 @@ test_the_trace_the_displays_and_the_stored_sums() {
     need jq
     plugin plugin.so "${openblas[@]}"
     run starprof run --trace -o traced -- blas_host ./plugin.so
-    run starprof export traced --format tasks -o tasks.csv
+    run starprof export traced --to csv -o tasks.csv
     has tasks.csv 'zgemm_ large 1.*,239616,'
 
     profile STARPU_NCPU=1 blas_host ./plugin.so display
     grep -A2 'kernel dgemm_ large 1' err | awk 'NR == 3 { exit !($3 > 0) } END { if (NR < 3) exit 1 }'
-    local stored=(profile/rank-0.*)
-    holds '.ranks[0].peak_gflops > 0' "${stored[0]}"
+    local stored=profile/run-1/rank-0.json
+    holds '.ranks[0].peak_gflops > 0' "$stored"
     holds 'kernel("dgemm_ large 1").parts[0] | .level3_flops == 59904 and .level3_size == 13 * 59904
-        and (.single_flops // 0) == 0 and .level3_time_s > 0 and .level3_time_s <= .flops_time_s' "${stored[0]}"
-    holds 'kernel("sgemm_ large 1").parts[0] | .level3_flops == 29952 and .single_flops == 59904' "${stored[0]}"
-    holds 'kernel("sgemm_ own flops 1").parts[0].single_flops == 1000' "${stored[0]}"
-    holds "kernel(\"sgemm_ large 1\") | .peak_share * .time_s * $(jq .ranks[0].peak_gflops "${stored[0]}") * 1e9
+        and (.single_flops // 0) == 0 and .level3_time_s > 0 and .level3_time_s <= .flops_time_s' "$stored"
+    holds 'kernel("sgemm_ large 1").parts[0] | .level3_flops == 29952 and .single_flops == 59904' "$stored"
+    holds 'kernel("sgemm_ own flops 1").parts[0].single_flops == 1000' "$stored"
+    holds "kernel(\"sgemm_ large 1\") | .peak_share * .time_s * $(jq .ranks[0].peak_gflops "$stored") * 1e9
         | near(29952; 1e-6)"
 }

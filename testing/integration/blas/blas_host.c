@@ -1,8 +1,8 @@
 /*
  * A program with no BLAS of its own: blas_host [lazy|now|deep|global|display|PLUGIN]...
  *
- * Loads each plugin in the way last named, runs each of its cases as a task, and unloads it unless it is global.
- * Prints each task's kernel, the flops that it should have, and a digest of what it computed.
+ * Loads each plugin in the way last named, runs each of its cases as a task, and unloads it unless it is
+ * global. Prints each task's kernel, the flops that it should have, and a digest of what it computed.
  */
 #include "../core/support.h"
 
