@@ -229,3 +229,18 @@ test_a_trace_without_a_task_says_so() {
     exits 2 starprof predict report
     has err 'no task'
 }
+
+# The same program gets the same findings from its sums alone and from a trace.
+test_every_mode_has_factors_that_multiply_and_a_verdict() {
+    local trace
+    for trace in "" --trace; do
+        run starprof run $trace -o report -- fault waits 8
+        has err '^Efficiency'
+        starprof report report --format json >report.json
+        holds '.analysis.efficiency | .overall as $overall | (.factors | length) == 11 and .factors.scaling == null and
+               (.factors.parallelism | numbers) < 0.75 and (.factors.computing | numbers) < 0.5 and
+               (reduce (.factors[] | numbers) as $factor (1; . * $factor) - $overall | fabs) < 1e-9'
+        holds '.analysis.findings | any(.kind == "blocked") and any(.kind == "waits") and all(.try | type == "object")'
+    done
+    holds '.analysis.stages[0].efficiency.factors.serial == 1'
+}

@@ -26,14 +26,15 @@ double sp_unoptimised_share(const struct sp_profile *profile, size_t kernel)
     return fmax(sp_ratio(tally->unoptimised, tally->amounts[SP_COUNTER_TIME]), 0);
 }
 
-static double computing_share(const struct sp_kernel_figures *whole)
+static double computing_share(const struct sp_kernel_sums *kernel)
 {
-    return 1 - fmin(fmax(sp_ratio(whole->off_cpu + whole->asleep + whole->system, whole->watched), 0), 1);
+    double off_core = fmax(sp_ratio(kernel->whole.off_cpu, kernel->whole.watched), 0);
+    return fmax(1 - off_core - sp_ratio(kernel->asleep + kernel->system, kernel->core_time), 0);
 }
 
 static double level3_time(const struct sp_kernel_sums *kernel)
 {
-    return sp_in_slice(kernel, kernel->whole.level3_time) * computing_share(&kernel->whole);
+    return sp_in_slice(kernel, kernel->whole.level3_time) * computing_share(kernel);
 }
 
 static enum sp_slowness judge_blas(const struct sp_sums *sums, const struct sp_kernel_sums *main)
@@ -56,7 +57,10 @@ static enum sp_slowness judge_blas(const struct sp_sums *sums, const struct sp_k
 static bool crowds_cores(const struct sp_sums *sums)
 {
     const double a_part_of_a_core = 0.1;
-    return sums->blas && sums->blas->threads > 1 && sums->other_threads > a_part_of_a_core &&
+    bool is_called = false;
+    for (size_t i = 0; i < sums->profile->kernels.count; i++)
+        is_called |= sp_in_slice(&sums->kernels[i], sums->kernels[i].whole.level3_time) > 0;
+    return is_called && sums->blas && sums->blas->threads > 1 && sums->other_threads > a_part_of_a_core &&
            sums->all[SP_CORES].workers * sums->blas->threads > sums->usable_cores;
 }
 
@@ -75,7 +79,7 @@ static void judge_level3(struct sp_sums *sums)
     }
     sums->level3_share = sp_ratio(flops, time * sums->peak);
     sums->level3_size = sp_ratio(size, flops);
-    sums->slowness = flops > 0 && crowds_cores(sums) ? SP_THREADED_BLAS : judge_blas(sums, main);
+    sums->slowness = crowds_cores(sums) ? SP_THREADED_BLAS : judge_blas(sums, main);
 }
 
 static double faulting_time(const struct sp_kernel_figures *whole)
@@ -83,29 +87,38 @@ static double faulting_time(const struct sp_kernel_figures *whole)
     return fmin(whole->system, SLOWEST_PAGE_FAULT * whole->page_faults);
 }
 
-void sp_weigh_kernels(struct sp_sums *sums)
+static void find_waiting(struct sp_sums *sums)
 {
-    judge_level3(sums);
     double faulting = 0;
     for (size_t i = 0; i < sums->profile->kernels.count; i++)
         faulting += faulting_time(&sums->kernels[i].whole);
     bool only_starts_up = faulting < SP_USUAL_START_UP * sums->all[SP_CORES].workers;
+    /* A worker yields its core over and over while it waits for the threads of a BLAS. */
+    bool yields = crowds_cores(sums);
+    for (size_t i = 0; i < sums->profile->kernels.count; i++) {
+        struct sp_kernel_sums *kernel = &sums->kernels[i];
+        const struct sp_kernel_figures *whole = &kernel->whole;
+        double system = only_starts_up ? 0 : faulting_time(whole);
+        kernel->asleep = kernel->core_time * fmax(sp_ratio(whole->asleep, whole->watched), 0);
+        kernel->system =
+            kernel->core_time * fmax(sp_ratio(yields ? whole->system : system, whole->watched), 0);
+    }
+}
+
+void sp_weigh_kernels(struct sp_sums *sums)
+{
+    find_waiting(sums);
+    judge_level3(sums);
     double saved_in_blas = sums->slowness ? fmax(1 - sums->level3_share / TUNED_BLAS, 0) : 0;
     double in_blas = 0;
     double in_own_code = 0;
     for (size_t i = 0; i < sums->profile->kernels.count; i++) {
         struct sp_kernel_sums *kernel = &sums->kernels[i];
         const struct sp_kernel_figures *whole = &kernel->whole;
-        double computing = kernel->core_time * computing_share(whole);
-        kernel->asleep = kernel->core_time * fmax(sp_ratio(whole->asleep, whole->watched), 0);
-        /* A worker yields its core over and over while it waits for the threads of a BLAS. */
-        double system = only_starts_up ? 0 : faulting_time(whole);
-        if (sums->slowness == SP_THREADED_BLAS)
-            system = whole->system;
-        kernel->system = kernel->core_time * fmax(sp_ratio(system, whole->watched), 0);
+        double computing = kernel->core_time * computing_share(kernel);
         double single = fmax(sp_ratio(whole->single_flops, whole->flops), 0);
         double at_peak = kernel->flops * (1 - single / 2) / sums->peak;
-        kernel->below_peak = fmax(kernel->flops_time * computing_share(whole) - at_peak, 0);
+        kernel->below_peak = fmax(kernel->flops_time * computing_share(kernel) - at_peak, 0);
 
         double blas = saved_in_blas * level3_time(kernel);
         double own_code = SAVED_BY_OPTIMISING * sp_unoptimised_share(sums->profile, i) * computing;
