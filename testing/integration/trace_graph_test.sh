@@ -48,8 +48,9 @@ test_fxt_agrees_on_accesses_and_declarations() {
     by_fxt declared reuse
 }
 
-test_fxt_agrees_on_partitions_and_acquisitions() {
-    by_fxt partitions plans acquires
+# FxT has no edges for the parts of starpu_data_partition.
+test_fxt_agrees_on_planned_partitions_and_acquisitions() {
+    by_fxt plans acquires
 }
 
 test_fxt_agrees_when_threads_and_tasks_submit() {

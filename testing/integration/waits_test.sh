@@ -35,3 +35,12 @@ test_a_wait_for_no_ready_task_leaves_blocked_tasks_out() {
     run starprof export profile --to perfetto -o -
     has out 'wait until no task is ready'
 }
+
+test_partitioning_has_its_own_waits_and_orders_the_parts() {
+    waits_of partitions
+    equal "$(head -n 8 waits | cut -d ' ' -f 2 | xargs -n 2 | uniq)" 'partition unpartition'
+    run starprof report profile --format json
+    holds '.analysis | .longest_chain == 8 and all(.findings[]; .kind != "waits")' out
+    run starprof export profile --to perfetto -o -
+    has out '"unpartition data"'
+}

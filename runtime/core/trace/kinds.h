@@ -21,6 +21,8 @@ enum sp_wait_kind {
     SP_WAIT_THROTTLE, /* until at most `limit` tasks were unfinished */
     SP_WAIT_CONTEXT,  /* the same among the tasks of one scheduling context of several; mostly `limit` is 0 */
     SP_WAIT_NO_READY, /* until no task could run, while some may still lack what the program will give */
+    SP_WAIT_PARTITION,
+    SP_WAIT_UNPARTITION,
     SP_WAIT_KINDS
 };
 

@@ -98,6 +98,8 @@ enum sp_task_flag {
         256, /* recorded at its submission, with no accesses: it ends when its predecessors have */
     SP_TASK_END_UNSEEN =
         1 << 14, /* it ended on its device before its recorded start, and its time is not known */
+    SP_TASK_PARTITIONS = 1 << 15, /* an acquisition of a handle and of all its parts */
+    SP_TASK_UNPARTITIONS = 1 << 16,
 };
 
 /* From this bit on, a task's flags hold the five bits of enum sp_runs_on. */

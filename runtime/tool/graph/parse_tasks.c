@@ -40,6 +40,13 @@ static void take_off_core(struct sp_parser *parser, const struct sp_task *task, 
         SP_LOADER_ADD(parser->loader, &trace->off_core, task->start, task->end, task->off_core, task->worker);
 }
 
+static enum sp_wait_kind wait_of_acquisition(int64_t flags)
+{
+    if (flags & SP_TASK_PARTITIONS)
+        return SP_WAIT_PARTITION;
+    return flags & SP_TASK_UNPARTITIONS ? SP_WAIT_UNPARTITION : SP_WAIT_ACQUIRE;
+}
+
 static void take_relations(struct sp_parser *parser, const struct sp_record *record, struct sp_task *task)
 {
     struct sp_loader *loader = parser->loader;
@@ -66,7 +73,7 @@ static void take_relations(struct sp_parser *parser, const struct sp_record *rec
         loader->failed |=
             sp_map_put(&loader->blocking_holds, index, (uint32_t)parser->trace->waits.count) != 0;
         SP_LOADER_ADD(loader, &parser->trace->waits, .begin = task->submit, .end = task->start,
-                      .thread = task->thread, .kind = SP_WAIT_ACQUIRE);
+                      .thread = task->thread, .kind = wait_of_acquisition(record->task.flags));
     }
 }
 

@@ -148,8 +148,8 @@ static const char *label(uint32_t task)
 static void print_facts(const struct sp_run *run)
 {
     static const char *const tasks[] = {"task", "control", "acquire", "send", "receive"};
-    static const char *const waits[] = {"all",        "task",     "tag",     "acquire",
-                                        "unregister", "throttle", "context", "no_ready"};
+    static const char *const waits[] = {"all",      "task",    "tag",      "acquire",   "unregister",
+                                        "throttle", "context", "no_ready", "partition", "unpartition"};
     const struct sp_trace *trace = &run->trace;
     printf("complete %d edges_known %d\n", trace->complete, trace->edges_known);
     for (uint32_t i = 0; i < trace->tasks.count; i++) {

@@ -177,20 +177,29 @@ static void acquire(struct datum *datum, unsigned *seed)
     }
 }
 
-/* The parts are new handles. Splitting acquires the whole, and so orders what is before and after. */
+static void note_all_parts(struct datum *whole)
+{
+    int node = new_node('a');
+    note_access(whole, node, STARPU_RW);
+    for (int i = 0; i < PARTS; i++)
+        note_access(&parts[i], node, STARPU_RW);
+}
+
+/* The parts are new handles. Their tasks follow those on the whole, and come before its later ones. */
 static void partition(struct datum *datum, unsigned *seed)
 {
-    note_access(datum, new_node('a'), STARPU_RW);
     starpu_data_partition(datum->handle, &blocks);
     for (int i = 0; i < PARTS; i++) {
         parts[i].handle = starpu_data_get_child(datum->handle, (unsigned)i);
         parts[i].count = 0;
     }
+    note_all_parts(datum);
     for (int left = pick(seed, 8); left--;)
         submit(parts, PARTS, seed);
     /* Gathering locks the parts one by one, and can deadlock with a task that still uses several. */
     CHECK(starpu_task_wait_for_all());
     starpu_data_unpartition(datum->handle, STARPU_MAIN_RAM);
+    note_all_parts(datum);
 }
 
 static void use_plan(unsigned *seed)

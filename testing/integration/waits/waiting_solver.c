@@ -52,4 +52,31 @@ static void no_ready(void)
     stop_starpu();
 }
 
-SCENARIOS(SCENARIO(one_context), SCENARIO(two_contexts), SCENARIO(no_ready))
+static void write_for(starpu_data_handle_t handle, long microseconds)
+{
+    static struct starpu_codelet writing = {
+        .name = "write", .cpu_funcs = {spinning_kernel}, .nbuffers = 1, .modes = {STARPU_RW}};
+    struct starpu_task *task = task_of(&writing, microseconds);
+    task->handles[0] = handle;
+    CHECK(starpu_task_submit(task) == 0);
+}
+
+/* Tasks on a vector and on a quarter of it take turns, so they are one chain, with or without the waits. */
+static void partitions(void)
+{
+    struct starpu_data_filter halves = {.filter_func = starpu_vector_filter_block, .nchildren = 2};
+    int values[4] = {0};
+    starpu_data_handle_t whole;
+    start_starpu();
+    starpu_vector_data_register(&whole, STARPU_MAIN_RAM, (uintptr_t)values, 4, sizeof *values);
+    for (unsigned round = 0; round < 4; round++) {
+        write_for(whole, 5000);
+        starpu_data_map_filters(whole, 2, &halves, &halves);
+        write_for(starpu_data_get_sub_data(whole, 2, round / 2, round % 2), 5000);
+        starpu_data_unpartition(whole, STARPU_MAIN_RAM);
+    }
+    starpu_data_unregister(whole);
+    stop_starpu();
+}
+
+SCENARIOS(SCENARIO(one_context), SCENARIO(two_contexts), SCENARIO(no_ready), SCENARIO(partitions))

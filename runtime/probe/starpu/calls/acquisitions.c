@@ -33,22 +33,27 @@ static struct sp_acquisition ask(starpu_data_handle_t handle, access_mode mode, 
 }
 
 /* Its end is a record of its own, as any thread may release the handle. */
-static void grant(const struct sp_acquisition *acquisition, bool blocking)
+static void grant_all(const struct sp_acquisition *acquisition, const uint64_t *accesses, size_t count,
+                      unsigned flags)
 {
     int64_t now = sp_clock_ns();
-    sp_recorder_add(
-        &(struct sp_record){.type = SP_RECORD_TASK,
-                            .count = 1,
-                            .keys = &acquisition->access,
-                            .task = {.end = now,
-                                     .ready = now,
-                                     .submit = acquisition->submit,
-                                     .identity = (int64_t)acquisition->identity,
-                                     .iteration = (int32_t)acquisition->labels.iteration,
-                                     .region = (int32_t)acquisition->labels.region,
-                                     .thread = acquisition->thread,
-                                     .submitter = (int64_t)acquisition->submitter,
-                                     .flags = SP_TASK_ACQUIRE | (blocking ? SP_TASK_BLOCKING : 0)}});
+    sp_recorder_add(&(struct sp_record){.type = SP_RECORD_TASK,
+                                        .count = (uint32_t)count,
+                                        .keys = accesses,
+                                        .task = {.end = now,
+                                                 .ready = now,
+                                                 .submit = acquisition->submit,
+                                                 .identity = (int64_t)acquisition->identity,
+                                                 .iteration = (int32_t)acquisition->labels.iteration,
+                                                 .region = (int32_t)acquisition->labels.region,
+                                                 .thread = acquisition->thread,
+                                                 .submitter = (int64_t)acquisition->submitter,
+                                                 .flags = SP_TASK_ACQUIRE | flags}});
+}
+
+static void grant(const struct sp_acquisition *acquisition, unsigned flags)
+{
+    grant_all(acquisition, &acquisition->access, 1, flags);
 }
 
 static void record_release(starpu_data_handle_t handle)
@@ -73,12 +78,14 @@ static struct sp_data_call begin_acquiring(starpu_data_handle_t handle, access_m
 
 static int end_acquiring(const struct sp_data_call *call, int status)
 {
-    bool blocking = sp_trace_wait_leave(call->wait_begin);
+    unsigned flags = call->flags | (sp_trace_wait_leave(call->wait_begin) ? SP_TASK_BLOCKING : 0);
     /* This call's own transfer may be the first sign of a disk. */
     if (call->wanted && !status && sp_data_may_move())
         sp_data_acquired(call->wanted, call->mode);
-    if (call->is_recorded && !status)
-        grant(&call->acquisition, blocking);
+    if (call->accesses.count)
+        grant_all(&call->acquisition, call->accesses.items, call->accesses.count, flags);
+    else if (call->is_recorded && !status)
+        grant(&call->acquisition, flags);
     sp_data_call_end(call);
     return status;
 }
@@ -134,7 +141,7 @@ static void acquired(void *argument)
 {
     struct pending_acquisition pending = *(struct pending_acquisition *)argument;
     free(argument);
-    grant(&pending.acquisition, false);
+    grant(&pending.acquisition, 0);
     if (sp_starpu_is_measured()) {
         sp_acquisition_calls_back(pending.handle, pending.mode);
         sp_data_acquired(pending.handle, pending.mode);
@@ -284,7 +291,7 @@ static struct sp_data_call begin_releasing(starpu_data_handle_t handle, unsigned
     record_release(handle);
     if (kept & STARPU_R) {
         struct sp_acquisition acquisition = ask(handle, STARPU_R, true);
-        grant(&acquisition, false);
+        grant(&acquisition, 0);
     }
     return call;
 }

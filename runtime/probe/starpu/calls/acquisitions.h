@@ -16,6 +16,8 @@ struct sp_data_call {
         uint32_t thread;
         struct sp_labels labels;
     } acquisition;
+    unsigned flags;              /* for its record */
+    SP_ARRAY(uint64_t) accesses; /* if it holds several handles: those to all, the acquired one first */
 };
 
 struct sp_data_call sp_data_call_begin(starpu_data_handle_t handle);

@@ -3,71 +3,73 @@
 
 #include <stdarg.h>
 
-struct ending {
-    struct sp_data_call call;
-    SP_ARRAY(uint64_t) handles;
-};
-
-static void end_handle(struct ending *ending, starpu_data_handle_t handle)
+static struct sp_data_call begin_ending(starpu_data_handle_t handle)
 {
-    uint64_t *key = sp_array_push(&ending->handles);
-    if (key)
-        *key = (uintptr_t)handle;
-    else
-        sp_recorder_add_gap(SP_GAP_MEMORY);
+    struct sp_data_call call = sp_data_call_begin(handle);
+    if (handle && !call.was_inside)
+        call.wait_begin = sp_trace_wait_begin();
+    return call;
 }
 
-static void end_children(struct ending *ending, starpu_data_handle_t handle)
+static void finish_ending(const struct sp_data_call *call, starpu_data_handle_t handle)
 {
-    for (int i = 0, count = sp_real.data_get_nb_children(handle); i < count; i++) {
-        starpu_data_handle_t child = sp_real.data_get_child(handle, (unsigned)i);
-        end_children(ending, child);
-        end_handle(ending, child);
-    }
-}
-
-static struct ending begin_ending(starpu_data_handle_t handle,
-                                  void (*choose)(struct ending *, starpu_data_handle_t))
-{
-    struct ending ending = {.call = sp_data_call_begin(handle)};
-    if (ending.call.is_recorded)
-        choose(&ending, handle);
-    if (handle && !ending.call.was_inside)
-        ending.call.wait_begin = sp_trace_wait_begin();
-    return ending;
-}
-
-static void finish_ending(struct ending *ending)
-{
-    sp_trace_wait_end(ending->call.wait_begin, SP_WAIT_UNREGISTER, 0, ending->handles.items,
-                      (uint32_t)ending->handles.count);
-    /* The wait's record ends the handles too, but a worker's call has none. */
-    for (size_t i = 0; !ending->call.wait_begin && i < ending->handles.count;
-         i++) // NOLINTNEXTLINE(performance-no-int-to-ptr)
-        sp_trace_handle_ends((starpu_data_handle_t)(uintptr_t)ending->handles.items[i]);
-    sp_array_free(&ending->handles);
-    sp_data_call_end(&ending->call);
+    sp_trace_wait_end(call->wait_begin, SP_WAIT_UNREGISTER, 0, &(uint64_t){(uintptr_t)handle},
+                      call->is_recorded);
+    /* The wait's record ends the handle too, but a worker's call has none. */
+    if (call->is_recorded && !call->wait_begin)
+        sp_trace_handle_ends(handle);
+    sp_data_call_end(call);
 }
 
 SP_STAND_IN(void, starpu_data_unregister, starpu_data_handle_t handle)
 {
-    struct ending ending = begin_ending(handle, end_handle);
+    struct sp_data_call call = begin_ending(handle);
     SP_NEXT(starpu_data_unregister)(handle);
-    finish_ending(&ending);
+    finish_ending(&call, handle);
 }
 
 SP_STAND_IN(void, starpu_data_unregister_no_coherency, starpu_data_handle_t handle)
 {
-    struct ending ending = begin_ending(handle, end_handle);
+    struct sp_data_call call = begin_ending(handle);
     SP_NEXT(starpu_data_unregister_no_coherency)(handle);
-    finish_ending(&ending);
+    finish_ending(&call, handle);
+}
+
+/* Splitting and gathering write a handle and all its parts, and so order the tasks on either. */
+static void hold_with_parts(struct sp_data_call *call, starpu_data_handle_t handle)
+{
+    if (!call->is_recorded)
+        return;
+    uint64_t *access = sp_array_push(&call->accesses);
+    if (!access) {
+        sp_recorder_add_gap(SP_GAP_MEMORY);
+        return;
+    }
+    *access = sp_trace_access(handle, STARPU_RW, true);
+    for (int i = 0, count = sp_real.data_get_nb_children(handle); i < count; i++)
+        hold_with_parts(call, sp_real.data_get_child(handle, (unsigned)i));
+}
+
+static void finish_partitioning(struct sp_data_call *call, starpu_data_handle_t handle)
+{
+    call->flags = SP_TASK_PARTITIONS;
+    hold_with_parts(call, handle);
+    sp_brief_hold_end(call, handle);
+    sp_array_free(&call->accesses);
 }
 
 SP_STAND_IN(void, starpu_data_unpartition, starpu_data_handle_t handle, unsigned node)
 {
-    struct ending ending = begin_ending(handle, end_children);
+    struct sp_data_call call = sp_brief_hold_begin(handle);
+    call.flags = SP_TASK_UNPARTITIONS;
+    hold_with_parts(&call, handle);
     SP_NEXT(starpu_data_unpartition)(handle, node);
-    finish_ending(&ending);
+    sp_brief_hold_end(&call, handle);
+    for (size_t i = 1; i < call.accesses.count; i++) {
+        uintptr_t part = call.accesses.items[i] & ~(uint64_t)SP_ACCESS_MASK;
+        sp_trace_handle_ends((starpu_data_handle_t)part); // NOLINT(performance-no-int-to-ptr)
+    }
+    sp_array_free(&call.accesses);
 }
 
 /* StarPU's own last accesses come first, and are still the old handle's. */
@@ -110,7 +112,7 @@ SP_STAND_IN(void, starpu_data_partition, starpu_data_handle_t handle, struct sta
 {
     struct sp_data_call call = sp_brief_hold_begin(handle);
     SP_NEXT(starpu_data_partition)(handle, filter);
-    sp_brief_hold_end(&call, handle);
+    finish_partitioning(&call, handle);
 }
 
 /* A list of arguments cannot be passed on. Each call applies its filters to the parts that there are so far.
@@ -123,7 +125,7 @@ SP_STAND_IN(void, starpu_data_map_filters, starpu_data_handle_t handle, unsigned
     for (unsigned i = 0; i < count; i++)
         SP_NEXT(starpu_data_map_filters)(handle, 1, va_arg(arguments, struct starpu_data_filter *));
     va_end(arguments);
-    sp_brief_hold_end(&call, handle);
+    finish_partitioning(&call, handle);
 }
 
 SP_STAND_IN(void, starpu_data_invalidate, starpu_data_handle_t handle)
@@ -154,7 +156,7 @@ SP_STAND_IN(void, starpu_data_map_filters_parray, starpu_data_handle_t handle, i
 {
     struct sp_data_call call = sp_brief_hold_begin(handle);
     SP_NEXT(starpu_data_map_filters_parray)(handle, count, filters);
-    sp_brief_hold_end(&call, handle);
+    finish_partitioning(&call, handle);
 }
 
 SP_STAND_IN(void, starpu_data_map_filters_array, starpu_data_handle_t handle, int count,
@@ -162,6 +164,6 @@ SP_STAND_IN(void, starpu_data_map_filters_array, starpu_data_handle_t handle, in
 {
     struct sp_data_call call = sp_brief_hold_begin(handle);
     SP_NEXT(starpu_data_map_filters_array)(handle, count, filters);
-    sp_brief_hold_end(&call, handle);
+    finish_partitioning(&call, handle);
 }
 #endif

@@ -81,6 +81,8 @@ static char *say_waits(const struct sp_evidence *evidence)
         [SP_WAIT_UNREGISTER] = {"starpu_data_unregister", "use starpu_data_unregister_submit"},
         [SP_WAIT_CONTEXT] = {"a wait for one scheduling context", "drop those calls"},
         [SP_WAIT_NO_READY] = {"starpu_task_wait_for_no_ready", "drop those calls"},
+        [SP_WAIT_PARTITION] = {"starpu_data_partition", "use starpu_data_partition_plan"},
+        [SP_WAIT_UNPARTITION] = {"starpu_data_unpartition", "use starpu_data_partition_plan"},
     };
     const struct sp_submission *submission = &evidence->analysis->submission;
     size_t kind = 0;

@@ -129,7 +129,8 @@ static void add_threads(struct builder *builder)
         [SP_WAIT_ALL] = "wait for all tasks",     [SP_WAIT_TASK] = "wait for a task",
         [SP_WAIT_TAG] = "wait for a tag",         [SP_WAIT_ACQUIRE] = "acquire data",
         [SP_WAIT_UNREGISTER] = "unregister data", [SP_WAIT_THROTTLE] = "wait for fewer tasks",
-        [SP_WAIT_CONTEXT] = "wait for a context", [SP_WAIT_NO_READY] = "wait until no task is ready"};
+        [SP_WAIT_CONTEXT] = "wait for a context", [SP_WAIT_NO_READY] = "wait until no task is ready",
+        [SP_WAIT_PARTITION] = "partition data",   [SP_WAIT_UNPARTITION] = "unpartition data"};
     const struct sp_trace *trace = builder->trace;
     SP_EACH (span, trace->spans) {
         enum sp_slice_kind kind = span->kind == SP_PHASE ? SP_SLICE_PHASE : SP_SLICE_REGION;
