@@ -1,19 +1,29 @@
-/* The programs of the benchmark `verdicts`, as shell commands in which `traced` stands for starprof run. */
+/* The programs of the benchmark `verdicts`, as shell commands in which `profiled` stands for starprof run. */
 #ifndef CASES_H
 #define CASES_H
 
-enum part {
-    NOTHING,
-    BLAS,
-    MPI,
-    EXAMPLES /* Debian's starpu-examples, in $examples, and a build on the StarPU that they are linked to */
+/* What a case needs, and what sets it apart. */
+enum trait {
+    BLAS = 1 << 0,
+    REFERENCE_BLAS = 1 << 1, /* Debian's, in $reference */
+    X86 = 1 << 2,
+    MPI = 1 << 3,
+    OPENCL = 1 << 4,
+    EXAMPLES = 1 << 5,  /* Debian's starpu-examples, in $examples, and a build on their StarPU */
+    CHAMELEON = 1 << 6, /* $BENCH_CHAMELEON is a chameleon_dtesting, on this build's StarPU */
+    TRACE = 1 << 7,     /* only a trace shows the fault */
+    SLEEPS = 1 << 8,    /* its kernels sleep in place of work, so `blocked` is right, and is passed over */
+    FOREIGN = EXAMPLES | CHAMELEON
 };
 
-/* A program with one fault, and the same after following the advice. $merge is the number of
- * tasks that the advice says to make into one. */
+/*
+ * A program with one fault, and the same after following the advice. Where the finding has variables to
+ * `try`, the faulty command with those takes the place of `cured`. $merge is the number of tasks that the
+ * advice says to make into one.
+ */
 struct pair {
     const char *name;
-    enum part needs;
+    unsigned traits;
     const char *kind; /* of the finding that names the fault */
     const char *faulty, *cured;
 };
@@ -21,7 +31,7 @@ struct pair {
 /* A run, and the same on the number of workers that it is predicted for. */
 struct forecast {
     const char *name;
-    enum part needs;
+    unsigned traits;
     int workers;
     const char *recorded, *real;
 };

@@ -1,11 +1,21 @@
 # shellcheck shell=sh
-# What the commands in cases.c call. The benchmark sets $folder, $mpirun and $mpi_kind.
-# shellcheck disable=SC2154
+# What the commands in cases.c call. The benchmark sets $folder, $trace, $try, $programs, $mpirun and $mpi_kind.
+# shellcheck disable=SC2154,SC2086
 
 export OPENBLAS_NUM_THREADS=1 STARPROF_REPORT=none
 
-traced() {
-    starprof run --trace -o "$folder" -- "$@"
+profiled() {
+    env $try starprof run $trace $sample -o "$folder" -- "$@"
+}
+
+# on_stalled_disk COMMAND...: the disk takes no write of a trace for the first half second.
+on_stalled_disk() {
+    rm -f gate
+    (sleep 0.5 && touch gate) &
+    GATE=gate WAIT_MS=5000 LD_PRELOAD=$programs/libslow_disk.so "$@"
+    status=$?
+    wait
+    return "$status"
 }
 
 # beside_busy_processes COMMAND...: one on each of the first two processors, where the workers are.
@@ -25,7 +35,7 @@ beside_busy_processes() {
 on_two_ranks() {
     workers=$1
     shift
-    set -- -np 2 starprof run --trace -o "$folder" -- "$@"
+    set -- -np 2 env $try starprof run $trace -o "$folder" -- "$@"
     [ "$mpi_kind" != openmpi ] || set -- --allow-run-as-root --oversubscribe --bind-to none \
         --mca btl self,vader --mca mpi_yield_when_idle 1 "$@"
     STARPU_NCPU=$workers STARPU_WORKERS_NOBIND=1 STARPU_WORKERS_GETBIND=0 "$mpirun" "$@"

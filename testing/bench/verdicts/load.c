@@ -1,5 +1,6 @@
 #include "load.h"
 
+#include <pthread.h>
 #include <sched.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -8,11 +9,12 @@
 
 enum {
     STEPS_A_MICROSECOND = 500, /* about, at 3 GHz */
+    DEVICE_SPEED = 5,
     MOST_HANDLES = 4096
 };
 
 static char **options;
-static long computes, cold, slow;
+static long computes, cold, slow, locks, sleeps, buffer_size;
 static double values[MOST_HANDLES];
 static starpu_data_handle_t handles[MOST_HANDLES];
 static size_t handle_count;
@@ -23,6 +25,9 @@ void read_options(char **arguments)
     computes = option("compute", 0);
     cold = option("cold", 0);
     slow = option("slow", 1);
+    locks = option("lock", 0);
+    sleeps = option("sleep", 0);
+    buffer_size = option("buffer", 0) << 20;
 }
 
 long option(const char *name, long usual)
@@ -56,6 +61,12 @@ void check(int status)
     }
 }
 
+static void sleep_for(long microseconds)
+{
+    if (microseconds)
+        nanosleep(&(struct timespec){microseconds / 1000000, microseconds % 1000000 * 1000}, NULL);
+}
+
 void spend(long microseconds)
 {
     if (computes) {
@@ -64,8 +75,8 @@ void spend(long microseconds)
             result = result * 0.999 + 1;
         volatile double kept = result;
         (void)kept;
-    } else if (microseconds) {
-        nanosleep(&(struct timespec){microseconds / 1000000, microseconds % 1000000 * 1000}, NULL);
+    } else {
+        sleep_for(microseconds);
     }
 }
 
@@ -75,13 +86,37 @@ long uneven(long usual)
     return usual / 2 + usual * (rand_r(&seed) % 1000) / 1000;
 }
 
+static void use_fresh_buffer(void)
+{
+    char *volatile buffer = malloc((size_t)buffer_size);
+    check(buffer ? 0 : -ENOMEM);
+    memset(buffer, 1, (size_t)buffer_size);
+    free(buffer);
+}
+
 void take_time(void **buffers, void *argument)
 {
+    static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
     static _Thread_local int calls;
     long microseconds;
     (void)buffers;
     starpu_codelet_unpack_args(argument, &microseconds);
+    if (buffer_size)
+        use_fresh_buffer();
+    sleep_for(sleeps);
+    if (locks)
+        pthread_mutex_lock(&lock);
     spend(microseconds * (starpu_worker_get_id() == 0 ? slow : 1) + (calls++ ? 0 : cold));
+    if (locks)
+        pthread_mutex_unlock(&lock);
+}
+
+void take_device_time(void **buffers, void *argument)
+{
+    long microseconds;
+    (void)buffers;
+    starpu_codelet_unpack_args(argument, &microseconds);
+    sleep_for(microseconds / DEVICE_SPEED);
 }
 
 starpu_data_handle_t new_handle(void)

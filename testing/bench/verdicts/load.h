@@ -23,9 +23,13 @@ long uneven(long usual);
 
 /*
  * The function of a kernel whose one packed argument is its microseconds, as a long. A worker's first task
- * takes `cold` microseconds more, and worker 0 takes `slow` times as long.
+ * takes `cold` microseconds more, and worker 0 takes `slow` times as long. Each task first fills a
+ * new buffer of `buffer` MiB, and sleeps for `sleep` microseconds. With `lock`, all work under one mutex.
  */
 void take_time(void **buffers, void *argument);
+
+/* The same kernel on a device, which is five times as fast. */
+void take_device_time(void **buffers, void *argument);
 
 #define KERNEL(text)                                                                                         \
     {                                                                                                        \

@@ -1,7 +1,7 @@
 /*
- * shapes dense|sparse|iterative [OPTION...]: the task graphs of three kinds of solver. They know nothing of
- * starprof, and without options they have no fault. Each shape's function lists its options; times are
- * microseconds.
+ * shapes dense|sparse|iterative|batch [OPTION...]: the task graphs of four kinds of solver. They know nothing
+ * of starprof, and without options they have no fault. Each shape's function lists its options; times are
+ * microseconds. With `setup`, any of them runs its own code for so long before its first task.
  */
 #include "load.h"
 
@@ -165,21 +165,46 @@ static void iterative(void)
     }
 }
 
+/*
+ * Independent tasks, which any worker can run.
+ *
+ *   spikes     a few of them take this many times as long
+ *   last       the time of one more task, and `split` the tasks that share it
+ *   alternate  they are pinned to the first two workers in turn
+ */
+static void batch(void)
+{
+    static struct starpu_codelet sample = KERNEL("sample"), summary = KERNEL("summary");
+    sample.opencl_funcs[0] = take_device_time;
+    long unit = option("unit", 3000);
+    for (long i = 0; i < option("tasks", 100); i++) {
+        pinned_to = option("alternate", 0) ? (int)i % 2 : -1;
+        submit(&sample, i % 25 == 12 ? unit * option("spikes", 1) : unit, NULL, 0);
+    }
+    for (long piece = 0; option("last", 0) && piece < option("split", 1); piece++)
+        submit(&summary, option("last", 0) / option("split", 1), NULL, 0);
+}
+
+static const struct shape {
+    const char *name;
+    void (*submit)(void);
+} shapes[] = {{"dense", dense}, {"sparse", sparse}, {"iterative", iterative}, {"batch", batch}, {NULL, NULL}};
+
 int main(int count, char **arguments)
 {
     (void)count;
     read_options(arguments + 1);
-    void (*shape)(void) = option("dense", 0)       ? dense
-                          : option("sparse", 0)    ? sparse
-                          : option("iterative", 0) ? iterative
-                                                   : NULL;
-    if (!shape) {
-        fputs("Usage: shapes dense|sparse|iterative [OPTION...]\n", stderr);
+    const struct shape *shape = shapes;
+    while (shape->name && !option(shape->name, 0))
+        shape++;
+    if (!shape->name) {
+        fputs("Usage: shapes dense|sparse|iterative|batch [OPTION...]\n", stderr);
         return 2;
     }
     check(starpu_init(NULL));
     make_idle_workers_yield();
-    shape();
+    spend(option("setup", 0));
+    shape->submit();
     check(starpu_task_wait_for_all());
     release_handles();
     starpu_shutdown();

@@ -1,0 +1,31 @@
+/* Tasks that enter so many regions that their trace outgrows what starprof buffers for a slow disk. */
+#include <starprof.h>
+#include <starpu.h>
+
+enum {
+    TASKS = 200,
+    REGIONS = 15000
+};
+
+static void enter_regions(void **buffers, void *argument)
+{
+    (void)buffers;
+    (void)argument;
+    for (int i = 0; i < REGIONS; i++) {
+        starprof_begin("step");
+        starprof_end("step");
+    }
+}
+
+int main(void)
+{
+    static struct starpu_codelet chatter = {.cpu_funcs = {enter_regions}, .name = "chatter"};
+    int status = starpu_init(NULL);
+    if (status)
+        return 1;
+    for (int i = 0; !status && i < TASKS; i++)
+        status = starpu_task_insert(&chatter, 0);
+    starpu_task_wait_for_all();
+    starpu_shutdown();
+    return status != 0;
+}
