@@ -142,6 +142,12 @@ static void more_workers_are_tried_only_for_sleep_that_no_lock_explains(void)
     CU_ASSERT_STRING_EQUAL(tried(JUDGE(.asleep = 0.75), "STARPU_NCPU"), "8");
     begin(1, 8, 2);
     CU_ASSERT_STRING_EQUAL(tried(JUDGE(.asleep = 0.99), "STARPU_NCPU"), "");
+
+    /* A run that followed the advice is not told to undo it. */
+    begin(1, 8, 2);
+    SP_EACH (worker, profile.workers)
+        worker->off_cpu = worker->off_cpu_executing = 0.2;
+    CU_ASSERT(is(JUDGE(.asleep = 0.6, .off_cpu = 0.2), "blocked", "") && verdict.findings.count == 1);
 }
 
 static void time_in_the_system_is_a_fault_where_pages_fault(void)

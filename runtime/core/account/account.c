@@ -177,9 +177,12 @@ static void charge_kernels(struct sp_account *account, const struct sp_sums *sum
     lost[SP_LOSS_PLACEMENT] = take(left, misplaced_time(sums));
     lost[SP_LOSS_SLOW_KERNELS] = take(left, held * all.slow);
 
-    account->cost[SP_LOSS_WARM_UP] = sums->warm_up;
-    account->cost[SP_LOSS_OUTLIERS] = sums->outliers;
-    account->cost[SP_LOSS_SLOW_WORKER] = sums->slow_worker;
+    /* The threads of a BLAS hold some workers and tasks up more than others. */
+    if (sums->slowness != SP_THREADED_BLAS) {
+        account->cost[SP_LOSS_WARM_UP] = sums->warm_up;
+        account->cost[SP_LOSS_OUTLIERS] = sums->outliers;
+        account->cost[SP_LOSS_SLOW_WORKER] = sums->slow_worker;
+    }
     double not_computing = lost[SP_LOSS_ASLEEP] + lost[SP_LOSS_SYSTEM];
     double below_peak = held * all.below_peak - lost[SP_LOSS_SLOW_KERNELS];
     for (int loss = SP_LOSS_WARM_UP; loss <= SP_LOSS_SLOW_WORKER; loss++) {
@@ -238,6 +241,9 @@ struct sp_account sp_account_of(const struct sp_sums *sums)
     charge_ranks(workers.lost, time, sums);
     charge_kernels(&workers, sums, charge_idleness(workers.lost, time, sums));
     find_costs(&workers);
+    /* More workers than cores overlap their kernels' sleep, and so gain more than they lose to each other. */
+    if (all->workers > sums->usable_cores && workers.lost[SP_LOSS_ASLEEP] > workers.lost[SP_LOSS_OFF_CORE])
+        workers.cost[SP_LOSS_OFF_CORE] = 0;
 
     struct sp_account account = {.wall = sums->span,
                                  .useful = to_wall * workers.useful,
