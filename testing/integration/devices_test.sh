@@ -9,7 +9,9 @@ on_device() {
     starprof run -o profile "${@:2}" -- pipelined_solver "$1" >out 2>err ||
         { (($? == 77)) || fail "pipelined_solver $1 fails" && skip "there is no OpenCL device"; }
     busy=$(head -n 1 out)
-    starprof report profile --format json >report.json
+    # The cores' kernels sleep, and the device's are compiled before the first task. Both rightly get findings.
+    starprof report profile --format json |
+        jq '.analysis.findings |= map(select(.kind | IN("blocked", "serial") | not))' >report.json
 }
 
 # StarPU's own times are 40% of the truth here. Beside busy processes the host sees ends late, and
@@ -25,7 +27,7 @@ test_a_queued_task_starts_when_the_one_before_ends() {
     STARPU_PROFILING=1 on_device queued --trace
     holds "kernel(\"work\").time_s > 0.8 * $busy"
     holds '.analysis | .time_s.executing > 0.85 * .makespan_s and .time_s.scheduling < 0.15 * .makespan_s'
-    holds '.analysis.findings[0] | .kind == "shared_cores" or (.text | test("GPU .* is the limit.* no version"))'
+    holds '.analysis.stages[0].findings[0] | .kind == "shared_cores" or (.text | test("GPU .* is the limit.* no version"))'
 }
 
 # The device is mostly idle in both, and the callbacks are what to mend.

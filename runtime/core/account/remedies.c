@@ -71,9 +71,10 @@ static char *late_rank(const struct sp_sums *sums, struct sp_finding *finding)
 static const char *try_yielding(const struct sp_sums *sums, struct sp_finding *finding)
 {
     bool is_other = false;
-    SP_EACH (library, sums->profile->ranks.items->libraries)
-        if (library->kind && library->name && strcmp(library->kind, SP_LIBRARY_MPI) == 0)
-            is_other = strcmp(library->name, "Open MPI") != 0;
+    SP_EACH (rank, sums->profile->ranks)
+        SP_EACH (library, rank->libraries)
+            if (library->kind && library->name && strcmp(library->kind, SP_LIBRARY_MPI) == 0)
+                is_other = strcmp(library->name, "Open MPI") != 0;
     if (!is_other)
         sp_try(finding, sums->profile, "OMPI_MCA_mpi_yield_when_idle", "1");
     return finding->settings->name ? " Or let Open MPI yield its core: OMPI_MCA_mpi_yield_when_idle=1." : "";

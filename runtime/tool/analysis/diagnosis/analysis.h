@@ -120,7 +120,6 @@ struct sp_submission {
     int64_t least_pause; /* nanoseconds: a shorter pause counts in `paused` only if it follows a wait */
     size_t waits[SP_WAIT_KINDS]; /* of each kind, with a task submitted after them */
     double waited[SP_WAIT_KINDS];
-    uint32_t limit; /* of the last SP_WAIT_THROTTLE */
     /* The innermost regions that hold most of the ranks' `starved` and `blocked`, or SP_NONE. */
     uint32_t starving_region, blocking_region;
 };

@@ -99,12 +99,9 @@ static void sum_ranks(struct sp_rank_analysis *sum, const struct sp_analysis *an
     sum->split = analysis->split;
     SP_EACH (rank, analysis->ranks) {
         sum->starved += rank->starved;
-        sum->blocked += rank->blocked;
         sum->spawning += rank->spawning;
         sum->draining += rank->draining;
-        sum->finished += rank->finished;
         sum->idle_in_waits += rank->idle_in_waits;
-        sum->idle_outside_waits += rank->idle_outside_waits;
         sum->queued += rank->queued;
     }
 }

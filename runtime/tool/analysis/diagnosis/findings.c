@@ -5,6 +5,7 @@
 #include "tool/analysis/diagnosis/steps.h"
 
 #include <stdio.h>
+#include <string.h>
 
 static const struct sp_fault from_sums = {0};
 
@@ -138,7 +139,7 @@ static void say_fault(struct trial *trial, const struct sp_fault *fault, struct 
     if (fault->say) {
         free(finding->sentence);
         finding->kind = fault->kind;
-        finding->settings[0].name = finding->settings[1].name = NULL;
+        memset(finding->settings, 0, sizeof finding->settings);
         trial->evidence.finding = finding;
         finding->sentence = fault->say(&trial->evidence);
     }

@@ -33,8 +33,6 @@ static void count_waits(struct sp_submission *submission, const struct program *
         enum sp_wait_kind kind = sp_wait_is_throttle(wait) ? SP_WAIT_THROTTLE : wait->kind;
         submission->waits[kind]++;
         submission->waited[kind] += sp_seconds(wait->end - wait->begin);
-        if (kind == SP_WAIT_THROTTLE)
-            submission->limit = wait->limit;
     }
 }
 

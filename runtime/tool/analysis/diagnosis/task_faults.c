@@ -104,6 +104,8 @@ static void remove_warm_up(const struct sp_evidence *evidence, struct sp_remedy 
 static char *say_warm_up(const struct sp_evidence *evidence)
 {
     const struct sp_outlier *worst = find_slow_tasks(evidence, true).worst;
+    if (!worst)
+        return NULL;
     /* A triangular solve starts with its largest block. A device's library is known to start slowly. */
     evidence->finding->at_most = evidence->analysis->kernels.items[worst->kernel].varies &&
                                  !sp_worker_is_device(&evidence->profile->workers.items[worst->worker]);
@@ -148,6 +150,8 @@ static char *say_outliers(const struct sp_evidence *evidence)
 {
     struct slow_tasks slow = find_slow_tasks(evidence, false);
     const struct sp_outlier *worst = slow.worst;
+    if (!worst)
+        return NULL;
     const struct sp_kernel_sums *kernel = &evidence->sums.kernels[worst->kernel];
     bool has_flops = evidence->trace->tasks.items[worst->task].flops > 0;
     double excess = worst->time - worst->usual;
