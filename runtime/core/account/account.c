@@ -167,6 +167,9 @@ static void charge_kernels(struct sp_account *account, const struct sp_sums *sum
     lost[SP_LOSS_LAUNCHES] = take(left, workers->launch);
     lost[SP_LOSS_RUNTIME] += take(left, displaced);
     lost[SP_LOSS_OFF_CORE] += take(left, sums->hardware == SP_CORES ? workers->off_core - displaced : 0);
+    /* Tasks on the wrong kind of worker take their share of each later loss with them. */
+    lost[SP_LOSS_PLACEMENT] = take(left, misplaced_time(sums));
+    held *= 1 - fmax(sp_ratio(lost[SP_LOSS_PLACEMENT], lost[SP_LOSS_PLACEMENT] + *left), 0);
     /* A worker waits for the threads of a BLAS in every way: asleep, yielding and spinning. */
     if (sums->slowness == SP_THREADED_BLAS) {
         lost[SP_LOSS_OFF_CORE] += take(left, held * (all.asleep + all.system + all.slow));
@@ -174,7 +177,6 @@ static void charge_kernels(struct sp_account *account, const struct sp_sums *sum
     }
     lost[SP_LOSS_ASLEEP] = take(left, held * all.asleep);
     lost[SP_LOSS_SYSTEM] = take(left, held * all.system);
-    lost[SP_LOSS_PLACEMENT] = take(left, misplaced_time(sums));
     lost[SP_LOSS_SLOW_KERNELS] = take(left, held * all.slow);
 
     /* The threads of a BLAS hold some workers and tasks up more than others. */
