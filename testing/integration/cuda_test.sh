@@ -123,6 +123,7 @@ test_the_benchmark_runs_through_and_skips_without_a_gpu() {
 }
 
 test_launches_go_to_their_own_tasks() {
+    export STARPROF_REPORT=kernels
     simulate_cupti
     for STARPU_CUDA_PIPELINE in 0 4 2; do
         export STARPU_CUDA_PIPELINE

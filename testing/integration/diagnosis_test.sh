@@ -87,7 +87,7 @@ test_stages_have_their_own_verdicts_and_narrow_a_report() {
     holds '.analysis | [.stages[].tasks] == [20, 40, 60] and .stages[2].longest_chain == 60 and
            .stages[1].start_s - .stages[0].end_s >= 0.02'
     holds '.analysis.findings[] | select(.kind == "dependencies") | .stage == 3 and (.text | startswith("In stage 3 "))'
-    run starprof report report
+    run starprof report report --sections diagnosis
     has out '^  between '
     lacks out '^.{101}'
 
@@ -223,7 +223,7 @@ test_a_run_without_a_trace_has_what_needs_none() {
 test_a_trace_without_a_task_says_so() {
     traced report fault healthy 0
     holds '.analysis | has("makespan_s") and .makespan_s == null and .stages == []'
-    run starprof report report
+    run starprof report report --sections all
     has out 'holds no task'
     lacks out 'critical path'
     exits 2 starprof predict report

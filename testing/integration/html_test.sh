@@ -35,7 +35,8 @@ made_up_pages() {
 test_every_part_shows_and_sets_the_selection() {
     made_up_pages
     browse kernel_leads_to_its_slowest_task iteration_that_loses_most address_keeps_the_selection \
-        findings_link_to_their_evidence histogram_has_ticks kinds_of_worker flames_cores_and_memory
+        findings_link_to_their_evidence histogram_has_ticks kinds_of_worker flames_cores_and_memory \
+        account_opens_the_page
 }
 
 test_the_timeline_answers_pointer_and_keys() {

@@ -23,7 +23,9 @@ load() {
 printed_is_stored() {
     one_report "${1:-err}"
     starprof report profile >stored
-    diff <(grep -v '^starprof: the profile is stored' "${1:-err}") stored || fail "the stored report differs"
+    # The ranks may take more memory between a collective report and their end.
+    diff -I '^  Peak memory' <(grep -v '^starprof: the profile is stored' "${1:-err}") stored ||
+        fail "the stored report differs"
     load
 }
 
@@ -79,11 +81,11 @@ test_collective_report_is_printed_once_and_replaces_the_last() {
     mpi 4 mpi_regions stop twice
     has_times 2 out '^starprof report$'
     half=$(($(wc -l <out) / 2))
-    diff <(head -n $half out) <(tail -n $half out) || fail "the second report differs"
+    diff -I '^  Peak memory' <(head -n $half out) <(tail -n $half out) || fail "the second report differs"
 }
 
 test_report_on_a_part_of_the_ranks() {
-    mpi 4 mpi_regions halves
+    STARPROF_REPORT=full mpi 4 mpi_regions halves
     lacks err 'starprof report'
     one_report even
     has even 'Missing .* ranks 1, 3\.'

@@ -7,6 +7,7 @@ tree_is() {
 }
 
 test_a_tree_has_calls_times_and_work() {
+    export STARPROF_REPORT=full
     profile regions tree
     tree_is 'solve/step/update:3 solve/step:3 solve:1 update:1'
     holds "region([\"solve\"]).time_s | . >= 0.999 * $(jq .inside out) and . <= 1.001 * $(jq .outside out)"
@@ -26,6 +27,7 @@ test_switched_off_the_calls_succeed_in_silence() {
 }
 
 test_resumed_pieces_are_one_call() {
+    export STARPROF_REPORT=full
     profile regions resumed
     tree_is 'between:1 step:1'
     holds 'region(["step"]).time_s >= 0.0059 and region(["step"]).time_s + region(["between"]).time_s <= .wall_s'
@@ -103,6 +105,7 @@ test_sections_are_chosen_by_name() {
 }
 
 test_threads_nest_under_the_region_around_their_team() {
+    export STARPROF_REPORT=full
     profile regions threads
     tree_is 'shared:600 stage 1/first/nested:400 stage 1/first:400 stage 1/second:400 stage 1:1 '\
 'stage 2/shared:1200 stage 2:1'

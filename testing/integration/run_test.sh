@@ -23,6 +23,7 @@ test_a_trace_adds_the_diagnosis() {
     grep -v '^starprof: ' err >printed
     run starprof report starprof-profiles
     diff printed out
+    run starprof report starprof-profiles --sections diagnosis
     has out 'critical path'
     opened starprof-profiles
     holds '.analysis.longest_chain == 10'
@@ -77,7 +78,7 @@ test_the_trace_stays_out_of_the_programs_files() {
 }
 
 test_a_long_trace_is_not_loaded_for_the_report() {
-    run starprof run --trace -o p -- unchanged many 500000
+    run env STARPROF_REPORT=diagnosis starprof run --trace -o p -- unchanged many 500000
     has err '500000 tasks'
     lacks err '^Stages'
     has err 'run: starprof report .*/p/run-1$'

@@ -130,6 +130,7 @@ test_an_openmp_team_works_for_its_leaders_kernel() {
 }
 
 test_faults_and_switches_are_those_that_getrusage_counts() {
+    export STARPROF_REPORT=functions
     sample sampled_solver counters
     local faults switches
     read -r faults switches <out
@@ -275,6 +276,7 @@ test_damaged_samples_cost_only_themselves() {
 }
 
 test_a_trace_has_the_line_that_submitted_a_task() {
+    export STARPROF_REPORT=functions
     need FXT
     [[ $SERIES != 1.3 ]] || skip "StarPU 1.3 notes no lines"
     run starprof run --trace -o profile -- sampled_solver shares 0

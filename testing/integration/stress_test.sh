@@ -43,6 +43,7 @@ test_every_built_in_scheduler() {
 }
 
 test_a_hundred_thousand_kernel_names() {
+    export STARPROF_REPORT=kernels
     in_both_modes '(.kernels | length) == 100000 and all(.kernels[]; .count == 1)' stress many_kernels
     has err '^  \(99800 more\) +99800 '
 }

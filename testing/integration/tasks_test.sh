@@ -90,6 +90,7 @@ test_a_parallel_task_counts_once_and_keeps_its_team_busy() {
 }
 
 test_direct_iteration_calls_are_picked_up() {
+    export STARPROF_REPORT=iterations
     profile plain_solver direct_iterations
     holds '[.iterations[] | [.path, .tasks]] ==
            [[[0], 1], [[0, 10], 2], [[0, 11], 2], [[1], 1], [[1, 10], 3], [[1, 11], 3],

@@ -63,6 +63,7 @@ test_iterations_nest_and_belong_to_their_thread() {
 }
 
 test_many_iterations_are_summarised() {
+    export STARPROF_REPORT=iterations
     profile marked_solver many_iterations
     holds '(.iterations | length) == 1000'
     has err '^  0 to 62 +126 '
@@ -79,8 +80,9 @@ test_decisions_of_four_threads_count_inside_the_window() {
 test_a_report_changes_no_figure() {
     profile marked_solver reports
     has first '^  inside +10 '
-    diff first second
-    diff first after
+    # Making a report takes memory.
+    diff -I "^  Peak memory" first second
+    diff -I "^  Peak memory" first after
     [[ ! -s err ]]
 }
 
@@ -93,7 +95,7 @@ test_a_flush_prints_and_resets() {
 
 test_flushes_among_running_tasks_lose_none() {
     run env STARPU_PROFILING=1 STARPROF_REPORT=kernels marked_solver flushes_among_tasks
-    equal "$(awk '$1 == "inside" { sum += $2 } END { print sum }' out)" 30000
+    equal "$(awk '/^[A-Z]/ { table = $0 } table == "Kernels" && $1 == "inside" { sum += $2 } END { print sum }' out)" 30000
 }
 
 test_an_iteration_pushed_in_a_task_nests_in_that_tasks() {
@@ -106,7 +108,7 @@ test_an_iteration_pushed_in_a_task_nests_in_that_tasks() {
 }
 
 test_hostile_names_stay_distinct_text_in_100_columns() {
-    profile marked_solver hostile_names
+    profile STARPROF_REPORT=all marked_solver hostile_names
     holds '(.kernels | length) == 11 and (.regions | length) == 11'
     local name
     for name in 'größe 矩陣' '%s%n' 'two\nlines' 'two\\nlines' '\x1b[31mred'; do

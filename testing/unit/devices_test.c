@@ -257,7 +257,7 @@ static void many_workers_show_as_kinds_and_a_device_is_named_whole_once(void)
     synthetic_end(&run);
     CU_ASSERT_EQUAL(count_lines(&run, SP_SECTIONS_ALL, "Big GPU"), 1);
     CU_ASSERT_EQUAL(count_lines(&run, SP_SECTIONS_ALL, "CPU 7"), 0);
-    CU_ASSERT_EQUAL(count_lines(&run, SP_SECTIONS_ALL, "20 x CPU"), 1);
+    CU_ASSERT_EQUAL(count_lines(&run, SP_SECTIONS_ALL, "20 x CPU"), 2);
     CU_ASSERT_EQUAL(count_lines(&run, SP_SECTION_KERNELS, " 70.0"), 1);
     CU_ASSERT_EQUAL(count_lines(&run, SP_SECTION_KERNELS, "leaves out one task of 60.0 ms"), 1);
     synthetic_free(&run);

@@ -1,5 +1,6 @@
 /* Runs with one fault each, whose costs follow from how they are made. */
 #include "synthetic.h"
+#include "tool/report/report.h"
 #include "tool/report/sections/diagnosis.h"
 #include "unit.h"
 
@@ -319,7 +320,9 @@ static void time_between_windows_is_left_out(void)
 static bool says(const struct synthetic *run, const char *words)
 {
     struct sp_tables tables = {0};
-    sp_diagnosis_tables(&tables, &(struct sp_report){.profile = &run->profile, .analysis = &run->analysis});
+    sp_report_tables(&tables, &(struct sp_report){.profile = &run->profile,
+                                                  .analysis = &run->analysis,
+                                                  .sections = SP_SECTION_DIAGNOSIS});
     bool found = false;
     SP_EACH (table, tables.list)
         SP_EACH (remark, table->remarks)

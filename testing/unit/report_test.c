@@ -92,18 +92,23 @@ static uint64_t add_random_rank(struct sp_profile *profile, int rank, uint64_t *
     return tasks;
 }
 
-static char *text_of(const struct sp_profile *profile, bool per_rank)
+static char *sections_of(const struct sp_profile *profile, unsigned sections, bool per_rank)
 {
     char *text = NULL;
     size_t length;
     FILE *out = open_memstream(&text, &length);
     REQUIRE(out);
     CU_ASSERT_EQUAL(
-        sp_report_print(
-            out, &(struct sp_report){.profile = profile, .sections = SP_SECTIONS_ALL, .per_rank = per_rank}),
+        sp_report_print(out,
+                        &(struct sp_report){.profile = profile, .sections = sections, .per_rank = per_rank}),
         0);
     fclose(out);
     return text;
+}
+
+static char *text_of(const struct sp_profile *profile, bool per_rank)
+{
+    return sections_of(profile, SP_SECTIONS_ALL, per_rank);
 }
 
 static void any_report_fits_100_columns_and_has_only_finite_figures(void)
@@ -122,7 +127,7 @@ static void any_report_fits_100_columns_and_has_only_finite_figures(void)
         CU_ASSERT(sp_totals_build(&totals, &all, SP_ALL_RANKS) == 0 && totals.tasks.time.count == tasks);
         sp_totals_free(&totals);
 
-        char *text = text_of(&all, round % 2);
+        char *text = sections_of(&all, round % 4 < 2 ? SP_SECTIONS_ALL : SP_SECTIONS_DEFAULT, round % 2);
         CU_ASSERT(!strstr(text, " nan") && !strstr(text, "-nan") && !strstr(text, "inf"));
         for (char *rest = text, *line; (line = strsep(&rest, "\n"));)
             CU_ASSERT(sp_text_width(line) <= 100);
@@ -132,9 +137,9 @@ static void any_report_fits_100_columns_and_has_only_finite_figures(void)
 }
 
 /* Runs of spaces and line breaks count as one space. */
-static bool says(const struct sp_profile *profile, const char *words)
+static bool says_in(const struct sp_profile *profile, unsigned sections, const char *words)
 {
-    char *text = text_of(profile, false), *end = text;
+    char *text = sections_of(profile, sections, false), *end = text;
     for (const char *c = text; *c; c++)
         if (!strchr(" \n", *c) || (end > text && end[-1] != ' '))
             *end++ = *c == '\n' ? ' ' : *c;
@@ -142,6 +147,11 @@ static bool says(const struct sp_profile *profile, const char *words)
     bool found = strstr(text, words);
     free(text);
     return found;
+}
+
+static bool says(const struct sp_profile *profile, const char *words)
+{
+    return says_in(profile, SP_SECTIONS_ALL, words);
 }
 
 static json_t *json_of(const struct sp_profile *profile)
@@ -205,6 +215,81 @@ static void a_kernel_and_a_region_of_the_same_tasks_have_one_rate(void)
     add_tasks(&profile, 0, NULL, 1, 4, 2e9);
     add_tasks(&profile, 0, NULL, 1, 3, 0);
     CU_ASSERT(says(&profile, "1.00 s 4.00 s 2.20 4.25") && says(&profile, "step 3 8.00 s 2.20 "));
+    sp_profile_free(&profile);
+}
+
+/* The worker has a total of 100 s, in which it runs one task. */
+static struct sp_worker *add_busy_worker(struct sp_profile *profile, int rank, int id, const char *kernel,
+                                         double time, double flops)
+{
+    sp_profile_rank(profile, rank)->wall = 100;
+    struct sp_worker *worker = sp_profile_worker(profile, rank, id);
+    REQUIRE(worker);
+    worker->total = 100;
+    worker->time[SP_WORKER_EXECUTING] = time;
+    struct sp_task_place place = {.rank = rank,
+                                  .worker = id,
+                                  .kernel = sp_profile_kernel(profile, kernel, 0),
+                                  .region = sp_profile_timer(profile, SP_REGION, SP_NONE, kernel),
+                                  .iteration = sp_profile_iteration(profile, SP_NONE, (uint64_t)id)};
+    sp_profile_add_task(profile, &place, &(struct sp_task_sample){.time = time, .flops = flops});
+    return worker;
+}
+
+static void many_workers_kernels_and_ranks_fit_a_screen(void)
+{
+    for (int ranks = 1; ranks <= 100; ranks *= 10) {
+        struct sp_profile profile = {.world_size = ranks};
+        for (int i = 0; i < ranks * 48; i++) {
+            char kernel[16];
+            snprintf(kernel, sizeof kernel, "k%d", i % 300);
+            add_busy_worker(&profile, i / 48, i % 48, kernel, i == 7 ? 2 : 50, 0);
+        }
+        char *text = sections_of(&profile, SP_SECTIONS_DEFAULT, false);
+        size_t lines = 0;
+        for (const char *c = text; *c; c++)
+            lines += *c == '\n';
+        CU_ASSERT(lines > 20 && lines <= 60);
+        free(text);
+        const char *least = ranks == 1 ? " 100 s 2.0% " : " 0 all 48 4800 s 49.0% ";
+        CU_ASSERT(says_in(&profile, SP_SECTIONS_DEFAULT, least));
+        sp_profile_free(&profile);
+    }
+}
+
+static void the_rate_says_what_it_covers_and_an_absent_rank_counts_as_0(void)
+{
+    struct sp_profile profile = {.world_size = 2};
+    add_busy_worker(&profile, 0, 0, "rated", 20, 500e9);
+    add_busy_worker(&profile, 1, 0, "other", 60, 0);
+    CU_ASSERT(says(&profile,
+                   "5.00 GFlop/s over the wall time, counting only the tasks with known flops: 25.0% "
+                   "of the busy time, in 1 of 2 kernels"));
+    CU_ASSERT(says(&profile, "other 2 30.0 s 0 0 60.0 s 1 100.0% rated 2 10.0 s 0 1 20.0 s 0 100.0%"));
+    CU_ASSERT(says_in(&profile, SP_SECTIONS_DEFAULT, "other 1 60.0 s 75.0% 60.0 s 0 - 100.0%"));
+    sp_profile_free(&profile);
+}
+
+static void a_workers_time_has_the_words_of_the_account(void)
+{
+    struct sp_profile profile = {0};
+    struct sp_worker *worker = add_busy_worker(&profile, 0, 0, "gemm", 50, 50 * 10e9);
+    CU_ASSERT(says(&profile, "efficiency not known worker 0 100 s 50.0% 50.0%"));
+    worker->idle_scheduling = 4;
+    worker->idle_dependencies = 8;
+    worker->idle_submission = 7;
+    worker->idle_communication = worker->idle_tail = worker->idle_throttle = worker->idle_waits = 0;
+    struct sp_rank *rank = profile.ranks.items;
+    rank->before_tasks = 20;
+    rank->after_tasks = 5;
+    rank->peak_gflops = 40;
+    rank->peak_resident = 388e6;
+    CU_ASSERT(
+        says(&profile,
+             "efficiency serial parallelism scheduling runtime worker 0 100 s 50.0% 25.0% 15.0% 4.0% 6.0%"));
+    CU_ASSERT(
+        says_in(&profile, SP_SECTIONS_DEFAULT, "GFlop/s of peak gemm 1 50.0 s 100.0% 50.0 s 0 10.0 25.0%"));
+    CU_ASSERT(says_in(&profile, SP_SECTIONS_DEFAULT, "Peak memory 388 MB"));
     sp_profile_free(&profile);
 }
 
@@ -301,5 +386,7 @@ UNIT_MAIN(UNIT(regions_meet_by_path_in_any_order),
           UNIT(any_report_fits_100_columns_and_has_only_finite_figures),
           UNIT(names_split_a_kernel_over_the_ranks), UNIT(a_name_for_each_task_splits_nothing),
           UNIT(a_kernel_and_a_region_of_the_same_tasks_have_one_rate),
-          UNIT(a_hung_job_of_many_ranks_is_told_briefly),
+          UNIT(many_workers_kernels_and_ranks_fit_a_screen),
+          UNIT(the_rate_says_what_it_covers_and_an_absent_rank_counts_as_0),
+          UNIT(a_workers_time_has_the_words_of_the_account), UNIT(a_hung_job_of_many_ranks_is_told_briefly),
           UNIT(a_process_runs_only_if_it_exists_here_and_stores), UNIT(figures_keep_three_digits))

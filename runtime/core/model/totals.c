@@ -121,12 +121,29 @@ static int sum_kernels(struct sp_totals *totals, const struct sp_profile *profil
     return 0;
 }
 
+/* A rank that has workers and ran none of the kernel's tasks counts as 0. `ranks` are those, in order. */
+static void count_absent_ranks(struct sp_kernel_total *total, const int *ranks, size_t count)
+{
+    if (total->time.ranks.count >= count)
+        return;
+    size_t absent = 0;
+    SP_EACH (part, total->parts)
+        absent += part->rank == ranks[absent];
+    struct sp_moments zeros = {.count = count - total->time.ranks.count};
+    sp_moments_merge(&total->time.ranks, &zeros);
+    total->time.min_rank = ranks[absent];
+}
+
 /* A rank whose workers ran nothing counts as 0: it is the worst imbalance of all. */
 static int spread_busy_time(struct sp_totals *totals, const struct sp_profile *profile)
 {
     double *times = calloc(profile->ranks.count + 1, sizeof *times);
-    if (!times)
+    int *ranks = calloc(profile->ranks.count + 1, sizeof *ranks);
+    if (!times || !ranks) {
+        free(times);
+        free(ranks);
         return -ENOMEM;
+    }
     SP_EACH (total, totals->kernels)
         SP_EACH (part, total->parts) {
             const struct sp_rank *row = sp_profile_find_rank(profile, part->rank);
@@ -136,10 +153,15 @@ static int spread_busy_time(struct sp_totals *totals, const struct sp_profile *p
     const struct sp_rank *last = NULL;
     SP_EACH (worker, totals->workers) {
         const struct sp_rank *row = sp_profile_find_rank(profile, (*worker)->rank);
-        if (row && row != last)
+        if (row && row != last) {
+            ranks[totals->busy.ranks.count] = row->rank;
             spread_add(&totals->busy, row->rank, times[row - profile->ranks.items]);
+        }
         last = row;
     }
+    SP_EACH (total, totals->kernels)
+        count_absent_ranks(total, ranks, totals->busy.ranks.count);
+    free(ranks);
     free(times);
     return 0;
 }

@@ -26,7 +26,7 @@ struct sp_cell {
 
 struct sp_table {
     const char *name;  /* "kernels": its CSV file, its HTML anchor */
-    const char *title; /* "Kernels" */
+    const char *title; /* "Kernels"; NULL for remarks that only text shows */
     const struct sp_column *columns;
     size_t column_count;
     SP_ARRAY(struct sp_cell) cells; /* row by row */

@@ -171,7 +171,9 @@ static void print_remark(struct page *page, const char *remark)
 
 static void print_table(struct page *page, const struct sp_table *table)
 {
-    fprintf(page->out, "\n%s\n", table->title);
+    new_line(page);
+    if (table->title)
+        fprintf(page->out, "%s\n", table->title);
     if (sp_table_rows(table) && table->column_count <= MAX_COLUMNS) {
         struct layout layout = lay_out(page, table);
         print_row(page, table, &layout, SP_NONE);
@@ -188,22 +190,42 @@ static void print_table(struct page *page, const struct sp_table *table)
     }
 }
 
-int sp_tables_print(FILE *stream, const struct sp_tables *tables)
+/* In new memory, or NULL. */
+static char *text_of(const struct sp_tables *tables, size_t *length)
 {
-    /* One write, since stderr is not buffered and other threads and ranks print on it too. */
     char *text = NULL;
-    size_t length = 0;
-    struct page page = {.out = open_memstream(&text, &length)};
+    struct page page = {.out = open_memstream(&text, length)};
     if (!page.out)
-        return -ENOMEM;
+        return NULL;
     locale_t locale = sp_locale_enter();
     SP_EACH (table, tables->list)
         print_table(&page, table);
     sp_locale_leave(locale);
     page.failed |= ferror(page.out) != 0;
-    page.failed |= fclose(page.out) != 0 || !text;
+    page.failed |= fclose(page.out) != 0;
+    if (!page.failed)
+        return text;
+    free(text);
+    return NULL;
+}
 
-    int status = page.failed ? -ENOMEM : 0;
+size_t sp_tables_lines(const struct sp_tables *tables)
+{
+    size_t length = 0;
+    char *text = text_of(tables, &length);
+    size_t lines = 0;
+    for (size_t i = 0; text && i < length; i++)
+        lines += text[i] == '\n';
+    free(text);
+    return lines;
+}
+
+int sp_tables_print(FILE *stream, const struct sp_tables *tables)
+{
+    /* One write, since stderr is not buffered and other threads and ranks print on it too. */
+    size_t length = 0;
+    char *text = text_of(tables, &length);
+    int status = text ? 0 : -ENOMEM;
     errno = 0;
     if (!status && (fwrite(text, 1, length, stream) < length || fflush(stream)))
         status = errno ? -errno : -EIO;

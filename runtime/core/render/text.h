@@ -9,4 +9,7 @@
 /* Prints tables, aligned in 100 columns. Gives 0 or a negative errno. */
 int sp_tables_print(FILE *stream, const struct sp_tables *tables);
 
+/* How many lines that would print; 0 without memory. */
+size_t sp_tables_lines(const struct sp_tables *tables);
+
 #endif

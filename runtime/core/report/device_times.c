@@ -24,8 +24,7 @@ static double share_of_wall(const struct sp_section_input *input, const struct s
 
 static bool lists_routes(const struct sp_section_input *input)
 {
-    return input->report->every_row || input->report->per_rank || input->profile->ranks.count == 1 ||
-           input->profile->device_routes.count <= SP_LISTED_ROWS;
+    return input->profile->ranks.count == 1 || sp_lists_whole(input, input->profile->device_routes.count);
 }
 
 /* Of a kernel's tasks, those on workers that the device's clock has timed. */
@@ -142,7 +141,7 @@ static void add_kernels(struct sp_tables *tables, const struct sp_section_input 
     bool knows_overhead = knows_launch_overhead(input->profile);
     SP_EACH (total, input->totals->kernels) {
         struct sp_kernel_figures timed = timed_part(input->profile, total);
-        if (!timed.time.count || (++rows > SP_LISTED_ROWS && !input->report->every_row))
+        if (!timed.time.count || ++rows > sp_most_rows(input, SP_LISTED_ROWS))
             continue;
         double executing = sp_moments_sum(&timed.time);
         bool all_have_flops = timed.gflops.count == timed.time.count;
@@ -206,6 +205,8 @@ void sp_section_device_times(struct sp_tables *tables, const struct sp_section_i
 {
     add_devices(tables, input);
     add_kernels(tables, input);
+    if (input->is_brief)
+        return;
     add_functions(tables, input);
     add_copies(tables, input);
 }

@@ -56,6 +56,24 @@ static void add_ranges(struct sp_tables *tables, const struct outer *outers, siz
                          longest->number, sp_shown(SP_UNIT_SECONDS, span_of(&longest->tasks)).text);
 }
 
+static void describe_briefly(struct sp_tables *tables, const struct outer *outers, size_t count)
+{
+    const struct outer *longest = outers;
+    const struct outer *shortest = outers;
+    for (const struct outer *outer = outers; outer < outers + count; outer++) {
+        longest = span_of(&outer->tasks) > span_of(&longest->tasks) ? outer : longest;
+        shortest = span_of(&outer->tasks) < span_of(&shortest->tasks) ? outer : shortest;
+    }
+    struct sp_shown most = sp_shown(SP_UNIT_SECONDS, span_of(&longest->tasks));
+    if (count == 1)
+        sp_tables_remark(tables, "1 iteration, with a span of %s.", most.text);
+    else
+        sp_tables_remark(
+            tables, "%zu iterations, with spans from %s (number %" PRIu64 ") to %s (number %" PRIu64 ").",
+            count, sp_shown(SP_UNIT_SECONDS, span_of(&shortest->tasks)).text, shortest->number, most.text,
+            longest->number);
+}
+
 static void summarise(struct sp_tables *tables, const struct sp_section_input *input)
 {
     struct outer *outers = calloc(input->totals->iterations.count, sizeof *outers);
@@ -70,8 +88,11 @@ static void summarise(struct sp_tables *tables, const struct sp_section_input *i
             outers[count++].number = path[0];
         sp_task_figures_merge(&outers[count - 1].tasks, &input->profile->iterations.items[*index].tasks);
     }
-    add_ranges(tables, outers, count);
-    if (count < input->totals->iterations.count)
+    if (input->is_brief)
+        describe_briefly(tables, outers, count);
+    else
+        add_ranges(tables, outers, count);
+    if (!input->is_brief && count < input->totals->iterations.count)
         sp_tables_remark(tables,
                          "Nested iterations are summed into the outermost. JSON and CSV list all %zu.",
                          input->totals->iterations.count);
@@ -81,7 +102,7 @@ static void summarise(struct sp_tables *tables, const struct sp_section_input *i
 void sp_section_iterations(struct sp_tables *tables, const struct sp_section_input *input)
 {
     SP_BEGIN_TABLE(tables, "iterations", "Iterations", columns);
-    if (!input->report->every_row && input->totals->iterations.count > LISTED_ITERATIONS) {
+    if (input->totals->iterations.count > (input->is_brief ? 0 : sp_most_rows(input, LISTED_ITERATIONS))) {
         summarise(tables, input);
         return;
     }

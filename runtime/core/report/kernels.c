@@ -1,4 +1,5 @@
 #include "core/base/text.h"
+#include "core/model/speed.h"
 #include "core/report/sections.h"
 
 #include <math.h>
@@ -7,7 +8,10 @@
 enum {
     LISTED_KERNELS = 200,
     LEAST_TO_SPARE_ONE = 5, /* tasks */
-    LISTED_NAMES = 12       /* of one kernel */
+    BRIEF_KINDS_KERNELS = 4,
+    BRIEF_WORKERS = 4,
+    BRIEF_NAMES = 3,
+    LISTED_NAMES = 12 /* of one kernel */
 };
 
 // clang-format off
@@ -22,10 +26,15 @@ enum {
     {"GFlop/s", NULL, SP_UNIT_NUMBER}, \
     {NULL, "gflops_mean", SP_UNIT_NUMBER}, \
     {"rate dev", "gflops_stddev", SP_UNIT_NUMBER}, \
+    {"of peak", "peak_share", SP_UNIT_SHARE}, \
     SP_KERNEL_FIGURES(SP_FIGURE_COLUMN)
-// clang-format on
 
-static const struct sp_column kernel_columns[] = {{"kernel", "name", SP_UNIT_TEXT}, FIGURE_COLUMNS};
+static const struct sp_column kernel_columns[] = {
+    {"kernel", "name", SP_UNIT_TEXT},
+    FIGURE_COLUMNS
+    {"workers' means", NULL, SP_UNIT_TEXT},
+    {"imbalance", NULL, SP_UNIT_SHARE}};
+// clang-format on
 static const struct sp_column part_columns[] = {{"kernel", "name", SP_UNIT_TEXT},
                                                 {"rank", "rank", SP_UNIT_COUNT},
                                                 {"worker", "worker", SP_UNIT_COUNT},
@@ -43,17 +52,18 @@ static void add_count_and_time(struct sp_tables *tables, const struct sp_section
 }
 
 static void add_figures(struct sp_tables *tables, const struct sp_section_input *input,
-                        const struct sp_kernel_figures *figures)
+                        const struct sp_kernel_figures *figures, double peak_share)
 {
     double time = sp_moments_sum(&figures->time);
     add_count_and_time(tables, input, sp_kernel_count(figures), time);
     sp_cell_number(tables, sp_moments_mean(&figures->time));
     sp_cell_number(tables, sp_moments_deviation(&figures->time));
-    sp_cell_number(tables, figures->time.count ? figures->time.min : NAN);
-    sp_cell_number(tables, figures->time.count ? figures->time.max : NAN);
+    sp_cell_number(tables, figures->time.count && !input->is_brief ? figures->time.min : NAN);
+    sp_cell_number(tables, figures->time.count && !input->is_brief ? figures->time.max : NAN);
     sp_cell_number(tables, sp_kernel_gflops(figures));
     sp_cell_number(tables, sp_moments_mean(&figures->gflops));
-    sp_cell_number(tables, sp_moments_deviation(&figures->gflops));
+    sp_cell_number(tables, sp_unless_brief(input, sp_moments_deviation(&figures->gflops)));
+    sp_cell_number(tables, peak_share);
     for (const struct sp_figure *figure = sp_kernel_figure_list; figure->key; figure++) {
         double value = sp_figure_value(figure, figures);
         sp_cell_figure(tables, value > 0 ? value : NAN);
@@ -64,7 +74,8 @@ static void add_figures(struct sp_tables *tables, const struct sp_section_input 
 static void add_name_rows(struct sp_tables *tables, const struct sp_section_input *input,
                           const struct sp_kernel_total *total)
 {
-    size_t listed = total->named.count < LISTED_NAMES ? total->named.count : LISTED_NAMES;
+    size_t most = input->is_brief ? BRIEF_NAMES : LISTED_NAMES;
+    size_t listed = total->named.count < most ? total->named.count : most;
     uint64_t count = 0;
     for (size_t i = 0; i < listed; i++)
         count += total->named.items[i].figures.time.count;
@@ -78,7 +89,8 @@ static void add_name_rows(struct sp_tables *tables, const struct sp_section_inpu
         tables->failed |= !quoted;
         sp_cell_indented(tables, 1, quoted);
         free(quoted);
-        add_figures(tables, input, &part->figures);
+        add_figures(tables, input, &part->figures, NAN);
+        sp_row_end(tables);
         rest -= sp_moments_sum(&part->figures.time);
     }
     if (count >= total->figures.time.count)
@@ -98,7 +110,8 @@ static void add_worker_rows(struct sp_tables *tables, const struct sp_section_in
         char number[32];
         snprintf(number, sizeof number, "worker %d", part->worker);
         sp_cell_indented(tables, 1, worker ? sp_worker_name(input->profile, worker).text : number);
-        add_figures(tables, input, &part->figures);
+        add_figures(tables, input, &part->figures, sp_peak_share(input->profile, part, 1));
+        sp_row_end(tables);
     }
 }
 
@@ -106,6 +119,7 @@ static void add_rank_rows(struct sp_tables *tables, const struct sp_section_inpu
                           const struct sp_kernel_total *total)
 {
     struct sp_kernel_figures sum = {0};
+    const struct sp_kernel_part *first = total->parts.items;
     SP_EACH (part, total->parts) {
         sp_kernel_figures_merge(&sum, &part->figures);
         if (part + 1 < total->parts.items + total->parts.count && part[1].rank == part->rank)
@@ -113,43 +127,104 @@ static void add_rank_rows(struct sp_tables *tables, const struct sp_section_inpu
         char name[32];
         snprintf(name, sizeof name, "rank %d", part->rank);
         sp_cell_indented(tables, 1, name);
-        add_figures(tables, input, &sum);
+        add_figures(tables, input, &sum, sp_peak_share(input->profile, first, (size_t)(part + 1 - first)));
+        sp_row_end(tables);
+        first = part + 1;
         sum = (struct sp_kernel_figures){0};
     }
+}
+
+/* What the brief form says of workers and ranks that are too many for a row each. */
+static void add_spread_cells(struct sp_tables *tables, const struct sp_section_input *input,
+                             const struct sp_kernel_total *total)
+{
+    struct sp_moments means = {0};
+    SP_EACH (part, total->parts)
+        if (part->figures.time.count)
+            sp_moments_add(&means, part->figures.time.mean);
+    if (input->profile->ranks.count == 1 && means.count > 1)
+        sp_cell_format(tables, "%s to %s", sp_shown(SP_UNIT_SECONDS, means.min).text,
+                       sp_shown(SP_UNIT_SECONDS, means.max).text);
+    else
+        sp_cell_unknown(tables);
+    sp_cell_number(tables, sp_imbalance(&total->time.ranks));
+}
+
+static size_t rows_so_far(const struct sp_tables *tables)
+{
+    return tables->failed ? 0 : sp_table_rows(&tables->list.items[tables->list.count - 1]);
 }
 
 static void add_kernels(struct sp_tables *tables, const struct sp_section_input *input, size_t listed)
 {
     const struct sp_report *report = input->report;
+    const struct sp_kernel_total *totals = input->totals->kernels.items;
+    size_t count = input->totals->kernels.count;
     bool one_rank = input->profile->ranks.count == 1;
     size_t workers = input->totals->workers.count;
-    struct sp_kernel_figures rest = {0};
+    bool lists_workers = one_rank && workers <= (input->is_brief ? BRIEF_WORKERS : SP_MANY_WORKERS);
+    bool has_room = !report->every_row;
     SP_BEGIN_TABLE(tables, "kernels", "Kernels", kernel_columns);
-    SP_EACH (total, input->totals->kernels) {
-        if (total >= input->totals->kernels.items + listed) {
-            sp_kernel_figures_merge(&rest, &total->figures);
-            continue;
-        }
+    for (size_t i = 0; i < listed; i++) {
+        const struct sp_kernel_total *total = &totals[i];
         sp_cell_text(tables, total->kernel->name);
-        add_figures(tables, input, &total->figures);
-        if (!report->every_row)
+        add_figures(tables, input, &total->figures,
+                    sp_peak_share(input->profile, total->parts.items, total->parts.count));
+        if (input->is_brief && !lists_workers)
+            add_spread_cells(tables, input, total);
+        sp_row_end(tables);
+
+        /* On one screen every kernel keeps its row, and the largest its workers. */
+        size_t names = total->named.count > BRIEF_NAMES ? BRIEF_NAMES : total->named.count;
+        size_t wanted = (names ? names + 1 : 0) + (lists_workers && workers > 1 ? total->parts.count : 0);
+        size_t following = listed - i - 1 + (listed < count);
+        if (input->is_brief && i && rows_so_far(tables) + wanted + following > input->kernel_rows)
+            has_room = false;
+        if (has_room)
             add_name_rows(tables, input, total);
-        if (!report->every_row && one_rank && workers > 1 && workers <= SP_MANY_WORKERS)
+        if (has_room && lists_workers && workers > 1)
             add_worker_rows(tables, input, total);
-        else if (!report->every_row && !one_rank && report->per_rank)
+        if (!report->every_row && !one_rank && report->per_rank)
             add_rank_rows(tables, input, total);
-    }
-    SP_EACH (total, input->totals->kernels)
         if (total->figures.untimed > 0)
-            sp_tables_remark(
-                tables,
-                "%.0f tasks of %s ended on their device while its thread ran callbacks. Their time "
-                "is not known, and is in none of these times.",
-                total->figures.untimed, total->kernel->name);
-    if (rest.time.count) {
-        sp_cell_format(tables, "(%zu more)", input->totals->kernels.count - listed);
-        add_figures(tables, input, &rest);
+            sp_tables_remark(tables,
+                             "%.0f tasks of %s ended on their device while its thread ran callbacks. Their "
+                             "time is not known, and is in none of these times.",
+                             total->figures.untimed, total->kernel->name);
+    }
+    if (listed == count)
+        return;
+    struct sp_kernel_figures rest = {0};
+    for (size_t i = listed; i < count; i++)
+        sp_kernel_figures_merge(&rest, &totals[i].figures);
+    sp_cell_format(tables, "(%zu more)", count - listed);
+    add_figures(tables, input, &rest, NAN);
+    sp_row_end(tables);
+    if (!input->is_brief)
         sp_tables_remark(tables, "The JSON and CSV reports of a stored profile list every kernel.");
+}
+
+static void add_insides(struct sp_tables *tables, const struct sp_section_input *input, size_t listed)
+{
+    static const struct sp_column columns[] = {{"kernel", "name", SP_UNIT_TEXT},
+                                               {"computing", "computing_share", SP_UNIT_SHARE},
+                                               {"off core", "off_cpu_s", SP_UNIT_SECONDS},
+                                               {"asleep", "asleep_s", SP_UNIT_SECONDS},
+                                               {"in the system", "system_s", SP_UNIT_SECONDS},
+                                               {"page faults", "page_faults", SP_UNIT_COUNT}};
+    SP_BEGIN_TABLE(tables, "kernel_insides", "Inside kernels", columns);
+    for (size_t i = 0; i < listed; i++) {
+        const struct sp_kernel_total *total = &input->totals->kernels.items[i];
+        const struct sp_kernel_figures *inside = &total->figures;
+        if (!(inside->watched > 0))
+            continue;
+        sp_cell_text(tables, total->kernel->name);
+        sp_cell_number(tables, fdim(inside->watched, inside->off_cpu + inside->asleep + inside->system) /
+                                   inside->watched);
+        sp_cell_number(tables, inside->off_cpu);
+        sp_cell_number(tables, inside->asleep);
+        sp_cell_number(tables, inside->system);
+        sp_cell_figure(tables, round(inside->page_faults));
     }
 }
 
@@ -161,14 +236,14 @@ static void add_parts(struct sp_tables *tables, const struct sp_section_input *i
             sp_cell_text(tables, total->kernel->name);
             sp_cell_index(tables, part->rank);
             sp_cell_index(tables, part->worker);
-            add_figures(tables, input, &part->figures);
+            add_figures(tables, input, &part->figures, sp_peak_share(input->profile, part, 1));
         }
     SP_BEGIN_TABLE(tables, "kernel_names", "Kernels by task name", named_columns);
     SP_EACH (total, input->totals->kernels)
         SP_EACH (part, total->named) {
             sp_cell_text(tables, total->kernel->name);
             sp_cell_text(tables, part->name);
-            add_figures(tables, input, &part->figures);
+            add_figures(tables, input, &part->figures, NAN);
         }
 }
 
@@ -252,15 +327,20 @@ static void add_kinds(struct sp_tables *tables, const struct sp_section_input *i
 void sp_section_kernels(struct sp_tables *tables, const struct sp_section_input *input)
 {
     size_t listed = input->totals->kernels.count;
-    if (!input->report->every_row && listed > LISTED_KERNELS)
-        listed = LISTED_KERNELS;
+    if (listed > sp_most_rows(input, LISTED_KERNELS))
+        listed = sp_most_rows(input, LISTED_KERNELS);
     add_kernels(tables, input, listed);
     if (sp_has_several_kinds(input->profile))
-        add_kinds(tables, input, listed);
+        add_kinds(tables, input,
+                  input->is_brief && listed > BRIEF_KINDS_KERNELS ? BRIEF_KINDS_KERNELS : listed);
     /* A diagnosis has this among its notes. */
     struct sp_timing_doubt doubt = sp_doubt_device_times(input->profile);
-    if (*doubt.text && !(input->report->analysis && input->report->sections & SP_SECTION_DIAGNOSIS))
+    if (*doubt.text &&
+        !(input->report->analysis && sp_sections_touch(input->report->sections, SP_SECTION_DIAGNOSIS)))
         sp_tables_remark(tables, "%s", doubt.text);
+    if (input->is_brief)
+        return;
+    add_insides(tables, input, listed);
     if (input->report->every_row)
         add_parts(tables, input);
     SP_BEGIN_TABLE(tables, "kernel_ranks", "Kernel time over ranks", spread_columns);

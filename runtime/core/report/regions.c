@@ -4,6 +4,7 @@
 #include <math.h>
 
 enum {
+    BRIEF_TIMERS = 10,
     LISTED_TIMERS = 1000
 };
 
@@ -25,9 +26,57 @@ static void add_name(struct sp_tables *tables, const struct sp_section_input *in
     free(label);
 }
 
+static int compare_weights(const void *left, const void *right)
+{
+    return SP_COMPARE(*(const double *)right, *(const double *)left);
+}
+
+/* Its share of the wall time, or that of its tasks in the busy time. */
+static double weight_of(const struct sp_totals *totals, const struct sp_timer_total *total)
+{
+    double of_tasks = sp_ratio(total->tasks.time, sp_moments_sum(&totals->tasks.time));
+    return fmax(fmax(sp_ratio(total->time, totals->wall), of_tasks), 0);
+}
+
+/* The heaviest timers, in their usual order. A region weighs at least as much as any below it. */
+static void add_heaviest(struct sp_tables *tables, const struct sp_section_input *input,
+                         enum sp_timer_kind kind, row_builder *add_row)
+{
+    const struct sp_timer_total *totals = input->totals->timers[kind].items;
+    size_t count = input->totals->timers[kind].count;
+    double *weights = calloc(2 * count + 1, sizeof *weights);
+    tables->failed |= !weights;
+    if (!weights)
+        return;
+    double *sorted = weights + count;
+    for (size_t i = count; i-- > 0;) {
+        sorted[i] = weights[i] = fmax(weights[i], weight_of(input->totals, &totals[i]));
+        if (totals[i].parent != SP_NONE)
+            weights[totals[i].parent] = fmax(weights[totals[i].parent], weights[i]);
+    }
+    qsort(sorted, count, sizeof *sorted, compare_weights);
+    double least = count > BRIEF_TIMERS ? sorted[BRIEF_TIMERS - 1] : 0;
+    size_t ties = 0;
+    for (size_t i = 0; i < count && i < BRIEF_TIMERS; i++)
+        ties += sorted[i] == least;
+    for (size_t i = 0; i < count; i++) {
+        bool is_tie = weights[i] == least && ties > 0;
+        ties -= is_tie;
+        if (weights[i] > least || is_tie)
+            add_row(tables, input, &totals[i]);
+    }
+    if (count > BRIEF_TIMERS)
+        sp_tables_remark(tables, "These are the %d largest of %zu.", BRIEF_TIMERS, count);
+    free(weights);
+}
+
 static void add_rows(struct sp_tables *tables, const struct sp_section_input *input, enum sp_timer_kind kind,
                      const bool *shown, row_builder *add_row)
 {
+    if (input->is_brief && !input->report->per_rank) {
+        add_heaviest(tables, input, kind, add_row);
+        return;
+    }
     size_t rows = 0;
     for (size_t i = 0; i < input->totals->timers[kind].count; i++)
         if ((!shown || shown[i]) && (++rows <= LISTED_TIMERS || input->report->every_row))
@@ -146,8 +195,7 @@ void sp_section_phases(struct sp_tables *tables, const struct sp_section_input *
 
 static bool is_large(const struct sp_totals *totals, const struct sp_timer_total *total)
 {
-    return total->time > compact_share * totals->wall ||
-           total->tasks.time > compact_share * sp_moments_sum(&totals->tasks.time);
+    return weight_of(totals, total) > compact_share;
 }
 
 static void add_compact_row(struct sp_tables *tables, const struct sp_section_input *input,
@@ -204,6 +252,30 @@ static void add_spread_row(struct sp_tables *tables, const struct sp_section_inp
     sp_row_end(tables);
 }
 
+static void add_brief_row(struct sp_tables *tables, const struct sp_section_input *input,
+                          const struct sp_timer_total *total)
+{
+    add_calls_and_time(tables, input, total);
+    add_tasks(tables, input, &total->tasks);
+    sp_cell_number(tables, sp_tasks_gflops(&total->tasks));
+    sp_cell_number(tables, sp_imbalance(&total->spread.ranks));
+    if (total->timer->unit) {
+        sp_cell_number(tables, sp_ratio(total->figures.work, total->time));
+        sp_cell_text(tables, total->timer->unit);
+    }
+    sp_row_end(tables);
+}
+
+static void add_brief_regions(struct sp_tables *tables, const struct sp_section_input *input)
+{
+    static const struct sp_column columns[] = {
+        CALLS_AND_TIME_COLUMNS("region", NULL), TASK_COLUMNS,
+        {"GFlop/s", NULL, SP_UNIT_NUMBER},      {"imbalance", NULL, SP_UNIT_SHARE},
+        {"per second", NULL, SP_UNIT_NUMBER},   {"unit", NULL, SP_UNIT_TEXT}};
+    SP_BEGIN_TABLE(tables, "regions", "Regions", columns);
+    add_rows(tables, input, SP_REGION, NULL, add_brief_row);
+}
+
 void sp_section_full(struct sp_tables *tables, const struct sp_section_input *input)
 {
     static const struct sp_column time_columns[] = {
@@ -215,6 +287,11 @@ void sp_section_full(struct sp_tables *tables, const struct sp_section_input *in
         {"unit", "unit", SP_UNIT_TEXT}};
     static const struct sp_column spread_columns[] = {{"region", "path", SP_UNIT_TEXT}, SP_SPREAD_COLUMNS};
 
+    /* A row for each rank is more than the brief form has. */
+    if (input->is_brief && !input->report->per_rank) {
+        add_brief_regions(tables, input);
+        return;
+    }
     SP_BEGIN_TABLE(tables, "regions", "Regions", time_columns);
     add_rows(tables, input, SP_REGION, NULL, add_full_row);
     SP_BEGIN_TABLE(tables, "region_work", "Tasks and work of regions", work_columns);

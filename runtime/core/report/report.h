@@ -7,7 +7,7 @@
 
 #include <stdio.h>
 
-/* Appends the report's tables, leaving out those with nothing to show. Gives 0 or -ENOMEM. */
+/* Fills empty `tables` with the report's, leaving out those with nothing to show. Gives 0 or -ENOMEM. */
 int sp_profile_tables(struct sp_tables *tables, const struct sp_report *report,
                       struct sp_trace_sections of_trace);
 

@@ -18,9 +18,11 @@ enum sp_section {
     SP_SECTION_DETAILED = 1 << 9,
     SP_SECTION_PHASES = 1 << 10,
     SP_SECTION_FUNCTIONS = 1 << 11,
-    SP_SECTIONS_ALL = (1 << 12) - 1,
-    SP_SECTIONS_DEFAULT = SP_SECTIONS_ALL & ~SP_SECTION_COMPACT & ~SP_SECTION_DETAILED,
-    SP_SECTION_FXT_ALONE = 1 << 12 /* where the FxT trace is, which otherwise ends any report */
+    SP_SECTION_ENVIRONMENT = 1 << 12,
+    SP_SECTIONS_ALL = (1 << 13) - 1,
+    SP_SECTIONS_OF_PAGE = SP_SECTIONS_ALL & ~SP_SECTION_COMPACT & ~SP_SECTION_DETAILED,
+    SP_SECTIONS_DEFAULT = 1 << 13, /* one screen: the brief form of each section that is not named too */
+    SP_SECTION_FXT_ALONE = 1 << 14 /* where the FxT trace is, which otherwise ends any report */
 };
 
 /* The sections by name, with "all", "default" and "none". */
@@ -36,5 +38,11 @@ struct sp_report {
     bool per_rank;   /* a row for each rank instead of their sum */
     bool every_row;  /* for CSV: nothing is summarised, and there are no rows of sums */
 };
+
+/* Whether the sections hold one of those wanted, whole or in brief. */
+static inline bool sp_sections_touch(unsigned sections, unsigned wanted)
+{
+    return sections & (wanted | SP_SECTIONS_DEFAULT);
+}
 
 #endif

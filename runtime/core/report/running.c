@@ -56,7 +56,8 @@ void sp_remark_on_running(struct sp_tables *tables, const struct sp_section_inpu
 static void add_tasks(struct sp_tables *tables, const struct sp_section_input *input)
 {
     size_t count = input->totals->running.count;
-    size_t listed = input->report->every_row || count <= LISTED_TASKS ? count : LISTED_TASKS;
+    size_t most = sp_most_rows(input, LISTED_TASKS);
+    size_t listed = count < most ? count : most;
     for (size_t i = 0; i < listed; i++) {
         const struct sp_running_task *task = input->totals->running.items[i];
         const struct sp_worker *worker = sp_profile_find_worker(input->profile, task->rank, task->worker);

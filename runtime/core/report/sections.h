@@ -5,7 +5,9 @@
 #include "core/model/devices.h"
 #include "core/render/table.h"
 #include "core/report/request.h"
+#include "core/report/worker_time.h"
 
+#include <math.h>
 #include <stdio.h>
 
 /* A reader is shown a list of workers or ranks whole up to this length, and its sum beyond. */
@@ -14,20 +16,47 @@
 /* With more workers than this, a reader is shown their kinds. */
 #define SP_MANY_WORKERS 12
 
+/* The same for the brief form of a section. */
+#define SP_BRIEF_ROWS 8
+
 struct sp_section_input;
 typedef void sp_section_builder(struct sp_tables *tables, const struct sp_section_input *input);
 
 /* The sections that need a trace. Only the command reads one, so only it has these. */
 struct sp_trace_sections {
     sp_section_builder *diagnosis, *functions, *links;
+    sp_trace_worker_time *worker_time;
 };
 
 struct sp_section_input {
     const struct sp_report *report;
     const struct sp_profile *profile;
     const struct sp_totals *totals;
+    struct sp_trace_sections of_trace;
     bool several_ranks;
+    bool is_brief;      /* the section is part of the default report, and was not asked for by name */
+    size_t kernel_rows; /* that the screen has room for */
 };
+
+/* How many rows of a list a section shows, if its whole form shows `most` to a reader. */
+static inline size_t sp_most_rows(const struct sp_section_input *input, size_t most)
+{
+    if (input->report->every_row)
+        return SIZE_MAX;
+    return input->is_brief && most > SP_BRIEF_ROWS ? SP_BRIEF_ROWS : most;
+}
+
+/* Whether a list that grows with the ranks is shown row by row. */
+static inline bool sp_lists_whole(const struct sp_section_input *input, size_t rows)
+{
+    return input->report->per_rank || rows <= sp_most_rows(input, SP_LISTED_ROWS);
+}
+
+/* A figure that the brief form leaves out. A column with no known cell is not shown. */
+static inline double sp_unless_brief(const struct sp_section_input *input, double figure)
+{
+    return input->is_brief ? NAN : figure;
+}
 
 #define SP_BEGIN_TABLE(tables, name, title, columns)                                                         \
     sp_tables_begin((tables), (name), (title), (columns), SP_LENGTH(columns))
@@ -80,7 +109,9 @@ void sp_section_phases(struct sp_tables *tables, const struct sp_section_input *
 void sp_section_transfers(struct sp_tables *tables, const struct sp_section_input *input);
 void sp_section_traffic(struct sp_tables *tables, const struct sp_section_input *input);
 void sp_section_pruning(struct sp_tables *tables, const struct sp_section_input *input);
+void sp_section_environment(struct sp_tables *tables, const struct sp_section_input *input);
 void sp_section_notes(struct sp_tables *tables, const struct sp_section_input *input);
+void sp_section_more(struct sp_tables *tables, const struct sp_section_input *input);
 void sp_section_fxt(struct sp_tables *tables, const struct sp_section_input *input);
 
 #endif

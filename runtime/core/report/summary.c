@@ -10,6 +10,8 @@ enum {
     LISTED_FXT_FILES = 8
 };
 
+#define NEARLY_ALL 0.99
+
 static const char *plural(uint64_t count)
 {
     return count == 1 ? "" : "s";
@@ -27,6 +29,46 @@ static void describe_run(struct sp_tables *tables, const struct sp_section_input
         sp_tables_remark(tables, "Rank %d of %d", first->rank, input->profile->world_size);
     else if (input->several_ranks)
         sp_tables_remark(tables, "%zu of %d ranks", ranks, input->profile->world_size);
+}
+
+/* StarPU's own figure is of the buffers that it allocated in main memory, whether or not they were touched.
+ */
+static void say_peak_memory(struct sp_tables *tables, const struct sp_section_input *input)
+{
+    const struct sp_rank *largest = NULL;
+    SP_EACH (rank, input->profile->ranks)
+        if (rank->peak_resident > (largest ? largest->peak_resident : 0))
+            largest = rank;
+    if (!largest)
+        return;
+    char where[64] = "";
+    if (input->profile->ranks.count > 1)
+        snprintf(where, sizeof where, " on rank %d, which has the most", largest->rank);
+    char allocated[80] = "";
+    uint32_t node = sp_profile_find_memory_node(input->profile, largest->rank, 0);
+    if (node != SP_NONE && input->profile->memory_nodes.items[node].peak > 0)
+        snprintf(allocated, sizeof allocated, "; StarPU allocated up to %s",
+                 sp_shown(SP_UNIT_BYTES, (double)input->profile->memory_nodes.items[node].peak).text);
+    sp_tables_remark(tables, "Peak memory %s in RAM%s%s",
+                     sp_shown(SP_UNIT_BYTES, largest->peak_resident).text, where, allocated);
+}
+
+/* The run's rate, and what it covers unless that is nearly all of the work. */
+static void describe_rate(char *text, size_t size, const struct sp_totals *totals)
+{
+    if (!(sp_ratio(totals->tasks.flops, totals->wall) > 0))
+        return;
+    int used = snprintf(text, size, "; %s GFlop/s over the wall time",
+                        sp_shown(SP_UNIT_NUMBER, totals->tasks.flops / 1e9 / totals->wall).text);
+    double covered = sp_ratio(totals->tasks.flops_time, sp_moments_sum(&totals->tasks.time));
+    size_t kernels = 0;
+    SP_EACH (total, totals->kernels)
+        kernels += total->figures.flops > 0;
+    if (covered < NEARLY_ALL)
+        snprintf(text + used, size - (size_t)used,
+                 ", counting only the tasks with known flops: %s of the busy time, in %zu of %zu kernel%s",
+                 sp_shown(SP_UNIT_SHARE, covered).text, kernels, totals->kernels.count,
+                 plural(totals->kernels.count));
 }
 
 static void say_missed_messages(struct sp_tables *tables, const struct sp_profile *profile)
@@ -62,10 +104,8 @@ void sp_section_summary(struct sp_tables *tables, const struct sp_section_input 
     uint64_t tasks = sp_kernel_count(&totals->tasks);
     struct sp_shown wall = sp_shown(SP_UNIT_SECONDS, totals->wall);
     if (tasks) {
-        char rate[64] = "";
-        if (sp_ratio(totals->tasks.flops, totals->wall) > 0)
-            snprintf(rate, sizeof rate, "; %s GFlop/s over the wall time",
-                     sp_shown(SP_UNIT_NUMBER, totals->tasks.flops / 1e9 / totals->wall).text);
+        char rate[256] = "";
+        describe_rate(rate, sizeof rate, totals);
         sp_tables_remark(tables, "Wall time %s; %" PRIu64 " task%s kept %zu worker%s busy for %s%s",
                          wall.text, tasks, plural(tasks), totals->workers.count,
                          plural(totals->workers.count),
@@ -84,6 +124,7 @@ void sp_section_summary(struct sp_tables *tables, const struct sp_section_input 
         sp_tables_remark(tables, "Wall time %s", wall.text);
     }
 
+    say_peak_memory(tables, input);
     say_missed_messages(tables, input->profile);
     SP_EACH (rank, input->profile->ranks)
         if (!rank->complete) {
@@ -98,6 +139,15 @@ void sp_section_notes(struct sp_tables *tables, const struct sp_section_input *i
     sp_tables_begin(tables, "notes", "Notes", NULL, 0);
     SP_EACH (note, input->profile->notes)
         sp_tables_remark(tables, "%s", *note);
+}
+
+void sp_section_more(struct sp_tables *tables, const struct sp_section_input *input)
+{
+    if (!input->totals->kernels.count && !input->totals->timers[SP_REGION].count)
+        return;
+    sp_tables_begin(tables, "more", NULL, NULL, 0);
+    sp_tables_remark(tables,
+                     "For every table, set STARPROF_REPORT=all, or use starprof report --sections all.");
 }
 
 static void put_word(FILE *out, const char *before, const char *text)

@@ -5,6 +5,11 @@
 
 #include <math.h>
 
+static int compare_buses(const void *left, const void *right)
+{
+    return SP_COMPARE(((const struct sp_bus *)right)->bytes, ((const struct sp_bus *)left)->bytes);
+}
+
 /* A reader gets the sum over ranks of the buses between nodes of the same names. */
 static void add_buses(struct sp_tables *tables, const struct sp_section_input *input)
 {
@@ -32,6 +37,11 @@ static void add_buses(struct sp_tables *tables, const struct sp_section_input *i
     }
 
     SP_BEGIN_TABLE(tables, "transfers", "Bus transfers", columns);
+    if (input->is_brief && !sp_lists_whole(input, sums.count)) {
+        sp_array_sort(&sums, compare_buses);
+        sp_tables_remark(tables, "These %d carried the most, of %zu.", SP_BRIEF_ROWS, sums.count);
+        sums.count = SP_BRIEF_ROWS;
+    }
     SP_EACH (sum, sums) {
         sp_cell_rank(tables, input, sum->rank);
         sp_cell_text(tables, sum->source);
@@ -62,7 +72,7 @@ static void add_memory_nodes(struct sp_tables *tables, const struct sp_section_i
                                                {"needed", "needed_bytes", SP_UNIT_BYTES}};
     const struct sp_profile *profile = input->profile;
     bool every_row = input->report->every_row;
-    bool listed = every_row || input->report->per_rank || profile->memory_nodes.count <= SP_LISTED_ROWS;
+    bool listed = sp_lists_whole(input, profile->memory_nodes.count);
     const struct sp_memory_node *fullest[SP_LISTED_ROWS] = {0}; /* by id */
     SP_EACH (node, profile->memory_nodes)
         if (node->id < SP_LISTED_ROWS && (!fullest[node->id] || node->peak > fullest[node->id]->peak))
@@ -114,8 +124,7 @@ void sp_section_traffic(struct sp_tables *tables, const struct sp_section_input 
                                                {"to rank", "destination", SP_UNIT_COUNT},
                                                {"messages", "messages", SP_UNIT_COUNT},
                                                {"size", "bytes", SP_UNIT_BYTES}};
-    const struct sp_report *report = input->report;
-    bool listed = report->every_row || report->per_rank || input->profile->traffic.count <= SP_LISTED_ROWS;
+    bool listed = sp_lists_whole(input, input->profile->traffic.count);
     double bytes = 0;
     const struct sp_traffic *largest = NULL;
     SP_BEGIN_TABLE(tables, "traffic", "Sent between ranks", columns);

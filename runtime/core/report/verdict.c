@@ -1,6 +1,9 @@
 /* The findings, and the account's factors. */
 #include "core/report/verdict.h"
 
+#define NEARLY_WHOLE 0.99
+#define BRIEF_FACTORS 4
+
 void sp_findings_table(struct sp_tables *tables, const struct sp_findings *findings, bool every_row)
 {
     static const struct sp_column columns[] = {
@@ -23,7 +26,51 @@ void sp_findings_table(struct sp_tables *tables, const struct sp_findings *findi
     }
 }
 
-void sp_efficiency_table(struct sp_tables *tables, const struct sp_account *account, bool every_row)
+/* The brief form has a row for each of the few lowest factors, and a sentence for the rest. */
+static bool has_row(const struct sp_section_input *input, const double *factors, int factor)
+{
+    if (!input->is_brief)
+        return input->report->every_row || !isnan(factors[factor]);
+    int lower = 0;
+    for (int other = 0; other < SP_FACTORS; other++)
+        lower += factors[other] < factors[factor];
+    return factors[factor] < NEARLY_WHOLE && lower < BRIEF_FACTORS;
+}
+
+bool sp_factor_applies(const struct sp_profile *profile, int factor)
+{
+    bool is_of_ranks = factor == SP_FACTOR_BALANCE || factor == SP_FACTOR_COMMUNICATION;
+    return factor != SP_FACTOR_SCALING && (profile->world_size > 1 || !is_of_ranks);
+}
+
+static void remark_on_other_factors(struct sp_tables *tables, const struct sp_section_input *input,
+                                    const double *factors)
+{
+    char text[SP_FACTORS * 48] = "";
+    size_t used = 0;
+    for (int unknown = 0; unknown < 2; unknown++) {
+        const char *before = unknown ? " Not known: " : " Others: ";
+        size_t start = used;
+        for (int factor = 0; factor < SP_FACTORS; factor++) {
+            bool is_unknown = isnan(factors[factor]);
+            if (is_unknown != unknown || has_row(input, factors, factor) ||
+                !sp_factor_applies(input->profile, factor))
+                continue;
+            used +=
+                (size_t)snprintf(text + used, sizeof text - used, "%s%s", before, sp_factors[factor].name);
+            if (!unknown)
+                used += (size_t)snprintf(text + used, sizeof text - used, " %.0f%%", 100 * factors[factor]);
+            before = ", ";
+        }
+        if (used > start)
+            used += (size_t)snprintf(text + used, sizeof text - used, ".");
+    }
+    if (used)
+        sp_tables_remark(tables, "%s", text + 1);
+}
+
+void sp_efficiency_table(struct sp_tables *tables, const struct sp_section_input *input,
+                         const struct sp_account *account)
 {
     static const struct sp_column columns[] = {{"factor", "factor", SP_UNIT_TEXT},
                                                {"keeps", "value", SP_UNIT_SHARE},
@@ -32,14 +79,9 @@ void sp_efficiency_table(struct sp_tables *tables, const struct sp_account *acco
         return;
     struct sp_efficiency efficiency = sp_efficiency_of(account);
     SP_BEGIN_TABLE(tables, "efficiency", "Efficiency", columns);
-    char unknown[SP_FACTORS * 24] = "";
-    int used = 0;
     for (int factor = 0; factor < SP_FACTORS; factor++) {
-        if (isnan(efficiency.factors[factor]) && !every_row) {
-            used += snprintf(unknown + used, sizeof unknown - (size_t)used, "%s%s", used ? ", " : "",
-                             sp_factors[factor].name);
+        if (!has_row(input, efficiency.factors, factor))
             continue;
-        }
         sp_cell_text(tables, sp_factors[factor].name);
         sp_cell_number(tables, efficiency.factors[factor]);
         sp_cell_text(tables, sp_factors[factor].loses_to);
@@ -47,8 +89,7 @@ void sp_efficiency_table(struct sp_tables *tables, const struct sp_account *acco
     sp_cell_text(tables, "overall");
     sp_cell_number(tables, efficiency.overall);
     sp_cell_text(tables, "all of these");
-    if (used)
-        sp_tables_remark(tables, "Not known: %s.", unknown);
+    remark_on_other_factors(tables, input, efficiency.factors);
 }
 
 void sp_section_verdict(struct sp_tables *tables, const struct sp_section_input *input)
@@ -60,6 +101,6 @@ void sp_section_verdict(struct sp_tables *tables, const struct sp_section_input 
     sp_findings_table(tables, &verdict.findings, input->report->every_row);
     if (verdict.caveat)
         sp_tables_remark(tables, "Note: %s", verdict.caveat);
-    sp_efficiency_table(tables, &verdict.account, input->report->every_row);
+    sp_efficiency_table(tables, input, &verdict.account);
     sp_findings_free(&verdict.findings);
 }

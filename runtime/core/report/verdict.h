@@ -7,7 +7,11 @@
 
 /* The findings are its remarks, to which the caller may add notes. */
 void sp_findings_table(struct sp_tables *tables, const struct sp_findings *findings, bool every_row);
-void sp_efficiency_table(struct sp_tables *tables, const struct sp_account *account, bool every_row);
+void sp_efficiency_table(struct sp_tables *tables, const struct sp_section_input *input,
+                         const struct sp_account *account);
+
+/* One process has no other ranks, and one run cannot tell how it scales. */
+bool sp_factor_applies(const struct sp_profile *profile, int factor);
 
 /* Both from the profile alone, for a report that has no analysis of a trace. */
 sp_section_builder sp_section_verdict;

@@ -2,13 +2,8 @@
 
 #include "tool/report/sections/diagnosis.h"
 
-static void section_diagnosis(struct sp_tables *tables, const struct sp_section_input *input)
-{
-    sp_diagnosis_tables(tables, input->report);
-}
-
-const struct sp_trace_sections sp_trace_sections = {section_diagnosis, sp_section_functions,
-                                                    sp_section_links};
+const struct sp_trace_sections sp_trace_sections = {sp_section_diagnosis, sp_section_functions,
+                                                    sp_section_links, sp_traced_worker_time};
 
 int sp_report_tables(struct sp_tables *tables, const struct sp_report *report)
 {

@@ -41,7 +41,7 @@ static int write_page(struct synthetic *run)
     int status = sp_analyse(&run->analysis, &run->profile, &run->trace);
     double analysed = bench_now();
     struct sp_report report = {
-        .profile = &run->profile, .analysis = &run->analysis, .sections = SP_SECTIONS_DEFAULT};
+        .profile = &run->profile, .analysis = &run->analysis, .sections = SP_SECTIONS_OF_PAGE};
     if (!status)
         status = sp_report_html(page, &report, &run->trace);
     double written = bench_now();

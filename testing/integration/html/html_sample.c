@@ -265,7 +265,7 @@ int main(int count, char **words)
     }
 
     struct sp_report report = {
-        .profile = &run.profile, .analysis = synthetic_analyse(&run), .sections = SP_SECTIONS_DEFAULT};
+        .profile = &run.profile, .analysis = synthetic_analyse(&run), .sections = SP_SECTIONS_OF_PAGE};
     int status = sp_report_html(stdout, &report, &run.trace);
     if (status)
         fprintf(stderr, "%s\n", strerror(-status));

@@ -85,6 +85,22 @@ function shownDetails()
     };
 }
 
+// By factor: its figure, its words for a reader who sees no picture, and the drawn percentages of its bar.
+function shownAccount()
+{
+    const row = bar => {
+        const drawn = [...bar.children ]
+                          .filter(node => node.style.background !== "none")
+                          .map(node => Math.round(100 * node.getBoundingClientRect().width /
+                                                  bar.getBoundingClientRect().width));
+        return [
+            bar.previousSibling.textContent,
+            {figure : bar.nextSibling.textContent, words : bar.ariaLabel, left : drawn[0], lost : drawn[1]}
+        ];
+    };
+    return Object.fromEntries(inSight("#account .bar").map(row));
+}
+
 // The details are wholly in the window, and the selected row is in sight above them.
 function selectionIsInSight()
 {

@@ -32,6 +32,19 @@ async function seesRange(begin, end)
            `${range} is not ${begin},${end}`);
 }
 
+// The picture has the factors of a JSON report.
+async function seesAccountOf({analysis : {efficiency}})
+{
+    const shown = await browser.ask("shownAccount()");
+    for (const name of ["serial", "parallelism", "runtime", "computing", "kernel_speed", "overall"]) {
+        const keeps = name === "overall" ? efficiency.overall : efficiency.factors[name];
+        if (keeps === null)
+            assert.strictEqual(shown[name].figure, "not known");
+        else
+            assert(Math.abs(parseFloat(shown[name].figure) - 100 * keeps) < 0.051, `${name} keeps ${keeps}`);
+    }
+}
+
 async function standsOut(kernel, ...place)
 {
     return (await browser.ask(`pixelAt(...${JSON.stringify(place)}) === kernelColours()["${kernel}"]`));
@@ -205,7 +218,8 @@ const scenarios = {
         await seesText("document.elementFromPoint(640, 150).closest('section').id", /^timeline$/);
         assert(await standsOut("link", "CPU 0", 22.5));
         assert(!await standsOut("link", "CPU 0", 19.5) && !await standsOut("link", "CPU 0", 50.5));
-        await sees("textsOf('#causes .keys span:not(.swatch)')", [ "executing 50.0%", "dependencies 50.0%" ]);
+        await sees("textsOf('#causes .keys span:not(.swatch)')",
+                   [ "executing 50.0%", "parallelism (dependencies) 50.0%" ]);
         await seesText("textsOf('figcaption')", /^link10 of 40 tasks, max 3.00 ms/);
         await seesText("textsOf('#workers .bars > span')", /CPU 0,30.0 ms in 10 tasks,CPU 1,-/);
         await browser.click("#table-kernels .link", "wide");
@@ -215,7 +229,8 @@ const scenarios = {
     async address_keeps_the_selection() {
         await browser.open("stages.html");
         await browser.click("#table-stages .link", "2");
-        await seesText("textsOf('#diagnosis h3')", /^Stage 2,Where the workers' time went in stage 2/);
+        await seesText("textsOf('#diagnosis h3')",
+                       /of stage 2's time,Stage 2,Where the workers' time went in stage 2/);
         await sees("textsOf('figure:has(.bins) .name').sort()", [ "other", "wide" ]);
         await browser.click("#table-regions .link", "set/up");
         await seesChips("region set\\\\/up");
@@ -376,6 +391,31 @@ const scenarios = {
         await sees("[inSight('details[open]').length, overflows()]", [ 0, [] ]);
     },
 
+    // Two workers run a chain for 60 ms, and after a pause tasks that are all free.
+    async account_opens_the_page() {
+        const shown = () => browser.ask("shownAccount()");
+        await browser.open("fork.html");
+        await sees("document.querySelector('main section .live').contains(byId('account'))", true);
+        // Of two workers' 10 ms, 11 ms are in kernels.
+        const {overall, kernel_speed} = await shown();
+        assert.deepStrictEqual([ overall.figure, overall.left ], [ "55.0%", 55 ]);
+        assert.deepStrictEqual([ kernel_speed.figure, kernel_speed.words ],
+                               [ "not known", "kernel_speed is not known" ]);
+
+        await browser.open("stages.html", {address : "#stage=1"});
+        await seesText("textsOf('#account h3')", /of stage 1's time/);
+        const {parallelism} = await shown();
+        assert.deepStrictEqual([ parallelism.figure, parallelism.left, parallelism.lost ],
+                               [ "50.0%", 50, 50 ]);
+        assert.match(parallelism.words, /^parallelism keeps 50.0%, and loses time to too few ready tasks/);
+        await browser.press("Escape");
+        await seesText("textsOf('#account h3')", /of the run's time/);
+
+        await browser.open("fork.html", {width : 700, scheme : "dark"});
+        await sees("[inSight('#account .bar, #account .bars > span').filter(isCovered).length, flaws()]",
+                   [ 0, [] ]);
+    },
+
     async flames_cores_and_memory() {
         await browser.open("flames.html");
         await sees("textsOf('.flames button')",
@@ -461,11 +501,12 @@ const scenarios = {
         await sees("columnTexts('kernels', 'kernel')", figures.kernels.map(kernel => kernel.name));
         await sees("textsOf('.findings li > p:first-child')",
                    figures.analysis.findings.map(finding => finding.text));
+        await seesAccountOf(figures);
         await browser.click("#table-iterations .link", "4");
         await browser.press("ArrowRight");
         await seesDetails({title : "dpotrf", Iteration : "4"});
         await sees("flaws()", []);
-        await seesText("textsOf('#table-workers p')",
+        await seesText("textsOf('#table-worker_time p')",
                        /Efficiency is .*Executing.* is the share of the makespan/);
         await browser.open("part.html");
         await seesText("textsOf('header p')", /This is a part of the run: the tasks that ended from/);
@@ -480,6 +521,7 @@ const scenarios = {
         await sees("columnTexts('kernels', 'kernel')", figures.kernels.map(kernel => kernel.name));
         await sees("columnTexts('regions', 'region')", figures.regions.map(region => region.path.at(-1)));
         await seesText("textsOf('#diagnosis p')", /starprof run --trace/);
+        await seesAccountOf(figures);
         await browser.click("#table-region_work .link");
         await sees("[inSight('#table-regions .chosen').length, flaws()]", [ 1, [] ]);
     },

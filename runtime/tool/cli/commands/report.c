@@ -208,7 +208,8 @@ static int report(const struct sp_arguments *arguments)
     int status = read_request(arguments, &request, &sections);
     if (!status && sp_cli_is_sweep(arguments->operands[0]))
         return report_sweep(arguments, &request);
-    bool spares_trace = sections && !(sections & (SP_SECTION_DIAGNOSIS | SP_SECTION_FUNCTIONS)) &&
+    bool spares_trace = sections &&
+                        !sp_sections_touch(sections, SP_SECTION_DIAGNOSIS | SP_SECTION_FUNCTIONS) &&
                         request.format != FORMAT_JSON && request.format != FORMAT_HTML;
     if (!status)
         status = sp_cli_load_part(&run, arguments, arguments->operands[0],
@@ -222,6 +223,9 @@ static int report(const struct sp_arguments *arguments)
             request.report.sections = SP_SECTIONS_ALL;
         else if (request.format == FORMAT_HTML || !request.report.sections /* the run kept quiet */)
             request.report.sections = SP_SECTIONS_DEFAULT;
+        /* Only text has to fit a screen. */
+        if (request.format != FORMAT_TEXT && request.report.sections & SP_SECTIONS_DEFAULT)
+            request.report.sections = (request.report.sections & SP_SECTIONS_ALL) | SP_SECTIONS_OF_PAGE;
         status = write_report(arguments, &request);
     }
     sp_analysis_free(&request.analysis);
@@ -239,7 +243,7 @@ int sp_cli_print_report(const char *folder)
     if (!status) {
         struct sp_report report = report_of(&run);
         report.is_sampled = samples > 0;
-        if (run.traced && report.sections & SP_SECTION_DIAGNOSIS &&
+        if (run.traced && sp_sections_touch(report.sections, SP_SECTION_DIAGNOSIS) &&
             !sp_analyse_with_samples(&analysis, &run.profile, &run.trace))
             report.analysis = &analysis;
         sp_report_after_run(stderr, &report, sp_trace_sections, run.traced || !is_short ? run.folder : NULL);
@@ -267,8 +271,10 @@ const struct sp_command sp_command_report = {
             {"format", 0, "FORMAT", "text, json, csv or html. Default: as FILE's name ends, else text."},
             {"output", 'o', "FILE", "Write there instead of to standard output."},
             {"sections", 0, "LIST",
-             "The sections, as in STARPROF_REPORT. Default: that variable, else the run's own. JSON always "
-             "has all."},
+             "all, default (one screen), or any of diagnosis, workers, kernels, functions, iterations, full, "
+             "compact, detailed, groups, phases, transfers, pruning and environment. Default: "
+             "STARPROF_REPORT, "
+             "else the run's own. JSON always has all."},
             {"per-rank", 0, NULL, "A row for each rank instead of their sum."},
             {"table", 0, "NAME", "The table to write as CSV. A wrong name lists those that the run has."},
             SP_NARROWING_OPTIONS,

@@ -2,7 +2,7 @@
 
 # In the order in which they run.
 set(scripts base.js selection.js charts.js tables.js marks.js details.js curves.js painter.js timeline.js controls.js
-            diagnosis.js kernels.js flames.js iterations.js report.js answers.js main.js)
+            account.js diagnosis.js kernels.js flames.js iterations.js report.js answers.js main.js)
 file(GLOB page_files CONFIGURE_DEPENDS page/*)
 set(page_source ${CMAKE_CURRENT_BINARY_DIR}/page.c)
 string(REPLACE ";" "," scripts "${scripts}")

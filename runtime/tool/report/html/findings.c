@@ -1,4 +1,5 @@
 /* The findings, each with the kernel, the region and the task that it is about. */
+#include "core/report/verdict.h"
 #include "tool/report/html/parts.h"
 
 #include <string.h>
@@ -104,6 +105,22 @@ static json_t *finding_of(const struct sp_page *page, const struct sp_finding *f
         {"task", sp_html_task_link(page, place == SP_NONE ? SP_NONE : task_of(page, place, finding->kind))});
 }
 
+json_t *sp_html_account(const struct sp_page *page, const struct sp_account *account)
+{
+    if (!(account->wall > 0))
+        return json_null();
+    struct sp_efficiency efficiency = sp_efficiency_of(account);
+    json_t *factors = json_array();
+    for (int factor = 0; factor < SP_FACTORS; factor++)
+        if (sp_factor_applies(page->profile, factor))
+            factors = sp_json_append(factors,
+                                     SP_JSON_OBJECT({"name", json_string(sp_factors[factor].name)},
+                                                    {"meaning", json_string(sp_factors[factor].loses_to)},
+                                                    {"keeps", sp_json_real(efficiency.factors[factor])},
+                                                    {"isLow", json_boolean(efficiency.low >> factor & 1)}));
+    return SP_JSON_OBJECT({"overall", sp_json_real(efficiency.overall)}, {"factors", factors});
+}
+
 json_t *sp_html_diagnosis(const struct sp_page *page, const struct sp_analysis *analysis)
 {
     json_t *findings = json_array(), *caveats = json_array();
@@ -111,9 +128,9 @@ json_t *sp_html_diagnosis(const struct sp_page *page, const struct sp_analysis *
         findings = sp_json_append(findings, finding_of(page, finding));
     SP_EACH (caveat, analysis->caveats)
         caveats = sp_json_append(caveats, sp_html_sentence(*caveat));
-    return SP_JSON_OBJECT({"findings", findings}, {"caveats", caveats},
-                          {"split", sp_html_split(analysis, &analysis->split)},
-                          {"makespan", sp_json_real(analysis->makespan)},
-                          {"criticalPath", sp_json_real(analysis->critical_path)},
-                          {"areaBound", sp_json_real(analysis->area_bound)});
+    return SP_JSON_OBJECT(
+        {"findings", findings}, {"caveats", caveats}, {"account", sp_html_account(page, &analysis->account)},
+        {"split", sp_html_split(analysis, &analysis->split)}, {"makespan", sp_json_real(analysis->makespan)},
+        {"criticalPath", sp_json_real(analysis->critical_path)},
+        {"areaBound", sp_json_real(analysis->area_bound)});
 }

@@ -30,6 +30,7 @@ static json_t *run_of(const struct sp_profile *profile, const struct sp_totals *
     return SP_JSON_OBJECT(
         {"command", sp_html_sentence(command)}, {"wall", sp_json_real(totals->wall)},
         {"tasks", sp_json_count(totals->tasks.time.count)}, {"flops", sp_json_real(totals->tasks.flops)},
+        {"flopsCover", sp_json_real(sp_ratio(totals->tasks.flops_time, sp_moments_sum(&totals->tasks.time)))},
         {"workers", sp_json_count(totals->workers.count)}, {"ranks", sp_json_count(profile->ranks.count)});
 }
 
@@ -50,6 +51,18 @@ static json_t *if_traced(const struct sp_page *page, json_t *(*part)(const struc
     return page->trace ? part(page) : json_array();
 }
 
+/* That of a traced run is in its diagnosis. */
+static json_t *account_without_trace(const struct sp_page *page)
+{
+    if (page->report->analysis || !(page->report->sections & SP_SECTION_DIAGNOSIS))
+        return json_null();
+    struct sp_verdict verdict;
+    json_t *account =
+        sp_judge_profile(&verdict, page->profile) ? NULL : sp_html_account(page, &verdict.account);
+    sp_findings_free(&verdict.findings);
+    return account;
+}
+
 static json_t *data_of(const struct sp_page *page)
 {
     const struct sp_report *report = page->report;
@@ -59,6 +72,7 @@ static json_t *data_of(const struct sp_page *page)
     json_t *data = SP_JSON_OBJECT(
         {"kind", json_string("run")}, {"run", run_of(page->profile, page->totals)},
         {"isTraced", json_boolean(report->analysis)}, {"causes", causes()}, {"tables", tables_of(report)},
+        {"account", account_without_trace(page)},
         {"diagnosis", diagnosis ? sp_html_diagnosis(page, report->analysis) : json_null()},
         {"bars",
          workers && page->totals->tasks.time.count ? sp_html_worker_bars(page, page->analysis) : json_null()},

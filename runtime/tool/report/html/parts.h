@@ -27,9 +27,12 @@ static inline json_t *sp_html_task_link(const struct sp_page *page, uint32_t tas
     return json_integer(sp_task_number(page->trace, task));
 }
 
-/* Each worker's and each rank's time: by cause in the run or a stage, or with NULL by StarPU's states. */
+/* Each worker's and each rank's time: by cause in the run or a stage, or with NULL by the profile's sums. */
 json_t *sp_html_worker_bars(const struct sp_page *page, const struct sp_analysis *analysis);
 json_t *sp_html_split(const struct sp_analysis *analysis, const struct sp_split *split);
+
+/* The factors of an account, or null if it has no time. */
+json_t *sp_html_account(const struct sp_page *page, const struct sp_account *account);
 
 /* The findings, causes and bounds of the report's analysis, or of one of its stages. */
 json_t *sp_html_diagnosis(const struct sp_page *page, const struct sp_analysis *analysis);

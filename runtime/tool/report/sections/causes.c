@@ -6,18 +6,20 @@
 /* A reader gets this many rows of a long table; CSV gets them all. */
 #define MOST_SPLITS 12
 
-/* Readers get shares, and CSV gets seconds. */
-#define SPLIT_COLUMNS(heading, key)                                                                          \
-    {                                                                                                        \
-        {(heading), (key), SP_UNIT_TEXT}, {"time", "total_s", SP_UNIT_SECONDS},                              \
-            CAUSE_COLUMNS("executing", "executing_s"), CAUSE_COLUMNS("runtime", "runtime_s"),                \
-            CAUSE_COLUMNS("transfers", "transfers_s"), CAUSE_COLUMNS("scheduling", "scheduling_s"),          \
-            CAUSE_COLUMNS("depend.", "dependencies_s"), CAUSE_COLUMNS("comm.", "communication_s"),           \
-            CAUSE_COLUMNS("submission", "submission_s")                                                      \
-    }
+/* Readers get shares, in the account's words and order. CSV gets the seconds of each cause. */
 // clang-format off
-#define CAUSE_COLUMNS(heading, key) {(heading), NULL, SP_UNIT_SHARE}, {NULL, (key), SP_UNIT_SECONDS}
+#define SHARE(heading) {(heading), NULL, SP_UNIT_SHARE}
+#define SECONDS(key) {NULL, (key), SP_UNIT_SECONDS}
+#define SPLIT_COLUMNS(heading, key) { \
+    {(heading), (key), SP_UNIT_TEXT}, {"time", "total_s", SP_UNIT_SECONDS}, \
+    SHARE("executing"), SHARE("communication"), SHARE("parallelism"), SHARE("(submission)"), \
+    SHARE("scheduling"), SHARE("transfers"), SHARE("runtime"), \
+    SECONDS("executing_s"), SECONDS("runtime_s"), SECONDS("transfers_s"), SECONDS("scheduling_s"), \
+    SECONDS("dependencies_s"), SECONDS("communication_s"), SECONDS("submission_s")}
 // clang-format on
+
+const int sp_shown_causes[SP_CAUSES] = {SP_EXECUTING,  SP_COMMUNICATION, SP_DEPENDENCIES, SP_SUBMISSION,
+                                        SP_SCHEDULING, SP_TRANSFERS,     SP_RUNTIME};
 
 enum split_kind {
     BY_STAGE,
@@ -138,12 +140,16 @@ static void add_split_row(struct sp_tables *tables, const struct sp_report *repo
     double total = sp_split_total(row->split);
     add_label(tables, report, kind, row->index);
     sp_cell_number(tables, total);
-    for (int cause = 0; cause < SP_CAUSES; cause++) {
-        double time = sp_known_time(analysis, row->split, cause);
+    for (const int *cause = sp_shown_causes; cause < sp_shown_causes + SP_CAUSES; cause++) {
+        bool is_parallelism = *cause == SP_DEPENDENCIES;
+        double time =
+            is_parallelism ? sp_parallelism_time(row->split) : sp_known_time(analysis, row->split, *cause);
+        double in_run = is_parallelism ? sp_parallelism_time(&analysis->split) : analysis->split.time[*cause];
         /* An unknown share drops the column of a cause that the run does not have. */
-        sp_cell_number(tables, analysis->split.time[cause] > 0 ? time / total : NAN);
-        sp_cell_number(tables, time);
+        sp_cell_number(tables, in_run > 0 ? time / total : NAN);
     }
+    for (int cause = 0; cause < SP_CAUSES; cause++)
+        sp_cell_number(tables, sp_known_time(analysis, row->split, cause));
 }
 
 static void add_splits(struct sp_tables *tables, const struct sp_report *report,
@@ -188,6 +194,19 @@ static void remark_on_slow_workers(struct sp_tables *tables, const struct sp_rep
     if (count > 1)
         sp_tables_remark(tables, "It is the slowest of %zu slow workers; JSON gives each one's slowness.",
                          count);
+}
+
+bool sp_traced_worker_time(const struct sp_report *report, size_t worker, struct sp_worker_time *time)
+{
+    if (!report->analysis || !report->analysis->task_count)
+        return false;
+    const struct sp_split *split = &report->analysis->workers.items[worker].split;
+    time->of[SP_PART_COMMUNICATION] = split->time[SP_COMMUNICATION];
+    time->of[SP_PART_PARALLELISM] = sp_parallelism_time(split);
+    time->of[SP_PART_SCHEDULING] = split->time[SP_SCHEDULING];
+    time->of[SP_PART_TRANSFERS] = split->time[SP_TRANSFERS];
+    time->of[SP_PART_RUNTIME] = split->time[SP_RUNTIME];
+    return true;
 }
 
 void sp_cause_tables(struct sp_tables *tables, const struct sp_report *report, const struct sp_totals *totals)

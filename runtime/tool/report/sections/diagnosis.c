@@ -19,7 +19,6 @@ static void add_findings(struct sp_tables *tables, const struct sp_report *repor
     sp_findings_table(tables, &report->analysis->findings, report->every_row);
     SP_EACH (caveat, report->analysis->caveats)
         sp_tables_remark(tables, "Note: %s", *caveat);
-    sp_efficiency_table(tables, &report->analysis->account, report->every_row);
 }
 
 /* A trace that was cut short does not know where its window ends. */
@@ -136,9 +135,17 @@ static void add_causes(struct sp_tables *tables, const struct sp_report *report)
     const struct sp_analysis *analysis = report->analysis;
     double total = sp_split_total(&analysis->split);
     sp_tables_begin(tables, "causes", "Worker time by cause", columns, SP_LENGTH(columns));
-    for (int cause = 0; cause < SP_CAUSES; cause++) {
+    /* A reader gets two of the causes under the factor that they make up. */
+    for (int row = 0; row < SP_CAUSES; row++) {
+        int cause = report->every_row ? row : sp_shown_causes[row];
+        if (cause == SP_DEPENDENCIES && !report->every_row) {
+            sp_cell_text(tables, sp_factors[SP_FACTOR_PARALLELISM].name);
+            sp_cell_number(tables, sp_parallelism_time(&analysis->split));
+            sp_cell_number(tables, sp_ratio(sp_parallelism_time(&analysis->split), total));
+            sp_cell_text(tables, sp_factors[SP_FACTOR_PARALLELISM].loses_to);
+        }
         double time = sp_known_time(analysis, &analysis->split, cause);
-        sp_cell_text(tables, sp_cause_names[cause]);
+        sp_cell_indented(tables, cause == SP_DEPENDENCIES || cause == SP_SUBMISSION, sp_cause_names[cause]);
         sp_cell_number(tables, time);
         sp_cell_number(tables, sp_ratio(time, total));
         sp_cell_text(tables, sp_cause_meanings[cause]);
@@ -174,24 +181,19 @@ static void add_bounds(struct sp_tables *tables, const struct sp_analysis *analy
                                  "the dependencies.");
 }
 
-void sp_diagnosis_tables(struct sp_tables *tables, const struct sp_report *report)
+void sp_section_diagnosis(struct sp_tables *tables, const struct sp_section_input *input)
 {
+    const struct sp_report *report = input->report;
     if (!report->analysis)
         return;
     add_findings(tables, report);
-    if (!report->analysis->task_count)
+    sp_efficiency_table(tables, input, &report->analysis->account);
+    if (input->is_brief || !report->analysis->task_count)
         return;
     add_stages(tables, report);
     add_causes(tables, report);
     add_bounds(tables, report->analysis);
     add_submission(tables, report->analysis);
-
-    struct sp_totals totals;
-    if (sp_totals_build(&totals, report->profile, SP_ALL_RANKS)) {
-        tables->failed = true;
-    } else {
-        sp_task_time_tables(tables, report, &totals);
-        sp_cause_tables(tables, report, &totals);
-    }
-    sp_totals_free(&totals);
+    sp_task_time_tables(tables, report, input->totals);
+    sp_cause_tables(tables, report, input->totals);
 }

@@ -8,9 +8,10 @@
 #include <jansson.h>
 
 /* Appends nothing if the report has no analysis. The findings are the remarks of the first table. */
-void sp_diagnosis_tables(struct sp_tables *tables, const struct sp_report *report);
+sp_section_builder sp_section_diagnosis;
 
 sp_section_builder sp_section_functions, sp_section_links;
+sp_trace_worker_time sp_traced_worker_time;
 
 /* The parts of the diagnosis, for an analysis that has a task. */
 void sp_task_time_tables(struct sp_tables *tables, const struct sp_report *report,
@@ -33,5 +34,14 @@ json_t *sp_efficiency_json(const struct sp_account *account);
 
 /* The seconds of one cause, or NAN if the trace cannot tell. */
 double sp_known_time(const struct sp_analysis *analysis, const struct sp_split *split, int cause);
+
+/* The causes in the order of the account's factors. */
+extern const int sp_shown_causes[SP_CAUSES];
+
+/* The two causes that the account calls a lack of parallelism. */
+static inline double sp_parallelism_time(const struct sp_split *split)
+{
+    return split->time[SP_DEPENDENCIES] + split->time[SP_SUBMISSION];
+}
 
 #endif

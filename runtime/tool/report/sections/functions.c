@@ -8,6 +8,9 @@
 #include <string.h>
 
 enum {
+    BRIEF_KERNELS = 4,
+    BRIEF_FUNCTIONS = 2,
+    BRIEF_PARTS = 2,
     LISTED_KERNELS = 20,
     LISTED_FUNCTIONS = 5,
     LISTED_PARTS = 8,
@@ -67,7 +70,8 @@ static void add_tally(struct sp_tables *tables, const struct sp_section_input *i
     sp_cell_number(tables, sp_tally_is_enough(tally) ? time_of(tally) : NAN);
     sp_cell_text(tables, sp_tally_is_enough(tally) ? NULL : "(too few samples)");
     sp_row_end(tables);
-    for (size_t i = 0; sp_tally_is_enough(tally) && i < tally->functions.count && i < LISTED_FUNCTIONS; i++) {
+    size_t most = input->is_brief ? BRIEF_FUNCTIONS : LISTED_FUNCTIONS;
+    for (size_t i = 0; sp_tally_is_enough(tally) && i < tally->functions.count && i < most; i++) {
         if (i && functions[i].time < LEAST_SHARE * time_of(tally))
             break;
         sp_cell_indented(tables, 1, sp_brief_name(functions[i].function.name).text);
@@ -187,12 +191,13 @@ static void add_kernels(struct sp_tables *tables, const struct sp_section_input 
     static const struct sp_column columns[] = {
         {"kernel", "kernel", SP_UNIT_TEXT}, {NULL, "name", SP_UNIT_TEXT}, FUNCTION_COLUMNS};
     size_t count = found->count;
-    if (!input->report->every_row && count > LISTED_KERNELS)
-        found->count = LISTED_KERNELS;
+    size_t most = input->is_brief ? BRIEF_KERNELS : LISTED_KERNELS;
+    if (!input->report->every_row && count > most)
+        found->count = most;
     SP_BEGIN_TABLE(tables, "functions", "Functions in kernels", columns);
     SP_EACH (kernel, *found)
         add_tally(tables, input, kernel->name, kernel->tally);
-    if (found->count < count)
+    if (found->count < count && !input->is_brief)
         sp_tables_remark(tables, "The JSON and CSV reports list the other %zu kernels too.",
                          count - found->count);
     remark_on_coverage(tables, input, found);
@@ -227,7 +232,8 @@ static void add_program(struct sp_tables *tables, const struct sp_section_input 
     size_t listed = 0;
     SP_BEGIN_TABLE(tables, "program_functions", "The submitting threads, by stage and region", columns);
     SP_EACH (part, hotspots->program) {
-        if (!input->report->every_row && (!sp_tally_is_enough(&part->tally) || listed++ >= LISTED_PARTS))
+        if (!input->report->every_row &&
+            (!sp_tally_is_enough(&part->tally) || listed++ >= (input->is_brief ? BRIEF_PARTS : LISTED_PARTS)))
             continue;
         char *region = part->region == SP_NONE ? NULL : sp_region_label(input->profile, part->region);
         tables->failed |= part->region != SP_NONE && !region;
@@ -277,10 +283,13 @@ void sp_section_functions(struct sp_tables *tables, const struct sp_section_inpu
         find_kernels(tables, input, &found);
         add_kernels(tables, input, &found);
         add_sleeping_calls(tables, input, &found);
-        add_other_owners(tables, input);
+        if (!input->is_brief)
+            add_other_owners(tables, input);
         add_program(tables, input);
-        add_counters(tables, input, &found);
+        if (!input->is_brief)
+            add_counters(tables, input, &found);
         sp_array_free(&found);
     }
-    add_lines(tables, input);
+    if (!input->is_brief)
+        add_lines(tables, input);
 }

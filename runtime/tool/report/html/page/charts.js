@@ -1,17 +1,26 @@
 // Bars and axes.
 
-const CAUSES = (data.causes ?? []).map(cause => ({...cause, colour : `var(--${cause.name})`}));
+// Two of the causes make up the account's factor of parallelism.
+const CAUSES = (data.causes ?? []).map(cause => ({
+                                           ...cause,
+                                           label : [ "dependencies", "submission" ].includes(cause.name)
+                                                       ? `parallelism (${cause.name})`
+                                                       : cause.name,
+                                           colour : `var(--${cause.name})`
+                                       }));
 const FIRST_IDLE_CAUSE = CAUSES.findIndex(cause => cause.name === "scheduling");
 
-// In the order of enum sp_worker_state, and then what those leave.
-const STATES = [
-    {name : "executing", meaning : "running kernels", colour : "var(--executing)"},
-    {name : "callback", meaning : "running callbacks", colour : "var(--runtime)"},
-    {name : "waiting", meaning : "waiting for data", colour : "var(--transfers)"},
-    {name : "sleeping", meaning : "asleep, with no task to run", colour : "var(--dependencies)"},
-    {name : "scheduling", meaning : "asking the scheduler for a task", colour : "var(--scheduling)"},
-    {name : "other", meaning : "in none of StarPU's states", colour : "var(--other)"},
-];
+// A worker's time without a trace, in the order of enum sp_worker_part.
+const WORKER_PARTS = [
+    [ "executing", "running kernels", "executing" ],
+    [ "serial", "the program's own code, before and after its tasks", "submission" ],
+    [ "communication", "waiting for other ranks", "communication" ],
+    [ "parallelism", "too few ready tasks", "dependencies" ],
+    [ "scheduling", "ready tasks that this worker did not get", "scheduling" ],
+    [ "transfers", "waiting for data", "transfers" ],
+    [ "runtime", "StarPU's work around tasks, and callbacks", "runtime" ],
+    [ "not known", "outside kernels, for a cause that the run did not record", "other" ],
+].map(([ label, meaning, colour ]) => ({label, meaning, colour : `var(--${colour})`}));
 
 function share(part)
 {
@@ -33,7 +42,7 @@ function plainBar(part, colour, offset = 0)
 // `whole` is the time that would fill the bar's room.
 function stackedBar(parts, times, whole = sum(times))
 {
-    const describe = (part, i) => `${part.name} ${percent(times[i] / sum(times))}`;
+    const describe = (part, i) => `${part.label} ${percent(times[i] / sum(times))}`;
     const pieces = parts.map((part, i) => times[i] > 0 && piece(times[i] / whole, part.colour,
                                                                 `${describe(part, i)}: ${part.meaning}`));
     const label = parts.map(describe).filter((_, i) => times[i] > 0).join(", ");
@@ -45,7 +54,7 @@ function partKeys(parts, times)
 {
     const key = (part, i) =>
         element("span", {title : `${seconds(times[i])}: ${part.meaning}`}, swatch(part.colour),
-                `${part.name} `, element("b", {}, percent(times[i] / sum(times))));
+                `${part.label} `, element("b", {}, percent(times[i] / sum(times))));
     return element("div", {class : "keys"},
                    parts.map((part, i) => times[i] > sum(times) / 2000 && key(part, i)));
 }

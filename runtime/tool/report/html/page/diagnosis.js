@@ -196,20 +196,44 @@ function stagesView()
     return table && tableView({...table, remarks : data.stages.length > 1 ? [ hint ] : []}, "");
 }
 
+// Without a trace, the findings are the remarks of a table. Settings to try follow their finding.
+function untracedFindingsView()
+{
+    const remarks = takeTables("diagnosis")[0]?.remarks ?? [];
+    const view = text =>
+        /^(Try|Note):/.test(text) ? element("li", {class : "aside"}, faint(text)) : findingView({
+            sentence : text,
+            kind : text.startsWith("The run is healthy") ? "healthy" : null,
+            evidence : []
+        });
+    return [
+        element("ol", {class : "findings"}, remarks.map(view)),
+        faint("This run has no trace. For gains, a timeline and histograms, run it with ",
+              element("code", {}, "starprof run --trace"), ".")
+    ];
+}
+
+function openingView()
+{
+    const whole = shownDiagnosis() === data.diagnosis ? "the run" : `stage ${selection.stage}`;
+    return element("div", {class : "columns opening"}, accountChart(shownDiagnosis().account, whole),
+                   element("div", {}, findingsView()));
+}
+
 function diagnosisParts()
 {
     if (!data.isTraced && data.run.tasks)
         return [
-            element("p", {}, "This run has no trace. For gains, a timeline and histograms, run it with ",
-                    element("code", {}, "starprof run --trace"), "."),
-            ...nodesOf(tableViews("", "diagnosis", "efficiency"))
+            element("div", {class : "columns opening"}, accountChart(data.account, "the run"),
+                    element("div", {}, untracedFindingsView())),
+            folded("What each factor means", tableViews("", "efficiency"))
         ];
     takeTables("diagnosis");
     if (!data.diagnosis)
         return null;
     const stages = stagesView(), hasStages = data.stages.length > 1;
     return [
-        live(findingsView),
+        live(openingView),
         data.diagnosis.makespan > 0 &&
             live(() => element("div", {class : "columns"}, causeChart(), boundsChart())),
         hasStages && stages,
@@ -221,7 +245,7 @@ function diagnosisParts()
 
 function timesOfAllWorkers(bars)
 {
-    return CAUSES.map((_, part) => sum(bars.ranks.map(rank => rank.times[part])));
+    return (bars.ranks[0]?.times ?? []).map((_, part) => sum(bars.ranks.map(rank => rank.times[part])));
 }
 
 // The time that each worker spent on the selected tasks, if the timeline has every task.
@@ -248,7 +272,7 @@ function selectedWorkChart()
 
 function workerChart()
 {
-    const bars = shownBars(), parts = bars.byCause ? CAUSES : STATES;
+    const bars = shownBars(), parts = bars.byCause ? CAUSES : WORKER_PARTS;
     const list = (title, rows, nameOf) => {
         const whole = largest(rows.map(row => sum(row.times)));
         const cells =
@@ -273,23 +297,24 @@ function workerChart()
 // The remarks on workers may be warnings, so they stay in view when the tables are folded.
 function workerParts()
 {
-    const tables = takeTables("rank_causes", "kind_causes", "worker_causes", "workers"),
+    const tables = takeTables("rank_causes", "kind_causes", "worker_causes", "worker_time", "workers"),
           chart = data.bars && live(workerChart);
     const devices = tableViews("", "device_times");
     if (!data.bars?.byCause)
         return [ chart, tables.map(table => tableView(table, "Workers")), devices ];
-    const isWarning = text => !text.startsWith("These are");
+    const isWarning = text => !/^(These are|The first two rows)/.test(text);
     const explanation =
         "Efficiency is the share of a worker's total, which is all the measured time. \u201cExecuting\u201d " +
         "above is the share of the makespan, which leaves out the time before the first kernel " +
         "and after the last.";
     const view = table => tableView({
         ...table,
-        remarks : table.name === "workers" ? [ explanation ] : table.remarks.filter(text => !isWarning(text))
+        remarks : table.name === "worker_time" ? [ explanation ]
+                                               : table.remarks.filter(text => !isWarning(text))
     },
                                     "");
     return [
         chart, tables.flatMap(table => table.remarks).filter(isWarning).map(remarkView), devices,
-        folded("The figures, and StarPU's own worker states", tables.map(view))
+        folded("The figures", tables.map(view))
     ];
 }

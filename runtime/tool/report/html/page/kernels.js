@@ -255,7 +255,7 @@ function kernelParts()
         charts,
         tableViews(charts ? "" : "Kernels", "kernels", "kernel_kinds", "device_kernels", "device_functions"),
         slowTasksView(),
-        folded("More figures",
-               tableViews("", "kernel_ranks", "task_times", "small_tasks", "task_sizes", "kernel_sources"))
+        folded("More figures", tableViews("", "kernel_insides", "kernel_ranks", "task_times", "small_tasks",
+                                          "task_sizes", "kernel_sources"))
     ];
 }

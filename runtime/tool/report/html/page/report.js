@@ -3,7 +3,8 @@
 // With a trace, workers are judged over the makespan. Without one there is only StarPU's wall time.
 function headlineFigures()
 {
-    const {wall, tasks, flops, workers, ranks} = data.run, times = data.bars && timesOfAllWorkers(data.bars);
+    const {wall, tasks, flops, flopsCover, workers, ranks} = data.run,
+                                                    times = data.bars && timesOfAllWorkers(data.bars);
     const busy = times && sum(times) > 0 && percent(times[0] / sum(times));
     return facts("figures", [
         [ "Wall time", wall > 0 && seconds(wall) ],
@@ -11,7 +12,11 @@ function headlineFigures()
         [ "Ranks", ranks > 1 && count(ranks) ],
         [ "Workers", workers > 0 && count(workers) ],
         [ data.bars?.byCause ? "Executing, of the makespan" : "Efficiency", busy ],
-        [ "Speed over the wall time", flops > 0 && wall > 0 && flopRate(flops / wall) ],
+        [
+            flopsCover < 0.99 ? `Speed over the wall time, counting ${percent(flopsCover)} of the busy time`
+                              : "Speed over the wall time",
+            flops > 0 && wall > 0 && flopRate(flops / wall)
+        ],
     ]);
 }
 
@@ -101,6 +106,8 @@ class RunPage
                                          "region_ranks", "detailed", "groups", "phases"));
         addSection("Data", tableViews("", "memory_nodes", "links", "transfers", "device_copies", "moved_data",
                                       "traffic"));
+        addSection("Environment", folded("Hosts, libraries and variables",
+                                         tableViews("", "hosts", "libraries", "variables")));
         addUnplacedTables();
         timeline?.start();
     }

@@ -13,6 +13,7 @@ const MEANING_OF_HEADING = new Map([
     [ "dev", "standard deviation of the times" ], [ "rate dev", "standard deviation of the tasks' GFlop/s" ],
     [ "efficiency", "executing, as a share of the worker's total" ],
     [ "off core", "runnable, but kept off its core" ], [ "span", "from the first start to the last end" ],
+    [ "(submission)", "the part of the parallelism in which no submitted task was waiting" ],
     [ "idle", "summed over the workers" ],
     [ "overhead", "the runtime's work around tasks, and waits for data" ], [ "path", "the critical path" ],
     [ "area", "the work for each worker" ], [ "usual", "the median of like tasks" ],
@@ -72,13 +73,16 @@ function spanBars(table)
     };
 }
 
-// The headings of these tables are the causes' names, some of them cut short.
+// These tables have the submission as a part of the parallelism, whose rest is the dependencies.
 function causeBars(table)
 {
-    const columnOf = cause =>
-        table.columns.find(column => cause.name.startsWith(column.heading.toLowerCase().replace(".", "")));
-    const columns = CAUSES.map(columnOf), totals = valuesOf(table, "total_s"), longest = largest(totals);
-    const times = row => columns.map(column => (column?.cells[row]?.[1] ?? 0) * totals[row]);
+    const totals = valuesOf(table, "total_s"), longest = largest(totals);
+    const shareIn = (heading, row) => columnOf(table, heading)?.cells[row]?.[1] ?? 0;
+    const times = row => {
+        const submission = shareIn("(submission)", row);
+        const parts = {submission, dependencies : shareIn("parallelism", row) - submission};
+        return CAUSES.map(({name}) => (parts[name] ?? shareIn(name, row)) * totals[row]);
+    };
     return {heading : "", bar : row => stackedBar(CAUSES, times(row), longest)};
 }
 
