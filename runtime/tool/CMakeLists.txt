@@ -1,5 +1,6 @@
 # Everything that reads a trace. Only the command links it.
-file(GLOB_RECURSE sources CONFIGURE_DEPENDS model/*.c store/*.c graph/*.c import/*.c run/*.c analysis/*.c report/*.c)
+file(GLOB_RECURSE sources CONFIGURE_DEPENDS model/*.c store/*.c graph/*.c import/*.c run/*.c analysis/*.c
+     search/*.c report/*.c)
 list(FILTER sources EXCLUDE REGEX "/report/html/[^/]*$")
 add_library(sp_tool STATIC ${sources})
 sp_strict(sp_tool)

@@ -6,7 +6,6 @@
 #include "core/store/journal.h"
 #include "core/store/profile_json.h"
 #include "tool/cli/cli.h"
-#include "tool/cli/process.h"
 #include "tool/sampling/sampler.h"
 
 #include <libgen.h>
@@ -217,7 +216,8 @@ static int run_program(struct sp_measured *outcome, const struct sp_measuring *m
                        struct sp_error *error)
 {
     const char *name = measuring->program[0];
-    int status = sp_process_run(measuring->program, NULL, measuring->log);
+    outcome->time.limit = measuring->time_limit;
+    int status = sp_process_run_timed(measuring->program, measuring->log, &outcome->time);
     outcome->started = status >= 0;
     if (outcome->started) {
         outcome->wait_status = status;

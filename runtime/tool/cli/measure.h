@@ -3,6 +3,7 @@
 #define SP_TOOL_CLI_MEASURE_H
 
 #include "core/store/launcher.h"
+#include "tool/cli/process.h"
 
 struct sp_measuring {
     char *const *program;
@@ -14,6 +15,7 @@ struct sp_measuring {
     bool sample; /* which takes a trace too */
     bool fxt;
     bool cuda_times;
+    double time_limit; /* see sp_process_run_timed */
     struct sp_launch launch;
     struct sp_job mark; /* under a launcher: see SP_JOURNAL_MARK_VARIABLE */
 };
@@ -22,6 +24,7 @@ struct sp_measured {
     /* As waitpid has it. If the program could not be started, the exit status that a shell would give. */
     int wait_status;
     bool started;
+    struct sp_process_time time;
     bool without_starpu;      /* the program ended, and none of its processes had started StarPU */
     SP_ARRAY(char *) folders; /* of the runs that were stored, oldest first; their reports are not printed */
 };

@@ -2,11 +2,14 @@
 
 #include "config.h"
 #include "core/base/array.h"
+#include "core/base/clock.h"
 #include "core/base/text.h"
+#include "tool/cli/descendants.h"
 #include "tool/cli/witness.h"
 
 #include <fcntl.h>
 #include <libgen.h>
+#include <math.h>
 #include <signal.h>
 #include <sys/prctl.h>
 #include <sys/wait.h>
@@ -89,14 +92,21 @@ static bool has_reached(pid_t child, struct sp_witness *witness, const siginfo_t
     return true;
 }
 
-static int wait_for(pid_t child, const sigset_t *signals)
+static int wait_for(pid_t child, const sigset_t *signals, int64_t begun, struct sp_process_time *time)
 {
+    const double longest_wait = 3600;
     struct sp_witness witness = sp_witness_start();
-    int status;
+    int status = W_EXITCODE(0, SIGKILL);
     pid_t ended;
     while (!(ended = waitpid(child, &status, WNOHANG))) {
+        double left = time->limit > 0 ? time->limit - sp_seconds(sp_clock_ns() - begun) : longest_wait;
+        time->overran = left <= 0;
+        if (time->overran)
+            break;
+        left = fmin(left, longest_wait);
+        struct timespec patience = {(time_t)left, (long)(fmod(left, 1) * 1e9)};
         siginfo_t signal;
-        if (sigwaitinfo(signals, &signal) <= 0)
+        if (sigtimedwait(signals, &signal, &patience) <= 0)
             continue;
         note_signal(signal.si_signo);
         if (is_to_pass_on(&signal, child) && !has_reached(child, &witness, &signal))
@@ -104,11 +114,14 @@ static int wait_for(pid_t child, const sigset_t *signals)
     }
     if (ended < 0)
         status = -errno;
+    time->elapsed = sp_seconds(sp_clock_ns() - begun);
     sp_witness_stop(&witness);
+    if (time->limit > 0 && status)
+        sp_descendants_end();
     return status;
 }
 
-int sp_process_run(char *const *words, const char *folder, const char *log)
+static int run(char *const *words, const char *folder, const char *log, struct sp_process_time *time)
 {
     /* Job control keeps stopping this process along with the program. */
     static const int kept[] = {SIGTSTP, SIGTTIN, SIGTTOU};
@@ -124,10 +137,11 @@ int sp_process_run(char *const *words, const char *folder, const char *log)
         .words = words, .folder = folder, .log = log, .parent = getpid(), .error_pipe = ends[1]};
     sigaction(SIGCHLD, &(struct sigaction){.sa_handler = SIG_DFL}, &launch.on_child);
     pthread_sigmask(SIG_BLOCK, &signals, &launch.mask);
+    int64_t begun = sp_clock_ns();
     pid_t child = fork();
     if (child == 0)
         become_program(&launch);
-    int status = child < 0 ? -errno : wait_for(child, &signals), cause;
+    int status = child < 0 ? -errno : wait_for(child, &signals, begun, time), cause;
     close(ends[1]);
     if (read(ends[0], &cause, sizeof cause) == sizeof cause)
         status = -cause;
@@ -137,6 +151,18 @@ int sp_process_run(char *const *words, const char *folder, const char *log)
         note_signal(number);
     pthread_sigmask(SIG_SETMASK, &launch.mask, NULL);
     return status;
+}
+
+int sp_process_run(char *const *words, const char *folder, const char *log)
+{
+    return run(words, folder, log, &(struct sp_process_time){0});
+}
+
+int sp_process_run_timed(char *const *words, const char *log, struct sp_process_time *time)
+{
+    if (time->limit > 0)
+        sp_descendants_adopt();
+    return run(words, NULL, log, time);
 }
 
 int sp_process_end_like(int wait_status)

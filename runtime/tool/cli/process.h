@@ -11,6 +11,18 @@
  */
 int sp_process_run(char *const *words, const char *folder, const char *log);
 
+struct sp_process_time {
+    double limit; /* seconds, or 0 for none */
+    double elapsed;
+    bool overran;
+};
+
+/*
+ * The same in this process's folder, and timed. Under a limit, which may be infinite, a program that fails or
+ * overruns it is ended with every process that it has started.
+ */
+int sp_process_run_timed(char *const *words, const char *log, struct sp_process_time *time);
+
 /*
  * For a command that runs programs in a row: from now on a signal that asks this process to stop, unless it
  * is ignored, is only noted. The second function gives the last such signal, or 0.

@@ -3,7 +3,6 @@
 #include "core/base/text.h"
 #include "tool/store/series.h"
 
-#include <jansson.h>
 #include <math.h>
 #include <string.h>
 #include <sys/stat.h>
@@ -12,7 +11,8 @@
 #define FILE_NAME "sweep.jsonl"
 
 enum {
-    VERSION = 1
+    VERSION = 1,
+    SEARCH_VERSION = 2 /* whose candidates an older starprof would take for damage */
 };
 
 char *sp_sweep_runs_folder(const char *folder, size_t configuration)
@@ -44,6 +44,8 @@ static int append_line(const char *folder, json_t *value, struct sp_error *error
 /* The settings are a list, since their order numbers the configurations. */
 static json_t *plan_of(const struct sp_sweep *sweep)
 {
+    if (sweep->is_search)
+        return json_pack("{si sb}", "starprof_sweep", SEARCH_VERSION, "search", true);
     json_t *settings = json_array();
     bool failed = false;
     for (size_t setting = 0; setting < sweep->settings.texts.count; setting++) {
@@ -110,6 +112,45 @@ int sp_sweep_append(const char *folder, const struct sp_trial *trial, struct sp_
                        error);
 }
 
+json_t *sp_sweep_settings_json(const struct sp_sweep *sweep, size_t configuration)
+{
+    json_t *settings = json_object();
+    for (size_t setting = 0; settings && setting < sweep->settings.texts.count; setting++) {
+        const char *value = sp_sweep_value(sweep, configuration, setting);
+        if (*value &&
+            json_object_set_new(settings, sweep->settings.texts.items[setting], json_string(value))) {
+            json_decref(settings);
+            return NULL;
+        }
+    }
+    return settings;
+}
+
+int sp_sweep_append_candidate(const char *folder, const struct sp_sweep *sweep, size_t configuration,
+                              struct sp_error *error)
+{
+    return append_line(folder,
+                       json_pack("{so ss}", "candidate", sp_sweep_settings_json(sweep, configuration),
+                                 "reason", sweep->candidates.items[configuration].reason),
+                       error);
+}
+
+int sp_sweep_append_tuning(const char *folder, const struct sp_tuning *tuning, struct sp_error *error)
+{
+    json_t *line = json_pack("{sI ss sb sb sb sI ss? ss? ss?}", "leader", (json_int_t)tuning->leader + 1,
+                             "ending", sp_ending_names[tuning->ending], "proved", tuning->is_proved,
+                             "picked_start", tuning->picked_start, "needs_models", tuning->needs_models,
+                             "pairs", (json_int_t)tuning->pairs, "script", tuning->script, "loss",
+                             tuning->loss, "remains", tuning->remains);
+    bool failed = false;
+#define STORE(member, key) failed |= json_object_set_new(line, key, seconds_of(tuning->member)) != 0;
+    SP_TUNING_FIGURES(STORE)
+#undef STORE
+    if (failed)
+        json_decref(line);
+    return append_line(folder, failed ? NULL : line, error);
+}
+
 char *sp_sweep_find(const char *path, size_t *count)
 {
     char *file = sp_text_format("%s/" FILE_NAME, path);
@@ -128,6 +169,12 @@ static int read_plan(struct sp_sweep *sweep, json_t *line)
     json_t *settings, *values;
     if (json_unpack(line, "{si}", "starprof_sweep", &version))
         return -EINVAL;
+    sweep->is_search = version == SEARCH_VERSION && json_is_true(json_object_get(line, "search"));
+    if (sweep->is_search) {
+        sweep->repeats = 1;
+        sweep->tuning = sp_tuning_unknown();
+        return 0;
+    }
     if (version > VERSION)
         return -ENOTSUP;
     if (json_unpack(line, "{si so}", "repeats", &repeats, "settings", &settings) || repeats < 1 ||
@@ -169,6 +216,70 @@ static int read_trial(struct sp_sweep *sweep, const json_t *line)
     return sp_sweep_add_trial(sweep, &trial);
 }
 
+static int read_candidate(struct sp_sweep *sweep, json_t *line)
+{
+    struct sp_setting settings[SP_MAX_SWEPT_SETTINGS];
+    size_t count = 0;
+    const char *name;
+    const char *reason;
+    json_t *values;
+    json_t *value;
+    if (json_unpack(line, "{so ss}", "candidate", &values, "reason", &reason) || !json_is_object(values) ||
+        json_object_size(values) > SP_LENGTH(settings))
+        return -EINVAL;
+    json_object_foreach(values, name, value)
+    {
+        if (!json_is_string(value))
+            return -EINVAL;
+        settings[count++] = (struct sp_setting){name, json_string_value(value)};
+    }
+    size_t next = sweep->candidates.count;
+    size_t configuration;
+    int status = sp_sweep_add_candidate(sweep, settings, count, reason, &configuration);
+    return status || configuration == next ? status : -EINVAL;
+}
+
+static double number_in(const json_t *line, const char *key)
+{
+    const json_t *value = json_object_get(line, key);
+    return json_is_number(value) ? json_number_value(value) : NAN;
+}
+
+static int read_tuning(struct sp_sweep *sweep, const json_t *line)
+{
+    const char *ending = json_string_value(json_object_get(line, "ending"));
+    struct sp_tuning *tuning = &sweep->tuning;
+    *tuning = (struct sp_tuning){.leader = (size_t)json_integer_value(json_object_get(line, "leader")) - 1,
+                                 .is_proved = json_is_true(json_object_get(line, "proved")),
+                                 .picked_start = json_is_true(json_object_get(line, "picked_start")),
+                                 .needs_models = json_is_true(json_object_get(line, "needs_models")),
+                                 .pairs = (size_t)json_integer_value(json_object_get(line, "pairs")),
+                                 .script = json_string_value(json_object_get(line, "script")),
+                                 .loss = json_string_value(json_object_get(line, "loss")),
+                                 .remains = json_string_value(json_object_get(line, "remains"))};
+#define READ(member, key) tuning->member = number_in(line, key);
+    SP_TUNING_FIGURES(READ)
+#undef READ
+    while (ending && tuning->ending < SP_ENDINGS && strcmp(ending, sp_ending_names[tuning->ending]) != 0)
+        tuning->ending++;
+    if (!ending || tuning->ending == SP_ENDINGS || tuning->leader >= sweep->candidates.count)
+        return -EINVAL;
+    return sp_sweep_keep_text(sweep, &tuning->script) || sp_sweep_keep_text(sweep, &tuning->loss) ||
+                   sp_sweep_keep_text(sweep, &tuning->remains)
+               ? -ENOMEM
+               : 0;
+}
+
+static int read_line(struct sp_sweep *sweep, json_t *line)
+{
+    if (!sweep->repeats)
+        return read_plan(sweep, line);
+    if (sweep->is_search && json_object_get(line, "candidate"))
+        return read_candidate(sweep, line);
+    return sweep->is_search && json_object_get(line, "leader") ? read_tuning(sweep, line)
+                                                               : read_trial(sweep, line);
+}
+
 /* Leaves the number of the last line read. */
 static int read_lines(struct sp_sweep *sweep, FILE *file, size_t *number)
 {
@@ -178,13 +289,15 @@ static int read_lines(struct sp_sweep *sweep, FILE *file, size_t *number)
         ++*number;
         json_t *line = json_loads(text, 0, NULL);
         if (line)
-            status = sweep->repeats ? read_trial(sweep, line) : read_plan(sweep, line);
+            status = read_line(sweep, line);
         else if (!feof(file) && text[strspn(text, " \t\r\n")])
             status = -EINVAL;
         json_decref(line);
     }
     free(text);
-    return status ? status : ferror(file) ? -EIO : sweep->repeats ? 0 : -EINVAL;
+    if (!status && ferror(file))
+        return -EIO;
+    return status || (sweep->repeats && sp_sweep_configurations(sweep)) ? status : -EINVAL;
 }
 
 int sp_sweep_read(struct sp_sweep *sweep, const char *folder, struct sp_error *error)

@@ -10,10 +10,20 @@
 #include "core/base/message.h"
 #include "tool/model/sweep.h"
 
+#include <jansson.h>
+
 /* Starts DIR's next sweep, and gives its folder, to be freed in either case. */
 int sp_sweep_create(char **folder, const char *directory, const struct sp_sweep *sweep,
                     struct sp_error *error);
 int sp_sweep_append(const char *folder, const struct sp_trial *trial, struct sp_error *error);
+
+/* A search stores each candidate before its runs, and its tuning whenever that changes. */
+int sp_sweep_append_candidate(const char *folder, const struct sp_sweep *sweep, size_t configuration,
+                              struct sp_error *error);
+int sp_sweep_append_tuning(const char *folder, const struct sp_tuning *tuning, struct sp_error *error);
+
+/* A configuration's names and values as an object. NULL without memory. */
+json_t *sp_sweep_settings_json(const struct sp_sweep *sweep, size_t configuration);
 
 /*
  * The sweep that a path stands for: a sweep's own folder, or the newest in DIR. NULL if there is none.
