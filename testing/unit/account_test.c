@@ -251,6 +251,18 @@ static void a_rank_that_others_wait_for_is_named(void)
     CU_ASSERT(is(JUDGE(), "communication", "Rank 1 is late: its workers had no task for 400 ms"));
 }
 
+static void a_limit_is_named_sooner_than_a_narrow_graph(void)
+{
+    for (int is_limit = 0; is_limit <= 1; is_limit++) {
+        begin(1, 2, 2);
+        SP_EACH (worker, profile.workers) {
+            double idle = is_limit ? (worker->idle_throttle = 0.07) : (worker->idle_dependencies = 0.13);
+            worker->time[SP_WORKER_EXECUTING] -= idle;
+        }
+        CU_ASSERT(is(JUDGE(), is_limit ? "throttle" : "healthy", ""));
+    }
+}
+
 static void starprof_takes_the_blame_for_its_own_waits(void)
 {
     begin(1, 2, 2);
@@ -395,7 +407,8 @@ UNIT_MAIN(UNIT(a_healthy_run_says_what_it_knows_of_its_kernels_and_promises_noth
           UNIT(more_workers_are_tried_only_for_sleep_that_no_lock_explains),
           UNIT(time_in_the_system_is_a_fault_where_pages_fault), UNIT(a_kernel_is_slow_only_with_evidence),
           UNIT(code_that_is_not_optimised_is_named), UNIT(messages_that_lack_a_core_are_not_told_to_be_fewer),
-          UNIT(a_rank_that_others_wait_for_is_named), UNIT(starprof_takes_the_blame_for_its_own_waits),
+          UNIT(a_rank_that_others_wait_for_is_named), UNIT(a_limit_is_named_sooner_than_a_narrow_graph),
+          UNIT(starprof_takes_the_blame_for_its_own_waits),
           UNIT(idle_time_with_no_known_cause_gets_no_finding_and_no_overall),
           UNIT(the_factors_multiply_to_the_share_of_the_peak),
           UNIT(a_headline_follows_the_stage_that_has_most_of_the_time),

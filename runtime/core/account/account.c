@@ -232,6 +232,15 @@ static unsigned unknown_factors(const struct sp_sums *sums)
     return unknown;
 }
 
+/* A graph's narrow ends get more room than other losses. A limit gets less, as lifting it takes no work. */
+static double room_for_graph(const struct sp_worker_sums *all, double lost)
+{
+    double room = fmin(lost, (LOW - LOW_WHERE_USUAL) * sp_time_of(all, ~0U));
+    if (all->time[SP_USE_THROTTLE] > all->time[SP_USE_WAITS] + all->time[SP_USE_TAIL])
+        return -room;
+    return 2 * (all->time[SP_USE_DEPENDENCIES] + all->time[SP_USE_TAIL]) > lost ? room : 0;
+}
+
 struct sp_account sp_account_of(const struct sp_sums *sums)
 {
     const struct sp_worker_sums *all = &sums->all[sums->hardware];
@@ -257,9 +266,7 @@ struct sp_account sp_account_of(const struct sp_sums *sums)
         account.lost[loss] = to_wall * workers.lost[loss];
         account.cost[loss] = to_wall * workers.cost[loss];
     }
-    double narrow = to_wall * (all->time[SP_USE_DEPENDENCIES] + all->time[SP_USE_TAIL]);
-    if (2 * narrow > account.lost[SP_LOSS_GRAPH])
-        account.ramp = fmin(account.lost[SP_LOSS_GRAPH], (LOW - LOW_WHERE_USUAL) * sums->span);
+    account.room = to_wall * room_for_graph(all, workers.lost[SP_LOSS_GRAPH]);
     /* More cores could share the time in which these are busy, and no other. */
     double spare = sums->hardware == SP_CORES ? fmax(sums->spare_cores, 0) : 0;
     account.lost[SP_LOSS_UNUSED_CORES] = sums->span * spare / all->workers;
@@ -272,7 +279,7 @@ void sp_account_merge(struct sp_account *into, const struct sp_account *from)
     into->wall += from->wall;
     into->useful += from->useful;
     into->executing += from->executing;
-    into->ramp += from->ramp;
+    into->room += from->room;
     into->rated += from->rated;
     into->unknown |= from->unknown;
     into->is_partial |= from->is_partial;
@@ -303,7 +310,7 @@ void sp_account_add_serial(struct sp_account *account, double time)
 struct sp_efficiency sp_efficiency_of(const struct sp_account *account)
 {
     double lost[SP_FACTORS] = {0};
-    double faulty[SP_FACTORS] = {[SP_FACTOR_PARALLELISM] = -account->ramp};
+    double faulty[SP_FACTORS] = {[SP_FACTOR_PARALLELISM] = -account->room};
     for (enum sp_loss loss = 0; loss < SP_LOSSES; loss++) {
         lost[sp_factor_of(loss)] += account->lost[loss];
         if (loss != SP_LOSS_UNEXPLAINED && loss != SP_LOSS_BELOW_PEAK)

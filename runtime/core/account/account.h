@@ -64,7 +64,7 @@ struct sp_account {
     double wall;
     double lost[SP_LOSSES], useful; /* they add up to the wall time, and to what unused cores add to it */
     double cost[SP_LOSSES];         /* of the wall time, with the idle time that each loss draws out */
-    double ramp;                    /* of the graph's loss, as much as a sound graph may have */
+    double room;                    /* that the graph's loss has beyond its factor's `low`; may be below 0 */
     double executing, rated;        /* the kernels' time, and the part of it whose speed is known */
     unsigned unknown;               /* factors, as bits */
     bool is_partial;

@@ -75,7 +75,7 @@ size_t sp_rank_losses(const struct sp_account *account, enum sp_loss order[SP_LO
     size_t count = 0;
     for (enum sp_loss loss = 0; low && loss < SP_LOSSES; loss++) {
         bool makes_low = low >> sp_factor_of(loss) & 1 && leads_its_factor(account, loss);
-        double usual = loss == SP_LOSS_GRAPH ? account->ramp : 0;
+        double usual = loss == SP_LOSS_GRAPH ? account->room : 0;
         if (!makes_low && !(cost[loss] - usual > LARGE_LOSS * account->wall))
             continue;
         size_t place = count++;
