@@ -108,7 +108,7 @@ static void add_spike(void)
     struct sp_window *window = sp_array_push(&run.trace.windows);
     if (!window)
         abort();
-    *window = (struct sp_window){0, run.clock[0], 2000 * MILLISECOND};
+    *window = (struct sp_window){0, run.clock[0], 1400 * MILLISECOND};
 }
 
 /* Iteration 2 of the first stage leaves a worker idle for longest: its tasks take 3 ms instead of 1. */
