@@ -38,7 +38,9 @@ endif()
 target_compile_options(starprof INTERFACE ${gprof_flag})
 target_link_options(starprof INTERFACE ${gprof_flag} "-Wl,${keep},$<TARGET_FILE:starprof::starprof>,${starpu}")
 
-sp_keep_small(session/*.c environment/*.c cuda/*.c cores/census.c cores/system.c
+sp_keep_small(blas/imports.c blas/peak.c collect/registry.c collect/thread.c collect/pruning.c collect/traffic.c
+              starpu/calls/dependencies.c starpu/iterations.c starpu/private.c
+              session/*.c environment/*.c cuda/*.c cores/census.c cores/system.c
               collect/dropped.c collect/filter.c collect/window.c collect/workers.c
               starpu/data/*.c starpu/fxt.c starpu/lifecycle.c starpu/linkage.c starpu/real.c starpu/symbol.c
               starpu/topology.c starpu/calls/acquisitions.c starpu/calls/handles.c starpu/calls/start.c

@@ -125,7 +125,7 @@ static burst *widest_burst(void)
 void sp_peak_measure(void)
 {
     burst *run = widest_burst();
-    if (!run || burst_ns)
+    if (!run)
         return;
     int64_t shortest = INT64_MAX;
     int64_t reading = INT64_MAX; /* of the clock, which is a system call on some machines */
@@ -139,10 +139,23 @@ void sp_peak_measure(void)
         if (now - start < shortest)
             shortest = now - start;
     }
-    burst_ns = shortest - reading;
+    if (!burst_ns || shortest - reading < burst_ns)
+        burst_ns = shortest - reading;
 }
 
 double sp_peak_gflops(void)
 {
     return burst_ns > 0 ? (double)burst_flops / (double)burst_ns : NAN;
+}
+
+int sp_processor_vector_bits(void)
+{
+#ifdef __x86_64__
+    burst *widest = widest_burst();
+    if (widest == with_avx512)
+        return 512;
+    return widest == with_sse2 ? 128 : 256;
+#else
+    return -1;
+#endif
 }

@@ -27,7 +27,7 @@ static struct reading read_both(void)
     return best;
 }
 
-static bool has_invariant_counter(void)
+bool sp_has_invariant_counter(void)
 {
 #ifdef __x86_64__
     unsigned eax, ebx, ecx, edx;
@@ -39,7 +39,7 @@ static bool has_invariant_counter(void)
 
 void sp_ticks_open(bool in_nanoseconds)
 {
-    sp_ticks_are_cycles = !in_nanoseconds && has_invariant_counter();
+    sp_ticks_are_cycles = !in_nanoseconds && sp_has_invariant_counter();
     first = read_both();
 }
 

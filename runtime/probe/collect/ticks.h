@@ -8,6 +8,9 @@
 
 extern bool sp_ticks_are_cycles;
 
+/* Whether the cycle counter runs at one rate, whatever the core does. */
+bool sp_has_invariant_counter(void);
+
 /* Once, before any tick is read. With `in_nanoseconds`, ticks are sp_clock_ns's. */
 void sp_ticks_open(bool in_nanoseconds);
 

@@ -1,5 +1,6 @@
 #include "probe/environment/environment.h"
 
+#include "probe/blas/peak.h"
 #include "probe/cores/system.h"
 #include "probe/environment/libraries.h"
 #include "probe/environment/makes.h"

@@ -223,15 +223,3 @@ int sp_core_type_vector_bits(const char *core_type)
             return widths[i].bits;
     return -1;
 }
-
-int sp_processor_vector_bits(void)
-{
-#ifdef __x86_64__
-    __builtin_cpu_init();
-    if (__builtin_cpu_supports("avx512f"))
-        return 512;
-    return __builtin_cpu_supports("avx") ? 256 : 128;
-#else
-    return -1;
-#endif
-}

@@ -30,8 +30,7 @@ struct sp_make {
 /* NULL for a file that is none of these libraries. Calls nothing in it. `file` has no folder. */
 const struct sp_make *sp_make_of(const struct sp_object *object, const char *file);
 
-/* The width of the vectors in the kernels of a BLAS's core type, and this processor's widest; or -1. */
+/* The width of the vectors in the kernels of a BLAS's core type, or -1. */
 int sp_core_type_vector_bits(const char *core_type);
-int sp_processor_vector_bits(void);
 
 #endif

@@ -4,6 +4,7 @@
 #include "core/base/text.h"
 #include "core/report/report.h"
 #include "core/store/announcement.h"
+#include "probe/blas/peak.h"
 #include "probe/collect/runtime.h"
 #include "probe/session/marks.h"
 #include "probe/session/output.h"
@@ -171,6 +172,10 @@ static void print_fxt_command(struct sp_profile *profile)
 
 void sp_reports_runtime_ended(void)
 {
+    if (sp_switch.state == SP_SWITCH_ON && at_shutdown.ranks.count) {
+        sp_peak_measure();
+        at_shutdown.ranks.items->peak_gflops = sp_peak_gflops();
+    }
     if (sp_switch.state == SP_SWITCH_ON && merge == MERGE_DONE) {
         store_late_work(&at_shutdown);
     } else if (sp_switch.state == SP_SWITCH_ON) {

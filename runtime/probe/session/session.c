@@ -171,6 +171,9 @@ void sp_session_runtime_started(void)
         sp_window_forget();
     sp_reports_runtime_started();
     start_threads();
+    /* Nor is our own first write, which may take long on a shared disk. */
+    if (began_with_runtime)
+        sp_window_forget();
 }
 
 void sp_session_runtime_ending(void)

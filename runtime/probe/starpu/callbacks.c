@@ -19,7 +19,7 @@ void sp_task_passes(struct starpu_task *task, struct sp_task_state *state, unsig
     struct sp_record record;
     sp_gate_enter(thread);
     if (sp_windows.is_open) {
-        sp_trace_describe(&record, state, task, sp_clock_ns());
+        sp_trace_describe(&record, state, task, sp_quick_ns());
         record.task.flags |= SP_TASK_CONTROL | flags;
         sp_recorder_add(&record);
         sp_task_state_unblock(state, record.task.end);
@@ -35,7 +35,7 @@ void sp_task_passes(struct starpu_task *task, struct sp_task_state *state, unsig
 
 void sp_task_calls_back(void *argument)
 {
-    int64_t now = sp_clock_ns();
+    int64_t now = sp_quick_ns();
     struct starpu_task *task = sp_real.task_get_current();
     struct sp_task_state *state = sp_task_state_at(task);
     sp_callback *callback = task->SP_FIRST_CALLBACK = state->replaced;

@@ -70,7 +70,7 @@ void sp_task_ready(struct starpu_task *task)
     if (round && sp_round_is_in_kernel(round))
         sp_kernel_may_have_released(round, task);
     struct sp_task_state *state = sp_recorder_is_on() ? sp_task_state_at(task) : NULL;
-    int64_t now = state ? state->ready = sp_clock_ns() : 0;
+    int64_t now = state ? state->ready = sp_quick_ns() : 0;
     sp_idle_task_is_ready(able_to_run(task));
     if (round)
         sp_round_pushes(round, now);
@@ -229,7 +229,7 @@ void sp_task_stops(const struct starpu_task *task)
 {
     struct sp_round *round = sp_this_round();
     if (round && sp_round_is_in_kernel(round) && round->task == task)
-        sp_kernel_ends(round, false, sp_clock_ns());
+        sp_kernel_ends(round, false, sp_quick_ns());
 }
 
 void sp_task_leave(const struct sp_round *round, struct starpu_task *task)
@@ -247,7 +247,7 @@ void sp_task_leave(const struct sp_round *round, struct starpu_task *task)
 
 void sp_task_ends(struct starpu_task *given)
 {
-    int64_t now = sp_clock_ns();
+    int64_t now = sp_quick_ns();
     struct sp_round *round = sp_this_round();
     if (!round || round->given != given)
         return;

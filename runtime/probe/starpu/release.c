@@ -38,7 +38,7 @@ static void end_kernel(struct sp_round *round, int64_t now)
 
 void sp_kernel_may_have_released(struct sp_round *round, const struct starpu_task *ready)
 {
-    int64_t now = sp_clock_ns();
+    int64_t now = sp_quick_ns();
     const struct starpu_task *task = held_task(round);
     /* A kernel may submit a task that skips its dependencies. */
     if (!task || ready == sp_last_submitted ||
@@ -56,7 +56,7 @@ void sp_acquisition_calls_back(starpu_data_handle_t handle, enum starpu_data_acc
     struct sp_round *round = sp_this_round();
     const struct starpu_task *task = held_task(round);
     if (task && excludes(task, handle, mode))
-        end_kernel(round, sp_clock_ns());
+        end_kernel(round, sp_quick_ns());
     if (round)
         sp_round_calls_back(round);
 }
@@ -66,5 +66,5 @@ void sp_reduction_begins(void)
     struct sp_round *round = sp_this_round();
     if (held_task(round) && round->clock->is_cpu &&
         round->submitted_before == sp_backlog_own(SP_COUNT_SUBMITTED))
-        end_kernel(round, sp_clock_ns());
+        end_kernel(round, sp_quick_ns());
 }

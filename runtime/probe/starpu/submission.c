@@ -123,6 +123,7 @@ static void trace_submission(struct sp_task_state *state, const struct starpu_ta
     state->submitter = goes_on ? state->identity : sp_current_identity();
     state->blocks_submitter = task->synchronous && !is_announced && sp_trace_may_wait();
     state->ready = 0;
+    /* The reader orders it against the handles and dependencies that this thread recorded an instant ago. */
     state->submit = sp_clock_ns();
     if (!is_announced && !goes_on && !state->is_internal)
         sp_trace_note_insertion();

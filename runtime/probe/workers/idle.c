@@ -203,7 +203,7 @@ void sp_idle_first_kernel_starts(int64_t now)
 void sp_idle_first_push(void)
 {
     if (atomic_exchange(&sp_idle_signals.awaits_push, false))
-        atomic_store_explicit(&view.first_push, sp_clock_ns(), memory_order_relaxed);
+        atomic_store_explicit(&view.first_push, sp_quick_ns(), memory_order_relaxed);
 }
 
 void sp_idle_wait_begins(enum sp_count kind)
@@ -217,7 +217,7 @@ void sp_idle_wait_ends(enum sp_count kind)
     /* Workers that sleep would go on taking the program for blocked. */
     enum cause cause = atomic_load_explicit(&view.cause, memory_order_relaxed);
     if (cause == WAITS || cause == THROTTLE)
-        look(sp_clock_ns());
+        look(sp_quick_ns());
 }
 
 int sp_idleness_reset_workers(int count, int64_t now, int (*make_clocks)(int count))

@@ -10,6 +10,7 @@
 #define SP_PROBE_WORKERS_IDLE_H
 
 #include "probe/workers/backlog.h"
+#include "probe/workers/quick_clock.h"
 
 /* On the worker's thread: it finds no task, is about to look for one again, and has one. */
 void sp_idle_begins(int worker, int64_t now);

@@ -21,6 +21,8 @@ int sp_rounds_begin(int count, bool (*name)(struct sp_worker_clock *clock, int i
         if (thread->round)
             thread->round = NULL;
     sp_threads_thaw();
+    if (!rounds)
+        sp_quick_clock_open();
     for (int id = 0; id < round_count; id++) {
         free(rounds[id].state.more_accesses);
         sp_map_free(&rounds[id].teams);
@@ -215,9 +217,9 @@ void sp_round_looks(struct sp_round *round)
 {
     enum sp_worker_state state = round->clock->state;
     if (state == SP_WORKER_SLEEPING)
-        sp_idle_goes_on(round->id, sp_clock_ns());
+        sp_idle_goes_on(round->id, sp_quick_ns());
     else if (state != SP_WORKER_SCHEDULING && !looks_ahead(round))
-        move_on(round, SP_WORKER_SCHEDULING, round->busy_since = sp_clock_ns());
+        move_on(round, SP_WORKER_SCHEDULING, round->busy_since = sp_quick_ns());
 }
 
 void sp_round_finds_nothing(struct sp_round *round)
@@ -226,7 +228,7 @@ void sp_round_finds_nothing(struct sp_round *round)
         return;
     /* A search that finds nothing is idle time, as it is in a trace. */
     int64_t since =
-        round->clock->state == SP_WORKER_SCHEDULING && round->busy_since ? round->busy_since : sp_clock_ns();
+        round->clock->state == SP_WORKER_SCHEDULING && round->busy_since ? round->busy_since : sp_quick_ns();
     round->busy_since = round->taken = 0;
     move_on(round, SP_WORKER_SLEEPING, since);
     sp_idle_begins(round->id, since);
@@ -243,7 +245,7 @@ void sp_round_takes(struct sp_round *round, enum sp_able able, bool waits_for_da
     if (looks_ahead(round)) {
         round->has_queued = true;
     } else if (waits_for_data || !was_searching) {
-        round->taken = sp_clock_ns();
+        round->taken = sp_quick_ns();
         if (!was_searching)
             round->busy_since = round->taken;
         move_on(round, state_before_kernel(waits_for_data), round->taken);
@@ -257,7 +259,7 @@ void sp_round_comes_straight(struct sp_round *round, bool is_running, bool waits
     struct sp_worker_clock *clock = round->clock;
     bool waited = !is_running && round->has_queued && clock->state == SP_WORKER_OTHER;
     round->taken = waited ? clock->since : 0;
-    round->busy_since = waited ? clock->since : sp_clock_ns();
+    round->busy_since = waited ? clock->since : sp_quick_ns();
     /* A device that runs a kernel is not idle, however long its thread was away. */
     if (is_running) {
         sp_gate_enter(sp_this_thread);
@@ -329,7 +331,7 @@ void sp_round_starts(struct sp_round *round, struct sp_start start)
     round->submitted_before = sp_backlog_own(SP_COUNT_SUBMITTED);
     round->has_queued = round->is_split = false;
     if (clock->state == SP_WORKER_SLEEPING)
-        sp_idle_ends(round->id, sp_clock_ns());
+        sp_idle_ends(round->id, sp_quick_ns());
 
     sp_gate_enter(sp_this_thread);
     clock->leads = round->task != NULL;
@@ -338,7 +340,7 @@ void sp_round_starts(struct sp_round *round, struct sp_start start)
     /* StarPU counts a prologue as scheduling. */
     if (clock->state == SP_WORKER_WAITING && start.had_prologue)
         clock->state = SP_WORKER_SCHEDULING;
-    int64_t now = sp_clock_ns();
+    int64_t now = sp_quick_ns();
     struct sp_core_meter *meter = meter_of_kernels(round);
     clock->record.task.off_core_before = 0;
     if (meter && !sp_meter_kernel_starts(meter, clock->task.kernel, now)) {
@@ -366,7 +368,7 @@ void sp_round_pushes(struct sp_round *round, int64_t now)
     if (!sp_round_is_after_kernel(round))
         return;
     sp_gate_enter(sp_this_thread);
-    round->clock->active_until = now ? now : sp_clock_ns();
+    round->clock->active_until = now ? now : sp_quick_ns();
     sp_gate_leave(sp_this_thread);
 }
 
@@ -375,11 +377,11 @@ void sp_round_calls_back(struct sp_round *round)
     if (round->clock->state != SP_WORKER_OTHER)
         return;
     sp_gate_enter(sp_this_thread);
-    sp_worker_enter(round->clock, SP_WORKER_CALLBACK, sp_clock_ns());
+    sp_worker_enter(round->clock, SP_WORKER_CALLBACK, sp_quick_ns());
     sp_gate_leave(sp_this_thread);
 }
 
 void sp_rounds_resume(void)
 {
-    resumed_at = sp_clock_ns();
+    resumed_at = sp_quick_ns();
 }

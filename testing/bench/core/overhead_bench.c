@@ -1,16 +1,21 @@
 /*
- * What starprof adds to each task: overhead_bench [time | instructions | memory]
+ * What starprof adds to each task: overhead_bench [time | in-turn | instructions | memory]
  *
  * The machine's speed drifts by more than the cost that is sought. So each variant is a process that stays,
  * and they take turns at bursts of some tens of milliseconds, in shuffled order. Where a process's memory
  * lies also changes its speed, so all are started afresh many times, and the interval is over those
  * generations.
+ *
+ * In `time` the program submits while the workers run, as users' programs do. Where those threads share
+ * cores, the system's scheduler adds noise. `in-turn` submits with the workers paused: it is steadier, and so
+ * the one to tune by, and it hides no cost in time that a worker would have spent idle.
  */
 #include "bench.h"
 #include "runs.h"
 
 #include <math.h>
 #include <spawn.h>
+#include <stdbool.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -88,10 +93,10 @@ struct burst {
     double seconds, peak_kib;
 };
 
-static struct burst ask(const struct server *server, const char *request)
+static struct burst ask(const struct server *server, const char *request, const char *order)
 {
     struct burst burst;
-    dprintf(fileno(server->answers), "%s\n", request);
+    dprintf(fileno(server->answers), "%s %s\n", request, order);
     if (fscanf(server->answers, "%lf %lf", &burst.seconds, &burst.peak_kib) != 2) {
         fprintf(stderr, "no answer to: %s\n", request);
         exit(1);
@@ -114,13 +119,13 @@ static void shuffle(int order[VARIANTS])
     }
 }
 
-/* Each variant's median time for each load, over that of no profiling. */
-static void run_generation(double ratios[LOADS][VARIANTS])
+/* For each load, the median of each variant's time over that of no profiling in the same round. */
+static void run_generation(double ratios[LOADS][VARIANTS], const char *timing)
 {
     struct server servers[VARIANTS];
     for (int variant = 0; variant < VARIANTS; variant++) {
         servers[variant] = start_server(variants[variant].command);
-        ask(&servers[variant], loads[LOADS - 1].request);
+        ask(&servers[variant], loads[LOADS - 1].request, timing);
     }
     for (size_t load = 0; load < LOADS; load++) {
         double times[VARIANTS][BURSTS];
@@ -128,10 +133,13 @@ static void run_generation(double ratios[LOADS][VARIANTS])
             int order[VARIANTS];
             shuffle(order);
             for (int i = 0; i < VARIANTS; i++)
-                times[order[i]][round] = ask(&servers[order[i]], loads[load].request).seconds;
+                times[order[i]][round] = ask(&servers[order[i]], loads[load].request, timing).seconds;
         }
-        for (int variant = 0; variant < VARIANTS; variant++)
-            ratios[load][variant] = bench_median(times[variant], BURSTS) / bench_median(times[ALONE], BURSTS);
+        for (int variant = VARIANTS; variant-- > 0;) {
+            for (int round = 0; round < BURSTS; round++)
+                times[variant][round] /= times[ALONE][round];
+            ratios[load][variant] = bench_median(times[variant], BURSTS);
+        }
     }
     for (int variant = 0; variant < VARIANTS; variant++)
         stop_server(&servers[variant]);
@@ -148,12 +156,12 @@ static double margin_of(const double *samples, int count)
     return 1.96 * 1.2533 * 1.4826 * bench_median(distances, (size_t)count) / sqrt(count);
 }
 
-static void compare_times(void)
+static void compare_times(const char *timing, bool has_targets)
 {
     static double ratios[MOST_GENERATIONS][LOADS][VARIANTS];
     int generations = bench_rounds(24) < MOST_GENERATIONS ? bench_rounds(24) : MOST_GENERATIONS;
     for (int generation = 0; generation < generations; generation++)
-        run_generation(ratios[generation]);
+        run_generation(ratios[generation], timing);
     for (size_t load = 0; load < LOADS; load++) {
         printf(" %s: the time over that with no profiling, with its 95%% interval\n", loads[load].label);
         double added[VARIANTS];
@@ -167,23 +175,35 @@ static void compare_times(void)
             bench_figure(variants[variant].label, 1 + added[variant], margin, BENCH_NO_TARGET, 0);
             if (variants[variant].target > 0)
                 bench_figure("  as a share of what STARPU_PROFILING=1 adds",
-                             added[variant] / added[STARPU_PROFILING], "", BENCH_AT_MOST,
-                             variants[variant].target);
+                             added[variant] / added[STARPU_PROFILING], "",
+                             has_targets ? BENCH_AT_MOST : BENCH_NO_TARGET, variants[variant].target);
         }
     }
+}
+
+static void compare_together(void)
+{
+    compare_times("together", true);
+}
+
+static void compare_in_turn(void)
+{
+    puts(" with the workers paused while tasks are submitted");
+    compare_times("in-turn", false);
 }
 
 /* Every thread is counted, and start-up cancels between two sizes. */
 static double instructions_a_task(enum variant variant)
 {
-    static const int sizes[2] = {16, 40};
+    static const int sizes[2] = {20, 48};
     double totals[2];
     double tasks[2];
     for (int i = 0; i < 2; i++) {
-        shell("rm -rf starprof-profiles; echo cholesky %d 0 | STARPU_NCPU=1 LD_PRELOAD='" STEADY_CLOCK
-              "' %s valgrind --tool=callgrind "
-              "--callgrind-out-file=counts %s driven >/dev/null && sed -n 's/^totals: //p' counts",
-              sizes[i], variants[variant].variables, variants[variant].linked);
+        shell(
+            "rm -rf starprof-profiles; echo cholesky %d 0 together | STARPU_NCPU=1 LD_PRELOAD='" STEADY_CLOCK
+            "' %s valgrind --tool=callgrind "
+            "--callgrind-out-file=counts %s driven >/dev/null && sed -n 's/^totals: //p' counts",
+            sizes[i], variants[variant].variables, variants[variant].linked);
         totals[i] = json_number_value(answer());
         tasks[i] = sizes[i] * (sizes[i] + 1.0) * (sizes[i] + 2) / 6;
     }
@@ -203,8 +223,8 @@ static void compare_instructions(void)
 static void compare_memory(void)
 {
     struct server server = start_server(variants[STATS].command);
-    double million = ask(&server, "free 1000000 0").peak_kib;
-    double ten_million = ask(&server, "free 9000000 0").peak_kib;
+    double million = ask(&server, "free 1000000 0", "together").peak_kib;
+    double ten_million = ask(&server, "free 9000000 0", "together").peak_kib;
     stop_server(&server);
     puts(" peak memory under starprof run");
     bench_figure("ten million tasks, more than one million", (ten_million - million) / 1024, "MiB",
@@ -216,7 +236,10 @@ int main(int argc, char **argv)
     static const struct {
         const char *name;
         void (*run)(void);
-    } parts[] = {{"time", compare_times}, {"instructions", compare_instructions}, {"memory", compare_memory}};
+    } parts[] = {{"time", compare_together},
+                 {"in-turn", compare_in_turn},
+                 {"instructions", compare_instructions},
+                 {"memory", compare_memory}};
     for (size_t i = 0; i < sizeof parts / sizeof *parts; i++)
         if (argc < 2 || strcmp(argv[1], parts[i].name) == 0)
             parts[i].run();

@@ -3,13 +3,16 @@
  * submission to the last end, and with its peak memory in KiB. Between bursts the workers are paused, so that
  * several such processes can take turns on the same cores.
  *
- * A line is: SHAPE COUNT MICROSECONDS. The shape is "free" for independent tasks, or "cholesky" for the graph
- * of a factorization of COUNT by COUNT tiles.
+ * A line is: SHAPE COUNT MICROSECONDS ORDER. The shape is "free" for independent tasks, or "cholesky" for the
+ * graph of a factorization of COUNT by COUNT tiles. The order is "together", or "in-turn" to submit all tasks
+ * before any runs; the time of that is then divided by the workers, as if they had shared it.
  *
  * With an argument, the main thread is the only worker. Nothing spins then, so instructions can be counted.
  */
 #include "bench.h"
 
+#include <limits.h>
+#include <malloc.h>
 #include <starpu.h>
 #include <stdlib.h>
 #include <string.h>
@@ -24,12 +27,19 @@ static double duration;
 static starpu_data_handle_t tiles[MOST_TILES][MOST_TILES];
 static struct starpu_driver driver = {.type = STARPU_CPU_WORKER};
 
+/* The main thread may wake a whole slice of time after the last task, as a spinning worker has its core. */
+static struct {
+    _Alignas(128) double instant;
+} last_ends[STARPU_NMAXWORKERS];
+
 static void spin(void **buffers, void *argument)
 {
     (void)buffers;
     (void)argument;
-    for (double start = duration > 0 ? bench_now() : 0; duration > 0 && bench_now() - start < duration;)
-        continue;
+    double now = duration > 0 ? bench_now() : 0;
+    for (double until = now + duration; now < until;)
+        now = bench_now();
+    last_ends[starpu_worker_get_id()].instant = now;
 }
 
 static struct starpu_codelet alone = {.name = "free", .cpu_funcs = {spin}};
@@ -57,33 +67,46 @@ static void submit_cholesky(long size)
     }
 }
 
-static void submit_free(long count)
+static void submit_free(long count, int in_turn)
 {
     for (long i = 1; i <= count; i++) {
         starpu_task_insert(&alone, 0);
         /* StarPU's own memory is not to grow with the count. */
-        if (i % MOST_IN_FLIGHT == 0)
+        if (!in_turn && i % MOST_IN_FLIGHT == 0)
             starpu_task_wait_for_all();
     }
 }
 
-static double burst(const char *shape, long count, int is_driven)
+/* Begins and ends with the workers paused. */
+static double burst(const char *shape, long count, int in_turn, int is_driven)
 {
+    if (!in_turn)
+        starpu_resume();
     double start = bench_now();
     if (strcmp(shape, "cholesky") == 0)
         submit_cholesky(count < MOST_TILES ? count : MOST_TILES);
     else
-        submit_free(count);
+        submit_free(count, in_turn);
+    double submitted = bench_now();
+    if (in_turn)
+        starpu_resume();
     while (is_driven && starpu_task_nsubmitted())
         starpu_driver_run_once(&driver);
     starpu_task_wait_for_all();
-    return bench_now() - start;
+    starpu_pause();
+    double end = submitted;
+    for (unsigned worker = 0; worker < starpu_worker_get_count(); worker++)
+        end = last_ends[worker].instant > end ? last_ends[worker].instant : end;
+    return end - submitted + (submitted - start) / (in_turn ? starpu_cpu_worker_get_count() : 1);
 }
 
 int main(int argc, char **argv)
 {
     (void)argv;
     static double values[MOST_TILES][MOST_TILES][8];
+    /* Whether the heap shrinks after a burst is chance, and faulting it in again costs more than any
+     * profiler. */
+    mallopt(M_TRIM_THRESHOLD, INT_MAX);
     struct starpu_conf settings;
     starpu_conf_init(&settings);
     if (argc > 1) {
@@ -98,13 +121,12 @@ int main(int argc, char **argv)
                                         sizeof(double));
 
     char shape[16];
+    char order[16];
     long count;
     starpu_pause();
-    while (scanf("%15s %ld %lf", shape, &count, &duration) == 3) {
+    while (scanf("%15s %ld %lf %15s", shape, &count, &duration, order) == 4) {
         duration *= 1e-6;
-        starpu_resume();
-        double seconds = burst(shape, count, argc > 1);
-        starpu_pause();
+        double seconds = burst(shape, count, strcmp(order, "in-turn") == 0, argc > 1);
         struct rusage usage;
         getrusage(RUSAGE_SELF, &usage);
         printf("%.9f %ld\n", seconds, usage.ru_maxrss);
