@@ -12,7 +12,7 @@
     X(SCHEDULING, "scheduling") X(PLACEMENT, "placement") X(TRANSFERS, "transfers") X(MEMORY, "memory") \
     X(GRANULARITY, "runtime") X(SHARED_CORES, "shared_cores") X(BLOCKED, "blocked") X(PAGE_FAULTS, "page_faults") \
     X(WARM_UP, "warm_up") X(OUTLIERS, "outliers") X(SLOW_WORKER, "slow_worker") X(SLOW_KERNELS, "slow_kernels") \
-    X(HELD_UP, "starprof") X(HEALTHY, "healthy")
+    X(CONTENTION, "contention") X(HELD_UP, "starprof") X(HEALTHY, "healthy")
 // clang-format on
 
 enum sp_finding_kind {

@@ -140,3 +140,12 @@ int sp_cli_print_help(sp_cli_writer *write, const void *what)
         status = -errno;
     return status ? sp_cli_fail("cannot write the output: %s", strerror(-status)) : SP_EXIT_OK;
 }
+
+unsigned sp_cli_format_of(const char *path, const struct sp_choice *formats, unsigned otherwise)
+{
+    const char *dot = path ? strrchr(path, '.') : NULL;
+    for (const struct sp_choice *format = formats; dot && format->name; format++)
+        if (strcasecmp(dot + 1, format->name) == 0)
+            return format->value;
+    return otherwise;
+}

@@ -66,6 +66,9 @@ const char *sp_cli_option(const struct sp_arguments *arguments, const char *name
 int sp_cli_choice(const struct sp_arguments *arguments, const char *name, const struct sp_choice *choices,
                   bool several, unsigned *value);
 
+/* Not a status: the format that the path's extension names, or `otherwise`. The path may be NULL. */
+unsigned sp_cli_format_of(const char *path, const struct sp_choice *formats, unsigned otherwise);
+
 /* Loads a run, and says which if there are several. Free it with sp_run_free in either case. */
 int sp_cli_load(struct sp_run *run, const char *path, enum sp_trace_need need);
 

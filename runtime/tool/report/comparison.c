@@ -2,7 +2,7 @@
 
 #include "core/base/demangle.h"
 #include "core/model/totals.h"
-#include "tool/report/json.h"
+#include "tool/analysis/compare/statistics.h"
 
 #include <inttypes.h>
 #include <math.h>
@@ -62,8 +62,7 @@ static bool is_too_uneven(const struct sp_comparison *comparison)
            2 * sign * sp_change_delta(&comparison->work) > sign * sp_change_delta(&comparison->run);
 }
 
-/* A missed task's time would pass for the schedule's. */
-static bool names_factor(const struct sp_comparison *comparison)
+bool sp_comparison_names_factor(const struct sp_comparison *comparison)
 {
     return comparison->run.significant && !is_too_uneven(comparison) &&
            !comparison->sides[SP_BEFORE].missing_tasks && !comparison->sides[SP_AFTER].missing_tasks;
@@ -144,11 +143,9 @@ static void remark_on_no_change(struct sp_tables *tables, const struct sp_compar
                      sp_measure_name(comparison->traced), SECONDS(run->time[SP_BEFORE]),
                      SECONDS(run->time[SP_AFTER]), SECONDS(run->noise));
     if (fabs(relative_delta(run)) > LARGE_FOR_NOISE)
-        sp_tables_remark(tables, "That is much noise: %s",
-                         comparison->repeated
-                             ? "a real change of this size would be missed. More repeats narrow it."
-                             : "the tasks' times are uneven, as on a disturbed machine. If a new run shows "
-                               "the same, some tasks really take longer.");
+        sp_tables_remark(tables, "That is much noise: a real change of this size would be missed. %s",
+                         comparison->repeated ? "More repeats narrow it."
+                                              : "Other processes took the cores for a part of a run.");
     if (other)
         remark_on_move(tables, comparison, MOVED, kernel, other);
     else if (kernel)
@@ -184,18 +181,20 @@ static void remark_on_runs(struct sp_tables *tables, const struct sp_comparison 
     bool first_is_single = sides[SP_BEFORE].runs == 1;
     if (!comparison->repeated)
         sp_tables_remark(tables,
-                         "Note: With single runs, starprof cannot know how much runs differ by chance, "
-                         "so the noise is a guess from the tasks' times. To measure it, store both "
-                         "with starprof run --repeat 5.");
+                         "Note: With single runs, starprof cannot know how much runs differ by chance, so it "
+                         "allows %g%% and what other processes took. To measure it, store both with starprof "
+                         "run --repeat 5.",
+                         100 * SP_DRIFT);
     else if (first_is_single || sides[SP_AFTER].runs == 1)
         sp_tables_remark(tables,
                          "Note: The %s is a single run, whose own noise starprof cannot know. It is taken to "
                          "vary as the other's %zu repeats do.",
                          ordinals[!first_is_single], sides[first_is_single].runs);
     else
-        sp_tables_remark(tables,
-                         "The figures are means of %zu and %zu repeats, whose spread gives the noise.",
-                         sides[SP_BEFORE].runs, sides[SP_AFTER].runs);
+        sp_tables_remark(tables, "The figures are means of %zu and %zu repeats%s.", sides[SP_BEFORE].runs,
+                         sides[SP_AFTER].runs,
+                         comparison->alternated ? " that took turns, whose spread gives the noise"
+                                                : ". The noise covers their spread and the machine's drift");
     for (int which = 0; which < SP_SIDES; which++) {
         if (sides[which].incomplete)
             sp_tables_remark(tables,
@@ -241,7 +240,7 @@ static void add_summary(struct sp_tables *tables, const struct sp_comparison *co
             sp_measure_name(comparison->traced), SECONDS(run->time[SP_AFTER]), SECONDS(run->time[SP_BEFORE]),
             SECONDS(fabs(delta)), sp_shown(SP_UNIT_SHARE, fabs(relative_delta(run))).text,
             more_or_less(delta), SECONDS(run->noise));
-        if (names_factor(comparison))
+        if (sp_comparison_names_factor(comparison))
             remark_on_factor(tables, comparison);
         else if (is_too_uneven(comparison))
             sp_tables_remark(tables,
@@ -251,6 +250,8 @@ static void add_summary(struct sp_tables *tables, const struct sp_comparison *co
     } else {
         remark_on_no_change(tables, comparison);
     }
+    SP_EACH (finding, comparison->findings)
+        sp_tables_remark(tables, "%s", finding->sentence);
     remark_on_function(tables, comparison);
     remark_on_runs(tables, comparison);
 }
@@ -372,82 +373,20 @@ static void add_settings(struct sp_tables *tables, const struct sp_comparison *c
         sp_tables_remark(tables, "None.");
 }
 
-void sp_comparison_tables(struct sp_tables *tables, const struct sp_comparison *comparison)
+void sp_comparison_tables(struct sp_tables *tables, const struct sp_comparison *comparison,
+                          struct sp_shown_scaling *scaling)
 {
     add_summary(tables, comparison);
-    if (names_factor(comparison))
+    if (sp_comparison_names_factor(comparison))
         add_factors(tables, comparison);
+    if (comparison->line.count) {
+        sp_scaling_show(scaling, &comparison->line);
+        if (!comparison->narrowed)
+            sp_scaling_factors_table(tables, scaling);
+        sp_scaling_kernels_table(tables, scaling);
+    }
     for (int kind = 0; kind < SP_CHANGE_KINDS; kind++)
         add_changes(tables, comparison, (enum sp_change_kind)kind);
     add_figures(tables, comparison);
     add_settings(tables, comparison);
-}
-
-/* Takes over `names`, an object that says what changed, and adds the figures to it. */
-static json_t *change_of(json_t *names, const struct sp_change *change)
-{
-    json_t *figures = SP_JSON_OBJECT(
-        {"before_s", sp_json_real(change->time[SP_BEFORE])},
-        {"after_s", sp_json_real(change->time[SP_AFTER])}, {"delta_s", sp_json_real(sp_change_delta(change))},
-        {"noise_s", sp_json_real(change->noise)}, {"significant", json_boolean(change->significant)});
-    if (json_object_update_new(names, figures) == 0)
-        return names;
-    json_decref(names);
-    return NULL;
-}
-
-static json_t *names_of(const struct sp_comparison *comparison, enum sp_change_kind kind,
-                        const struct sp_change *change)
-{
-    if (kind == SP_BY_REGION)
-        return SP_JSON_OBJECT(
-            {"path", sp_json_region_path(&comparison->names, change->region)},
-            {"task_delta_s", sp_json_real(change->task_time[SP_AFTER] - change->task_time[SP_BEFORE])});
-    if (kind == SP_BY_FUNCTION)
-        return SP_JSON_OBJECT({"name", json_string(change->name)}, {"kernel", json_string(change->within)});
-    if (kind == SP_BY_SIZE)
-        return SP_JSON_OBJECT({"name", json_string(change->name)}, {"bytes", sp_json_count(change->bytes)});
-    return SP_JSON_OBJECT({"name", json_string(change->name)});
-}
-
-static json_t *changes_of(const struct sp_comparison *comparison, enum sp_change_kind kind)
-{
-    json_t *list = json_array();
-    SP_EACH (change, comparison->changes[kind])
-        list = sp_json_append(list, change_of(names_of(comparison, kind, change), change));
-    return list;
-}
-
-static json_t *figures_of(const struct sp_comparison *comparison)
-{
-    json_t *list = json_array();
-    SP_EACH (row, comparison->figures)
-        list = sp_json_append(list, SP_JSON_OBJECT({"name", json_string(row->figure->key)},
-                                                   {"before", sp_json_real(row->value[SP_BEFORE])},
-                                                   {"after", sp_json_real(row->value[SP_AFTER])}));
-    return list;
-}
-
-json_t *sp_comparison_json(const struct sp_comparison *comparison)
-{
-    const struct sp_compared_side *sides = comparison->sides;
-    json_t *settings = json_array();
-    SP_EACH (setting, comparison->settings)
-        settings =
-            sp_json_append(settings, SP_JSON_OBJECT({"name", json_string(setting->name)},
-                                                    {"before", sp_json_text(setting->value[SP_BEFORE])},
-                                                    {"after", sp_json_text(setting->value[SP_AFTER])}));
-    const char *factor = names_factor(comparison) ? sp_change_source_names[comparison->main_factor] : NULL;
-    json_t *run = SP_JSON_OBJECT({"measure", json_string(comparison->traced ? "makespan" : "wall")},
-                                 {"due_to", sp_json_text(factor)},
-                                 {"before_runs", sp_json_count(sides[SP_BEFORE].runs)},
-                                 {"after_runs", sp_json_count(sides[SP_AFTER].runs)});
-    return SP_JSON_OBJECT(
-        {"format", json_integer(SP_REPORT_FORMAT)},
-        {"complete",
-         json_boolean(sp_side_is_complete(&sides[SP_BEFORE]) && sp_side_is_complete(&sides[SP_AFTER]))},
-        {"run", change_of(run, &comparison->run)}, {"kernels", changes_of(comparison, SP_BY_KERNEL)},
-        {"sizes", changes_of(comparison, SP_BY_SIZE)}, {"functions", changes_of(comparison, SP_BY_FUNCTION)},
-        {"regions", changes_of(comparison, SP_BY_REGION)}, {"causes", changes_of(comparison, SP_BY_CAUSE)},
-        {"figures", figures_of(comparison)}, {"settings", settings});
 }

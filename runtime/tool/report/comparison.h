@@ -4,6 +4,7 @@
 
 #include "core/render/table.h"
 #include "tool/analysis/compare/comparison.h"
+#include "tool/report/scaling.h"
 
 #include <jansson.h>
 
@@ -13,9 +14,14 @@ static inline const char *sp_measure_name(bool traced)
     return traced ? "makespan" : "wall time";
 }
 
-void sp_comparison_tables(struct sp_tables *tables, const struct sp_comparison *comparison);
+/* The tables point into `scaling`, which it fills in. */
+void sp_comparison_tables(struct sp_tables *tables, const struct sp_comparison *comparison,
+                          struct sp_shown_scaling *scaling);
 
-/* NULL without memory. */
+/* Whether the main factor can be told: a missed task's time would pass for the schedule's. */
+bool sp_comparison_names_factor(const struct sp_comparison *comparison);
+
+/* In comparison_json.c. NULL without memory. */
 json_t *sp_comparison_json(const struct sp_comparison *comparison);
 
 #endif

@@ -47,9 +47,8 @@ json_t *sp_findings_json(const struct sp_findings *findings)
     return list;
 }
 
-json_t *sp_efficiency_json(const struct sp_account *account)
+json_t *sp_factors_json(struct sp_efficiency efficiency)
 {
-    struct sp_efficiency efficiency = sp_efficiency_of(account);
     json_t *factors = json_object();
     for (int factor = 0; factor < SP_FACTORS; factor++)
         factors = with_member(factors, sp_factors[factor].name, sp_json_real(efficiency.factors[factor]));
@@ -141,7 +140,7 @@ static json_t *regions_of(const struct sp_analysis *analysis, const struct sp_pr
 /* The keys that a run and each of its stages have alike. */
 #define VERDICT_MEMBERS(analysis)                                                                            \
     {"findings", sp_findings_json(&(analysis)->findings)},                                                   \
-        {"efficiency", sp_efficiency_json(&(analysis)->account)},                                            \
+        {"efficiency", sp_factors_json(sp_efficiency_of(&(analysis)->account))},                             \
         {"makespan_s", sp_json_real((analysis)->makespan)},                                                  \
         {"critical_path_s", sp_json_real((analysis)->critical_path)},                                        \
         {"longest_chain", sp_json_count((analysis)->longest_chain)},                                         \
@@ -193,10 +192,11 @@ static json_t *verdict_of(const struct sp_profile *profile)
     struct sp_verdict verdict;
     json_t *object = NULL;
     if (!sp_judge_profile(&verdict, profile))
-        object = SP_JSON_OBJECT(
-            {"findings", sp_findings_json(&verdict.findings)},
-            {"efficiency", sp_efficiency_json(&verdict.account)}, {"time_s", causes_of(&verdict)},
-            {"caveats", verdict.caveat ? json_pack("[s]", verdict.caveat) : json_array()});
+        object =
+            SP_JSON_OBJECT({"findings", sp_findings_json(&verdict.findings)},
+                           {"efficiency", sp_factors_json(sp_efficiency_of(&verdict.account))},
+                           {"time_s", causes_of(&verdict)},
+                           {"caveats", verdict.caveat ? json_pack("[s]", verdict.caveat) : json_array()});
     for (size_t i = 0; i < SP_LENGTH(of_trace); i++)
         object = with_member(object, of_trace[i], json_null());
     sp_findings_free(&verdict.findings);

@@ -5,6 +5,7 @@
 #include "tool/report/comparison.h"
 #include "tool/report/csv.h"
 #include "tool/report/json.h"
+#include "tool/report/sections/diagnosis.h"
 #include "tool/store/sweep_folder.h"
 
 #include <math.h>
@@ -29,6 +30,18 @@ static size_t planned_runs(const struct sp_sweep *sweep)
     return sp_sweep_configurations(sweep) * sweep->repeats;
 }
 
+int sp_ranked_sweep_build(struct sp_ranked_sweep *shown)
+{
+    int status = sp_rank_sweep(&shown->ranking, shown->sweep);
+    return status ? status : sp_swept_load(&shown->swept, shown->sweep, &shown->ranking, shown->folder);
+}
+
+void sp_ranked_sweep_free(struct sp_ranked_sweep *shown)
+{
+    sp_array_free(&shown->ranking.rows);
+    sp_swept_free(&shown->swept);
+}
+
 static void begin_table(struct sp_tables *tables, struct sp_ranked_sweep *shown)
 {
     const struct sp_column figures[SP_COLUMNS_BESIDE_SETTINGS - 1] = {
@@ -47,8 +60,28 @@ static void begin_table(struct sp_tables *tables, struct sp_ranked_sweep *shown)
     SP_EACH (name, shown->sweep->settings.texts)
         shown->columns[count++] = (struct sp_column){*name, *name, SP_UNIT_TEXT};
     memcpy(shown->columns + count, figures, sizeof figures);
-    sp_tables_begin(tables, "sweep", "Configurations, the fastest first", shown->columns,
-                    count + SP_LENGTH(figures));
+    count += SP_LENGTH(figures);
+    if (shown->has_factors) {
+        shown->columns[count++] = (struct sp_column){NULL, "cpu_workers", SP_UNIT_COUNT};
+        for (int factor = 0; factor < SP_FACTORS; factor++)
+            shown->columns[count++] = (struct sp_column){NULL, sp_factors[factor].name, SP_UNIT_SHARE};
+        shown->columns[count++] = (struct sp_column){NULL, "overall", SP_UNIT_SHARE};
+    }
+    sp_tables_begin(tables, "sweep", "Configurations, the fastest first", shown->columns, count);
+}
+
+static int64_t workers_of(const struct sp_scaling_point *point)
+{
+    return point->runs ? (int64_t)point->workers : -1;
+}
+
+static void add_factors(struct sp_tables *tables, const struct sp_scaling_point *point)
+{
+    struct sp_efficiency efficiency = sp_scaled_efficiency(point);
+    sp_cell_index(tables, workers_of(point));
+    for (int factor = 0; factor < SP_FACTORS; factor++)
+        sp_cell_number(tables, efficiency.factors[factor]);
+    sp_cell_number(tables, efficiency.overall);
 }
 
 static void add_row(struct sp_tables *tables, const struct sp_ranked_sweep *shown,
@@ -69,6 +102,8 @@ static void add_row(struct sp_tables *tables, const struct sp_ranked_sweep *show
     sp_cell_number(tables, row->loss_cost > 0 ? row->loss_cost : NAN);
     sp_cell_count(tables, row->failures);
     sp_cell_text(tables, row->failure);
+    if (shown->has_factors)
+        add_factors(tables, &shown->swept.points.items[row->configuration]);
 }
 
 static void remark_on_fastest(struct sp_tables *tables, const struct sp_ranked_sweep *shown)
@@ -142,6 +177,25 @@ static void refer_to_fastest(struct sp_tables *tables, const struct sp_ranked_sw
     free(folder);
 }
 
+static void add_scaling(struct sp_tables *tables, struct sp_ranked_sweep *shown)
+{
+    const struct sp_swept *swept = &shown->swept;
+    SP_EACH (finding, swept->findings) {
+        sp_tables_begin(tables, "contention", "Diagnosis", NULL, 0);
+        sp_tables_remark(tables, "%s", finding->sentence);
+    }
+    const struct sp_scaling_line *line = &swept->lines.items[swept->main_line];
+    sp_scaling_show(&shown->scaling, line);
+    sp_scaling_factors_table(tables, &shown->scaling);
+    char numbers[SP_MOST_SHOWN_POINTS * 24] = "";
+    for (size_t i = 0, used = 0; i < shown->scaling.count; i++)
+        used += (size_t)snprintf(numbers + used, sizeof numbers - used, "%s#%zu", i ? ", " : "",
+                                 sp_swept_configuration(swept, shown->scaling.points[i]) + 1);
+    if (shown->scaling.count < shown->ranking.measured)
+        sp_tables_remark(tables, "These are %s. JSON and CSV have every configuration.", numbers);
+    sp_scaling_kernels_table(tables, &shown->scaling);
+}
+
 void sp_sweep_tables(struct sp_tables *tables, struct sp_ranked_sweep *shown)
 {
     const struct sp_sweep *sweep = shown->sweep;
@@ -156,11 +210,14 @@ void sp_sweep_tables(struct sp_tables *tables, struct sp_ranked_sweep *shown)
     remark_on_failures(tables, shown);
     if (shown->ranking.measured)
         refer_to_fastest(tables, shown);
+    if (shown->swept.lines.count)
+        add_scaling(tables, shown);
 }
 
 static int print_table(FILE *stream, struct sp_ranked_sweep *shown, bool as_csv)
 {
     struct sp_tables tables = {0};
+    shown->has_factors = as_csv;
     sp_sweep_tables(&tables, shown);
     int status = tables.failed ? -ENOMEM
                  : as_csv      ? sp_csv_table(stream, tables.list.items)
@@ -172,6 +229,7 @@ static int print_table(FILE *stream, struct sp_ranked_sweep *shown, bool as_csv)
 static json_t *configuration_json(const struct sp_ranked_sweep *shown, const struct sp_ranked *row)
 {
     const struct sp_sweep *sweep = shown->sweep;
+    const struct sp_scaling_point *point = &shown->swept.points.items[row->configuration];
     struct sp_json_member settings[SP_MAX_SWEPT_SETTINGS + 1] = {{0}};
     for (size_t i = 0; i < sweep->settings.texts.count; i++)
         settings[i] = (struct sp_json_member){sweep->settings.texts.items[i],
@@ -182,7 +240,9 @@ static json_t *configuration_json(const struct sp_ranked_sweep *shown, const str
         {"margin_s", sp_json_real(sp_mean_margin(&row->time))}, {"verdict", json_string(verdict_of(row))},
         {"wall_s", sp_json_real(sp_moments_mean(&row->wall))}, {"runs", sp_json_count(row->time.count)},
         {"loss", sp_json_text(row->loss)}, {"loss_s", sp_json_real(row->loss_cost)},
-        {"failed_runs", sp_json_count(row->failures)}, {"failure", sp_json_text(row->failure)});
+        {"failed_runs", sp_json_count(row->failures)}, {"failure", sp_json_text(row->failure)},
+        {"cpu_workers", sp_json_tally(workers_of(point))}, {"efficiency", sp_scaled_efficiency_json(point)},
+        {"slowness", sp_slowness_json(point)});
 }
 
 static json_t *sweep_json(const struct sp_ranked_sweep *shown)
@@ -194,17 +254,17 @@ static json_t *sweep_json(const struct sp_ranked_sweep *shown)
         {"format", json_integer(SP_REPORT_FORMAT)},
         {"complete", json_boolean(shown->sweep->trials.count >= planned_runs(shown->sweep))},
         {"measure", json_string(shown->ranking.traced ? "makespan" : "wall")},
-        {"configurations", configurations});
+        {"configurations", configurations}, {"findings", sp_findings_json(&shown->swept.findings)});
 }
 
 int sp_sweep_print(FILE *stream, const struct sp_sweep *sweep, const char *folder,
                    enum sp_sweep_format format)
 {
     struct sp_ranked_sweep shown = {.sweep = sweep, .folder = folder};
-    int status = sp_rank_sweep(&shown.ranking, sweep);
+    int status = sp_ranked_sweep_build(&shown);
     if (!status)
         status = format == SP_SWEEP_JSON ? sp_json_print(stream, sweep_json(&shown))
                                          : print_table(stream, &shown, format == SP_SWEEP_CSV);
-    sp_array_free(&shown.ranking.rows);
+    sp_ranked_sweep_free(&shown);
     return status;
 }

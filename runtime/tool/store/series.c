@@ -52,7 +52,7 @@ static int visit(sp_series *series, const char *directory, int number, struct sp
     bool belongs = series && strcmp(mark.series.key, key->key) == 0;
     struct sp_series_member *member = belongs ? sp_array_push(series) : NULL;
     if (member)
-        *member = (struct sp_series_member){folder, strcmp(mark.outcome, "failed") == 0};
+        *member = (struct sp_series_member){folder, strcmp(mark.outcome, "failed") == 0, mark.series};
     else
         free(folder);
     return belongs && !member ? -ENOMEM : 0;

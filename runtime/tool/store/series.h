@@ -12,6 +12,7 @@ int sp_series_mark(const char *folder, const struct sp_job *series, bool failed)
 struct sp_series_member {
     char *folder;
     bool failed;
+    struct sp_job series; /* the configurations of one sweep have the same */
 };
 
 typedef SP_ARRAY(struct sp_series_member) sp_series;

@@ -224,6 +224,8 @@ int sp_comparison_add(struct sp_comparison *comparison, enum sp_side which, cons
     status = status ? status : add_functions(&run);
     status = status ? status : add_regions(&run);
     status = status ? status : add_declared_figures(&run);
+    if (!status && run.totals.tasks.time.count)
+        status = sp_scaling_point_add(&side->point, profile);
     if (!status && traced) {
         comparison->run.time[which] = analysis->makespan;
         side->undetailed += !analysis->details_known;
@@ -240,6 +242,8 @@ int sp_comparison_add(struct sp_comparison *comparison, enum sp_side which, cons
     side->incomplete += !run.totals.complete;
     side->missing_tasks += run.totals.missed_tasks > 0;
     side->sharing_cores += sharing.harms;
+    double by_others = fmax(sp_ratio(sharing.rivals[SP_RIVAL_PROCESS], sharing.off_cpu), 0);
+    sp_moments_add(&side->taken, by_others * sharing.off_cpu_executing);
     side->taskless += !run.totals.tasks.time.count;
     comparison->wall.time[which] = run.totals.wall;
     add_states(&run);
@@ -288,6 +292,23 @@ static int compare_changes(const void *left, const void *right)
                                   : SP_COMPARE(a->region, b->region);
 }
 
+static int judge_scaling(struct sp_comparison *comparison)
+{
+    struct sp_scaling_point *before = &comparison->sides[SP_BEFORE].point;
+    struct sp_scaling_point *after = &comparison->sides[SP_AFTER].point;
+    if (!before->workers || !after->workers || before->workers == after->workers ||
+        sp_settings_change_kernels(comparison))
+        return 0;
+    before->time = comparison->run.time[SP_BEFORE];
+    after->time = comparison->run.time[SP_AFTER];
+    bool has_more = after->workers > before->workers;
+    comparison->points[!has_more] = before;
+    comparison->points[has_more] = after;
+    comparison->line = (struct sp_scaling_line){comparison->points, SP_SIDES, comparison->alternated};
+    sp_scale_points(&comparison->line);
+    return sp_find_contention(&comparison->findings, &comparison->line, "");
+}
+
 int sp_comparison_judge(struct sp_comparison *comparison)
 {
     const struct sp_compared_side *sides = comparison->sides;
@@ -309,7 +330,7 @@ int sp_comparison_judge(struct sp_comparison *comparison)
     for (int kind = 0; kind < SP_CHANGE_KINDS; kind++)
         sp_array_sort(&comparison->changes[kind], compare_changes);
     sp_find_factors(comparison);
-    return 0;
+    return judge_scaling(comparison);
 }
 
 bool sp_comparison_regressed(const struct sp_comparison *comparison, double share)
@@ -322,6 +343,9 @@ void sp_comparison_free(struct sp_comparison *comparison)
 {
     for (int kind = 0; kind < SP_CHANGE_KINDS; kind++)
         sp_array_free(&comparison->changes[kind]);
+    for (int which = 0; which < SP_SIDES; which++)
+        sp_scaling_point_free(&comparison->sides[which].point);
+    sp_findings_free(&comparison->findings);
     sp_array_free(&comparison->figures);
     sp_array_free(&comparison->settings);
     sp_map_free(&comparison->size_index);

@@ -5,6 +5,7 @@
 #ifndef SP_TOOL_ANALYSIS_COMPARE_COMPARISON_H
 #define SP_TOOL_ANALYSIS_COMPARE_COMPARISON_H
 
+#include "tool/analysis/compare/scaling.h"
 #include "tool/analysis/diagnosis/analysis.h"
 
 enum sp_side {
@@ -75,6 +76,8 @@ struct sp_compared_side {
     size_t missing_tasks, sharing_cores, unsampled, lacking_samples; /* among `runs` too */
     bool knows_settings, knows_environment;
     double workers;
+    struct sp_moments taken; /* the time that other processes took from each run's kernels */
+    struct sp_scaling_point point;
 };
 
 static inline bool sp_side_is_complete(const struct sp_compared_side *side)
@@ -84,9 +87,10 @@ static inline bool sp_side_is_complete(const struct sp_compared_side *side)
 
 struct sp_comparison {
     struct sp_compared_side sides[SP_SIDES];
-    bool traced;   /* every run is: the run's time is the makespan, not the wall time */
-    bool repeated; /* a side has several runs, so the noise is measured; else it is a guess */
-    bool narrowed; /* to a stage or an interval */
+    bool traced;     /* every run is: the run's time is the makespan, not the wall time */
+    bool repeated;   /* a side has several runs, whose spread is measured */
+    bool alternated; /* the caller says that the two sides' runs took turns, as in a sweep */
+    bool narrowed;   /* to a stage or an interval */
     struct sp_change run;
     struct sp_change work;             /* all kernels together */
     double factors[SP_CHANGE_SOURCES]; /* add up to the run's delta */
@@ -94,6 +98,9 @@ struct sp_comparison {
     sp_changes changes[SP_CHANGE_KINDS]; /* the largest loss first */
     SP_ARRAY(struct sp_compared_figure) figures;
     SP_ARRAY(struct sp_differing_setting) settings;
+    struct sp_scaling_point *points[SP_SIDES];
+    struct sp_scaling_line line; /* of those; empty unless the sides differ in their workers */
+    struct sp_findings findings;
     struct sp_profile names; /* where the kernels and regions of all runs meet; it owns the texts */
 
     /* Until every run is there, it is open which of them are to be compared. */

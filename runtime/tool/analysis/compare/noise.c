@@ -1,107 +1,48 @@
-/* Which differences are real: measured from repeated runs, or else guessed from the tasks of single ones. */
+/* Which differences are real: those beyond the spread of repeated runs, the machine's drift and other
+ * processes. */
 #include "tool/analysis/compare/statistics.h"
 #include "tool/analysis/compare/steps.h"
 
 #include <math.h>
 
-/* Runs of one program drift by a few percent as a whole, which the spread of their tasks does not show. */
-#define RUN_DRIFT 0.03
-#define PART_DRIFT 0.05
-/* Shares of the run's time below which a change does not matter. */
+/* A part of a single run has fewer tasks to average over than the whole. */
+#define SINGLE_PART_DRIFT (2 * SP_DRIFT)
+/* A share of the run's time below which a change does not matter. */
 #define LEAST_SHARE 0.002
-#define LEAST_GUESSED_REGION_SHARE 0.02
-/* A relative spread that both runs have beyond this comes from tasks of different sizes, and repeats. */
-#define LARGEST_SHARED_SPREAD 0.25
-/* A ratio of the two runs' numbers of tasks. */
-#define CUT_ANEW 1.25
 /* A run has hundreds of functions, and chance must move none of them this far. */
 #define SAMPLING_DEVIATIONS 4
 
-static double spread_of(const struct sp_moments *tasks)
-{
-    return fmax(0, sp_ratio(sp_moments_deviation(tasks), tasks->mean));
-}
+/* What a row's noise depends on besides its own times. */
+struct yardstick {
+    double drift;       /* a share of the row's time */
+    double least;       /* seconds */
+    double workers;     /* whose times the row averages: 1 if it sums them */
+    size_t comparisons; /* that share the table's risk */
+};
 
 /*
- * A kernel that got slower keeps its relative spread, while a disturbed machine stretches some tasks and not
- * others. Stretching up to half of the tasks adds no more to their mean than to their deviation.
+ * How much more other processes took from the slower side than from the faster. All of that may have hit this
+ * one row, but it excuses no time that doubles.
  */
-static double disturbance(const struct sp_moments tasks[SP_SIDES], double delta)
+static double disturbance(const struct sp_comparison *comparison, const struct sp_moments samples[SP_SIDES],
+                          double workers)
 {
-    const struct sp_moments *slower = &tasks[delta > 0 ? SP_AFTER : SP_BEFORE];
-    const struct sp_moments *faster = &tasks[delta > 0 ? SP_BEFORE : SP_AFTER];
-    return slower->count == faster->count
-               ? sp_moments_sum(slower) * fdim(spread_of(slower), spread_of(faster))
-               : 0;
+    enum sp_side slower = samples[SP_AFTER].mean > samples[SP_BEFORE].mean ? SP_AFTER : SP_BEFORE;
+    double taken = fdim(comparison->sides[slower].taken.mean, comparison->sides[!slower].taken.mean);
+    return fmin(taken / workers, samples[!slower].mean);
 }
 
-/* The variance of the difference between two sums of task times. */
-static double sum_variance(const struct sp_moments tasks[SP_SIDES])
+static double noise_of(const struct sp_comparison *comparison, const struct sp_moments samples[SP_SIDES],
+                       struct yardstick yardstick)
 {
-    double spread[SP_SIDES] = {spread_of(&tasks[SP_BEFORE]), spread_of(&tasks[SP_AFTER])}, variance = 0;
-    double shared = fmin(spread[SP_BEFORE], spread[SP_AFTER]);
-    double repeated = fdim(shared * shared, LARGEST_SHARED_SPREAD * LARGEST_SHARED_SPREAD);
-    /* Work that was cut anew has other sizes of task, so a spread that only one side has is no disturbance.
-     */
-    double counts[SP_SIDES] = {(double)tasks[SP_BEFORE].count, (double)tasks[SP_AFTER].count};
-    bool is_cut_anew =
-        fmax(counts[SP_BEFORE], counts[SP_AFTER]) > CUT_ANEW * fmin(counts[SP_BEFORE], counts[SP_AFTER]);
-    double most = is_cut_anew ? LARGEST_SHARED_SPREAD * LARGEST_SHARED_SPREAD : INFINITY;
-    for (int which = 0; which < SP_SIDES; which++)
-        variance += counts[which] * tasks[which].mean * tasks[which].mean *
-                    fmin(most, fdim(spread[which] * spread[which], repeated));
-    return variance;
-}
-
-/* However uneven the tasks are, a time that doubles or halves has changed. */
-static double capped(double noise, const double time[SP_SIDES])
-{
-    return fmin(noise, fmin(time[SP_BEFORE], time[SP_AFTER]));
-}
-
-static double guess_for_run(const struct sp_comparison *comparison)
-{
-    const struct sp_change *run = &comparison->run;
-    double variance = 0, disturbed = 0, before = run->time[SP_BEFORE];
-    enum sp_change_kind finest = comparison->traced ? SP_BY_SIZE : SP_BY_KERNEL;
-    SP_EACH (change, comparison->changes[finest]) {
-        variance += sum_variance(change->tasks);
-        disturbed += disturbance(change->tasks, sp_change_delta(run));
-    }
-    double busy_workers = fmax(1, sp_ratio(comparison->work.time[SP_BEFORE], before));
-    return fmax(capped(fmax(2 * sqrt(variance), disturbed) / busy_workers, run->time), RUN_DRIFT * before);
-}
-
-static double workers_of(const struct sp_comparison *comparison)
-{
-    return fmax(1, comparison->sides[SP_BEFORE].workers);
-}
-
-static double guess_for_worker_time(const struct sp_comparison *comparison, double before)
-{
-    return fmax(PART_DRIFT * before, comparison->run.noise * workers_of(comparison));
-}
-
-static double guess_for_change(const struct sp_comparison *comparison, enum sp_change_kind kind,
-                               const struct sp_change *change)
-{
-    double run = comparison->run.time[SP_BEFORE], before = change->time[SP_BEFORE];
-    if (kind == SP_BY_CAUSE)
-        return guess_for_worker_time(comparison, before);
-    if (kind == SP_BY_REGION)
-        return fmax(fmax(PART_DRIFT * before, LEAST_GUESSED_REGION_SHARE * run),
-                    sp_ratio(comparison->run.noise, run) * before);
-    double of_tasks =
-        fmax(2 * sqrt(sum_variance(change->tasks)), disturbance(change->tasks, sp_change_delta(change)));
-    return fmax(fmax(PART_DRIFT * before, LEAST_SHARE * run * workers_of(comparison)),
-                capped(of_tasks, change->time));
-}
-
-/* For a time that is a part of `whole`, and one of that many in its table. */
-static double measure(const struct sp_moments samples[SP_SIDES], double whole, size_t comparisons)
-{
-    return fmax(sp_difference_margin(&samples[SP_BEFORE], &samples[SP_AFTER], comparisons),
-                fmax(SP_LEAST_CHANGE * samples[SP_BEFORE].mean, LEAST_SHARE * whole));
+    const struct sp_moments *before = &samples[SP_BEFORE];
+    const struct sp_moments *after = &samples[SP_AFTER];
+    if (comparison->alternated && comparison->repeated)
+        return fmax(sp_difference_margin(before, after, yardstick.comparisons),
+                    fmax(SP_LEAST_CHANGE * before->mean, yardstick.least));
+    double unseen = fmax(yardstick.drift * before->mean, yardstick.least) +
+                    disturbance(comparison, samples, yardstick.workers);
+    return fmax(sp_series_margin(before, after, yardstick.comparisons), unseen);
 }
 
 /* How far sampling alone can put the two means apart: a count of samples varies by its square root. */
@@ -118,27 +59,41 @@ static bool exceeds(const double time[SP_SIDES], double noise)
     return fabs(time[SP_AFTER] - time[SP_BEFORE]) > noise;
 }
 
+static double busy_workers(const struct sp_comparison *comparison)
+{
+    return fmax(1, sp_ratio(comparison->work.time[SP_BEFORE], comparison->run.time[SP_BEFORE]));
+}
+
 static void judge_change(const struct sp_comparison *comparison, enum sp_change_kind kind,
                          struct sp_change *change)
 {
-    double run = comparison->run.time[SP_BEFORE], worker_time = run * workers_of(comparison), task_noise;
-    if (comparison->repeated) {
-        /* A region has two times. */
-        size_t comparisons = comparison->changes[kind].count * (kind == SP_BY_REGION ? 2 : 1);
-        change->noise = measure(change->samples, kind == SP_BY_REGION ? run : worker_time, comparisons);
-        task_noise = measure(change->task_samples, worker_time, comparisons);
-    } else {
-        change->noise = guess_for_change(comparison, kind, change);
-        task_noise = guess_for_worker_time(comparison, change->task_time[SP_BEFORE]);
+    double run = comparison->run.time[SP_BEFORE];
+    double workers = fmax(1, comparison->sides[SP_BEFORE].workers);
+    struct yardstick summed = {.drift = comparison->repeated ? SP_DRIFT : SINGLE_PART_DRIFT,
+                               .least = LEAST_SHARE * run * workers,
+                               .workers = 1,
+                               .comparisons = comparison->changes[kind].count};
+    struct yardstick own = summed;
+    /* Idle time and a region's length hang on the whole schedule, so they vary by seconds, however short. */
+    bool hangs_on_schedule = !comparison->repeated && (kind == SP_BY_CAUSE || kind == SP_BY_REGION);
+    if (kind == SP_BY_REGION) {
+        own.comparisons = summed.comparisons *= 2; /* it has two times */
+        own.least = (hangs_on_schedule ? SP_DRIFT / 2 : LEAST_SHARE) * run;
+        own.workers = busy_workers(comparison);
+    } else if (hangs_on_schedule) {
+        own.least = SP_DRIFT * run * workers;
     }
-    change->noise = fmax(change->noise, sampling_noise(comparison, change));
-    change->significant = exceeds(change->time, change->noise) || exceeds(change->task_time, task_noise);
+    change->noise = fmax(noise_of(comparison, change->samples, own), sampling_noise(comparison, change));
+    change->significant = exceeds(change->time, change->noise) ||
+                          exceeds(change->task_time, noise_of(comparison, change->task_samples, summed));
 }
 
 void sp_judge_noise(struct sp_comparison *comparison)
 {
     struct sp_change *run = &comparison->run;
-    run->noise = comparison->repeated ? measure(run->samples, 0, 1) : guess_for_run(comparison);
+    run->noise = noise_of(
+        comparison, run->samples,
+        (struct yardstick){.drift = SP_DRIFT, .workers = busy_workers(comparison), .comparisons = 1});
     run->significant = exceeds(run->time, run->noise);
     for (enum sp_change_kind kind = 0; kind < SP_CHANGE_KINDS; kind++)
         SP_EACH (change, comparison->changes[kind])

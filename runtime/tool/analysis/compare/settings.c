@@ -123,3 +123,27 @@ void sp_settings_keep_differing(struct sp_comparison *comparison)
             comparison->settings.items[kept++] = *setting;
     comparison->settings.count = kept;
 }
+
+static bool have_one_program(const char *const commands[SP_SIDES])
+{
+    if (!commands[SP_BEFORE] || !commands[SP_AFTER])
+        return true;
+    size_t length = strcspn(commands[SP_BEFORE], " ");
+    return strcspn(commands[SP_AFTER], " ") == length &&
+           strncmp(commands[SP_BEFORE], commands[SP_AFTER], length) == 0;
+}
+
+bool sp_settings_change_kernels(const struct sp_comparison *comparison)
+{
+    SP_EACH (setting, comparison->settings) {
+        if (strcmp(setting->name, "BLAS") == 0 || strcmp(setting->name, "BLAS path") == 0 ||
+            (strcmp(setting->name, "command") == 0 && !have_one_program(setting->value)))
+            return true;
+        /* The topology of one host changes with the cores that a job is given. */
+        if (strcmp(setting->name, "host") == 0)
+            SP_EACH (other, comparison->settings)
+                if (strcmp(other->name, "topology") == 0)
+                    return true;
+    }
+    return false;
+}

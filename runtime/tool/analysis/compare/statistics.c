@@ -81,6 +81,18 @@ double sp_difference_margin(const struct sp_moments *first, const struct sp_mome
                : welch_margin(estimate_of(first, second), estimate_of(second, first), degrees, comparisons);
 }
 
+static struct sp_moments widened(struct sp_moments series)
+{
+    series.squares *= sqrt((double)series.count);
+    return series;
+}
+
+double sp_series_margin(const struct sp_moments *first, const struct sp_moments *second, size_t comparisons)
+{
+    const struct sp_moments wide[] = {widened(*first), widened(*second)};
+    return sp_difference_margin(&wide[0], &wide[1], comparisons);
+}
+
 void sp_pool_add(struct sp_pool *pool, const struct sp_moments *group)
 {
     pool->squares += fmax(group->squares, 0);

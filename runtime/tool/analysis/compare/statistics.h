@@ -12,6 +12,10 @@
 /* However steady the runs are, a time that moves by less than this share has not changed. */
 #define SP_LEAST_CHANGE 0.01
 
+/* The share by which a machine's speed drifts within a minute or so, unseen by runs that follow each other.
+ */
+#define SP_DRIFT 0.05
+
 /* The t that Student's distribution exceeds, on either side, with that chance. `degrees` is at least 1. */
 double sp_student_limit(double chance, double degrees);
 
@@ -24,6 +28,12 @@ double sp_mean_margin(const struct sp_moments *samples);
  */
 double sp_difference_margin(const struct sp_moments *first, const struct sp_moments *second,
                             size_t comparisons);
+
+/*
+ * The same for two series that ran one after the other. Neighbouring runs meet the same state of the machine,
+ * so N runs count as the square root of N independent ones.
+ */
+double sp_series_margin(const struct sp_moments *first, const struct sp_moments *second, size_t comparisons);
 
 /* The spread within groups of samples that should vary alike. Zeroed is empty. */
 struct sp_pool {

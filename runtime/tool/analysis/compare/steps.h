@@ -9,6 +9,9 @@ void sp_settings_gather(struct sp_comparison *comparison, enum sp_side which,
                         const struct sp_profile *profile);
 void sp_settings_keep_differing(struct sp_comparison *comparison);
 
+/* Whether the sides ran another program, BLAS or kind of machine, which would pass for scaling. */
+bool sp_settings_change_kernels(const struct sp_comparison *comparison);
+
 /* Sets `noise` and `significant` of the run and of every change. */
 void sp_judge_noise(struct sp_comparison *comparison);
 

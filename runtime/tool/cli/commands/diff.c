@@ -2,9 +2,11 @@
 
 #include "tool/cli/narrowing.h"
 #include "tool/report/html/html.h"
+#include "tool/report/json.h"
 #include "tool/store/series.h"
 
 #include <math.h>
+#include <string.h>
 
 enum format {
     FORMAT_TEXT,
@@ -56,8 +58,9 @@ static int add_series(struct sp_comparison *comparison, enum sp_side which, cons
     return status;
 }
 
+/* Gives the key of the side's series, which stays empty for a single run. */
 static int add_side(struct sp_comparison *comparison, enum sp_side which,
-                    const struct sp_arguments *arguments)
+                    const struct sp_arguments *arguments, struct sp_job *key)
 {
     const char *path = arguments->operands[which];
     struct sp_compared_side *side = &comparison->sides[which];
@@ -65,6 +68,8 @@ static int add_side(struct sp_comparison *comparison, enum sp_side which,
     sp_series series = {0};
     int status = sp_series_find(&series, path) ? sp_cli_fail("there is not enough memory")
                                                : add_series(comparison, which, &series, arguments);
+    if (series.count)
+        *key = series.items->series;
     /* Of a series in which every run failed, the newest still shows how far it came. */
     if (!status && !side->runs) {
         status = sp_cli_load_part(&run, arguments, path, SP_TRACE_IF_STORED);
@@ -77,26 +82,25 @@ static int add_side(struct sp_comparison *comparison, enum sp_side which,
     return status;
 }
 
-struct page {
+struct answer {
     const struct sp_comparison *comparison;
     char *const *paths;
+    unsigned format;
 };
 
-static int write_page(FILE *stream, const void *what)
+static int write_answer(FILE *stream, const void *what)
 {
-    const struct page *page = what;
-    return sp_comparison_html(stream, page->comparison, page->paths);
-}
-
-static int print(const struct sp_comparison *comparison, char *const *paths, unsigned format)
-{
-    if (format == FORMAT_HTML)
-        return sp_cli_write(NULL, write_page, &(struct page){comparison, paths});
-    if (format == FORMAT_JSON)
-        return sp_cli_print_json(sp_comparison_json(comparison));
+    const struct answer *answer = what;
+    if (answer->format == FORMAT_HTML)
+        return sp_comparison_html(stream, answer->comparison, answer->paths);
+    if (answer->format == FORMAT_JSON)
+        return sp_json_print(stream, sp_comparison_json(answer->comparison));
     struct sp_tables tables = {0};
-    sp_comparison_tables(&tables, comparison);
-    return sp_cli_print_tables(&tables);
+    struct sp_shown_scaling scaling;
+    sp_comparison_tables(&tables, answer->comparison, &scaling);
+    int status = tables.failed ? -ENOMEM : sp_tables_print(stream, &tables);
+    sp_tables_free(&tables);
+    return status;
 }
 
 /* A run that was killed, or measured nothing, must not pass for a fast one. NULL if it can be judged. */
@@ -132,14 +136,17 @@ static int diff(const struct sp_arguments *arguments)
 {
     struct sp_comparison comparison = {0};
     double percent = NAN;
-    unsigned format = FORMAT_TEXT;
-    int status = sp_cli_choice(arguments, "format", formats, false, &format);
+    struct sp_job keys[SP_SIDES] = {0};
+    const char *output = sp_cli_option(arguments, "output");
+    struct answer answer = {&comparison, arguments->operands, sp_cli_format_of(output, formats, FORMAT_TEXT)};
+    int status = sp_cli_choice(arguments, "format", formats, false, &answer.format);
     status = status ? status : read_limit(arguments, &percent);
     for (enum sp_side which = 0; !status && which < SP_SIDES; which++)
-        status = add_side(&comparison, which, arguments);
+        status = add_side(&comparison, which, arguments, &keys[which]);
+    comparison.alternated = *keys[SP_BEFORE].key && strcmp(keys[SP_BEFORE].key, keys[SP_AFTER].key) == 0;
     if (!status && sp_comparison_judge(&comparison))
         status = sp_cli_fail("there is not enough memory");
-    status = status ? status : print(&comparison, arguments->operands, format);
+    status = status ? status : sp_cli_write(output, write_answer, &answer);
     if (!status && !isnan(percent))
         status = check(&comparison, arguments->operands, percent);
 
@@ -155,17 +162,19 @@ const struct sp_command sp_command_diff = {
         "Says whether the kernels or the schedule got worse, ranks the changes by kernel, data size, "
         "region and idle cause, tells them from noise, and lists the settings that differ.\n"
         "BEFORE and AFTER are folders of profiles, or runs in one, as DIR/run-N. A folder whose newest run "
-        "is from run --repeat stands for that whole series, and the noise is then measured; with single runs "
-        "it can only be guessed. Data sizes and idle causes need a trace of every run.",
+        "is from run --repeat stands for that whole series, whose spread counts in the noise. "
+        "Where the numbers of workers differ, it says whether kernels slow each other. Data sizes and idle "
+        "causes need a trace of every run.",
     .example = "starprof diff before after\n"
-               "starprof diff before after --format html >diff.html\n"
+               "starprof diff before after -o diff.html\n"
                "starprof diff profile/run-1 profile/run-2 --fail-above 10",
     .options =
         (const struct sp_option[]){
             {"fail-above", 0, "PERCENT",
              "Exit with 1 if the run's time grew by more than this, and by more than noise. The time is the "
              "makespan if both runs have a trace, else the wall time."},
-            {"format", 0, "FORMAT", "text, json or html. Default: text."},
+            {"format", 0, "FORMAT", "text, json or html. Default: as FILE's name ends, else text."},
+            {"output", 'o', "FILE", "Write there instead of to standard output."},
             SP_NARROWING_OPTIONS,
             {0}},
     .min_operands = 2,

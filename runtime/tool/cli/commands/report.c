@@ -121,19 +121,14 @@ static int write_one_table(const struct sp_arguments *arguments, const struct sp
     return status ? status : sp_cli_write(request->output, write_table, &tables->list.items[index]);
 }
 
-static bool has_extension(const char *path, const char *extension)
-{
-    const char *dot = strrchr(path, '.');
-    return dot && strcasecmp(dot + 1, extension) == 0;
-}
-
 /* An existing file or device gets one table, whatever its name. */
 static bool names_a_folder(const char *output)
 {
     struct stat found;
     if (!output || strcmp(output, "-") == 0)
         return false;
-    return stat(output, &found) == 0 ? S_ISDIR(found.st_mode) : !has_extension(output, "csv");
+    return stat(output, &found) == 0 ? S_ISDIR(found.st_mode)
+                                     : sp_cli_format_of(output, formats, FORMAT_TEXT) != FORMAT_CSV;
 }
 
 static int write_csv(const struct sp_arguments *arguments, struct request *request)
@@ -171,10 +166,7 @@ static int read_request(const struct sp_arguments *arguments, struct request *re
 {
     request->output = sp_cli_option(arguments, "output");
     request->table = sp_cli_option(arguments, "table");
-    request->format = request->table ? FORMAT_CSV : FORMAT_TEXT;
-    for (const struct sp_choice *format = formats; request->output && format->name; format++)
-        if (has_extension(request->output, format->name))
-            request->format = format->value;
+    request->format = sp_cli_format_of(request->output, formats, request->table ? FORMAT_CSV : FORMAT_TEXT);
     if (sp_cli_choice(arguments, "format", formats, false, &request->format) ||
         sp_cli_choice(arguments, "sections", sp_section_choices, true, sections))
         return SP_EXIT_BAD_INPUT;

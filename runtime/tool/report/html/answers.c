@@ -18,13 +18,15 @@ static json_t *side_of(const struct sp_comparison *comparison, enum sp_side whic
 int sp_comparison_html(FILE *stream, const struct sp_comparison *comparison, char *const paths[SP_SIDES])
 {
     struct sp_tables tables = {0};
-    sp_comparison_tables(&tables, comparison);
+    struct sp_shown_scaling scaling;
+    sp_comparison_tables(&tables, comparison, &scaling);
     return sp_html_write(stream,
                          SP_JSON_OBJECT({"kind", json_string("diff")}, {"tables", sp_html_tables(&tables)},
                                         {"measure", json_string(sp_measure_name(comparison->traced))},
                                         {"before", side_of(comparison, SP_BEFORE, paths[SP_BEFORE])},
                                         {"after", side_of(comparison, SP_AFTER, paths[SP_AFTER])},
                                         {"noise", sp_json_real(comparison->run.noise)},
+                                        {"hasFindings", json_boolean(comparison->findings.count)},
                                         {"isReal", json_boolean(comparison->run.significant)}));
 }
 
@@ -59,7 +61,7 @@ int sp_sweep_html(FILE *stream, const struct sp_sweep *sweep, const char *folder
     struct sp_tables tables = {0};
     json_t *data = NULL;
     char *word = sp_text_shell_word(folder);
-    if (word && !sp_rank_sweep(&ranked.ranking, sweep)) {
+    if (word && !sp_ranked_sweep_build(&ranked)) {
         sp_sweep_tables(&tables, &ranked);
         data = SP_JSON_OBJECT({"kind", json_string("sweep")}, {"tables", sp_html_tables(&tables)},
                               {"folder", sp_html_sentence(folder)}, {"folderInShell", sp_html_sentence(word)},
@@ -67,6 +69,6 @@ int sp_sweep_html(FILE *stream, const struct sp_sweep *sweep, const char *folder
                               {"values", values_of(sweep)}, {"trials", trials_of(&ranked)});
     }
     free(word);
-    sp_array_free(&ranked.ranking.rows);
+    sp_ranked_sweep_free(&ranked);
     return sp_html_write(stream, data);
 }

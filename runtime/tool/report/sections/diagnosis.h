@@ -30,7 +30,7 @@ json_t *sp_diagnosis_json(const struct sp_analysis *analysis, const struct sp_pr
 
 /* The values of "findings" and "efficiency", or NULL without memory. */
 json_t *sp_findings_json(const struct sp_findings *findings);
-json_t *sp_efficiency_json(const struct sp_account *account);
+json_t *sp_factors_json(struct sp_efficiency efficiency);
 
 /* The seconds of one cause, or NAN if the trace cannot tell. */
 double sp_known_time(const struct sp_analysis *analysis, const struct sp_split *split, int cause);

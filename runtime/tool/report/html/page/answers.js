@@ -54,6 +54,15 @@ function factorChart({title, columns})
     return element("div", {id : "factors"}, element("h3", {}, title), barList(columns.map(row)));
 }
 
+// Only runs with different numbers of workers have these tables.
+function addScalingSection()
+{
+    const findings = takeTables("contention").map(table => verdictView(table.remarks, false));
+    const tables = tableViews("", "efficiency", "slowness");
+    if (tables.length > 0)
+        addSection("Scaling", findings, tables);
+}
+
 class ComparisonPage
 {
     has(facet, value)
@@ -89,8 +98,9 @@ class ComparisonPage
                 [ "Noise", noise !== null && seconds(noise) ],
             ]));
         addSection(
-            "Verdict", verdictView(takeTables("comparison")[0].remarks, !isReal || change < 0),
+            "Verdict", verdictView(takeTables("comparison")[0].remarks, (!isReal || change < 0) && !data.hasFindings),
             element("div", {class : "columns"}, this.sidesChart(), takeTables("factors").map(factorChart)));
+        addScalingSection();
         const settings = tableViews("", "settings");
         const changes = takeTables(...unplacedTables.keys())
                             .map(table => tableView({...table, bars : changeBars(table)}, ""));
@@ -170,7 +180,7 @@ class SweepPage
             element("h3", {}, `To look into #${row.number}, ${row.values.join(" ")}`),
             element("pre", {}, `starprof report ${folder(row)} -o report.html`,
                     row !== this.rows[0] &&
-                        `\nstarprof diff ${folder(row)} ${folder(this.rows[0])} --format html >diff.html`)
+                        `\nstarprof diff ${folder(row)} ${folder(this.rows[0])} -o diff.html`)
         ];
     }
 
@@ -198,6 +208,7 @@ class SweepPage
                    },
                              ""),
                    live(() => this.nextStep()));
+        addScalingSection();
         if (measured.length > 1)
             addSection(
                 "Settings", this.settings.length > 1 && faint("Each value, in its fastest configuration."),

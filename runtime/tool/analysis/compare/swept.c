@@ -1,0 +1,209 @@
+#include "tool/analysis/compare/swept.h"
+
+#include "tool/run/load.h"
+#include "tool/store/series.h"
+#include "tool/store/sweep_folder.h"
+
+#include <stdio.h>
+#include <string.h>
+
+typedef int run_visitor(void *state, const struct sp_run *run);
+
+/* Passes over the runs that failed, or cannot be read whole. */
+static int visit_runs(const char *folder, size_t configuration, run_visitor *visit, void *state)
+{
+    sp_series series = {0};
+    char *runs = sp_sweep_runs_folder(folder, configuration);
+    int status = runs ? sp_series_find(&series, runs) : -ENOMEM;
+    SP_EACH (member, series) {
+        struct sp_run run = {0};
+        struct sp_error unused;
+        if (!status && !member->failed &&
+            !sp_run_load(&run, member->folder, SP_TRACE_IF_INCOMPLETE, &unused) && sp_run_is_complete(&run))
+            status = visit(state, &run);
+        sp_run_free(&run);
+    }
+    sp_series_free(&series);
+    free(runs);
+    return status;
+}
+
+static int add_to_point(void *point, const struct sp_run *run)
+{
+    return sp_scaling_point_add(point, &run->profile);
+}
+
+struct member {
+    struct sp_scaling_point *point;
+    uint32_t group;
+};
+
+typedef SP_ARRAY(struct member) members;
+
+static int compare_members(const void *left, const void *right)
+{
+    const struct member *a = left;
+    const struct member *b = right;
+    int order = SP_COMPARE(a->group, b->group);
+    order = order ? order : SP_COMPARE(a->point->workers, b->point->workers);
+    return order ? order : SP_COMPARE(a->point, b->point);
+}
+
+/* The configuration's values of the settings that are not among the bits of `ignored`, or NULL without
+ * memory. */
+static char *label_without(const struct sp_sweep *sweep, size_t configuration, unsigned ignored)
+{
+    char *label = sp_text_format("%s", "");
+    for (size_t setting = 0; label && setting < sweep->settings.texts.count; setting++) {
+        const char *value = sp_sweep_value(sweep, configuration, setting);
+        if (ignored >> setting & 1 || !value)
+            continue;
+        char *word = sp_text_shell_word(value);
+        char *start = label;
+        label = word ? sp_text_format("%s%s%s=%s", start, *start ? " " : "",
+                                      sweep->settings.texts.items[setting], word)
+                     : NULL;
+        free(word);
+        free(start);
+    }
+    return label;
+}
+
+/* Sorts the measured configurations into groups that differ only in the ignored settings, the fastest first.
+ */
+static int group(members *list, const struct sp_swept *swept, const struct sp_sweep *sweep,
+                 const struct sp_ranking *ranking, unsigned ignored)
+{
+    struct sp_names labels = {0};
+    list->count = 0;
+    int status = sp_array_reserve(list, ranking->rows.count);
+    SP_EACH (row, ranking->rows) {
+        struct sp_scaling_point *point = &swept->points.items[row->configuration];
+        if (status || !point->workers)
+            continue;
+        char *label = label_without(sweep, row->configuration, ignored);
+        uint32_t number = label ? sp_names_intern(&labels, label) : SP_NONE;
+        status = number == SP_NONE ? -ENOMEM : 0;
+        list->items[list->count++] = (struct member){point, number};
+        free(label);
+    }
+    sp_array_sort(list, compare_members);
+    sp_names_free(&labels);
+    return status;
+}
+
+/* The place after the last member of the group that begins at `first`. */
+static size_t end_of_group(const members *list, size_t first)
+{
+    size_t end = first;
+    while (end < list->count && list->items[end].group == list->items[first].group)
+        end++;
+    return end;
+}
+
+static bool varies_workers(const members *list, size_t first)
+{
+    return list->items[end_of_group(list, first) - 1].point->workers > list->items[first].point->workers;
+}
+
+/* A setting's name does not tell whether it sets the workers, but the runs do. */
+static int find_lines(struct sp_swept *swept, const struct sp_sweep *sweep, const struct sp_ranking *ranking,
+                      unsigned *of_workers)
+{
+    members list = {0};
+    int status = 0;
+    for (size_t setting = 0; !status && setting < sweep->settings.texts.count; setting++) {
+        status = group(&list, swept, sweep, ranking, 1U << setting);
+        for (size_t first = 0; first < list.count; first = end_of_group(&list, first))
+            *of_workers |= (unsigned)varies_workers(&list, first) << setting;
+    }
+    status = status ? status : group(&list, swept, sweep, ranking, *of_workers);
+    status = status ? status : sp_array_extend(&swept->members, list.count);
+    status = status ? status : sp_array_reserve(&swept->lines, list.count);
+    for (size_t i = 0; !status && i < list.count; i++)
+        swept->members.items[i] = list.items[i].point;
+    for (size_t first = 0; !status && first < list.count; first = end_of_group(&list, first))
+        if (varies_workers(&list, first))
+            swept->lines.items[swept->lines.count++] =
+                (struct sp_scaling_line){.items = swept->members.items + first,
+                                         .count = end_of_group(&list, first) - first,
+                                         .alternated = true};
+    sp_array_free(&list);
+    return status;
+}
+
+static int name_contention(struct sp_swept *swept, const struct sp_sweep *sweep,
+                           const struct sp_scaling_line *line, unsigned of_workers)
+{
+    char *label = label_without(sweep, sp_swept_configuration(swept, line->items[0]), of_workers);
+    char *opening = label ? sp_text_format("With %s: ", label) : NULL;
+    int status = opening ? sp_find_contention(&swept->findings, line, *label ? opening : "") : -ENOMEM;
+    free(opening);
+    free(label);
+    return status;
+}
+
+int sp_swept_load(struct sp_swept *swept, const struct sp_sweep *sweep, const struct sp_ranking *ranking,
+                  const char *folder)
+{
+    *swept = (struct sp_swept){0};
+    int status = sp_array_extend(&swept->points, sp_sweep_configurations(sweep));
+    SP_EACH (row, ranking->rows) {
+        if (status || !row->time.count)
+            continue;
+        swept->points.items[row->configuration].time = row->time.mean;
+        status =
+            visit_runs(folder, row->configuration, add_to_point, &swept->points.items[row->configuration]);
+    }
+    unsigned of_workers = 0;
+    status = status ? status : find_lines(swept, sweep, ranking, &of_workers);
+    SP_EACH (line, swept->lines) {
+        if (sp_scale_points(line) && !status && !swept->findings.count) {
+            swept->main_line = (size_t)(line - swept->lines.items);
+            status = name_contention(swept, sweep, line, of_workers);
+        }
+    }
+    return status;
+}
+
+void sp_swept_free(struct sp_swept *swept)
+{
+    SP_EACH (point, swept->points)
+        sp_scaling_point_free(point);
+    sp_array_free(&swept->points);
+    sp_array_free(&swept->lines);
+    sp_array_free(&swept->members);
+    sp_findings_free(&swept->findings);
+}
+
+struct timed_run {
+    char *folder;
+    double wall;
+};
+
+typedef SP_ARRAY(struct timed_run) timed_runs;
+
+static int note_run(void *state, const struct sp_run *run)
+{
+    struct timed_run *timed = sp_array_push((timed_runs *)state);
+    if (timed)
+        *timed = (struct timed_run){strdup(run->folder), run->profile.ranks.items->wall};
+    return timed && timed->folder ? 0 : -ENOMEM;
+}
+
+static int compare_walls(const void *left, const void *right)
+{
+    return SP_COMPARE(((const struct timed_run *)left)->wall, ((const struct timed_run *)right)->wall);
+}
+
+char *sp_swept_typical_run(const char *folder, size_t configuration)
+{
+    timed_runs runs = {0};
+    int status = visit_runs(folder, configuration, note_run, &runs);
+    sp_array_sort(&runs, compare_walls);
+    char *typical = !status && runs.count ? strdup(runs.items[(runs.count - 1) / 2].folder) : NULL;
+    SP_EACH (run, runs)
+        free(run->folder);
+    sp_array_free(&runs);
+    return typical;
+}
