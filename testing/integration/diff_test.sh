@@ -88,6 +88,7 @@ test_settings_that_an_import_does_not_know_do_not_differ() {
 }
 
 # series FOLDER MILLISECONDS...: imported runs whose four middle tasks take that long, marked as one series.
+# All have one key, as the configurations of a sweep do.
 series() {
     local time folder
     for time in "${@:2}"; do diamond "$1" middle "$time"; done
@@ -105,7 +106,7 @@ test_noise_comes_from_the_repeats() {
     exits 1 starprof diff uneven/run-3 slower/run-3 --fail-above 10
     has out 'With single runs, starprof cannot know'
 
-    # 2% is within the guess for single runs, but steady repeats show it.
+    # 2% is within the machine's drift, but steady repeats that took turns show it.
     series steady 500 501 499 500
     series shifted 510 511 509 510
     run starprof diff steady/run-4 shifted/run-4 --fail-above 1
@@ -113,8 +114,15 @@ test_noise_comes_from_the_repeats() {
     has out 'means of 4 and 4 repeats'
     has out 'middle takes 510 ms a task instead of 500 ms, 40.0 ms more'
     lacks out 'cannot know'
-    exits 1 starprof diff steady shifted/run-4 --fail-above 1
+    run starprof diff steady shifted/run-4 --fail-above 1
     has out 'The second is a single run'
+
+    # Series that followed each other: 3 runs count as the square root of 3, and 5% may be drift.
+    sed -i s/0123/3210/ {slower,shifted}/run-*/series
+    run starprof diff uneven slower --format json
+    holds '.run.noise_s | near(2.7764 * 0.04 * (2 / (3 | sqrt) | sqrt); 1e-4)' out
+    run starprof diff steady shifted --fail-above 1 --format json
+    holds '.run.noise_s | near(0.05 * 2.02; 1e-6)' out
 }
 
 test_repeat_stores_a_series() {
@@ -188,6 +196,19 @@ test_an_interval_narrows_both_runs() {
     holds '[.kernels[].name] == ["pack"]' out
     exits 1 starprof diff before after --from 0.15 --fail-above 10
     lacks out pack
+}
+
+test_the_output_file_names_the_format() {
+    diamond before middle 20
+    diamond after middle 26
+    exits 1 starprof diff before after -o answer.json --fail-above 10
+    equal "$(wc -c <out)" 0
+    holds '.run.significant and .findings == [] and .scaling == null' answer.json
+    run starprof diff before after -o answer.html
+    has answer.html '<html'
+    run starprof diff before after -o answer.html --format text
+    has answer.html '^Comparison$'
+    exits 2 starprof diff before after -o nowhere/answer.txt
 }
 
 test_bad_requests() {

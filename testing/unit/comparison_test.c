@@ -4,14 +4,16 @@
 #include "unit.h"
 
 #include <math.h>
+#include <stdio.h>
 #include <string.h>
 
 struct variant {
     double large, small; /* added shares of the kernel "solve"'s time, at its two data sizes */
     double jitter;
     int64_t spike;
-    double stretched; /* the share of the tasks that take three times as long */
-    int64_t panel;    /* the time of a kernel that every hundredth task, and all later ones, wait for */
+    double stretched;  /* the share of the tasks that take three times as long */
+    bool is_disturbed; /* other processes took the spike and the stretching */
+    int64_t panel;     /* the time of a kernel that every hundredth task, and all later ones, wait for */
     int extra_workers;
     bool pinned, chained;
 };
@@ -20,17 +22,25 @@ static void make_run(struct synthetic *run, const struct variant *variant, uint6
 {
     synthetic_begin(run, 1, 4 + variant->extra_workers);
     uint32_t last = SP_NONE, panel = SP_NONE;
+    double added = (double)variant->spike;
     for (int i = 0; i < 300; i++) {
         const char *kernel = i % 3 ? "solve" : "copy";
         double time = i % 3 == 0 ? 2e6 : i % 3 == 1 ? 8e6 * (1 + variant->large) : 1e6 * (1 + variant->small);
         time *= 1 + variant->jitter * (2 * unit_uniform(seed) - 1);
-        time *= unit_uniform(seed) < variant->stretched ? 3 : 1;
+        double stretch = unit_uniform(seed) < variant->stretched ? 2 * time : 0;
+        time += stretch;
+        added += stretch;
         if (variant->panel && i % 100 == 0)
             panel = ADD_TASK(run, .kernel = "panel", .time = variant->panel, NEEDS(last));
         run->region = sp_profile_timer(&run->profile, SP_REGION, SP_NONE, kernel);
         last = ADD_TASK(run, .kernel = kernel, .time = (int64_t)time + (i == 150 ? variant->spike : 0),
                         .bytes = i % 3 == 1 ? 8000 : 1000, .pinned = variant->pinned,
                         NEEDS(variant->chained ? last : panel));
+    }
+    SP_EACH (worker, run->profile.workers) {
+        double taken = variant->is_disturbed ? added / 1e9 / (double)run->profile.workers.count : 0;
+        worker->off_cpu = worker->off_cpu_executing = taken;
+        worker->cpus = sp_profile_text(&run->profile, "0-63");
     }
     synthetic_analyse(run);
 }
@@ -109,7 +119,8 @@ static void a_doubled_time_is_never_noise(void)
     for (int traced = 0; traced <= 1; traced++) {
         struct sp_comparison pair;
         const struct sp_comparison *found =
-            compare(&pair, (struct variant){0}, (struct variant){.spike = 3000 * MILLISECOND}, traced, 1);
+            compare(&pair, (struct variant){0},
+                    (struct variant){.spike = 3000 * MILLISECOND, .is_disturbed = true}, traced, 1);
         CU_ASSERT(sp_comparison_regressed(found, 0.10));
         CU_ASSERT(found->changes[SP_BY_KERNEL].items->significant);
         sp_comparison_free(&pair);
@@ -152,7 +163,8 @@ static void one_interrupted_task_is_no_regression(void)
 {
     struct sp_comparison pair;
     const struct sp_comparison *found =
-        compare(&pair, (struct variant){0}, (struct variant){.spike = 160 * MILLISECOND}, false, 1);
+        compare(&pair, (struct variant){0},
+                (struct variant){.spike = 160 * MILLISECOND, .is_disturbed = true}, false, 1);
     CU_ASSERT(sp_change_delta(&found->run) > 0.1 * found->run.time[SP_BEFORE]);
     CU_ASSERT(!sp_comparison_regressed(found, 0.10));
     sp_comparison_free(&pair);
@@ -163,9 +175,14 @@ static void a_disturbed_machine_is_no_regression(void)
     for (uint64_t seed = 1; seed <= 20; seed++) {
         struct sp_comparison pair;
         const struct sp_comparison *found =
-            compare(&pair, (struct variant){0}, (struct variant){.stretched = 0.25}, true, seed);
+            compare(&pair, (struct variant){0}, (struct variant){.stretched = 0.25, .is_disturbed = true},
+                    true, seed);
         CU_ASSERT(sp_change_delta(&found->run) > 0.2 * found->run.time[SP_BEFORE]);
         CU_ASSERT(!sp_comparison_regressed(found, 0.10));
+        sp_comparison_free(&pair);
+        /* The same tasks, if they had their cores. */
+        found = compare(&pair, (struct variant){0}, (struct variant){.stretched = 0.25}, true, seed);
+        CU_ASSERT(sp_comparison_regressed(found, 0.10));
         sp_comparison_free(&pair);
     }
 }
@@ -185,7 +202,7 @@ static void repeats_tell_drift_from_change(void)
     for (uint64_t seed = 1; seed <= 200; seed++) {
         for (int slower = 0; slower <= 1; slower++) {
             uint64_t state = 1000 * seed;
-            struct sp_comparison series = {0};
+            struct sp_comparison series = {.alternated = true};
             add_series(&series, SP_BEFORE, 0, &state);
             add_series(&series, SP_AFTER, 0.25 * slower, &state);
             REQUIRE(sp_comparison_judge(&series) == 0);
@@ -197,6 +214,52 @@ static void repeats_tell_drift_from_change(void)
     }
     CU_ASSERT(alarms <= 16 && kernel_alarms <= 10);
     CU_ASSERT(found >= 195);
+}
+
+/* A machine whose slowness keeps two thirds of itself from run to run, with a deviation of 3%. */
+static double next_slowness(double slowness, uint64_t *seed)
+{
+    const double kept = 2.0 / 3;
+    double normal = sqrt(-2 * log(1 - unit_uniform(seed))) * cos(2 * M_PI * unit_uniform(seed));
+    return kept * slowness + 0.03 * sqrt(1 - kept * kept) * normal;
+}
+
+/* Whether two series of five runs, one after the other, are said to differ. gemm has 70% of the time. */
+static bool series_differ(double gemm, bool alternated, uint64_t seed)
+{
+    struct sp_comparison series = {.alternated = alternated};
+    double slowness = 0;
+    for (int i = -10; i < 10; i++) {
+        slowness = next_slowness(slowness, &seed);
+        if (i < 0)
+            continue;
+        struct synthetic run;
+        synthetic_begin(&run, 1, 1);
+        ADD_TASK(&run, .kernel = "gemm", .time = (int64_t)(70e6 * (1 + slowness) * (i < 5 ? 1 : gemm)));
+        ADD_TASK(&run, .kernel = "trsm", .time = (int64_t)(30e6 * (1 + slowness)));
+        synthetic_end(&run);
+        REQUIRE(sp_comparison_add(&series, i < 5 ? SP_BEFORE : SP_AFTER, &run.profile, NULL) == 0);
+        synthetic_free(&run);
+    }
+    REQUIRE(sp_comparison_judge(&series) == 0);
+    bool differ = series.run.significant;
+    sp_comparison_free(&series);
+    return differ;
+}
+
+static void series_on_a_drifting_machine_differ_at_most_once_in_20(void)
+{
+    int alarms = 0;
+    int plain_alarms = 0;
+    int found = 0;
+    for (uint64_t seed = 1; seed <= 1000; seed++) {
+        alarms += series_differ(1, false, 7919 * seed);
+        plain_alarms += series_differ(1, true, 7919 * seed);
+        found += series_differ(1.3, false, 7919 * seed);
+    }
+    printf("\nOf 1000: %d false alarms, %d by a plain t-test; %d found\n", alarms, plain_alarms, found);
+    CU_ASSERT(alarms <= 50 && found >= 950);
+    CU_ASSERT(plain_alarms > 200);
 }
 
 static void a_kernel_that_some_runs_lack_took_no_time_in_them(void)
@@ -251,7 +314,8 @@ static void splitting_a_long_task_is_no_noise(void)
     sp_comparison_free(&pair);
 }
 
-UNIT_MAIN(UNIT(splitting_a_long_task_is_no_noise),
+UNIT_MAIN(UNIT(series_on_a_drifting_machine_differ_at_most_once_in_20),
+          UNIT(splitting_a_long_task_is_no_noise),
           UNIT(a_declared_figure_is_summed_over_workers_and_averaged_over_runs),
           UNIT(repeats_tell_drift_from_change), UNIT(a_kernel_that_some_runs_lack_took_no_time_in_them),
           UNIT(a_doubled_time_is_never_noise), UNIT(a_slower_kernel_on_the_critical_path_is_still_the_kernel),

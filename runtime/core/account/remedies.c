@@ -204,13 +204,13 @@ static char *transfers(const struct sp_sums *sums, struct sp_finding *finding)
 
 static char *runtime(const struct sp_sums *sums, struct sp_finding *finding)
 {
-    (void)finding;
     double around =
         (sums->all[SP_CORES].time[SP_USE_RUNTIME] + sums->all[SP_DEVICES].time[SP_USE_RUNTIME]) / sums->tasks;
     if (around > SP_SLOW_CALLBACK)
         return sp_text_format("Runtime overhead: workers spend %s on average around a task; look for slow "
                               "callbacks, or buffers that are allocated for each task.",
                               SP_SECONDS(around));
+    finding->wants_other_tiles = true;
     size_t main = SP_MAIN_KERNEL(sums, tasks);
     const struct sp_kernel_sums *kernel = &sums->kernels[main];
     return sp_text_format(
@@ -380,6 +380,7 @@ static char *slow_kernels(const struct sp_sums *sums, struct sp_finding *finding
                                    ? "unset OPENBLAS_CORETYPE"
                                    : "load a build that knows this processor, or name its core type");
     } else if (sums->slowness == SP_SMALL_TILES) {
+        finding->wants_other_tiles = true;
         cause =
             sp_text_format("The tiles are too small for these routines, at about %.0f: use tiles of 256 or "
                            "more.",

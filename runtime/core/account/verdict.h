@@ -32,11 +32,12 @@ const char *sp_finding_name(enum sp_finding_kind kind);
 
 struct sp_finding {
     enum sp_finding_kind kind;
-    enum sp_loss loss; /* that it explains; SP_LOSSES if it is `healthy` */
-    unsigned stage;    /* the number of the stage that it is about, or 0 for none in particular */
-    double cost;       /* what the run gains without the fault; NAN if no gain can be claimed */
-    bool at_most;      /* the cost is an upper limit */
-    char *sentence;    /* holds users' names, unescaped; NULL without memory */
+    enum sp_loss loss;      /* that it explains; SP_LOSSES if it is `healthy` */
+    unsigned stage;         /* the number of the stage that it is about, or 0 for none in particular */
+    double cost;            /* what the run gains without the fault; NAN if no gain can be claimed */
+    bool at_most;           /* the cost is an upper limit */
+    bool wants_other_tiles; /* whose gain only another run can tell */
+    char *sentence;         /* holds users' names, unescaped; NULL without memory */
     struct {
         const char *name; /* NULL after the last */
         char value[32];
@@ -56,6 +57,14 @@ void sp_findings_free(struct sp_findings *findings);
 /* Adds a variable to try, unless the run had that value already. */
 void sp_try(struct sp_finding *finding, const struct sp_profile *profile, const char *name,
             const char *format, ...) SP_PRINTF(4);
+
+/*
+ * In commands.c: the command that measures a gain which no replay can know, in new memory, and the words that
+ * lead up to it. NULL if the finding has none, or without memory.
+ */
+char *sp_finding_command(const struct sp_finding *finding, const struct sp_profile *profile);
+const char *sp_finding_command_words(const struct sp_finding *finding);
+char *sp_workers_command(const struct sp_profile *profile, size_t had, size_t wanted);
 
 /* Lists the losses that deserve a finding, the costliest first. There is none if no factor is low. */
 size_t sp_rank_losses(const struct sp_account *account, enum sp_loss order[SP_LOSSES]);

@@ -26,6 +26,20 @@ void sp_findings_table(struct sp_tables *tables, const struct sp_findings *findi
     }
 }
 
+void sp_findings_command(struct sp_tables *tables, const struct sp_findings *findings,
+                         const struct sp_profile *profile)
+{
+    SP_EACH (finding, *findings) {
+        char *command = sp_finding_command(finding, profile);
+        if (command) {
+            sp_tables_remark(tables, "%s", sp_finding_command_words(finding));
+            sp_tables_command(tables, command);
+            free(command);
+            return;
+        }
+    }
+}
+
 /* The brief form has a row for each of the few lowest factors, and a sentence for the rest. */
 static bool has_row(const struct sp_section_input *input, const double *factors, int factor)
 {
@@ -101,6 +115,7 @@ void sp_section_verdict(struct sp_tables *tables, const struct sp_section_input 
     sp_findings_table(tables, &verdict.findings, input->report->every_row);
     if (verdict.caveat)
         sp_tables_remark(tables, "Note: %s", verdict.caveat);
+    sp_findings_command(tables, &verdict.findings, input->profile);
     sp_efficiency_table(tables, input, &verdict.account);
     sp_findings_free(&verdict.findings);
 }

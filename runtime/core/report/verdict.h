@@ -7,6 +7,11 @@
 
 /* The findings are its remarks, to which the caller may add notes. */
 void sp_findings_table(struct sp_tables *tables, const struct sp_findings *findings, bool every_row);
+
+/* Ends that table with the command of the first finding that has one. */
+void sp_findings_command(struct sp_tables *tables, const struct sp_findings *findings,
+                         const struct sp_profile *profile);
+
 void sp_efficiency_table(struct sp_tables *tables, const struct sp_section_input *input,
                          const struct sp_account *account);
 

@@ -52,13 +52,27 @@ static const struct sp_change *leading_change(const struct sp_comparison *compar
     return leader;
 }
 
-/* The kernels' time moved far enough to explain the run's, and yet within its own noise. */
+/* Whether only some of the kernel's tasks differ, so that its time tells little of what it does to the run.
+ */
+static bool changed_unevenly(const struct sp_change *kernel)
+{
+    const double much_spread = 0.25;
+    double spreads[SP_SIDES];
+    for (int which = 0; which < SP_SIDES; which++)
+        spreads[which] = sp_ratio(sp_moments_deviation(&kernel->tasks[which]), kernel->tasks[which].mean);
+    return kernel->tasks[SP_BEFORE].count == kernel->tasks[SP_AFTER].count &&
+           fabs(spreads[SP_AFTER] - spreads[SP_BEFORE]) > much_spread;
+}
+
+/* The kernels' time moved far enough to explain the run's, but within its own noise, or in only some tasks.
+ */
 static bool is_too_uneven(const struct sp_comparison *comparison)
 {
     double sign = sp_change_delta(&comparison->run) > 0 ? 1 : -1;
+    const struct sp_change *kernel = leading_change(comparison, SP_BY_KERNEL, sign);
     return comparison->main_factor == SP_FROM_SCHEDULE &&
            sign * relative_delta(&comparison->work) > 2 * LARGE_FOR_NOISE &&
-           !leading_change(comparison, SP_BY_KERNEL, sign) &&
+           (!kernel || changed_unevenly(kernel)) &&
            2 * sign * sp_change_delta(&comparison->work) > sign * sp_change_delta(&comparison->run);
 }
 

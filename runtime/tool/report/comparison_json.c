@@ -72,6 +72,6 @@ json_t *sp_comparison_json(const struct sp_comparison *comparison)
         {"sizes", changes_of(comparison, SP_BY_SIZE)}, {"functions", changes_of(comparison, SP_BY_FUNCTION)},
         {"regions", changes_of(comparison, SP_BY_REGION)}, {"causes", changes_of(comparison, SP_BY_CAUSE)},
         {"figures", figures_of(comparison)}, {"settings", settings},
-        {"findings", sp_findings_json(&comparison->findings)},
+        {"findings", sp_findings_json(&comparison->findings, NULL)},
         {"scaling", sp_json_real(more->fewest ? more->scaling : NAN)}, {"slowness", sp_slowness_json(more)});
 }

@@ -29,7 +29,7 @@ static json_t *with_member(json_t *object, const char *key, json_t *value)
     return NULL;
 }
 
-json_t *sp_findings_json(const struct sp_findings *findings)
+json_t *sp_findings_json(const struct sp_findings *findings, const struct sp_profile *profile)
 {
     json_t *list = json_array();
     SP_EACH (finding, *findings) {
@@ -37,12 +37,14 @@ json_t *sp_findings_json(const struct sp_findings *findings)
         for (size_t i = 0; finding->settings[i].name; i++)
             settings =
                 with_member(settings, finding->settings[i].name, json_string(finding->settings[i].value));
+        char *command = profile ? sp_finding_command(finding, profile) : NULL;
         list = sp_json_append(
             list,
             SP_JSON_OBJECT({"kind", json_string(sp_finding_name(finding->kind))},
                            {"cost_s", sp_json_real(finding->cost)}, {"text", json_string(finding->sentence)},
                            {"stage", finding->stage ? json_integer(finding->stage) : json_null()},
-                           {"try", settings}));
+                           {"try", settings}, {"command", sp_json_text(command)}));
+        free(command);
     }
     return list;
 }
@@ -139,7 +141,7 @@ static json_t *regions_of(const struct sp_analysis *analysis, const struct sp_pr
 
 /* The keys that a run and each of its stages have alike. */
 #define VERDICT_MEMBERS(analysis)                                                                            \
-    {"findings", sp_findings_json(&(analysis)->findings)},                                                   \
+    {"findings", sp_findings_json(&(analysis)->findings, profile)},                                          \
         {"efficiency", sp_factors_json(sp_efficiency_of(&(analysis)->account))},                             \
         {"makespan_s", sp_json_real((analysis)->makespan)},                                                  \
         {"critical_path_s", sp_json_real((analysis)->critical_path)},                                        \
@@ -151,7 +153,7 @@ static json_t *regions_of(const struct sp_analysis *analysis, const struct sp_pr
         "time_s", split_of((analysis), &(analysis)->split)                                                   \
     }
 
-static json_t *stages_of(const struct sp_analysis *analysis)
+static json_t *stages_of(const struct sp_analysis *analysis, const struct sp_profile *profile)
 {
     json_t *list = json_array();
     for (size_t i = 0; i < analysis->stages.count; i++) {
@@ -193,7 +195,7 @@ static json_t *verdict_of(const struct sp_profile *profile)
     json_t *object = NULL;
     if (!sp_judge_profile(&verdict, profile))
         object =
-            SP_JSON_OBJECT({"findings", sp_findings_json(&verdict.findings)},
+            SP_JSON_OBJECT({"findings", sp_findings_json(&verdict.findings, profile)},
                            {"efficiency", sp_factors_json(sp_efficiency_of(&verdict.account))},
                            {"time_s", causes_of(&verdict)},
                            {"caveats", verdict.caveat ? json_pack("[s]", verdict.caveat) : json_array()});
@@ -212,7 +214,7 @@ json_t *sp_diagnosis_json(const struct sp_analysis *analysis, const struct sp_pr
     if (!sp_totals_build(&totals, profile, SP_ALL_RANKS))
         object = SP_JSON_OBJECT(VERDICT_MEMBERS(analysis), {"caveats", caveats_of(analysis)},
                                 {"transfers", sp_movement_json(&analysis->movement, profile)},
-                                {"stages", stages_of(analysis)},
+                                {"stages", stages_of(analysis, profile)},
                                 {"outliers", outliers_of(analysis, profile, false)},
                                 {"warm_ups", outliers_of(analysis, profile, true)},
                                 {"kernels", kernels_of(analysis, profile, &totals)},

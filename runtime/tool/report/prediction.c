@@ -1,5 +1,6 @@
 #include "tool/report/prediction.h"
 
+#include "core/account/verdict.h"
 #include "core/base/clock.h"
 #include "tool/report/json.h"
 
@@ -25,10 +26,35 @@ static bool claims_gain(const struct sp_prediction_report *report)
     return fits(report) && !sp_trace_waits_for_contexts(report->plan->trace);
 }
 
+/* Whether the kernels' times on that many workers were measured, by the run itself or by a sweep. */
+static bool is_measured(const struct sp_prediction_report *report, size_t workers)
+{
+    const struct sp_slowdown *slowdown = report->scenario.slowdown;
+    return slowdown ? sp_slowdown_covers(slowdown, workers) : workers == report->plan->workers;
+}
+
+static size_t most_workers(const struct sp_prediction_report *report)
+{
+    return report->scaling.count ? report->scaling.rows[report->scaling.count - 1].workers
+                                 : report->asked.workers;
+}
+
+static bool adds_workers(const struct sp_prediction_report *report)
+{
+    return most_workers(report) > report->plan->workers &&
+           report->plan->worker_kind != report->plan->device_kind;
+}
+
+static bool is_contended(const struct sp_prediction_report *report)
+{
+    return report->scenario.slowdown && report->scenario.slowdown->is_contended;
+}
+
 /* The sentences that say what this prediction ignores. Gives their number. */
 static size_t list_limits(const struct sp_prediction_report *report, const char *limits[MOST_LIMITS])
 {
     const struct sp_trace *trace = report->plan->trace;
+    const struct sp_slowdown *slowdown = report->scenario.slowdown;
     bool placed = false, pinned = false;
     SP_EACH (pool, report->plan->pools) {
         placed |= pool->kind == report->plan->worker_kind && pool->placed;
@@ -44,9 +70,17 @@ static size_t list_limits(const struct sp_prediction_report *report, const char 
         {sp_trace_waits_for_contexts(trace),
          "The program waits for single scheduling contexts. The replay does not know which tasks and workers "
          "are in which, so no gain is claimed."},
-        {true,
+        {!slowdown,
          "The replay keeps each task's recorded time: it ignores memory bandwidth, shared caches and cores, "
          "and changed transfers."},
+        {!slowdown && report->sleeps,
+         "Kernels slept for much of their time. If they wait for one lock, more workers gain nothing."},
+        {slowdown, "Each kernel slows down as it did in the sweep, and along a line between its numbers of "
+                   "workers. The "
+                   "replay ignores changed transfers."},
+        {slowdown &&
+             !(is_measured(report, report->asked.workers) && is_measured(report, most_workers(report))),
+         "Beyond the numbers of workers that the sweep measured, kernels keep their times at the nearest."},
         {report->scenario.moves,
          "A task may move to any kind of worker that ran its like, and takes their median time and their "
          "wait for "
@@ -186,6 +220,31 @@ static void add_scaling(struct sp_tables *tables, const struct sp_prediction_rep
             : "the program's pace and waits, and the runtime's cost a task, together are the limit");
 }
 
+/* Under the table that has the most workers: how far the kernels' times were measured. */
+static void remark_on_reach(struct sp_tables *tables, const struct sp_prediction_report *report)
+{
+    size_t workers = report->plan->workers;
+    if (is_contended(report) && (report->scaling.count || adds_workers(report))) {
+        sp_tables_remark(
+            tables,
+            "The sweep ends at %zu workers, where kernels already slow each other. It cannot tell "
+            "how much more they would, so no gain is claimed beyond that.",
+            workers);
+    } else if (adds_workers(report) && report->scenario.slowdown) {
+        sp_tables_remark(tables, "The sweep ends at %zu workers. On more, kernels may slow each other.",
+                         workers);
+    } else if (adds_workers(report) && claims_gain(report)) {
+        char *command = sp_workers_command(report->profile, workers,
+                                           report->scaling.count ? 2 * workers : report->asked.workers);
+        tables->failed |= !command;
+        sp_tables_remark(tables, "Figures for more workers are a best case: one run cannot show whether "
+                                 "kernels slow each other. To measure that, and predict from the sweep:");
+        if (command)
+            sp_tables_command(tables, command);
+        free(command);
+    }
+}
+
 void sp_prediction_tables(struct sp_tables *tables, const struct sp_prediction_report *report)
 {
     static const struct sp_column columns[] = {{"run", NULL, SP_UNIT_TEXT},
@@ -208,7 +267,7 @@ void sp_prediction_tables(struct sp_tables *tables, const struct sp_prediction_r
     if (sp_prediction_is_changed(report)) {
         sp_cell_text(tables, "predicted");
         add_times(tables, report->plan, &report->asked);
-        if (claims_gain(report))
+        if (claims_gain(report) && !(is_contended(report) && adds_workers(report)))
             remark_on_gain(tables, report);
         remark_on_kernels(tables, report);
     }
@@ -221,6 +280,7 @@ void sp_prediction_tables(struct sp_tables *tables, const struct sp_prediction_r
                          "Do not rely on these figures: the replay does not know scheduling contexts.");
     if (report->scaling.count)
         add_scaling(tables, report);
+    remark_on_reach(tables, report);
 
     const char *limits[MOST_LIMITS];
     sp_tables_begin(tables, "limits", "Limits", NULL, 0);
@@ -233,19 +293,23 @@ json_t *sp_prediction_json(const struct sp_prediction_report *report)
     json_t *scaling = json_array(), *caveats = json_array();
     for (size_t i = 0; i < report->scaling.count; i++) {
         const struct sp_prediction *row = &report->scaling.rows[i];
-        scaling = sp_json_append(scaling, SP_JSON_OBJECT({"workers", sp_json_count(row->workers)},
-                                                         {"makespan_s", sp_json_real(row->makespan)},
-                                                         {"area_bound_s", sp_json_real(row->area_bound)}));
+        scaling = sp_json_append(
+            scaling, SP_JSON_OBJECT({"workers", sp_json_count(row->workers)},
+                                    {"makespan_s", sp_json_real(row->makespan)},
+                                    {"area_bound_s", sp_json_real(row->area_bound)},
+                                    {"measured", json_boolean(is_measured(report, row->workers))}));
     }
     const char *limits[MOST_LIMITS];
     for (size_t i = 0, count = list_limits(report, limits); i < count; i++)
         caveats = sp_json_append(caveats, json_string(limits[i]));
-    return SP_JSON_OBJECT(
-        {"format", json_integer(SP_REPORT_FORMAT)}, {"workers", sp_json_count(report->asked.workers)},
-        {"devices", sp_json_count(report->asked.devices)},
-        {"makespan_s", sp_json_real(report->asked.makespan)},
-        {"critical_path_s", sp_json_real(report->asked.critical_path)},
-        {"area_bound_s", sp_json_real(report->asked.area_bound)},
-        {"recorded_s", sp_json_real(recorded_makespan(report))},
-        {"replayed_s", sp_json_real(report->replay.makespan)}, {"scaling", scaling}, {"caveats", caveats});
+    return SP_JSON_OBJECT({"format", json_integer(SP_REPORT_FORMAT)},
+                          {"workers", sp_json_count(report->asked.workers)},
+                          {"devices", sp_json_count(report->asked.devices)},
+                          {"makespan_s", sp_json_real(report->asked.makespan)},
+                          {"critical_path_s", sp_json_real(report->asked.critical_path)},
+                          {"area_bound_s", sp_json_real(report->asked.area_bound)},
+                          {"recorded_s", sp_json_real(recorded_makespan(report))},
+                          {"replayed_s", sp_json_real(report->replay.makespan)},
+                          {"measured", json_boolean(is_measured(report, report->asked.workers))},
+                          {"scaling", scaling}, {"caveats", caveats});
 }

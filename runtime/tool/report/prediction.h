@@ -16,6 +16,7 @@ struct sp_prediction_report {
     struct sp_prediction replay; /* of the run as it was, which shows how well the model fits it */
     struct sp_prediction moved;  /* the same with `moves`; zeroed if no task can move */
     struct sp_scaling scaling;   /* may be empty */
+    bool sleeps;                 /* its kernels do, for enough of their time to be a fault */
     bool shares_cores;           /* enough to slow the run */
 };
 

@@ -254,7 +254,7 @@ static json_t *sweep_json(const struct sp_ranked_sweep *shown)
         {"format", json_integer(SP_REPORT_FORMAT)},
         {"complete", json_boolean(shown->sweep->trials.count >= planned_runs(shown->sweep))},
         {"measure", json_string(shown->ranking.traced ? "makespan" : "wall")},
-        {"configurations", configurations}, {"findings", sp_findings_json(&shown->swept.findings)});
+        {"configurations", configurations}, {"findings", sp_findings_json(&shown->swept.findings, NULL)});
 }
 
 int sp_sweep_print(FILE *stream, const struct sp_sweep *sweep, const char *folder,

@@ -2,8 +2,10 @@ if(NOT TARGET starprof::starpu)
   return()
 endif()
 
-add_executable(tiled_load tiled_load.c)
-target_link_libraries(tiled_load PRIVATE starprof::starpu)
+foreach(name tiled_load counting_load)
+  add_executable(${name} ${name}.c)
+  target_link_libraries(${name} PRIVATE starprof::starpu)
+endforeach()
 
 set(benchmarks analysis diff)
 if(STARPROF_HAVE_BLAS)

@@ -35,13 +35,13 @@ static bool finds_change(const char *before, const char *after)
 /* Each series follows the last, as a user's do, so the machine's drift comes between them. */
 static void measure_series(int pairs)
 {
-    int alarms = 0, guessed_alarms = 0, swept_alarms = 0, found = 0;
+    int alarms = 0, single_alarms = 0, swept_alarms = 0, found = 0;
     for (int pair = 0; pair < pairs; pair++) {
         shell("rm -rf before same slowed && starprof run --repeat 5 -o before -- tiled_load gemm 100");
         shell("starprof run --repeat 5 -o same -- tiled_load gemm 100");
         shell("starprof run --repeat 5 -o slowed -- tiled_load gemm 130");
         alarms += finds_change("before", "same");
-        guessed_alarms += finds_change("before/run-5", "same/run-5");
+        single_alarms += finds_change("before/run-5", "same/run-5");
         found += finds_change("same", "slowed");
         shell(
             "rm -rf swept && starprof sweep -o swept --set UNUSED=a,b --format json -- tiled_load gemm 100");
@@ -50,7 +50,7 @@ static void measure_series(int pairs)
     }
     printf("  Of %d pairs, those that are said to differ:\n", pairs);
     bench_figure("identical series of 5", alarms, "", BENCH_AT_MOST, pairs / 20.0);
-    bench_figure("their last runs alone", guessed_alarms, "", BENCH_NO_TARGET, 0);
+    bench_figure("their last runs alone", single_alarms, "", BENCH_NO_TARGET, 0);
     bench_figure("identical configurations of a sweep", swept_alarms, "", BENCH_AT_MOST, pairs / 20.0);
     bench_figure("series of 5, with a kernel slowed by 30%", found, "", BENCH_AT_LEAST, 0.9 * pairs);
 }

@@ -3,6 +3,7 @@
 #include "runs.h"
 
 #include <math.h>
+#include <stdbool.h>
 #include <string.h>
 
 enum {
@@ -40,10 +41,46 @@ static size_t validate(const char *label, const char *recorded, const char *opti
     return healthy;
 }
 
+static bool sweep_finds_contention(const char *program)
+{
+    shell("rm -rf swept && starprof sweep -o swept --repeat 3 --set STARPU_NCPU=1,2 --format json -- %s",
+          program);
+    return json_array_size(json_object_get(answer(), "findings")) > 0;
+}
+
+/* One run cannot show kernels that slow each other, and a sweep can. Both are held against a fresh run. */
+static void validate_contention(size_t rounds)
+{
+    double from_run[MOST_ROUNDS];
+    double from_sweep[MOST_ROUNDS];
+    double measured[MOST_ROUNDS];
+    int found = 0;
+    int alarms = 0;
+    for (size_t round = 0; round < rounds; round++) {
+        alarms += sweep_finds_contention("counting_load apart");
+        found += sweep_finds_contention("counting_load near");
+        shell("starprof predict swept/sweep-1/configuration-1 --workers 2 --format json");
+        from_run[round] = makespan(answer());
+        shell("starprof predict swept --workers 2 --format json");
+        from_sweep[round] = makespan(answer());
+        shell("rm -rf real && starprof run --trace -o real -- counting_load near");
+        shell("starprof report real --format json");
+        measured[round] = makespan(json_object_get(answer(), "analysis"));
+    }
+    bench_ratio("false sharing, from a run on 1 worker: predicted / real", from_run, measured, rounds,
+                BENCH_NO_TARGET, 0);
+    bench_ratio("false sharing, from a sweep: predicted / real", from_sweep, measured, rounds,
+                BENCH_NO_TARGET, 0);
+    bench_figure("  sweeps that find contention", 100.0 * found / (double)rounds, "%", BENCH_AT_LEAST, 90);
+    bench_figure("  the same with the counters apart", 100.0 * alarms / (double)rounds, "%", BENCH_AT_MOST,
+                 5);
+}
+
 int main(void)
 {
     static const char *const operations[] = {"dpotrf -n 3840", "dgetrf -n 3072", "dgeqrf -n 2304"};
     size_t rounds = bench_rounds(15) < MOST_ROUNDS ? (size_t)bench_rounds(15) : MOST_ROUNDS;
+    validate_contention(rounds);
     for (size_t i = 0; i < sizeof operations / sizeof *operations; i++) {
         char label[64], one[128], two[128];
         snprintf(label, sizeof label, "%s, 1 worker to 2", operations[i]);

@@ -11,9 +11,10 @@
 #define MOST_WORK 0.8
 /* A kernel with less of that time is not worth naming, nor a share of the risk of a false alarm. */
 #define LEAST_KERNEL 0.02
-/* Nothing shows how single runs vary, and a core's clock alone may drop by a fifth when its neighbours work.
- */
-#define LEAST_SINGLE_SLOWNESS 1.25
+/* Sound kernels may lose this share of their time too: a core's clock drops when its neighbours work. */
+#define USUAL_LOSS 0.2
+/* Nothing shows how single runs vary, so a kernel must be slower by that and then by more than drift. */
+#define LEAST_SINGLE_SLOWNESS ((1 + 2 * SP_DRIFT) / (1 - USUAL_LOSS))
 /* More workers that speed a run up by less than this gain nothing. */
 #define LEAST_SPEED_UP 1.05
 
@@ -181,15 +182,15 @@ static void judge_point(struct sp_scaling_point *point)
 {
     const struct sp_scaling_point *fewest = point->fewest;
     struct growth growth = growth_of(point);
-    double fault = 1 - sp_factors[SP_FACTOR_SCALING].low;
+    double fault = 1 - sp_factors[SP_FACTOR_COMPUTING].low;
     double slowed = sp_ratio(growth.excess, growth.all_time);
     double off_core = sp_ratio(point->account.lost[SP_LOSS_OFF_CORE], point->account.executing);
     bool sleeps = 2 * growth.asleep > growth.excess;
-    point->shares_cores =
-        off_core > fmax(fault, slowed) || ((double)point->workers > ceil(point->usable_cores) && !sleeps);
+    point->lacks_cores = (double)point->workers > ceil(point->usable_cores) && !sleeps;
+    point->shares_cores = point->lacks_cores || off_core > fmax(fault, slowed);
     /* Workers on other hosts share nothing with these, though they may be slower. */
     bool is_denser = point->workers * fewest->hosts > fewest->workers * point->hosts;
-    point->is_contended = slowed > fault && is_denser && !point->shares_cores;
+    point->is_contended = slowed > USUAL_LOSS && is_denser && !point->shares_cores;
 }
 
 bool sp_scale_points(const struct sp_scaling_line *line)
@@ -251,9 +252,11 @@ static void say_limit(FILE *text, const struct sp_scaling_line *line)
     const struct sp_scaling_point *next_best = NULL;
     double best = INFINITY;
     for (size_t i = 0; i < line->count; i++)
-        best = fmin(best, line->items[i]->time);
+        best = line->items[i]->lacks_cores ? best : fmin(best, line->items[i]->time);
     for (size_t i = 0; i < line->count; i++) {
         const struct sp_scaling_point *point = line->items[i];
+        if (point->lacks_cores)
+            continue;
         if (!enough && point->time <= LEAST_SPEED_UP * best)
             enough = point;
         else if (enough && point->workers > enough->workers && (!next_best || point->time < next_best->time))

@@ -34,7 +34,8 @@ struct sp_scaling_point {
     const struct sp_scaling_point *fewest;
     double scaling;        /* NAN unless most of the work is alike */
     double computing_part; /* the part of that factor which is due to neither sleep nor page faults */
-    bool shares_cores;     /* which explains its slower kernels */
+    bool lacks_cores;      /* it has more workers than cores, and their kernels need those */
+    bool shares_cores;     /* for that or another reason, which explains its slower kernels */
     bool is_contended;
 };
 

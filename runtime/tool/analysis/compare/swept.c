@@ -51,12 +51,12 @@ static int compare_members(const void *left, const void *right)
 
 /* The configuration's values of the settings that are not among the bits of `ignored`, or NULL without
  * memory. */
-static char *label_without(const struct sp_sweep *sweep, size_t configuration, unsigned ignored)
+static char *label_without(const struct sp_sweep *sweep, size_t configuration, uint64_t ignored)
 {
     char *label = sp_text_format("%s", "");
     for (size_t setting = 0; label && setting < sweep->settings.texts.count; setting++) {
         const char *value = sp_sweep_value(sweep, configuration, setting);
-        if (ignored >> setting & 1 || !value)
+        if (ignored >> setting & 1 || !*value)
             continue;
         char *word = sp_text_shell_word(value);
         char *start = label;
@@ -72,7 +72,7 @@ static char *label_without(const struct sp_sweep *sweep, size_t configuration, u
 /* Sorts the measured configurations into groups that differ only in the ignored settings, the fastest first.
  */
 static int group(members *list, const struct sp_swept *swept, const struct sp_sweep *sweep,
-                 const struct sp_ranking *ranking, unsigned ignored)
+                 const struct sp_ranking *ranking, uint64_t ignored)
 {
     struct sp_names labels = {0};
     list->count = 0;
@@ -108,14 +108,14 @@ static bool varies_workers(const members *list, size_t first)
 
 /* A setting's name does not tell whether it sets the workers, but the runs do. */
 static int find_lines(struct sp_swept *swept, const struct sp_sweep *sweep, const struct sp_ranking *ranking,
-                      unsigned *of_workers)
+                      uint64_t *of_workers)
 {
     members list = {0};
     int status = 0;
     for (size_t setting = 0; !status && setting < sweep->settings.texts.count; setting++) {
-        status = group(&list, swept, sweep, ranking, 1U << setting);
+        status = group(&list, swept, sweep, ranking, UINT64_C(1) << setting);
         for (size_t first = 0; first < list.count; first = end_of_group(&list, first))
-            *of_workers |= (unsigned)varies_workers(&list, first) << setting;
+            *of_workers |= (uint64_t)varies_workers(&list, first) << setting;
     }
     status = status ? status : group(&list, swept, sweep, ranking, *of_workers);
     status = status ? status : sp_array_extend(&swept->members, list.count);
@@ -133,7 +133,7 @@ static int find_lines(struct sp_swept *swept, const struct sp_sweep *sweep, cons
 }
 
 static int name_contention(struct sp_swept *swept, const struct sp_sweep *sweep,
-                           const struct sp_scaling_line *line, unsigned of_workers)
+                           const struct sp_scaling_line *line, uint64_t of_workers)
 {
     char *label = label_without(sweep, sp_swept_configuration(swept, line->items[0]), of_workers);
     char *opening = label ? sp_text_format("With %s: ", label) : NULL;
@@ -155,7 +155,7 @@ int sp_swept_load(struct sp_swept *swept, const struct sp_sweep *sweep, const st
         status =
             visit_runs(folder, row->configuration, add_to_point, &swept->points.items[row->configuration]);
     }
-    unsigned of_workers = 0;
+    uint64_t of_workers = 0;
     status = status ? status : find_lines(swept, sweep, ranking, &of_workers);
     SP_EACH (line, swept->lines) {
         if (sp_scale_points(line) && !status && !swept->findings.count) {
@@ -174,6 +174,57 @@ void sp_swept_free(struct sp_swept *swept)
     sp_array_free(&swept->lines);
     sp_array_free(&swept->members);
     sp_findings_free(&swept->findings);
+}
+
+/* A prediction is for workers that each have a core. */
+static bool tells_slowdown(const struct sp_scaling_point *point, size_t ranks)
+{
+    return point->ranks == ranks && !isnan(point->scaling) && !point->lacks_cores;
+}
+
+const struct sp_scaling_point *sp_swept_replayed_point(const struct sp_swept *swept)
+{
+    if (!swept->lines.count)
+        return NULL;
+    const struct sp_scaling_line *line = &swept->lines.items[swept->main_line];
+    for (size_t most = line->count; most-- > 0;) {
+        const struct sp_scaling_point *point = line->items[most];
+        for (size_t i = 0; i < most && tells_slowdown(point, point->ranks); i++)
+            if (tells_slowdown(line->items[i], point->ranks) && line->items[i]->workers < point->workers)
+                return point;
+    }
+    return NULL;
+}
+
+static double slowness_at(const struct sp_scaling_point *point, const char *name)
+{
+    const struct sp_scaled_kernel *kernel = sp_scaled_kernel(point, name);
+    return kernel ? kernel->slowness : NAN;
+}
+
+int sp_swept_slowdown(struct sp_slowdown *slowdown, const struct sp_swept *swept,
+                      const struct sp_profile *run)
+{
+    const struct sp_scaling_line *line = &swept->lines.items[swept->main_line];
+    const struct sp_scaling_point *replayed = sp_swept_replayed_point(swept);
+    size_t kernels = run->kernels.count;
+    *slowdown =
+        (struct sp_slowdown){.kernel_count = kernels, .speedups = calloc(kernels + 1, sizeof(double))};
+    if (!slowdown->speedups || sp_array_reserve(&slowdown->workers, line->count) ||
+        sp_array_reserve(&slowdown->factors, line->count * kernels + 1))
+        return -ENOMEM;
+    for (size_t i = 0; i < line->count; i++) {
+        const struct sp_scaling_point *point = line->items[i];
+        if (!tells_slowdown(point, replayed->ranks))
+            continue;
+        slowdown->is_contended |= point->is_contended;
+        slowdown->workers.items[slowdown->workers.count++] = point->workers / point->ranks;
+        SP_EACH (kernel, run->kernels) {
+            double factor = sp_ratio(slowness_at(point, kernel->name), slowness_at(replayed, kernel->name));
+            slowdown->factors.items[slowdown->factors.count++] = factor > 0 ? factor : 1;
+        }
+    }
+    return 0;
 }
 
 struct timed_run {

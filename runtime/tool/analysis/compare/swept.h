@@ -4,6 +4,7 @@
 
 #include "tool/analysis/compare/ranking.h"
 #include "tool/analysis/compare/scaling.h"
+#include "tool/analysis/replay/slowdown.h"
 
 /* Zeroed is empty. */
 struct sp_swept {
@@ -24,6 +25,16 @@ static inline size_t sp_swept_configuration(const struct sp_swept *swept,
 {
     return (size_t)(point - swept->points.items);
 }
+
+/*
+ * The point of the main line whose run a prediction replays: that with the most workers on cores of their
+ * own. NULL unless the same ranks did like work on fewer workers too.
+ */
+const struct sp_scaling_point *sp_swept_replayed_point(const struct sp_swept *swept);
+
+/* What the main line measured, against a run of that point. Gives 0 or -ENOMEM. Free it in either case. */
+int sp_swept_slowdown(struct sp_slowdown *slowdown, const struct sp_swept *swept,
+                      const struct sp_profile *run);
 
 /* The folder of the configuration's run with the median wall time, in new memory. NULL if there is none. */
 char *sp_swept_typical_run(const char *folder, size_t configuration);

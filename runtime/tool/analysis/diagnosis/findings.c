@@ -139,6 +139,7 @@ static void say_fault(struct trial *trial, const struct sp_fault *fault, struct 
     if (fault->say) {
         free(finding->sentence);
         finding->kind = fault->kind;
+        finding->wants_other_tiles = false;
         memset(finding->settings, 0, sizeof finding->settings);
         trial->evidence.finding = finding;
         finding->sentence = fault->say(&trial->evidence);

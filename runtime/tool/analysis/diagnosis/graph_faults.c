@@ -236,6 +236,7 @@ static char *advise_on_chain(const struct sp_evidence *evidence, size_t kernel)
     uint32_t device = sp_unused_device(evidence, kernel);
     if (device != SP_NONE) {
         evidence->finding->kind = SP_FINDING_PLACEMENT;
+        evidence->finding->wants_other_tiles = true;
         char *move = sp_advise_device(evidence, kernel, device);
         char *advice =
             move ? sp_text_format(
@@ -253,6 +254,7 @@ static char *advise_on_chain(const struct sp_evidence *evidence, size_t kernel)
         return sp_text_format("Its tasks there take %s on average, against a median of %s: split the long "
                               "ones, or share the work out evenly.",
                               SP_SECONDS(on_path), SP_SECONDS(row->median));
+    evidence->finding->wants_other_tiles = true;
     char *names = sp_text_format("%s", name);
     for (size_t i = 0; names && i < analysis->kernels.count; i++) {
         if (i == kernel || !leads_path(analysis, i))

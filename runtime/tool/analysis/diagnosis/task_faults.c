@@ -311,6 +311,7 @@ static char *say_small_tasks(const struct sp_evidence *evidence)
     const struct sp_analysis *analysis = evidence->analysis;
     struct small_kernels small = find_small_kernels(analysis);
     const struct sp_kernel_analysis *kernel = &analysis->kernels.items[small.first];
+    evidence->finding->wants_other_tiles = true;
     double tasks = (double)kernel->tasks;
     char overhead[96] = "", submission[96] = "", others[160] = "";
     if (analysis->details_known)

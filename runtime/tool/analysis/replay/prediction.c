@@ -64,11 +64,20 @@ static int replay(struct sp_prediction *prediction, const struct sp_plan *plan,
     return status;
 }
 
+static struct sp_scenario slowed_down(const struct sp_plan *plan, struct sp_scenario scenario)
+{
+    if (scenario.slowdown)
+        scenario.speedups = sp_slowdown_at(
+            scenario.slowdown, scenario.workers ? scenario.workers : plan->workers, scenario.speedups);
+    return scenario;
+}
+
 int sp_predict(struct sp_prediction *prediction, const struct sp_plan *plan,
                const struct sp_scenario *scenario)
 {
-    int status = weigh_critical_path(prediction, plan, scenario);
-    return status ? status : replay(prediction, plan, scenario);
+    struct sp_scenario slowed = slowed_down(plan, *scenario);
+    int status = weigh_critical_path(prediction, plan, &slowed);
+    return status ? status : replay(prediction, plan, &slowed);
 }
 
 /* Takes each limit away in turn. A later one must gain clearly more than an earlier one, which may cause it.
@@ -78,7 +87,7 @@ static int find_limit(struct sp_scaling *scaling, const struct sp_plan *plan,
 {
     double best = scaling->rows[scaling->count - 1].makespan;
     for (enum sp_scaling_limit limit = SP_LIMIT_UNKNOWN + 1; limit < SP_LIMITS; limit++) {
-        struct sp_scenario without = *scenario;
+        struct sp_scenario without = slowed_down(plan, *scenario);
         without.no_throttle = limit == SP_LIMIT_THROTTLE;
         without.no_pauses = limit == SP_LIMIT_PROGRAM;
         without.no_waits = limit == SP_LIMIT_WAITS;
@@ -97,7 +106,10 @@ static int find_limit(struct sp_scaling *scaling, const struct sp_plan *plan,
 
 int sp_predict_scaling(struct sp_scaling *scaling, const struct sp_plan *plan, struct sp_scenario scenario)
 {
-    const size_t most = plan->workers > 64 ? 4 * plan->workers : 256;
+    size_t most = plan->workers > 64 ? 4 * plan->workers : 256;
+    /* Kernels that slow each other get slower still on more workers, by an amount that nothing tells. */
+    if (scenario.slowdown && scenario.slowdown->is_contended)
+        most = plan->workers;
     scenario.workers = 1;
     scaling->count = 0;
     scaling->limit = SP_LIMIT_UNKNOWN;
@@ -106,7 +118,7 @@ int sp_predict_scaling(struct sp_scaling *scaling, const struct sp_plan *plan, s
     for (size_t power = 1; scenario.workers <= most && scaling->count < SP_LENGTH(scaling->rows);) {
         struct sp_prediction *row = &scaling->rows[scaling->count++];
         row->critical_path = scaling->rows[0].critical_path;
-        if (replay(row, plan, &scenario))
+        if (scenario.slowdown ? sp_predict(row, plan, &scenario) : replay(row, plan, &scenario))
             return -ENOMEM;
         if (row > scaling->rows && row->workers >= 2 * plan->workers &&
             row[-1].makespan < SP_LEAST_GAIN * row->makespan)

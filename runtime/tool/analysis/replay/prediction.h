@@ -3,6 +3,7 @@
 #define SP_TOOL_ANALYSIS_REPLAY_PREDICTION_H
 
 #include "tool/analysis/replay/plan.h"
+#include "tool/analysis/replay/slowdown.h"
 
 #define SP_MAX_PREDICTED_WORKERS 1000000
 
@@ -22,6 +23,7 @@ struct sp_scenario {
     const double *speedups;  /* by kernel: a divisor of its times */
     const int64_t *times;    /* by task: the nanoseconds of its kernel */
     const double *overheads; /* by kernel: a divisor of what submitting and running its tasks costs besides */
+    const struct sp_slowdown *slowdown;  /* only sp_predict and sp_predict_scaling heed it */
     const struct sp_lost_time *regained; /* by task */
     int64_t least_pause; /* nanoseconds: the program's shorter pauses vanish, except after a wait */
     bool sets_devices;   /* with none, every task must have another kind: see sp_stranded_task */

@@ -1,9 +1,13 @@
 #include "tool/cli/answer.h"
 
 #include "core/model/sharing.h"
+#include "tool/analysis/compare/swept.h"
 #include "tool/analysis/diagnosis/faults.h"
+#include "tool/cli/commands/sweep.h"
 #include "tool/cli/narrowing.h"
 #include "tool/report/prediction.h"
+#include "tool/report/sweep.h"
+#include "tool/store/sweep_folder.h"
 
 #include <fnmatch.h>
 #include <math.h>
@@ -146,6 +150,11 @@ static int replay(struct sp_prediction_report *report)
     if (sp_sharing_find(&sharing, report->profile))
         return -ENOMEM;
     report->shares_cores = sharing.harms;
+    struct sp_kernel_figures all = {0};
+    SP_EACH (kernel, report->profile->kernels)
+        SP_EACH (part, kernel->parts)
+            sp_kernel_figures_merge(&all, &part->figures);
+    report->sleeps = sp_ratio(all.asleep, all.watched) > 1 - sp_factors[SP_FACTOR_COMPUTING].low;
     bool can_move = plan->schedule->kinds.class_count;
     if (sp_predict(&report->replay, plan, &(struct sp_scenario){0}) ||
         (can_move && sp_predict(&report->moved, plan, &(struct sp_scenario){.moves = true})))
@@ -193,9 +202,50 @@ static int answer(const struct sp_run *run, struct sp_scenario scenario, bool js
     return status;
 }
 
+static int load_from_sweep(struct sp_run *run, struct sp_slowdown *slowdown,
+                           const struct sp_arguments *arguments, struct sp_ranked_sweep *ranked)
+{
+    if (sp_ranked_sweep_build(ranked))
+        return sp_cli_fail("there is not enough memory");
+    const struct sp_scaling_point *point = sp_swept_replayed_point(&ranked->swept);
+    char *path =
+        point ? sp_swept_typical_run(ranked->folder, sp_swept_configuration(&ranked->swept, point)) : NULL;
+    if (!path)
+        return sp_cli_fail(
+            "%s has no runs of the same tasks on two numbers of workers a rank, each with a core; "
+            "sweep STARPU_NCPU, or give one configuration, as %s/configuration-1",
+            ranked->folder, ranked->folder);
+    sp_message("replaying %s, with the kernels' times of the sweep", path);
+    int status = sp_cli_load_part(run, arguments, path, SP_TRACE_REQUIRED);
+    if (!status && sp_swept_slowdown(slowdown, &ranked->swept, &run->profile))
+        status = sp_cli_fail("there is not enough memory");
+    free(path);
+    return status;
+}
+
+/* Leaves the slow-down empty unless the operand is a sweep. */
+static int load(struct sp_run *run, struct sp_slowdown *slowdown, const struct sp_arguments *arguments)
+{
+    const char *path = arguments->operands[0];
+    size_t count;
+    char *folder = sp_cli_is_sweep(path) ? sp_sweep_find(path, &count) : NULL;
+    if (!folder)
+        return sp_cli_load_part(run, arguments, path, SP_TRACE_REQUIRED);
+    struct sp_sweep sweep;
+    struct sp_error error;
+    struct sp_ranked_sweep ranked = {.sweep = &sweep, .folder = folder};
+    int status = sp_sweep_read(&sweep, folder, &error) ? sp_cli_fail("%s", error.text)
+                                                       : load_from_sweep(run, slowdown, arguments, &ranked);
+    sp_ranked_sweep_free(&ranked);
+    sp_sweep_free(&sweep);
+    free(folder);
+    return status;
+}
+
 static int predict(const struct sp_arguments *arguments)
 {
     struct sp_run run = {0};
+    struct sp_slowdown slowdown = {0};
     struct sp_scenario scenario = {.sets_devices = sp_cli_option(arguments, "devices")};
     double *speedups = NULL, *merged = NULL;
     bool json;
@@ -203,15 +253,17 @@ static int predict(const struct sp_arguments *arguments)
     if (!sp_cli_wants_json(arguments, &json) &&
         !read_count(arguments, "workers", 1, "for a table of several", &scenario.workers) &&
         !read_count(arguments, "devices", 0, "to keep the run's", &scenario.devices) &&
-        !sp_cli_load_part(&run, arguments, arguments->operands[0], SP_TRACE_REQUIRED) &&
+        !load(&run, &slowdown, arguments) &&
         !read_factors(&speedup_option, arguments, &run.profile, &speedups) &&
         !read_factors(&merge_option, arguments, &run.profile, &merged)) {
         scenario.speedups = speedups;
         scenario.overheads = merged;
+        scenario.slowdown = slowdown.workers.count ? &slowdown : NULL;
         status = answer(&run, scenario, json);
     }
     free(speedups);
     free(merged);
+    sp_slowdown_free(&slowdown);
     sp_run_free(&run);
     return status;
 }
@@ -225,7 +277,9 @@ const struct sp_command sp_command_predict = {
         "own pace and waits. Prints the makespan and its bounds, and without --workers or --devices a table "
         "of "
         "them for 1, 2, 4, ... workers.\n"
-        "Each task keeps its recorded time, so memory bandwidth and changed transfers are ignored.",
+        "Each task keeps its recorded time, so memory bandwidth and changed transfers are ignored. If DIR is "
+        "a "
+        "sweep over workers, kernels slow down as they did there.",
     .example = "starprof predict profile\n"
                "starprof predict profile --workers 32 --speedup dgemm=1.5\n"
                "starprof predict profile --stage 2 --merge 'solve_*=16'",

@@ -95,8 +95,13 @@ static json_t *finding_of(const struct sp_page *page, const struct sp_finding *f
     const struct sp_analysis *stage =
         place == SP_NONE ? page->analysis : sp_stage_analysis(page->analysis, place);
     uint32_t region = place == SP_NONE ? SP_NONE : region_of(stage, finding);
+    char *command = sp_finding_command(finding, page->profile);
+    json_t *measure = command ? SP_JSON_OBJECT({"words", json_string(sp_finding_command_words(finding))},
+                                               {"command", sp_html_sentence(command)})
+                              : json_null();
+    free(command);
     return SP_JSON_OBJECT(
-        {"kind", json_string(sp_finding_name(finding->kind))},
+        {"measure", measure}, {"kind", json_string(sp_finding_name(finding->kind))},
         {"sentence", sp_html_sentence(finding->sentence)},
         {"stage", place == SP_NONE ? json_null() : json_sprintf("%u", finding->stage)},
         {"kernel", sp_html_name(kernel_of(page, stage, finding))},

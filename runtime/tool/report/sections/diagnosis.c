@@ -19,6 +19,7 @@ static void add_findings(struct sp_tables *tables, const struct sp_report *repor
     sp_findings_table(tables, &report->analysis->findings, report->every_row);
     SP_EACH (caveat, report->analysis->caveats)
         sp_tables_remark(tables, "Note: %s", *caveat);
+    sp_findings_command(tables, &report->analysis->findings, report->profile);
 }
 
 /* A trace that was cut short does not know where its window ends. */

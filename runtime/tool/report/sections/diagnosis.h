@@ -28,8 +28,9 @@ static inline size_t sp_shown_rows(const struct sp_report *report, size_t count,
 /* The value of the key "analysis", or NULL without memory. A run with no trace has no `analysis`. */
 json_t *sp_diagnosis_json(const struct sp_analysis *analysis, const struct sp_profile *profile);
 
-/* The values of "findings" and "efficiency", or NULL without memory. */
-json_t *sp_findings_json(const struct sp_findings *findings);
+/* The values of "findings" and "efficiency", or NULL without memory. Findings on several runs have no
+ * profile. */
+json_t *sp_findings_json(const struct sp_findings *findings, const struct sp_profile *profile);
 json_t *sp_factors_json(struct sp_efficiency efficiency);
 
 /* The seconds of one cause, or NAN if the trace cannot tell. */

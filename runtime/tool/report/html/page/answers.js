@@ -98,7 +98,8 @@ class ComparisonPage
                 [ "Noise", noise !== null && seconds(noise) ],
             ]));
         addSection(
-            "Verdict", verdictView(takeTables("comparison")[0].remarks, (!isReal || change < 0) && !data.hasFindings),
+            "Verdict",
+            verdictView(takeTables("comparison")[0].remarks, (!isReal || change < 0) && !data.hasFindings),
             element("div", {class : "columns"}, this.sidesChart(), takeTables("factors").map(factorChart)));
         addScalingSection();
         const settings = tableViews("", "settings");

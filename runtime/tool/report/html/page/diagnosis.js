@@ -130,7 +130,9 @@ function findingView(finding)
         finding.evidence.map(([ words, state ], i) => [i > 0 && " \u00b7 ", addressLink(words, () => state)]);
     return element("li", {class : finding.kind === "healthy" ? "healthy" : undefined},
                    element("p", {}, where, verdict && element("b", {}, verdict), rest),
-                   links.length > 0 && element("p", {class : "evidence"}, "See ", links));
+                   links.length > 0 && element("p", {class : "evidence"}, "See ", links),
+                   finding.measure &&
+                       [ faint(finding.measure.words), element("pre", {}, finding.measure.command) ]);
 }
 
 function shownDiagnosis()
@@ -199,15 +201,15 @@ function stagesView()
 // Without a trace, the findings are the remarks of a table. Settings to try follow their finding.
 function untracedFindingsView()
 {
-    const remarks = takeTables("diagnosis")[0]?.remarks ?? [];
+    const {remarks = [], command} = takeTables("diagnosis")[0] ?? {};
     const view = text =>
-        /^(Try|Note):/.test(text) ? element("li", {class : "aside"}, faint(text)) : findingView({
+        /^(Try|Note|Measure):/.test(text) ? element("li", {class : "aside"}, faint(text)) : findingView({
             sentence : text,
             kind : text.startsWith("The run is healthy") ? "healthy" : null,
             evidence : []
         });
     return [
-        element("ol", {class : "findings"}, remarks.map(view)),
+        element("ol", {class : "findings"}, remarks.map(view)), command && element("pre", {}, command),
         faint("This run has no trace. For gains, a timeline and histograms, run it with ",
               element("code", {}, "starprof run --trace"), ".")
     ];
