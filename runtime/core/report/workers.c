@@ -320,8 +320,8 @@ void sp_section_workers(struct sp_tables *tables, const struct sp_section_input 
     add_rows(tables, &listing);
     if (!input->is_brief || listing.count <= SP_BRIEF_ROWS)
         remark_on_devices(tables, input, listing.units, listing.count);
-    remark_on_cores(tables, input);
     if (!input->is_brief && !input->report->every_row)
         add_figure_table(tables, &listing);
+    remark_on_cores(tables, input);
     free(listing.units);
 }
