@@ -332,7 +332,7 @@ static void a_larger_task_is_no_outlier(void)
         const struct sp_analysis *analysis = synthetic_analyse(&run);
         CU_ASSERT_EQUAL(analysis->outliers.count, sign == SAME_FLOPS || sign == OFF_CORE ? 6 : 0);
         CU_ASSERT_EQUAL(says(&run, "Outliers: 6 tasks"), sign == SAME_FLOPS);
-        CU_ASSERT_EQUAL(says(&run, "The times of work vary"), sign == NO_SIGN);
+        CU_ASSERT_EQUAL(analysis->kernels.items->varies, sign == NO_SIGN);
         CU_ASSERT_FALSE(says(&run, "other processes"));
         synthetic_free(&run);
     }
@@ -417,7 +417,7 @@ static void one_heavy_block_is_no_slow_worker(void)
             run.trace.tasks.items[i].flops = has_flops * 1e6;
         }
         synthetic_analyse(&run);
-        CU_ASSERT_EQUAL(says(&run, "longest on CPU 0"), !has_flops);
+        CU_ASSERT_EQUAL(run.analysis.kernels.items->varies, !has_flops);
         CU_ASSERT_EQUAL(run.analysis.workers.items[0].excess > 0, has_flops);
         CU_ASSERT_EQUAL(says(&run, "A slow worker: CPU 0"), has_flops);
         CU_ASSERT_EQUAL(says(&run, "take 3.00 ms on average, against a median of 1.00 ms"), !has_flops);

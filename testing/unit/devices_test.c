@@ -6,6 +6,7 @@
 #include "tool/analysis/replay/prediction.h"
 #include "tool/graph/rebuild.h"
 #include "tool/report/report.h"
+#include "tool/report/sections/diagnosis.h"
 #include "unit.h"
 
 #include <math.h>
@@ -220,6 +221,39 @@ static void a_run_that_is_well_placed_is_healthy_and_shares_out_more_workers(voi
                            0.004);
     struct sp_scenario two = {.devices = 2, .sets_devices = true, .moves = true};
     CU_ASSERT_DOUBLE_EQUAL(predict(&run, two).makespan, 0.24, 0.004);
+    synthetic_free(&run);
+}
+
+static void tasks_that_ended_unseen_are_in_no_quantile(void)
+{
+    struct synthetic run;
+    begin_with_gpu(&run, 1, 0);
+    for (int i = 0; i < 40; i++) {
+        uint32_t task = ADD_TASK(&run, .time = i % 8 ? 0 : 2 * MILLISECOND, .after = 1000000);
+        run.trace.tasks.items[task].untimed = i % 8 != 0;
+    }
+    const struct sp_analysis *analysis = synthetic_analyse(&run);
+    CU_ASSERT_EQUAL(analysis->kernels.items->tasks, 40);
+    NEAR(analysis->kernels.items->median, 2);
+    CU_ASSERT_EQUAL(analysis->outliers.count, 0);
+    synthetic_free(&run);
+}
+
+/* A brief first stage, as StarPU's own set-up of a GPU is, does not end the program's serial time. */
+static void a_workers_serial_time_is_the_accounts(void)
+{
+    struct synthetic run;
+    synthetic_begin(&run, 1, 1);
+    ADD_TASK(&run, .kernel = "set_up", .time = MILLISECOND);
+    synthetic_wait(&run, 0, SP_NONE);
+    run.clock[0] += 400 * MILLISECOND;
+    ADD_TASK(&run, .time = 599 * MILLISECOND);
+    synthetic_analyse(&run);
+    REQUIRE(!sp_rebuild_figures(&run.profile, &run.trace, NULL));
+    struct sp_report report = {.profile = &run.profile, .analysis = &run.analysis};
+    struct sp_worker_time time = sp_worker_time_of(&report, run.profile.workers.items, sp_traced_worker_time);
+    NEAR(time.of[SP_PART_SERIAL], 400);
+    NEAR(time.of[SP_PART_PARALLELISM], 0);
     synthetic_free(&run);
 }
 
@@ -446,6 +480,7 @@ UNIT_MAIN(UNIT(an_even_split_beside_a_fast_device_is_misplaced),
           UNIT(a_driver_without_a_core_is_not_told_to_use_larger_tasks),
           UNIT(busy_cores_beside_an_idle_gpu_name_the_kernel_that_lacks_a_version),
           UNIT(a_run_that_is_well_placed_is_healthy_and_shares_out_more_workers),
+          UNIT(tasks_that_ended_unseen_are_in_no_quantile), UNIT(a_workers_serial_time_is_the_accounts),
           UNIT(the_streams_of_a_gpu_are_one_device),
           UNIT(many_workers_show_as_kinds_and_a_device_is_named_whole_once),
           UNIT(short_tasks_on_a_gpu_are_doubted), UNIT(no_placing_of_the_tasks_beats_a_bound),

@@ -68,7 +68,6 @@ struct sp_kernel_analysis {
     bool has_flops;
     bool small;  /* handling its tasks costs much beside running them, and larger ones would shrink that */
     bool varies; /* its tasks of one size differ, and nothing tells which are larger: none is an outlier */
-    uint32_t longest_on; /* plus one: a worker that is slow at it, or got its larger tasks; or 0 */
     size_t critical_tasks;
     double critical_time;
     size_t steps; /* its tasks on the critical path, of which a plain chain counts as one */
@@ -187,6 +186,9 @@ static inline double sp_usual_submission(const struct sp_analysis *analysis)
 
 /* Whether the stage at this place is too short a part of all the stages to be worth a finding. */
 bool sp_stage_is_brief(const struct sp_analysis *analysis, size_t place);
+
+/* Whether stages that are not brief stand on both sides of the gap before this one. */
+bool sp_is_inner_gap(const struct sp_analysis *analysis, size_t place);
 
 /* The kernel with the largest value of the double at this offset in its row. */
 size_t sp_heaviest_kernel(const struct sp_analysis *analysis, size_t offset);

@@ -1,11 +1,6 @@
 /* The notes under the findings: what the figures leave out, and what they cannot tell. */
 #include "tool/analysis/diagnosis/steps.h"
 
-#include <stdio.h>
-
-/* A share of the kernels' time. */
-#define NOTABLE_KERNEL 0.05
-
 /* Takes over the sentence, which is NULL without memory. */
 static int add(struct sp_analysis *analysis, char *sentence)
 {
@@ -64,49 +59,6 @@ static int add_missing_data(struct sp_analysis *analysis, const struct sp_profil
     return status;
 }
 
-/* Of the kernel's classes of like tasks, the one whose longest task is furthest above its median. */
-static const struct sp_task_class *widest_class(const struct sp_analysis *analysis, size_t kernel)
-{
-    const struct sp_task_class *widest = NULL;
-    SP_EACH (task_class, analysis->classes)
-        if (task_class->kernel == kernel && task_class->time.max > 2 * task_class->median &&
-            (!widest || task_class->time.max - task_class->median > widest->time.max - widest->median))
-            widest = task_class;
-    return widest;
-}
-
-static int add_varying(struct sp_analysis *analysis, const struct sp_profile *profile)
-{
-    const struct sp_kernel_analysis *kernels = analysis->kernels.items;
-    const struct sp_task_class *shown = NULL;
-    size_t count = 0;
-    for (size_t i = 0; i < analysis->kernels.count; i++) {
-        bool notable =
-            kernels[i].varies && kernels[i].time > NOTABLE_KERNEL * analysis->split.time[SP_EXECUTING];
-        const struct sp_task_class *widest = notable ? widest_class(analysis, i) : NULL;
-        count += widest != NULL;
-        if (widest && (!shown || kernels[i].time > kernels[shown->kernel].time))
-            shown = widest;
-    }
-    if (!shown)
-        return 0;
-    char others[64] = "", where[192] = "";
-    if (kernels[shown->kernel].longest_on)
-        snprintf(where, sizeof where, ", and longest on %s",
-                 sp_worker_label(profile, kernels[shown->kernel].longest_on - 1).text);
-    if (count > 1)
-        snprintf(others, sizeof others, ", as do those of %zu more kernel%s", count - 1,
-                 count > 2 ? "s" : "");
-    return add(
-        analysis,
-        sp_text_format("The times of %s vary (up to %s among like tasks of usually %s%s)%s. Nothing tells a "
-                       "larger task from a slower one there, so nobody is blamed; set task->flops to tell "
-                       "them apart.",
-                       profile->kernels.items[shown->kernel].name,
-                       sp_shown(SP_UNIT_SECONDS, shown->time.max).text,
-                       sp_shown(SP_UNIT_SECONDS, shown->median).text, where, others));
-}
-
 int sp_add_caveats(struct sp_analysis *analysis, const struct sp_profile *profile,
                    const struct sp_trace *trace)
 {
@@ -114,5 +66,5 @@ int sp_add_caveats(struct sp_analysis *analysis, const struct sp_profile *profil
     struct sp_timing_doubt doubt = sp_doubt_device_times(profile);
     if (!status && *doubt.text)
         status = add(analysis, sp_text_format("%s", doubt.text));
-    return status ? status : add_varying(analysis, profile);
+    return status;
 }

@@ -5,8 +5,7 @@
 #include <stdio.h>
 #include <string.h>
 
-/* Whether stages that are not brief stand on both sides of the gap before this one. */
-static bool is_inner_gap(const struct sp_analysis *analysis, size_t place)
+bool sp_is_inner_gap(const struct sp_analysis *analysis, size_t place)
 {
     bool has_main[2] = {false, false};
     for (size_t i = 0; i < analysis->stages.count; i++)
@@ -19,7 +18,7 @@ double sp_serial_time(const struct sp_analysis *analysis, const struct sp_profil
 {
     double time = fdim(sp_seconds(analysis->schedule.axis.windows), analysis->makespan);
     for (size_t i = 1; i < analysis->stages.count; i++)
-        time += is_inner_gap(analysis, i) ? 0 : analysis->gaps[i];
+        time += sp_is_inner_gap(analysis, i) ? 0 : analysis->gaps[i];
     bool is_whole_run = !trace->part.stage_ends.count;
     return trace->complete ? time + (is_whole_run ? sp_outside_runtime(profile) : 0) : NAN;
 }
@@ -29,7 +28,7 @@ static struct sp_finding explain_gaps(const struct sp_analysis *analysis, double
 {
     size_t longest = 0;
     for (size_t i = 1; i < analysis->stages.count; i++)
-        longest = is_inner_gap(analysis, i) && analysis->gaps[i] > analysis->gaps[longest] ? i : longest;
+        longest = sp_is_inner_gap(analysis, i) && analysis->gaps[i] > analysis->gaps[longest] ? i : longest;
     const struct sp_stage *stage = &analysis->stages.items[longest];
     char *sentence = sp_text_format(
         "Slow submission between stages: no task was in flight for %s between stages %u and %u, the longest "
@@ -140,7 +139,7 @@ int sp_judge_run(struct sp_analysis *analysis, const struct sp_profile *profile,
     for (size_t i = 0; i < analysis->stages.count; i++) {
         sp_account_merge(account, &analysis->parts[i].account);
         longest = analysis->parts[i].makespan > analysis->parts[longest].makespan ? i : longest;
-        gaps += is_inner_gap(analysis, i) ? analysis->gaps[i] : 0;
+        gaps += sp_is_inner_gap(analysis, i) ? analysis->gaps[i] : 0;
     }
     sp_account_add_pause(account, trace->complete ? SP_LOSS_SUBMISSION : SP_LOSS_UNEXPLAINED, gaps);
     sp_account_add_serial(account, sp_serial_time(analysis, profile, trace));

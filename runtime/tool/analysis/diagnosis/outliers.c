@@ -40,7 +40,7 @@ struct survey {
     SP_ARRAY(struct class_place) places;
     SP_ARRAY(struct batch) batches;
     bool *is_critical;  /* by task */
-    uint32_t *batch_of; /* these three follow the schedule's `order` */
+    uint32_t *batch_of; /* these three follow the schedule's `order`; SP_NONE for a task with no time */
     int64_t *whole_times;
     int64_t *times;   /* on the core */
     int64_t *samples; /* those by kernel, then class, then worker */
@@ -72,6 +72,17 @@ static int classify(struct survey *survey, uint32_t worker, const char *kind_nam
     for (size_t at = row->first; at < row->first + row->tasks; at++) {
         sp_prefetch_task(&analysis->schedule, survey->trace, at);
         const struct sp_task *task = &survey->trace->tasks.items[analysis->schedule.order.items[at]];
+        struct sp_kernel_analysis *kernel = &analysis->kernels.items[task->kernel];
+        kernel->overhead += sp_seconds(sp_task_overhead(task));
+        kernel->fetch += sp_seconds(task->fetch);
+        kernel->off_core += sp_seconds(task->off_core);
+        kernel->kinds |= 1U << kind;
+        kernel->has_flops |= task->flops > 0;
+        if (task->untimed) {
+            survey->batch_of[at] = SP_NONE;
+            continue;
+        }
+
         uint32_t index = find_class(survey, task, kind, kind_name);
         if (index == SP_NONE)
             return -ENOMEM;
@@ -92,12 +103,6 @@ static int classify(struct survey *survey, uint32_t worker, const char *kind_nam
         sp_moments_add(&task_class->time, sp_seconds(task->end - task->start));
         task_class->flops = task->flops > task_class->flops ? task->flops : task_class->flops;
         task_class->bytes = task->bytes > task_class->bytes ? task->bytes : task_class->bytes;
-        struct sp_kernel_analysis *kernel = &analysis->kernels.items[task->kernel];
-        kernel->overhead += sp_seconds(sp_task_overhead(task));
-        kernel->fetch += sp_seconds(task->fetch);
-        kernel->off_core += sp_seconds(task->off_core);
-        kernel->kinds |= 1U << kind;
-        kernel->has_flops |= task->flops > 0;
     }
     return 0;
 }
@@ -126,7 +131,8 @@ static int gather_samples(struct survey *survey)
         batch->first = survey->places.items[batch->task_class].next += batch->count;
     }
     for (size_t at = 0; at < analysis->task_count; at++)
-        survey->samples[--survey->batches.items[survey->batch_of[at]].first] = survey->times[at];
+        if (survey->batch_of[at] != SP_NONE)
+            survey->samples[--survey->batches.items[survey->batch_of[at]].first] = survey->times[at];
     free(next);
     return 0;
 }
@@ -181,7 +187,6 @@ static void add_paces(const struct survey *survey, struct paces *paces, const st
     for (size_t i = 0; count > 1 && i < count; i++) {
         if (may_be_larger(survey, &batches[i], median_of_peers(batches, count, i))) {
             kernel->varies = true;
-            kernel->longest_on = batches[count - 1].worker + 1;
             return;
         }
     }
@@ -238,7 +243,7 @@ static int find_varying_kernels(struct survey *survey)
                 (double)samples[i] > STRAY_FACTOR * median || STRAY_FACTOR * (double)samples[i] < median;
     }
     for (size_t at = 0; at < analysis->task_count; at++) {
-        if (!survey->is_critical[analysis->schedule.order.items[at]])
+        if (survey->batch_of[at] == SP_NONE || !survey->is_critical[analysis->schedule.order.items[at]])
             continue;
         const struct batch *batch = &survey->batches.items[survey->batch_of[at]];
         const struct sp_task_class *task_class = &analysis->classes.items[batch->task_class];
@@ -322,7 +327,8 @@ static void take_kernel_quantiles(struct survey *survey)
 {
     struct sp_analysis *analysis = survey->analysis;
     for (size_t at = 0; at < analysis->task_count; at++)
-        survey->samples[survey->batches.items[survey->batch_of[at]].first++] = survey->whole_times[at];
+        if (survey->batch_of[at] != SP_NONE)
+            survey->samples[survey->batches.items[survey->batch_of[at]].first++] = survey->whole_times[at];
     int64_t *samples = survey->samples;
     SP_EACH (kernel, analysis->kernels) {
         if (!kernel->tasks)
@@ -357,6 +363,8 @@ static void find_longest_later(const struct survey *survey, struct calls *kernel
 {
     const struct sp_analysis *analysis = survey->analysis;
     for (size_t at = 0; at < analysis->task_count; at++) {
+        if (survey->batch_of[at] == SP_NONE)
+            continue;
         const struct batch *batch = &survey->batches.items[survey->batch_of[at]];
         struct calls *calls = &kernels[analysis->classes.items[batch->task_class].kernel];
         if (!is_first_call(calls, batch->worker) && sp_seconds(survey->times[at]) > calls->longest_later)
@@ -371,6 +379,8 @@ static int list_outliers(struct survey *survey, struct calls *kernels)
     struct sp_analysis *analysis = survey->analysis;
     find_longest_later(survey, kernels);
     for (size_t at = 0; at < analysis->task_count; at++) {
+        if (survey->batch_of[at] == SP_NONE)
+            continue;
         const struct batch *batch = &survey->batches.items[survey->batch_of[at]];
         const struct sp_task_class *task_class = &analysis->classes.items[batch->task_class];
         struct calls *calls = &kernels[task_class->kernel];
@@ -439,6 +449,10 @@ int sp_find_outliers(struct sp_analysis *analysis, const struct sp_profile *prof
         take_kernel_quantiles(&survey);
         status = list_outliers(&survey, calls);
     }
+    /* Tasks with no time are in no quantile, and yet are tasks of their kernel. */
+    for (size_t at = 0; !status && at < analysis->task_count; at++)
+        if (survey.batch_of[at] == SP_NONE)
+            analysis->kernels.items[trace->tasks.items[analysis->schedule.order.items[at]].kernel].tasks++;
     free(calls);
     free(survey.samples);
     free(survey.times);

@@ -69,7 +69,7 @@ static void widen(struct range *range, double value)
 
 static struct listed_kernel *kernel_of(const struct spread *spread, const struct sp_task *task)
 {
-    return task->kind == SP_TASK_EXECUTED ? spread->of_kernel[task->kernel] : NULL;
+    return task->kind == SP_TASK_EXECUTED && !task->untimed ? spread->of_kernel[task->kernel] : NULL;
 }
 
 static void list_kernels(struct spread *spread)
@@ -78,7 +78,7 @@ static void list_kernels(struct spread *spread)
     SP_EACH (total, page->totals->kernels) {
         uint32_t index = (uint32_t)(total->kernel - page->profile->kernels.items);
         const struct sp_kernel_analysis *figures = &page->analysis->kernels.items[index];
-        if (!figures->tasks || spread->count == MOST_KERNELS)
+        if (isnan(figures->median) || spread->count == MOST_KERNELS)
             continue;
         spread->of_kernel[index] = &spread->kernels[spread->count];
         *spread->of_kernel[index] = (struct listed_kernel){

@@ -202,7 +202,11 @@ bool sp_traced_worker_time(const struct sp_report *report, size_t worker, struct
         return false;
     const struct sp_split *split = &report->analysis->workers.items[worker].split;
     time->of[SP_PART_COMMUNICATION] = split->time[SP_COMMUNICATION];
-    time->of[SP_PART_PARALLELISM] = sp_parallelism_time(split);
+    /* As in the account, pauses before the main stages and after them are serial time. */
+    double outer_gaps = 0;
+    for (size_t i = 1; i < report->analysis->stages.count; i++)
+        outer_gaps += sp_is_inner_gap(report->analysis, i) ? 0 : report->analysis->gaps[i];
+    time->of[SP_PART_PARALLELISM] = fdim(sp_parallelism_time(split), outer_gaps);
     time->of[SP_PART_SCHEDULING] = split->time[SP_SCHEDULING];
     time->of[SP_PART_TRANSFERS] = split->time[SP_TRANSFERS];
     time->of[SP_PART_RUNTIME] = split->time[SP_RUNTIME];
