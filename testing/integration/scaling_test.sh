@@ -33,6 +33,7 @@ test_a_sweep_compares_configurations_that_differ_only_in_workers() {
     run starprof report s --format json
     holds '.configurations | sort_by(.configuration) | map(.efficiency.factors.scaling * 600 | round) ==
         [600, 300, 100, 600, 600, 600] and map(.cpu_workers) == [1, 2, 4, 1, 2, 4]' out
+    holds '[.configurations[] | select(.loss == "contention").configuration] == [2, 3]' out
     holds '.findings | length == 1 and (.[0] | .kind == "contention" and
         (.text | test("^With LAYOUT=.a b.: .*tally takes 6.00 times.*Past 1 worker")))' out
     run starprof report s
@@ -62,6 +63,9 @@ test_diff_says_the_same_in_either_order() {
     done
     run starprof diff one sound --format json
     holds '(.scaling | near(1; 1e-6)) and .findings == []' out
+    spread unclear 2 12
+    run starprof diff one unclear
+    has out 'On 2 workers no kernel is slower beyond noise'
     run starprof diff sound two --format json
     holds '.scaling == null and .findings == []' out
 }
@@ -71,6 +75,8 @@ test_predict_uses_the_slow_down_as_far_as_it_was_measured() {
     run starprof predict s --format json
     holds '.scaling | map([.workers, (.makespan_s * 1000 | round), .measured]) ==
         [[1, 240, true], [2, 240, true], [4, 360, true]]' out
+    run starprof predict s
+    has out 'stop helping: the kernels slow each other'
     # Halfway from 2 workers to 4, a task takes 40 ms.
     run starprof predict s --workers 3 --speedup tally=2 --format json
     holds '.measured and (.makespan_s | near(8 * 0.040 / 2; 1e-3))' out

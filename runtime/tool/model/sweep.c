@@ -83,10 +83,15 @@ const char *sp_sweep_value(const struct sp_sweep *sweep, size_t configuration, s
 
 char *sp_sweep_label(const struct sp_sweep *sweep, size_t configuration)
 {
+    return sp_sweep_label_without(sweep, configuration, 0);
+}
+
+char *sp_sweep_label_without(const struct sp_sweep *sweep, size_t configuration, uint64_t ignored)
+{
     char *label = sp_text_format("%s", "");
     for (size_t setting = 0; label && setting < sweep->settings.texts.count; setting++) {
         const char *value = sp_sweep_value(sweep, configuration, setting);
-        if (!*value)
+        if (!*value || ignored >> setting & 1)
             continue;
         char *word = sp_text_shell_word(value);
         char *start = label;

@@ -64,6 +64,9 @@ const char *sp_sweep_value(const struct sp_sweep *sweep, size_t configuration, s
 /* "NB=128 STARPU_SCHED=lws", quoted as a shell needs it. NULL without memory. */
 char *sp_sweep_label(const struct sp_sweep *sweep, size_t configuration);
 
+/* The same without the settings whose places are among these bits. */
+char *sp_sweep_label_without(const struct sp_sweep *sweep, size_t configuration, uint64_t ignored);
+
 void sp_sweep_free(struct sp_sweep *sweep);
 
 #endif

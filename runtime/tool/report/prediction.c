@@ -205,6 +205,10 @@ static void add_scaling(struct sp_tables *tables, const struct sp_prediction_rep
     const struct sp_prediction *last = &scaling->rows[scaling->count - 1];
     if (!claims_gain(report) || scaling->count < 2 || last[-1].makespan >= SP_LEAST_GAIN * last->makespan)
         return;
+    if (is_contended(report) && last->work >= SP_LEAST_GAIN * last[-1].work) {
+        sp_tables_remark(tables, "More workers stop helping: the kernels slow each other.");
+        return;
+    }
     static const char *const limits[SP_LIMITS] = {
         [SP_LIMIT_THROTTLE] = "the limit on submitted tasks holds them back",
         [SP_LIMIT_PROGRAM] = "the program's time between submissions is the limit",

@@ -77,6 +77,13 @@ static void remark_on_points(struct sp_tables *tables, const struct sp_shown_sca
         said_unlike |= isnan(point->scaling);
         said_shared |= point->shares_cores;
     }
+    const struct sp_scaling_point *last = shown->points[shown->count - 1];
+    bool is_slowed = false;
+    SP_EACH (kernel, last->kernels)
+        is_slowed |= kernel->is_slowed;
+    if (last->scaling < sp_factors[SP_FACTOR_SCALING].low && !is_slowed && !last->shares_cores)
+        sp_tables_remark(tables, "On %zu workers no kernel is slower beyond noise. More repeats would tell.",
+                         last->workers);
 }
 
 void sp_scaling_kernels_table(struct sp_tables *tables, struct sp_shown_scaling *shown)

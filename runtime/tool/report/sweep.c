@@ -33,7 +33,19 @@ static size_t planned_runs(const struct sp_sweep *sweep)
 int sp_ranked_sweep_build(struct sp_ranked_sweep *shown)
 {
     int status = sp_rank_sweep(&shown->ranking, shown->sweep);
-    return status ? status : sp_swept_load(&shown->swept, shown->sweep, &shown->ranking, shown->folder);
+    status = status ? status : sp_swept_load(&shown->swept, shown->sweep, &shown->ranking, shown->folder);
+    if (status)
+        return status;
+    /* A single run cannot see contention, and may call itself healthy. */
+    SP_EACH (row, shown->ranking.rows) {
+        const struct sp_scaling_point *point = &shown->swept.points.items[row->configuration];
+        if (point->is_contended &&
+            (!row->loss || strcmp(row->loss, sp_finding_name(SP_FINDING_HEALTHY)) == 0)) {
+            row->loss = sp_finding_name(SP_FINDING_CONTENTION);
+            row->loss_cost = point->cost;
+        }
+    }
+    return 0;
 }
 
 void sp_ranked_sweep_free(struct sp_ranked_sweep *shown)

@@ -190,6 +190,7 @@ static void judge_point(struct sp_scaling_point *point)
     point->shares_cores = point->lacks_cores || off_core > fmax(fault, slowed);
     /* Workers on other hosts share nothing with these, though they may be slower. */
     bool is_denser = point->workers * fewest->hosts > fewest->workers * point->hosts;
+    point->cost = point->account.executing / (double)point->runs * slowed;
     point->is_contended = slowed > USUAL_LOSS && is_denser && !point->shares_cores;
 }
 
@@ -278,12 +279,8 @@ int sp_find_contention(struct sp_findings *findings, const struct sp_scaling_lin
         most = line->items[i]->is_contended ? line->items[i] : most;
     if (!most)
         return 0;
-    struct growth growth = growth_of(most);
-    struct sp_finding finding = {.kind = SP_FINDING_CONTENTION,
-                                 .loss = SP_LOSSES,
-                                 .cost = most->account.executing / (double)most->runs * growth.excess /
-                                         growth.all_time,
-                                 .at_most = true};
+    struct sp_finding finding = {
+        .kind = SP_FINDING_CONTENTION, .loss = SP_LOSSES, .cost = most->cost, .at_most = true};
     size_t length;
     FILE *text = open_memstream(&finding.sentence, &length);
     if (!text)
@@ -294,7 +291,7 @@ int sp_find_contention(struct sp_findings *findings, const struct sp_scaling_lin
     list_slowed(text, most);
     fputc('.', text);
     say_limit(text, line);
-    fprintf(text, " %s", cause_of(growth));
+    fprintf(text, " %s", cause_of(growth_of(most)));
     if (fclose(text)) {
         free(finding.sentence);
         return -ENOMEM;

@@ -37,6 +37,7 @@ struct sp_scaling_point {
     bool lacks_cores;      /* it has more workers than cores, and their kernels need those */
     bool shares_cores;     /* for that or another reason, which explains its slower kernels */
     bool is_contended;
+    double cost; /* of the slower kernels, in a run's seconds of one worker */
 };
 
 /* Gives 0 or -ENOMEM. Nothing of the profile is kept. */

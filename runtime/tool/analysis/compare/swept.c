@@ -49,26 +49,6 @@ static int compare_members(const void *left, const void *right)
     return order ? order : SP_COMPARE(a->point, b->point);
 }
 
-/* The configuration's values of the settings that are not among the bits of `ignored`, or NULL without
- * memory. */
-static char *label_without(const struct sp_sweep *sweep, size_t configuration, uint64_t ignored)
-{
-    char *label = sp_text_format("%s", "");
-    for (size_t setting = 0; label && setting < sweep->settings.texts.count; setting++) {
-        const char *value = sp_sweep_value(sweep, configuration, setting);
-        if (ignored >> setting & 1 || !*value)
-            continue;
-        char *word = sp_text_shell_word(value);
-        char *start = label;
-        label = word ? sp_text_format("%s%s%s=%s", start, *start ? " " : "",
-                                      sweep->settings.texts.items[setting], word)
-                     : NULL;
-        free(word);
-        free(start);
-    }
-    return label;
-}
-
 /* Sorts the measured configurations into groups that differ only in the ignored settings, the fastest first.
  */
 static int group(members *list, const struct sp_swept *swept, const struct sp_sweep *sweep,
@@ -81,7 +61,7 @@ static int group(members *list, const struct sp_swept *swept, const struct sp_sw
         struct sp_scaling_point *point = &swept->points.items[row->configuration];
         if (status || !point->workers)
             continue;
-        char *label = label_without(sweep, row->configuration, ignored);
+        char *label = sp_sweep_label_without(sweep, row->configuration, ignored);
         uint32_t number = label ? sp_names_intern(&labels, label) : SP_NONE;
         status = number == SP_NONE ? -ENOMEM : 0;
         list->items[list->count++] = (struct member){point, number};
@@ -135,7 +115,7 @@ static int find_lines(struct sp_swept *swept, const struct sp_sweep *sweep, cons
 static int name_contention(struct sp_swept *swept, const struct sp_sweep *sweep,
                            const struct sp_scaling_line *line, uint64_t of_workers)
 {
-    char *label = label_without(sweep, sp_swept_configuration(swept, line->items[0]), of_workers);
+    char *label = sp_sweep_label_without(sweep, sp_swept_configuration(swept, line->items[0]), of_workers);
     char *opening = label ? sp_text_format("With %s: ", label) : NULL;
     int status = opening ? sp_find_contention(&swept->findings, line, *label ? opening : "") : -ENOMEM;
     free(opening);
