@@ -36,6 +36,12 @@ test_tasks_pinned_to_one_worker() {
     names_first scheduling 'CPU 1 ran 40 tasks and CPU 0 ran 0'
 }
 
+test_no_other_scheduler_is_advised_for_pinned_tasks_without_a_trace() {
+    run starprof run -o report -- fault pinned
+    starprof report report --format json >report.json
+    holds '.analysis.findings[] | select(.kind == "scheduling") | .try == {} and (.text | contains("pins 100.0%"))'
+}
+
 test_tiny_tasks() {
     traced report fault tiny
     names_first runtime '^  Tasks are too small'
@@ -94,8 +100,10 @@ test_stages_have_their_own_verdicts_and_narrow_a_report() {
     starprof report report --stage 3 --format json >stage.json
     holds '[.kernels[] | [.name, .count]] == [["link", 60]]' stage.json
     holds '.analysis.stages | length == 1' stage.json
-    equal "$(jq -c '.analysis.stages' stage.json | jq -c '.[0] | del(.findings)')" \
-        "$(jq -c '.analysis.stages[2] | del(.findings)' report.json)" "the third stage"
+    # The two add their kernels' times in different orders.
+    local figures='del(.findings) | (.efficiency | .. | numbers) |= (. * 1e6 | round)'
+    equal "$(jq -c ".analysis.stages[0] | $figures" stage.json)" \
+        "$(jq -c ".analysis.stages[2] | $figures" report.json)" "the third stage"
 
     local from to
     read -r from to < <(jq -r '.analysis.stages[1] | "\(.start_s) \(.end_s)"' report.json)

@@ -45,6 +45,7 @@ test_memory_is_measured_without_a_trace() {
     holds '.memory_nodes[0] | .peak_bytes >= 9 * 1048576 and .peak_bytes <= 10 * 1048576'
     holds '.memory_nodes[0].refetched_bytes == (.buses[] | select(.source == "Disk 0").bytes)'
     has err '^Memory nodes'
+    holds '[.analysis.findings[].kind] | any(. == "memory") and all(. != "transfers")'
 }
 
 test_data_that_fits_is_no_finding() {

@@ -94,3 +94,12 @@ test_a_disk_that_stalls_for_long_is_named_as_starprofs_own_cost() {
     holds '.ranks[0] | .held_up_s > 0.1 and .held_up_s <= .wall_s' stored.json
     has err 'starprof itself held rank 0 up'
 }
+
+test_a_disk_that_stalls_while_starpu_starts_is_not_the_programs_set_up() {
+    [[ -z $SANITIZE ]] || skip "a sanitizer must be the first library"
+    (sleep 2 && touch gate) &
+    GATE=gate WAIT_MS=60000 LD_PRELOAD=$BUILD/testing/integration/programs/libslow_disk.so \
+        run starprof run --trace -o profile -- fault healthy 4
+    wait
+    holds '.ranks[0].before_tasks_s < 1.2' profile/run-1/rank-0.json
+}

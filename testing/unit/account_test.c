@@ -401,7 +401,79 @@ static void a_findings_cause_has_the_time(void)
     synthetic_free(&run);
 }
 
-UNIT_MAIN(UNIT(a_healthy_run_says_what_it_knows_of_its_kernels_and_promises_nothing),
+/* Four workers have two cores between them, which compute for 97% of the time. */
+static void too_many_workers_cost_only_what_the_cores_lose(void)
+{
+    begin(1, 4, 2);
+    SP_EACH (worker, profile.workers)
+        worker->off_cpu = worker->off_cpu_executing = 0.515;
+    CU_ASSERT(is(JUDGE(.off_cpu = 0.515), "shared_cores", ""));
+    CU_ASSERT(verdict.account.cost[SP_LOSS_OFF_CORE] <= 0.03);
+
+    for (int cores = 2; cores <= 4; cores += 2) {
+        struct synthetic run;
+        synthetic_begin(&run, 1, 4);
+        run.profile.ranks.items->usable_cores = cores;
+        run.profile.ranks.items->cores = cores == 2 ? "0-1" : "0-3";
+        for (int i = 0; i < 400; i++) {
+            uint32_t task = ADD_TASK(&run, .time = 10 * MILLISECOND);
+            run.trace.tasks.items[task].off_core = 6 * MILLISECOND;
+        }
+        SP_EACH (worker, run.profile.workers)
+            worker->off_cpu = worker->off_cpu_executing = 0.6;
+        const struct sp_finding *finding = synthetic_analyse(&run)->findings.items;
+        CU_ASSERT(is(finding, "shared_cores", ""));
+        NEAR(finding->cost, 1 - 400 * 0.004 / cores);
+        synthetic_free(&run);
+    }
+}
+
+/* A fifth of the kernels' second is in slow tasks, and half of it may be in page faults. */
+static void slow_tasks_are_not_blamed_for_their_page_faults(void)
+{
+    for (int faults = 0; faults <= 1; faults++) {
+        begin(1, 2, 2);
+        JUDGE(.system = 0.5 * faults, .page_faults = 3e5 * faults);
+        struct sp_sums sums;
+        double serial;
+        REQUIRE(!sp_sums_of_profile(&sums, &serial, &profile));
+        sums.slow_worker = 0.4;
+        NEAR(sp_account_of(&sums).cost[SP_LOSS_SLOW_WORKER], faults ? 0 : 0.2);
+        sp_sums_free(&sums);
+    }
+}
+
+/* Each rank's tasks run one by one. An import without messages cannot tell what they waited for. */
+static void a_wait_for_a_missing_message_is_no_fault_of_the_scheduler(void)
+{
+    struct synthetic run;
+    synthetic_begin(&run, 2, 2);
+    for (int i = 0; i < 40; i++)
+        ADD_TASK(&run, .rank = i % 2, .pinned = true, .time = 10 * MILLISECOND);
+    run.trace.details_known = run.trace.ranks_linked = false;
+    CU_ASSERT_EQUAL(synthetic_analyse(&run)->findings.count, 0);
+    synthetic_free(&run);
+}
+
+/* StarPU takes a quarter of the time, 50 us for each task. */
+static void small_tiles_are_one_fault(void)
+{
+    begin(1, 2, 2);
+    profile.ranks.items->wall = 0.02;
+    SP_EACH (worker, profile.workers) {
+        worker->total = 0.02;
+        worker->time[SP_WORKER_EXECUTING] = 0.015;
+    }
+    double flops = 0.6 * PEAK;
+    CU_ASSERT(is(JUDGE(.flops = flops, .level3_flops = flops, .level3_time = 1, .level3_size = 96 * flops),
+                 "slow_kernels", "tiles of 256"));
+    CU_ASSERT_EQUAL(verdict.findings.count, 1);
+}
+
+UNIT_MAIN(UNIT(small_tiles_are_one_fault), UNIT(too_many_workers_cost_only_what_the_cores_lose),
+          UNIT(slow_tasks_are_not_blamed_for_their_page_faults),
+          UNIT(a_wait_for_a_missing_message_is_no_fault_of_the_scheduler),
+          UNIT(a_healthy_run_says_what_it_knows_of_its_kernels_and_promises_nothing),
           UNIT(a_core_is_unused_only_if_nothing_runs_on_it),
           UNIT(a_long_set_up_comes_first_and_a_start_up_is_left_out),
           UNIT(more_workers_are_tried_only_for_sleep_that_no_lock_explains),

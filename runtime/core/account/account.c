@@ -1,6 +1,8 @@
 /* Charges each use of the workers' time to the loss that caused it, and turns the losses into factors. */
 #include "core/account/account.h"
 
+#include <float.h>
+
 /*
  * A loss of a tenth is more than runs of one program differ by. Some losses are never 0, and get more room:
  * every program has a set-up, clock speeds drift, and every graph begins and ends narrow.
@@ -144,7 +146,10 @@ static double misplaced_time(const struct sp_sums *sums)
     return (sp_busy_share(cores) - devices) * sp_time_of(cores, ~0U) / 2;
 }
 
-/* `cost` gets the slow tasks' whole excess. What they slept of it is lost only once, as sleep. */
+/*
+ * Page faults hit some tasks harder than others, so they explain as much of the slow tasks' excess. `cost`
+ * gets all the rest. What they slept of it is lost only once, as sleep.
+ */
 static void charge_kernels(struct sp_account *account, const struct sp_sums *sums, double displaced)
 {
     struct sp_kernel_sums all = {0};
@@ -185,10 +190,12 @@ static void charge_kernels(struct sp_account *account, const struct sp_sums *sum
         account->cost[SP_LOSS_OUTLIERS] = sums->outliers;
         account->cost[SP_LOSS_SLOW_WORKER] = sums->slow_worker;
     }
-    double not_computing = lost[SP_LOSS_ASLEEP] + lost[SP_LOSS_SYSTEM];
+    double faulting = lost[SP_LOSS_SYSTEM];
+    double asleep = lost[SP_LOSS_ASLEEP];
     double below_peak = held * all.below_peak - lost[SP_LOSS_SLOW_KERNELS];
     for (int loss = SP_LOSS_WARM_UP; loss <= SP_LOSS_SLOW_WORKER; loss++) {
-        lost[loss] = take(left, account->cost[loss] - take(&not_computing, account->cost[loss]));
+        account->cost[loss] -= take(&faulting, account->cost[loss]);
+        lost[loss] = take(left, account->cost[loss] - take(&asleep, account->cost[loss]));
         below_peak -= lost[loss] * fmax(sp_ratio(account->rated, account->executing), 0);
     }
     lost[SP_LOSS_BELOW_PEAK] = take(left, below_peak);
@@ -205,6 +212,19 @@ static void find_costs(struct sp_account *account)
         account->cost[loss] = fmax(account->cost[loss], lost[loss]) * (is_in_kernels ? drawn_out : 1);
     }
     account->cost[SP_LOSS_UNEXPLAINED] = account->cost[SP_LOSS_BELOW_PEAK] = 0;
+}
+
+/* Larger tiles are fewer tasks, so they also cure what StarPU spends on the tasks of the BLAS. */
+static void add_cost_of_small_tiles(struct sp_account *account, const struct sp_sums *sums)
+{
+    double around = sums->all[SP_CORES].time[SP_USE_RUNTIME] / sums->tasks;
+    if (sums->slowness != SP_SMALL_TILES || around > SP_SLOW_CALLBACK)
+        return;
+    double tiled = 0;
+    for (size_t i = 0; i < sums->profile->kernels.count; i++)
+        tiled += sums->kernels[i].whole.level3_flops > 0 ? sums->kernels[i].tasks : 0;
+    double *cost = account->cost;
+    cost[SP_LOSS_SLOW_KERNELS] += take(&cost[SP_LOSS_RUNTIME], cost[SP_LOSS_RUNTIME] * tiled / sums->tasks);
 }
 
 static unsigned unknown_factors(const struct sp_sums *sums)
@@ -241,6 +261,20 @@ static double room_for_graph(const struct sp_worker_sums *all, double lost)
     return 2 * (all->time[SP_USE_DEPENDENCIES] + all->time[SP_USE_TAIL]) > lost ? room : 0;
 }
 
+/* Workers that take turns on a core keep it at work. Fewer of them gain only the time in which it was not. */
+static void limit_to_cores(struct sp_account *account, const struct sp_sums *sums)
+{
+    double cores = sp_fitting_workers(sums) * (double)sums->profile->ranks.count;
+    if (sums->hardware != SP_CORES || !(cores > 0))
+        return;
+    double computing =
+        fdim(account->executing, account->lost[SP_LOSS_OFF_CORE] + account->lost[SP_LOSS_ASLEEP]);
+    double on_cores = computing * sums->all[SP_CORES].workers / cores;
+    /* A cost of 0 would leave the low factor without a finding. */
+    double most = fmax(sums->span - on_cores, DBL_MIN);
+    account->cost[SP_LOSS_OFF_CORE] = fmin(account->cost[SP_LOSS_OFF_CORE], most);
+}
+
 struct sp_account sp_account_of(const struct sp_sums *sums)
 {
     const struct sp_worker_sums *all = &sums->all[sums->hardware];
@@ -252,6 +286,7 @@ struct sp_account sp_account_of(const struct sp_sums *sums)
     charge_ranks(workers.lost, time, sums);
     charge_kernels(&workers, sums, charge_idleness(workers.lost, time, sums));
     find_costs(&workers);
+    add_cost_of_small_tiles(&workers, sums);
     /* More workers than cores overlap their kernels' sleep, and so gain more than they lose to each other. */
     if (all->workers > sums->usable_cores && workers.lost[SP_LOSS_ASLEEP] > workers.lost[SP_LOSS_OFF_CORE])
         workers.cost[SP_LOSS_OFF_CORE] = 0;
@@ -267,6 +302,7 @@ struct sp_account sp_account_of(const struct sp_sums *sums)
         account.cost[loss] = to_wall * workers.cost[loss];
     }
     account.room = to_wall * room_for_graph(all, workers.lost[SP_LOSS_GRAPH]);
+    limit_to_cores(&account, sums);
     /* More cores could share the time in which these are busy, and no other. */
     double spare = sums->hardware == SP_CORES ? fmax(sums->spare_cores, 0) : 0;
     account.lost[SP_LOSS_UNUSED_CORES] = sums->span * spare / all->workers;

@@ -148,8 +148,9 @@ static char *graph(const struct sp_sums *sums, struct sp_finding *finding)
     }
     return sp_text_format(
         "Dependencies leave too few tasks ready: workers were idle for %s of the time, beside "
-        "tasks that waited for others. A whole trace (starprof run --trace) shows the chain, and what would "
-        "shorten it.",
+        "tasks that waited for others. Smaller tiles help if there are few; a whole trace (starprof run "
+        "--trace) "
+        "shows the chain, and what would shorten it.",
         USED(sums, DEPENDENCIES));
 }
 
@@ -179,9 +180,18 @@ const char *sp_other_scheduler(const struct sp_profile *profile)
 
 static char *scheduling(const struct sp_sums *sums, struct sp_finding *finding)
 {
+    double pinned = 0;
+    SP_EACH (rank, sums->profile->ranks)
+        pinned += rank->pinned_tasks;
+    if (pinned > sums->tasks / 10)
+        return sp_text_format(
+            "Scheduling: workers were idle beside ready tasks for %s of the time. The program pins %s of "
+            "its tasks (execute_on_a_specific_worker), which no scheduler can move: let the scheduler place "
+            "them.",
+            USED(sums, SCHEDULING), SP_SHARE(fmin(pinned, sums->tasks), sums->tasks));
     sp_try(finding, sums->profile, "STARPU_SCHED", "%s", sp_other_scheduler(sums->profile));
-    return sp_text_format("Scheduling: workers were idle beside ready tasks for %s of the time; see whether "
-                          "tasks are pinned to workers, or try STARPU_SCHED=%s.",
+    return sp_text_format("Scheduling: workers were idle beside ready tasks for %s of the time; see what "
+                          "keeps tasks from workers, or try STARPU_SCHED=%s.",
                           USED(sums, SCHEDULING), sp_other_scheduler(sums->profile));
 }
 
@@ -196,10 +206,7 @@ static char *placement(const struct sp_sums *sums, struct sp_finding *finding)
 
 static char *transfers(const struct sp_sums *sums, struct sp_finding *finding)
 {
-    (void)finding;
-    return sp_text_format("Data transfers: workers held a task and waited for its data for %s of the time. "
-                          "starprof run --trace tells a busy link from late fetching and from a full memory.",
-                          USED(sums, TRANSFERS));
+    return sp_explain_transfers(sums->profile, USED(sums, TRANSFERS), finding);
 }
 
 static char *runtime(const struct sp_sums *sums, struct sp_finding *finding)
@@ -291,10 +298,10 @@ static char *off_core(const struct sp_sums *sums, struct sp_finding *finding)
     enum sp_rival main = SP_RIVAL_PROCESS;
     for (enum sp_rival rival = 0; sharing.harms && rival < SP_RIVALS; rival++)
         main = rivals[rival] > rivals[main] ? rival : main;
-    double fitting = floor(each_rank(sums, sums->usable_cores));
+    double fitting = sp_fitting_workers(sums);
     if (main == SP_RIVAL_THREAD)
         try_one_thread(sums, finding);
-    else if (main <= SP_RIVAL_RANK && fitting >= 1 && fitting < each_rank(sums, all->workers))
+    else if (main <= SP_RIVAL_RANK && fitting > 0)
         sp_try(finding, sums->profile, "STARPU_NCPU", "%.0f", fitting);
     struct sp_sharing_words words;
     sp_sharing_say(&sharing, &words);
@@ -382,9 +389,9 @@ static char *slow_kernels(const struct sp_sums *sums, struct sp_finding *finding
     } else if (sums->slowness == SP_SMALL_TILES) {
         finding->wants_other_tiles = true;
         cause =
-            sp_text_format("The tiles are too small for these routines, at about %.0f: use tiles of 256 or "
-                           "more.",
-                           sums->level3_size);
+            sp_text_format("The tiles are too small for these routines, at about %.0f: use tiles of %d or "
+                           "more, as long as that leaves the workers enough tasks.",
+                           sums->level3_size, SP_GOOD_TILE);
     } else {
         cause =
             sp_text_format("Their matrices are large enough, at about %.0f: try another BLAS, and look for "

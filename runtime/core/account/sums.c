@@ -30,6 +30,13 @@ size_t sp_main_kernel(const struct sp_sums *sums, size_t offset)
     return main;
 }
 
+double sp_fitting_workers(const struct sp_sums *sums)
+{
+    double ranks = (double)sums->profile->ranks.count;
+    double fitting = floor(sums->usable_cores / ranks);
+    return fitting * ranks < sums->all[SP_CORES].workers ? fitting : 0;
+}
+
 int64_t sp_missed_tasks(const struct sp_profile *profile)
 {
     int64_t missed = 0;

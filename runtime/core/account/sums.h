@@ -34,8 +34,14 @@ enum sp_use {
 /* Seconds. A longer time around a kernel is not StarPU's own, and fewer tasks would not shorten it. */
 #define SP_SLOW_CALLBACK 100e-6
 
+/* The order of tiles on which a BLAS is near its best. */
+#define SP_GOOD_TILE 256
+
 /* Seconds that any process may take to load, to register its data, to touch its memory and to end. */
 #define SP_USUAL_START_UP 0.1
+
+/* Of a node's limit. StarPU evicts once the next buffer does not fit, or sooner if told to keep some free. */
+#define SP_FULL_NODE 0.85
 
 /* The streams of a GPU are one worker. */
 struct sp_worker_sums {
@@ -128,6 +134,9 @@ int64_t sp_missed_tasks(const struct sp_profile *profile);
 double sp_sum_threads(const struct sp_profile *profile, const char *role, size_t offset);
 #define SP_SUM_THREADS(profile, role, member)                                                                \
     sp_sum_threads((profile), (role), offsetof(struct sp_threads, member))
+
+/* The workers that each rank has cores for, if it has more than that; else 0. */
+double sp_fitting_workers(const struct sp_sums *sums);
 
 /* The kernel with the largest value of the double at this offset in its sums. */
 size_t sp_main_kernel(const struct sp_sums *sums, size_t offset);

@@ -76,6 +76,13 @@ enum sp_finding_kind sp_usual_kind(enum sp_loss loss);
 /* The sentence on a limit on submitted tasks, or NULL without memory. It adds the settings to try. */
 char *sp_explain_throttle(const struct sp_profile *profile, struct sp_finding *finding);
 
+/* In transfers.c. `share` is that of the workers' time, as text. NULL without memory. */
+char *sp_explain_transfers(const struct sp_profile *profile, const char *share, struct sp_finding *finding);
+
+/* Advice against a setting that keeps transfers from overlapping kernels, or NULL. It adds the setting to
+ * try. */
+const char *sp_advise_overlap(const struct sp_profile *profile, struct sp_finding *finding);
+
 /* The finding for the account's serial time, which is its own gain. */
 struct sp_finding sp_explain_serial(const struct sp_account *account);
 

@@ -94,6 +94,7 @@
     X(before_runtime, "before_runtime_s") /* the program's own code before StarPU started: not in the wall time */ \
     X(after_runtime, "after_runtime_s") /* and after it ended. Both are 0 if the program marks windows. */ \
     X(held_up, "held_up_s") /* for which starprof itself stopped any of its threads, to wait for the disk */ \
+    X(pinned_tasks, "pinned_tasks") /* whose worker the program chose */ \
     X(before_tasks, "before_tasks_s") /* of the wall time, before the first kernel of each window */ \
     X(after_tasks, "after_tasks_s") /* and after the last */
 

@@ -10,6 +10,7 @@
 #include <fcntl.h>
 #include <pthread.h>
 #include <semaphore.h>
+#include <stdio.h>
 #include <string.h>
 #include <unistd.h>
 
@@ -19,6 +20,13 @@
 #define MOST_WAITING_BYTES (16U << 20)
 
 atomic_bool sp_recording;
+
+/* A worker that is not in the file yet. Its record waits here, as the sink may be waiting for the disk. */
+struct new_worker {
+    struct new_worker *earlier;
+    int id;
+    char name[256], kind[64];
+};
 
 static struct {
     pthread_mutex_t lock; /* for the sink, and for draining the streams */
@@ -31,7 +39,8 @@ static struct {
 
     pthread_key_t stream_key;
     atomic_uint threads, gaps;
-    _Atomic int64_t held_up, held_until; /* the time for which any thread waited for the disk */
+    struct new_worker *_Atomic new_workers; /* the latest first */
+    _Atomic int64_t held_up, held_until;    /* the time for which any thread waited for the disk */
 
     pthread_t writer;
     atomic_bool writing;
@@ -64,10 +73,22 @@ static void unlock_sink(void)
     pthread_setcancelstate(state, NULL);
 }
 
+static void put_workers(struct new_worker *worker)
+{
+    if (!worker)
+        return;
+    put_workers(worker->earlier);
+    struct sp_record record = {.type = SP_RECORD_WORKER, .worker = {worker->id, 0, worker->id}};
+    sp_sink_put_worker(&recorder.sink, record, worker->name, worker->kind);
+    recorder.whole = false;
+    free(worker);
+}
+
 static void drain_streams(bool wholly)
 {
     /* Whatever the records up to the marks refer to is in the tables by now. */
     bool any = sp_streams_mark();
+    put_workers(atomic_exchange(&recorder.new_workers, NULL));
     if (any || recorder.gaps != recorder.gaps_put)
         recorder.put_tables(&recorder.sink);
     sp_streams_drain(&recorder.sink, wholly);
@@ -283,12 +304,18 @@ void sp_recorder_forget(void)
 
 void sp_recorder_add_worker(int id, const char *name, const char *kind)
 {
-    if (!sp_recorder_is_on() || !lock_sink())
+    if (!sp_recorder_is_on())
         return;
-    sp_sink_put_worker(&recorder.sink, (struct sp_record){.type = SP_RECORD_WORKER, .worker = {id, 0, id}},
-                       name, kind);
-    recorder.whole = false;
-    unlock_sink();
+    struct new_worker *worker = malloc(sizeof *worker);
+    if (!worker) {
+        sp_recorder_add_gap(SP_GAP_MEMORY);
+        return;
+    }
+    *worker = (struct new_worker){.earlier = recorder.new_workers, .id = id};
+    snprintf(worker->name, sizeof worker->name, "%s", name);
+    snprintf(worker->kind, sizeof worker->kind, "%s", kind);
+    while (!atomic_compare_exchange_weak(&recorder.new_workers, &worker->earlier, worker))
+        continue;
 }
 
 void sp_recorder_add_gap(enum sp_gap gap)

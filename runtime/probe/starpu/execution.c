@@ -90,6 +90,7 @@ static void pinned_task_is_taken(void *unused)
 void sp_task_pinned(struct starpu_task *task)
 {
     sp_task_ready(task);
+    sp_idle_task_is_pinned();
     /* Only a wait for data makes the instant matter. */
     if (sp_data_may_move() && !task->prologue_callback_pop_func)
         task->prologue_callback_pop_func = pinned_task_is_taken;

@@ -51,6 +51,7 @@ static struct {
 
 /* Of the windows that are closed. */
 static int64_t before_tasks, after_tasks;
+static alignas(SP_CACHE_LINE) _Atomic int64_t pinned_tasks;
 
 static int64_t later(int64_t a, int64_t b)
 {
@@ -294,8 +295,15 @@ void sp_idleness_window_closes(int64_t now)
     }
 }
 
+void sp_idle_task_is_pinned(void)
+{
+    if (atomic_load_explicit(&sp_idle_signals.first_start, memory_order_relaxed) >= 0)
+        atomic_fetch_add_explicit(&pinned_tasks, 1, memory_order_relaxed);
+}
+
 void sp_idleness_forget(void)
 {
+    pinned_tasks = 0;
     before_tasks = after_tasks = 0;
     for (struct watch *watch = watches; watch < watches + watch_count; watch++)
         for (int cause = 0; cause < CAUSES; cause++)
@@ -330,6 +338,7 @@ void sp_idleness_describe(struct sp_profile *profile, int rank, int64_t now)
     struct sp_rank *own = watch_count ? sp_profile_rank(profile, rank) : NULL;
     if (!own)
         return;
+    own->pinned_tasks = (double)pinned_tasks;
     own->before_tasks = sp_seconds(before_tasks + margins.before);
     own->after_tasks = sp_seconds(after_tasks + margins.after);
     double span = sp_window_length(now) - own->before_tasks - own->after_tasks;

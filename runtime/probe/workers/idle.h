@@ -44,6 +44,9 @@ static inline void sp_idle_task_is_ready(enum sp_able able)
         sp_idle_first_push();
 }
 
+/* A task is ready that only one worker may take, beside which the others may stay idle. */
+void sp_idle_task_is_pinned(void);
+
 /* Around a blocking call of the program. `kind` is SP_COUNT_WAITS or SP_COUNT_THROTTLES. */
 void sp_idle_wait_begins(enum sp_count kind);
 void sp_idle_wait_ends(enum sp_count kind);

@@ -4,7 +4,7 @@
 
 enum {
     TASKS = 200,
-    REGIONS = 15000
+    REGIONS = 20000
 };
 
 static void enter_regions(void **buffers, void *argument)

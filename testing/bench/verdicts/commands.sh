@@ -8,10 +8,10 @@ profiled() {
     env $try starprof run $trace $sample -o "$folder" -- "$@"
 }
 
-# on_stalled_disk COMMAND...: the disk takes no write of a trace for the first half second.
+# on_stalled_disk COMMAND...: the disk takes no write of a trace for the first 0.8 seconds.
 on_stalled_disk() {
     rm -f gate
-    (sleep 0.5 && touch gate) &
+    (sleep 0.8 && touch gate) &
     GATE=gate WAIT_MS=5000 LD_PRELOAD=$programs/libslow_disk.so "$@"
     status=$?
     wait

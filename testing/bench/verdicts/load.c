@@ -88,9 +88,11 @@ long uneven(long usual)
 
 static void use_fresh_buffer(void)
 {
-    char *volatile buffer = malloc((size_t)buffer_size);
+    /* A compiler drops what a known function writes just before `free`. */
+    static void *(*volatile fill)(void *, int, size_t) = memset;
+    char *buffer = malloc((size_t)buffer_size);
     check(buffer ? 0 : -ENOMEM);
-    memset(buffer, 1, (size_t)buffer_size);
+    fill(buffer, 1, (size_t)buffer_size);
     free(buffer);
 }
 

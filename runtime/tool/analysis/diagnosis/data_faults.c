@@ -7,9 +7,6 @@
 #include <stdio.h>
 #include <string.h>
 
-/* Of a node's limit. StarPU evicts once the next buffer does not fit, or sooner if told to keep some free. */
-#define FULL 0.85
-
 /* Of the makespan. With a link so busy, fetching sooner can gain little. */
 #define SATURATED 0.75
 
@@ -64,7 +61,7 @@ static struct spill spill_of(const struct sp_evidence *evidence, uint32_t index)
             sent += link->bytes;
         largest = fmax(largest, link->largest);
     }
-    if ((double)node->peak + largest > FULL * room_of(node))
+    if ((double)node->peak + largest > SP_FULL_NODE * room_of(node))
         spill.bytes = spill.refetched + spill.spilled + fmin(sent, spill.refetched);
     return spill;
 }
@@ -76,7 +73,7 @@ static struct spill worst_spill(const struct sp_evidence *evidence, double *shar
     double all = 0;
     SP_EACH (node, evidence->profile->memory_nodes) {
         /* No buffer is larger than the peak, so such a node cannot be full. */
-        if (room_of(node) <= 0 || 2 * (double)node->peak < FULL * room_of(node))
+        if (room_of(node) <= 0 || 2 * (double)node->peak < SP_FULL_NODE * room_of(node))
             continue;
         struct spill spill = spill_of(evidence, (uint32_t)(node - evidence->profile->memory_nodes.items));
         all += spill.bytes;
@@ -166,18 +163,9 @@ static bool lacks_data_scheduler(const struct sp_profile *profile)
 static const char *advise_setting(const struct sp_evidence *evidence, bool scheduler_may_help)
 {
     const struct sp_profile *profile = evidence->profile;
-    const char *prefetch = sp_run_setting(profile, "STARPU_PREFETCH");
-    const char *synchronous = sp_run_setting(profile, "STARPU_DISABLE_ASYNCHRONOUS_COPY");
-    if (prefetch && !atoi(prefetch)) {
-        sp_try(evidence->finding, profile, "STARPU_PREFETCH", "1");
-        return "unset STARPU_PREFETCH";
-    }
-    if (synchronous && atoi(synchronous)) {
-        sp_try(evidence->finding, profile, "STARPU_DISABLE_ASYNCHRONOUS_COPY", "0");
-        return "unset STARPU_DISABLE_ASYNCHRONOUS_COPY";
-    }
-    if (!scheduler_may_help || !lacks_data_scheduler(profile))
-        return NULL;
+    const char *advice = sp_advise_overlap(profile, evidence->finding);
+    if (advice || !scheduler_may_help || !lacks_data_scheduler(profile))
+        return advice;
     sp_try(evidence->finding, profile, "STARPU_SCHED", "dmdas");
     return "try a scheduler that keeps tasks near their data and fetches it early (STARPU_SCHED=dmdas)";
 }

@@ -20,8 +20,9 @@ static unsigned unknown_uses(const struct sp_evidence *evidence)
 {
     const struct sp_trace *trace = evidence->trace;
     unsigned unknown = evidence->sums.is_partial ? SP_USES_IDLE : 0;
+    /* Where ready times are not measured, a task that waits for a missing message looks ready. */
     if (lacks_messages(evidence->profile, trace))
-        unknown |= SP_USES_IDLE & ~SP_USE_BIT(SCHEDULING);
+        unknown |= SP_USES_IDLE & ~(trace->details_known ? SP_USE_BIT(SCHEDULING) : 0);
     if (trace->waits_missed && trace->details_known)
         unknown |= SP_USE_BIT(WAITS) | SP_USE_BIT(SUBMISSION);
     return unknown | (trace->details_known ? 0 : SP_USE_BIT(RUNTIME)) |

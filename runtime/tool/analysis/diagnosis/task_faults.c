@@ -46,25 +46,28 @@ static void remove_shared_cores(const struct sp_evidence *evidence, struct sp_re
         shorten_kernels(evidence, remedy, true, true, true);
 }
 
-static void remove_sleep(const struct sp_evidence *evidence, struct sp_remedy *remedy)
-{
-    shorten_kernels(evidence, remedy, true, false, false);
-}
-
 static void remove_system_time(const struct sp_evidence *evidence, struct sp_remedy *remedy)
 {
     shorten_kernels(evidence, remedy, false, true, false);
 }
 
-static void remove_slowness(const struct sp_evidence *evidence, struct sp_remedy *remedy)
+/* The cure for too many workers is fewer of them, and gives the job no more cores. */
+static void give_each_worker_a_core(const struct sp_evidence *evidence, struct sp_remedy *remedy)
 {
-    shorten_kernels(evidence, remedy, false, false, true);
+    remove_shared_cores(evidence, remedy);
+    remedy->scenario.workers = (size_t)sp_fitting_workers(&evidence->sums);
 }
 
-const struct sp_fault sp_shared_cores = {.remove = remove_shared_cores};
+static void remove_sleep(const struct sp_evidence *evidence, struct sp_remedy *remedy)
+{
+    if (sp_fitting_workers(&evidence->sums) > 0)
+        give_each_worker_a_core(evidence, remedy);
+    shorten_kernels(evidence, remedy, true, false, false);
+}
+
+const struct sp_fault sp_shared_cores = {.remove = give_each_worker_a_core};
 const struct sp_fault sp_blocked = {.remove = remove_sleep, .at_most = true};
 const struct sp_fault sp_in_system = {.remove = remove_system_time, .at_most = true};
-const struct sp_fault sp_slow_kernels = {.remove = remove_slowness, .at_most = true};
 
 /* The slow tasks of one sort. Those that lost their core are not among them: their cause is known. */
 struct slow_tasks {
@@ -209,9 +212,9 @@ static char *say_slow_worker(const struct sp_evidence *evidence)
         count > 1 ? "Slow workers" : "A slow worker",
         evidence->finding->at_most ? ", or uneven tasks (task->flops would tell)" : "",
         sp_worker_label(evidence->profile, slowest).text, SP_NUMBER(workers[slowest].slowness),
-        evidence->sharing.known
-            ? "its NUMA node, its clock speed, and what runs on its core's other hardware thread"
-            : "what shares its core, and its NUMA node and clock speed");
+        evidence->sharing.known ? "its NUMA node, its clock speed, its core's other hardware thread, and "
+                                  "memory that the workers all write"
+                                : "what shares its core, and its NUMA node and clock speed");
 }
 
 const struct sp_fault sp_slow_worker = {.kind = SP_FINDING_SLOW_WORKER,
@@ -285,6 +288,21 @@ static void remove_small_tasks(const struct sp_evidence *evidence, struct sp_rem
             overheads[i] *= merged(evidence, &evidence->analysis->kernels.items[i]);
     remove_crowding(evidence, remedy);
 }
+
+static void remove_slowness(const struct sp_evidence *evidence, struct sp_remedy *remedy)
+{
+    const struct sp_sums *sums = &evidence->sums;
+    if (sums->slowness == SP_SMALL_TILES) {
+        double *overheads = sp_remedy_overheads(remedy, evidence);
+        for (size_t i = 0; i < evidence->analysis->kernels.count; i++)
+            if (sums->kernels[i].whole.level3_flops > 0)
+                overheads[i] = pow(SP_GOOD_TILE / sums->level3_size, 3);
+        remove_crowding(evidence, remedy);
+    }
+    shorten_kernels(evidence, remedy, false, false, true);
+}
+
+const struct sp_fault sp_slow_kernels = {.remove = remove_slowness, .at_most = true};
 
 int sp_foresee_merging(struct sp_merging *merging, struct sp_scenario *scenario,
                        const struct sp_profile *profile, const struct sp_trace *trace)
