@@ -242,7 +242,7 @@ test_clone_without_starpu_gives_the_command_alone() {
         run starprof $command
         has out update
     done
-    for command in 'run -- touch ran' 'sweep --set A=1,2 -- touch ran'; do
+    for command in 'run -- touch ran' 'sweep --set A=1,2 -- touch ran' 'tune -- touch ran'; do
         # shellcheck disable=SC2086
         exits 2 starprof $command
         has err 'built without StarPU.*build.sh install'

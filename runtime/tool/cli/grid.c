@@ -173,6 +173,8 @@ static int read_range(struct sp_sweep *sweep, sp_ranges *ranges, char *text, con
         return sp_fail(error, -EINVAL,
                        "beside --range, --set %s takes one whole number: the one to start from", name);
     range.has_start = setting != SP_NONE;
+    double own = getenv(name) ? whole_number(getenv(name)) : NAN;
+    range.start = isnan(own) ? -1 : (int64_t)own;
     int status =
         range.has_start ? 0 : sp_sweep_add_value(sweep, name, sp_range_text(sp_range_middle(&range)).text);
     if (status == -E2BIG)

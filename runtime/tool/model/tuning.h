@@ -31,7 +31,7 @@ struct sp_tuning {
     size_t leader;     /* the best configuration; the original if nothing was better */
     bool is_proved;    /* fresh runs have shown that the leader is faster than the original */
     bool picked_start; /* the original has a number that the search chose, as the user gave only its range */
-    bool needs_models; /* the leader has another scheduler than the original, which must be calibrated */
+    bool needs_models; /* the leader is not the original, and its scheduler reads performance models */
     size_t pairs;      /* of fresh runs */
 #define SP_MEMBER(member, key) double member;
     SP_TUNING_FIGURES(SP_MEMBER)

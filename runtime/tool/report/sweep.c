@@ -6,6 +6,7 @@
 #include "tool/report/csv.h"
 #include "tool/report/json.h"
 #include "tool/report/sections/diagnosis.h"
+#include "tool/report/tuning.h"
 #include "tool/store/sweep_folder.h"
 
 #include <math.h>
@@ -214,6 +215,11 @@ void sp_sweep_tables(struct sp_tables *tables, struct sp_ranked_sweep *shown)
     begin_table(tables, shown);
     SP_EACH (row, shown->ranking.rows)
         add_row(tables, shown, row);
+    if (sweep->is_search) {
+        sp_tuning_remarks(tables, sweep);
+        remark_on_failures(tables, shown);
+        return;
+    }
     if (sweep->trials.count < planned_runs(sweep))
         sp_tables_remark(tables, "Note: The sweep is incomplete: it has %zu of its %zu runs.",
                          sweep->trials.count, planned_runs(sweep));
@@ -274,7 +280,9 @@ int sp_sweep_print(FILE *stream, const struct sp_sweep *sweep, const char *folde
 {
     struct sp_ranked_sweep shown = {.sweep = sweep, .folder = folder};
     int status = sp_ranked_sweep_build(&shown);
-    if (!status)
+    if (!status && sweep->is_search && format != SP_SWEEP_CSV)
+        status = sp_tuning_print(stream, &shown, format == SP_SWEEP_JSON);
+    else if (!status)
         status = format == SP_SWEEP_JSON ? sp_json_print(stream, sweep_json(&shown))
                                          : print_table(stream, &shown, format == SP_SWEEP_CSV);
     sp_ranked_sweep_free(&shown);

@@ -16,7 +16,8 @@
 struct sp_range {
     const char *name;
     int64_t low, high;
-    bool has_start; /* that the user gave */
+    bool has_start; /* that the user gave with --set */
+    int64_t start;  /* in the environment, or negative */
 };
 
 typedef SP_ARRAY(struct sp_range) sp_ranges;

@@ -3,6 +3,9 @@
 #include "tool/report/html/html.h"
 
 #include "core/base/text.h"
+#include "tool/report/tuning.h"
+
+#include <string.h>
 
 enum {
     MOST_TRIALS = 100000 /* that are drawn one by one */
@@ -55,6 +58,20 @@ static json_t *values_of(const struct sp_sweep *sweep)
     return settings;
 }
 
+/* The lines that a search gives to paste; null for a sweep. */
+static json_t *script_of(const struct sp_sweep *sweep)
+{
+    if (!sweep->is_search)
+        return json_null();
+    const char *script = sp_tuning_script(sweep);
+    char *copy = script ? strdup(script) : NULL;
+    json_t *lines = script && !copy ? NULL : json_array();
+    for (char *rest = copy; rest;)
+        lines = sp_json_append(lines, sp_html_sentence(strsep(&rest, "\n")));
+    free(copy);
+    return lines;
+}
+
 int sp_sweep_html(FILE *stream, const struct sp_sweep *sweep, const char *folder)
 {
     struct sp_ranked_sweep ranked = {.sweep = sweep, .folder = folder};
@@ -66,7 +83,8 @@ int sp_sweep_html(FILE *stream, const struct sp_sweep *sweep, const char *folder
         data = SP_JSON_OBJECT({"kind", json_string("sweep")}, {"tables", sp_html_tables(&tables)},
                               {"folder", sp_html_sentence(folder)}, {"folderInShell", sp_html_sentence(word)},
                               {"measure", json_string(sp_measure_name(ranked.ranking.traced))},
-                              {"values", values_of(sweep)}, {"trials", trials_of(&ranked)});
+                              {"script", script_of(sweep)}, {"values", values_of(sweep)},
+                              {"trials", trials_of(&ranked)});
     }
     free(word);
     sp_ranked_sweep_free(&ranked);

@@ -191,13 +191,15 @@ class SweepPage
         const remarks = this.table.remarks.filter(text => !text.endsWith(":"));
         const isChosen = i => "configuration" in selection ? this.rows[i].number === selection.configuration
                                                            : this.rows[i].values.includes(selection.value);
-        document.title = `starprof sweep: ${data.folder}`;
-        addHeader(`starprof sweep ${data.folder}`, facts("figures", [
+        const command = data.script ? "starprof tune" : "starprof sweep";
+        document.title = `${command}: ${data.folder}`;
+        addHeader(`${command} ${data.folder}`, facts("figures", [
                       [ "Configurations", count(this.rows.length) ],
                       [ `Least ${data.measure}`, measured.length > 0 && seconds(fastest.time) ],
                       [ "Largest", measured.length > 1 && seconds(measured.at(-1).time) ],
                   ]));
         addSection("Ranking", verdictView(remarks, measured.slice(1).every(row => row.verdict === "slower")),
+                   data.script?.length > 0 && element("pre", {id : "script"}, data.script.join("\n")),
                    tableView({
                        ...this.table,
                        remarks : nodesOf(measured.some(row => row.verdict === "slower") &&
