@@ -25,3 +25,7 @@ foreach(source ${tests})
   add_test(NAME unit.${name} COMMAND ${program})
   set_tests_properties(unit.${name} PROPERTIES LABELS unit TIMEOUT 300 SKIP_RETURN_CODE 77)
 endforeach()
+
+target_sources(quick_clock_test PRIVATE ${PROJECT_SOURCE_DIR}/runtime/probe/workers/quick_clock.c
+                                        ${PROJECT_SOURCE_DIR}/runtime/probe/collect/ticks.c)
+target_link_options(quick_clock_test PRIVATE LINKER:--wrap=clock_gettime)

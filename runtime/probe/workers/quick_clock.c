@@ -8,8 +8,9 @@
 #define MOST_CYCLES_A_READING 300
 #define LEAST_BASE_NS 1000000
 
-/* The rate follows the system's clock, which is slewed, and which stops while the machine is suspended. */
+/* The rate follows the system's clock, which is slewed. */
 #define MOST_BASE_NS 1000000000
+#define STEADY_TO_ONE_IN 1024
 
 SP_THREAD_LOCAL struct sp_quick_clock sp_quick_clock;
 
@@ -27,6 +28,16 @@ void sp_quick_clock_open(void)
     has_counter = sp_has_invariant_counter();
 }
 
+/* False if the rate has jumped: the machine was suspended, or the thread moved to a core with another count.
+ */
+static bool take_rate(struct sp_quick_clock *clock, int64_t span)
+{
+    uint64_t before = clock->rate;
+    clock->rate = ((uint64_t)span << SP_RATE_BITS) / (clock->cycles - base.cycles);
+    uint64_t change = clock->rate > before ? clock->rate - before : before - clock->rate;
+    return change < before / STEADY_TO_ONE_IN;
+}
+
 int64_t sp_quick_clock_set(void)
 {
     struct sp_quick_clock *clock = &sp_quick_clock;
@@ -39,12 +50,13 @@ int64_t sp_quick_clock_set(void)
     clock->cycles = before + taken / 2;
     clock->instant = now;
     int64_t span = now - base.instant;
-    if (span > MOST_BASE_NS || clock->cycles <= base.cycles) {
+    if (span < LEAST_BASE_NS)
+        return now;
+    if (span <= MOST_BASE_NS && clock->cycles > base.cycles && take_rate(clock, span)) {
+        clock->valid_for = ((uint64_t)VALID_NS << SP_RATE_BITS) / clock->rate;
+    } else {
         base.cycles = clock->cycles;
         base.instant = now;
-    } else if (span >= LEAST_BASE_NS) {
-        clock->rate = ((uint64_t)span << SP_RATE_BITS) / (clock->cycles - base.cycles);
-        clock->valid_for = clock->rate ? ((uint64_t)VALID_NS << SP_RATE_BITS) / clock->rate : 0;
     }
     return now;
 }
