@@ -35,7 +35,8 @@ int sp_workers_run(int count)
     for (int id = 0; id < running_count; id++) {
         sp_worker_clocks[id].state = SP_WORKER_SLEEPING;
         sp_worker_clocks[id].since = now;
-        sp_worker_clocks[id].leads = false;
+        /* A record that is still held points into the last start's rounds, which are freed. */
+        sp_worker_clocks[id].leads = sp_worker_clocks[id].holds_record = false;
     }
     sp_threads_thaw();
     return status;
