@@ -73,6 +73,12 @@ test_idle_workers_know_why_with_no_trace() {
            [.workers[] | to_entries[] | select(.key | startswith("idle_")).value] | add | near($span; 0.1)' stored.json
 }
 
+test_a_task_that_starpu_announces_several_times_is_ready_once() {
+    idle_for pinned_chain_in_a_context dependencies
+    idle_for chain_after_a_pinned_team dependencies
+    idle_for chain_after_a_context_as_a_team dependencies
+}
+
 # on_slow_disk REGIONS MILLISECONDS: the disk takes no write of the trace for so long, or until the program has ended.
 on_slow_disk() {
     [[ -z $SANITIZE ]] || skip "a sanitizer must be the first library"

@@ -96,13 +96,24 @@ void sp_task_pinned(struct starpu_task *task)
         task->prologue_callback_pop_func = pinned_task_is_taken;
 }
 
+static bool has_no_policy(const struct starpu_task *task)
+{
+    return task->sched_ctx && !sp_real.sched_ctx_get_sched_policy(task->sched_ctx);
+}
+
+/* StarPU pushes such a task to each member of its team, where a policy gets one push for them all. */
+static bool is_pinned(const struct starpu_task *task)
+{
+    return task->execute_on_a_specific_worker || has_no_policy(task);
+}
+
 /* Notes the other workers that the task holds, and gives its team's number in the trace, or 0. */
 static __attribute__((noinline)) uint32_t find_team(struct sp_round *round, const struct starpu_task *task,
                                                     bool has_copies)
 {
     int size = 0;
     int *members = NULL;
-    if (task->sched_ctx && !sp_real.sched_ctx_get_sched_policy(task->sched_ctx))
+    if (has_no_policy(task))
         size = (int)sp_real.sched_ctx_get_workers_list_raw(task->sched_ctx, &members);
     else if (has_copies)
         sp_real.combined_worker_get_description(sp_real.combined_worker_get_id(), &size, &members);
@@ -162,7 +173,7 @@ static void lead(struct sp_round *round, struct starpu_task *task, struct sp_tas
     measured->bytes = sp_data_task_starts(task);
     bool had_prologue = task->prologue_callback_pop_func;
     bool fetched_data = sp_data_may_move() && !had_prologue && STARPU_TASK_GET_NBUFFERS(task);
-    sp_round_starts(round, (struct sp_start){able_to_run(task), had_prologue, fetched_data});
+    sp_round_starts(round, (struct sp_start){able_to_run(task), true, had_prologue, fetched_data});
 }
 
 static int64_t stamped_end(const struct starpu_task *task)
@@ -203,7 +214,7 @@ void sp_task_starts(struct starpu_task *given)
     if (leads)
         lead(round, task, state, task != given);
     else
-        sp_round_starts(round, (struct sp_start){.able = able_to_run(task)});
+        sp_round_starts(round, (struct sp_start){.able = able_to_run(task), .was_pushed = is_pinned(task)});
 }
 
 /* With STARPU_PROFILING=1, StarPU has stamped the kernel's call and its return, and our hooks are further

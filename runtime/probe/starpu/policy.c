@@ -43,10 +43,27 @@ static int push_task(struct starpu_task *task)
     return next_of(task->sched_ctx)->push_task(task);
 }
 
+/* StarPU tells each context of a worker in turn, so a context that hears of an address again hears of a new
+ * push. */
+static bool is_first_notice(const struct starpu_task *task, int worker, unsigned context)
+{
+    static SP_THREAD_LOCAL struct {
+        const struct starpu_task *task;
+        int worker;
+        uint64_t told;
+    } last;
+    uint64_t bit = UINT64_C(1) << context % 64;
+    bool is_first = task != last.task || worker != last.worker || last.told & bit;
+    last.task = task;
+    last.worker = worker;
+    last.told = is_first ? bit : last.told | bit;
+    return is_first;
+}
+
 static void push_task_notify(struct starpu_task *task, int worker, int model_worker, unsigned context)
 {
     const struct starpu_sched_policy *next = next_of(context);
-    if (sp_starpu_is_measured())
+    if (sp_starpu_is_measured() && is_first_notice(task, worker, context))
         sp_task_pinned(task);
     if (next->push_task_notify)
         next->push_task_notify(task, worker, model_worker, context);

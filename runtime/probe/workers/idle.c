@@ -43,7 +43,6 @@ struct sp_idle_signals sp_idle_signals = {.first_start = -1};
 static struct {
     alignas(SP_CACHE_LINE) atomic_flag is_under_way;
     _Atomic int64_t instant;
-    _Atomic int64_t first_push; /* since then, or 0 */
     atomic_uint ready_for;
     _Atomic enum cause cause; /* for a worker that can run no ready task */
     int64_t submitted;
@@ -86,7 +85,7 @@ static int64_t counted_from(int64_t begin, int64_t now)
 static void charge_absence(int worker, int64_t begin, int64_t now, int64_t latest_push)
 {
     begin = counted_from(begin, now);
-    int64_t push = atomic_load_explicit(&view.first_push, memory_order_relaxed);
+    int64_t push = atomic_load_explicit(&sp_idle_signals.first_push, memory_order_relaxed);
     int64_t turn = push && push < latest_push ? later(push, begin) : now;
     charge(worker, cause_for(worker), turn - begin);
     charge(worker, SCHEDULING, now - turn);
@@ -127,7 +126,8 @@ static void look(int64_t now)
     view.submitted = backlog.submitted;
     atomic_store_explicit(&view.ready_for, backlog.ready_for, memory_order_relaxed);
     atomic_store_explicit(&view.cause, cause_in(&backlog), memory_order_relaxed);
-    atomic_store_explicit(&view.first_push, 0, memory_order_relaxed);
+    if (atomic_load_explicit(&sp_idle_signals.first_push, memory_order_relaxed))
+        atomic_store_explicit(&sp_idle_signals.first_push, 0, memory_order_relaxed);
     atomic_store_explicit(&view.instant, now, memory_order_relaxed);
     if (!backlog.ready_for && !sp_idle_signals.awaits_push)
         sp_idle_signals.awaits_push = true;
@@ -204,7 +204,13 @@ void sp_idle_first_kernel_starts(int64_t now)
 void sp_idle_first_push(void)
 {
     if (atomic_exchange(&sp_idle_signals.awaits_push, false))
-        atomic_store_explicit(&view.first_push, sp_quick_ns(), memory_order_relaxed);
+        atomic_store_explicit(&sp_idle_signals.first_push, sp_quick_ns(), memory_order_relaxed);
+}
+
+void sp_idle_look_for_the_absent(void)
+{
+    int64_t now = sp_quick_ns();
+    look_unless_seen_since(now - ABSENCE_NS, now);
 }
 
 void sp_idle_wait_begins(enum sp_count kind)

@@ -23,13 +23,22 @@ void sp_idle_was_stopped(int worker, int64_t begin, int64_t now);
 /* Any thread reads these for each task, and they change at most once for each look. */
 struct sp_idle_signals {
     alignas(SP_CACHE_LINE) _Atomic int64_t
-        first_start;         /* of a kernel in the open window; 0 if none; -1 if closed */
-    atomic_bool awaits_push; /* the last look saw no ready task */
+        first_start;            /* of a kernel in the open window; 0 if none; -1 if closed */
+    atomic_bool awaits_push;    /* the last look saw no ready task */
+    _Atomic int64_t first_push; /* since that look, or 0 */
 };
 extern struct sp_idle_signals sp_idle_signals;
 
 void sp_idle_first_kernel_starts(int64_t now);
 void sp_idle_first_push(void);
+void sp_idle_look_for_the_absent(void);
+
+/* Unless somebody looks now, workers that sleep or have lost their cores go on taking the task for ready. */
+static inline void sp_idle_task_is_taken(void)
+{
+    if (__builtin_expect(atomic_load_explicit(&sp_idle_signals.first_push, memory_order_relaxed), 0))
+        sp_idle_look_for_the_absent();
+}
 
 static inline void sp_idle_kernel_starts(int64_t now)
 {

@@ -297,11 +297,11 @@ uint32_t sp_round_team(struct sp_round *round, const int *members, int size)
 }
 
 /* A pinned task passes the scheduler by, and each member of a team takes a copy of one task. */
-static void count_start(struct sp_round *round, enum sp_able able)
+static void count_start(struct sp_round *round, struct sp_start start)
 {
-    int taken = (round->task != NULL) - (round->taken_ahead > 0);
+    int taken = start.was_pushed - (round->taken_ahead > 0);
     if (taken)
-        sp_backlog_add(SP_COUNT_TAKEN + able - 1, taken);
+        sp_backlog_add(SP_COUNT_TAKEN + start.able - 1, taken);
     round->taken_ahead -= round->taken_ahead > 0;
     if (round->task)
         sp_backlog_add(SP_COUNT_STARTED, 1);
@@ -327,11 +327,12 @@ static void begin_record(struct sp_round *round, bool fetched_data, int64_t now)
 void sp_round_starts(struct sp_round *round, struct sp_start start)
 {
     struct sp_worker_clock *clock = round->clock;
-    count_start(round, start.able);
+    count_start(round, start);
     round->submitted_before = sp_backlog_own(SP_COUNT_SUBMITTED);
     round->has_queued = round->is_split = false;
     if (clock->state == SP_WORKER_SLEEPING)
         sp_idle_ends(round->id, sp_quick_ns());
+    sp_idle_task_is_taken();
 
     sp_gate_enter(sp_this_thread);
     clock->leads = round->task != NULL;

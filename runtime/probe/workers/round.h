@@ -67,6 +67,7 @@ uint32_t sp_round_team(struct sp_round *round, const int *members, int size);
 /* What the round cannot know of a task that starts. */
 struct sp_start {
     enum sp_able able;
+    bool was_pushed; /* and so counted as ready: a team's other members may get a copy that was not */
     bool had_prologue, fetched_data;
 };
 

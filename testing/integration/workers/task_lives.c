@@ -214,16 +214,57 @@ static void napping_kernel(void **buffers, void *microseconds)
 
 static struct starpu_codelet napping = CODELET("work", napping_kernel);
 
+/* On any worker if `worker` is negative. */
+static void submit_links(struct starpu_codelet *codelet, int count, unsigned context, int worker)
+{
+    for (int i = 0; i < count; i++) {
+        struct starpu_task *task = task_of(codelet, 10000);
+        task->handles[0] = handle;
+        task->execute_on_a_specific_worker = worker >= 0;
+        task->workerid = worker >= 0 ? (unsigned)worker : 0;
+        CHECK(starpu_task_submit_to_ctx(task, context) == 0);
+    }
+}
+
+static struct starpu_codelet plain_link = {
+    .name = "work", .cpu_funcs = {napping_kernel}, .nbuffers = 1, .modes = {STARPU_RW}};
+static struct starpu_codelet team_link = {.name = "team",
+                                          .cpu_funcs = {napping_kernel},
+                                          .nbuffers = 1,
+                                          .modes = {STARPU_RW},
+                                          .type = STARPU_SPMD,
+                                          .max_parallelism = 2};
+
 static void chain(void)
 {
-    static struct starpu_codelet link = {
-        .name = "work", .cpu_funcs = {napping_kernel}, .nbuffers = 1, .modes = {STARPU_RW}};
     start();
-    for (int i = 0; i < 30; i++) {
-        struct starpu_task *task = task_of(&link, 10000);
-        task->handles[0] = handle;
-        CHECK(starpu_task_submit(task) == 0);
-    }
+    submit_links(&plain_link, 30, 0, -1);
+    stop();
+}
+
+static void pinned_chain_in_a_context(void)
+{
+    start();
+    unsigned context =
+        starpu_sched_ctx_create((int[]){0, 1}, 2, "eager", STARPU_SCHED_CTX_POLICY_NAME, "eager", 0);
+    submit_links(&plain_link, 30, context, 0);
+    stop();
+}
+
+static void chain_after_a_pinned_team(void)
+{
+    start();
+    submit_links(&team_link, 1, 0, starpu_combined_worker_assign_workerid(2, (int[]){0, 1}));
+    submit_links(&plain_link, 30, 0, 0);
+    stop();
+}
+
+static void chain_after_a_context_as_a_team(void)
+{
+    start();
+    unsigned context = starpu_sched_ctx_create((int[]){0, 1}, 2, "team", STARPU_SCHED_CTX_AWAKE_WORKERS, 0);
+    submit_links(&team_link, 1, context, -1);
+    submit_links(&plain_link, 30, 0, 0);
     stop();
 }
 
@@ -282,4 +323,5 @@ static void one_long_task(void)
 SCENARIOS(SCENARIO(many_waiters), SCENARIO(waiting_callback), SCENARIO(kernel_that_submits),
           SCENARIO(changing_size), SCENARIO(changed_codelets), SCENARIO(split_task), SCENARIO(chain),
           SCENARIO(slow_program), SCENARIO(waiting_program), SCENARIO(throttled_program),
-          SCENARIO(one_worker_has_all), SCENARIO(one_long_task))
+          SCENARIO(one_worker_has_all), SCENARIO(one_long_task), SCENARIO(pinned_chain_in_a_context),
+          SCENARIO(chain_after_a_pinned_team), SCENARIO(chain_after_a_context_as_a_team))
