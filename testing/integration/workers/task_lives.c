@@ -268,33 +268,32 @@ static void chain_after_a_context_as_a_team(void)
     stop();
 }
 
+/* These three have one long spell each: on a loaded machine, every task stays ready for tens of milliseconds.
+ */
 static void slow_program(void)
 {
     start();
-    for (int i = 0; i < 15; i++) {
-        submit(&napping, 1, 2000);
-        nap(0.02);
-    }
+    submit(&napping, 1, 2000);
+    nap(0.4);
+    submit(&napping, 1, 2000);
     stop();
 }
 
 static void waiting_program(void)
 {
     start();
-    for (int i = 0; i < 15; i++) {
-        submit(&napping, 1, 20000);
-        starpu_task_wait_for_all();
-    }
+    submit(&napping, 1, 500000);
+    starpu_task_wait_for_all();
+    submit(&napping, 1, 2000);
     stop();
 }
 
 static void throttled_program(void)
 {
     start();
-    for (int i = 0; i < 15; i++) {
-        submit(&napping, 1, 20000);
-        starpu_task_wait_for_n_submitted(0);
-    }
+    submit(&napping, 1, 500000);
+    starpu_task_wait_for_n_submitted(0);
+    submit(&napping, 1, 2000);
     stop();
 }
 
