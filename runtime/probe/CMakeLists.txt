@@ -61,6 +61,17 @@ if(NOT STARPROF_SANITIZE)
   target_link_options(starprof PRIVATE -static-libgcc)
 endif()
 
+# Packed, the addresses in the library's tables take 1 kB instead of 33. The loader must know that form too.
+include(CheckCSourceCompiles)
+set(CMAKE_REQUIRED_QUIET ON)
+set(CMAKE_REQUIRED_LINK_OPTIONS -Wl,--fatal-warnings,-z,pack-relative-relocs)
+check_c_source_compiles("#include <features.h>
+                         int main(void) { return sizeof(char[__GLIBC_PREREQ(2, 36) ? 1 : -1]); }" SP_PACKS_ADDRESSES)
+unset(CMAKE_REQUIRED_LINK_OPTIONS)
+if(SP_PACKS_ADDRESSES)
+  target_link_options(starprof PRIVATE LINKER:-z,pack-relative-relocs)
+endif()
+
 # See __wrap_free in session/autosave.c.
 target_link_options(starprof PRIVATE LINKER:--wrap=free)
 

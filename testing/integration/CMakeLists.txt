@@ -19,7 +19,7 @@ foreach(script ${scripts})
     set_tests_properties(${name}.${case} PROPERTIES
                          ENVIRONMENT "${environment}" LABELS integration SKIP_RETURN_CODE 77 TIMEOUT 600)
     # These judge real runs, and would rightly find the cores shared with the test beside them.
-    if("${name}.${case}" MATCHES "^(cores|devices|diagnosis|diff|predict|tune)\\.|^workers\\.idle_|^sampling\\.diff_")
+    if("${name}.${case}" MATCHES "^(cores|devices|diagnosis|diff|inside|predict|tune)\\.|^workers\\.idle_|^sampling\\.diff_")
       set_tests_properties(${name}.${case} PROPERTIES RUN_SERIAL ON)
     endif()
   endforeach()

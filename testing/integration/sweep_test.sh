@@ -9,7 +9,7 @@ test_every_combination_runs_in_rounds() {
     need_plain_build
     run starprof sweep -o s --repeat 2 --set N=12,2 --set STARPU_SCHED=eager,lws --format json -- \
         sh -c 'echo {N} $STARPU_SCHED "${N-unset}" >>order; echo chatter; exec fault chain {N}'
-    equal "$(uniq order | xargs)" "$(for _ in 1 2; do echo {12,2}\ {eager,lws}\ unset; done | xargs)"
+    equal "$(xargs <order)" "$(echo {12,2}\ {eager,lws}\ unset {2,12}\ {lws,eager}\ unset)"
     has_times 8 err '^starprof: run [1-8] of 8, N=[0-9]+ STARPU_SCHED=[a-z]+: [0-9]'
     has s/sweep-1/configuration-4/output-2.txt chatter
     mv out sweep.json

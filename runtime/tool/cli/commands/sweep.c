@@ -91,7 +91,10 @@ static int try_configuration(struct sweeping *sweeping, size_t configuration, si
     return status;
 }
 
-/* Round by round, so that a machine whose speed drifts meets every configuration alike. */
+/*
+ * Round by round, so that a machine whose speed drifts meets every configuration alike. Every other round goes
+ * backwards, since a run's speed may also depend on its place among the runs.
+ */
 static int run_rounds(struct sweeping *sweeping, struct sp_error *error)
 {
     size_t count = sp_sweep_configurations(&sweeping->trials.sweep), repeats = sweeping->trials.sweep.repeats;
@@ -99,8 +102,10 @@ static int run_rounds(struct sweeping *sweeping, struct sp_error *error)
                repeats == 1 ? "" : "s", sweeping->trials.folder);
     sweeping->begun = sp_clock_ns();
     int status = 0;
-    for (size_t run = 0; !status && run < count * repeats && !sp_process_stop_request(); run++)
-        status = try_configuration(sweeping, run % count, run / count, error);
+    for (size_t run = 0; !status && run < count * repeats && !sp_process_stop_request(); run++) {
+        size_t round = run / count;
+        status = try_configuration(sweeping, round % 2 ? count - 1 - run % count : run % count, round, error);
+    }
     return status;
 }
 
