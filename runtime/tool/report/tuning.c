@@ -7,6 +7,7 @@
 #include "tool/store/sweep_folder.h"
 
 #include <math.h>
+#include <string.h>
 
 static bool is_unconfirmed(const struct sp_tuning *tuning)
 {
@@ -91,9 +92,41 @@ static struct sp_ranked *rows_in_order(const struct sp_ranked_sweep *shown)
     return rows;
 }
 
+static size_t count_differences(const struct sp_sweep *sweep, size_t one, size_t other)
+{
+    size_t count = 0;
+    for (size_t setting = 0; setting < sweep->settings.texts.count; setting++)
+        count +=
+            sweep->candidates.items[one].values[setting] != sweep->candidates.items[other].values[setting];
+    return count;
+}
+
+/* Whole lists of settings would not fit a line, so this is "#4 with NB=256", by the nearest row above. */
+static char *describe(const struct sp_sweep *sweep, size_t configuration)
+{
+    if (configuration == SP_ORIGINAL)
+        return sp_sweep_label(sweep, configuration);
+    size_t base = SP_ORIGINAL;
+    for (size_t other = 0; other < configuration; other++)
+        if (count_differences(sweep, other, configuration) < count_differences(sweep, base, configuration))
+            base = other;
+    char *text = sp_text_format("#%zu", base + 1);
+    for (size_t setting = 0; text && setting < sweep->settings.texts.count; setting++) {
+        const char *name = sweep->settings.texts.items[setting];
+        const char *value = sp_sweep_value(sweep, configuration, setting);
+        if (strcmp(value, sp_sweep_value(sweep, base, setting)) == 0)
+            continue;
+        char *start = text;
+        text = *value ? sp_text_format("%s, %s=%s", start, name, value)
+                      : sp_text_format("%s, without %s", start, name);
+        free(start);
+    }
+    return text;
+}
+
 static void add_row(struct sp_tables *tables, const struct sp_sweep *sweep, const struct sp_ranked *row)
 {
-    char *label = sp_sweep_label(sweep, row->configuration);
+    char *label = describe(sweep, row->configuration);
     tables->failed |= !label;
     sp_cell_count(tables, row->configuration + 1);
     sp_cell_number(tables, sp_moments_mean(&row->time));
