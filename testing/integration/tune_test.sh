@@ -17,11 +17,11 @@ tune() {
 }
 
 test_a_finding_is_tried_and_proved() {
-    STARPU_LIMIT_MAX_SUBMITTED_TASKS=1 STARPU_LIMIT_MIN_SUBMITTED_TASKS=0 STARPU_NCPU=8 \
-        run tune -o s --format json -- fault healthy 24
+    STARPU_LIMIT_MAX_SUBMITTED_TASKS=1 STARPU_LIMIT_MIN_SUBMITTED_TASKS=0 STARPU_NCPU=2 \
+        run tune -o s --format json -- fault chains 3
     holds '.ending == "finished" and (.settings.STARPU_LIMIT_MAX_SUBMITTED_TASKS // .settings.STARPU_LIMIT_MIN_SUBMITTED_TASKS
         | tonumber >= 9000)' out
-    holds '.before_s >= 0.12 and .after_s >= 0.03 and .gain_low < 1 - .after_s / .before_s and .pairs >= 4' out
+    holds '.before_s >= 0.16 and .after_s >= 0.12 and .gain_low < 1 - .after_s / .before_s and .pairs >= 4' out
     holds '.trials[0].verdict == "original" and any(.trials[]; .reason == "throttle") and .loss != "throttle"' out
     has err '^starprof: run [0-9]+, at [0-9]+ s of at most 600 s, confirming #1 \(the original\): [0-9]'
     starprof report s --format json | cmp - out
@@ -31,16 +31,26 @@ test_the_lines_to_paste_run_the_winner() {
     need_plain_build
     local odd="it's \$(x) *"
     run tune -o s --set "HOW=$odd" --set IDLE=1 --set 'WORD=a b' -- \
-        sh -c 'printf "%s|%s|%s\n" "$HOW" "$IDLE" "$1" >seen; [ "$HOW" ] || sleep 0.2; exec dozing_solver 0 0' - '{WORD}'
+        sh -c 'printf "%s|%s|%s\n" "$HOW" "$IDLE" "$1" >seen; echo "$LD_PRELOAD" >>preloaded
+            [ "$HOW" ] || sleep 0.2; exec dozing_solver 0 0' - '{WORD}'
     has out 'a gain of [0-9.]+% \([0-9.]+% to [0-9.]+%'
+    equal "$(grep -vc libstarprof preloaded)" "$(grep -c confirming err)" "runs without the profiler"
     sed -n '/^# For the job script$/,$p' out >script
     rm seen
     sh script
     equal "$(<seen)" "$odd||a b"
+}
 
-    run starprof report s -o page.html
-    grep -F '<script type="application/json"' page.html | cut -d '>' -f 2- | cut -d '<' -f 1 >report.json
-    holds '.kind == "sweep" and (.script[0] | startswith("export HOW="))'
+test_the_page_has_the_lines_to_paste() {
+    need chromium node
+    mkdir s
+    printf '%s\n' '{"starprof_sweep": 2, "search": true}' '{"candidate": {}, "reason": "original"}' \
+        '{"candidate": {"A": "<b>"}, "reason": "given"}' '{"configuration": '{1,1}', "wall_s": 2}' \
+        '{"configuration": '{2,2}', "wall_s": 1}' '{"leader": 2, "ending": "finished", "proved": true, "pairs": 4,
+        "before_s": 2, "after_s": 1, "gain_low": 0.4, "gain_high": 0.6, "script": "export A=\"<b>\"\n./solver"}' |
+        sed '/,$/{N;s/\n//}' >s/sweep.jsonl
+    run starprof report s -o tune.html
+    node "$SOURCE/testing/integration/html/scenarios.js" tune || fail "the scenario fails"
 }
 
 test_only_marked_windows_count() {
@@ -87,6 +97,12 @@ test_the_budget_bounds_even_the_original() {
     has err 'the original failed \(exit status 4\); its output is in s/sweep-2/configuration-1/output-1.txt'
     has s/sweep-2/configuration-1/output-1.txt why
     exits 127 tune -o s -- no-such-program
+}
+
+test_variables_must_reach_the_ranks() {
+    need_plain_build
+    exits 1 tune -o s -- env -u STARPU_PERF_MODEL_DIR dozing_solver 0 0
+    has err 'let the launcher pass on STARPU_PERF_MODEL_DIR'
 }
 
 test_models_are_calibrated_in_a_copy() {

@@ -105,7 +105,8 @@ static int prepare(const struct sp_measuring *measuring, const char *journal, st
         {SP_JOURNAL_PRINTS_VARIABLE, "1"},
         {SP_JOURNAL_MARK_VARIABLE, measuring->launch.launched ? measuring->mark.key : NULL},
         {SP_JOURNAL_FXT_VARIABLE, measuring->fxt ? "1" : NULL}};
-    status = status ? status : preload_libraries(measuring->launch.launched, error);
+    if (!status && !measuring->preloads_nothing)
+        status = preload_libraries(measuring->launch.launched, error);
     status = status ? status : set_output(measuring->directory);
     status = status ? status : set_variables(ours, SP_LENGTH(ours));
     if (!status && measuring->cuda_times)

@@ -15,7 +15,8 @@ struct sp_measuring {
     bool sample; /* which takes a trace too */
     bool fxt;
     bool cuda_times;
-    double time_limit; /* see sp_process_run_timed */
+    bool preloads_nothing; /* for a run that is only timed */
+    double time_limit;     /* see sp_process_run_timed */
     struct sp_launch launch;
     struct sp_job mark; /* under a launcher: see SP_JOURNAL_MARK_VARIABLE */
 };

@@ -149,7 +149,10 @@ static int print_text(FILE *stream, const struct sp_ranked_sweep *shown, const s
     sp_tables_begin(&tables, "trials", "Configurations, as they were tried", columns, SP_LENGTH(columns));
     for (size_t i = 0; i < sweep->candidates.count; i++)
         add_row(&tables, sweep, &rows[i]);
-    sp_tables_remark(&tables, "Their runs, and what the program printed, are in %s", shown->folder);
+    if (sweep->candidates.count > 1)
+        sp_tables_remark(&tables,
+                         "Verdicts compare runs within a round, so they may differ from these means.");
+    sp_tables_remark(&tables, "The runs, and what the program printed, are in %s", shown->folder);
     sp_tables_begin(&tables, "result", "Result", NULL, 0);
     sp_tuning_remarks(&tables, sweep);
     int status = tables.failed ? -ENOMEM : sp_tables_print(stream, &tables);

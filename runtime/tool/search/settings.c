@@ -197,16 +197,18 @@ static void yielding(struct sp_advice *advice, const struct sp_sums *sums)
 }
 
 #define LOSS(name) (1U << SP_LOSS_##name)
-#define ANY_RUN 0
+/* For settings that a fact about the run calls for, whatever it loses. Some are as sure as a finding. */
+#define SURE 0U
+#define ANY_RUN (~0U)
 
 static const struct {
     const char *reason;
     unsigned losses;
     filler *fill;
 } table[] = {
-    {"BLAS threads", ANY_RUN, one_blas_thread},
-    {"BLAS library", ANY_RUN, openblas},
-    {"BLAS library", ANY_RUN, blis},
+    {"BLAS threads", SURE, one_blas_thread},
+    {"BLAS library", SURE, openblas},
+    {"BLAS library", SURE, blis},
     {"allocator", ANY_RUN, large_pages},
     {"scheduler", LOSS(SCHEDULING) | LOSS(GRAPH) | LOSS(RUNTIME) | LOSS(SLOW_WORKER), other_scheduler},
     {"scheduler", LOSS(SCHEDULING) | LOSS(GRAPH) | LOSS(MESSAGES), priorities},
@@ -242,11 +244,10 @@ static void advise_on_losses(struct sp_advice *advice, const struct sp_sums *sum
         take_remedy(advice, sums, loss);
     }
     for (size_t row = 0; row < SP_LENGTH(table); row++) {
-        if (table[row].losses != ANY_RUN && !(table[row].losses & large))
+        unsigned losses = table[row].losses;
+        if (losses != SURE && losses != ANY_RUN && !(losses & large))
             continue;
-        /* What is known of the libraries is as sure as a finding. */
-        bool is_sure = table[row].losses == ANY_RUN && table[row].fill != large_pages;
-        sp_advice_begin(advice, is_sure ? SP_TIER_FINDING : SP_TIER_LOSS, table[row].reason);
+        sp_advice_begin(advice, losses == SURE ? SP_TIER_FINDING : SP_TIER_LOSS, table[row].reason);
         table[row].fill(advice, sums);
     }
 }

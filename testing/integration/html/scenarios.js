@@ -560,6 +560,13 @@ const scenarios = {
         await sees("[textsOf('#table-kernels .chosen .link'), flaws()]", [ [ "dgemm" ], [] ]);
     },
 
+    async tune() {
+        await browser.open("tune.html");
+        await sees("textsOf('#script')", [ 'export A="<b>"\n./solver' ]);
+        await seesText("textsOf('.findings')", /a gain of 50.0% \(40.0% to 60.0%/);
+        await sees("flaws()", []);
+    },
+
     async sweep() {
         const {configurations} = JSON.parse(fs.readFileSync("sweep.json", "utf8"));
         await browser.open("sweep.html");

@@ -128,6 +128,9 @@ int sp_swept_load(struct sp_swept *swept, const struct sp_sweep *sweep, const st
 {
     *swept = (struct sp_swept){0};
     int status = sp_array_extend(&swept->points, sp_sweep_configurations(sweep));
+    /* A search's configurations form no grid, and so no lines over workers. */
+    if (sweep->is_search)
+        return status;
     SP_EACH (row, ranking->rows) {
         if (status || !row->time.count)
             continue;

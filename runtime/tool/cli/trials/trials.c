@@ -94,6 +94,8 @@ static const char *judge(struct sp_attempt *attempt, const struct sp_sweep *swee
         return "ran too long";
     if (outcome->wait_status)
         return attempt->ending.text;
+    if (attempt->is_bare)
+        return NULL;
     if (outcome->without_starpu)
         return "no StarPU ran";
     return member ? read_figures(attempt, sweep, member) : "no run was stored";
@@ -161,6 +163,7 @@ int sp_attempt_run(struct sp_attempt *attempt, struct sp_trials *trials, struct 
         measuring.directory = directory;
         measuring.log = log;
         measuring.trace = attempt->trace;
+        measuring.preloads_nothing = attempt->is_bare;
         measuring.time_limit = attempt->time_limit;
         status = measure(attempt, trials, &measuring, error);
     }

@@ -19,6 +19,7 @@ struct sp_trials {
 struct sp_attempt {
     size_t configuration, round;
     bool trace;
+    bool is_bare;      /* it runs without the profiler, and so gives only its ending and its `time` */
     double time_limit; /* see sp_process_run_timed */
     const char *aside; /* a folder within the configuration's, for a run that is not of its series; or NULL */
     struct sp_setting

@@ -29,6 +29,7 @@ struct tuner {
     char *models;                                /* for the schedulers that read none */
     const char *own_scheduler;                   /* the original's; NULL until it has run */
     SP_ARRAY(struct configuration_state) states; /* of the candidates that are stored */
+    bool marks_windows;
     int status;
     struct sp_error *error;
 };
@@ -78,12 +79,11 @@ static bool needs_models(const struct tuner *tuner, size_t configuration)
  * The user waits for the whole command, unless the program marks the windows that count. Its ranks then store
  * no time before StarPU's start.
  */
-static double compared_time(const struct sp_attempt *attempt)
+static double compared_time(struct tuner *tuner, const struct sp_attempt *attempt)
 {
     SP_EACH (rank, attempt->run.profile.ranks)
-        if (rank->before_runtime == 0)
-            return attempt->trial.wall;
-    return attempt->time.elapsed;
+        tuner->marks_windows |= rank->before_runtime == 0;
+    return tuner->marks_windows ? attempt->trial.wall : attempt->time.elapsed;
 }
 
 /* A launcher may pass on only the variables that it is told to. */
@@ -132,10 +132,13 @@ static enum sp_outcome run_once(struct tuner *tuner, struct sp_lap *lap, struct 
     if (attempt->time.overran && left < limit)
         return SP_OUT_OF_TIME;
     struct sp_trial *trial = &attempt->trial;
-    if (!trial->failure && !has_reached_ranks(&attempt->run.profile))
+    if (!trial->failure && !has_reached_ranks(&attempt->run.profile)) {
         trial->failure = "the variables did not reach every rank";
+        sp_warn_once("let the launcher pass on " SP_MODELS_VARIABLE
+                     " and the variables to tune, as Open MPI's -x does");
+    }
     lap->elapsed = attempt->time.elapsed;
-    lap->time = trial->wall = trial->failure ? NAN : compared_time(attempt);
+    lap->time = trial->wall = trial->failure ? NAN : compared_time(tuner, attempt);
     trial->makespan = NAN;
     show_progress(tuner, activity, trial);
     if (trial->failure || !attempt->aside) {
@@ -202,7 +205,10 @@ static void take_advice(struct tuner *tuner, const struct sp_lap *lap, const str
     sp_findings_free(&verdict.findings);
 }
 
-/* Only a diagnosis is traced: the runs that are timed should be as the user's own will be. */
+/*
+ * Timed runs should be as the user's own will be. So only a diagnosis is traced, and the runs that state the
+ * gain have no profiler, unless it has to time windows.
+ */
 static enum sp_outcome run_lap(void *context, struct sp_lap *lap)
 {
     static const char *const activities[] = {[SP_DIAGNOSING] = "diagnosing",
@@ -216,6 +222,7 @@ static enum sp_outcome run_lap(void *context, struct sp_lap *lap)
         return outcome;
     struct sp_attempt attempt = {.trace = lap->advice && sp_may_trace(),
                                  .aside = lap->advice ? "diagnosis" : NULL};
+    attempt.is_bare = lap->purpose == SP_CONFIRMING && !tuner->marks_windows;
     outcome = run_once(tuner, lap, &attempt, activities[lap->purpose]);
     /* The first run tells the original's scheduler. If that reads models, the run came too early to judge. */
     bool is_too_early = false;
