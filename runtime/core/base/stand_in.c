@@ -45,6 +45,13 @@ static void *find_in_any_library(const char *name)
     return symbol;
 }
 
+void sp_forget_loader_error(void)
+{
+    /* The first call hands the text out, and only the second frees it. */
+    while (dlerror())
+        continue;
+}
+
 void *sp_next_symbol(const char *name)
 {
     int saved_errno = errno;
@@ -52,7 +59,7 @@ void *sp_next_symbol(const char *name)
     if (!symbol)
         symbol = find_in_any_library(name);
     if (!symbol)
-        dlerror(); /* or the program would take our failure for its own */
+        sp_forget_loader_error();
     errno = saved_errno;
     return symbol;
 }
@@ -62,7 +69,7 @@ void *sp_global_symbol(const char *name)
     int saved_errno = errno;
     void *symbol = dlsym(RTLD_DEFAULT, name);
     if (!symbol)
-        dlerror();
+        sp_forget_loader_error();
     errno = saved_errno;
     return symbol;
 }

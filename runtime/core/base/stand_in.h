@@ -38,6 +38,9 @@ void *sp_next_symbol(const char *name);
 /* The symbol as the program would find it, or NULL. Neither function leaves anything for dlerror. */
 void *sp_global_symbol(const char *name);
 
+/* After a failed call of the loader, or the program would take our failure for its own. */
+void sp_forget_loader_error(void);
+
 void *sp_next_function_slowly(const char *name, void *_Atomic *remembered);
 
 static inline void *sp_next_function(const char *name, void *_Atomic *remembered)

@@ -1,5 +1,7 @@
 #include "probe/bridges/tool.h"
 
+#include "core/base/stand_in.h"
+
 #include <dlfcn.h>
 #include <string.h>
 
@@ -22,6 +24,6 @@ bool sp_tool_load(const char *const *libraries, const struct sp_tool_function *f
         void *library = **libraries ? dlopen(*libraries, RTLD_NOW | RTLD_LOCAL) : NULL;
         found = library && find_all(library, functions);
     }
-    dlerror(); /* the program must not find our failures there */
+    sp_forget_loader_error();
     return found;
 }
