@@ -101,6 +101,12 @@ test_a_disk_that_stalls_for_long_is_named_as_starprofs_own_cost() {
     has err 'starprof itself held rank 0 up'
 }
 
+test_the_thread_that_writes_the_trace_is_not_the_programs() {
+    run starprof run --trace -o profile -- fault tiny
+    [[ $(jq '.threads | length' profile/run-1/rank-0.json) != 0 ]] || skip "this system does not tell threads' times"
+    holds 'any(.threads[]; .role == "starprof" and .on_cpu_s > 0)' profile/run-1/rank-0.json
+}
+
 test_a_disk_that_stalls_while_starpu_starts_is_not_the_programs_set_up() {
     [[ -z $SANITIZE ]] || skip "a sanitizer must be the first library"
     (sleep 2 && touch gate) &

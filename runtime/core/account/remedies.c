@@ -299,7 +299,9 @@ static char *off_core(const struct sp_sums *sums, struct sp_finding *finding)
     for (enum sp_rival rival = 0; sharing.harms && rival < SP_RIVALS; rival++)
         main = rivals[rival] > rivals[main] ? rival : main;
     double fitting = sp_fitting_workers(sums);
-    if (main == SP_RIVAL_THREAD)
+    if (main == SP_RIVAL_STARPROF)
+        finding->kind = SP_FINDING_HELD_UP;
+    else if (main == SP_RIVAL_THREAD)
         try_one_thread(sums, finding);
     else if (main <= SP_RIVAL_RANK && fitting > 0)
         sp_try(finding, sums->profile, "STARPU_NCPU", "%.0f", fitting);

@@ -19,4 +19,6 @@ int sp_start_quiet_thread(pthread_t *thread, void *(*run)(void *), const char *n
 /* Whether the caller runs within a signal handler. */
 bool sp_is_in_signal_handler(void);
 
+#define SP_TRACE_THREAD_NAME "starprof-trace"
+
 #endif

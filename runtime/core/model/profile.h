@@ -92,6 +92,7 @@ struct sp_worker {
 
 #define SP_ROLE_SUBMITTING "submitting"
 #define SP_ROLE_MPI "mpi"
+#define SP_ROLE_STARPROF "starprof" /* the one that writes the trace */
 #define SP_ROLE_OTHER "other"
 
 /* A rank's threads that are no workers and have one role and one affinity. */

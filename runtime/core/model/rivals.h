@@ -11,6 +11,7 @@ enum sp_rival {
     SP_RIVAL_MPI,       /* StarPU-MPI's progress threads */
     SP_RIVAL_SUBMITTER, /* threads that submit tasks */
     SP_RIVAL_THREAD,    /* any other of the program's, such as those of a threaded kernel */
+    SP_RIVAL_STARPROF,  /* the thread that writes the trace */
     SP_RIVAL_PROCESS,   /* what all those cannot account for */
     SP_RIVALS
 };

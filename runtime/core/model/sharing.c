@@ -163,9 +163,11 @@ static double spare_cpus(const struct host *host, const struct sp_cpus *cpus, do
 
 static enum sp_rival rival_of(const struct sp_threads *threads)
 {
-    return strcmp(threads->role, SP_ROLE_SUBMITTING) == 0 ? SP_RIVAL_SUBMITTER
-           : strcmp(threads->role, SP_ROLE_MPI) == 0      ? SP_RIVAL_MPI
-                                                          : SP_RIVAL_THREAD;
+    if (strcmp(threads->role, SP_ROLE_SUBMITTING) == 0)
+        return SP_RIVAL_SUBMITTER;
+    if (strcmp(threads->role, SP_ROLE_MPI) == 0)
+        return SP_RIVAL_MPI;
+    return strcmp(threads->role, SP_ROLE_STARPROF) == 0 ? SP_RIVAL_STARPROF : SP_RIVAL_THREAD;
 }
 
 /* The threads of a host that have one affinity. */
@@ -357,6 +359,9 @@ static const struct {
     [SP_RIVAL_THREAD] = {"other threads of the program (such as threads inside a kernel)",
                          "Keep each kernel to one thread (OMP_NUM_THREADS=1, OPENBLAS_NUM_THREADS=1, "
                          "MKL_NUM_THREADS=1), and leave cores to any threads of your own."},
+    [SP_RIVAL_STARPROF] =
+        {"starprof's own thread that writes the trace",
+         "That thread is no fault of the program: leave out the trace, or leave it a core."},
     [SP_RIVAL_PROCESS] = {"other processes", "Run on cores that nothing else uses."},
 };
 

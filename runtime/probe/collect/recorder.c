@@ -152,7 +152,7 @@ void sp_recorder_start_writer(void)
     if (!sp_recorder_is_on() || recorder.writing)
         return;
     recorder.writing = true;
-    if (sp_start_quiet_thread(&recorder.writer, run_writer, "starprof-trace"))
+    if (sp_start_quiet_thread(&recorder.writer, run_writer, SP_TRACE_THREAD_NAME))
         recorder.writing = false;
 }
 

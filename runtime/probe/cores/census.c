@@ -1,6 +1,7 @@
 #include "probe/cores/census.h"
 
 #include "core/base/clock.h"
+#include "core/base/signals.h"
 #include "probe/cores/meter.h"
 #include "probe/cores/system.h"
 
@@ -17,6 +18,7 @@ enum {
 enum role {
     SUBMITTING,
     MPI,
+    STARPROF,
     OTHER,
     ROLES
 };
@@ -85,7 +87,7 @@ static enum role role_of(pid_t thread)
     for (size_t i = 0; i < MOST_SUBMITTERS; i++)
         if (submitters[i] == thread)
             return SUBMITTING;
-    return OTHER;
+    return sp_system_is_named(thread, SP_TRACE_THREAD_NAME) ? STARPROF : OTHER;
 }
 
 /* SP_NONE if the thread has ended, or without memory. */
@@ -304,7 +306,8 @@ static void describe_worker(struct sp_profile *profile, int rank, int id)
 
 static void describe_other_threads(struct sp_profile *profile, int rank)
 {
-    static const char *const roles[ROLES] = {SP_ROLE_SUBMITTING, SP_ROLE_MPI, SP_ROLE_OTHER};
+    static const char *const roles[ROLES] = {SP_ROLE_SUBMITTING, SP_ROLE_MPI, SP_ROLE_STARPROF,
+                                             SP_ROLE_OTHER};
     for (size_t cpus = 0; cpus < census.groups.count; cpus++)
         for (int role = 0; role < ROLES; role++) {
             const struct sums *sums = &census.groups.items[cpus].by_role[role];

@@ -22,6 +22,6 @@ add_executable(verdicts_bench verdicts_bench.c cases.c)
 target_link_libraries(verdicts_bench PRIVATE sp_bench)
 target_compile_definitions(
   verdicts_bench PRIVATE HAVE_BLAS=${STARPROF_HAVE_BLAS} HAVE_MPI=${STARPROF_HAVE_MPI} MPIRUN="${SP_MPIRUN}"
-                         HAVE_OPENCL=${STARPROF_HAVE_OPENCL} PROGRAMS="${PROJECT_BINARY_DIR}/testing/integration/programs"
+                         HAVE_OPENCL=${STARPROF_HAVE_OPENCL}
                          MPI_KIND="${SP_MPI_KIND}" PREFIX_OF_STARPU="${STARPU_PREFIX}"
                          COMMANDS="${CMAKE_CURRENT_SOURCE_DIR}/commands.sh")

@@ -1,4 +1,4 @@
-/* Tasks that enter so many regions that their trace outgrows what starprof buffers for a slow disk. */
+/* Tasks that enter so many regions that writing their trace takes a part of a core. */
 #include <starprof.h>
 #include <starpu.h>
 

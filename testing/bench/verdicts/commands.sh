@@ -1,21 +1,11 @@
 # shellcheck shell=sh
-# What the commands in cases.c call. The benchmark sets $folder, $trace, $try, $programs, $mpirun and $mpi_kind.
+# What the commands in cases.c call. The benchmark sets $folder, $trace, $try, $mpirun and $mpi_kind.
 # shellcheck disable=SC2154,SC2086
 
 export OPENBLAS_NUM_THREADS=1 STARPROF_REPORT=none
 
 profiled() {
     env $try starprof run $trace $sample -o "$folder" -- "$@"
-}
-
-# on_stalled_disk COMMAND...: the disk takes no write of a trace for the first 0.8 seconds.
-on_stalled_disk() {
-    rm -f gate
-    (sleep 0.8 && touch gate) &
-    GATE=gate WAIT_MS=5000 LD_PRELOAD=$programs/libslow_disk.so "$@"
-    status=$?
-    wait
-    return "$status"
 }
 
 # beside_busy_processes COMMAND...: one on each of the first two processors, where the workers are.

@@ -111,8 +111,8 @@ static void read_finding(struct verdict *verdict, const json_t *findings, unsign
 static struct verdict judge_run(const char *name, const char *side, const char *command, unsigned traits,
                                 const struct verdict *advice)
 {
-    shell("merge=%ld try='%s' trace=%s folder=%s/%s examples='%s' reference='%s' programs='" PROGRAMS
-          "' mpirun='" MPIRUN "' mpi_kind='" MPI_KIND "'; . '" COMMANDS "'; %s",
+    shell("merge=%ld try='%s' trace=%s folder=%s/%s examples='%s' reference='%s'"
+          " mpirun='" MPIRUN "' mpi_kind='" MPI_KIND "'; . '" COMMANDS "'; %s",
           advice ? advice->merge : 1, advice ? advice->settings : "", traits & TRACE ? "--trace" : "", name,
           side, examples, reference, command);
     shell("starprof report %s/%s --format json", name, side);
@@ -132,7 +132,8 @@ static void try_pair(const struct pair *pair, const char *name, unsigned traits,
     size_t named = 0, healthy = 0;
     bool at_most = true, or_more = true;
     char instead[48] = "", blamed[48] = "";
-    bool by_wall = !(traits & TRACE) || strcmp(pair->kind, "serial") == 0;
+    bool by_wall =
+        !(traits & TRACE) || strcmp(pair->kind, "serial") == 0 || strcmp(pair->kind, "starprof") == 0;
     struct verdict faulty = {0};
     for (size_t round = 0; round < rounds; round++) {
         faulty = judge_run(name, "faulty", pair->faulty, traits, NULL);
