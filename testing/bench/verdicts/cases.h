@@ -13,6 +13,7 @@ enum trait {
     CHAMELEON = 1 << 6, /* $BENCH_CHAMELEON is a chameleon_dtesting, on this build's StarPU */
     TRACE = 1 << 7,     /* only a trace shows the fault */
     SLEEPS = 1 << 8,    /* its kernels sleep in place of work, so `blocked` is right, and is passed over */
+    SETS_UP = 1 << 9,   /* it also has a long set-up, so the same holds for `serial` */
     FOREIGN = EXAMPLES | CHAMELEON
 };
 

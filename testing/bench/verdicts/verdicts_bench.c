@@ -86,7 +86,8 @@ static const char *kind_of(const json_t *finding)
 static void read_finding(struct verdict *verdict, const json_t *findings, unsigned traits)
 {
     json_t *finding = json_array_get(findings, 0);
-    bool is_passed_over = traits & SLEEPS && strcmp(kind_of(finding), "blocked") == 0;
+    bool is_passed_over = (traits & SLEEPS && strcmp(kind_of(finding), "blocked") == 0) ||
+                          (traits & SETS_UP && strcmp(kind_of(finding), "serial") == 0);
     finding = json_array_get(findings, is_passed_over);
     snprintf(verdict->kind, sizeof verdict->kind, "%s",
              is_passed_over && !finding ? "healthy" : kind_of(finding));
