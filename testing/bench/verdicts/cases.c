@@ -76,7 +76,7 @@ const struct pair pairs[] = {
     {"batch-fresh-buffers", 0, "page_faults",
      "profiled shapes batch compute tasks=24 unit=3000 buffer=40",
      "profiled shapes batch compute tasks=24 unit=3000"},
-    {"batch-unoptimised", 0, "slow_kernels",
+    {"batch-unoptimised", TRACE, "slow_kernels",
      "sample=--sample profiled unoptimised_shapes batch compute",
      "sample=--sample profiled shapes batch compute"},
     {"batch-pinned-to-core", OPENCL, "placement",
