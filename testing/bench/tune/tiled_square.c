@@ -27,7 +27,7 @@ int main(int count, char **arguments)
         return 2;
     size_t size = (size_t)order * (size_t)order;
     matrix = malloc(size * sizeof *matrix);
-    square = malloc(size * sizeof *square);
+    square = calloc(size, sizeof *square);
     if (!matrix || !square || starpu_init(NULL))
         return 1;
     for (size_t i = 0; i < size; i++)
