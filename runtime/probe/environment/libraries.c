@@ -167,11 +167,40 @@ void sp_libraries_find(void)
     pthread_mutex_unlock(&lock);
 }
 
+/*
+ * A child that is forked during a worker's look would inherit the loader's lock as taken, and hang in dlopen. So
+ * a fork waits for the look, but not for long: that may itself wait for a lock of the forking thread.
+ */
+static _Thread_local bool holds_lock_for_fork;
+
+static void before_fork(void)
+{
+    struct timespec limit;
+    clock_gettime(CLOCK_REALTIME, &limit);
+    limit.tv_sec++;
+    holds_lock_for_fork = !pthread_mutex_timedlock(&lock, &limit);
+}
+
+static void after_fork(void)
+{
+    if (holds_lock_for_fork)
+        pthread_mutex_unlock(&lock);
+}
+
+static void watch_forks(void)
+{
+    pthread_atfork(before_fork, after_fork, after_fork);
+}
+
 void sp_libraries_watch(int64_t now)
 {
-    if (now < atomic_load_explicit(&next_look, memory_order_relaxed) || pthread_mutex_trylock(&lock))
+    static pthread_once_t once = PTHREAD_ONCE_INIT;
+    if (now < atomic_load_explicit(&next_look, memory_order_relaxed))
         return;
     SP_GUARD_BLOCK;
+    pthread_once(&once, watch_forks);
+    if (pthread_mutex_trylock(&lock))
+        return;
     /* Only a pass that finds the files unchanged counts threads, so one that has looked at them is repeated.
      */
     if (!dl_iterate_phdr(visit, &(struct search){.weight = pause_ns, .is_whole = awaits_asking()}))
