@@ -108,8 +108,7 @@ test_variables_must_reach_the_ranks() {
 test_models_are_calibrated_in_a_copy() {
     need_plain_build
     unset XDG_CACHE_HOME
-    mkdir -p home/.starpu/sampling
-    cp -r "$STARPU_HOME/.starpu/sampling/bus" home/.starpu/sampling
+    mkdir home
     export STARPU_HOME=$PWD/home
     STARPU_CALIBRATE=1 dozing_solver 0 0
     cp -r home before
