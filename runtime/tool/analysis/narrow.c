@@ -225,30 +225,6 @@ void sp_stage_view_close(struct sp_stage_view *view)
     sp_trace_free(&view->part);
 }
 
-/* A trace does not tell the insides of single tasks, so a part gets its share of each kernel's. */
-static int rebuild_with_insides(struct sp_profile *profile, const struct sp_trace *part)
-{
-    struct sp_kernel_figures *wholes = calloc(profile->kernels.count + 1, sizeof *wholes);
-    if (!wholes)
-        return -ENOMEM;
-    size_t count = profile->kernels.count;
-    for (size_t i = 0; i < count; i++)
-        SP_EACH (row, profile->kernels.items[i].parts)
-            sp_kernel_figures_merge(&wholes[i], &row->figures);
-    int status = sp_rebuild_figures(profile, part, NULL);
-    for (size_t i = 0; i < count; i++) {
-        SP_EACH (row, profile->kernels.items[i].parts) {
-            double share =
-                fmax(sp_ratio(sp_moments_sum(&row->figures.time), sp_moments_sum(&wholes[i].time)), 0);
-#define SHARE_OUT(member, ...) row->figures.member = share * wholes[i].member;
-            SP_KERNEL_INSIDE_FIGURES(SHARE_OUT)
-            SP_KERNEL_BLAS_FIGURES(SHARE_OUT)
-        }
-    }
-    free(wholes);
-    return status;
-}
-
 int sp_narrow_profile(struct sp_profile *profile, const struct sp_trace *part)
 {
     if (sp_sharing_keep_rivals(profile) || sp_hotspots_find(profile, part))
@@ -280,5 +256,5 @@ int sp_narrow_profile(struct sp_profile *profile, const struct sp_trace *part)
     if (drops)
         sp_profile_add_note(profile, "Messages between ranks, pruning and groups are counted for "
                                      "the whole run only, and are left out of a part of it.");
-    return rebuild_with_insides(profile, part);
+    return sp_rebuild_figures(profile, part, NULL);
 }

@@ -220,9 +220,48 @@ static void forget_work(struct sp_profile *profile, const struct sp_map *stale)
                 part->figures.work = NAN;
 }
 
+static bool is_stale_on_core(const struct rebuild *rebuild, const struct sp_kernel_part *part)
+{
+    const struct sp_worker *worker = sp_profile_find_worker(rebuild->profile, part->rank, part->worker);
+    return is_stale(rebuild->stale, part->rank) && !(worker && sp_worker_is_device(worker));
+}
+
+/* Each kernel's figures on the stale ranks' cores, before they are forgotten. NULL without memory. */
+static struct sp_kernel_figures *sum_kernels(const struct rebuild *rebuild)
+{
+    const struct sp_profile *profile = rebuild->profile;
+    struct sp_kernel_figures *sums = calloc(profile->kernels.count + 1, sizeof *sums);
+    for (size_t i = 0; sums && i < profile->kernels.count; i++)
+        SP_EACH (part, profile->kernels.items[i].parts)
+            if (is_stale_on_core(rebuild, part))
+                sp_kernel_figures_merge(&sums[i], &part->figures);
+    return sums;
+}
+
+/* A trace has neither the insides nor the BLAS calls of single tasks, so they get their kernel's usual ones.
+ */
+static void share_out(const struct rebuild *rebuild, struct sp_kernel_part *part,
+                      const struct sp_kernel_figures *stored)
+{
+    struct sp_kernel_figures *figures = &part->figures;
+    double share = fmax(sp_ratio(sp_moments_sum(&figures->time), sp_moments_sum(&stored->time)), 0);
+#define SHARE_OUT(member, ...) figures->member = share * stored->member;
+    SP_KERNEL_INSIDE_FIGURES(SHARE_OUT)
+    share = fmax(sp_ratio(figures->flops, stored->flops), 0);
+    SP_KERNEL_BLAS_FIGURES(SHARE_OUT)
+
+    /* Flops of unknown precision cannot be held against the peak. */
+    struct sp_rank *rank = sp_profile_rank(rebuild->profile, part->rank);
+    if (rank && figures->flops > 0 && !(stored->flops > 0))
+        rank->peak_gflops = NAN;
+}
+
 int sp_rebuild_figures(struct sp_profile *profile, const struct sp_trace *trace, const struct sp_map *stale)
 {
     struct rebuild rebuild = {profile, trace, stale};
+    struct sp_kernel_figures *stored = sum_kernels(&rebuild);
+    if (!stored)
+        return -ENOMEM;
     /* Iterations are summed over the ranks, so what a stale rank had added cannot be taken out alone. */
     bool all_iterations = forget(profile, stale);
     if (all_iterations)
@@ -232,6 +271,11 @@ int sp_rebuild_figures(struct sp_profile *profile, const struct sp_trace *trace,
     SP_EACH (task, trace->tasks)
         if (task->kind == SP_TASK_EXECUTED)
             count_task(&rebuild, task, all_iterations);
+    for (size_t i = 0; i < profile->kernels.count; i++)
+        SP_EACH (part, profile->kernels.items[i].parts)
+            if (is_stale_on_core(&rebuild, part))
+                share_out(&rebuild, part, &stored[i]);
+    free(stored);
     if (!stale)
         recount_off_core(profile, trace);
     recount_device_times(&rebuild);
