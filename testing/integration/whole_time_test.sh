@@ -26,6 +26,8 @@ test_the_time_before_and_after_starpu_is_counted_once() {
         holds ".before >= $before and .after >= $after and .before + .wall + .after <= $(date +%s.%N) - $began" rank.json
         holds ".wall >= 0.3 * ($starts - 1)" rank.json
     done
+    # The program naps for 0.3 s between its two starts.
+    holds '.analysis.time_s.submission >= 0.29 * (.workers | length)'
 }
 
 test_a_report_at_shutdown_says_what_followed_it() {

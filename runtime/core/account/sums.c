@@ -194,15 +194,9 @@ static void add_margins(struct sp_worker_sums *own, double time, double late, do
     own->time[SP_USE_COMMUNICATION] += time - own_code;
 }
 
-static void add_worker(struct sp_sums *sums, const struct sp_rank *rank, const struct sp_worker *worker,
-                       struct other_ranks others)
+bool sp_split_worker_time(double time[SP_USES], const struct sp_profile *profile, const struct sp_rank *rank,
+                          const struct sp_worker *worker)
 {
-    const struct sp_profile *profile = sums->profile;
-    struct sp_worker_sums *own = &sums->ranks[rank - profile->ranks.items].of[sp_worker_is_device(worker)];
-    own->workers++;
-    double executing = add_executing(own, profile, worker);
-    double rest =
-        fmax(fmin(worker->total - rank->before_tasks - rank->after_tasks, sums->span) - executing, 0);
     const struct sp_worker_sums idle = {.time = {[SP_USE_SCHEDULING] = worker->idle_scheduling,
                                                  [SP_USE_COMMUNICATION] = worker->idle_communication,
                                                  [SP_USE_DEPENDENCIES] = worker->idle_dependencies,
@@ -211,26 +205,50 @@ static void add_worker(struct sp_sums *sums, const struct sp_rank *rank, const s
                                                  [SP_USE_WAITS] = worker->idle_waits,
                                                  [SP_USE_SUBMISSION] = worker->idle_submission}};
     double all_idle = sp_time_of(&idle, SP_USES_IDLE);
-    if (isnan(all_idle + rank->before_tasks + rank->after_tasks) || !rank->complete) {
-        own->time[SP_USE_UNEXPLAINED] += fmax(fmin(worker->total, sums->span) - executing, 0);
-        sums->unknown = SP_USES_OUTSIDE_KERNELS;
-        return;
-    }
+    double margins = rank->before_tasks + rank->after_tasks;
+    /* A worker that one start of StarPU left out seems to have been idle beside its ready tasks. */
+    const double nearly_all = 0.99;
+    const struct sp_worker *first = sp_profile_find_worker(profile, worker->rank, 0);
+    if (isnan(all_idle + margins) || !rank->complete || (first && worker->total < nearly_all * first->total))
+        return false;
+
+    /* The idle figures cover the time in which StarPU was shut down, and the worker's total does not. */
+    double rest = fdim(rank->wall - margins, time[SP_USE_EXECUTING]);
     /* One stream of a GPU may be idle while another works. */
     double fitting = all_idle > rest ? rest / all_idle : 1;
-    for (int use = 0; use < SP_USES; use++)
-        own->time[use] += fitting * idle.time[use];
+    for (int use = SP_USE_SCHEDULING; use < SP_USES; use++)
+        time[use] = fitting * idle.time[use];
     /* With one memory nothing moves, and what StarPU calls waiting is its own work. */
     double handling = fdim(rest, all_idle);
     bool moves_data = profile->memory_nodes.count > profile->ranks.count;
-    double transfers = moves_data ? fmin(fmax(worker->time[SP_WORKER_WAITING], 0), handling) : 0;
-    own->time[SP_USE_TRANSFERS] += transfers;
-    own->time[SP_USE_RUNTIME] += handling - transfers;
+    time[SP_USE_TRANSFERS] = moves_data ? fmin(fmax(worker->time[SP_WORKER_WAITING], 0), handling) : 0;
+    time[SP_USE_RUNTIME] = handling - time[SP_USE_TRANSFERS];
+    return true;
+}
+
+static void add_worker(struct sp_sums *sums, const struct sp_rank *rank, const struct sp_worker *worker,
+                       struct other_ranks others)
+{
+    const struct sp_profile *profile = sums->profile;
+    struct sp_worker_sums *own = &sums->ranks[rank - profile->ranks.items].of[sp_worker_is_device(worker)];
+    own->workers++;
+    double executing = add_executing(own, profile, worker);
+    double time[SP_USES] = {[SP_USE_EXECUTING] = executing};
+    if (!sp_split_worker_time(time, profile, rank, worker)) {
+        own->time[SP_USE_UNEXPLAINED] += fdim(fmin(rank->wall, sums->span), executing);
+        sums->unknown = SP_USES_OUTSIDE_KERNELS;
+        return;
+    }
+    double covered = executing;
+    for (int use = SP_USE_RUNTIME; use < SP_USES; use++) {
+        own->time[use] += time[use];
+        covered += time[use];
+    }
     if (profile->ranks.count > 1)
-        add_margins(own, fdim(sums->span, executing + rest), fdim(rank->before_tasks, others.before_tasks),
+        add_margins(own, fdim(sums->span, covered), fdim(rank->before_tasks, others.before_tasks),
                     others.waiting - worker->idle_communication);
     double off_share = sp_ratio(worker->off_cpu - worker->off_cpu_executing, worker->total - executing);
-    own->off_core_between += fmax(off_share, 0) * (handling - transfers + fitting * worker->idle_scheduling);
+    own->off_core_between += fmax(off_share, 0) * (time[SP_USE_RUNTIME] + time[SP_USE_SCHEDULING]);
 }
 
 int sp_sums_of_profile(struct sp_sums *sums, double *serial, const struct sp_profile *profile)

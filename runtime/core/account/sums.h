@@ -124,6 +124,13 @@ void sp_sums_free(struct sp_sums *sums);
 /* The closed sums of a whole run. `serial` is its time outside them, or NAN. */
 int sp_sums_of_profile(struct sp_sums *sums, double *serial, const struct sp_profile *profile);
 
+/*
+ * Given a worker's time executing, fills in its other uses from its rank's first task to its last. False if
+ * the profile does not tell them.
+ */
+bool sp_split_worker_time(double time[SP_USES], const struct sp_profile *profile, const struct sp_rank *rank,
+                          const struct sp_worker *worker);
+
 /* The time in which every rank ran its own code before StarPU started, and after it ended. */
 double sp_outside_runtime(const struct sp_profile *profile);
 

@@ -1,19 +1,12 @@
 #include "core/report/worker_time.h"
 
-#include <math.h>
+#include "core/account/sums.h"
 
 struct sp_worker_time sp_worker_time_unexplained(const struct sp_worker *worker)
 {
     double executing = fmax(worker->time[SP_WORKER_EXECUTING], 0);
     return (struct sp_worker_time){
         {[SP_PART_EXECUTING] = executing, [SP_PART_UNKNOWN] = fmax(worker->total - executing, 0)}};
-}
-
-/* Moves time that is not explained yet to a part. */
-static void explain(struct sp_worker_time *time, enum sp_worker_part part, double wanted)
-{
-    time->of[part] = fmin(fmax(wanted, 0), time->of[SP_PART_UNKNOWN]);
-    time->of[SP_PART_UNKNOWN] -= time->of[part];
 }
 
 struct sp_worker_time sp_worker_time_of(const struct sp_report *report, const struct sp_worker *worker,
@@ -25,26 +18,22 @@ struct sp_worker_time sp_worker_time_of(const struct sp_report *report, const st
     if (!rank || !rank->complete)
         return time;
 
-    struct sp_worker_time traced = {0};
-    if (of_trace && of_trace(report, (size_t)(worker - profile->workers.items), &traced)) {
-        for (int part = SP_PART_RUNTIME; part > SP_PART_SERIAL; part--)
-            explain(&time, part, traced.of[part]);
-        explain(&time, SP_PART_SERIAL, INFINITY);
-        return time;
+    struct sp_worker_time losses = {0};
+    if (!of_trace || !of_trace(report, (size_t)(worker - profile->workers.items), &losses)) {
+        double uses[SP_USES] = {[SP_USE_EXECUTING] = time.of[SP_PART_EXECUTING]};
+        if (!sp_split_worker_time(uses, profile, rank, worker))
+            return time;
+        losses.of[SP_PART_RUNTIME] = uses[SP_USE_RUNTIME];
+        losses.of[SP_PART_TRANSFERS] = uses[SP_USE_TRANSFERS];
+        losses.of[SP_PART_SCHEDULING] = uses[SP_USE_SCHEDULING];
+        losses.of[SP_PART_COMMUNICATION] = uses[SP_USE_COMMUNICATION];
+        for (int use = SP_USE_DEPENDENCIES; use <= SP_USE_SUBMISSION; use++)
+            losses.of[SP_PART_PARALLELISM] += uses[use];
     }
-
-    double serial = rank->before_tasks + rank->after_tasks;
-    double parallelism = worker->idle_dependencies + worker->idle_tail + worker->idle_throttle +
-                         worker->idle_waits + worker->idle_submission;
-    if (isnan(serial + parallelism))
-        return time;
-    explain(&time, SP_PART_SERIAL, serial);
-    explain(&time, SP_PART_COMMUNICATION, worker->idle_communication);
-    explain(&time, SP_PART_PARALLELISM, parallelism);
-    explain(&time, SP_PART_SCHEDULING, worker->idle_scheduling);
-    /* With one memory nothing moves, and what StarPU calls waiting is its own work. */
-    if (profile->memory_nodes.count > profile->ranks.count)
-        explain(&time, SP_PART_TRANSFERS, worker->time[SP_WORKER_WAITING]);
-    explain(&time, SP_PART_RUNTIME, INFINITY);
+    losses.of[SP_PART_SERIAL] = INFINITY;
+    for (int part = SP_PART_RUNTIME; part >= SP_PART_SERIAL; part--) {
+        time.of[part] = fmin(fmax(losses.of[part], 0), time.of[SP_PART_UNKNOWN]);
+        time.of[SP_PART_UNKNOWN] -= time.of[part];
+    }
     return time;
 }
