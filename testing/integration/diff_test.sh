@@ -10,6 +10,7 @@ test_a_slower_kernel_without_traces() {
     run starprof diff before after --format json
     holds '.kernels[0] | .name == "solve" and .delta_s > 0.5 and .significant' out
     holds '.run.measure == "wall" and .sizes == []' out
+    holds '[.causes[].name] | contains(["serial", "runtime"]) and all(. != "sleeping")' out
     holds '[.settings[].name] | sort == ["STARPU_SCHED", "command", "scheduler"]' out
     run starprof diff before after
     has out 'need a trace of both runs'

@@ -238,8 +238,8 @@ static void remark_on_runs(struct sp_tables *tables, const struct sp_comparison 
             tables, "Note: Functions are not compared, as the %s run lacks some of its samples or tasks.",
             ordinals[!sides[SP_BEFORE].lacking_samples]);
     if (!comparison->traced)
-        sp_tables_remark(
-            tables, "Note: Idle causes and data sizes need a trace of both runs (starprof run --trace).");
+        sp_tables_remark(tables,
+                         "Note: Makespans and data sizes need a trace of both runs (starprof run --trace).");
 }
 
 static void add_summary(struct sp_tables *tables, const struct sp_comparison *comparison)

@@ -119,21 +119,19 @@ static int add_regions(const struct added_run *run)
     return status;
 }
 
-/* Without a trace, the nearest thing to causes is the workers' states. */
-static void add_states(const struct added_run *run)
+/* Without a trace, the workers' time is split as in a report's table of workers. */
+static void add_uses(const struct added_run *run)
 {
-    static const char *const names[SP_WORKER_STATES + 1] = {"executing", "callback",   "waiting",
-                                                            "sleeping",  "scheduling", "overhead"};
-    struct sp_change *states = run->comparison->states;
-    for (int state = 0; state <= SP_WORKER_STATES; state++)
-        states[state].name = names[state];
+#define WORD(part, word, key) word,
+    static const char *const names[SP_WORKER_PARTS] = {"executing", SP_WORKER_LOSS_ROWS(WORD)};
+    struct sp_change *uses = run->comparison->uses;
+    for (int part = 0; part < SP_WORKER_PARTS; part++)
+        uses[part].name = names[part];
     SP_EACH (worker, run->profile->workers) {
-        double rest = worker->total;
-        for (int state = 0; state < SP_WORKER_STATES; state++) {
-            states[state].time[run->which] += worker->time[state];
-            rest -= isnan(worker->time[state]) ? 0 : worker->time[state];
-        }
-        states[SP_WORKER_STATES].time[run->which] += rest;
+        struct sp_worker_time time =
+            sp_worker_time_of(&(struct sp_report){.profile = run->profile}, worker, NULL);
+        for (int part = 0; part < SP_WORKER_PARTS; part++)
+            uses[part].time[run->which] += time.of[part];
     }
 }
 
@@ -164,8 +162,8 @@ static void visit_rows(struct sp_comparison *comparison, enum sp_side which, row
                                 &comparison->undetailed_scheduling};
     for (size_t i = 0; i < SP_LENGTH(lone); i++)
         visit(lone[i], which, runs);
-    for (size_t i = 0; i < SP_LENGTH(comparison->states); i++)
-        visit(&comparison->states[i], which, runs);
+    for (size_t i = 0; i < SP_LENGTH(comparison->uses); i++)
+        visit(&comparison->uses[i], which, runs);
     for (size_t i = 0; i < SP_LENGTH(comparison->causes); i++)
         visit(&comparison->causes[i], which, runs);
     for (int kind = 0; kind < SP_CHANGE_KINDS; kind++)
@@ -246,7 +244,7 @@ int sp_comparison_add(struct sp_comparison *comparison, enum sp_side which, cons
     sp_moments_add(&side->taken, by_others * sharing.off_cpu_executing);
     side->taskless += !run.totals.tasks.time.count;
     comparison->wall.time[which] = run.totals.wall;
-    add_states(&run);
+    add_uses(&run);
     visit_rows(comparison, which, take_samples);
     sp_totals_free(&run.totals);
     return comparison->names.failed ? -ENOMEM : status;
@@ -268,11 +266,15 @@ static int list_causes(struct sp_comparison *comparison)
 {
     bool detailed = !comparison->sides[SP_BEFORE].undetailed && !comparison->sides[SP_AFTER].undetailed;
     sp_changes *list = &comparison->changes[SP_BY_CAUSE];
-    size_t count = comparison->traced ? SP_LENGTH(comparison->causes) : SP_LENGTH(comparison->states);
+    size_t count = comparison->traced ? SP_LENGTH(comparison->causes) : SP_LENGTH(comparison->uses);
+    /* Beside a run that does not tell why its workers were idle, each reason would look new. */
+    const double *unknown = comparison->uses[SP_PART_UNKNOWN].time;
+    if (!comparison->traced && unknown[SP_BEFORE] + unknown[SP_AFTER] > 0)
+        count = SP_PART_EXECUTING + 1;
     if (sp_array_reserve(list, count))
         return -ENOMEM;
     for (int i = 0; i < (int)count; i++) {
-        const struct sp_change *row = comparison->traced ? &comparison->causes[i] : &comparison->states[i];
+        const struct sp_change *row = comparison->traced ? &comparison->causes[i] : &comparison->uses[i];
         if (comparison->traced && !detailed && passes_for_scheduling(i))
             row = i == SP_SCHEDULING ? &comparison->undetailed_scheduling : NULL;
         if (row && row->time[SP_BEFORE] + row->time[SP_AFTER] > 0)

@@ -5,6 +5,7 @@
 #ifndef SP_TOOL_ANALYSIS_COMPARE_COMPARISON_H
 #define SP_TOOL_ANALYSIS_COMPARE_COMPARISON_H
 
+#include "core/report/worker_time.h"
 #include "tool/analysis/compare/scaling.h"
 #include "tool/analysis/diagnosis/analysis.h"
 
@@ -104,7 +105,7 @@ struct sp_comparison {
     struct sp_profile names; /* where the kernels and regions of all runs meet; it owns the texts */
 
     /* Until every run is there, it is open which of them are to be compared. */
-    struct sp_change wall, states[SP_WORKER_STATES + 1], causes[SP_CAUSES];
+    struct sp_change wall, uses[SP_WORKER_PARTS], causes[SP_CAUSES];
     struct sp_change undetailed_scheduling;
     struct sp_map size_index, function_index;
 };
