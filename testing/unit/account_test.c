@@ -1,6 +1,8 @@
 /* The account and the verdict of made-up profiles, whose factors follow from how they are made. */
 #include "core/account/verdict.h"
+#include "core/model/speed.h"
 #include "synthetic.h"
+#include "tool/graph/rebuild.h"
 #include "unit.h"
 
 #include <stdio.h>
@@ -95,6 +97,46 @@ static void a_healthy_run_says_what_it_knows_of_its_kernels_and_promises_nothing
     begin(1, 2, 2);
     JUDGE(.flops = PEAK, .single_flops = PEAK);
     NEAR(FACTOR(KERNEL_SPEED), 0.5);
+}
+
+static void the_share_of_the_peak_is_that_of_the_flops_that_are_known(void)
+{
+    begin(1, 2, 2);
+    SP_EACH (worker, profile.workers) {
+        struct sp_kernel_part part = {.worker = worker->id};
+        sp_kernel_figures_add_task(&part.figures,
+                                   &(struct sp_task_sample){.time = 0.6, .flops = 0.06 * PEAK});
+        sp_profile_add_kernel_part(&profile, sp_profile_kernel(&profile, "rated", 0), &part);
+        part.figures = (struct sp_kernel_figures){0};
+        sp_kernel_figures_add_task(&part.figures, &(struct sp_task_sample){.time = 0.4});
+        sp_profile_add_kernel_part(&profile, sp_profile_kernel(&profile, "unrated", 0), &part);
+    }
+    REQUIRE(!sp_judge_profile(&verdict, &profile));
+    CU_ASSERT(is(verdict.findings.items, "healthy", "with known flops reach 10.0% of the core's peak"));
+
+    begin(1, 2, 2);
+    CU_ASSERT(is(JUDGE(.flops = 1.1 * PEAK), "healthy", "could be is not known. The largest is work"));
+}
+
+static void a_pause_between_two_starts_of_starpu_is_the_programs(void)
+{
+    begin(1, 2, 2);
+    profile.ranks.items->wall = 4;
+    sp_profile_add_threads(&profile, &(struct sp_threads){.role = SP_ROLE_SUBMITTING});
+    SP_EACH (worker, profile.workers) {
+        worker->time[SP_WORKER_EXECUTING] = 0.95;
+        worker->idle_submission = 3;
+    }
+    CU_ASSERT(is(JUDGE(), "submission", "75.0% of the time"));
+    NEAR(FACTOR(PARALLELISM), 0.25);
+    NEAR(FACTOR(RUNTIME), 0.95);
+
+    /* The second start has one worker. */
+    begin(1, 2, 2);
+    struct sp_worker *left_out = &profile.workers.items[1];
+    left_out->total = left_out->time[SP_WORKER_EXECUTING] = left_out->idle_scheduling = 0.5;
+    JUDGE();
+    CU_ASSERT(!verdict.findings.count && verdict.caveat && isnan(FACTOR(SCHEDULING)));
 }
 
 static void a_core_is_unused_only_if_nothing_runs_on_it(void)
@@ -470,10 +512,54 @@ static void small_tiles_are_one_fault(void)
     CU_ASSERT_EQUAL(verdict.findings.count, 1);
 }
 
+/* All tasks are one chain, so none waits behind another. */
+static void no_priority_is_advised_without_a_replay(void)
+{
+    struct synthetic run;
+    synthetic_begin(&run, 1, 2);
+    for (uint32_t i = 0, last = SP_NONE; i < 100; i++)
+        last = ADD_TASK(&run, .time = MILLISECOND, .after = 10 * MICROSECOND, NEEDS(last));
+    run.trace.edges_known = false;
+    const struct sp_finding *finding = synthetic_analyse(&run)->findings.items;
+    CU_ASSERT(is(finding, "dependencies", "too few tasks ready") && !strstr(finding->sentence, "priority"));
+    synthetic_free(&run);
+}
+
+/* A killed rank has traced ten tasks in single precision, and had stored one of them or none. */
+static void rebuilt_figures_keep_their_precision(void)
+{
+    for (int has_stored = 0; has_stored <= 1; has_stored++) {
+        struct synthetic run;
+        synthetic_begin(&run, 1, 1);
+        for (int i = 0; i < 10; i++) {
+            uint32_t task = ADD_TASK(&run, .time = MILLISECOND);
+            run.trace.tasks.items[task].flops = PEAK / 1000;
+        }
+        synthetic_analyse(&run);
+        REQUIRE(!sp_rebuild_figures(&run.profile, &run.trace, NULL));
+        run.profile.ranks.items->peak_gflops = PEAK / 1e9;
+        struct sp_kernel_part *part = run.profile.kernels.items->parts.items;
+        part->figures = (struct sp_kernel_figures){0};
+        if (has_stored)
+            sp_kernel_figures_add_task(
+                &part->figures,
+                &(struct sp_task_sample){.time = 2e-3, .flops = PEAK / 1000, .single_flops = PEAK / 1000});
+        struct sp_map stale = {0};
+        REQUIRE(!sp_map_put(&stale, 0, 0) && !sp_rebuild_figures(&run.profile, &run.trace, &stale));
+        double share = sp_peak_share(&run.profile, part, 1);
+        CU_ASSERT(has_stored ? fabs(share - 0.5) < 1e-6 : isnan(share));
+        sp_map_free(&stale);
+        synthetic_free(&run);
+    }
+}
+
 UNIT_MAIN(UNIT(small_tiles_are_one_fault), UNIT(too_many_workers_cost_only_what_the_cores_lose),
           UNIT(slow_tasks_are_not_blamed_for_their_page_faults),
           UNIT(a_wait_for_a_missing_message_is_no_fault_of_the_scheduler),
           UNIT(a_healthy_run_says_what_it_knows_of_its_kernels_and_promises_nothing),
+          UNIT(the_share_of_the_peak_is_that_of_the_flops_that_are_known),
+          UNIT(a_pause_between_two_starts_of_starpu_is_the_programs),
+          UNIT(no_priority_is_advised_without_a_replay), UNIT(rebuilt_figures_keep_their_precision),
           UNIT(a_core_is_unused_only_if_nothing_runs_on_it),
           UNIT(a_long_set_up_comes_first_and_a_start_up_is_left_out),
           UNIT(more_workers_are_tried_only_for_sleep_that_no_lock_explains),

@@ -1,11 +1,10 @@
 #include "core/account/kernels.h"
 
 /*
- * Shares of the core's peak. A tuned BLAS reaches the first on large matrices. Below the second, a known
- * fault of the library or small tiles are to blame. Without either it takes the third, since a core that is
- * shared by two threads, or slows down for wide vectors, gives half of its peak.
+ * Shares of the core's peak. Below the first, a known fault of the library or small tiles are to blame.
+ * Without either it takes the second, since a core that is shared by two threads, or slows down for wide
+ * vectors, gives half of its peak.
  */
-#define TUNED_BLAS 0.8
 #define BELOW_TUNED 0.65
 #define FAR_BELOW_PEAK (1.0 / 3)
 
@@ -24,6 +23,12 @@ double sp_unoptimised_share(const struct sp_profile *profile, size_t kernel)
         return 0;
     const struct sp_tally *tally = &profile->hotspots.kernels.items[kernel];
     return fmax(sp_ratio(tally->unoptimised, tally->amounts[SP_COUNTER_TIME]), 0);
+}
+
+double sp_time_at_peak(const struct sp_sums *sums, const struct sp_kernel_sums *kernel)
+{
+    double single = fmax(sp_ratio(kernel->whole.single_flops, kernel->whole.flops), 0);
+    return kernel->flops * (1 - single / 2) / sums->peak;
 }
 
 static double computing_share(const struct sp_kernel_sums *kernel)
@@ -109,16 +114,14 @@ void sp_weigh_kernels(struct sp_sums *sums)
 {
     find_waiting(sums);
     judge_level3(sums);
-    double saved_in_blas = sums->slowness ? fmax(1 - sums->level3_share / TUNED_BLAS, 0) : 0;
+    double saved_in_blas = sums->slowness ? fmax(1 - sums->level3_share / SP_TUNED_BLAS, 0) : 0;
     double in_blas = 0;
     double in_own_code = 0;
     for (size_t i = 0; i < sums->profile->kernels.count; i++) {
         struct sp_kernel_sums *kernel = &sums->kernels[i];
-        const struct sp_kernel_figures *whole = &kernel->whole;
         double computing = kernel->core_time * computing_share(kernel);
-        double single = fmax(sp_ratio(whole->single_flops, whole->flops), 0);
-        double at_peak = kernel->flops * (1 - single / 2) / sums->peak;
-        kernel->below_peak = fmax(kernel->flops_time * computing_share(kernel) - at_peak, 0);
+        kernel->below_peak =
+            fmax(kernel->flops_time * computing_share(kernel) - sp_time_at_peak(sums, kernel), 0);
 
         double blas = saved_in_blas * level3_time(kernel);
         double own_code = SAVED_BY_OPTIMISING * sp_unoptimised_share(sums->profile, i) * computing;

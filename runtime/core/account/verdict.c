@@ -1,5 +1,7 @@
 #include "core/account/verdict.h"
 
+#include "core/account/kernels.h"
+
 #include <stdio.h>
 #include <string.h>
 
@@ -114,27 +116,36 @@ struct sp_finding sp_call_healthy(const struct sp_sums *sums, const struct sp_ac
 {
     struct sp_efficiency efficiency = sp_efficiency_of(account);
     const double *factors = efficiency.factors;
-    char speed[160] = "How fast its kernels could be is not known.";
-    if (!isnan(factors[SP_FACTOR_KERNEL_SPEED]))
-        snprintf(speed, sizeof speed, "Its kernels reach %s of the core's peak.",
-                 SP_SHARE(factors[SP_FACTOR_KERNEL_SPEED], 1));
-    size_t main = SP_MAIN_KERNEL(sums, time);
-    const struct sp_kernel_figures *inside = &sums->kernels[main].whole;
-    char system[96] = "";
-    if (2 * inside->system > inside->watched)
-        snprintf(system, sizeof system, ", and %s of that in the operating system",
-                 SP_SHARE(inside->system, inside->watched));
     double kernels = 0;
-    for (size_t i = 0; i < sums->profile->kernels.count; i++)
-        kernels += sums->kernels[i].time;
+    double rated = 0;
+    double at_peak = 0;
+    for (size_t i = 0; i < sums->profile->kernels.count; i++) {
+        const struct sp_kernel_sums *kernel = &sums->kernels[i];
+        kernels += kernel->time;
+        rated += kernel->flops_time;
+        at_peak += fmin(sp_time_at_peak(sums, kernel), kernel->flops_time);
+    }
+    size_t place = SP_MAIN_KERNEL(sums, time);
+    const struct sp_kernel_sums *main = &sums->kernels[place];
+    double main_share = sp_time_at_peak(sums, main) / main->time;
+    /* A kernel that outruns the peak shows that the peak reads too low, or that its flops are not its own. */
+    char speed[96] = "How fast its kernels could be is not known.";
+    if (!isnan(factors[SP_FACTOR_KERNEL_SPEED]) && main_share <= 1)
+        snprintf(speed, sizeof speed, "Its kernels%s reach %s of the core's peak.",
+                 rated < 0.99 * kernels ? " with known flops" : "", SP_SHARE(at_peak, rated));
+    char system[96] = "";
+    if (2 * main->whole.system > main->whole.watched)
+        snprintf(system, sizeof system, ", and %s of that in the operating system",
+                 SP_SHARE(main->whole.system, main->whole.watched));
     bool doubts_cores = sums->hardware == SP_CORES && isnan(factors[SP_FACTOR_COMPUTING]);
     char *sentence = sp_text_format(
-        "The %s is healthy%s: %s ran kernels %s of the time. %s To go faster, speed up %s (%s of the "
-        "kernels' "
-        "time%s).",
+        "The %s is healthy%s: from the first task to the last, %s ran kernels %s of the time. %s "
+        "%s %s (%s of the kernels' time%s).",
         whole, doubts_cores ? ", if its workers had their cores to themselves, which it does not record" : "",
-        sums->hardware == SP_CORES ? "workers" : "its devices", SP_SHARE(account->executing, account->wall),
-        speed, sums->profile->kernels.items[main].name, SP_SHARE(sums->kernels[main].time, kernels), system);
+        sums->hardware == SP_CORES ? "workers" : "its devices",
+        SP_SHARE(account->executing, account->wall - account->lost[SP_LOSS_SERIAL]), speed,
+        main_share >= SP_TUNED_BLAS ? "The largest is" : "To go faster, speed up",
+        sums->profile->kernels.items[place].name, SP_SHARE(main->time, kernels), system);
     return (struct sp_finding){.kind = SP_FINDING_HEALTHY, .loss = SP_LOSSES, .sentence = sentence};
 }
 

@@ -63,7 +63,8 @@ static void add_figures(struct sp_tables *tables, const struct sp_section_input 
     sp_cell_number(tables, sp_kernel_gflops(figures));
     sp_cell_number(tables, sp_moments_mean(&figures->gflops));
     sp_cell_number(tables, sp_unless_brief(input, sp_moments_deviation(&figures->gflops)));
-    sp_cell_number(tables, peak_share);
+    /* A kernel that outruns the measured peak shows only that the peak reads too low. */
+    sp_cell_number(tables, peak_share < 1 || input->report->every_row ? peak_share : NAN);
     for (const struct sp_figure *figure = sp_kernel_figure_list; figure->key; figure++) {
         double value = sp_figure_value(figure, figures);
         sp_cell_figure(tables, value > 0 ? value : NAN);

@@ -91,12 +91,16 @@ static double most_gain(const struct trial *trial, const struct sp_fault *fault)
     return fault->most_gain ? fault->most_gain(&trial->evidence) : INFINITY;
 }
 
-/* With no replay to go by: the last suspect that shows, and is of the kind that the sums say. */
+/*
+ * With no replay to go by: the last suspect that shows, and is of the kind that the sums say. Nothing but a
+ * replay shows that another order would help.
+ */
 static const struct sp_fault *likeliest_fault(const struct trial *trial, const struct sp_finding *finding)
 {
     const struct sp_fault *likeliest = &from_sums;
     for (const struct sp_fault *const *fault = suspects[finding->loss]; *fault; fault++)
-        if ((!(*fault)->say || (*fault)->kind == finding->kind) && most_gain(trial, *fault) > 0)
+        if (*fault != &sp_order && (!(*fault)->say || (*fault)->kind == finding->kind) &&
+            most_gain(trial, *fault) > 0)
             likeliest = *fault;
     return likeliest;
 }
