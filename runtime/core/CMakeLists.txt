@@ -4,7 +4,7 @@ add_library(sp_core STATIC ${sources})
 sp_strict(sp_core)
 target_compile_options(sp_core PRIVATE -ffunction-sections -fdata-sections) # so that libstarprof takes only what it uses
 sp_keep_small(account/*.c report/*.c render/*.c store/*.c model/*.c base/demangle.c base/text.c base/units.c
-              base/choices.c base/machine.c base/message.c EXCEPT model/moments.c)
+              base/choices.c base/descriptor.c base/machine.c base/message.c base/signals.c EXCEPT model/moments.c)
 # These only compute, so no exception or cancellation passes through them. A debugger still has their frames, with -g.
 file(GLOB computing CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} account/*.c model/*.c report/*.c)
 list(REMOVE_ITEM computing report/report.c)
