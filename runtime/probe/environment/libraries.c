@@ -168,8 +168,8 @@ void sp_libraries_find(void)
 }
 
 /*
- * A child that is forked during a worker's look would inherit the loader's lock as taken, and hang in dlopen. So
- * a fork waits for the look, but not for long: that may itself wait for a lock of the forking thread.
+ * A child that is forked during a worker's look would inherit the loader's lock as taken, and hang in dlopen.
+ * So a fork waits for the look, but not for long: that may itself wait for a lock of the forking thread.
  */
 static _Thread_local bool holds_lock_for_fork;
 

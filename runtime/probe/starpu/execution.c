@@ -187,7 +187,7 @@ void sp_task_starts(struct starpu_task *given)
     if (!round)
         return;
     bool runs_alone = round->clock->is_cpu && !given->sched_ctx && given->cl->type == STARPU_SEQ;
-    struct starpu_task *current = runs_alone ? given : sp_real.task_get_current();
+    struct starpu_task *current = runs_alone ? NULL : sp_real.task_get_current();
     struct starpu_task *task = current && round->clock->is_cpu ? current : given;
     bool leads = task == given || sp_real.combined_worker_get_rank() == 0;
     struct sp_task_state *state = leads ? sp_task_state_at(task) : NULL;

@@ -11,11 +11,10 @@
 /* Far ahead of the system's clock, so that no timed wait ends. */
 static _Atomic int64_t now = INT64_C(1000000000) * 1000000000;
 
-int clock_gettime(clockid_t clock,
-                  struct timespec *time) // NOLINT(readability-inconsistent-declaration-parameter-name)
+int clock_gettime(clockid_t clock_id, struct timespec *tp)
 {
-    (void)clock;
-    int64_t reading = now += STEP_NS;
-    *time = (struct timespec){reading / 1000000000, reading % 1000000000};
+    (void)clock_id;
+    int64_t reading = atomic_fetch_add(&now, STEP_NS);
+    *tp = (struct timespec){reading / 1000000000, reading % 1000000000};
     return 0;
 }

@@ -16,13 +16,12 @@ static int is_trace(int descriptor)
            lseek(descriptor, 0, SEEK_CUR) > 0;
 }
 
-ssize_t write(int descriptor, const void *bytes,
-              size_t size) // NOLINT(readability-inconsistent-declaration-parameter-name)
+ssize_t write(int fd, const void *buf, size_t n)
 {
     const char *gate = getenv("GATE");
     const char *wait = getenv("WAIT_MS");
-    if (gate && wait && is_trace(descriptor) && access(gate, F_OK) != 0)
+    if (gate && wait && is_trace(fd) && access(gate, F_OK) != 0)
         for (int waited = 0; waited < atoi(wait) && access(gate, F_OK) != 0; waited++)
             usleep(1000);
-    return ((ssize_t(*)(int, const void *, size_t))dlsym(RTLD_NEXT, "write"))(descriptor, bytes, size);
+    return ((ssize_t(*)(int, const void *, size_t))dlsym(RTLD_NEXT, "write"))(fd, buf, n);
 }

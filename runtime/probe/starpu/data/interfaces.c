@@ -221,7 +221,7 @@ static bool is_chained(const struct starpu_data_interface_ops *interface)
 static void chain(struct starpu_data_interface_ops *interface)
 {
     /* StarPU cannot copy data that lacks these. */
-    if (!interface || !interface->copy_methods || !interface->get_size || is_chained(interface))
+    if (!interface->copy_methods || !interface->get_size || is_chained(interface))
         return;
     int saved_errno = errno;
     pthread_mutex_lock(&lock);
@@ -252,8 +252,10 @@ void sp_interfaces_chain_builtin(void)
         /* A program that names an interface has the copy of it that counts. */
         struct starpu_data_interface_ops *interface = sp_global_symbol(name);
         interface = interface ? interface : sp_next_symbol(name);
-        chain(interface);
-        builtin_sizes[i] = interface ? FUNCTION(interface->get_size) : NULL;
+        if (interface) {
+            chain(interface);
+            builtin_sizes[i] = FUNCTION(interface->get_size);
+        }
     }
 }
 
@@ -277,7 +279,7 @@ void sp_interface_meet(starpu_data_handle_t handle)
 uint64_t sp_interface_size(starpu_data_handle_t handle)
 {
     const struct starpu_data_interface_ops *interface = meet(handle);
-    return interface && interface->get_size ? interface->get_size(handle) : 0;
+    return interface->get_size ? interface->get_size(handle) : 0;
 }
 
 static function *original_of(function *relay)
@@ -331,7 +333,7 @@ bool sp_interfaces_missed(void)
 SP_STAND_IN(void, starpu_data_register, starpu_data_handle_t *handle, int home, void *data,
             struct starpu_data_interface_ops *interface)
 {
-    if (sp_starpu_is_measured())
+    if (sp_starpu_is_measured() && interface)
         chain(interface);
     SP_NEXT(starpu_data_register)(handle, home, data, interface);
 }

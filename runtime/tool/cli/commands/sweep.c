@@ -92,8 +92,8 @@ static int try_configuration(struct sweeping *sweeping, size_t configuration, si
 }
 
 /*
- * Round by round, so that a machine whose speed drifts meets every configuration alike. Every other round goes
- * backwards, since a run's speed may also depend on its place among the runs.
+ * Round by round, so that a machine whose speed drifts meets every configuration alike. Every other round
+ * goes backwards, since a run's speed may also depend on its place among the runs.
  */
 static int run_rounds(struct sweeping *sweeping, struct sp_error *error)
 {
