@@ -118,7 +118,7 @@ test_archive_serves_the_tutorial() {
     has_times 6 out '^  [1-6]  [0-9]+ .* (fastest|noise|slower) +5 '
     has before.html '</html>'
     has after.html '</html>'
-    grep -q 'goes on without samples' err || has err '^ +residual_norm +[0-9.]+%'
+    grep -q 'goes on without samples' err || has err ' residual_norm +[0-9.]+%$'
 }
 
 test_archive_serves_cmake() {

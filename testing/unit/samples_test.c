@@ -183,7 +183,8 @@ static void a_finding_says_mostly_only_of_most_of_the_time(void)
     /* Chance alone gives a coin 80 heads in 150 more often than once in five, and 90 once in a hundred. */
     CU_ASSERT(verdict_has(80, 70, "is in several functions, such as first"));
     CU_ASSERT(verdict_has(60, 90, "is mostly in second"));
-    CU_ASSERT(!verdict_has(SP_ENOUGH_SAMPLES - 1, 0, "first"));
+    CU_ASSERT(!verdict_has(SP_ENOUGH_SAMPLES - 1, 0, "in first"));
+    CU_ASSERT(!verdict_has(SP_ENOUGH_SAMPLES - 1, 0, "as first"));
 }
 
 static void put_any_record(uint64_t *seed)

@@ -120,7 +120,9 @@ class Browser
     // These take an expression for a point of the window, such as middleOf(...) or placeOf(...).
     async hover(point)
     {
-        await this.mouse("mouseMoved", await this.ask(point));
+        const place = await this.ask(point);
+        await this.ask("settled()"); // finding the point may have scrolled the page, which hides the tip
+        await this.mouse("mouseMoved", place);
         await this.ask("settled()");
     }
 

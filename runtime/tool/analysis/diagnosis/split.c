@@ -98,7 +98,7 @@ static void charge_idle(struct walk *walk, int64_t begin, int64_t end)
     }
 }
 
-/* Charges the time between two kernels: the first one's aftermath, and then idleness. */
+/* Charges the time between two kernels: what the first one's worker does after it, and then idleness. */
 static void charge_gap(struct walk *walk, int64_t end)
 {
     const struct sp_task *last = walk->last;
