@@ -279,7 +279,7 @@ struct sp_account sp_account_of(const struct sp_sums *sums)
 {
     const struct sp_worker_sums *all = &sums->all[sums->hardware];
     double to_wall = sp_ratio(sums->span, sp_time_of(all, ~0U));
-    if (!(to_wall > 0) || !sums->tasks)
+    if (!(to_wall > 0) || sums->tasks == 0)
         return (struct sp_account){0};
     struct sp_account workers = {.executing = all->time[SP_USE_EXECUTING]};
     double time[SP_USES] = {0};

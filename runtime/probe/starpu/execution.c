@@ -96,15 +96,10 @@ void sp_task_pinned(struct starpu_task *task)
         task->prologue_callback_pop_func = pinned_task_is_taken;
 }
 
-static bool has_no_policy(const struct starpu_task *task)
-{
-    return task->sched_ctx && !sp_real.sched_ctx_get_sched_policy(task->sched_ctx);
-}
-
 /* StarPU pushes such a task to each member of its team, where a policy gets one push for them all. */
 static bool is_pinned(const struct starpu_task *task)
 {
-    return task->execute_on_a_specific_worker || has_no_policy(task);
+    return task->execute_on_a_specific_worker || sp_task_has_no_policy(task);
 }
 
 /* Notes the other workers that the task holds, and gives its team's number in the trace, or 0. */
@@ -113,7 +108,7 @@ static __attribute__((noinline)) uint32_t find_team(struct sp_round *round, cons
 {
     int size = 0;
     int *members = NULL;
-    if (has_no_policy(task))
+    if (sp_task_has_no_policy(task))
         size = (int)sp_real.sched_ctx_get_workers_list_raw(task->sched_ctx, &members);
     else if (has_copies)
         sp_real.combined_worker_get_description(sp_real.combined_worker_get_id(), &size, &members);
@@ -181,7 +176,7 @@ static int64_t stamped_end(const struct starpu_task *task)
     return task->profiling_info ? sp_timespec_ns(task->profiling_info->end_time) : 0;
 }
 
-void sp_task_starts(struct starpu_task *given)
+__attribute__((nonnull)) void sp_task_starts(struct starpu_task *given)
 {
     struct sp_round *round = sp_this_round();
     if (!round)
@@ -191,7 +186,8 @@ void sp_task_starts(struct starpu_task *given)
     struct starpu_task *task = current && round->clock->is_cpu ? current : given;
     bool leads = task == given || sp_real.combined_worker_get_rank() == 0;
     struct sp_task_state *state = leads ? sp_task_state_at(task) : NULL;
-    bool is_plain = leads && !state && !sp_recorder_is_on() && !(SP_STARPU_1_4 && task->SP_FIRST_CALLBACK);
+    bool is_plain = leads && !state && !sp_recorder_is_on() && !(SP_STARPU_1_4 && task->SP_FIRST_CALLBACK) &&
+                    !sp_task_has_no_policy(task);
     bool is_submitted =
         state ? state->phase == SP_PHASE_SUBMITTED : is_plain && !sp_policy_is_missing_somewhere();
     /* In a context with no policy, StarPU calls the hook of every other context that the worker is in. */

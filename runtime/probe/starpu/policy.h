@@ -5,6 +5,8 @@
 #ifndef SP_PROBE_STARPU_POLICY_H
 #define SP_PROBE_STARPU_POLICY_H
 
+#include "probe/starpu/real.h"
+
 #include <stdatomic.h>
 #include <stdbool.h>
 
@@ -17,6 +19,11 @@ extern atomic_bool sp_policy_is_missing;
 static inline bool sp_policy_is_missing_somewhere(void)
 {
     return atomic_load_explicit(&sp_policy_is_missing, memory_order_relaxed);
+}
+
+static inline bool sp_task_has_no_policy(const struct starpu_task *task)
+{
+    return task->sched_ctx && !sp_real.sched_ctx_get_sched_policy(task->sched_ctx);
 }
 
 #endif

@@ -297,10 +297,10 @@ struct sp_task_state *sp_task_adopt(struct starpu_task *task)
         state = sp_task_state_renew(task);
     if (!state || !thread)
         return NULL;
-    /* With no trace it may be a plain task that has gained a callback, and the text of its name may be gone.
-     */
-    if (sp_recorder_is_on()) {
+    /* Any other may be a plain task that has gained a callback, and the text of its name may be gone. */
+    if (sp_recorder_is_on() || sp_task_has_no_policy(task))
         name(state, task, naming_of(thread, task));
+    if (sp_recorder_is_on()) {
         state->thread = sp_recorder_thread();
         state->submit = sp_clock_ns();
         sp_recorder_add_gap(SP_GAP_DEPENDENCIES);

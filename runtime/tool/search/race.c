@@ -31,7 +31,7 @@ enum {
 double sp_track_cost(const struct sp_track *track, size_t configuration)
 {
     const struct sp_form *form = &track->forms.items[configuration];
-    if (!form->elapsed.count && !form->diagnosed_elapsed)
+    if (!form->elapsed.count && form->diagnosed_elapsed == 0)
         form = &track->forms.items[track->sweep->tuning.leader];
     return form->elapsed.count ? form->elapsed.mean : form->diagnosed_elapsed;
 }
