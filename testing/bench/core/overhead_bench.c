@@ -223,6 +223,8 @@ static void compare_instructions(void)
 static void compare_memory(void)
 {
     struct server server = start_server(variants[STATS].command);
+    /* StarPU's longest queue is otherwise chance, and takes up to 20 MiB. */
+    ask(&server, "free 20000 0", "in-turn");
     double million = ask(&server, "free 1000000 0", "together").peak_kib;
     double ten_million = ask(&server, "free 9000000 0", "together").peak_kib;
     stop_server(&server);

@@ -24,20 +24,20 @@ struct sp_scaling_point {
     size_t runs;
     size_t workers, ranks, hosts; /* the workers are those on cores, of all ranks */
     double usable_cores;          /* or NAN */
-    bool knows_off_core;
-    double time; /* the mean of its runs, which the caller sets */
+    double time;                  /* the mean of its runs, which the caller sets */
     struct sp_account account;
     struct sp_names names;
     SP_ARRAY(struct sp_scaled_kernel) kernels; /* by the numbers of their names */
+    bool knows_off_core;
 
     /* What sp_scale_points finds. */
+    bool lacks_cores;  /* it has more workers than cores, and their kernels need those */
+    bool shares_cores; /* for that or another reason, which explains its slower kernels */
+    bool is_contended;
     const struct sp_scaling_point *fewest;
     double scaling;        /* NAN unless most of the work is alike */
     double computing_part; /* the part of that factor which is due to neither sleep nor page faults */
-    bool lacks_cores;      /* it has more workers than cores, and their kernels need those */
-    bool shares_cores;     /* for that or another reason, which explains its slower kernels */
-    bool is_contended;
-    double cost; /* of the slower kernels, in a run's seconds of one worker */
+    double cost;           /* of the slower kernels, in a run's seconds of one worker */
 };
 
 /* Gives 0 or -ENOMEM. Nothing of the profile is kept. */

@@ -126,7 +126,8 @@ json_t *sp_html_account(const struct sp_page *page, const struct sp_account *acc
     return SP_JSON_OBJECT({"overall", sp_json_real(efficiency.overall)}, {"factors", factors});
 }
 
-json_t *sp_html_diagnosis(const struct sp_page *page, const struct sp_analysis *analysis)
+__attribute__((nonnull)) json_t *sp_html_diagnosis(const struct sp_page *page,
+                                                   const struct sp_analysis *analysis)
 {
     json_t *findings = json_array(), *caveats = json_array();
     SP_EACH (finding, analysis->findings)
