@@ -12,6 +12,14 @@ struct reading {
 
 static struct reading first;
 
+/* The rate is kept until the run is this many times as long, so that an ended region has one time in a report
+ * and in the files stored soon after. */
+enum {
+    KEPT_FOR = 16
+};
+static _Atomic double rate;
+static _Atomic int64_t measured_over;
+
 /* The tightest of a few tries, since the thread may be preempted between the two clocks. */
 static struct reading read_both(void)
 {
@@ -41,6 +49,7 @@ void sp_ticks_open(bool in_nanoseconds)
 {
     sp_ticks_are_cycles = !in_nanoseconds && sp_has_invariant_counter();
     first = read_both();
+    measured_over = 0;
 }
 
 double sp_seconds_per_tick(void)
@@ -48,5 +57,9 @@ double sp_seconds_per_tick(void)
     if (!sp_ticks_are_cycles)
         return 1e-9;
     struct reading now = read_both();
-    return sp_seconds(now.ns - first.ns) / (double)(now.ticks - first.ticks);
+    if ((now.ns - first.ns) / KEPT_FOR >= measured_over) {
+        rate = sp_seconds(now.ns - first.ns) / (double)(now.ticks - first.ticks);
+        measured_over = now.ns - first.ns;
+    }
+    return rate;
 }

@@ -23,7 +23,7 @@ static inline int64_t sp_ticks(void)
     return sp_clock_ns();
 }
 
-/* The length of a tick, measured against the clock from sp_ticks_open until now. */
+/* The length of a tick, measured against the clock since sp_ticks_open. */
 double sp_seconds_per_tick(void);
 
 #endif
