@@ -1,3 +1,4 @@
+#include "probe/collect/ticks.h"
 #include "probe/workers/quick_clock.h"
 #include "unit.h"
 
@@ -41,4 +42,14 @@ static void follows_the_system_also_after_a_suspension(void)
     }
 }
 
-UNIT_MAIN(UNIT(follows_the_system_also_after_a_suspension))
+static void a_tick_keeps_its_length_from_a_report_to_the_end(void)
+{
+    sp_ticks_open(false);
+    nanosleep(&(struct timespec){.tv_nsec = 200000000}, NULL);
+    double first = sp_seconds_per_tick();
+    CU_ASSERT(first > 1e-11 && first < 1e-8);
+    CU_ASSERT(sp_seconds_per_tick() == first);
+}
+
+UNIT_MAIN(UNIT(a_tick_keeps_its_length_from_a_report_to_the_end),
+          UNIT(follows_the_system_also_after_a_suspension))
