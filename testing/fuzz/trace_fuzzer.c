@@ -100,6 +100,10 @@ static void check_task(const struct sp_trace *trace, const struct sp_profile *pr
     CHECK(count <= trace->edges.count);
     while (count--)
         CHECK(predecessors[count] < index);
+    CHECK(task->accesses <= trace->accesses.count && task->tag <= trace->tags.count);
+    const struct sp_data_access *accesses = sp_trace_accesses(trace, task, &count);
+    while (count--)
+        CHECK(accesses[count].data < trace->movement.data.count);
 }
 
 static void check(const struct sp_trace *trace, const struct sp_profile *profile)

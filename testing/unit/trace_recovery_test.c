@@ -1,6 +1,7 @@
 /* What the loader makes of recorded files: edges, messages between ranks, and one time axis. */
 #include "core/trace/sink.h"
 #include "tool/graph/trace_file.h"
+#include "tool/model/accesses.h"
 #include "unit.h"
 
 #include <stdio.h>
@@ -362,7 +363,39 @@ static void each_gap_casts_doubt_on_its_own_part(void)
     }
 }
 
-UNIT_MAIN(UNIT(a_task_keeps_all_that_was_recorded), UNIT(the_tasks_that_finish_a_reduction_are_found),
+static void name_handle(int64_t number, int64_t instant, uint64_t handle, const char *label)
+{
+    sp_sink_put_text(&sinks[0],
+                     (struct sp_record){.type = SP_RECORD_DATUM,
+                                        .datum = {number, origins[0] + instant, (int64_t)handle, number}},
+                     label);
+}
+
+static void a_task_has_the_data_that_its_addresses_stood_for(void)
+{
+    begin(1, 0);
+    const uint64_t keys[] = {64 | SP_ACCESS_EXCLUSIVE, 128 | SP_ACCESS_READ, 192, 256};
+    const int64_t modes =
+        SP_KEY_WRITES | SP_KEY_READS << 3 | SP_KEY_IS_SCRATCH << 6 | (SP_KEY_READS | SP_KEY_WRITES) << 9;
+    PUT(0, .type = SP_RECORD_TASK, .count = 4, .keys = keys,
+        .task = {.end = origins[0] + 20, .duration = 5, .bytes = 1, .tag = 7726, .modes = modes});
+    run(0, 2, 200, 64 | SP_ACCESS_EXCLUSIVE);
+    /* Another thread's records may come later in the file. */
+    name_handle(7, 1, 64, "A(4,2)");
+    name_handle(8, 2, 128, "");
+    name_handle(9, 3, 192, "work");
+    name_handle(10, 4, 256, "free");
+    PUT(0, .type = SP_RECORD_REGISTER, .count = 1, .keys = &(uint64_t){64}, .instant = origins[0] + 100);
+    name_handle(11, 100, 64, "B");
+    load();
+    CU_ASSERT_STRING_EQUAL(sp_task_data_text(&trace, &trace.tasks.items[find(1)]).text,
+                           "A(4,2) [W], data 8 [R], work [scratch], free [RW], tag 7726");
+    CU_ASSERT_STRING_EQUAL(sp_task_data_text(&trace, &trace.tasks.items[find(2)]).text, "B [W or RW]");
+    CU_ASSERT(!before(1, 2));
+}
+
+UNIT_MAIN(UNIT(a_task_has_the_data_that_its_addresses_stood_for), UNIT(a_task_keeps_all_that_was_recorded),
+          UNIT(the_tasks_that_finish_a_reduction_are_found),
           UNIT(an_untimed_task_ends_with_its_last_predecessor),
           UNIT(waits_for_a_limit_on_submission_are_found), UNIT(what_a_later_version_adds_is_passed_over),
           UNIT(each_gap_casts_doubt_on_its_own_part), UNIT(large_groups_get_few_edges),

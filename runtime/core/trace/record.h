@@ -61,7 +61,8 @@
     ROW(LOST,        lost,      NONE, SAMPLES,  NULL) \
     ROW(DEVICE_WORK, device_work, NONE, RECORDED, sp_take_device_work) \
     ROW(DEVICE_COPY, device_copy, NONE, RECORDED, sp_take_device_copy) \
-    ROW(UNOPTIMISED, name,      NONE, SAMPLES,  NULL)             /* the code of that name's samples is */
+    ROW(UNOPTIMISED, name,      NONE, SAMPLES,  NULL)             /* the code of that name's samples is */ \
+    ROW(ACCESSES,    accesses,  KEYS, RESOLVED, sp_take_accesses) /* of the latest task */
 // clang-format on
 
 enum sp_record_type {
@@ -117,6 +118,15 @@ enum sp_access {
 /* An access is a key: the address of the handle, with its class in these bits. */
 #define SP_ACCESS_MASK 7U
 
+/* A task's `modes` has these bits for each of its first keys, the first lowest. None: not known. */
+enum sp_key_mode {
+    SP_KEY_READS = 1,
+    SP_KEY_WRITES = 2,
+    SP_KEY_IS_SCRATCH = 4,
+};
+#define SP_KEY_MODE_BITS 3
+#define SP_KEYS_WITH_MODES 21
+
 /* Why some of a trace is not known. */
 enum sp_gap {
     SP_GAP_MEMORY,
@@ -152,6 +162,7 @@ struct sp_task_fields {
     int64_t off_core;        /* nanoseconds of `duration`; 0 if none were measured */
     int64_t off_core_before; /* the same, between its worker's last task and its start */
     int64_t source;          /* the name that is its submitting file and line; 0 for none */
+    int64_t modes;
 };
 
 struct sp_message_fields {
@@ -236,6 +247,9 @@ struct sp_record {
             int64_t group, kind; /* of the latest task */
         } role;
         struct {
+            int64_t tag, has_tag; /* a key is 16 times a datum, plus 8 if ordered, plus its mode */
+        } accesses;
+        struct {
             int64_t thread, id; /* the system's number for a thread of the trace */
         } system_id;
         struct {
@@ -259,7 +273,9 @@ struct sp_record {
             int64_t id, rank, number, limit; /* of a memory node; the text is its name */
         } node;
         struct {
-            int64_t id; /* the text is its name and coordinates */
+            int64_t id;              /* the text is its name and coordinates */
+            int64_t instant, handle; /* from then on, that address stands for it; 0 for none */
+            int64_t number;          /* by which users know it in its rank; 0 for none */
         } datum;
         struct {
             int64_t instant, node, bytes;

@@ -35,6 +35,9 @@ uint64_t sp_interface_size(starpu_data_handle_t handle);
 /* Whether that size comes from StarPU's own code, which reads only the data's dimensions. */
 bool sp_interface_is_builtin(starpu_data_handle_t handle);
 
+/* Tells the trace which datum the handle stands for from this instant on, and gives its number. */
+uint64_t sp_datum_record(starpu_data_handle_t handle, int64_t instant);
+
 /* The program, or StarPU-MPI, has got hold of the data in this mode. */
 void sp_data_acquired(starpu_data_handle_t handle, enum starpu_data_access_mode mode);
 

@@ -138,6 +138,7 @@ static void take_state(struct sp_round *round, struct sp_task_state *state, stru
     if (state->more_accesses) {
         state->more_accesses = NULL;
         state->access_count = 0;
+        state->is_ordered = false;
     }
     atomic_store_explicit(&state->phase, SP_PHASE_STARTED, memory_order_relaxed);
 }

@@ -248,9 +248,9 @@ static __attribute__((noinline)) void give_state(struct sp_thread *thread, struc
     bool runs = sp_task_has_kernel(task);
     if (SP_STARPU_1_4 && (traced || is_split_when_ready(task)))
         watch_for_passing(task, state);
-    else if (traced && !runs && state->access_count && sp_real.binds_itself)
+    else if (traced && !runs && state->is_ordered && sp_real.binds_itself)
         sp_recorder_add_gap(SP_GAP_DEPENDENCIES);
-    else if (traced && !runs && !state->access_count)
+    else if (traced && !runs && !state->is_ordered)
         sp_task_passes(task, state, SP_TASK_UNTIMED);
     atomic_store_explicit(&state->phase, runs ? SP_PHASE_SUBMITTED : SP_PHASE_STARTED, memory_order_release);
 }
@@ -320,7 +320,7 @@ SP_STAND_IN_UNCHECKED(unsigned, _starpu_increment_nready_tasks_of_sched_ctx, uns
     struct sp_task_state *state = sp_starpu_is_traced() && task && task->cl && task->where == STARPU_NOWHERE
                                       ? sp_task_state_at(task)
                                       : NULL;
-    if (state && (state->access_count || state->phase == SP_PHASE_SUBMITTED))
+    if (state && (state->is_ordered || state->phase == SP_PHASE_SUBMITTED))
         sp_task_passes(task, state, 0);
     return SP_NEXT(_starpu_increment_nready_tasks_of_sched_ctx)(context, flops, task);
 }

@@ -1,11 +1,14 @@
 #include "probe/starpu/trace.h"
 
+#include "probe/starpu/data.h"
+
 #include <string.h>
 
 SP_THREAD_LOCAL uint64_t sp_trace_acquisition;
 
-/* A slot is set from the end of a handle until its address is used again. */
-static struct sp_address_map ended_handles;
+/* A slot is NULL until the trace has the datum of the handle at that address. */
+static struct sp_address_map handles;
+static char recorded, ended;
 
 void sp_trace_attach(void)
 {
@@ -14,28 +17,41 @@ void sp_trace_attach(void)
 
 void sp_trace_handle_ends(starpu_data_handle_t handle)
 {
-    sp_slot *slot = sp_address_add(&ended_handles, handle);
+    sp_slot *slot = sp_address_add(&handles, handle);
     if (slot)
-        *slot = handle;
+        *slot = &ended;
     else
         sp_recorder_add_gap(SP_GAP_MEMORY);
 }
 
-/* Tasks may still run on a handle after starpu_data_unregister_submit, but none once its address is
- * another's. */
-static __attribute__((noinline)) void renew(starpu_data_handle_t handle, sp_slot *slot)
+void sp_trace_handle_is_freed(starpu_data_handle_t handle)
 {
-    int64_t now = sp_clock_ns();
-    if (atomic_exchange(slot, NULL))
-        sp_recorder_add(&(struct sp_record){
-            .type = SP_RECORD_REGISTER, .count = 1, .keys = &(uint64_t){(uintptr_t)handle}, .instant = now});
+    sp_slot *slot = sp_address_find(&handles, handle);
+    if (slot)
+        atomic_compare_exchange_strong(slot, &(void *){&recorded}, NULL);
 }
 
-static inline void renew_if_ended(starpu_data_handle_t handle)
+/* Tasks may still run on a handle after starpu_data_unregister_submit, but none once its address is
+ * another's. */
+static __attribute__((noinline)) void introduce(starpu_data_handle_t handle, bool is_late)
 {
-    sp_slot *slot = sp_address_find(&ended_handles, handle);
-    if (slot && atomic_load_explicit(slot, memory_order_acquire))
-        renew(handle, slot);
+    int64_t now = sp_clock_ns();
+    sp_slot *slot = sp_address_add(&handles, handle);
+    if (slot && is_late && *slot == &ended)
+        return;
+    void *before = slot ? atomic_exchange(slot, &recorded) : &recorded;
+    if (before == &ended)
+        sp_recorder_add(&(struct sp_record){
+            .type = SP_RECORD_REGISTER, .count = 1, .keys = &(uint64_t){(uintptr_t)handle}, .instant = now});
+    if (before != &recorded)
+        sp_datum_record(handle, now);
+}
+
+static inline void introduce_if_new(starpu_data_handle_t handle, bool is_late)
+{
+    sp_slot *slot = sp_address_find(&handles, handle);
+    if (!slot || atomic_load_explicit(slot, memory_order_acquire) != &recorded)
+        introduce(handle, is_late);
 }
 
 /* These are the tests of StarPU's implicit_data_deps.c: any other flag makes a read exclusive. */
@@ -59,7 +75,7 @@ static uint64_t key_of(starpu_data_handle_t handle, enum starpu_data_access_mode
 
 uint64_t sp_trace_access(starpu_data_handle_t handle, enum starpu_data_access_mode mode, bool ordered)
 {
-    renew_if_ended(handle);
+    introduce_if_new(handle, false);
     return key_of(handle, mode, ordered);
 }
 
@@ -75,21 +91,33 @@ void sp_trace_take_accesses(struct sp_task_state *state, const struct starpu_tas
         free(state->more_accesses);
     state->more_accesses = NULL;
     state->access_count = 0;
-    unsigned count = ordered ? sp_buffer_count(task) : 0;
-    uint64_t *accesses = state->accesses;
+    state->is_ordered = false;
+    unsigned count = sp_buffer_count(task);
+    uint64_t *accesses = state->accesses, any = 0;
     if (count > SP_INLINE_ACCESSES && !(accesses = state->more_accesses = malloc(count * sizeof *accesses))) {
         sp_recorder_add_gap(SP_GAP_MEMORY);
         return;
     }
+    /* StarPU submits a reduction late, or a task again, also after the program has let go of the handle. */
+    bool is_late = state->reduces || (!ordered && state->has_run);
     for (unsigned i = 0; i < count; i++) {
         starpu_data_handle_t handle = STARPU_TASK_GET_HANDLE(task, i);
-        /* StarPU submits a reduction late, also after the program has let go of the handle. */
-        if (!state->reduces)
-            renew_if_ended(handle);
-        uint64_t access = key_of(handle, sp_buffer_mode(task, i), orders(task, i));
-        accesses[state->access_count] = access;
-        state->access_count += (access & SP_ACCESS_MASK) != SP_ACCESS_UNORDERED;
+        introduce_if_new(handle, is_late);
+        any |= accesses[i] = key_of(handle, sp_buffer_mode(task, i), ordered && orders(task, i));
     }
+    state->access_count = count;
+    state->is_ordered = any & SP_ACCESS_MASK;
+}
+
+static uint64_t modes_of(const struct starpu_task *task, unsigned count)
+{
+    uint64_t modes = 0;
+    /* A prologue may have put in another codelet. */
+    if (!count || count != sp_buffer_count(task))
+        return 0;
+    for (unsigned i = count < SP_KEYS_WITH_MODES ? count : SP_KEYS_WITH_MODES; i-- > 0;)
+        modes = modes << SP_KEY_MODE_BITS | sp_key_mode(sp_buffer_mode(task, i));
+    return modes;
 }
 
 void sp_trace_describe(struct sp_record *record, const struct sp_task_state *state,
@@ -108,7 +136,8 @@ void sp_trace_describe(struct sp_record *record, const struct sp_task_state *sta
                  .region = (int32_t)state->labels.region,
                  .thread = state->thread,
                  .submitter = (int64_t)state->submitter,
-                 .tag = task->use_tag ? (int64_t)task->tag_id : 0,
+                 .tag = (int64_t)task->tag_id,
+                 .modes = (int64_t)modes_of(task, state->access_count),
                  .priority = task->priority,
                  .flags = (task->use_tag ? SP_TASK_AWAITS_TAG | SP_TASK_ENDS_TAG : 0) |
                           (task->execute_on_a_specific_worker || task->workerids_len ? SP_TASK_PINNED : 0) |
@@ -181,7 +210,8 @@ static bool follows_by_data(const struct sp_task_state *state, const struct star
     for (unsigned i = 0; i < count; i++)
         for (uint32_t j = 0; j < state->access_count; j++) {
             enum sp_access theirs = accesses[j] & SP_ACCESS_MASK, ours;
-            if (accesses[j] - theirs == (uintptr_t)STARPU_TASK_GET_HANDLE(successor, i) &&
+            if (theirs != SP_ACCESS_UNORDERED &&
+                accesses[j] - theirs == (uintptr_t)STARPU_TASK_GET_HANDLE(successor, i) &&
                 orders(successor, i) &&
                 (ours = class_of(sp_buffer_mode(successor, i))) != SP_ACCESS_UNORDERED &&
                 (ours != theirs || ours == SP_ACCESS_EXCLUSIVE))

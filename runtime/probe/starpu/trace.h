@@ -39,6 +39,18 @@ extern SP_THREAD_LOCAL uint64_t sp_trace_acquisition;
 uint64_t sp_trace_access(starpu_data_handle_t handle, enum starpu_data_access_mode mode, bool ordered);
 void sp_trace_handle_ends(starpu_data_handle_t handle);
 
+/* Also while nothing is traced: the next handle at this address stands for another datum. */
+void sp_trace_handle_is_freed(starpu_data_handle_t handle);
+
+/* As a task's record has it. */
+static inline unsigned sp_key_mode(enum starpu_data_access_mode mode)
+{
+    _Static_assert((int)STARPU_R == SP_KEY_READS && (int)STARPU_W == SP_KEY_WRITES &&
+                       (int)STARPU_SCRATCH == SP_KEY_IS_SCRATCH,
+                   "the record's bits are StarPU's");
+    return mode & (STARPU_RW | STARPU_SCRATCH);
+}
+
 /* Takes the task's accesses into its state. `ordered` is false for a submission that skips dependencies. */
 void sp_trace_take_accesses(struct sp_task_state *state, const struct starpu_task *task, bool ordered);
 

@@ -41,6 +41,7 @@ struct sp_task_state {
 
     /* For the trace. */
     bool has_run : 1, follows_itself : 1;
+    bool is_ordered : 1;       /* by one of its accesses */
     bool blocks_submitter : 1; /* it is synchronous, and no stand-in will see its submission return */
     bool is_named;             /* in a call of the program, as against found among successors */
     uint32_t thread, access_count;

@@ -4,6 +4,7 @@
 #include "core/model/sharing.h"
 #include "tool/analysis/sort.h"
 #include "tool/graph/rebuild.h"
+#include "tool/model/accesses.h"
 
 struct narrowing {
     struct sp_trace *part;
@@ -58,10 +59,23 @@ static void place_tasks(struct narrowing *narrowing)
     if (narrowing->view && are_neighbours && !sp_array_reserve(&narrowing->view->links, count)) {
         part->tasks.items = narrowing->whole->tasks.items + last + 1 - count;
         part->tasks.capacity = count;
+        part->accesses = narrowing->whole->accesses;
+        part->tags = narrowing->whole->tags;
     } else {
         narrowing->view = NULL;
         narrowing->failed |= sp_array_reserve(&part->tasks, count) != 0;
     }
+}
+
+static void copy_data(struct narrowing *narrowing, struct sp_task *task)
+{
+    size_t count;
+    const struct sp_data_access *accesses = sp_trace_accesses(narrowing->whole, task, &count);
+    const uint64_t *tag = sp_trace_tag(narrowing->whole, task);
+    task->accesses = 0;
+    for (size_t i = 0; i < count && !narrowing->failed; i++)
+        narrowing->failed = sp_trace_add_access(narrowing->part, task, accesses[i]) != 0;
+    narrowing->failed |= tag && sp_trace_set_tag(narrowing->part, task, *tag);
 }
 
 static void copy_tasks(struct narrowing *narrowing)
@@ -77,6 +91,8 @@ static void copy_tasks(struct narrowing *narrowing)
         if (narrowing->view)
             narrowing->view->links.items[narrowing->view->links.count++] =
                 (struct sp_task_links){task.submitter, task.first_edge};
+        else
+            copy_data(narrowing, &task);
         task.submitter = task.submitter == SP_NONE ? SP_NONE : places[task.submitter];
         task.first_edge = (uint32_t)narrowing->part->edges.count;
         APPEND(narrowing, tasks, task);
@@ -219,8 +235,11 @@ void sp_stage_view_close(struct sp_stage_view *view)
         view->part.tasks.items[i].submitter = view->links.items[i].submitter;
         view->part.tasks.items[i].first_edge = view->links.items[i].first_edge;
     }
-    if (view->links.capacity)
+    if (view->links.capacity) {
         view->part.tasks.items = NULL;
+        view->part.accesses.items = NULL;
+        view->part.tags.items = NULL;
+    }
     sp_array_free(&view->links);
     sp_trace_free(&view->part);
 }

@@ -13,7 +13,7 @@ struct object {
     uint32_t previous, current, end;
     uint32_t access; /* of the current group */
     uint32_t group;  /* its number in the trace, if its tasks have roles */
-    uint32_t anchor_plus_one;
+    uint32_t anchor_plus_one, datum_plus_one;
 };
 
 /* The access of a task that finishes a reduction. Like an exclusive one, it is a group alone. */

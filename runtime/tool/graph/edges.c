@@ -35,6 +35,9 @@ static void replay_event(struct connector *connector, struct sp_loaded_rank *ran
     case SP_EVENT_RENEW:
         renew(object);
         break;
+    case SP_EVENT_DATUM:
+        object->datum_plus_one = event->subject + 1;
+        break;
     case SP_EVENT_RESTART:
         rank->restarts++;
         break;
@@ -168,6 +171,25 @@ static void end_before(struct sp_trace *trace, const struct sp_task *task)
         sp_connector_end_before(&trace->tasks.items[trace->edges.items[edge]], task);
 }
 
+/* A handle that no record describes, as in an older file, stands for a datum with no name. */
+static void name_data(struct connector *connector, struct sp_task *task)
+{
+    struct sp_loader *loader = connector->loader;
+    struct sp_trace *trace = connector->trace;
+    const struct sp_data_access *next = &loader->accesses.items[task->accesses - 1];
+    task->accesses = (uint32_t)trace->accesses.count + 1;
+    do {
+        struct object *object = &connector->objects[next->data];
+        if (!object->datum_plus_one) {
+            loader->failed |= trace->movement.data.count >= SP_MAX_DATA;
+            SP_LOADER_ADD(loader, &trace->movement.data, NULL);
+            object->datum_plus_one = (uint32_t)trace->movement.data.count;
+        }
+        SP_LOADER_ADD(loader, &trace->accesses, (object->datum_plus_one - 1) & (SP_MAX_DATA - 1), next->mode,
+                      next->is_ordered, next->is_last);
+    } while (!next++->is_last);
+}
+
 static void connect(struct connector *connector, uint32_t index)
 {
     struct sp_loader *loader = connector->loader;
@@ -177,6 +199,8 @@ static void connect(struct connector *connector, uint32_t index)
 
     struct sp_task *task = &trace->tasks.items[index];
     task->first_edge = (uint32_t)trace->edges.count;
+    if (task->accesses)
+        name_data(connector, task);
     bool waits_for_others = false;
     for (uint32_t at = first_use, use = 0; at != SP_NONE && !(use & SP_USE_LAST); at++) {
         use = loader->uses.items[at];

@@ -130,6 +130,7 @@ static void free_loader(struct sp_loader *loader)
     sp_array_free(&loader->ranks);
     sp_array_free(&loader->thread_ranks);
     sp_array_free(&loader->uses);
+    sp_array_free(&loader->accesses);
     sp_array_free(&loader->identities);
     sp_array_free(&loader->holds);
     sp_array_free(&loader->messages);

@@ -31,7 +31,7 @@ enum {
 #define SP_USE(object, how) ((object) << 4 | (uint32_t)(how) << 1)
 #define SP_USE_OBJECT(use) ((use) >> 4)
 #define SP_USE_HOW(use) ((use) >> 1 & 7)
-#define SP_MAX_OBJECTS (1U << 28)
+#define SP_MAX_OBJECTS SP_MAX_DATA
 
 enum sp_event_kind {
     SP_EVENT_RENEW,      /* the object is a new one from now on */
@@ -40,6 +40,7 @@ enum sp_event_kind {
     SP_EVENT_SUBMIT,     /* the task `subject` is submitted by the object's running task */
     SP_EVENT_AWAIT,      /* the wait `subject` has waited for the object's latest task */
     SP_EVENT_UNREGISTER, /* the wait `subject` has waited for all that use the object */
+    SP_EVENT_DATUM,      /* the object stands for the datum `subject` */
 };
 
 /* What happens between tasks. */
@@ -93,6 +94,8 @@ struct sp_loader {
     SP_ARRAY(uint32_t) thread_ranks; /* by thread: its place in `ranks` */
     uint32_t object_count;
     SP_ARRAY(uint32_t) uses; /* a task's `first_edge` is its first use, or SP_NONE, until it gets its edges */
+    SP_ARRAY(struct sp_data_access)
+    accesses;                      /* of objects: tasks refer to these until they get their edges */
     SP_ARRAY(uint32_t) identities; /* by task: an object, or SP_NONE. Tasks past its end have none. */
     SP_ARRAY(struct sp_hold) holds;
     SP_ARRAY(struct sp_posted_message) messages;

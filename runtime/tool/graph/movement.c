@@ -39,22 +39,32 @@ int sp_take_node(struct sp_parser *parser, const struct sp_record *record)
     return 0;
 }
 
-static uint32_t datum_of(struct sp_parser *parser, int64_t id)
+uint32_t sp_parser_datum(struct sp_parser *parser, int64_t id)
 {
     struct sp_movement *movement = &parser->trace->movement;
     uint32_t datum = sp_map_get(&parser->tables[SP_TABLE_DATA], (uint64_t)id);
     if (datum != SP_NONE)
         return datum;
     datum = (uint32_t)movement->data.count;
+    parser->loader->failed |= datum >= SP_MAX_DATA;
     SP_LOADER_ADD(parser->loader, &movement->data, NULL);
     return parser->loader->failed ? SP_NONE : sp_parser_define(parser, SP_TABLE_DATA, id, datum);
 }
 
 int sp_take_datum(struct sp_parser *parser, const struct sp_record *record)
 {
-    uint32_t datum = datum_of(parser, record->datum.id);
-    if (datum != SP_NONE && *record->text)
-        parser->trace->movement.data.items[datum].label = sp_profile_text(parser->profile, record->text);
+    if (!sp_is_instant(record->datum.instant))
+        return -EINVAL;
+    uint32_t index = sp_parser_datum(parser, record->datum.id);
+    if (index == SP_NONE)
+        return 0;
+    struct sp_datum *datum = &parser->trace->movement.data.items[index];
+    datum->number = (uint32_t)record->datum.number;
+    if (*record->text)
+        datum->label = sp_profile_text(parser->profile, record->text);
+    if (record->datum.handle && !parser->resolved)
+        sp_parser_add_event(parser, SP_EVENT_DATUM, record->datum.instant, index,
+                            sp_parser_object(parser, SP_SPACE_HANDLE, (uint64_t)record->datum.handle));
     return 0;
 }
 
@@ -70,7 +80,7 @@ int sp_take_transfer(struct sp_parser *parser, const struct sp_record *record)
     struct sp_transfer transfer = {.start = fields->end - fields->duration,
                                    .end = fields->end,
                                    .bytes = (uint64_t)fields->bytes,
-                                   .data = datum_of(parser, fields->data),
+                                   .data = sp_parser_datum(parser, fields->data),
                                    .flags = fields->flags & SP_TRANSFER_FLAGS};
     parser->loader->failed |= sp_movement_add(&parser->trace->movement, source, destination, transfer) != 0;
     sp_parser_reach(parser, fields->end);
@@ -119,9 +129,11 @@ void sp_put_movement(struct sp_sink *sink, const struct sp_movement *movement,
         sp_sink_put_text(sink, record, node->name ? node->name : "");
     }
     SP_EACH (datum, movement->data)
-        sp_sink_put_text(sink,
-                         (struct sp_record){.type = SP_RECORD_DATUM, .datum = {datum - movement->data.items}},
-                         datum->label ? datum->label : "");
+        sp_sink_put_text(
+            sink,
+            (struct sp_record){.type = SP_RECORD_DATUM,
+                               .datum = {.id = datum - movement->data.items, .number = datum->number}},
+            datum->label ? datum->label : "");
     SP_EACH (transfer, movement->transfers) {
         const struct sp_memory_link *link = &movement->links.items[transfer->link];
         sp_sink_put(sink,

@@ -1,20 +1,49 @@
 /* Takes the records of tasks. Nothing in a file is trusted. */
 #include "core/model/devices.h"
 #include "tool/graph/parser.h"
+#include "tool/model/accesses.h"
 
 #include <math.h>
 #include <string.h>
+
+static enum sp_mode_of_access mode_of(uint32_t access, uint64_t bits)
+{
+    _Static_assert((int)SP_KEY_READS == SP_READ && (int)SP_KEY_WRITES == SP_OVERWRITTEN &&
+                       (SP_KEY_READS | SP_KEY_WRITES) == SP_UPDATED,
+                   "the bits are modes");
+    enum sp_mode_of_access mode = bits & SP_UPDATED;
+    switch (access) {
+    case SP_ACCESS_READ:
+        return SP_READ;
+    case SP_ACCESS_COMMUTE:
+        return SP_COMMUTED;
+    case SP_ACCESS_REDUCE:
+        return SP_REDUCED;
+    case SP_ACCESS_EXCLUSIVE:
+        return mode == SP_ACCESSED ? SP_WRITTEN : mode;
+    default:
+        return bits & SP_KEY_IS_SCRATCH ? SP_SCRATCHED : mode;
+    }
+}
 
 static void take_uses(struct sp_parser *parser, const struct sp_record *record, struct sp_task *task)
 {
     struct sp_loader *loader = parser->loader;
     size_t first = loader->uses.count;
-    for (uint32_t i = 0; i < record->count; i++) {
+    task->accesses = record->count ? (uint32_t)loader->accesses.count + 1 : 0;
+    uint64_t modes = (uint64_t)record->task.modes;
+    for (uint32_t i = 0; i < record->count; i++, modes >>= SP_KEY_MODE_BITS) {
         uint32_t access = record->keys[i] & SP_ACCESS_MASK;
-        if (access != SP_ACCESS_UNORDERED && access <= SP_ACCESS_REDUCE)
-            SP_LOADER_ADD(loader, &loader->uses,
-                          SP_USE(sp_parser_object(parser, SP_SPACE_HANDLE, record->keys[i]), access));
+        uint32_t object = sp_parser_object(parser, SP_SPACE_HANDLE, record->keys[i]);
+        bool is_ordered = access != SP_ACCESS_UNORDERED && access <= SP_ACCESS_REDUCE;
+        if (is_ordered)
+            SP_LOADER_ADD(loader, &loader->uses, SP_USE(object, access));
+        SP_LOADER_ADD(loader, &loader->accesses, object & (SP_MAX_DATA - 1), mode_of(access, modes),
+                      is_ordered, i + 1 == record->count);
     }
+    /* STARPU_TAG_ONLY gives a task a tag that orders nothing. */
+    if (record->task.tag || record->task.flags & SP_TASK_ENDS_TAG)
+        loader->failed |= sp_trace_set_tag(parser->trace, task, (uint64_t)record->task.tag) != 0;
     if (record->task.flags & (SP_TASK_AWAITS_TAG | SP_TASK_ENDS_TAG)) {
         uint32_t tag = sp_parser_object(parser, SP_SPACE_TAG, (uint64_t)record->task.tag);
         if (record->task.flags & SP_TASK_AWAITS_TAG)
@@ -150,6 +179,24 @@ int sp_take_callback(struct sp_parser *parser, const struct sp_record *record)
         return 0;
     struct sp_task *task = &parser->trace->tasks.items[parser->latest_tasks.items[worker] - 1];
     task->after = length_of(record->callback.end - task->end);
+    return 0;
+}
+
+int sp_take_accesses(struct sp_parser *parser, const struct sp_record *record)
+{
+    struct sp_trace *trace = parser->trace;
+    struct sp_task *task = trace->tasks.count ? &trace->tasks.items[trace->tasks.count - 1] : NULL;
+    if (!task || task->accesses || task->tag)
+        return -EINVAL;
+    for (uint32_t i = 0; i < record->count && !parser->loader->failed; i++) {
+        uint64_t key = record->keys[i];
+        uint32_t data = sp_parser_datum(parser, (int64_t)(key >> 4));
+        struct sp_data_access access = {
+            .data = data & (SP_MAX_DATA - 1), .mode = key & 7, .is_ordered = key >> 3 & 1};
+        parser->loader->failed |= sp_trace_add_access(trace, task, access) != 0;
+    }
+    if (record->accesses.has_tag)
+        parser->loader->failed |= sp_trace_set_tag(trace, task, (uint64_t)record->accesses.tag) != 0;
     return 0;
 }
 

@@ -86,6 +86,7 @@ static inline uint32_t sp_parser_find(const struct sp_parser *parser, int table,
 /* These make up a row if the definition was in a frame that is lost. SP_NONE on failure. */
 uint32_t sp_parser_worker(struct sp_parser *parser, int64_t id);
 uint32_t sp_parser_node(struct sp_parser *parser, int64_t id);
+uint32_t sp_parser_datum(struct sp_parser *parser, int64_t id);
 uint32_t sp_parser_thread(struct sp_parser *parser, int64_t id);
 uint32_t sp_parser_kernel(struct sp_parser *parser, int64_t id);
 
@@ -96,10 +97,10 @@ int sp_parser_rank(struct sp_parser *parser, int64_t field);
 typedef int sp_record_taker(struct sp_parser *parser, const struct sp_record *record);
 
 sp_record_taker sp_take_kernel, sp_take_timer, sp_take_iteration, sp_take_worker, sp_take_thread,
-    sp_take_name, sp_take_team, sp_take_system_id;                          /* in tables.c */
-sp_record_taker sp_take_task, sp_take_callback, sp_take_role;               /* in parse_tasks.c */
-sp_record_taker sp_take_node, sp_take_datum, sp_take_transfer, sp_take_use; /* in movement.c */
-sp_record_taker sp_take_device_work, sp_take_device_copy;                   /* in device_times.c */
+    sp_take_name, sp_take_team, sp_take_system_id;                              /* in tables.c */
+sp_record_taker sp_take_task, sp_take_callback, sp_take_role, sp_take_accesses; /* in parse_tasks.c */
+sp_record_taker sp_take_node, sp_take_datum, sp_take_transfer, sp_take_use;     /* in movement.c */
+sp_record_taker sp_take_device_work, sp_take_device_copy;                       /* in device_times.c */
 
 /* Once the file is read: gives its tasks their time on the device. */
 void sp_parser_time_tasks(struct sp_parser *parser);

@@ -75,6 +75,21 @@ static void put_task(struct sp_sink *sink, const struct sp_trace *trace, size_t 
     sp_sink_put(sink, &record);
 }
 
+static void put_accesses(struct sp_sink *sink, const struct sp_trace *trace, const struct sp_task *task,
+                         uint64_t *keys)
+{
+    size_t count;
+    const struct sp_data_access *accesses = sp_trace_accesses(trace, task, &count);
+    for (size_t i = 0; i < count; i++)
+        keys[i] = (uint64_t)accesses[i].data << 4 | (uint64_t)accesses[i].is_ordered << 3 | accesses[i].mode;
+    const uint64_t *tag = sp_trace_tag(trace, task);
+    if (count || tag)
+        sp_sink_put(sink, &(struct sp_record){.type = SP_RECORD_ACCESSES,
+                                              .count = (uint32_t)count,
+                                              .keys = keys,
+                                              .accesses = {tag ? (int64_t)*tag : 0, tag != NULL}});
+}
+
 static void put_wait(struct sp_sink *sink, const struct sp_trace *trace, const struct sp_wait *wait,
                      uint64_t *keys)
 {
@@ -114,6 +129,7 @@ static void put_graph(struct sp_sink *sink, const struct sp_trace *trace, uint64
     put_names_and_teams(sink, trace, keys);
     for (size_t i = 0, at = 0; i < trace->tasks.count; i++) {
         put_task(sink, trace, i, keys);
+        put_accesses(sink, trace, &trace->tasks.items[i], keys);
         for (; at < trace->roles.count && trace->roles.items[at].task == i; at++)
             sp_sink_put(sink, &(struct sp_record){
                                   .type = SP_RECORD_ROLE,
@@ -138,6 +154,8 @@ static size_t most_keys(const struct sp_trace *trace)
     size_t most = 1, count;
     for (size_t i = 0; i < trace->tasks.count; i++) {
         sp_trace_predecessors(trace, i, &count);
+        most = count > most ? count : most;
+        sp_trace_accesses(trace, &trace->tasks.items[i], &count);
         most = count > most ? count : most;
     }
     SP_EACH (wait, trace->waits)
@@ -177,8 +195,9 @@ int sp_trace_write(const struct sp_trace *trace, const struct sp_profile *profil
 {
     size_t key_count = most_keys(trace);
     if (key_count > SP_RECORD_MAX_KEYS)
-        return sp_fail(error, -E2BIG, "cannot write %s: a task has %zu predecessors, and a trace holds %u",
-                       path, key_count, SP_RECORD_MAX_KEYS);
+        return sp_fail(error, -E2BIG,
+                       "cannot write %s: a task has %zu predecessors or buffers, and a trace holds %u", path,
+                       key_count, SP_RECORD_MAX_KEYS);
     int descriptor = open(path, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0666);
     int status = descriptor < 0 ? -errno : write_file(descriptor, trace, profile, key_count);
     if (descriptor >= 0 && close(descriptor) && !status)

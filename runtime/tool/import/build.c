@@ -239,6 +239,8 @@ int sp_import_build(struct sp_import *graph, struct sp_profile *profile, struct 
     }
     if (!status)
         status = sp_import_name_tasks(graph, &order, profile, trace);
+    if (!status)
+        status = sp_import_data(graph, &order, profile, trace);
     if (!status && graph->has_commutes)
         status = sp_import_find_groups(graph, &order, trace);
     if (!status)

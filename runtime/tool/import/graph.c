@@ -46,8 +46,21 @@ uint32_t sp_import_find_handle(struct sp_import *graph, int rank, uint64_t addre
     if (sp_array_extend(&graph->handles, graph->handles.count + 1) ||
         sp_map_put(&graph->by_address, key, handle))
         return SP_NONE;
-    graph->handles.items[handle].datum = SP_NONE;
+    graph->handles.items[handle] = (struct sp_import_handle){.first_datum = SP_NONE, .datum = SP_NONE};
     return handle;
+}
+
+uint32_t sp_import_add_datum(struct sp_import *graph, uint32_t handle, int64_t since)
+{
+    uint32_t index = (uint32_t)graph->data.count;
+    if (handle == SP_NONE || index + 1 >= SP_MAX_DATA || sp_array_extend(&graph->data, graph->data.count + 1))
+        return SP_NONE;
+    struct sp_import_handle *row = &graph->handles.items[handle];
+    graph->data.items[index] = (struct sp_import_datum){
+        .since = since, .handle = handle, .registration = row->registrations, .next = SP_NONE};
+    row->registrations += since != SP_NO_TIME;
+    *(row->datum == SP_NONE ? &row->first_datum : &graph->data.items[row->datum].next) = index;
+    return row->datum = index;
 }
 
 int sp_import_add_edge(struct sp_import *graph, uint32_t from, uint32_t to)

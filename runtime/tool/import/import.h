@@ -36,19 +36,21 @@ struct sp_import_job {
 
 struct sp_import_access {
     uint32_t handle; /* numbered from 0 */
-    bool writes, commutes;
+    uint8_t mode;    /* an enum sp_mode_of_access */
 };
 
 /* An address of a rank, which may stand for one piece of data after another. */
 struct sp_import_handle {
     uint32_t registrations, records; /* so far, in paje.trace and in data.rec */
-    uint32_t datum;                  /* that it stands for now, if that has moved; or SP_NONE */
+    uint32_t first_datum, datum;     /* the first and the latest that it has stood for, or SP_NONE */
 };
 
-/* Data that moved, as its link describes it. */
+/* One registration of an address. */
 struct sp_import_datum {
+    int64_t since; /* or SP_NO_TIME, if the files do not show it */
     uint32_t handle, registration;
-    const char *name;
+    uint32_t next;    /* of its handle, or SP_NONE */
+    const char *name; /* this and the coordinates are those of its links, if it moved */
     int coordinates[2];
 };
 
@@ -115,6 +117,7 @@ void sp_import_free(struct sp_import *graph);
 uint32_t sp_import_add_job(struct sp_import *graph, int rank, enum sp_task_kind kind);
 uint32_t sp_import_find_job(struct sp_import *graph, int rank, uint64_t id); /* adds it if it is new */
 uint32_t sp_import_find_handle(struct sp_import *graph, int rank, uint64_t address); /* likewise */
+uint32_t sp_import_add_datum(struct sp_import *graph, uint32_t handle, int64_t since);
 int sp_import_add_edge(struct sp_import *graph, uint32_t from, uint32_t to);
 
 /*

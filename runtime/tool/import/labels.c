@@ -94,7 +94,7 @@ int sp_import_find_groups(const struct sp_import *graph, const struct sp_import_
         for (uint32_t i = 0; !status && i < job->access_count; i++) {
             struct sp_import_access access = graph->accesses.items[job->first_access + i];
             uint32_t *group = &groups[access.handle];
-            *group = !access.commutes ? 0 : *group ? *group : ++trace->group_count;
+            *group = access.mode != SP_COMMUTED ? 0 : *group ? *group : ++trace->group_count;
             if (*group)
                 status = add_role(trace, task, *group - 1);
         }

@@ -1,4 +1,4 @@
-/* From the transfers and memory nodes of paje.trace, and the names of data.rec, to the trace's movement. */
+/* From the transfers and memory nodes of paje.trace to the trace's movement. */
 #include "tool/import/order.h"
 
 static int compare_nodes(const void *left, const void *right)
@@ -17,36 +17,6 @@ void sp_import_order_nodes(const struct sp_import *graph, struct sp_profile *pro
     SP_EACH (node, nodes)
         sp_profile_memory_node(profile, node->rank, node->id);
     sp_array_free(&nodes);
-}
-
-/*
- * data.rec has a record for each registration of an address, in their order. A link has only two coordinates,
- * which are 0 also for data that has none: they count if any data of that name has others.
- */
-static int label_data(const struct sp_import *graph, struct sp_profile *profile, struct sp_movement *movement)
-{
-    struct sp_map placed_names = {0};
-    int status = sp_array_extend(&movement->data, graph->data.count + 1);
-    SP_EACH (datum, graph->data)
-        if (!status && (datum->coordinates[0] || datum->coordinates[1]))
-            status = sp_map_put(&placed_names, (uintptr_t)datum->name, 0);
-    for (size_t i = 0; !status && i < graph->data.count; i++) {
-        const struct sp_import_datum *datum = &graph->data.items[i];
-        const struct sp_import_handle *handle = &graph->handles.items[datum->handle];
-        uint32_t described = sp_map_get(&graph->labels, sp_map_pair(datum->handle, datum->registration));
-        struct sp_data_label label =
-            sp_data_label_of(datum->name, datum->coordinates,
-                             sp_map_get(&placed_names, (uintptr_t)datum->name) == SP_NONE ? 0 : 2);
-        const char *text =
-            described != SP_NONE && handle->records == (handle->registrations ? handle->registrations : 1)
-                ? graph->names.texts.items[described]
-                : label.text;
-        movement->data.items[i].label = *text ? sp_profile_text(profile, text) : NULL;
-    }
-    if (!status)
-        movement->data.items[graph->data.count].label = sp_profile_text(profile, "not known");
-    sp_map_free(&placed_names);
-    return status;
 }
 
 static int compare_starts(const void *left, const void *right)
@@ -87,7 +57,7 @@ static int add_transfers(struct sp_import *graph, const struct sp_import_order *
              next++) {
             const struct sp_import_job *job = &graph->jobs.items[order->jobs.items[next]];
             for (uint32_t j = job->first_access; j < job->first_access + job->access_count; j++)
-                if (graph->accesses.items[j].writes)
+                if (sp_mode_writes(graph->accesses.items[j].mode))
                     holders[graph->accesses.items[j].handle].nodes = 0;
         }
         bool is_named = transfer->datum != SP_NONE;
@@ -144,7 +114,6 @@ int sp_import_movement(struct sp_import *graph, const struct sp_import_order *or
     status = status ? status : sp_movement_settle(&whole);
     status = status ? status : sp_movement_narrow(movement, &whole, 0, end - origin);
     sp_movement_free(&whole);
-    status = status ? status : label_data(graph, profile, movement);
     status = status ? status : add_transfers(graph, order, profile, movement, origin);
     status = status ? status : sp_movement_settle(movement);
     return status ? status : confirm_refetches(graph, profile, movement);

@@ -24,9 +24,14 @@ int sp_import_name_tasks(const struct sp_import *graph, const struct sp_import_o
 int sp_import_find_groups(const struct sp_import *graph, const struct sp_import_order *order,
                           struct sp_trace *trace);
 
+/* In data.c: the trace's data, and each task's accesses and tag. Gives 0 or -ENOMEM. */
+int sp_import_data(struct sp_import *graph, const struct sp_import_order *order, struct sp_profile *profile,
+                   struct sp_trace *trace);
+
 /*
  * In movement.c. The first gives the profile its memory nodes in order, before their figures are merged. The
- * second fills an empty movement with what lies between two instants of the files, and gives 0 or -ENOMEM.
+ * second fills a movement that has only its data with what lies between two instants of the files, and gives
+ * 0 or -ENOMEM.
  */
 void sp_import_order_nodes(const struct sp_import *graph, struct sp_profile *profile);
 int sp_import_movement(struct sp_import *graph, const struct sp_import_order *order,

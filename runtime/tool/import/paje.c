@@ -197,11 +197,7 @@ static int take_event(struct reader *reader, const struct sp_paje_event *event, 
     if (strcmp(FIELD(Type), "register") != 0)
         return 0;
     uint32_t handle = sp_import_find_handle(reader->graph, rank, strtoull(FIELD(Value), NULL, 16));
-    if (handle == SP_NONE)
-        return -ENOMEM;
-    reader->graph->handles.items[handle].registrations++;
-    reader->graph->handles.items[handle].datum = SP_NONE;
-    return 0;
+    return sp_import_add_datum(reader->graph, handle, time) == SP_NONE ? -ENOMEM : 0;
 }
 
 static int start_task(struct reader *reader, const struct sp_paje_event *event, struct state *state, int rank,
@@ -319,19 +315,17 @@ static int note_end_of_transfer(struct reader *reader, int rank, int node, int64
 /* The data that the link's start names, in the graph's list. SP_NONE without memory. */
 static uint32_t datum_of(struct sp_import *graph, const struct sp_paje_event *event, int rank)
 {
-    uint32_t index = sp_import_find_handle(graph, rank, strtoull(FIELD(Handle), NULL, 16));
-    if (index == SP_NONE || graph->handles.items[index].datum != SP_NONE)
-        return index == SP_NONE ? SP_NONE : graph->handles.items[index].datum;
-    struct sp_import_handle *handle = &graph->handles.items[index];
-    struct sp_import_datum *datum = sp_array_push(&graph->data);
-    if (!datum)
+    uint32_t handle = sp_import_find_handle(graph, rank, strtoull(FIELD(Handle), NULL, 16));
+    uint32_t index = handle == SP_NONE ? SP_NONE : graph->handles.items[handle].datum;
+    if (index == SP_NONE && (index = sp_import_add_datum(graph, handle, SP_NO_TIME)) == SP_NONE)
         return SP_NONE;
-    *datum = (struct sp_import_datum){
-        .handle = index,
-        .registration = handle->registrations - (handle->registrations > 0),
-        .name = sp_profile_text(&graph->known, FIELD(HName)),
-        .coordinates = {(int)strtoul(FIELD(X), NULL, 10), (int)strtoul(FIELD(Y), NULL, 10)}};
-    return handle->datum = (uint32_t)graph->data.count - 1;
+    struct sp_import_datum *datum = &graph->data.items[index];
+    if (!datum->name) {
+        datum->name = sp_profile_text(&graph->known, FIELD(HName));
+        datum->coordinates[0] = (int)strtoul(FIELD(X), NULL, 10);
+        datum->coordinates[1] = (int)strtoul(FIELD(Y), NULL, 10);
+    }
+    return index;
 }
 
 static int take_link(struct reader *reader, const struct sp_paje_event *event, int64_t time)

@@ -154,7 +154,22 @@ static void read_priority(struct reader *reader, struct sp_import_job *job)
     reader->graph->has_priorities = true;
 }
 
-/* "Handles" has addresses, and "Modes" a word for each, in which C means that it commutes. */
+/* The letters are R, W, S for scratch, X for a reduction, C if it commutes, and others for hints. */
+static enum sp_mode_of_access mode_of(const char *letters, size_t length)
+{
+    bool reads = memchr(letters, 'R', length);
+    if (memchr(letters, 'X', length))
+        return SP_REDUCED;
+    if (memchr(letters, 'S', length))
+        return SP_SCRATCHED;
+    if (!memchr(letters, 'W', length))
+        return reads ? SP_READ : SP_ACCESSED;
+    if (memchr(letters, 'C', length))
+        return SP_COMMUTED;
+    return reads ? SP_UPDATED : SP_OVERWRITTEN;
+}
+
+/* "Handles" has addresses, and "Modes" a word for each. */
 static int read_accesses(struct reader *reader, struct sp_import_job *job)
 {
     struct sp_import *graph = reader->graph;
@@ -172,9 +187,8 @@ static int read_accesses(struct reader *reader, struct sp_import_job *job)
             graph->accesses.count < SP_NONE ? sp_array_push(&graph->accesses) : NULL;
         if (!access)
             return -ENOMEM;
-        bool writes = memchr(modes, 'W', length);
-        *access = (struct sp_import_access){handle, writes, writes && memchr(modes, 'C', length)};
-        graph->has_commutes |= access->commutes;
+        *access = (struct sp_import_access){handle, (uint8_t)mode_of(modes, length)};
+        graph->has_commutes |= access->mode == SP_COMMUTED;
         modes += length + strspn(modes + length, " \t");
     }
     return 0;

@@ -219,9 +219,10 @@ int sp_movement_find_needs(const struct sp_movement *movement, struct sp_profile
 struct sp_data_label sp_data_label(const struct sp_movement *movement, uint32_t data)
 {
     struct sp_data_label label;
-    const char *text = movement->data.items[data].label;
+    const struct sp_datum *datum = &movement->data.items[data];
+    const char *text = datum->label;
     if (!text || (size_t)snprintf(label.text, sizeof label.text, "%s", text) >= sizeof label.text)
-        snprintf(label.text, sizeof label.text, "data %u", data);
+        snprintf(label.text, sizeof label.text, "data %u", datum->number ? datum->number : data);
     return label;
 }
 

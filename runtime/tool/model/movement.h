@@ -26,6 +26,7 @@ struct sp_memory_link {
 /* What one handle stood for, from its registration to its end. */
 struct sp_datum {
     const char *label; /* its name and coordinates, "A(3,4)", or NULL. The profile owns the text. */
+    uint32_t number;   /* in its rank, from 1; 0 if the file has none, and its index serves */
 };
 
 /* From this instant on, StarPU had allocated so much on the node. */
@@ -38,7 +39,7 @@ struct sp_memory_use {
 struct sp_movement {
     SP_ARRAY(struct sp_memory_link) links;  /* by source, then destination */
     SP_ARRAY(struct sp_transfer) transfers; /* by link, then start. Those that began inside a window. */
-    SP_ARRAY(struct sp_datum) data;         /* only those that moved */
+    SP_ARRAY(struct sp_datum) data;         /* those that moved, or that a task used */
     SP_ARRAY(struct sp_memory_use) uses;    /* by node, then time */
     struct sp_map link_index;               /* until it is settled */
 };

@@ -6,6 +6,8 @@ void sp_trace_free(struct sp_trace *trace)
     sp_array_free(&trace->part.stage_ends);
     sp_array_free(&trace->tasks);
     sp_array_free(&trace->edges);
+    sp_array_free(&trace->accesses);
+    sp_array_free(&trace->tags);
     sp_array_free(&trace->threads);
     sp_array_free(&trace->waits);
     sp_array_free(&trace->awaited);

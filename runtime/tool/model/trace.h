@@ -30,6 +30,7 @@ struct sp_task {
     uint32_t first_edge;        /* its predecessors stand in `edges` from here to the next task's */
     uint32_t name, team;        /* counted from 1, or 0 for none: see sp_trace_name and sp_trace_team */
     uint32_t source;            /* the same: see sp_trace_source */
+    uint32_t accesses, tag;     /* the same: see sp_trace_accesses and sp_trace_tag */
     int32_t priority;
     uint8_t kind;    /* an enum sp_task_kind */
     uint8_t runs_on; /* bits of enum sp_runs_on */
@@ -37,6 +38,38 @@ struct sp_task {
     bool
         untimed : 1; /* it ended unseen on its device, so `start` and `end` say only when it was found done */
     bool added;      /* by StarPU, to finish a reduction */
+};
+
+/* What a task does with one of its buffers. The numbers are stored. */
+enum sp_mode_of_access {
+    SP_ACCESSED, /* in a way that the file does not tell */
+    SP_READ,
+    SP_OVERWRITTEN,
+    SP_UPDATED,
+    SP_WRITTEN, /* overwritten or updated: the file does not tell */
+    SP_COMMUTED,
+    SP_REDUCED,
+    SP_SCRATCHED,
+};
+
+static inline bool sp_mode_writes(enum sp_mode_of_access mode)
+{
+    return mode >= SP_OVERWRITTEN && mode <= SP_REDUCED;
+}
+
+/* Whether the task may need the data's earlier value. */
+static inline bool sp_mode_may_read(enum sp_mode_of_access mode)
+{
+    return mode != SP_OVERWRITTEN && mode < SP_REDUCED;
+}
+
+#define SP_MAX_DATA (1U << 27)
+
+struct sp_data_access {
+    uint32_t data : 27;      /* in the movement's `data`: see sp_data_label */
+    uint32_t mode : 3;       /* an enum sp_mode_of_access */
+    uint32_t is_ordered : 1; /* StarPU derives dependencies from it */
+    uint32_t is_last : 1;    /* of its task */
 };
 
 /* The workers that run a parallel task together. They stand in `members`. */
@@ -142,6 +175,8 @@ struct sp_trace {
      */
     SP_ARRAY(struct sp_task) tasks;
     SP_ARRAY(uint32_t) edges;
+    SP_ARRAY(struct sp_data_access) accesses; /* a narrowed trace may have some that no task refers to */
+    SP_ARRAY(uint64_t) tags;
     SP_ARRAY(struct sp_trace_thread) threads;
     SP_ARRAY(struct sp_wait) waits; /* by thread, then time */
     SP_ARRAY(uint32_t) awaited;
@@ -195,6 +230,22 @@ static inline const char *sp_trace_name(const struct sp_trace *trace, const stru
 static inline const char *sp_trace_source(const struct sp_trace *trace, const struct sp_task *task)
 {
     return task->source ? trace->names.items[task->source - 1] : NULL;
+}
+
+/* The task's buffers, in its codelet's order. accesses.h words them, and ties them to transfers. */
+static inline const struct sp_data_access *sp_trace_accesses(const struct sp_trace *trace,
+                                                             const struct sp_task *task, size_t *count)
+{
+    const struct sp_data_access *first = task->accesses ? &trace->accesses.items[task->accesses - 1] : NULL;
+    for (*count = 0; first && !first[(*count)++].is_last;)
+        continue;
+    return first;
+}
+
+/* NULL if the task has none. */
+static inline const uint64_t *sp_trace_tag(const struct sp_trace *trace, const struct sp_task *task)
+{
+    return task->tag ? &trace->tags.items[task->tag - 1] : NULL;
 }
 
 /* The workers that an executed task held: its team, or its one worker. */

@@ -25,6 +25,7 @@ static struct sp_acquisition ask(starpu_data_handle_t handle, access_mode mode, 
     struct sp_thread *thread = sp_thread();
     uint64_t access = sp_trace_access(handle, mode, ordered);
     return (struct sp_acquisition){.access = access,
+                                   .mode = sp_key_mode(mode),
                                    .submitter = sp_current_identity(),
                                    .submit = sp_clock_ns(),
                                    .thread = sp_recorder_thread(),
@@ -48,7 +49,8 @@ static void grant_all(const struct sp_acquisition *acquisition, const uint64_t *
                                                  .region = (int32_t)acquisition->labels.region,
                                                  .thread = acquisition->thread,
                                                  .submitter = (int64_t)acquisition->submitter,
-                                                 .flags = SP_TASK_ACQUIRE | flags}});
+                                                 .flags = SP_TASK_ACQUIRE | flags,
+                                                 .modes = acquisition->mode}});
 }
 
 static void grant(const struct sp_acquisition *acquisition, unsigned flags)

@@ -11,6 +11,7 @@ struct sp_data_call {
     starpu_data_handle_t wanted; /* or NULL; also without a trace */
     enum starpu_data_access_mode mode;
     struct sp_acquisition {
+        unsigned mode; /* of enum sp_key_mode */
         uint64_t access, identity, submitter;
         int64_t submit;
         uint32_t thread;

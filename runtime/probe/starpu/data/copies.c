@@ -1,29 +1,16 @@
 #include "probe/starpu/data/copies.h"
 
-#include "core/base/address_map.h"
-#include "core/model/labels.h"
 #include "probe/starpu/data.h"
+#include "probe/starpu/data/datum.h"
 #include "probe/starpu/data/interfaces.h"
 #include "probe/starpu/data/nodes.h"
 #include "probe/starpu/trace.h"
-
-#include <string.h>
 
 /* Idle workers look for ended copies no more often than this, among them all. */
 #define POLL_PERIOD_NS 4000
 
 /* StarPU takes an asynchronous copy that needs longer to queue for one from memory that is not pinned. */
 #define SLOW_QUEUEING_NS 300000
-
-/* From a handle's first copy, or its name, to its end. */
-struct datum {
-    _Atomic uint64_t holders;  /* a bit for each node that has had it since it was last written */
-    atomic_uint unseen_writes; /* submitted, and reaching no hook when they happen */
-    uint64_t number;           /* in the trace, from 1 */
-    char *_Atomic new_name;    /* that the trace has yet to get */
-};
-
-static struct sp_address_map data;
 
 struct pending {
     struct sp_copy copy;
@@ -43,33 +30,13 @@ static void keep_pending(size_t count)
     atomic_store_explicit(&sp_pending_copies, (unsigned)count, memory_order_relaxed);
 }
 
-static struct datum *find_datum(starpu_data_handle_t handle)
-{
-    sp_slot *slot = sp_address_find(&data, handle);
-    return slot ? atomic_load_explicit(slot, memory_order_acquire) : NULL;
-}
-
-/* NULL without memory, or if the datum would outlive its handle. */
-static struct datum *datum_of(starpu_data_handle_t handle)
-{
-    void *datum = find_datum(handle), *other = NULL;
-    sp_slot *slot = !datum && sp_interface_reports_end(handle) ? sp_address_add(&data, handle) : NULL;
-    if (!slot)
-        return datum;
-    datum = calloc(1, sizeof(struct datum));
-    if (atomic_compare_exchange_strong(slot, &other, datum))
-        return datum;
-    free(datum);
-    return other;
-}
-
 static uint64_t bit_of(unsigned node)
 {
     return node < 64 ? UINT64_C(1) << node : 0;
 }
 
 /* A write that reaches no hook is taken to be the reason for the next copy that seems needless. */
-static bool comes_again(struct datum *datum, const struct sp_copy *copy)
+static bool comes_again(struct sp_live_datum *datum, const struct sp_copy *copy)
 {
     uint64_t ends = bit_of(copy->source) | bit_of(copy->destination);
     if (!(atomic_fetch_or(&datum->holders, ends) & bit_of(copy->destination)))
@@ -79,25 +46,6 @@ static bool comes_again(struct datum *datum, const struct sp_copy *copy)
     datum->unseen_writes--;
     datum->holders = ends;
     return false;
-}
-
-static uint64_t number_in_trace(struct datum *datum, starpu_data_handle_t handle)
-{
-    static _Atomic uint64_t numbers;
-    if (!datum)
-        return ++numbers;
-    if (datum->number && !datum->new_name)
-        return datum->number;
-    if (!datum->number)
-        datum->number = ++numbers;
-    int coordinates[8];
-    unsigned dimensions = sp_real.data_get_coordinates_array(handle, SP_LENGTH(coordinates), coordinates);
-    char *name = atomic_exchange(&datum->new_name, NULL);
-    if (name || dimensions)
-        sp_recorder_add_text((struct sp_record){.type = SP_RECORD_DATUM, .datum = {(int64_t)datum->number}},
-                             sp_data_label_of(name, coordinates, dimensions).text);
-    free(name);
-    return datum->number;
 }
 
 static void record(const struct sp_copy *copy, int64_t end, unsigned flags)
@@ -160,11 +108,12 @@ void sp_copy_begins(struct sp_copy *copy)
         record_ended(copy);
         pthread_mutex_unlock(&lock);
     }
-    struct datum *datum = datum_of(copy->handle);
+    struct sp_live_datum *datum = sp_datum_of(copy->handle);
     bool again = datum && comes_again(datum, copy);
     if (sp_nodes_count_copy(copy->source, copy->destination, again ? copy->bytes : 0) &&
         sp_recorder_is_on()) {
-        copy->datum = number_in_trace(datum, copy->handle);
+        copy->datum =
+            datum && datum->is_recorded ? datum->number : sp_datum_record(copy->handle, sp_clock_ns());
         copy->flags = again ? SP_TRANSFER_REFETCHED : 0;
         copy->start = sp_clock_ns();
     }
@@ -178,7 +127,7 @@ void sp_copy_returns(const struct sp_copy *copy, bool goes_on)
     int saved_errno = errno;
     int64_t now = sp_clock_ns();
     struct pending *entry = NULL;
-    if (goes_on && find_datum(copy->handle)) {
+    if (goes_on && sp_datum_find(copy->handle)) {
         pthread_mutex_lock(&lock);
         if ((entry = sp_array_push(&pending)))
             *entry = (struct pending){*copy, now};
@@ -191,26 +140,20 @@ void sp_copy_returns(const struct sp_copy *copy, bool goes_on)
 }
 
 /* StarPU has no request left for a handle that it frees, so has_ended holds for each of its copies. */
-void sp_datum_ends(starpu_data_handle_t handle)
+void sp_copies_end_with(starpu_data_handle_t handle)
 {
-    sp_slot *slot = sp_address_find(&data, handle);
-    struct datum *datum = slot && *slot ? atomic_exchange(slot, NULL) : NULL;
-    if (!datum)
+    if (!sp_pending_copies || !sp_starpu_is_measured())
         return;
-    if (sp_pending_copies && sp_starpu_is_measured()) {
-        pthread_mutex_lock(&lock);
-        record_ended(NULL);
-        size_t kept = 0;
-        SP_EACH (entry, pending)
-            if (entry->copy.handle == handle)
-                record(&entry->copy, entry->queued, SP_TRANSFER_UNENDED);
-            else
-                pending.items[kept++] = *entry;
-        keep_pending(kept);
-        pthread_mutex_unlock(&lock);
-    }
-    free(datum->new_name);
-    free(datum);
+    pthread_mutex_lock(&lock);
+    record_ended(NULL);
+    size_t kept = 0;
+    SP_EACH (entry, pending)
+        if (entry->copy.handle == handle)
+            record(&entry->copy, entry->queued, SP_TRANSFER_UNENDED);
+        else
+            pending.items[kept++] = *entry;
+    keep_pending(kept);
+    pthread_mutex_unlock(&lock);
 }
 
 void sp_copies_stop(void)
@@ -225,7 +168,7 @@ void sp_copies_stop(void)
 
 static void note_write(starpu_data_handle_t handle)
 {
-    struct datum *datum = find_datum(handle);
+    struct sp_live_datum *datum = sp_datum_find(handle);
     if (datum)
         atomic_store_explicit(&datum->holders, 0, memory_order_relaxed);
 }
@@ -243,8 +186,9 @@ void sp_data_task_submitted(const struct starpu_task *task)
     for (unsigned i = 0, count = sp_buffer_count(task); i < count; i++) {
         starpu_data_handle_t handle = STARPU_TASK_GET_HANDLE(task, i);
         sp_interface_meet(handle);
-        struct datum *datum =
-            !has_kernel && sp_data_may_move() && sp_buffer_mode(task, i) & STARPU_W ? datum_of(handle) : NULL;
+        struct sp_live_datum *datum = !has_kernel && sp_data_may_move() && sp_buffer_mode(task, i) & STARPU_W
+                                          ? sp_datum_of(handle)
+                                          : NULL;
         if (datum)
             datum->unseen_writes++;
     }
@@ -268,15 +212,4 @@ uint64_t sp_data_task_starts(const struct starpu_task *task)
     else
         sp_nodes_read(STARPU_MAIN_RAM);
     return STARPU_TASK_GET_NBUFFERS(task) ? sp_interfaces_size_of_buffers(task) : 0;
-}
-
-/* StarPU passes the name to FxT, and does not keep it. */
-SP_STAND_IN(void, starpu_data_set_name, starpu_data_handle_t handle, const char *name)
-{
-    int saved_errno = errno;
-    struct datum *datum = handle && name && sp_starpu_is_traced() ? datum_of(handle) : NULL;
-    if (datum)
-        free(atomic_exchange(&datum->new_name, strndup(name, SP_DATA_LABEL_SIZE)));
-    errno = saved_errno;
-    SP_NEXT(starpu_data_set_name)(handle, name);
 }

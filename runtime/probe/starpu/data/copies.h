@@ -19,7 +19,7 @@ void sp_copy_begins(struct sp_copy *copy);
 void sp_copy_returns(const struct sp_copy *copy, bool goes_on);
 
 /* StarPU is about to free the handle. */
-void sp_datum_ends(starpu_data_handle_t handle);
+void sp_copies_end_with(starpu_data_handle_t handle);
 
 /* Records the copies that are still under way, with no end. */
 void sp_copies_stop(void);

@@ -3,6 +3,7 @@
 #include "core/base/array.h"
 #include "probe/starpu/data.h"
 #include "probe/starpu/data/copies.h"
+#include "probe/starpu/data/datum.h"
 
 #include <linux/futex.h>
 #include <pthread.h>

@@ -1,0 +1,28 @@
+/* A task's data and tag: adding them to a trace, wording them, and finding the transfers that fed the task.
+ */
+#ifndef SP_TOOL_MODEL_ACCESSES_H
+#define SP_TOOL_MODEL_ACCESSES_H
+
+#include "tool/model/trace.h"
+
+/* "R", "W", "RW", "commute", "redux" or "scratch"; where an older file does not tell, "W or RW" or "?". */
+const char *sp_mode_name(enum sp_mode_of_access mode);
+
+/* Add all of one task's accesses before any of the next. Both give 0 or -ENOMEM. */
+int sp_trace_add_access(struct sp_trace *trace, struct sp_task *task, struct sp_data_access access);
+int sp_trace_set_tag(struct sp_trace *trace, struct sp_task *task, uint64_t tag);
+
+struct sp_task_data_text {
+    char text[768];
+};
+
+/* "A(3,4) [RW], B(3,0) [R], tag 17", with the first few of many; or empty. Use as `.text`. */
+struct sp_task_data_text sp_task_data_text(const struct sp_trace *trace, const struct sp_task *task);
+
+/*
+ * For each of the trace's transfers, the task that it fed: the first to read that copy at its destination.
+ * SP_NONE if none did, as after an eviction or a needless prefetch. The caller frees it. NULL without memory.
+ */
+uint32_t *sp_find_fed_tasks(const struct sp_trace *trace, const struct sp_profile *profile);
+
+#endif
