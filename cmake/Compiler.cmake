@@ -22,7 +22,7 @@ endif()
 # The strict warnings, for every target that ships.
 function(sp_strict target)
   set(flags -Wshadow -Wconversion -Wstrict-prototypes -Wmissing-prototypes -Wformat=2 -Wundef -Wvla
-            -Wwrite-strings -fno-semantic-interposition)
+            -Wwrite-strings -Werror=implicit-function-declaration -fno-semantic-interposition)
   if(STARPROF_WERROR)
     list(APPEND flags -Werror)
   endif()

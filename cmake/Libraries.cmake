@@ -47,6 +47,10 @@ function(sp_library target)
   set(exports ${CMAKE_CURRENT_BINARY_DIR}/${target}.map)
   file(CONFIGURE OUTPUT ${exports} CONTENT "{ global: @SP_EXPORTS@; local: *; };\n" @ONLY)
   target_link_options(${target} PRIVATE LINKER:--version-script=${exports} LINKER:--as-needed LINKER:--gc-sections)
+  # A symbol that this system lacks must stop the build, not the user's program. Sanitizers bring theirs later.
+  if(NOT STARPROF_SANITIZE AND NOT CMAKE_C_FLAGS MATCHES -fsanitize)
+    target_link_options(${target} PRIVATE LINKER:-z,defs)
+  endif()
   set_target_properties(${target} PROPERTIES VERSION ${PROJECT_VERSION} SOVERSION ${SP_SOVERSION}
                         EXPORT_NAME ${SP_ALIAS} LINK_DEPENDS ${exports})
   sp_set_rpath(${target} $ORIGIN)

@@ -5,6 +5,7 @@
 #include "core/base/guard.h"
 #include "core/base/machine.h"
 #include "core/base/signals.h"
+#include "core/base/threads.h"
 #include "core/trace/stream.h"
 
 #include <fcntl.h>
@@ -137,8 +138,7 @@ static void *run_writer(void *unused)
 {
     int64_t due = sp_clock_ns() + FLUSH_PERIOD_NS;
     while (recorder.writing && sp_recorder_is_on()) {
-        sem_clockwait(&recorder.wake, CLOCK_MONOTONIC,
-                      &(struct timespec){due / 1000000000, due % 1000000000});
+        sp_semaphore_wait_until(&recorder.wake, due);
         int64_t now = sp_clock_ns();
         write_out(now >= due);
         if (now >= due)
@@ -334,7 +334,7 @@ uint32_t sp_recorder_thread(void)
     if (!own.number_plus_one) {
         own.number_plus_one = ++recorder.threads;
         sp_recorder_add(&(struct sp_record){.type = SP_RECORD_SYSTEM_ID,
-                                            .system_id = {own.number_plus_one - 1, gettid()}});
+                                            .system_id = {own.number_plus_one - 1, sp_thread_id()}});
     }
     return own.number_plus_one - 1;
 }

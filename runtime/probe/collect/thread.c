@@ -2,6 +2,7 @@
 
 #include "core/base/guard.h"
 #include "core/base/signals.h"
+#include "core/base/threads.h"
 #include "probe/collect/recorder.h"
 #include "probe/collect/ticks.h"
 
@@ -182,7 +183,7 @@ struct sp_thread *sp_thread_create(void)
     }
     memset(thread, 0, sizeof *thread);
     thread->number = sp_recorder_thread();
-    thread->is_main = syscall(SYS_gettid) == getpid();
+    thread->is_main = sp_thread_id() == getpid();
 
     pthread_mutex_lock(&list_lock);
     atomic_init(&thread->detours, usual_detours);

@@ -2,12 +2,12 @@
 
 #include "core/base/clock.h"
 #include "core/base/signals.h"
+#include "core/base/threads.h"
 #include "probe/cores/meter.h"
 #include "probe/cores/system.h"
 
 #include <dirent.h>
 #include <string.h>
-#include <sys/syscall.h>
 #include <unistd.h>
 
 enum {
@@ -76,7 +76,7 @@ static struct {
 void sp_census_add_submitter(void)
 {
     sp_census_knows_submitter = true;
-    submitters[submitter_count++ % MOST_SUBMITTERS] = (pid_t)syscall(SYS_gettid);
+    submitters[submitter_count++ % MOST_SUBMITTERS] = sp_thread_id();
 }
 
 static enum role role_of(pid_t thread)

@@ -1,11 +1,11 @@
 #include "probe/cores/meter.h"
 
 #include "core/base/clock.h"
+#include "core/base/threads.h"
 
 #include <errno.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/syscall.h>
 #include <unistd.h>
 
 enum {
@@ -34,7 +34,7 @@ static struct sp_core_meter *new_meter(int worker)
 struct sp_core_meter *sp_meter_start(int worker, bool runs_kernels)
 {
     int saved_errno = errno;
-    pid_t thread = (pid_t)syscall(SYS_gettid);
+    pid_t thread = sp_thread_id();
     struct sp_thread_account account = {0};
     struct sp_core_meter *meter = NULL;
     if (worker >= 0 && worker < SP_MAX_METERS && sp_thread_account_update(&account, thread, INT64_MAX) == 0)

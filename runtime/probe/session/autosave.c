@@ -2,6 +2,7 @@
 
 #include "core/base/clock.h"
 #include "core/base/signals.h"
+#include "core/base/threads.h"
 #include "probe/collect/workers.h"
 #include "probe/session/output.h"
 #include "probe/session/session.h"
@@ -93,8 +94,7 @@ void __wrap_free(void *memory)
 
 static bool wait_until(sem_t *semaphore, int64_t instant)
 {
-    while (sem_clockwait(semaphore, CLOCK_MONOTONIC,
-                         &(struct timespec){instant / 1000000000, instant % 1000000000}))
+    while (sp_semaphore_wait_until(semaphore, instant))
         if (errno != EINTR)
             return false;
     return true;

@@ -3,6 +3,7 @@
 #include "core/base/flagless.h"
 #include "core/base/guard.h"
 #include "core/base/signals.h"
+#include "core/base/threads.h"
 #include "probe/blas/peak.h"
 #include "probe/bridges/bridge.h"
 #include "probe/collect/regions.h"
@@ -146,7 +147,7 @@ static bool switch_on_if_asked(void)
 static __attribute__((constructor)) void at_load(void)
 {
     pthread_key_t key;
-    if (gettid() == getpid() && !pthread_key_create(&key, end_main_thread))
+    if (sp_thread_id() == getpid() && !pthread_key_create(&key, end_main_thread))
         pthread_setspecific(key, &lock);
     sp_switch.read_variables = switch_on_if_asked;
     sp_own_time_restart();

@@ -8,6 +8,7 @@
 #include <errno.h>
 #include <signal.h>
 #include <starprof/mpi.h>
+#include <sys/syscall.h>
 #include <unistd.h>
 
 enum {
@@ -22,7 +23,7 @@ static _Atomic bool only_starpu_may_call_mpi;
 /* Each collective call of starprof's begins with this. */
 int PMPI_Comm_dup(MPI_Comm from, MPI_Comm *copy)
 {
-    EXPECT(!only_starpu_may_call_mpi || gettid() != getpid());
+    EXPECT(!only_starpu_may_call_mpi || syscall(SYS_gettid) != getpid());
     return ((__typeof__(&PMPI_Comm_dup))dlsym(RTLD_NEXT, "PMPI_Comm_dup"))(from, copy);
 }
 

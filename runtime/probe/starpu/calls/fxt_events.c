@@ -4,12 +4,12 @@
  * could hang the program, so these events are held back until they are filled in, and what they lack is
  * recorded before them.
  */
+#include "core/base/threads.h"
 #include "probe/starpu/fxt.h"
 #include "probe/starpu/real.h"
 
 #include <limits.h>
 #include <string.h>
-#include <sys/syscall.h>
 #include <unistd.h>
 
 enum {
@@ -59,7 +59,7 @@ static void add_event(unsigned long kind, const unsigned long *words, size_t cou
 /* 1.3 has the name in the event of the start. */
 static void add_name(unsigned long job, const char *name)
 {
-    unsigned long words[8] = {job, (unsigned long)syscall(SYS_gettid)};
+    unsigned long words[8] = {job, (unsigned long)sp_thread_id()};
     size_t length = strnlen(name, sizeof words - 2 * sizeof *words - 1);
     memcpy(&words[2], name, length);
     if (SP_STARPU_1_4)
@@ -77,7 +77,7 @@ static const char *name_of(unsigned long job)
 static void add_empty_task(unsigned long worker)
 {
     const unsigned long job = ULONG_MAX - 1;
-    unsigned long thread = (unsigned long)syscall(SYS_gettid);
+    unsigned long thread = (unsigned long)sp_thread_id();
     unsigned long node = sp_real.worker_get_memory_node((unsigned)worker);
     unsigned long name = 0;
     memcpy(&name, "-", 2);
