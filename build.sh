@@ -84,9 +84,12 @@ install)
 *) fail "'$command' is no command; see ./build.sh --help" ;;
 esac
 
-if [[ -n $cuda ]] && ! "$root/cmake/find-cuda.sh" >/dev/null; then
-    fail "--cuda needs the CUDA toolkit, with nvcc, cuBLAS and cuSOLVER, and finds none${CUDA_HOME:+ in $CUDA_HOME}:" \
-        "install it or load its module, or name its folder in CUDA_HOME"
+if [[ -n $cuda ]]; then
+    found=$("$root/cmake/find-cuda.sh" 2>&1) ||
+        fail "--cuda needs the CUDA toolkit, with nvcc, cuBLAS and cuSOLVER, and $found:" \
+            "install it or load its module, or name its folder in CUDA_HOME"
+    export CUDA_HOME=${found%%$'\n'*}
+    echo "==> Using the CUDA toolkit in $CUDA_HOME"
 fi
 
 # starpu_has FEATURE MODULE

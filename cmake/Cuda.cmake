@@ -13,11 +13,20 @@ if(NOT SP_CUDA_INCLUDE_DIR)
 endif()
 get_filename_component(SP_CUDA_ROOT ${SP_CUDA_INCLUDE_DIR} DIRECTORY)
 
+# NVIDIA's HPC SDK keeps cuBLAS, cuSOLVER and cuSPARSE in math_libs/VERSION, beside cuda/VERSION.
+get_filename_component(toolkit ${SP_CUDA_INCLUDE_DIR} REALPATH)
+set(SP_CUDA_MATH_ROOT ${SP_CUDA_ROOT})
+if(NOT EXISTS ${toolkit}/cusparse.h AND toolkit MATCHES "^(.*)/cuda/([0-9.]+)/")
+  set(SP_CUDA_MATH_ROOT ${CMAKE_MATCH_1}/math_libs/${CMAKE_MATCH_2})
+  list(APPEND STARPU_CFLAGS_OTHER -isystem${SP_CUDA_MATH_ROOT}/include) # starpu.h includes cusparse.h
+endif()
+
 foreach(library cudart cublas cusolver)
   find_library(SP_LIBRARY_${library} ${library} HINTS ${STARPU_STATIC_LIBRARY_DIRS} ${SP_CUDA_ROOT}
-               PATH_SUFFIXES lib64 lib)
+               ${SP_CUDA_MATH_ROOT} PATH_SUFFIXES lib64 lib)
 endforeach()
-find_path(SP_CUSOLVER_INCLUDE_DIR cusolverDn.h HINTS ${STARPU_INCLUDE_DIRS} ${SP_CUDA_INCLUDE_DIR})
+find_path(SP_CUSOLVER_INCLUDE_DIR cusolverDn.h HINTS ${STARPU_INCLUDE_DIRS} ${SP_CUDA_INCLUDE_DIR}
+          ${SP_CUDA_MATH_ROOT}/include)
 if(SP_LIBRARY_cudart AND SP_LIBRARY_cublas AND SP_LIBRARY_cusolver AND SP_CUSOLVER_INCLUDE_DIR)
   set(STARPROF_HAVE_CUBLAS 1)
   add_library(sp_cuda_libraries INTERFACE IMPORTED GLOBAL)

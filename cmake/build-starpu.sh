@@ -15,15 +15,21 @@ features=FxT
 cuda_flags=(--disable-cuda)
 if [[ $1 == --cuda ]]; then
     shift
-    { read -r toolkit && read -r libraries; } < <("$(dirname "${BASH_SOURCE[0]}")/find-cuda.sh") ||
-        fail "there is no CUDA toolkit"
+    found=$("$(dirname "${BASH_SOURCE[0]}")/find-cuda.sh") || fail "there is no CUDA toolkit"
+    { read -r toolkit && read -r libraries && read -r math && read -r math_libraries; } <<<"$found"
+    linker_flags="${LDFLAGS:+$LDFLAGS }-L$libraries/stubs -Wl,-rpath,$libraries"
+    [[ $math == "$toolkit" ]] || linker_flags+=" -L$math_libraries -Wl,-rpath,$math_libraries"
     features="CUDA and FxT"
     # StarPU's own library holds no device code, so it serves every GPU. The stubs stand for a missing driver.
     cuda_flags=(--enable-cuda "--with-cuda-dir=$toolkit" "--with-cuda-lib-dir=$libraries" --enable-maxcudadev=8
-        "LDFLAGS=${LDFLAGS:+$LDFLAGS }-L$libraries/stubs -Wl,-rpath,$libraries")
+        "LDFLAGS=$linker_flags")
     # Unless it is a system header, cusparse.h gives hundreds of warnings in each of StarPU's files.
     [[ $toolkit == /usr ]] || export C_INCLUDE_PATH=$toolkit/include${C_INCLUDE_PATH:+:$C_INCLUDE_PATH}
+    [[ $math == "$toolkit" ]] || cuda_flags+=("CPPFLAGS=${CPPFLAGS:+$CPPFLAGS }-isystem $math/include")
 fi
+
+# StarPU 1.4.7 is not valid C23, which gcc 15 takes by default.
+export CFLAGS="-std=gnu17 ${CFLAGS--g -O2}"
 
 readonly debian_suite=trixie
 readonly debian_tarball=starpu_1.4.7+dfsg.orig.tar.gz

@@ -134,6 +134,61 @@ test_a_starpu_for_cuda_gets_the_toolkit_and_loses_the_test_that_cuda_13_lacks() 
     has_times 1 configured --disable-cuda
 }
 
+# make_hpc_sdk VERSION...: the layout of NVIDIA's HPC SDK, in sdk/.
+make_hpc_sdk() {
+    local version
+    mkdir -p sdk/compilers/bin
+    for version in "$@"; do
+        mkdir -p "sdk/cuda/$version"/{bin,include,lib64} "sdk/math_libs/$version"/{include,lib64}
+        touch "sdk/cuda/$version"/{include/cuda_runtime_api.h,lib64/libcudart.so} \
+            "sdk/math_libs/$version"/{include/cu{solverDn,sparse}.h,lib64/libcu{blas,solver}.so}
+        printf '#!/bin/sh\necho "Cuda compilation tools, release %s, V%s.131"\n' "$version"{,} >"sdk/cuda/$version/bin/nvcc"
+        chmod +x "sdk/cuda/$version/bin/nvcc"
+    done
+    cp "sdk/cuda/$1/bin/nvcc" sdk/compilers/bin
+    unset CUDA_HOME NVHPC_CUDA_HOME NVHPC_ROOT
+    cd -P . && export PATH=$PWD/sdk/compilers/bin:$PATH
+}
+
+finds_cuda() {
+    run "$SOURCE/cmake/find-cuda.sh"
+    equal "$(xargs <out)" "$(echo "$PWD"/sdk/{cuda,math_libs}/"$1"{,/lib64})"
+}
+
+test_the_toolkit_of_the_hpc_sdk_is_the_one_that_was_loaded() {
+    make_hpc_sdk 12.4 11.8 13.0
+    finds_cuda 12.4
+    CUDA_HOME=$PWD/sdk finds_cuda 12.4
+    CUDA_HOME=$PWD/sdk/cuda/11.8 finds_cuda 11.8
+    NVHPC_CUDA_HOME=$PWD/sdk/cuda/13.0 finds_cuda 13.0
+    PATH=$PWD/sdk/cuda/11.8/bin:$PATH finds_cuda 11.8
+    ln -s 13.0/bin sdk/cuda/bin
+    CUDA_HOME=$PWD/sdk/cuda finds_cuda 13.0
+
+    rm sdk/math_libs/12.4/lib64/libcublas.so
+    refuses "finds none in $PWD/sdk/.*, which the nvcc on PATH names: .*CUDA_HOME" --cuda demo
+}
+
+test_starpu_and_starprof_get_the_math_libraries_of_the_hpc_sdk() {
+    need make
+    make_hpc_sdk 12.4
+    local math=$PWD/sdk/math_libs/12.4 header
+    mkdir -p first/src/drivers/cuda
+    touch first/src/drivers/cuda/driver_cuda.c
+    make_tarball first
+    run "$SOURCE/cmake/build-starpu.sh" --cuda "$PWD/cache/starpu" "$PWD/cache" "$PWD/first.tar.gz"
+    has configured "--with-cuda-dir=$PWD/sdk/cuda/12.4 .* -L$math/lib64 .*CPPFLAGS=.*-isystem $math/include"
+
+    header=$(sed -n 's/^STARPU_CONFIG_HEADER:[A-Z]*=//p' "$BUILD/CMakeCache.txt")
+    { cat "$header" && echo '#define STARPU_USE_CUDA 1'; } >starpu_config.h
+    printf 'prefix=%s\nlibdir=%s\nName: StarPU\nDescription: none\nVersion: 1.4.7\nCflags: -I%s -I%s\n' \
+        "$PWD" "$PWD" "$PWD" "$PWD/sdk/cuda/12.4/include" >starpu-1.4.pc
+    PKG_CONFIG_PATH=$PWD run cmake -S "$SOURCE" -B build -DSTARPROF_{BUILD_TESTS,WITH_FORTRAN,WITH_MPI}=OFF
+    has out "CUDA +in $PWD/sdk/cuda/12.4, with cuBLAS and cuSOLVER"
+    has build/CMakeCache.txt "^SP_LIBRARY_cublas:FILEPATH=$math/lib64/libcublas.so"
+    has build/package/starprof-starpu.pc "^Cflags: .*-isystem$math/include"
+}
+
 test_a_machine_with_a_gpu_gets_a_hint() {
     mkdir -p checkout/cmake
     cp "$SOURCE/build.sh" checkout
