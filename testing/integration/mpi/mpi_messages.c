@@ -103,6 +103,12 @@ static void forms(void)
     }
     starpu_mpi_get_data_on_node(WORLD, fetched, 1);
     starpu_mpi_get_data_on_node_detached(WORLD, fetched_later, 1, NULL, NULL);
+    /*
+     * starpu_mpi_wait_for_all of 1.3 can stop this rank's progress thread in a barrier while a synchronous
+     * send still awaits its receiver, who then never comes to the barrier. Writing waits for every send.
+     */
+    starpu_data_acquire(handle, STARPU_RW);
+    starpu_data_release(handle);
 }
 
 static void release(void *handle)
