@@ -95,6 +95,8 @@ static int convert(struct starprof_matrix *matrix, struct array array, bool impo
             if (!sp_tile_is_local(sp_tile(matrix, i, j)))
                 starpu_data_invalidate(sp_tile_handle(sp_tile(matrix, i, j)));
     }
+    if (importing && SP_WAIT_STALLS_RECEIVES && sp_grid_is_distributed(matrix->grid))
+        sp_matrix_send_home(matrix);
     return 0;
 }
 

@@ -115,11 +115,13 @@ int starprof_grid_wait(struct starprof_grid *grid)
 {
     if (!grid)
         return -1;
-    if (sp_grid_is_distributed(grid))
+    if (sp_grid_is_distributed(grid) && !SP_WAIT_STALLS_RECEIVES)
         sp_ranks_wait();
     else
         starpu_task_wait_for_all();
     sp_matrices_await_home(grid);
+    if (sp_grid_is_distributed(grid) && SP_WAIT_STALLS_RECEIVES)
+        sp_ranks_wait();
     set_busy(grid, false);
     grid->stages = 0;
     for (struct sp_workspace *space = grid->workspaces; space < grid->workspaces + STARPU_NMAXWORKERS;

@@ -86,9 +86,10 @@ static void unlist(struct starprof_matrix *matrix)
 
 void sp_matrix_send_home(struct starprof_matrix *matrix)
 {
-    if (!sp_grid_has_gpus(matrix->grid))
+    if (sp_grid_has_gpus(matrix->grid))
+        for_own_tiles(matrix, starpu_data_wont_use);
+    else if (!SP_WAIT_STALLS_RECEIVES || !sp_grid_is_distributed(matrix->grid))
         return;
-    for_own_tiles(matrix, starpu_data_wont_use);
     if (matrix->is_written)
         return;
     matrix->is_written = true;

@@ -77,6 +77,7 @@ void sp_matrix_forget_copies(struct starprof_matrix *matrix);
 /*
  * With GPUs: each tile starts for the host's memory as soon as the tasks submitted so far have written it,
  * beside the kernels that are still to run. The second waits for the tiles of all matrices that were sent.
+ * With SP_WAIT_STALLS_RECEIVES it also waits for the tiles that other ranks have written.
  */
 void sp_matrix_send_home(struct starprof_matrix *matrix);
 void sp_matrices_await_home(struct starprof_grid *grid);

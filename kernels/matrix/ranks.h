@@ -6,6 +6,12 @@
 #include <stdbool.h>
 #include <stdint.h>
 
+/*
+ * starpu_mpi_wait_for_all of 1.3 can stop the progress thread in a barrier before a receive has ended. The
+ * sender of a large tile then waits for ever. So a rank first waits for the tiles that it is to get.
+ */
+#define SP_WAIT_STALLS_RECEIVES (STARPU_MAJOR_VERSION == 1 && STARPU_MINOR_VERSION < 4)
+
 /* The size of MPI_COMM_WORLD and this rank in it, or 0 where MPI is not running. */
 int sp_ranks_count(int *rank);
 

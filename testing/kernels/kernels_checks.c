@@ -91,6 +91,26 @@ static void conversion_keeps_every_byte_and_the_gaps(void)
     }
 }
 
+/* MPI moves a large tile only once its receiver has asked for it, and here no task waits for that. */
+static void a_wait_lets_large_tiles_come_home(void)
+{
+    enum {
+        LARGE_TILE = 100,
+        SIZE = 3 * LARGE_TILE
+    };
+    static double ones[SIZE * SIZE], product[SIZE * SIZE];
+    for (int i = 0; i < SIZE * SIZE; i++)
+        ones[i] = 1;
+    struct starprof_matrix *a = create('d', SIZE, SIZE, LARGE_TILE), *c = create('d', SIZE, SIZE, LARGE_TILE);
+    CU_ASSERT(starprof_matrix_from_lapack(a, ones, SIZE) == 0);
+    CU_ASSERT(starprof_grid_wait(grid) == 0);
+    CU_ASSERT(starprof_gemm('N', 'N', 1, a, a, 0, c, STARPROF_PLACE_AT_A) == 0);
+    CU_ASSERT(starprof_grid_wait(grid) == 0);
+    CU_ASSERT(starprof_matrix_to_lapack(c, product, SIZE) == 0);
+    CU_ASSERT(rank || (product[0] == SIZE && product[SIZE * SIZE - 1] == SIZE));
+    destroy(a, c);
+}
+
 static void fill_own_tile(void *tile, int row, int column, int rows, int columns, void *tiles)
 {
     CU_ASSERT(row / TILE % grid_rows == rank / grid_columns);
@@ -332,6 +352,7 @@ static int run_tests(void)
     int status = unit_run(__FILE__, (CU_TestInfo[]){
                                         UNIT(conversion_keeps_every_byte_and_the_gaps),
                                         UNIT(a_rank_holds_only_its_block_cyclic_share),
+                                        UNIT(a_wait_lets_large_tiles_come_home),
                                         UNIT(cholesky_gives_the_info_of_lapack),
                                         UNIT(pivoted_lu_equals_that_of_lapack_even_if_singular),
                                         UNIT(a_zero_column_stops_plain_lu_and_least_squares),
