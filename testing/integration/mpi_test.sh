@@ -322,6 +322,11 @@ test_collective_calls_beside_the_progress_thread() {
     done
 }
 
+test_a_collective_call_lets_a_late_message_move_first() {
+    mpi 2 mpi_pending
+    one_report out
+}
+
 test_insertions_stand_in_for_decisions() {
     mpi 4 mpi_tasks
     load

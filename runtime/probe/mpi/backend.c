@@ -44,6 +44,7 @@ static backend_function *real_fill, *real_destroy;
 static const struct sp_request_listener *listener;
 static void (*_Atomic real_start_send)(struct request *); /* every send has the same */
 static atomic_bool is_layout_confirmed;
+static atomic_long detached_count;
 
 /* A new request has -1 in these. Any member added or removed before or between them would move one. */
 static bool has_known_layout(const struct request *request)
@@ -70,6 +71,12 @@ static bool is_programs_receive(const struct request *request)
     return request->kind == RECEIVE && request->handle && request->callback_argument != (uintptr_t)request;
 }
 
+static bool is_counted_as_detached(const struct request *request)
+{
+    return SP_STARPU_MPI_1_3 && request->is_detached && request->handle &&
+           request->callback_argument != (uintptr_t)request;
+}
+
 /* The table of 1.3 has no entry for this, so each request is given it. */
 static void start_send(struct request *request)
 {
@@ -88,6 +95,8 @@ static void fill(struct request *request, uintptr_t b, uintptr_t c, uintptr_t d,
     bool is_internal = (int)(SP_STARPU_MPI_1_3 ? c : b);
     if (is_internal)
         mark_as_internal(request);
+    if (is_counted_as_detached(request))
+        detached_count++;
     if (is_programs_receive(request))
         listener->change_awaited(1);
     if (is_internal || !request->handle || (unsigned)request->kind > RECEIVE)
@@ -105,6 +114,8 @@ static void fill(struct request *request, uintptr_t b, uintptr_t c, uintptr_t d,
 static void destroy(struct request *request, uintptr_t b, uintptr_t c, uintptr_t d, uintptr_t e, uintptr_t f)
 {
     bool is_readable = atomic_load_explicit(&is_layout_confirmed, memory_order_relaxed);
+    if (is_readable && is_counted_as_detached(request))
+        detached_count--;
     if (is_readable && is_programs_receive(request))
         listener->change_awaited(-1);
     if (is_readable && has_room_for_mark(request) && request->callback_argument)
@@ -130,6 +141,11 @@ static backend_function **find_entry(backend_function **table, const char *job)
                 return &table[i];
     }
     return NULL;
+}
+
+bool sp_backend_has_messages_left(void)
+{
+    return detached_count > 0;
 }
 
 int sp_backend_chain(const struct sp_request_listener *new_listener)

@@ -34,4 +34,10 @@ struct sp_request_listener {
  */
 int sp_backend_chain(const struct sp_request_listener *listener);
 
+/*
+ * Whether detached messages are under way after starpu_mpi_wait_for_all. That of 1.3 may return while some
+ * still wait for the other side.
+ */
+bool sp_backend_has_messages_left(void);
+
 #endif

@@ -1,5 +1,6 @@
 /* The starts and ends of MPI and StarPU-MPI, and the collective calls. */
 #include "core/base/guard.h"
+#include "probe/mpi/backend.h"
 #include "probe/mpi/group.h"
 #include "probe/mpi/messages.h"
 #include "probe/mpi/peers.h"
@@ -7,6 +8,7 @@
 #include <pthread.h>
 #include <starprof/mpi.h>
 #include <stdatomic.h>
+#include <unistd.h>
 
 static atomic_bool has_progress_thread; /* StarPU-MPI's, which makes MPI calls at any time */
 
@@ -56,6 +58,8 @@ static int call_on_progress_thread(struct exclusive_call *call)
     }
     pthread_mutex_lock(&lock);
     sp_mpi.starpu_mpi_wait_for_all(MPI_COMM_SELF);
+    while (sp_backend_has_messages_left())
+        usleep(200);
     pending_call = call;
     sp_mpi.starpu_mpi_barrier(MPI_COMM_SELF);
     make_pending_call(); /* if the barrier was not MPI's, the thread is at least idle */

@@ -16,6 +16,9 @@ set_target_properties(mpi_messages PROPERTIES ENABLE_EXPORTS ON)
 add_executable(mpi_state mpi_state.c)
 target_link_libraries(mpi_state PRIVATE starprof::mpi m)
 
+add_executable(mpi_pending mpi_pending.c)
+target_link_libraries(mpi_pending PRIVATE starprof::mpi)
+
 add_executable(mpi_awaited mpi_awaited.c)
 target_link_libraries(mpi_awaited PRIVATE starprof::mpi sp_core)
 
