@@ -390,7 +390,7 @@ static void a_task_has_the_data_that_its_addresses_stood_for(void)
     load();
     CU_ASSERT_STRING_EQUAL(sp_task_data_text(&trace, &trace.tasks.items[find(1)]).text,
                            "A(4,2) [W], data 8 [R], work [scratch], free [RW], tag 7726");
-    CU_ASSERT_STRING_EQUAL(sp_task_data_text(&trace, &trace.tasks.items[find(2)]).text, "B [W or RW]");
+    CU_ASSERT_STRING_EQUAL(sp_task_data_text(&trace, &trace.tasks.items[find(2)]).text, "B [W/RW]");
     CU_ASSERT(!before(1, 2));
 }
 

@@ -7,9 +7,8 @@
 const char *sp_mode_name(enum sp_mode_of_access mode)
 {
     static const char *const names[] = {
-        [SP_ACCESSED] = "?",    [SP_READ] = "R",           [SP_OVERWRITTEN] = "W",
-        [SP_UPDATED] = "RW",    [SP_WRITTEN] = "W or RW",  [SP_COMMUTED] = "commute",
-        [SP_REDUCED] = "redux", [SP_SCRATCHED] = "scratch"};
+        [SP_ACCESSED] = "?",   [SP_READ] = "R",           [SP_OVERWRITTEN] = "W", [SP_UPDATED] = "RW",
+        [SP_WRITTEN] = "W/RW", [SP_COMMUTED] = "commute", [SP_REDUCED] = "redux", [SP_SCRATCHED] = "scratch"};
     return names[mode];
 }
 
@@ -36,26 +35,39 @@ int sp_trace_set_tag(struct sp_trace *trace, struct sp_task *task, uint64_t tag)
     return 0;
 }
 
+struct sp_task_data sp_task_data_of(const struct sp_trace *trace, const struct sp_task *task)
+{
+    size_t count;
+    const struct sp_data_access *accesses = sp_trace_accesses(trace, task, &count);
+    const uint64_t *tag = sp_trace_tag(trace, task);
+    struct sp_task_data data = {.count = (uint32_t)count, .has_tag = tag, .tag = tag ? *tag : 0};
+    for (size_t i = 0; i < count && i < SP_SHOWN_ACCESSES; i++) {
+        data.data[i] = sp_datum_at(&trace->movement, accesses[i].data);
+        data.modes[i] = accesses[i].mode;
+    }
+    return data;
+}
+
+struct sp_task_data_text sp_word_task_data(const struct sp_task_data *data)
+{
+    struct sp_task_data_text out;
+    _Static_assert(sizeof out.text > SP_SHOWN_ACCESSES * (SP_DATA_LABEL_SIZE + 16) + 64, "room for all");
+    char *end = stpcpy(out.text, "");
+    for (size_t i = 0; i < data->count && i < SP_SHOWN_ACCESSES; i++) {
+        end = stpcpy(stpcpy(end, i ? ", " : ""), sp_datum_label(data->data[i]).text);
+        end = stpcpy(stpcpy(stpcpy(end, " ["), sp_mode_name(data->modes[i])), "]");
+    }
+    if (data->count > SP_SHOWN_ACCESSES)
+        end += snprintf(end, 32, " and %" PRIu32 " more", data->count - SP_SHOWN_ACCESSES);
+    if (data->has_tag)
+        snprintf(end, 32, "%stag %" PRIu64, data->count ? ", " : "", data->tag);
+    return out;
+}
+
 struct sp_task_data_text sp_task_data_text(const struct sp_trace *trace, const struct sp_task *task)
 {
-    enum {
-        MOST_SHOWN = 4
-    };
-    struct sp_task_data_text out = {""};
-    _Static_assert(sizeof out.text > MOST_SHOWN * (SP_DATA_LABEL_SIZE + 16) + 64, "room for all");
-    size_t count, length = 0;
-    const struct sp_data_access *accesses = sp_trace_accesses(trace, task, &count);
-    for (size_t i = 0; i < count && i < MOST_SHOWN; i++)
-        length += (size_t)snprintf(out.text + length, sizeof out.text - length, "%s%s [%s]", i ? ", " : "",
-                                   sp_data_label(&trace->movement, accesses[i].data).text,
-                                   sp_mode_name(accesses[i].mode));
-    if (count > MOST_SHOWN)
-        length += (size_t)snprintf(out.text + length, sizeof out.text - length, " and %zu more",
-                                   count - MOST_SHOWN);
-    if (task->tag)
-        snprintf(out.text + length, sizeof out.text - length, "%stag %" PRIu64, count ? ", " : "",
-                 *sp_trace_tag(trace, task));
-    return out;
+    struct sp_task_data data = sp_task_data_of(trace, task);
+    return sp_word_task_data(&data);
 }
 
 /* A transfer that no task has used yet. */

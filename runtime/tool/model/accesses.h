@@ -5,18 +5,35 @@
 
 #include "tool/model/trace.h"
 
-/* "R", "W", "RW", "commute", "redux" or "scratch"; where an older file does not tell, "W or RW" or "?". */
+/* "R", "W", "RW", "commute", "redux" or "scratch"; where an older file does not tell, "W/RW" or "?". */
 const char *sp_mode_name(enum sp_mode_of_access mode);
 
 /* Add all of one task's accesses before any of the next. Both give 0 or -ENOMEM. */
 int sp_trace_add_access(struct sp_trace *trace, struct sp_task *task, struct sp_data_access access);
 int sp_trace_set_tag(struct sp_trace *trace, struct sp_task *task, uint64_t tag);
 
+/* Most readers of JSON round larger numbers, so such a tag is written as a string. */
+#define SP_EXACT_IN_JSON (UINT64_C(1) << 53)
+
+#define SP_SHOWN_ACCESSES 4
+
+/* A task's first few accesses and its tag. It points only into the profile, and so outlives the trace. */
+struct sp_task_data {
+    struct sp_datum data[SP_SHOWN_ACCESSES];
+    uint8_t modes[SP_SHOWN_ACCESSES];
+    uint32_t count; /* of all its accesses */
+    bool has_tag;
+    uint64_t tag;
+};
+
+struct sp_task_data sp_task_data_of(const struct sp_trace *trace, const struct sp_task *task);
+
 struct sp_task_data_text {
     char text[768];
 };
 
 /* "A(3,4) [RW], B(3,0) [R], tag 17", with the first few of many; or empty. Use as `.text`. */
+struct sp_task_data_text sp_word_task_data(const struct sp_task_data *data);
 struct sp_task_data_text sp_task_data_text(const struct sp_trace *trace, const struct sp_task *task);
 
 /*

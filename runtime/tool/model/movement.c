@@ -216,13 +216,15 @@ int sp_movement_find_needs(const struct sp_movement *movement, struct sp_profile
     return 0;
 }
 
-struct sp_data_label sp_data_label(const struct sp_movement *movement, uint32_t data)
+struct sp_data_label sp_datum_label(struct sp_datum datum)
 {
+    static const char from[] = " from ";
     struct sp_data_label label;
-    const struct sp_datum *datum = &movement->data.items[data];
-    const char *text = datum->label;
-    if (!text || (size_t)snprintf(label.text, sizeof label.text, "%s", text) >= sizeof label.text)
-        snprintf(label.text, sizeof label.text, "data %u", datum->number ? datum->number : data);
+    char *end = datum.label && strlen(datum.label) < sizeof label.text
+                    ? stpcpy(label.text, datum.label)
+                    : label.text + snprintf(label.text, sizeof label.text, "data %u", datum.number);
+    if (datum.origin && strlen(datum.origin) + sizeof from <= sizeof label.text - (size_t)(end - label.text))
+        stpcpy(stpcpy(end, from), datum.origin);
     return label;
 }
 

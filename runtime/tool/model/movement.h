@@ -25,8 +25,9 @@ struct sp_memory_link {
 
 /* What one handle stood for, from its registration to its end. */
 struct sp_datum {
-    const char *label; /* its name and coordinates, "A(3,4)", or NULL. The profile owns the text. */
-    uint32_t number;   /* in its rank, from 1; 0 if the file has none, and its index serves */
+    const char *label;  /* its name and coordinates, "A(3,4)", or NULL. The profile owns both texts. */
+    const char *origin; /* if it has no name: where it was registered, "setup (solver.c:40)"; or NULL */
+    uint32_t number;    /* in its rank, from 1; 0 if the file has none, and its index serves */
 };
 
 /* From this instant on, StarPU had allocated so much on the node. */
@@ -78,8 +79,22 @@ int sp_movement_recount(const struct sp_movement *movement, struct sp_profile *p
 /* Sets `needed` in each node that fetched some data again. */
 int sp_movement_find_needs(const struct sp_movement *movement, struct sp_profile *profile);
 
-/* "A(3,4)", or "data 17" if the program gave it no name or coordinates. Use as `.text`. */
-struct sp_data_label sp_data_label(const struct sp_movement *movement, uint32_t data);
+/* A copy that outlives the movement, and has a number in any case. */
+static inline struct sp_datum sp_datum_at(const struct sp_movement *movement, uint32_t data)
+{
+    struct sp_datum datum = movement->data.items[data];
+    datum.number = datum.number ? datum.number : data;
+    return datum;
+}
+
+/* "A(3,4)"; with no name "(3,4) from setup (solver.c:40)", "data 17 from ..." or "data 17". Use as `.text`.
+ */
+struct sp_data_label sp_datum_label(struct sp_datum datum);
+
+static inline struct sp_data_label sp_data_label(const struct sp_movement *movement, uint32_t data)
+{
+    return sp_datum_label(sp_datum_at(movement, data));
+}
 
 /* "CUDA 0", or "CUDA 0 of rank 2" in a run of several. Use as `.text`. */
 struct sp_node_label sp_node_label(const struct sp_profile *profile, uint32_t node);

@@ -65,6 +65,23 @@ static json_t *caveats_of(const struct sp_analysis *analysis)
     return list;
 }
 
+static json_t *data_of(const struct sp_task_data *data)
+{
+    json_t *list = json_array();
+    for (size_t i = 0; i < data->count && i < SP_SHOWN_ACCESSES; i++)
+        list = sp_json_append(list, SP_JSON_OBJECT({"name", json_string(sp_datum_label(data->data[i]).text)},
+                                                   {"mode", json_string(sp_mode_name(data->modes[i]))}));
+    return list;
+}
+
+static json_t *tag_of(const struct sp_task_data *data)
+{
+    if (!data->has_tag)
+        return json_null();
+    return data->tag < SP_EXACT_IN_JSON ? json_integer((json_int_t)data->tag)
+                                        : json_sprintf("%llu", (unsigned long long)data->tag);
+}
+
 static json_t *outliers_of(const struct sp_analysis *analysis, const struct sp_profile *profile,
                            bool warm_ups)
 {
@@ -78,7 +95,9 @@ static json_t *outliers_of(const struct sp_analysis *analysis, const struct sp_p
             SP_JSON_OBJECT({"kernel", json_string(profile->kernels.items[outlier->kernel].name)},
                            {"time_s", sp_json_real(outlier->time)}, {"usual_s", sp_json_real(outlier->usual)},
                            {"start_s", sp_json_real(outlier->start)}, {"rank", json_integer(worker->rank)},
-                           {"worker", json_integer(worker->id)}, {"task", json_integer(outlier->number)}));
+                           {"worker", json_integer(worker->id)}, {"task", json_integer(outlier->number)},
+                           {"data", data_of(&outlier->data)}, {"buffers", json_integer(outlier->data.count)},
+                           {"tag", tag_of(&outlier->data)}));
     }
     return list;
 }

@@ -11,6 +11,7 @@
 #include "tool/analysis/bounds.h"
 #include "tool/analysis/movement.h"
 #include "tool/analysis/stages.h"
+#include "tool/model/accesses.h"
 
 #include <stddef.h>
 
@@ -103,6 +104,7 @@ struct sp_outlier {
     bool disturbed;  /* its worker was kept off its core for most of the excess */
     double start;    /* from the start of the run, as in every export */
     double time, usual, off_core;
+    struct sp_task_data data;
 };
 
 /* A busy core is taken from a thread for a few milliseconds at a time: between these two. */

@@ -407,16 +407,18 @@ static int list_outliers(struct survey *survey, struct calls *kernels)
         if (!outlier)
             return -ENOMEM;
         uint32_t task = analysis->schedule.order.items[at];
-        *outlier = (struct sp_outlier){.task = task,
-                                       .kernel = task_class->kernel,
-                                       .worker = batch->worker,
-                                       .number = sp_task_number(survey->trace, task),
-                                       .warm_up = first_call,
-                                       .disturbed = disturbed,
-                                       .start = sp_seconds(survey->trace->tasks.items[task].start),
-                                       .time = time,
-                                       .usual = usual,
-                                       .off_core = off_core};
+        *outlier =
+            (struct sp_outlier){.task = task,
+                                .kernel = task_class->kernel,
+                                .worker = batch->worker,
+                                .number = sp_task_number(survey->trace, task),
+                                .warm_up = first_call,
+                                .disturbed = disturbed,
+                                .start = sp_seconds(survey->trace->tasks.items[task].start),
+                                .time = time,
+                                .usual = usual,
+                                .off_core = off_core,
+                                .data = sp_task_data_of(survey->trace, &survey->trace->tasks.items[task])};
         analysis->kernels.items[task_class->kernel].warm_ups += first_call;
         analysis->kernels.items[task_class->kernel].outliers += !first_call;
     }

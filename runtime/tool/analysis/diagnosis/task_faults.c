@@ -170,10 +170,12 @@ static char *say_outliers(const struct sp_evidence *evidence)
         advice = "That kernel sleeps or is in the system at times: look for locks, files and page faults.";
     else if (evidence->sharing.known)
         advice = "They kept their cores: look for denormal numbers, or inputs that take a slow path.";
+    struct sp_task_data_text data = sp_word_task_data(&worst->data);
     return sp_text_format(
-        "Outliers: %zu task%s took far longer than %s, at worst task %u (%s) with %s instead of %s. %s",
+        "Outliers: %zu task%s took far longer than %s, at worst task %u (%s%s%s) with %s instead of %s. %s",
         slow.count, SP_PLURAL(slow.count), has_flops ? "others of the same flops" : "usual", worst->number,
-        sp_kernel_name(evidence, worst->kernel), SP_SECONDS(worst->time), SP_SECONDS(worst->usual), advice);
+        sp_kernel_name(evidence, worst->kernel), *data.text ? ": " : "", data.text, SP_SECONDS(worst->time),
+        SP_SECONDS(worst->usual), advice);
 }
 
 const struct sp_fault sp_outliers = {.kind = SP_FINDING_OUTLIERS,

@@ -46,6 +46,9 @@ static void write_node(const struct writer *writer, uint32_t index)
     write_name(writer->stream, kernel);
     if (name && strcmp(name, kernel) != 0)
         write_name(writer->stream, name);
+    struct sp_task_data_text data = sp_task_data_text(writer->trace, task);
+    if (*data.text)
+        write_name(writer->stream, data.text);
     /* Hues a golden angle apart differ however many kernels there are. */
     fprintf(writer->stream, "#%" PRIu32 ", %s\", fillcolor=\"%.3f 0.25 1\"%s];\n", number,
             sp_shown(SP_UNIT_SECONDS, sp_seconds(task->end - task->start)).text,

@@ -1,6 +1,7 @@
 /* A timeline as a Paje file: a container for each rank and lane, a state for each slice, a variable for each
  * memory node. */
 #include "core/base/text.h"
+#include "tool/model/accesses.h"
 #include "tool/report/export/export.h"
 #include "tool/report/export/timeline.h"
 
@@ -20,6 +21,8 @@ enum event {
     END_LINK,
     VARIABLE_TYPE,
     SET_VARIABLE,
+    PUSH_TASK,
+    PUSH_TRANSFER,
     EVENTS
 };
 
@@ -39,6 +42,8 @@ static const struct {
     [END_LINK] = {"EndLink", {"Time", "Type", "Container", "Value", "EndContainer", "Key"}},
     [VARIABLE_TYPE] = {"DefineVariableType", {"Alias", "Type", "Name", "Color"}},
     [SET_VARIABLE] = {"SetVariable", {"Time", "Type", "Container", "Value"}},
+    [PUSH_TASK] = {"PushState", {"Time", "Type", "Container", "Value", "Task", "Data"}},
+    [PUSH_TRANSFER] = {"PushState", {"Time", "Type", "Container", "Value", "Data"}},
 };
 
 /*
@@ -177,6 +182,27 @@ static void pop(FILE *stream, const struct sp_timeline *timeline, struct ending 
             sp_slice_kind_names[timeline->lanes.items[ending.lane].kind], ending.lane);
 }
 
+static void push(FILE *stream, const struct sp_trace *trace, const struct sp_slice *slice,
+                 enum sp_slice_kind kind)
+{
+    enum event event = PUSH;
+    if (kind == SP_SLICE_TASK || kind == SP_SLICE_TRANSFER)
+        event = kind == SP_SLICE_TASK ? PUSH_TASK : PUSH_TRANSFER;
+    fprintf(stream, "%d %.6f %s " LANE_ALIAS " " VALUE_ALIAS, event, milliseconds(slice->begin),
+            sp_slice_kind_names[kind], slice->lane, slice->label);
+    if (event == PUSH_TASK) {
+        struct sp_task_data_text data = sp_task_data_text(trace, &trace->tasks.items[slice->item]);
+        fprintf(stream, " %" PRIu32 " \"", sp_task_number(trace, slice->item));
+        write_name(stream, *data.text ? data.text : "-", slice->item);
+    } else if (event == PUSH_TRANSFER) {
+        const struct sp_movement *movement = &trace->movement;
+        fputs(" \"", stream);
+        write_name(stream, sp_data_label(movement, movement->transfers.items[slice->item].data).text,
+                   slice->item);
+    }
+    fputs(event == PUSH ? "\n" : "\"\n", stream);
+}
+
 static void begin(FILE *stream, const struct sp_timeline *timeline, const struct sp_trace *trace,
                   const struct sp_slice *slice)
 {
@@ -189,8 +215,7 @@ static void begin(FILE *stream, const struct sp_timeline *timeline, const struct
         fprintf(stream, "%d %.6f message \\a data " LANE_ALIAS " %" PRIu32 "\n", END_LINK, time, slice->lane,
                 slice->item);
     } else {
-        fprintf(stream, "%d %.6f %s " LANE_ALIAS " " VALUE_ALIAS "\n", PUSH, time, sp_slice_kind_names[kind],
-                slice->lane, slice->label);
+        push(stream, trace, slice, kind);
         if (slice->end == slice->begin)
             pop(stream, timeline, (struct ending){slice->end, slice->lane});
     }

@@ -1,6 +1,7 @@
 /* A timeline as Trace Event JSON: a process for each rank, a thread for each lane, an event a line. */
 #include "core/base/text.h"
 #include "core/model/totals.h"
+#include "tool/model/accesses.h"
 #include "tool/report/export/export.h"
 #include "tool/report/export/timeline.h"
 
@@ -13,7 +14,8 @@ struct writer {
     const struct sp_profile *profile;
     const struct sp_trace *trace;
     struct sp_timeline timeline;
-    SP_ARRAY(char *) labels, regions; /* as JSON strings, each made once */
+    SP_ARRAY(char *) labels, regions, data; /* as JSON strings, each made once */
+    uint32_t *fed_tasks;                    /* by transfer */
     int64_t first_thread;
 };
 
@@ -33,6 +35,7 @@ static char *quoted(const char *text)
 static int quote_names(struct writer *writer)
 {
     if (sp_array_extend(&writer->labels, writer->timeline.labels.count) ||
+        sp_array_extend(&writer->data, writer->trace->movement.data.count) ||
         sp_array_extend(&writer->regions, writer->profile->timers[SP_REGION].count))
         return -ENOMEM;
     for (size_t i = 0; i < writer->labels.count; i++) {
@@ -82,6 +85,31 @@ static int write_lanes(struct writer *writer)
     return 0;
 }
 
+/* NULL without memory. */
+static const char *quoted_data(const struct writer *writer, uint32_t data)
+{
+    char **text = &writer->data.items[data];
+    return *text ? *text : (*text = quoted(sp_data_label(&writer->trace->movement, data).text));
+}
+
+static int write_data(const struct writer *writer, const struct sp_task *task)
+{
+    size_t count;
+    const struct sp_data_access *accesses = sp_trace_accesses(writer->trace, task, &count);
+    for (size_t i = 0; i < count; i++) {
+        const char *name = quoted_data(writer, accesses[i].data);
+        if (!name)
+            return -ENOMEM;
+        fprintf(writer->stream, "%s{\"name\":%s,\"mode\":\"%s\"}%s", i ? "," : ",\"data\":[", name,
+                sp_mode_name(accesses[i].mode), accesses[i].is_last ? "]" : "");
+    }
+    const uint64_t *tag = sp_trace_tag(writer->trace, task);
+    if (tag)
+        fprintf(writer->stream, *tag < SP_EXACT_IN_JSON ? ",\"tag\":%" PRIu64 : ",\"tag\":\"%" PRIu64 "\"",
+                *tag);
+    return 0;
+}
+
 static int write_task(const struct writer *writer, uint32_t index)
 {
     const struct sp_task *task = &writer->trace->tasks.items[index];
@@ -102,8 +130,9 @@ static int write_task(const struct writer *writer, uint32_t index)
         fprintf(stream, ",\"iteration\":\"%s\"", path);
         free(path);
     }
+    int status = write_data(writer, task);
     fputc('}', stream);
-    return 0;
+    return status;
 }
 
 /* Slices with the same bind_id are joined by an arrow. */
@@ -123,14 +152,16 @@ static int write_transfer(const struct writer *writer, uint32_t index)
     const struct sp_transfer *transfer = &movement->transfers.items[index];
     const struct sp_memory_link *link = &movement->links.items[transfer->link];
     const struct sp_memory_node *nodes = writer->profile->memory_nodes.items;
-    char *data = quoted(sp_data_label(movement, transfer->data).text);
+    const char *data = quoted_data(writer, transfer->data);
     if (!data)
         return -ENOMEM;
-    fprintf(writer->stream,
-            ",\"args\":{\"data\":%s,\"source\":%d,\"destination\":%d,\"bytes\":%" PRIu64 "%s}", data,
-            nodes[link->source].id, nodes[link->destination].id, transfer->bytes,
+    fprintf(writer->stream, ",\"args\":{\"data\":%s,\"source\":%d,\"destination\":%d,\"bytes\":%" PRIu64 "%s",
+            data, nodes[link->source].id, nodes[link->destination].id, transfer->bytes,
             transfer->flags & SP_TRANSFER_UNENDED ? ",\"end_known\":false" : "");
-    free(data);
+    if (writer->fed_tasks[index] != SP_NONE)
+        fprintf(writer->stream, ",\"task\":%" PRIu32,
+                sp_task_number(writer->trace, writer->fed_tasks[index]));
+    fputc('}', writer->stream);
     return 0;
 }
 
@@ -190,13 +221,18 @@ int sp_export_perfetto(FILE *stream, const struct sp_profile *profile, const str
     int status = sp_timeline_build(&writer.timeline, profile, trace);
     if (!status)
         status = quote_names(&writer);
+    writer.fed_tasks = sp_find_fed_tasks(trace, profile);
     if (!status)
-        status = write_events(&writer);
+        status = writer.fed_tasks ? write_events(&writer) : -ENOMEM;
 
     SP_EACH (label, writer.labels)
         free(*label);
     SP_EACH (region, writer.regions)
         free(*region);
+    SP_EACH (data, writer.data)
+        free(*data);
+    sp_array_free(&writer.data);
+    free(writer.fed_tasks);
     sp_array_free(&writer.labels);
     sp_array_free(&writer.regions);
     sp_timeline_free(&writer.timeline);

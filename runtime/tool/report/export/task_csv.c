@@ -1,14 +1,17 @@
 /* The executed tasks of a trace as one table. */
-#include "core/base/clock.h"
 #include "core/base/text.h"
 #include "core/model/totals.h"
 #include "tool/analysis/stages.h"
 #include "tool/report/csv.h"
+#include "tool/report/export/digits.h"
 #include "tool/report/export/export.h"
 #include "tool/report/export/task_facts.h"
 
-#include <inttypes.h>
 #include <math.h>
+#include <string.h>
+
+/* Texts by an index, each made when it is first asked for. */
+typedef SP_ARRAY(char *) text_cache;
 
 struct writer {
     FILE *stream;
@@ -16,20 +19,70 @@ struct writer {
     const struct sp_trace *trace;
     struct sp_task_facts facts;
     struct sp_stages stages;
+    text_cache iterations, regions, data;
+    SP_ARRAY(char) field;
+    bool failed; /* out of memory */
 };
 
-static int write_path(FILE *stream, const struct sp_profile *profile, uint32_t index,
-                      char *(*label)(const struct sp_profile *, uint32_t))
+static void separate(const struct writer *writer)
 {
-    fputc(',', stream);
-    if (index == SP_NONE)
-        return 0;
-    char *path = label(profile, index);
-    if (!path)
-        return -ENOMEM;
-    sp_csv_text(stream, path);
-    free(path);
-    return 0;
+    putc_unlocked(',', writer->stream);
+}
+
+static void write_seconds(const struct writer *writer, int64_t nanoseconds, bool is_known)
+{
+    separate(writer);
+    if (is_known)
+        sp_put_seconds(writer->stream, nanoseconds);
+}
+
+static void write_text(const struct writer *writer, const char *text)
+{
+    separate(writer);
+    sp_csv_text(writer->stream, text);
+}
+
+static char *iteration_text(const struct writer *writer, uint32_t index)
+{
+    return sp_iteration_label(writer->profile, index);
+}
+
+static char *region_text(const struct writer *writer, uint32_t index)
+{
+    return sp_region_label(writer->profile, index);
+}
+
+static char *data_text(const struct writer *writer, uint32_t index)
+{
+    return strdup(sp_data_label(&writer->trace->movement, index).text);
+}
+
+/* NULL for SP_NONE, and without memory. */
+static const char *cached(struct writer *writer, text_cache *cache, uint32_t index,
+                          char *(*make)(const struct writer *, uint32_t))
+{
+    if (index == SP_NONE || (writer->failed |= sp_array_extend(cache, (size_t)index + 1) != 0))
+        return NULL;
+    if (!cache->items[index])
+        cache->items[index] = make(writer, index);
+    writer->failed |= !cache->items[index];
+    return cache->items[index];
+}
+
+static void free_cache(text_cache *cache)
+{
+    SP_EACH (text, *cache)
+        free(*text);
+    sp_array_free(cache);
+}
+
+static void write_flops(const struct writer *writer, double flops)
+{
+    separate(writer);
+    if (flops >= 1 && flops < 1e17 && (double)(uint64_t)flops == flops)
+        sp_put_count(writer->stream, (uint64_t)flops);
+    else if (flops > 0 && isfinite(flops))
+        fprintf(writer->stream, "%.17g", flops);
 }
 
 /* A list is numbers with spaces between them. */
@@ -37,9 +90,12 @@ static void write_predecessors(struct writer *writer, uint32_t index)
 {
     struct sp_task_facts *facts = &writer->facts;
     sp_find_predecessors(facts, index);
-    for (size_t i = 0; i < facts->predecessor_count; i++)
-        fprintf(writer->stream, "%s%" PRIu32, i ? " " : "",
-                sp_task_number(writer->trace, facts->predecessors[i]));
+    separate(writer);
+    for (size_t i = 0; i < facts->predecessor_count; i++) {
+        if (i)
+            putc_unlocked(' ', writer->stream);
+        sp_put_count(writer->stream, sp_task_number(writer->trace, facts->predecessors[i]));
+    }
     if (facts->has_more)
         fputs(facts->predecessor_count ? " ..." : "...", writer->stream);
 }
@@ -48,59 +104,86 @@ static void write_team(const struct writer *writer, const struct sp_task *task)
 {
     size_t size;
     const uint32_t *members = sp_trace_team(writer->trace, task, &size);
-    for (size_t i = 0; i < size; i++)
-        fprintf(writer->stream, "%s%d", i ? " " : "", writer->profile->workers.items[members[i]].id);
+    for (size_t i = 0; i < size; i++) {
+        putc_unlocked(i ? ' ' : ',', writer->stream);
+        sp_put_signed(writer->stream, writer->profile->workers.items[members[i]].id, 0);
+    }
 }
 
-/* The columns from `priority` on. */
+/* The columns from `priority` to `submitted_at`. */
 static void write_place_in_run(struct writer *writer, uint32_t index)
 {
     const struct sp_trace *trace = writer->trace;
     const struct sp_task *task = &trace->tasks.items[index];
-    FILE *stream = writer->stream;
-    fputc(',', stream);
+    separate(writer);
     if (trace->priorities_known)
-        fprintf(stream, "%" PRId32, task->priority);
-    fputc(',', stream);
+        sp_put_signed(writer->stream, task->priority, 0);
     write_predecessors(writer, index);
-    fputc(',', stream);
-    if (trace->details_known)
-        fprintf(stream, "%.9f", sp_seconds(sp_task_overhead(task)));
-    unsigned marks = writer->facts.marks[index];
-    fprintf(stream, ",%u,%d,%d,", writer->stages.items[sp_stage_of(&writer->stages, task)].number,
-            (marks & SP_MARK_CRITICAL) != 0, (marks & SP_MARK_OUTLIER) != 0);
+    write_seconds(writer, sp_task_overhead(task), trace->details_known);
+    separate(writer);
+    sp_put_count(writer->stream, writer->stages.items[sp_stage_of(&writer->stages, task)].number);
+    separate(writer);
+    putc_unlocked(writer->facts.marks[index] & SP_MARK_CRITICAL ? '1' : '0', writer->stream);
+    separate(writer);
+    putc_unlocked(writer->facts.marks[index] & SP_MARK_OUTLIER ? '1' : '0', writer->stream);
     write_team(writer, task);
-    fputc(',', stream);
-    sp_csv_text(stream, sp_trace_name(trace, task));
-    fputc(',', stream);
-    if (!isnan(writer->profile->workers.items[task->worker].device))
-        fprintf(stream, "%.9f", sp_seconds(task->device));
-    fputc(',', stream);
-    sp_csv_text(stream, sp_trace_source(trace, task));
+    write_text(writer, sp_trace_name(trace, task));
+    write_seconds(writer, task->device, !isnan(writer->profile->workers.items[task->worker].device));
+    write_text(writer, sp_trace_source(trace, task));
 }
 
-static int write_row(struct writer *writer, uint32_t index)
+/* The columns `data`, `modes` and `tag`. */
+static void write_data(struct writer *writer, const struct sp_task *task)
+{
+    static const char between[] = "; ";
+    size_t count, length = 0;
+    const struct sp_data_access *accesses = sp_trace_accesses(writer->trace, task, &count);
+    if ((writer->failed |=
+         sp_array_reserve(&writer->field, count * (SP_DATA_LABEL_SIZE + sizeof between)) != 0))
+        return;
+    for (size_t i = 0; i < count; i++) {
+        const char *label = cached(writer, &writer->data, accesses[i].data, data_text);
+        if (!label)
+            return;
+        length = (size_t)(stpcpy(stpcpy(writer->field.items + length, i ? between : ""), label) -
+                          writer->field.items);
+    }
+    write_text(writer, count ? writer->field.items : NULL);
+    separate(writer);
+    for (size_t i = 0; i < count; i++) {
+        if (i)
+            putc_unlocked(' ', writer->stream);
+        fputs_unlocked(sp_mode_name(accesses[i].mode), writer->stream);
+    }
+    separate(writer);
+    if (task->tag)
+        sp_put_count(writer->stream, *sp_trace_tag(writer->trace, task));
+}
+
+static void write_row(struct writer *writer, uint32_t index)
 {
     FILE *stream = writer->stream;
-    const struct sp_profile *profile = writer->profile;
     const struct sp_task *task = &writer->trace->tasks.items[index];
-    const struct sp_worker *worker = &profile->workers.items[task->worker];
-    fprintf(stream, "%" PRIu32 ",%d,%d,", sp_task_number(writer->trace, index), worker->rank, worker->id);
-    sp_csv_text(stream, profile->kernels.items[task->kernel].name);
-    fprintf(stream, ",%.9f,%.9f,%.9f,%.9f,", sp_seconds(task->submit), sp_seconds(task->ready),
-            sp_seconds(task->start), sp_seconds(task->end));
-    if (!task->untimed)
-        fprintf(stream, "%.9f", sp_seconds(task->end - task->start));
-    fputc(',', stream);
-    if (task->flops > 0 && isfinite(task->flops))
-        fprintf(stream, "%.17g", task->flops);
-    fprintf(stream, ",%" PRIu64, task->bytes);
-    int status = write_path(stream, profile, task->iteration, sp_iteration_label);
-    if (!status)
-        status = write_path(stream, profile, task->region, sp_region_label);
+    const struct sp_worker *worker = &writer->profile->workers.items[task->worker];
+    sp_put_count(stream, sp_task_number(writer->trace, index));
+    separate(writer);
+    sp_put_signed(stream, worker->rank, 0);
+    separate(writer);
+    sp_put_signed(stream, worker->id, 0);
+    write_text(writer, writer->profile->kernels.items[task->kernel].name);
+    write_seconds(writer, task->submit, true);
+    write_seconds(writer, task->ready, true);
+    write_seconds(writer, task->start, true);
+    write_seconds(writer, task->end, true);
+    write_seconds(writer, task->end - task->start, !task->untimed);
+    write_flops(writer, task->flops);
+    separate(writer);
+    sp_put_count(stream, task->bytes);
+    write_text(writer, cached(writer, &writer->iterations, task->iteration, iteration_text));
+    write_text(writer, cached(writer, &writer->regions, task->region, region_text));
     write_place_in_run(writer, index);
-    fputc('\n', stream);
-    return status;
+    write_data(writer, task);
+    putc_unlocked('\n', stream);
 }
 
 int sp_export_task_csv(FILE *stream, const struct sp_profile *profile, const struct sp_trace *trace)
@@ -111,11 +194,17 @@ int sp_export_task_csv(FILE *stream, const struct sp_profile *profile, const str
     status = status ? status : sp_find_stages(&writer.stages, trace);
     if (!status)
         fputs("task,rank,worker,kernel,submit_s,ready_s,start_s,end_s,time_s,flops,bytes,iteration,region,"
-              "priority,predecessors,overhead_s,stage,critical,outlier,workers,name,device_s,submitted_at\n",
+              "priority,predecessors,overhead_s,stage,critical,outlier,workers,name,device_s,submitted_at,"
+              "data,modes,tag\n",
               stream);
-    for (uint32_t i = 0; !status && i < trace->tasks.count && !ferror(stream); i++)
+    for (uint32_t i = 0; !status && !writer.failed && i < trace->tasks.count && !ferror_unlocked(stream); i++)
         if (trace->tasks.items[i].kind == SP_TASK_EXECUTED)
-            status = write_row(&writer, i);
+            write_row(&writer, i);
+    status = writer.failed ? -ENOMEM : status;
+    free_cache(&writer.iterations);
+    free_cache(&writer.regions);
+    free_cache(&writer.data);
+    sp_array_free(&writer.field);
     sp_task_facts_free(&writer.facts);
     sp_locale_leave(locale);
     return status ? status : sp_export_flush(stream);

@@ -58,7 +58,8 @@ static void add_outliers(struct sp_tables *tables, const struct sp_report *repor
         {"kernel", "kernel", SP_UNIT_TEXT},    {"worker", "worker", SP_UNIT_TEXT},
         {"start", "start_s", SP_UNIT_SECONDS}, {"time", "time_s", SP_UNIT_SECONDS},
         {"usual", "usual_s", SP_UNIT_SECONDS}, {"kind", "kind", SP_UNIT_TEXT},
-        {"task", "task", SP_UNIT_COUNT},       {"off core", "off_cpu_s", SP_UNIT_SECONDS}};
+        {"task", "task", SP_UNIT_COUNT},       {"off core", "off_cpu_s", SP_UNIT_SECONDS},
+        {"data", "data", SP_UNIT_TEXT}};
     const struct sp_analysis *analysis = report->analysis;
     size_t shown = sp_shown_rows(report, analysis->outliers.count, MOST_OUTLIERS);
     if (!shown)
@@ -75,6 +76,8 @@ static void add_outliers(struct sp_tables *tables, const struct sp_report *repor
         sp_cell_count(tables, row->number);
         sp_cell_number(tables,
                        isnan(report->profile->workers.items[row->worker].off_cpu) ? NAN : row->off_core);
+        struct sp_task_data_text data = sp_word_task_data(&row->data);
+        sp_cell_text(tables, *data.text ? data.text : NULL);
     }
     if (shown < analysis->outliers.count)
         sp_tables_remark(tables, "These are the %zu furthest above their usual time, of %zu.", shown,

@@ -1,0 +1,7 @@
+if(NOT TARGET starprof::starpu)
+  return()
+endif()
+
+add_executable(named_data named_data.c ../faults/naps.c)
+target_link_libraries(named_data PRIVATE core_support starprof::starpu Threads::Threads)
+target_include_directories(named_data PRIVATE ../core ../faults)

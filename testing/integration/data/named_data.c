@@ -1,0 +1,84 @@
+/* Programs whose tasks are best told apart by their data. */
+#include "naps.h"
+#include "support.h"
+
+static starpu_data_handle_t new_data(const char *name)
+{
+    starpu_data_handle_t handle;
+    starpu_vector_data_register(&handle, -1, 0, 16, sizeof(double));
+    if (name)
+        starpu_data_set_name(handle, name);
+    return handle;
+}
+
+static void submit_on(const char *kernel, long microseconds, starpu_data_handle_t handle,
+                      enum starpu_data_access_mode mode)
+{
+    check(starpu_task_submit(using(nap_task(kernel, microseconds), handle, mode)));
+}
+
+/* Tile (4,2) is slow the second time. */
+static void tiles(void)
+{
+    enum {
+        SIDE = 6
+    };
+    start_starpu();
+    starpu_data_handle_t handles[SIDE * SIDE];
+    for (int i = 0; i < SIDE * SIDE; i++) {
+        handles[i] = new_data("Sigma");
+        starpu_data_set_coordinates(handles[i], 2, i / SIDE, i % SIDE);
+    }
+    for (int round = 0; round < 2; round++)
+        for (int i = 0; i < SIDE * SIDE; i++) {
+            long time = round && i == 4 * SIDE + 2 ? 400000 : 1000;
+            struct starpu_task *task = using(nap_task("compress", time), handles[i], STARPU_W);
+            task->tag_id = 7700 + (starpu_tag_t)i;
+            task->flops = 1e6;
+            check(starpu_task_submit(task));
+        }
+    for (int i = 0; i < SIDE * SIDE; i++)
+        starpu_data_unregister(handles[i]);
+    starpu_shutdown();
+}
+
+static void modes(void)
+{
+    start_starpu();
+    starpu_data_handle_t in = new_data("in"), out = new_data("out, \"all\""), work = new_data("work");
+    starpu_data_handle_t loose = new_data("loose"), late = new_data(NULL);
+    starpu_data_set_sequential_consistency_flag(loose, 0);
+    check(starpu_task_submit(using(using(nap_task("fill", 0), in, STARPU_W), out, STARPU_W)));
+    struct starpu_task *task = using(using(nap_task("mix", 0), in, STARPU_R), out, STARPU_RW);
+    task->use_tag = 1;
+    task->tag_id = UINT64_MAX;
+    check(starpu_task_submit(using(using(task, work, STARPU_SCRATCH), loose, STARPU_W)));
+    submit_on("add", 0, out, STARPU_RW | STARPU_COMMUTE);
+    submit_on("early", 0, late, STARPU_W);
+    starpu_data_set_name(late, "named late");
+    starpu_task_wait_for_all();
+    starpu_data_handle_t all[] = {in, out, work, loose, late};
+    for (size_t i = 0; i < sizeof all / sizeof *all; i++)
+        starpu_data_unregister(all[i]);
+    starpu_shutdown();
+}
+
+/* The handles come and go, so their addresses are used again. A task's tag is its data's coordinate. */
+static void temporaries(void)
+{
+    start_starpu();
+    for (int i = 1; i <= 300; i++) {
+        starpu_data_handle_t handle = new_data(i % 3 ? "T" : "U");
+        starpu_data_set_coordinates(handle, 1, i);
+        struct starpu_task *task = using(nap_task("touch", 0), handle, STARPU_W);
+        task->tag_id = (starpu_tag_t)i;
+        check(starpu_task_submit(task));
+        if (i % 2)
+            starpu_data_unregister_submit(handle);
+        else
+            starpu_data_unregister(handle);
+    }
+    stop_starpu();
+}
+
+SCENARIOS(SCENARIO(tiles), SCENARIO(modes), SCENARIO(temporaries))
