@@ -15,7 +15,7 @@ names_first() {
     run starprof report report
     sed -n '/^Diagnosis$/,/^$/p' out | sed 's/In stage [^:]*: //' >first
     has first "$2"
-    lacks out '^.{101}'
+    fits_the_page out
 }
 
 test_a_serial_chain() {
@@ -95,7 +95,7 @@ test_stages_have_their_own_verdicts_and_narrow_a_report() {
     holds '.analysis.findings[] | select(.kind == "dependencies") | .stage == 3 and (.text | startswith("In stage 3 "))'
     run starprof report report --sections diagnosis
     has out '^  between '
-    lacks out '^.{101}'
+    fits_the_page out
 
     starprof report report --stage 3 --format json >stage.json
     holds '[.kernels[] | [.name, .count]] == [["link", 60]]' stage.json

@@ -66,6 +66,13 @@ has_times() {
     equal "$(grep -Ec -- "$3" "$2" || true)" "$1" "lines of $2 like $3"
 }
 
+# fits_the_page FILE: in 100 columns, but for a command or a path, which stay on one line to be copied.
+fits_the_page() {
+    local wide
+    wide=$(sed -E '/^    starprof /d; /^  [^ ]*\/[^ ]*$/d' "$1" | LC_ALL=C.UTF-8 wc -L)
+    ((wide <= 100)) || fail "$1 has a line of $wide columns: $(grep -E '^.{101}' "$1")"
+}
+
 # equal FOUND WANTED [WHAT]
 equal() {
     [[ $1 == "$2" ]] || fail "${3:-value}: '$1', not '$2'"

@@ -39,7 +39,7 @@ test_a_sweep_compares_configurations_that_differ_only_in_workers() {
     run starprof report s
     has out '^  scaling +100.0% +50.0% +16.7%$'
     has out '^  tally +1.00 +2.00 +6.00$'
-    lacks out '^.{101}'
+    fits_the_page out
     run starprof report s --format csv
     has out ',kernel_speed,scaling,overall$'
     has out '^2,a b,2,.*,0\.5,[^,]*$'

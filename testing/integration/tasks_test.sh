@@ -19,7 +19,7 @@ test_known_kernels_come_back_with_their_figures() {
     has err '^  timed +60 '
     has err '^  copy +20 .*s +- +-$'
     lacks err 'nan|inf'
-    lacks err '^.{101,}$'
+    fits_the_page err
 }
 
 test_counts_and_times_equal_starpus_own_trace() {

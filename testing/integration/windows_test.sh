@@ -115,7 +115,7 @@ test_hostile_names_stay_distinct_text_in_100_columns() {
         grep -qF -- "  $name " err || fail "the report lacks $name"
     done
     lacks err $'\x1b'
-    (($(LC_ALL=C.UTF-8 wc -L <err) <= 100))
+    fits_the_page err
 }
 
 test_the_report_ends_with_a_command_that_opens_the_trace() {

@@ -136,6 +136,29 @@ static void any_report_fits_100_columns_and_has_only_finite_figures(void)
     }
 }
 
+static void a_sentence_breaks_a_long_name_and_keeps_a_path_whole(void)
+{
+    for (int length = 90; length <= 300; length++) {
+        for (int is_path = 0; is_path <= 1; is_path++) {
+            char word[301];
+            snprintf(word, sizeof word, "%c%0*d", is_path ? '/' : '0', length - 1, 0);
+            struct sp_profile profile = {0};
+            sp_profile_add_note(&profile, "The kernel %s is slow.", word);
+            char *text = text_of(&profile, false), *note = strstr(text, "The kernel");
+            REQUIRE(note);
+            CU_ASSERT(!is_path || strstr(note, word));
+            int zeros = 0;
+            for (const char *c = note; *c; c++)
+                zeros += *c == '0';
+            CU_ASSERT_EQUAL(zeros, length - is_path);
+            for (char *rest = text, *line; (line = strsep(&rest, "\n"));)
+                CU_ASSERT(sp_text_width(line) <= 100 || (is_path && strcmp(line + 2, word) == 0));
+            free(text);
+            sp_profile_free(&profile);
+        }
+    }
+}
+
 /* Runs of spaces and line breaks count as one space. */
 static bool says_in(const struct sp_profile *profile, unsigned sections, const char *words)
 {
@@ -384,6 +407,7 @@ static void figures_keep_three_digits(void)
 
 UNIT_MAIN(UNIT(regions_meet_by_path_in_any_order),
           UNIT(any_report_fits_100_columns_and_has_only_finite_figures),
+          UNIT(a_sentence_breaks_a_long_name_and_keeps_a_path_whole),
           UNIT(names_split_a_kernel_over_the_ranks), UNIT(a_name_for_each_task_splits_nothing),
           UNIT(a_kernel_and_a_region_of_the_same_tasks_have_one_rate),
           UNIT(many_workers_kernels_and_ranks_fit_a_screen),

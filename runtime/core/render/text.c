@@ -152,7 +152,8 @@ static void print_row(struct page *page, const struct sp_table *table, const str
     new_line(page);
 }
 
-/* Breaks lines between words. A word that is longer than a line, such as a path, stays whole. */
+/* Breaks lines between words, and within a name that is longer than a line. A path stays whole, to be copied.
+ */
 static void print_remark(struct page *page, const char *remark)
 {
     char *text = sp_text_escaped(remark, "");
@@ -161,7 +162,12 @@ static void print_remark(struct page *page, const char *remark)
         size_t width = sp_text_width(word);
         if (page->printed && page->printed + 1 + width > PAGE_WIDTH)
             new_line(page);
-        move_to(page, page->printed ? page->printed + 1 : MARGIN);
+        size_t column = page->printed ? page->printed + 1 : MARGIN;
+        if (!strchr(word, '/')) {
+            put(page, column, word, strlen(word));
+            continue;
+        }
+        move_to(page, column);
         fputs(word, page->out);
         page->printed += width;
     }

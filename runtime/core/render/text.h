@@ -6,7 +6,8 @@
 
 #include <stdio.h>
 
-/* Prints tables, aligned in 100 columns. Gives 0 or a negative errno. */
+/* Prints tables, aligned in 100 columns, which only a command or a path passes. Gives 0 or a negative errno.
+ */
 int sp_tables_print(FILE *stream, const struct sp_tables *tables);
 
 /* How many lines that would print; 0 without memory. */
