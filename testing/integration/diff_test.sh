@@ -14,7 +14,7 @@ test_a_slower_kernel_without_traces() {
     holds '[.settings[].name] | sort == ["STARPU_SCHED", "command", "scheduler"]' out
     run starprof diff before after
     has out 'need a trace of both runs'
-    lacks out '^.{101}'
+    fits_the_page out
 }
 
 test_a_worse_schedule() {
@@ -165,6 +165,25 @@ two_kernels() {
     local start=$(($2 + ${4:-0}))
     { rec_task 1 pack 0 0 "$2" && rec_task 2 solve 0 $start $((start + $3)) 1; } >tasks.rec
     run starprof import tasks.rec -o "$1"
+}
+
+test_single_short_runs_are_not_told_apart() {
+    two_kernels before 4 5
+    two_kernels after 4 6
+    run starprof diff before after --fail-above 5
+    has out 'No change beyond noise'
+    tr -s ' \n' ' ' <out >words
+    has words 'Runs this short must be repeated'
+    lacks out 'slower|worse'
+    two_kernels far 4 20
+    exits 1 starprof diff before far --fail-above 5
+
+    local folder
+    for folder in before after; do
+        cp -r $folder/run-{1,2}
+        echo 0123456789abcdef | tee $folder/run-{1,2}/series >/dev/null
+    done
+    exits 1 starprof diff before after --fail-above 5
 }
 
 test_work_that_moved_between_kernels_is_no_gain() {

@@ -159,7 +159,9 @@ static void remark_on_no_change(struct sp_tables *tables, const struct sp_compar
     if (fabs(relative_delta(run)) > LARGE_FOR_NOISE)
         sp_tables_remark(tables, "That is much noise: a real change of this size would be missed. %s",
                          comparison->repeated ? "More repeats narrow it."
-                                              : "Other processes took the cores for a part of a run.");
+                         : SP_DRIFT * run->time[SP_BEFORE] < SP_CHANCE_DELAY
+                             ? "Runs this short must be repeated."
+                             : "Other processes took the cores for a part of a run.");
     if (other)
         remark_on_move(tables, comparison, MOVED, kernel, other);
     else if (kernel)
@@ -194,11 +196,12 @@ static void remark_on_runs(struct sp_tables *tables, const struct sp_comparison 
     const struct sp_compared_side *sides = comparison->sides;
     bool first_is_single = sides[SP_BEFORE].runs == 1;
     if (!comparison->repeated)
-        sp_tables_remark(tables,
-                         "Note: With single runs, starprof cannot know how much runs differ by chance, so it "
-                         "allows %g%% and what other processes took. To measure it, store both with starprof "
-                         "run --repeat 5.",
-                         100 * SP_DRIFT);
+        sp_tables_remark(
+            tables,
+            "Note: With single runs, starprof cannot know how much runs differ by chance, so it "
+            "allows %g%%, at least %g ms, and what other processes took. To measure it, store both "
+            "with starprof run --repeat 5.",
+            100 * SP_DRIFT, 1000 * SP_CHANCE_DELAY);
     else if (first_is_single || sides[SP_AFTER].runs == 1)
         sp_tables_remark(tables,
                          "Note: The %s is a single run, whose own noise starprof cannot know. It is taken to "

@@ -40,8 +40,10 @@ static double noise_of(const struct sp_comparison *comparison, const struct sp_m
     if (comparison->alternated && comparison->repeated)
         return fmax(sp_difference_margin(before, after, yardstick.comparisons),
                     fmax(SP_LEAST_CHANGE * before->mean, yardstick.least));
-    double unseen = fmax(yardstick.drift * before->mean, yardstick.least) +
-                    disturbance(comparison, samples, yardstick.workers);
+    /* Repeats would show one delay by their spread. */
+    double least = comparison->repeated ? yardstick.least : fmax(yardstick.least, SP_CHANCE_DELAY);
+    double unseen =
+        fmax(yardstick.drift * before->mean, least) + disturbance(comparison, samples, yardstick.workers);
     return fmax(sp_series_margin(before, after, yardstick.comparisons), unseen);
 }
 

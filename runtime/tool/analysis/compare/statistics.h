@@ -16,6 +16,9 @@
  */
 #define SP_DRIFT 0.05
 
+/* Seconds. The system may make a thread wait for its next tick, which is this far off at 100 Hz. */
+#define SP_CHANCE_DELAY 0.010
+
 /* The t that Student's distribution exceeds, on either side, with that chance. `degrees` is at least 1. */
 double sp_student_limit(double chance, double degrees);
 
