@@ -25,7 +25,11 @@ for job in "$@"; do
         packages+=(libblas3 liblapack3 libblis4-serial libblas64-3 liblapack64-3 liblapacke64 libopenblas64-0-serial)
         ;;
     bench) packages+=(jq valgrind) ;;
-    lint) packages+=(clang clang-format clang-tidy shellcheck git) ;;
+    lint)
+        packages+=(clang clang-format clang-tidy shellcheck git)
+        # A Node.js that is not Debian's brings its own npm, and conflicts with Debian's.
+        command -v npm >/dev/null || packages+=(nodejs npm)
+        ;;
     esac
 done
 mapfile -t packages < <(printf '%s\n' "${packages[@]}" | sort -u)

@@ -1,5 +1,5 @@
 # shellcheck shell=bash disable=SC2016 # the dollars are jq's
-# The HTML pages: their data, and what a reader gets from them in Chromium. html/scenarios.js has the steps.
+# The HTML pages: their data, and what a reader gets from them in Chromium. html/scenarios has the steps.
 
 # browse SCENARIO...: all in one start of the browser.
 browse() {
@@ -11,15 +11,26 @@ data_of_page() {
     grep -F '<script type="application/json"' page.html | cut -d '>' -f 2- | cut -d '<' -f 1 >report.json
 }
 
+# page_holds CONDITIONS: as `holds`, with ways to read the page's records by the names of their fields.
+page_holds() {
+    holds '.layouts as $layouts | ($layouts | map(.fields | with_entries({key: .value, value: (.key + 1)}))) as $places
+        | def field($name): .[$places[.[0]][$name]] // 0;
+          def is($type): $layouts[.[0]].type == $type;
+          def area: .steps as $steps | [$steps[] | field("sinceLast")] as $starts
+              | ($starts[1:] + [.end - ($starts | add)]) as $lengths
+              | [range($steps | length) as $i | ($steps[$i] | field("mean")) * $lengths[$i]] | add;
+          '"$1"
+}
+
 # Merged or not, the timeline has every task and all of their time, and so have the histograms.
 loses_no_task() {
     data_of_page
-    holds '[.timeline.rows[] | select(.kind == "task") | .marks[]] as $marks
-        | ($marks | map(if .[0] == 3 then .[3] else 1 end) | add) == '"$1"',
-          (($marks | map(if .[0] == 3 then .[4] else .[2] end) | add) as $ns
+    page_holds '[.timeline.rows[] | select(.kind == "task") | .marks[]] as $marks
+        | ($marks | map(if is("block") then field("count") else 1 end) | add) == '"$1"',
+          (($marks | map(field(if is("block") then "busy" else "length" end)) | add) as $ns
            | .diagnosis.split[0] | near($ns / 1e9; 1e-8)),
-          ($marks | all(.[1] >= 0)),
-          ([.kernels[].tasks] | add) == '"$1"', (.kernels[:24][] | ([.cells[][2]] | add) == .tasks)'
+          ($marks | all(field("gap") >= 0)),
+          ([.kernels[].tasks] | add) == '"$1"', (.kernels[:24][] | ([.cells[] | field("tasks")] | add) == .tasks)'
     (($(wc -c <page.html) < 10000000)) || fail "the page has $(wc -c <page.html) bytes"
 }
 
@@ -54,7 +65,7 @@ test_odd_names_runs_and_windows() {
     html_sample names "${names[@]}" $'a\nb' 'a\nb' $'\xff' >names.html
     jq -n '$ARGS.positional + ["a\\nb", "a\\\\nb", "\\\\xff"]' --args "${names[@]}" >names.json
     html_sample names a_kernel_whose_name_is_long_enough_to_wrap_{1,2} >long.html
-    sed 's/^startSelection();/&missing();/' fork.html >broken.html
+    sed 's/%0astartSelection();/&missing();/' fork.html >broken.html
     browse names_stay_text narrow_window_and_paper edge_cases
 }
 
@@ -71,9 +82,8 @@ test_random_runs_lose_no_task() {
         html_sample random "$seed" 2000 8 >page.html
         loses_no_task 2000
         # The area under the ready tasks is the sum of the tasks' waits.
-        holds '.timeline.grain == 0, ([.timeline.rows[].marks[] | select(.[0] == 1) | .[6] // 0] | add) == (.curves[0]
-            | .steps as $steps | ([$steps[1:][][0]] + [.end - ([$steps[][0]] | add)]) as $lengths
-            | [range($steps | length) | $steps[.][1] * $lengths[.]] | add)'
+        page_holds '.timeline.grain == 0,
+            ([.timeline.rows[].marks[] | select(is("task")) | field("queued")] | add) == (.curves[0] | area)'
     done
     # These tasks are few enough to stand alone, but their regions' names are too long for that.
     html_sample random 4 12000 900 >page.html
@@ -94,12 +104,11 @@ test_real_runs_show_what_the_json_has() {
     lacks page.html '(src|href)="[^#]|url\(|@import'
     loses_no_task 35
     # The area under the speed is the flops of a Cholesky factorisation.
-    holds '.curves[] | select(.kind == "speed") | .steps as $steps
-        | ([$steps[1:][][0]] + [.end - ([$steps[][0]] | add)]) as $lengths
-        | [range($steps | length) | $steps[.][1] * $lengths[.] / 1e6] | add | near(400 * 400 * 400 / 3; 0.01)'
+    page_holds '.curves[] | select(.kind == "speed") | area / 1e6 | near(400 * 400 * 400 / 3; 0.01)'
     local from
     from=$(jq '.iterations[] | select(.name == "3") | .begin / 1e9' report.json)
-    jq '[.timeline.rows[].marks[] | select(.[0] == 1) | .[4] // 0] | max' report.json >last_task
+    jq '.layouts as $layouts | [.timeline.rows[].marks[] | $layouts[.[0]] as {$type, $fields} | select($type == "task")
+        | .[($fields | index("number")) + 1] // 0] | max' report.json >last_task
     mv page.html traced.html
     run starprof report profile --from "$from" -o part.html
 
@@ -134,7 +143,8 @@ test_sections_choose_the_parts() {
     run starprof run --trace -o profile -- example_solver
     starprof report profile --format html --sections kernels >page.html
     data_of_page
-    holds '.timeline == null, .diagnosis == null, .bars == null, ([.kernels[0].cells[][2]] | add) == 160'
+    page_holds '.timeline == null, .diagnosis == null, .bars == null,
+        ([.kernels[0].cells[] | field("tasks")] | add) == 160'
     exits 2 starprof report profile --format html -o /dev/full
     has err 'No space left on device'
 }

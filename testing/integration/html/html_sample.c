@@ -204,7 +204,7 @@ static void add_flames(void)
     ADD(run.profile.memory_nodes, .id = 1, .name = "CUDA 0", .peak = 3000000, .limit = 4000000);
     ADD(trace->movement.uses, 0, 1000000, 1);
     ADD(trace->movement.uses, 50 * MILLISECOND, 3000000, 1);
-    ADD(trace->movement.data, "A(1,2)");
+    ADD(trace->movement.data, .label = "A(1,2)");
     for (int64_t i = 0; i < 2; i++) {
         struct sp_transfer transfer = {(1 + i) * 10 * MILLISECOND, (3 + i) * 10 * MILLISECOND, 2000000,
                                        .flags = i ? SP_TRANSFER_REFETCHED : 0};

@@ -1,162 +1,158 @@
-// Tells what a reader would see in a page, and where. browser.js runs this in each page that it opens.
+// Tells what a reader would see in a page, and where. browser.js makes these global in each page that it opens.
 
-function settled()
-{
+import {unpack} from "page/data.js";
+import {byId} from "page/dom.js";
+import {best} from "page/numbers.js";
+import {timeline} from "page/state.js";
+
+export {byId, timeline};
+
+
+export function settled() {
     return new Promise(resolve => requestAnimationFrame(() => requestAnimationFrame(() => resolve())));
 }
 
-function inSight(selector)
-{
-    return [...document.querySelectorAll(selector) ].filter(node => node.checkVisibility());
+export function inAddress(key) {
+    return new URLSearchParams(location.hash.slice(1)).get(key);
 }
 
-function textsOf(selector)
-{
+export function inSight(selector) {
+    return [...document.querySelectorAll(selector)].filter(node => node.checkVisibility());
+}
+
+export function textsOf(selector) {
     return inSight(selector).map(node => node.textContent);
 }
 
 // Whether something hides or cuts off the element's upper or lower edge.
-function isCovered(node)
-{
+export function isCovered(node) {
     const {left, top, width, bottom} = node.getBoundingClientRect();
-    return [ top + 2, bottom - 2 ].some(y => !node.contains(document.elementFromPoint(left + width / 2, y)));
+    return [top + 2, bottom - 2].some(y => !node.contains(document.elementFromPoint(left + width / 2, y)));
 }
 
 // Scrolls to the element first if something hides it.
-function middleOf(selector, text)
-{
+export function middleOf(selector, text) {
     const node = inSight(selector).find(node => text === undefined || node.textContent === text);
     if (!node)
         throw new Error(`there is no ${selector} ${text ?? ""}`);
     const middle = () => {
         const {left, top, width, height} = node.getClientRects()[0];
-        return [ left + width / 2, top + height / 2 ];
+        return [left + width / 2, top + height / 2];
     };
     if (!node.contains(document.elementFromPoint(...middle())))
-        node.scrollIntoView({block : "center"});
+        node.scrollIntoView({block: "center"});
     return middle();
 }
 
 // A place in the canvas, a little under the top of the named row.
-function inCanvas(name, milliseconds, rank = 0)
-{
+export function inCanvas(name, milliseconds, rank = 0) {
     const painter = timeline.painter,
           row = timeline.rows.find(row => row.name === name && (row.rank ?? 0) === rank);
-    return [ painter.left + painter.x(1e6 * milliseconds), painter.y(row) + Math.min(row.height / 2, 16) ];
+    return [painter.left + painter.x(1e6 * milliseconds), painter.y(row) + Math.min(row.height / 2, 16)];
 }
 
-function placeOf(...place)
-{
+export function placeOf(...place) {
     const point = () => {
-        const {left, top} = byId("canvas").getBoundingClientRect(), [ x, y ] = inCanvas(...place);
-        return [ left + x, top + y ];
+        const {left, top} = byId("canvas").getBoundingClientRect(), [x, y] = inCanvas(...place);
+        return [left + x, top + y];
     };
     if (document.elementFromPoint(...point()) !== byId("canvas"))
         scrollBy(0, point()[1] - innerHeight / 2);
     return point();
 }
 
-function colourAt([ x, y ])
-{
+export function colourAt([x, y]) {
     const canvas = byId("canvas"), copy = new OffscreenCanvas(canvas.width, canvas.height).getContext("2d");
     copy.drawImage(canvas, 0, 0);
     return `rgb(${copy.getImageData(x, y, 1, 1).data.slice(0, 3).join(", ")})`;
 }
 
-function pixelAt(...place)
-{
+export function pixelAt(...place) {
     return colourAt(inCanvas(...place));
 }
 
-function kernelColours()
-{
+export function kernelColours() {
     const keys = inSight("#kernel-keys button");
     return Object.fromEntries(keys.map(key => [key.textContent, key.firstChild.style.backgroundColor]));
 }
 
-function shownDetails()
-{
+export function shownDetails() {
     const values = textsOf("#details dd");
     return {
-        title : textsOf("#details b")[0] ?? null,
-        badges : textsOf("#details .badge"),
-        path : textsOf("#path-place")[0] ?? null,
+        title: textsOf("#details b")[0] ?? null,
+        badges: textsOf("#details .badge"),
+        path: textsOf("#path-place")[0] ?? null,
         ...Object.fromEntries(textsOf("#details dt").map((term, i) => [term, values[i]]))
     };
 }
 
 // By factor: its figure, its words for a reader who sees no picture, and the drawn percentages of its bar.
-function shownAccount()
-{
+export function shownAccount() {
     const row = bar => {
-        const drawn = [...bar.children ]
+        const drawn = [...bar.children]
                           .filter(node => node.style.background !== "none")
                           .map(node => Math.round(100 * node.getBoundingClientRect().width /
                                                   bar.getBoundingClientRect().width));
         return [
             bar.previousSibling.textContent,
-            {figure : bar.nextSibling.textContent, words : bar.ariaLabel, left : drawn[0], lost : drawn[1]}
+            {figure: bar.nextSibling.textContent, words: bar.ariaLabel, left: drawn[0], lost: drawn[1]}
         ];
     };
     return Object.fromEntries(inSight("#account .bar").map(row));
 }
 
 // The details are wholly in the window, and the selected row is in sight above them.
-function selectionIsInSight()
-{
+export function selectionIsInSight() {
     const dock = byId("dock").getBoundingClientRect(), {row, begin, end} = timeline.selected;
     const {left, top} = byId("canvas").getBoundingClientRect(),
-                 [ x, y ] = inCanvas(row.name, (begin + end) / 2e6, row.rank);
+                 [x, y] = inCanvas(row.name, (begin + end) / 2e6, row.rank);
     return dock.height > 0 && dock.top > 0 && dock.bottom < innerHeight + 1 && end >= timeline.begin &&
-           begin <= timeline.end && byId("details").scrollHeight <= byId("details").clientHeight + 1 &&
-           document.elementFromPoint(left + x, top + y) === byId("canvas");
+        begin <= timeline.end && byId("details").scrollHeight <= byId("details").clientHeight + 1 &&
+        document.elementFromPoint(left + x, top + y) === byId("canvas");
+}
+
+export function selectLongestWaitForAMessage() {
+    timeline.select(best(timeline.consumers.values(), mark => unpack(mark.awaited).alone));
 }
 
 // In milliseconds.
-function shownRange()
-{
-    const [, ...ends] = /from (\S+) (\w+) to (\S+)/.exec(byId("range").value);
-    return [ ends[0], ends[2] ].map(number => number * {ns : 1e-6, us : 1e-3, ms : 1, s : 1e3}[ends[1]]);
+export function shownRange() {
+    const [, ...ends] = /from (\S+) (\w+) to (\S+)/.exec(byId("range").textContent);
+    return [ends[0], ends[2]].map(number => number * {ns: 1e-6, us: 1e-3, ms: 1, s: 1e3}[ends[1]]);
 }
 
 // The cells of a table's column, also where the table goes on in a further group of columns.
-function columnTexts(table, heading)
-{
+export function columnTexts(table, heading) {
     const cell = inSight(`#table-${table} th`).find(cell => cell.textContent === heading);
-    return cell
-               ? [...cell.closest("table").tBodies[0].rows ].map(row => row.cells[cell.cellIndex].textContent)
-               : null;
+    return cell ?
+        [...cell.closest("table").tBodies[0].rows].map(row => row.cells[cell.cellIndex].textContent) :
+        null;
 }
 
 // What is cut off, or makes the page or a part of it scroll sideways.
-function overflows()
-{
+export function overflows() {
     const edge = document.querySelector("main").getBoundingClientRect().right;
-    const wide =
-        inSight("main table, main figure, main pre, main .with-table, canvas")
-            .filter(node => node.getBoundingClientRect().right > edge ||
-                            (node.matches(".with-table") && node.scrollWidth > node.clientWidth + 1));
+    const wide = inSight("main table, main figure, main pre, main .with-table, canvas")
+                     .filter(node => node.getBoundingClientRect().right > edge ||
+                                 (node.matches(".with-table") && node.scrollWidth > node.clientWidth + 1));
     const page = document.documentElement;
     return [
-        ...wide.map(node => node.closest("[id]").id),
-        ...(page.scrollWidth > page.clientWidth ? [ "page" ] : [])
+        ...wide.map(node => node.closest("[id]").id), ...(page.scrollWidth > page.clientWidth ? ["page"] : [])
     ];
 }
 
-function unfoldAll()
-{
+export function unfoldAll() {
     document.querySelectorAll("details:not(#row-menu)").forEach(node => node.open = true);
 }
 
 // Each of these is a fault on any page.
-function flaws()
-{
+export function flaws() {
     unfoldAll();
     const repeatsHeading = table => {
-        const headings = [...table.tHead.rows[0].cells ].map(cell => cell.textContent).filter(Boolean);
+        const headings = [...table.tHead.rows[0].cells].map(cell => cell.textContent).filter(Boolean);
         return new Set(headings).size < headings.length;
     };
-    const markup = [ "main", "nav", "#dock" ].map(part => document.querySelector(part)?.innerHTML).join();
+    const markup = ["main", "nav", "#dock"].map(part => document.querySelector(part)?.innerHTML).join();
     return [
         ...overflows().map(id => `${id} is too wide`),
         ...inSight("table").filter(repeatsHeading).map(table => `${table.ariaLabel} repeats a heading`),
@@ -167,8 +163,7 @@ function flaws()
 
 // Milliseconds until the page was drawn, for a selection, and for each frame from the whole run to single
 // tasks.
-function timeFrames()
-{
+export function timeFrames() {
     const timed = action => {
         const begin = performance.now();
         action();
@@ -177,7 +172,7 @@ function timeFrames()
         return performance.now() - begin;
     };
     const opened = performance.getEntriesByType("navigation")[0].loadEventEnd;
-    const frames = [..."++++++++++++------------" ].map(
+    const frames = [..."++++++++++++------------"].map(
         key => timed(() => dispatchEvent(new KeyboardEvent("keydown", {key}))));
-    return [ opened, timed(() => inSight("#kernel-keys button")[0].click()), ...frames ];
+    return [opened, timed(() => inSight("#kernel-keys button")[0].click()), ...frames];
 }

@@ -23,25 +23,26 @@ int sp_comparison_html(FILE *stream, const struct sp_comparison *comparison, cha
     struct sp_tables tables = {0};
     struct sp_shown_scaling scaling;
     sp_comparison_tables(&tables, comparison, &scaling);
-    return sp_html_write(stream,
-                         SP_JSON_OBJECT({"kind", json_string("diff")}, {"tables", sp_html_tables(&tables)},
-                                        {"measure", json_string(sp_measure_name(comparison->traced))},
-                                        {"before", side_of(comparison, SP_BEFORE, paths[SP_BEFORE])},
-                                        {"after", side_of(comparison, SP_AFTER, paths[SP_AFTER])},
-                                        {"noise", sp_json_real(comparison->run.noise)},
-                                        {"hasFindings", json_boolean(comparison->findings.count)},
-                                        {"isReal", json_boolean(comparison->run.significant)}));
+    json_t *layouts = json_array();
+    return sp_html_write(stream, SP_JSON_OBJECT({"kind", json_string("diff")}, {"layouts", layouts},
+                                                {"tables", sp_html_tables(layouts, &tables)},
+                                                {"measure", json_string(sp_measure_name(comparison->traced))},
+                                                {"before", side_of(comparison, SP_BEFORE, paths[SP_BEFORE])},
+                                                {"after", side_of(comparison, SP_AFTER, paths[SP_AFTER])},
+                                                {"noise", sp_json_real(comparison->run.noise)},
+                                                {"hasFindings", json_boolean(comparison->findings.count)},
+                                                {"isReal", json_boolean(comparison->run.significant)}));
 }
 
-/* Each is the number of a configuration, and a run's time. */
-static json_t *trials_of(const struct sp_ranked_sweep *ranked)
+static json_t *trials_of(json_t *layouts, const struct sp_ranked_sweep *ranked)
 {
     json_t *list = json_array();
     SP_EACH (trial, ranked->sweep->trials)
         if (!trial->failure && ranked->sweep->trials.count <= MOST_TRIALS)
             list = sp_json_append(
-                list, json_pack("[Io]", (json_int_t)trial->configuration + 1,
-                                sp_json_real(ranked->ranking.traced ? trial->makespan : trial->wall)));
+                list, SP_HTML_RECORD(
+                          layouts, "trial", {"configuration", sp_json_count(trial->configuration + 1)},
+                          {"time", sp_json_real(ranked->ranking.traced ? trial->makespan : trial->wall)}));
     return list;
 }
 
@@ -80,11 +81,13 @@ int sp_sweep_html(FILE *stream, const struct sp_sweep *sweep, const char *folder
     char *word = sp_text_shell_word(folder);
     if (word && !sp_ranked_sweep_build(&ranked)) {
         sp_sweep_tables(&tables, &ranked);
-        data = SP_JSON_OBJECT({"kind", json_string("sweep")}, {"tables", sp_html_tables(&tables)},
+        json_t *layouts = json_array();
+        data = SP_JSON_OBJECT({"kind", json_string("sweep")}, {"layouts", layouts},
+                              {"tables", sp_html_tables(layouts, &tables)},
                               {"folder", sp_html_sentence(folder)}, {"folderInShell", sp_html_sentence(word)},
                               {"measure", json_string(sp_measure_name(ranked.ranking.traced))},
                               {"script", script_of(sweep)}, {"values", values_of(sweep)},
-                              {"trials", trials_of(&ranked)});
+                              {"trials", trials_of(layouts, &ranked)});
     }
     free(word);
     sp_ranked_sweep_free(&ranked);

@@ -14,9 +14,8 @@ struct curve {
     bool failed;
 };
 
-/* A step is written as [nanoseconds since the last step began, mean, highest]. */
 struct stepper {
-    json_t *steps;
+    json_t *layouts, *steps;
     int64_t value;
     int64_t written, begin, now; /* where the last step began, and the extent of the one that is open */
     double area;
@@ -28,8 +27,10 @@ static void close_step(struct stepper *stepper)
     if (stepper->now == stepper->begin)
         return;
     double mean = stepper->area / (double)(stepper->now - stepper->begin);
-    json_t *step = json_pack("[IfI]", (json_int_t)(stepper->begin - stepper->written),
-                             mean < 1000 ? round(100 * mean) / 100 : round(mean), (json_int_t)stepper->peak);
+    json_t *step = SP_HTML_RECORD(stepper->layouts, "step",
+                                  {"sinceLast", json_integer(stepper->begin - stepper->written)},
+                                  {"mean", json_real(mean < 1000 ? round(100 * mean) / 100 : round(mean))},
+                                  {"peak", json_integer(stepper->peak)});
     stepper->steps = sp_json_append(stepper->steps, step);
     stepper->written = stepper->begin;
     stepper->begin = stepper->now;
@@ -50,7 +51,7 @@ static void advance(struct stepper *stepper, int64_t instant, int64_t grain)
 }
 
 /* Gives the steps and the last one's end, and frees the curve. */
-static json_t *take_steps(struct curve *curve, size_t most_steps, int64_t *end)
+static json_t *take_steps(const struct sp_page *page, struct curve *curve, size_t most_steps, int64_t *end)
 {
     const struct sp_pair *changes = curve->changes.items;
     size_t count = curve->changes.count;
@@ -59,7 +60,8 @@ static json_t *take_steps(struct curve *curve, size_t most_steps, int64_t *end)
     /* Two steps in a row are longer than the grain. */
     int64_t steps = sp_later((int64_t)most_steps, FEWEST_STEPS);
     int64_t grain = (int64_t)count <= steps ? 0 : 2 * ((last - first) / steps + 1);
-    struct stepper stepper = {.steps = failed ? NULL : json_array(), .begin = first, .now = first};
+    struct stepper stepper = {
+        .layouts = page->layouts, .steps = failed ? NULL : json_array(), .begin = first, .now = first};
     for (size_t i = 0; !failed && i < count; i++) {
         advance(&stepper, changes[i].key, grain);
         stepper.value += changes[i].value;
@@ -134,7 +136,7 @@ static json_t *append_figure(json_t *list, const struct sp_page *page, const str
         int64_t end;
         if (!curves[i].changes.count && !curves[i].failed)
             continue;
-        json_t *steps = take_steps(&curves[i], figure->most_steps / ranks, &end);
+        json_t *steps = take_steps(page, &curves[i], figure->most_steps / ranks, &end);
         list = sp_json_append(
             list, SP_JSON_OBJECT({"kind", json_string(figure->kind)},
                                  {"rank", json_integer(page->profile->ranks.items[i].rank)},
@@ -161,7 +163,7 @@ static json_t *append_memory(json_t *list, const struct sp_page *page)
         }
         add_change(&curve, sp_later(end, use[-1].instant), -bytes);
         const struct sp_memory_node *node = &page->profile->memory_nodes.items[index];
-        json_t *steps = take_steps(&curve, most_steps / page->profile->memory_nodes.count, &end);
+        json_t *steps = take_steps(page, &curve, most_steps / page->profile->memory_nodes.count, &end);
         list = sp_json_append(list, SP_JSON_OBJECT({"kind", json_string("memory")},
                                                    {"rank", json_integer(node->rank)},
                                                    {"node", sp_html_name(sp_node_name(node).text)},

@@ -2,6 +2,8 @@
 
 #include "core/base/text.h"
 
+#include <string.h>
+
 enum {
     LAYOUT = JSON_COMPACT | JSON_REAL_PRECISION(12)
 };
@@ -33,41 +35,63 @@ json_t *sp_html_taken_name(char *name)
     return value;
 }
 
-json_t *sp_html_append(json_t *list, const json_int_t *numbers, size_t count)
+static json_t *layout_number(json_t *layouts, const char *type, const struct sp_json_member *members)
 {
-    for (size_t i = 0; i < count; i++)
-        list = sp_json_append(list, json_integer(numbers[i]));
-    return list;
+    size_t place = 0;
+    for (; place < json_array_size(layouts); place++)
+        if (strcmp(json_string_value(json_object_get(json_array_get(layouts, place), "type")), type) == 0)
+            return sp_json_count(place);
+    json_t *names = json_array();
+    for (; members->key; members++)
+        names = sp_json_append(names, json_string(members->key));
+    json_t *layout = SP_JSON_OBJECT({"type", json_string(type)}, {"fields", names});
+    return json_array_append_new(layouts, layout) ? NULL : sp_json_count(place);
 }
 
-/* What a reader sees, and then the depth of a name or the value of a figure. */
-static json_t *cell_of(enum sp_unit unit, const struct sp_cell *cell)
+json_t *sp_html_record(json_t *layouts, const char *type, const struct sp_json_member *members)
+{
+    size_t count = 0;
+    for (size_t i = 0; members[i].key; i++)
+        if (!json_is_integer(members[i].value) || json_integer_value(members[i].value))
+            count = i + 1;
+    json_t *record = sp_json_append(json_array(), layout_number(layouts, type, members));
+    for (size_t i = 0; members[i].key; i++)
+        if (i < count)
+            record = sp_json_append(record, members[i].value);
+        else
+            json_decref(members[i].value);
+    return record;
+}
+
+static json_t *cell_of(json_t *layouts, enum sp_unit unit, const struct sp_cell *cell)
 {
     if (!cell->known)
         return json_null();
     if (unit == SP_UNIT_TEXT)
-        return json_pack("[oi]", sp_html_name(cell->text), cell->indent);
-    return json_pack("[so]", sp_cell_shown(unit, cell).text,
-                     unit == SP_UNIT_COUNT ? sp_json_count(cell->count) : sp_json_real(cell->number));
+        return SP_HTML_RECORD(layouts, "name", {"text", sp_html_name(cell->text)},
+                              {"depth", json_integer(cell->indent)});
+    return SP_HTML_RECORD(
+        layouts, "figure", {"text", json_string(sp_cell_shown(unit, cell).text)},
+        {"value", unit == SP_UNIT_COUNT ? sp_json_count(cell->count) : sp_json_real(cell->number)});
 }
 
-static json_t *column_of(const struct sp_table *table, size_t index)
+static json_t *column_of(json_t *layouts, const struct sp_table *table, size_t index)
 {
     const struct sp_column *column = &table->columns[index];
     json_t *cells = json_array();
     for (size_t row = 0; row < sp_table_rows(table); row++)
-        cells = sp_json_append(cells, cell_of(column->unit, sp_table_cell(table, row, index)));
+        cells = sp_json_append(cells, cell_of(layouts, column->unit, sp_table_cell(table, row, index)));
     return SP_JSON_OBJECT({"heading", sp_html_sentence(column->heading)},
                           {"key", sp_html_sentence(column->key)},
                           {"isText", json_boolean(column->unit == SP_UNIT_TEXT)}, {"cells", cells});
 }
 
-static json_t *table_of(const struct sp_table *table)
+static json_t *table_of(json_t *layouts, const struct sp_table *table)
 {
     json_t *columns = json_array(), *remarks = json_array();
     for (size_t column = 0; column < table->column_count; column++)
         if (sp_table_shows(table, column))
-            columns = sp_json_append(columns, column_of(table, column));
+            columns = sp_json_append(columns, column_of(layouts, table, column));
     SP_EACH (remark, table->remarks)
         remarks = sp_json_append(remarks, sp_html_sentence(*remark));
     return SP_JSON_OBJECT({"name", json_string(table->name)}, {"title", json_string(table->title)},
@@ -75,12 +99,12 @@ static json_t *table_of(const struct sp_table *table)
                           {"command", sp_html_sentence(table->command)});
 }
 
-json_t *sp_html_tables(struct sp_tables *tables)
+json_t *sp_html_tables(json_t *layouts, struct sp_tables *tables)
 {
     json_t *list = tables->failed ? NULL : json_array();
     SP_EACH (table, tables->list)
         if (list)
-            list = sp_json_append(list, table_of(table));
+            list = sp_json_append(list, table_of(layouts, table));
     sp_tables_free(tables);
     return list;
 }

@@ -1,6 +1,6 @@
 /*
  * What every kind of page is made of: fixed scripts around JSON data. That JSON is not public: it only has to
- * agree with the scripts in the same file. Functions give a new value, or NULL without memory.
+ * agree with page/written.d.ts. Functions give a new value, or NULL without memory.
  */
 #ifndef SP_TOOL_REPORT_HTML_DOCUMENT_H
 #define SP_TOOL_REPORT_HTML_DOCUMENT_H
@@ -18,12 +18,16 @@ json_t *sp_html_sentence(const char *text);
 json_t *sp_html_taken_name(char *name);
 
 /* Frees the tables. */
-json_t *sp_html_tables(struct sp_tables *tables);
+json_t *sp_html_tables(json_t *layouts, struct sp_tables *tables);
 
-/* Appends integers to a list, as sp_json_append does a value. */
-#define SP_HTML_APPEND(list, ...)                                                                            \
-    sp_html_append((list), (const json_int_t[]){__VA_ARGS__}, SP_LENGTH(((json_int_t[]){__VA_ARGS__})))
-json_t *sp_html_append(json_t *list, const json_int_t *numbers, size_t count);
+/*
+ * A record is an object of {"name", new value} pairs, for what a page has thousands of. It is written as a
+ * list of its values, less any zeros at the end, after the place of its type and names in `layouts`, a JSON
+ * list. page/data.js makes it an object again. All records of one type must have the same names.
+ */
+#define SP_HTML_RECORD(layouts, type, ...)                                                                   \
+    sp_html_record((layouts), (type), (struct sp_json_member[]){__VA_ARGS__, {NULL, NULL}})
+json_t *sp_html_record(json_t *layouts, const char *type, const struct sp_json_member *members);
 
 /* The bytes that the value takes in the page. */
 size_t sp_html_size(const json_t *value);

@@ -1,11 +1,22 @@
-# Puts the style and the SCRIPTS of FOLDER into its page, and writes OUTPUT: a C file with the page's text
+# Puts the style and the modules of FOLDER into its page, and writes OUTPUT: a C file with the page's text
 # before and after the place of the data.
+#
+# A page that is opened as a file may not load other files, so an import map gives each module as a data: URL.
+# Such a URL has no folder for "./name.js" to start from, so modules are known there as "page/name.js".
 
 file(READ ${FOLDER}/report.css STYLE)
-string(REPLACE "," ";" scripts ${SCRIPTS})
-foreach(script ${scripts})
-  file(READ ${FOLDER}/${script} text)
-  string(APPEND SCRIPT "${text}\n")
+file(GLOB modules RELATIVE ${FOLDER} ${FOLDER}/*.js)
+foreach(module ${modules})
+  file(READ ${FOLDER}/${module} text)
+  string(REGEX REPLACE "(from[ \n]+)\"\\./" "\\1\"page/" text "${text}")
+  string(APPEND text "//# sourceURL=page/${module}")
+  # These would end the URL, its JSON string or the script element.
+  foreach(character "%" "#" "\n" "\"" "\\" "<")
+    string(HEX "${character}" code)
+    string(REPLACE "${character}" "%${code}" text "${text}")
+  endforeach()
+  string(APPEND MODULES "${comma}\n\"page/${module}\": \"data:text/javascript,${text}\"")
+  set(comma ",")
 endforeach()
 file(READ ${FOLDER}/report.html page)
 

@@ -71,16 +71,17 @@ static uint32_t function_of(struct flames *flames, uint32_t index)
     if (number != SP_NONE)
         return number;
     const struct sp_function *function = &flames->page->trace->samples.functions.items[index];
-    json_t *entry = json_pack("[oo]", sp_html_name(function->name), sp_html_name(function->library));
+    json_t *entry = SP_HTML_RECORD(flames->page->layouts, "function", {"name", sp_html_name(function->name)},
+                                   {"library", sp_html_name(function->library)});
     flames->bytes += entry ? sp_html_size(entry) : 0;
     flames->functions = sp_json_append(flames->functions, entry);
     return (uint32_t)next;
 }
 
-/* A frame is its caller's number, or -1, and its function's. Gives the number of the stack's innermost. */
+/* Gives the number of the stack's innermost frame, or -1. */
 static json_int_t frame_of(struct flames *flames, uint32_t stack)
 {
-    const size_t frame_bytes = 14;
+    const size_t frame_bytes = 16;
     uint32_t functions[SP_MAX_STACK_DEPTH], frame = SP_NONE;
     size_t depth = stack == SP_NONE ? 0 : sp_stack_functions(&flames->page->trace->samples, stack, functions);
     for (size_t i = 0; i < depth; i++) {
@@ -89,7 +90,9 @@ static json_int_t frame_of(struct flames *flames, uint32_t stack)
         frame = find_or_reserve(flames, &flames->frame_index, sp_map_pair(caller, functions[i]), next);
         if (frame != SP_NONE)
             continue;
-        json_t *entry = SP_HTML_APPEND(json_array(), (int32_t)caller, function_of(flames, functions[i]));
+        json_t *entry =
+            SP_HTML_RECORD(flames->page->layouts, "frame", {"caller", json_integer((int32_t)caller)},
+                           {"called", json_integer(function_of(flames, functions[i]))});
         flames->frames = sp_json_append(flames->frames, entry);
         flames->bytes += frame_bytes;
         frame = (uint32_t)next;
@@ -103,7 +106,6 @@ static int compare_sums(const void *left, const void *right)
     return a->time != b->time ? SP_COMPARE(b->time, a->time) : SP_COMPARE(a->first, b->first);
 }
 
-/* Each is a graph, a stage's number or 0, a frame or -1, the samples, and their seconds. */
 static json_t *sums_json(struct flames *flames)
 {
     sp_array_sort(&flames->sums, compare_sums);
@@ -117,10 +119,12 @@ static json_t *sums_json(struct flames *flames)
             continue;
         }
         unsigned period = sum.first->period;
-        json_t *entry = SP_HTML_APPEND(
-            json_array(), graph_of(flames, sum.first), period % 2 ? (period + 1) / 2 : 0,
-            frame_of(flames, sum.is_rare ? SP_NONE : sum.first->stack), (json_int_t)sum.samples);
-        list = sp_json_append(list, sp_json_append(entry, sp_json_real(sum.time)));
+        list = sp_json_append(
+            list, SP_HTML_RECORD(
+                      flames->page->layouts, "sum", {"graph", json_integer(graph_of(flames, sum.first))},
+                      {"stage", json_integer(period % 2 ? (period + 1) / 2 : 0)},
+                      {"frame", json_integer(frame_of(flames, sum.is_rare ? SP_NONE : sum.first->stack))},
+                      {"samples", sp_json_count(sum.samples)}, {"time", sp_json_real(sum.time)}));
     }
     return list;
 }

@@ -8,11 +8,11 @@ enum {
     LEAST_TIMELINE_BYTES = 2000000
 };
 
-static json_t *tables_of(const struct sp_report *report)
+static json_t *tables_of(const struct sp_page *page)
 {
     struct sp_tables tables = {0};
-    tables.failed = sp_report_tables(&tables, report) != 0;
-    return sp_html_tables(&tables);
+    tables.failed = sp_report_tables(&tables, page->report) != 0;
+    return sp_html_tables(page->layouts, &tables);
 }
 
 static json_t *causes(void)
@@ -70,9 +70,9 @@ static json_t *data_of(const struct sp_page *page)
     bool workers = report->sections & SP_SECTION_WORKERS;
     bool flames = page->trace && report->sections & SP_SECTION_FUNCTIONS;
     json_t *data = SP_JSON_OBJECT(
-        {"kind", json_string("run")}, {"run", run_of(page->profile, page->totals)},
-        {"isTraced", json_boolean(report->analysis)}, {"causes", causes()}, {"tables", tables_of(report)},
-        {"account", account_without_trace(page)},
+        {"kind", json_string("run")}, {"layouts", json_incref(page->layouts)},
+        {"run", run_of(page->profile, page->totals)}, {"isTraced", json_boolean(report->analysis)},
+        {"causes", causes()}, {"tables", tables_of(page)}, {"account", account_without_trace(page)},
         {"diagnosis", diagnosis ? sp_html_diagnosis(page, report->analysis) : json_null()},
         {"bars",
          workers && page->totals->tasks.time.count ? sp_html_worker_bars(page, page->analysis) : json_null()},
@@ -85,7 +85,8 @@ static json_t *data_of(const struct sp_page *page)
 int sp_report_html(FILE *stream, const struct sp_report *report, const struct sp_trace *trace)
 {
     struct sp_totals totals;
-    struct sp_page page = {.report = report, .profile = report->profile, .totals = &totals};
+    struct sp_page page = {
+        .report = report, .profile = report->profile, .totals = &totals, .layouts = json_array()};
     if (report->analysis && report->analysis->task_count) {
         page.analysis = report->analysis;
         page.trace = trace;
@@ -94,6 +95,7 @@ int sp_report_html(FILE *stream, const struct sp_report *report, const struct sp
     bool failed = sp_totals_build(&totals, report->profile, SP_ALL_RANKS) || (page.trace && !page.linked);
     int status = sp_html_write(stream, failed ? NULL : data_of(&page));
     free(page.linked);
+    json_decref(page.layouts);
     sp_totals_free(&totals);
     return status;
 }

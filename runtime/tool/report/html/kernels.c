@@ -151,17 +151,19 @@ static int fill_cells(struct spread *spread, const uint32_t *kinds, uint32_t siz
     return status;
 }
 
-/* A cell is: stage, bin, tasks, their time, and then the time, size, number and kind of its slowest task. */
 static void append_cell(struct spread *spread, const struct cell *cell)
 {
     const struct sp_task *task = &spread->page->trace->tasks.items[cell->slowest];
     struct listed_kernel *kernel = kernel_of(spread, task);
-    json_t *list = SP_HTML_APPEND(json_array(), cell->stage, cell->bin, (json_int_t)cell->tasks, cell->time,
-                                  task->end - task->start);
-    list = sp_json_append(list, sp_json_real(size_of(kernel, task)));
-    list = sp_json_append(list, sp_html_task_link(spread->page, cell->slowest));
-    kernel->cells =
-        sp_json_append(kernel->cells, sp_json_append(list, sp_html_name(kind_of(spread->page, task))));
+    json_t *record = SP_HTML_RECORD(
+        spread->page->layouts, "cell",
+        {"stage", json_sprintf("%u", spread->page->analysis->stages.items[cell->stage].number)},
+        {"bin", json_integer(cell->bin)}, {"tasks", sp_json_count(cell->tasks)},
+        {"time", json_integer(cell->time)}, {"longest", json_integer(task->end - task->start)},
+        {"size", sp_json_real(size_of(kernel, task))},
+        {"slowest", sp_html_task_link(spread->page, cell->slowest)},
+        {"kind", sp_html_name(kind_of(spread->page, task))});
+    kernel->cells = sp_json_append(kernel->cells, record);
 }
 
 static json_t *kernel_json(const struct sp_page *page, const struct listed_kernel *kernel)

@@ -1,6 +1,6 @@
 /*
- * The timeline as JSON, within a budget. A mark is a list, which page/marks.js reads: its type, the
- * nanoseconds since the row's last mark ended, its length, and then what its type has.
+ * The timeline as JSON, within a budget. Each mark is a record whose `gap` is the nanoseconds since the row's
+ * last mark ended. page/written.d.ts says what the other fields mean.
  */
 #include "core/base/text.h"
 #include "core/model/devices.h"
@@ -15,17 +15,10 @@ enum {
     BLOCK_CONTEXTS = 6
 };
 
-enum mark_type {
-    MARK_SLICE,
-    MARK_TASK,
-    MARK_MESSAGE,
-    MARK_BLOCK
-};
-
 /* Marks name these by number, and the page gets only those that are named. */
 enum list {
-    LABELS,   /* [name, colour] */
-    CONTEXTS, /* [iteration, region] */
+    LABELS,   /* names and colours */
+    CONTEXTS, /* pairs of an iteration and a region */
     NAMES,    /* of tasks, and the lines that submitted them */
     DATA,     /* that was transferred */
     LISTS
@@ -35,6 +28,7 @@ struct writer {
     const struct sp_profile *profile;
     const struct sp_trace *trace;
     const struct sp_analysis *analysis;
+    json_t *layouts;
     struct sp_rows rows;
     struct sp_message_index messages;
     struct sp_map outliers; /* from a task to its place among them */
@@ -55,14 +49,17 @@ static json_t *entry_of(const struct writer *writer, enum list list, uint64_t ke
         return sp_html_name(sp_data_label(&writer->trace->movement, (uint32_t)key).text);
     if (list == LABELS) {
         const struct sp_label *label = &writer->rows.timeline.labels.items[key];
-        return json_pack("[oi]", sp_html_name(label->name), (int)label->colour);
+        return SP_HTML_RECORD(writer->layouts, "label", {"name", sp_html_name(label->name)},
+                              {"colour", json_integer(label->colour)});
     }
     uint32_t iteration = (uint32_t)(key >> 32), region = (uint32_t)key;
-    return json_pack(
-        "[oo]",
-        iteration == SP_NONE ? json_null()
-                             : sp_html_taken_name(sp_iteration_label(writer->profile, iteration)),
-        region == SP_NONE ? json_null() : sp_html_taken_name(sp_region_label(writer->profile, region)));
+    return SP_HTML_RECORD(
+        writer->layouts, "context",
+        {"iteration", iteration == SP_NONE
+                          ? json_null()
+                          : sp_html_taken_name(sp_iteration_label(writer->profile, iteration))},
+        {"region",
+         region == SP_NONE ? json_null() : sp_html_taken_name(sp_region_label(writer->profile, region))});
 }
 
 /* Running out of memory leaves the list NULL. */
@@ -88,82 +85,100 @@ static json_int_t number_of(const struct writer *writer, uint32_t task)
     return task == SP_NONE ? -1 : (json_int_t)sp_task_number(writer->trace, task);
 }
 
-static json_t *append_delivery(const struct writer *writer, json_t *list, uint32_t index)
+static json_t *label_of(struct writer *writer, uint32_t label)
 {
-    const struct sp_delivery *delivery = &writer->trace->deliveries.items[index];
-    return SP_HTML_APPEND(list, index, delivery->source, delivery->destination,
-                          (json_int_t)(delivery->bytes & INT64_MAX), delivery->sent,
-                          sp_later(delivery->received - delivery->sent, 0),
-                          number_of(writer, sp_find_producer(&writer->messages, writer->trace, index)));
+    return json_integer(number_in(writer, LABELS, label));
 }
 
-/* [whether the task's own rank sent it, how long the task lacked only messages], and any delivery. */
+/* `name` counts from 1, as in a task, and so does the result. */
+static json_t *optional_name(struct writer *writer, uint32_t name)
+{
+    return json_integer(name ? 1 + number_in(writer, NAMES, name - 1) : 0);
+}
+
+static json_t *delivery_of(const struct writer *writer, uint32_t index)
+{
+    if (index == SP_NONE)
+        return json_integer(0);
+    const struct sp_delivery *delivery = &writer->trace->deliveries.items[index];
+    uint32_t producer = sp_find_producer(&writer->messages, writer->trace, index);
+    return SP_HTML_RECORD(
+        writer->layouts, "delivery", {"id", json_integer(index)}, {"source", json_integer(delivery->source)},
+        {"destination", json_integer(delivery->destination)},
+        {"size", sp_json_count(delivery->bytes & INT64_MAX)}, {"sent", json_integer(delivery->sent)},
+        {"time", json_integer(sp_later(delivery->received - delivery->sent, 0))},
+        {"producer", json_integer(number_of(writer, producer))});
+}
+
 static json_t *awaited_message(const struct writer *writer, const struct sp_awaited *awaited)
 {
-    json_t *list = SP_HTML_APPEND(
-        json_array(), writer->trace->tasks.items[awaited->message].kind == SP_TASK_SEND, awaited->alone);
-    return awaited->delivery == SP_NONE ? list : append_delivery(writer, list, awaited->delivery);
+    if (awaited->message == SP_NONE)
+        return json_integer(0);
+    bool is_own = writer->trace->tasks.items[awaited->message].kind == SP_TASK_SEND;
+    return SP_HTML_RECORD(writer->layouts, "awaited", {"isOwn", json_integer(is_own)},
+                          {"alone", json_integer(awaited->alone)},
+                          {"delivery", delivery_of(writer, awaited->delivery)});
 }
 
-static json_t *append_task(struct writer *writer, json_t *mark, uint32_t index)
+/* The fields that most tasks lack stand last, where they take no room. */
+static json_t *task_of(struct writer *writer, const struct sp_slice *slice, int64_t gap)
 {
+    uint32_t index = slice->item, outlier = sp_map_get(&writer->outliers, index);
     const struct sp_task *task = &writer->trace->tasks.items[index];
     struct sp_awaited awaited = sp_find_awaited(&writer->messages, writer->trace, index);
-    uint32_t outlier = sp_map_get(&writer->outliers, index);
     json_int_t number = number_of(writer, index);
-    const json_int_t fields[] = {
-        number,
-        writer->rows.flags[index] & ~SP_FLAG_KEPT,
-        task->start - task->ready,
-        task->ready - task->submit,
-        task->fetch,
-        task->before - task->fetch,
-        task->after,
-        (json_int_t)(task->bytes & INT64_MAX),
-        task->flops > 0 && task->flops < 1e18 ? llround(task->flops) : 0,
-        number_in(writer, CONTEXTS, context_of(task)),
-        awaited.task == SP_NONE ? 0 : number - number_of(writer, awaited.task),
-        task->priority,
-        task->off_core,
-        task->device,
-        task->name ? 1 + number_in(writer, NAMES, task->name - 1) : 0,
-        task->source ? 1 + number_in(writer, NAMES, task->source - 1) : 0,
-        outlier == SP_NONE ? 0 : llround(1e9 * writer->analysis->outliers.items[outlier].usual)};
-    /* Most tasks have none of the last fields. */
-    size_t count = SP_LENGTH(fields);
-    while (count && !fields[count - 1])
-        count--;
-    mark = sp_html_append(mark, fields, count);
-    return awaited.message == SP_NONE ? mark : sp_json_append(mark, awaited_message(writer, &awaited));
+    double usual = outlier == SP_NONE ? 0 : writer->analysis->outliers.items[outlier].usual;
+    return SP_HTML_RECORD(
+        writer->layouts, "task", {"gap", json_integer(gap)},
+        {"length", json_integer(slice->end - slice->begin)}, {"label", label_of(writer, slice->label)},
+        {"number", json_integer(number)}, {"flags", json_integer(writer->rows.flags[index] & ~SP_FLAG_KEPT)},
+        {"queued", json_integer(task->start - task->ready)},
+        {"blocked", json_integer(task->ready - task->submit)}, {"fetch", json_integer(task->fetch)},
+        {"before", json_integer(task->before - task->fetch)}, {"after", json_integer(task->after)},
+        {"size", sp_json_count(task->bytes & INT64_MAX)},
+        {"flops", json_integer(task->flops > 0 && task->flops < 1e18 ? llround(task->flops) : 0)},
+        {"context", json_integer(number_in(writer, CONTEXTS, context_of(task)))},
+        {"back", json_integer(awaited.task == SP_NONE ? 0 : number - number_of(writer, awaited.task))},
+        {"priority", json_integer(task->priority)}, {"offCore", json_integer(task->off_core)},
+        {"device", json_integer(task->device)}, {"name", optional_name(writer, task->name)},
+        {"source", optional_name(writer, task->source)}, {"usual", json_integer(llround(1e9 * usual))},
+        {"awaited", awaited_message(writer, &awaited)});
 }
 
 /* The mark may begin after the transfer, and even end after it, if another was under way. */
-static json_t *append_transfer(struct writer *writer, json_t *mark, const struct sp_slice *slice)
+static json_t *transfer_of(struct writer *writer, const struct sp_slice *slice, int64_t gap)
 {
     const struct sp_transfer *transfer = &writer->trace->movement.transfers.items[slice->item];
-    return SP_HTML_APPEND(mark, number_in(writer, DATA, transfer->data),
-                          (json_int_t)(transfer->bytes & INT64_MAX), transfer->flags,
-                          slice->begin - writer->shift - transfer->start, transfer->end - transfer->start);
+    return SP_HTML_RECORD(
+        writer->layouts, "transfer", {"gap", json_integer(gap)},
+        {"length", json_integer(slice->end - slice->begin)}, {"label", label_of(writer, slice->label)},
+        {"data", json_integer(number_in(writer, DATA, transfer->data))},
+        {"size", sp_json_count(transfer->bytes & INT64_MAX)},
+        {"time", json_integer(transfer->flags & SP_TRANSFER_UNENDED ? 0 : transfer->end - transfer->start)},
+        {"queued", json_integer(slice->begin - writer->shift - transfer->start)},
+        {"isExact", json_integer((transfer->flags & SP_TRANSFER_EXACT) != 0)});
 }
 
 static json_t *single_of(struct writer *writer, const struct sp_row *row, const struct sp_slice *slice,
                          int64_t gap)
 {
     enum sp_slice_kind kind = row->lane->kind;
-    enum mark_type type = kind == SP_SLICE_TASK   ? MARK_TASK
-                          : kind == SP_SLICE_SEND ? MARK_MESSAGE
-                                                  : MARK_SLICE;
-    json_t *mark = SP_HTML_APPEND(json_array(), type, gap, slice->end - slice->begin,
-                                  number_in(writer, LABELS, slice->label));
+    if (kind == SP_SLICE_TASK)
+        return task_of(writer, slice, gap);
     if (kind == SP_SLICE_TRANSFER)
-        return append_transfer(writer, mark, slice);
-    if (kind == SP_SLICE_REGION) {
-        uint64_t context = sp_map_pair(SP_NONE, writer->trace->spans.items[slice->item].timer);
-        return SP_HTML_APPEND(mark, number_in(writer, CONTEXTS, context));
-    }
-    return type == MARK_TASK      ? append_task(writer, mark, slice->item)
-           : type == MARK_MESSAGE ? append_delivery(writer, mark, slice->item)
-                                  : mark;
+        return transfer_of(writer, slice, gap);
+    if (kind == SP_SLICE_SEND)
+        return SP_HTML_RECORD(writer->layouts, "message", {"gap", json_integer(gap)},
+                              {"length", json_integer(slice->end - slice->begin)},
+                              {"label", label_of(writer, slice->label)},
+                              {"delivery", delivery_of(writer, slice->item)});
+    json_int_t context =
+        kind == SP_SLICE_REGION
+            ? number_in(writer, CONTEXTS, sp_map_pair(SP_NONE, writer->trace->spans.items[slice->item].timer))
+            : 0;
+    return SP_HTML_RECORD(writer->layouts, "slice", {"gap", json_integer(gap)},
+                          {"length", json_integer(slice->end - slice->begin)},
+                          {"label", label_of(writer, slice->label)}, {"context", json_integer(context)});
 }
 
 /* The contexts of a block's tasks, or null if they are too many. */
@@ -183,14 +198,14 @@ static json_t *contexts_of(struct writer *writer, const struct sp_slice *const *
     }
     json_t *list = json_array();
     for (size_t i = 0; i < found; i++)
-        list = SP_HTML_APPEND(list, number_in(writer, CONTEXTS, contexts[i]));
+        list = sp_json_append(list, json_integer(number_in(writer, CONTEXTS, contexts[i])));
     return list;
 }
 
-/* Appends the labels that have the most time, each with its time, and clears the times. */
-static json_t *append_labels(struct writer *writer, json_t *mark, const struct sp_slice *const *slices,
-                             size_t count)
+/* The labels that have the most time, each with its time. Clears the times. */
+static json_t *parts_of(struct writer *writer, const struct sp_slice *const *slices, size_t count)
 {
+    json_t *parts = json_array();
     int64_t *times = writer->label_times;
     for (int place = 0; place < BLOCK_LABELS; place++) {
         uint32_t largest = slices[0]->label;
@@ -199,12 +214,14 @@ static json_t *append_labels(struct writer *writer, json_t *mark, const struct s
                 largest = slices[i]->label;
         if (place && !times[largest])
             break;
-        mark = SP_HTML_APPEND(mark, number_in(writer, LABELS, largest), times[largest]);
+        parts = sp_json_append(parts,
+                               SP_HTML_RECORD(writer->layouts, "part", {"label", label_of(writer, largest)},
+                                              {"time", json_integer(times[largest])}));
         times[largest] = 0;
     }
     for (size_t i = 0; i < count; i++)
         times[slices[i]->label] = 0;
-    return mark;
+    return parts;
 }
 
 static json_t *block_of(struct writer *writer, const struct sp_row *row, const struct sp_slice *const *slices,
@@ -218,11 +235,12 @@ static json_t *block_of(struct writer *writer, const struct sp_row *row, const s
         critical += (flags & SP_FLAG_CRITICAL) != 0;
         stage_critical += (flags & SP_FLAG_STAGE_CRITICAL) != 0;
     }
-    json_t *mark = SP_HTML_APPEND(json_array(), MARK_BLOCK, gap, slices[count - 1]->end - slices[0]->begin,
-                                  (json_int_t)count, busy, critical, stage_critical);
-    mark = sp_json_append(mark, row->lane->kind == SP_SLICE_TASK ? contexts_of(writer, slices, count)
-                                                                 : json_null());
-    return append_labels(writer, mark, slices, count);
+    return SP_HTML_RECORD(
+        writer->layouts, "block", {"gap", json_integer(gap)},
+        {"length", json_integer(slices[count - 1]->end - slices[0]->begin)}, {"count", sp_json_count(count)},
+        {"busy", json_integer(busy)}, {"parts", parts_of(writer, slices, count)},
+        {"contexts", row->lane->kind == SP_SLICE_TASK ? contexts_of(writer, slices, count) : json_null()},
+        {"critical", json_integer(critical)}, {"stageCritical", json_integer(stage_critical)});
 }
 
 /* A device goes by its short name, as in the tables. */
@@ -319,7 +337,8 @@ static int prepare(struct writer *writer, const struct sp_page *page)
 
 json_t *sp_html_timeline(const struct sp_page *page, size_t most_bytes)
 {
-    struct writer writer = {.profile = page->profile, .trace = page->trace, .analysis = page->analysis};
+    struct writer writer = {
+        .profile = page->profile, .trace = page->trace, .analysis = page->analysis, .layouts = page->layouts};
     json_t *timeline = prepare(&writer, page) ? NULL : fit_timeline(&writer, most_bytes);
     free(writer.label_times);
     sp_map_free(&writer.outliers);

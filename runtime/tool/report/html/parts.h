@@ -12,6 +12,7 @@ struct sp_page {
     const struct sp_report *report;
     const struct sp_profile *profile;
     const struct sp_totals *totals;
+    json_t *layouts; /* of its records */
     /* The rest is NULL unless the run has a trace with a task. */
     const struct sp_analysis *analysis;
     const struct sp_trace *trace;

@@ -1,208 +1,200 @@
 // What the page says about one mark or gap of the timeline.
 
-function isTransfer(mark)
-{
-    return mark.type === SLICE && mark.row.kind === "transfer";
-}
+import {data, unpack} from "./data.js";
+import {element, facts, linkButton} from "./dom.js";
+import {CONTEXTS, gapTimes, markTitle, messageOf, neededBy, OUTLIER, readyOf, rowName, textOf, WARM_UP} from "./marks.js";
+import {facetLink, go} from "./selection.js";
+import {page, selection, stageAt, timeline} from "./state.js";
+import {bytes, count, flopRate, instant, nanoseconds, percent} from "./units.js";
 
-function markTitle(mark)
-{
-    if (mark.type === STEP)
-        return stepTitle(mark);
-    if (mark.type === GAP)
-        return mark.row.isLayered ? "gap in this row" : "idle gap";
-    if (mark.type === MESSAGE)
-        return `message from rank ${messageOf(mark).source} to rank ${messageOf(mark).destination}`;
-    const noun = mark.row.kind === "send" ? "message end" : mark.row.kind;
-    return mark.type === BLOCK ? count(mark.fields[3], noun) : textOf(mark.fields[3]);
-}
-
-function markTip(mark)
-{
-    if (mark.type === STEP || mark.row.kind === "send")
+/** @param {Mark} mark */
+export function markTip(mark) {
+    if (mark.type === "step" || mark.row.kind === "send")
         return markTitle(mark);
-    if (isTransfer(mark))
-        return `${markTitle(mark)}: ${data.timeline.data[mark.fields[4]]}, ${bytes(mark.fields[5])}`;
-    const mostly = mark.type === BLOCK ? `, mostly ${textOf(mark.parts[0])}` : "";
+    if (mark.type === "transfer")
+        return `${markTitle(mark)}: ${data.timeline.data[mark.data]}, ${bytes(mark.size)}`;
+    const mostly = mark.type === "block" ? `, mostly ${textOf(mark.shares[0].label)}` : "";
     return `${markTitle(mark)}${mostly}: ${nanoseconds(mark.end - mark.begin)}`;
 }
 
 // Leads to a task from outside the timeline, and is plain text if the timeline lacks that task.
-function taskLink(number, text, attributes = {})
-{
+/** @param {number} number @param {string} text @param {Attributes} attributes */
+export function taskLink(number, text, attributes = {}) {
     const mark = timeline?.tasks.get(number);
-    return mark ? linkButton(text, () => go(timeline.stateOf(mark)),
-                             {title : `Show task ${number}`, ...attributes})
-                : text;
+    return mark ?
+        linkButton(text, () => go(timeline.stateOf(mark)), {title: `Show task ${number}`, ...attributes}) :
+        text;
 }
 
-function neighbourLink(number)
-{
+/** @param {number} number */
+function neighbourLink(number) {
     const mark = timeline.tasks.get(number);
     if (!mark)
         return `task ${number}`;
-    const rank = mark.rank === timeline.selected.rank ? "" : ` on rank ${mark.rank}`;
+    const rank = mark.row.rank === timeline.selected.row.rank ? "" : ` on rank ${mark.row.rank}`;
     return linkButton(`${markTitle(mark)}, task ${number}${rank}`, () => timeline.select(mark));
 }
 
 // The message that held a task back last, and for how long nothing else did: in all, or within a gap.
-function awaitedFacts(mark, gap)
-{
+/** @param {TaskMark} mark @param {GapMark} [gap] @returns {Fact[]} */
+function awaitedFacts(mark, gap) {
     if (!mark?.awaited)
         return [];
-    const [isOwn, alone] = mark.awaited, message = messageOf(mark), end = timeline.messages.get(message?.id);
+    const {isOwn, alone} = unpack(mark.awaited), message = messageOf(mark),
+                  end = timeline.messages.get(message?.id);
     const size = message?.size > 0 ? bytes(message.size) : "a message";
-    const words = !message ? `a message ${isOwn ? "to" : "from"} another rank`
-                  : isOwn  ? `the send of ${size} to rank ${message.destination}`
-                           : `${size} from rank ${message.source}`;
+    const words = !message ? `a message ${isOwn ? "to" : "from"} another rank` :
+        isOwn              ? `the send of ${size} to rank ${message.destination}` :
+                             `${size} from rank ${message.source}`;
     return [
-        [ "Waited for", end ? linkButton(words, () => timeline.select(end)) : words ],
-        [ "Lacked only messages", nanoseconds(gap ? Math.max(timeForMessages(gap), 0) : alone) ],
+        ["Waited for", end ? linkButton(words, () => timeline.select(end)) : words],
+        ["Lacked only messages", nanoseconds(gap ? Math.max(timeForMessages(gap), 0) : alone)],
     ];
 }
 
-function subjectFact(term, facet, value)
-{
-    return [ term, value !== null && (page.has(facet, value) ? facetLink(facet, value) : value) ];
+/** @param {string} term @param {string} facet @param {string} value @returns {Fact} */
+function subjectFact(term, facet, value) {
+    return [term, value !== null && (page.has(facet, value) ? facetLink(facet, value) : value)];
 }
 
-function taskFacts(mark)
-{
-    const task = taskOf(mark), known = data.timeline.hasDetails;
+/** @param {TaskMark} task @returns {Fact[]} */
+function taskFacts(task) {
+    const {hasDetails: known, names} = data.timeline, {iteration, region} = CONTEXTS[task.context];
     return [
-        [ "Usual", task.usual > 0 && nanoseconds(task.usual) ],
-        [ "On the device", task.device > 0 && nanoseconds(task.device) ],
-        [ "Off its core", task.offCore > 0 && nanoseconds(task.offCore) ],
-        [ "Speed", task.work > 0 && task.time > 0 && flopRate(1e9 * task.work / task.time) ],
-        [ "Data", task.size > 0 && bytes(task.size) ],
-        [ "Submitted to ready", nanoseconds(task.ready - task.submit) ],
-        [ "Ready to start", nanoseconds(mark.begin - task.ready) ],
-        [ "Fetching its data", known && task.fetch > 0 && nanoseconds(task.fetch) ],
-        [ "Runtime around it", known && nanoseconds(task.before + task.after) ],
-        [ "Priority", task.priority !== 0 && String(task.priority) ],
-        [ "Name", task.name ],
-        [ "Submitted at", task.source ],
-        subjectFact("Stage", "stage", data.stages.length > 1 ? stageAt(mark.end).name : null),
-        subjectFact("Iteration", "iteration", task.iteration),
-        subjectFact("Region", "region", task.region),
-        ...awaitedFacts(mark),
-        [ "Last dependency", task.needed !== null && neighbourLink(task.needed) ],
+        ["Usual", task.usual > 0 && nanoseconds(task.usual)],
+        ["On the device", task.device > 0 && nanoseconds(task.device)],
+        ["Off its core", task.offCore > 0 && nanoseconds(task.offCore)],
+        ["Speed", task.flops > 0 && task.length > 0 && flopRate(1e9 * task.flops / task.length)],
+        ["Data", task.size > 0 && bytes(task.size)],
+        ["Submitted to ready", nanoseconds(task.blocked)],
+        ["Ready to start", nanoseconds(task.queued)],
+        ["Fetching its data", known && task.fetch > 0 && nanoseconds(task.fetch)],
+        ["Runtime around it", known && nanoseconds(task.before + task.after)],
+        ["Priority", task.priority !== 0 && String(task.priority)],
+        ["Name", names[task.name - 1]],
+        ["Submitted at", names[task.source - 1]],
+        subjectFact("Stage", "stage", data.stages.length > 1 ? stageAt(task.end).name : null),
+        subjectFact("Iteration", "iteration", iteration),
+        subjectFact("Region", "region", region),
+        ...awaitedFacts(task),
+        ["Last dependency", task.back !== 0 && neighbourLink(neededBy(task))],
     ];
 }
 
-function messageFacts(mark)
-{
+/** @param {Mark} mark @returns {Fact[]} */
+function messageFacts(mark) {
     const message = messageOf(mark), consumer = timeline.consumers.get(message.id);
     return [
-        [ "Sent", instant(message.sent, (message.time || 1e4) / 100) ],
-        [ "Under way", nanoseconds(message.time) ],
-        [ "Data", message.size > 0 && bytes(message.size) ],
-        [ "Sent after", message.producer >= 0 && neighbourLink(message.producer) ],
-        [ "Awaited by", consumer && neighbourLink(numberOf(consumer)) ],
+        ["Sent", instant(message.sent, (message.time || 1e4) / 100)],
+        ["Under way", nanoseconds(message.time)],
+        ["Data", message.size > 0 && bytes(message.size)],
+        ["Sent after", message.producer >= 0 && neighbourLink(message.producer)],
+        ["Awaited by", consumer && neighbourLink(consumer.number)],
     ];
 }
 
-function blockFacts(mark)
-{
-    const busy = mark.fields[4], critical = timeline.tasksOnPath(mark, selection.stage);
-    const pairs = [
-        [ "Busy", busy > 0 && percent(busy / (mark.end - mark.begin)) ],
-        [ "On the critical path", critical > 0 && count(critical, "task") ],
+/** @param {BlockMark} mark @returns {Fact[]} */
+function blockFacts(mark) {
+    const {busy, shares} = mark, critical = timeline.tasksOnPath(mark, selection.stage);
+    /** @type {(part: Part) => Fact} */
+    const partFact = ({label, time}) => [textOf(label) ?? "others", busy > 0 && nanoseconds(time)];
+    return [
+        ["Busy", busy > 0 && percent(busy / mark.length)],
+        ["On the critical path", critical > 0 && count(critical, "task")],
+        ...shares.map(partFact),
     ];
-    for (let i = 0; busy > 0 && i < mark.parts.length; i += 2)
-        pairs.push([ textOf(mark.parts[i]) ?? "others", nanoseconds(mark.parts[i + 1]) ]);
-    return pairs;
 }
 
 // The gap's next task, or one that this needed, if a message made it ready during the gap.
-function taskBehindGap(gap)
-{
+/** @param {GapMark} gap */
+export function taskBehindGap(gap) {
     let mark = gap.next;
-    for (; mark?.type === TASK && taskOf(mark).ready > gap.begin;
-         mark = timeline.tasks.get(taskOf(mark).needed))
+    for (; mark?.type === "task" && readyOf(mark) > gap.begin; mark = timeline.tasks.get(neededBy(mark)))
         if (mark.awaited)
             return mark;
     return null;
 }
 
 // How much of the gap a task behind it lacked nothing but messages.
-function timeForMessages(gap)
-{
-    const mark = taskBehindGap(gap), ready = mark && taskOf(mark).ready;
-    return mark ? Math.min(ready, gap.end) - Math.max(ready - mark.awaited[1], gap.begin) : 0;
+/** @param {GapMark} gap */
+export function timeForMessages(gap) {
+    const mark = taskBehindGap(gap), ready = mark && readyOf(mark);
+    return mark ? Math.min(ready, gap.end) - Math.max(ready - unpack(mark.awaited).alone, gap.begin) : 0;
 }
 
-function gapFacts(gap)
-{
-    if (gap.next?.type !== TASK)
-        return [ [ "Next here", gap.next ? markTitle(gap.next) : "no further task" ] ];
-    const times = gapTimes(gap), task = taskOf(gap.next), behind = taskBehindGap(gap);
+/** @param {GapMark} gap @returns {Fact[]} */
+function gapFacts(gap) {
+    if (gap.next?.type !== "task")
+        return [["Next here", gap.next ? markTitle(gap.next) : "no further task"]];
+    const task = gap.next, times = gapTimes(gap, task), behind = taskBehindGap(gap);
+    /** @type {(term: string, time: number) => Fact} */
     const part = (term, time) => [term, time > (gap.end - gap.begin) / 1000 && nanoseconds(time)];
     return [
-        [ "Next here", neighbourLink(task.number) ],
+        ["Next here", neighbourLink(task.number)],
         part("It was not submitted", times.unsubmitted),
         part("It was not ready", times.blocked),
         part("It was ready", times.ready),
         part("Fetching its data", times.fetch),
         part("Runtime", times.runtime),
-        [ "Its last dependency", times.blocked > 0 && task.needed !== null && neighbourLink(task.needed) ],
+        ["Its last dependency", times.blocked > 0 && task.back !== 0 && neighbourLink(neededBy(task))],
         [
-            "Held up behind", behind && behind !== gap.next && numberOf(behind) !== task.needed &&
-                                  neighbourLink(numberOf(behind))
+            "Held up behind",
+            behind && behind !== task && behind.number !== neededBy(task) && neighbourLink(behind.number)
         ],
         ...awaitedFacts(behind, gap),
     ];
 }
 
-// The flags are those of enum sp_transfer_flag.
-function transferFacts(mark)
-{
-    const UNENDED = 2, EXACT = 8, [ label, size, flags, queued, time ] = mark.fields.slice(4);
-    const hasEnd = !(flags & UNENDED) && time > 0;
+/** @param {TransferMark} mark @returns {Fact[]} */
+function transferFacts(mark) {
+    const {size, queued, time, isExact} = mark, hasEnd = time > 0;
     return [
-        [ "Link", rowName(mark.row) ],
-        [ "Data", data.timeline.data[label] ],
-        [ "Size", bytes(size) ],
-        [ "Start", instant(mark.begin - queued, (time || 1e4) / 100) ],
-        [
-            flags & EXACT ? "Time, by the device" : "Time, with queueing",
-            hasEnd ? nanoseconds(time) : "not known"
-        ],
-        [ "Rate", hasEnd && `${bytes(1e9 * size / time)}/s` ],
-        [ "Behind other transfers", queued > 0 && nanoseconds(Math.min(queued, time)) ],
+        ["Link", rowName(mark.row)],
+        ["Data", data.timeline.data[mark.data]],
+        ["Size", bytes(size)],
+        ["Start", instant(mark.begin - queued, (time || 1e4) / 100)],
+        [isExact ? "Time, by the device" : "Time, with queueing", hasEnd ? nanoseconds(time) : "not known"],
+        ["Rate", hasEnd && `${bytes(1e9 * size / time)}/s`],
+        ["Behind other transfers", queued > 0 && nanoseconds(Math.min(queued, time))],
     ];
 }
 
-function sliceFacts(mark)
-{
-    if (isTransfer(mark))
+/** @param {Mark} mark @returns {Fact[]} */
+function ownFacts(mark) {
+    switch (mark.type) {
+    case "task":
+        return taskFacts(mark);
+    case "message":
+        return messageFacts(mark);
+    case "transfer":
         return transferFacts(mark);
-    return mark.row.kind === "region"
-               ? [ subjectFact("Region", "region", data.timeline.contexts[contextsOf(mark)[0]][1]) ]
-               : [];
+    case "block":
+        return blockFacts(mark);
+    case "gap":
+        return gapFacts(mark);
+    case "slice":
+        return mark.row.kind === "region" ? [subjectFact("Region", "region", CONTEXTS[mark.context].region)] :
+                                            [];
+    default:
+        return [];
+    }
 }
 
-function markDetails(mark)
-{
-    const time = mark.end - mark.begin, isTask = mark.type === TASK;
-    const ownFacts = {
-        [SLICE] : sliceFacts,
-        [TASK] : taskFacts,
-        [MESSAGE] : messageFacts,
-        [BLOCK] : blockFacts,
-        [GAP] : gapFacts
-    }[mark.type];
-    const badge = (has, text) => has > 0 && element("span", {class : "badge"}, text);
+/** @param {Mark} mark */
+export function markDetails(mark) {
+    const time = mark.end - mark.begin, isTask = mark.type === "task";
+    const badge = (has, text) => has > 0 && element("span", {class: "badge"}, text);
     const heading =
         element("div", {}, element("b", {}, isTask ? facetLink("kernel", markTitle(mark)) : markTitle(mark)),
-                isTask && element("span", {class : "faint"}, ` task ${numberOf(mark)}`),
+                isTask && element("span", {class: "faint"}, ` task ${mark.number}`),
                 badge(timeline.tasksOnPath(mark, selection.stage),
                       selection.stage ? `critical path of stage ${selection.stage}` : "critical path"),
                 badge(mark.flags & OUTLIER, "outlier"), badge(mark.flags & WARM_UP, "warm-up"));
-    const placeFacts = mark.type === MESSAGE || isTransfer(mark) ? [] : [
-        [ mark.row.kind === "task" ? "Worker" : "Row", rowName(mark.row) ],
-        [ "Start", instant(mark.begin, (time || 1e4) / 100) ],
-        [ "Time", nanoseconds(time) ],
+    /** @type {Fact[]} */
+    const placeFacts = mark.type === "message" || mark.type === "transfer" ? [] : [
+        [mark.row.kind === "task" ? "Worker" : "Row", rowName(mark.row)],
+        ["Start", instant(mark.begin, (time || 1e4) / 100)],
+        ["Time", nanoseconds(time)],
     ];
-    return [ heading, facts("facts", [...placeFacts, ...(ownFacts?.(mark) ?? []) ]) ];
+    return [heading, facts("facts", [...placeFacts, ...ownFacts(mark)])];
 }

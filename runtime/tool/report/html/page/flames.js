@@ -1,26 +1,36 @@
 // A flame graph of the selected kernel, of the program's own code, or of StarPU's. flames.c writes the sums.
 
+import {FEW_CHARTS, share} from "./charts.js";
+import {data, unpack} from "./data.js";
+import {element, faint, linkButton, swatch} from "./dom.js";
+import {live} from "./live.js";
+import {go} from "./selection.js";
+import {facetKey, facetWords, selection, timeline, without} from "./state.js";
+import {count, percent, seconds} from "./units.js";
+
 const NARROWEST_FRAME = 0.003, FRAME_HEIGHT = 18, MOST_LIBRARY_KEYS = 12;
-const LIBRARIES = [...new Set(data.flames?.functions.map(([, library ]) => library)) ];
+const FUNCTIONS = data.flames?.functions.map(unpack) ?? [];
+const FRAMES = data.flames?.frames.map(unpack) ?? [];
+const SUMS = data.flames?.sums.map(unpack) ?? [];
+const LIBRARIES = [...new Set(FUNCTIONS.map(({library}) => library))];
 
 // The tree of one graph's stacks, within the selected stage.
-function flameTree(graph)
-{
-    const {frames, functions, sums} = data.flames;
-    const makeNode = (name, library, parent) =>
-        ({name, library, parent, time : 0, samples : 0, children : new Map()});
-    const root = makeNode(graph.kernel ?? graph.meaning, null, null);
-    for (const [index, stage, innermost, samples, time] of sums) {
+/** @param {FlameGraph} graph @returns {FlameNode} */
+function flameTree(graph) {
+    const makeNode = ({name, library}, parent) =>
+        ({name, library, parent, time: 0, samples: 0, children: new Map()});
+    const root = makeNode({name: graph.kernel ?? graph.meaning, library: null}, null);
+    for (const {graph: index, stage, frame: innermost, samples, time} of SUMS) {
         if (data.flames.graphs[index] !== graph || String(stage) !== (selection.stage ?? String(stage)))
             continue;
-        const stack = innermost < 0 ? [ -1 ] : [];
-        for (let frame = innermost; frame >= 0; frame = frames[frame][0])
-            stack.unshift(frames[frame][1]);
+        const stack = innermost < 0 ? [-1] : [];
+        for (let frame = innermost; frame >= 0; frame = FRAMES[frame].caller)
+            stack.unshift(FRAMES[frame].called);
         let node = root;
         for (const called of [null, ...stack]) {
             if (called !== null && !node.children.has(called))
-                node.children.set(called,
-                                  makeNode(...(functions[called] ?? [ "(rare stacks)", null ]), node));
+                node.children.set(
+                    called, makeNode(FUNCTIONS[called] ?? {name: "(rare stacks)", library: null}, node));
             node = called === null ? root : node.children.get(called);
             node.time += time;
             node.samples += samples;
@@ -30,14 +40,14 @@ function flameTree(graph)
 }
 
 // A library keeps its colour in every graph.
-function colourOfLibrary(library)
-{
+/** @param {string} library */
+function colourOfLibrary(library) {
     return library ? `hsl(${(215 + 137.5 * LIBRARIES.indexOf(library)) % 360} 60% 78%)` : "#ccd1d9";
 }
 
 // Callers stand above what they call. `focus` fills the width, and a click makes another frame do so.
-function flameGraph(root, focus, setFocus)
-{
+/** @param {FlameNode} root @param {FlameNode} focus @param {(node: FlameNode) => void} setFocus */
+function flameGraph(root, focus, setFocus) {
     const boxes = [], libraries = new Set();
     let rows = 0;
     const add = (node, depth, left, width) => {
@@ -45,14 +55,14 @@ function flameGraph(root, focus, setFocus)
         const words = `${percent(node.time / root.time)}, ${count(node.samples, "sample")}`;
         rows = Math.max(rows, depth + 1);
         boxes.push(element("button", {
-            title :
+            title:
                 `${node.name}${node.library ? ` in ${node.library}` : ""}: ${seconds(node.time)}, ${words}`,
-            style : `top: ${depth * FRAME_HEIGHT}px; left: ${share(left)}; width: ${share(width)}; ` +
-                        `background: ${colourOfLibrary(node.library)}`,
-            click : () => setFocus(node)
+            style: `top: ${depth * FRAME_HEIGHT}px; left: ${share(left)}; width: ${share(width)}; ` +
+                `background: ${colourOfLibrary(node.library)}`,
+            click: () => setFocus(node)
         },
                            width > 0.03 &&
-                               [ node.name, " ", element("span", {}, percent(node.time / root.time)) ]));
+                               [node.name, " ", element("span", {}, percent(node.time / root.time))]));
     };
     const addTree = (node, depth, left) => {
         add(node, depth, left, node.time / focus.time);
@@ -67,52 +77,51 @@ function flameGraph(root, focus, setFocus)
         callers.unshift(node);
     callers.forEach((node, depth) => add(node, depth, 0, 1));
     addTree(focus, callers.length, 0);
-    const key = library => element("span", {class : "name"}, swatch(colourOfLibrary(library)), library);
+    const key = library => element("span", {class: "name"}, swatch(colourOfLibrary(library)), library);
     return [
-        element("div", {class : "flames", style : `height: ${rows * FRAME_HEIGHT}px`}, boxes),
-        element("div", {class : "keys faint", id : "libraries"},
-                [...libraries ].filter(Boolean).slice(0, MOST_LIBRARY_KEYS).map(key))
+        element("div", {class: "flames", style: `height: ${rows * FRAME_HEIGHT}px`}, boxes),
+        element("div", {class: "keys faint", id: "libraries"},
+                [...libraries].filter(Boolean).slice(0, MOST_LIBRARY_KEYS).map(key))
     ];
 }
 
-function flameView()
-{
+export function flameView() {
     if (!data.flames?.sums.length)
         return null;
-    const {graphs, sums, enough} = data.flames, times = graphs.map(() => 0);
-    sums.forEach(([ graph, , , , time ]) => times[graph] += time);
-    const ranked = [...graphs ].sort((a, b) => times[graphs.indexOf(b)] - times[graphs.indexOf(a)]);
+    const {graphs, enough} = data.flames, times = graphs.map(() => 0);
+    SUMS.forEach(({graph, time}) => times[graph] += time);
+    const ranked = [...graphs].sort((a, b) => times[graphs.indexOf(b)] - times[graphs.indexOf(a)]);
     const choose = graph => {
         const next = {
             ...without(selection, "kernel", "code"),
-            ...(graph.kernel === null ? {code : graph.owner} : {kernel : graph.kernel})
+            ...(graph.kernel === null ? {code: graph.owner} : {kernel: graph.kernel})
         };
-        go({selection : next, view : timeline?.view});
+        go({selection: next, view: timeline?.view});
     };
     let root, focus, madeFor;
     const build = () => {
         const isInStage = graph => !selection.stage || flameTree(graph).samples > 0;
-        const graph = "kernel" in selection
-                          ? graphs.find(graph => graph.kernel === selection.kernel)
-                          : graphs.find(graph => graph.owner === selection.code) ?? ranked.find(isInStage);
+        const graph = "kernel" in selection ?
+            graphs.find(graph => graph.kernel === selection.kernel) :
+            graphs.find(graph => graph.owner === selection.code) ?? ranked.find(isInStage);
         if (madeFor !== facetKey() + selection.code)
             root = focus = graph && flameTree(graph);
         madeFor = facetKey() + selection.code;
         const tab = other => linkButton(other.kernel ?? other.meaning, () => choose(other),
-                                        {class : "link name", "aria-pressed" : other === graph});
+                                        {class: "link name", "aria-pressed": other === graph});
         const setFocus = node => {
             focus = node;
             view.rebuild();
         };
-        const samples = root?.samples ?? 0, unnarrowed = facetWords([ "rank", "region", "iteration" ]);
+        const samples = root?.samples ?? 0, unnarrowed = facetWords(["rank", "region", "iteration"]);
         return [
-            element("div", {class : "keys"},
+            element("div", {class: "keys"},
                     ranked.filter((other, i) => i < FEW_CHARTS || other.kernel === null || other === graph)
                         .map(tab)),
             samples > 0 && flameGraph(root, focus, setFocus),
             faint(count(samples, "sample"), selection.stage && ` in stage ${selection.stage}`,
-                  samples < enough ? ": too few to trust their shares."
-                                   : ". Callers stand above what they call. Click a function to widen it.",
+                  samples < enough ? ": too few to trust their shares." :
+                                     ". Callers stand above what they call. Click a function to widen it.",
                   unnarrowed && ` This is not narrowed to ${unnarrowed}.`)
         ];
     };

@@ -1,19 +1,25 @@
 // Builds the page that the data asks for.
 
-const page = new {run : RunPage, diff : ComparisonPage, sweep : SweepPage}[data.kind]();
+import {ComparisonPage, SweepPage} from "./answers.js";
+import {data} from "./data.js";
+import {refresh} from "./live.js";
+import {RunPage} from "./report.js";
+import {startSelection} from "./selection.js";
+import {page, setPage, timeline} from "./state.js";
 
-function fitWindow()
-{
+setPage(new {run: RunPage, diff: ComparisonPage, sweep: SweepPage}[data.kind]());
+
+function fitWindow() {
     timeline?.layOut();
     refresh();
 }
 
 // Paper is narrow and white, and nothing can be unfolded on it.
-function preparePrinting()
-{
+function preparePrinting() {
     let unfolded = [];
     addEventListener("beforeprint", () => {
-        unfolded = [...document.querySelectorAll("details:not([open], #timeline *)") ];
+        unfolded = [...document.querySelectorAll("details")].filter(node => !node.open &&
+                                                                        !node.closest("#timeline"));
         unfolded.forEach(node => node.open = true);
         document.documentElement.classList.add("printing");
         fitWindow();

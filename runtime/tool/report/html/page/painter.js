@@ -1,26 +1,32 @@
 // Draws one frame of the timeline. A mark wide enough to see is a box. Narrower ones add up in their column
 // of pixels, which is filled as far as the row was busy, so that no task or gap is lost between pixels.
 
-const AXIS_HEIGHT = 22, NARROWEST_BOX = 3, TEXT_HEIGHT = 13, RIGHT_MARGIN = 8;
+import {drawCurve} from "./curves.js";
+import {cssColour} from "./dom.js";
+import {colourOfLabel, LABELS, markFrom, markTitle, messageOf, offCoreOf, OUTLIER, WARM_UP} from "./marks.js";
+import {clamp, firstIndex, roundStep} from "./numbers.js";
+import {selection} from "./state.js";
+import {instant} from "./units.js";
+
+export const AXIS_HEIGHT = 22, NARROWEST_BOX = 3, TEXT_HEIGHT = 13, RIGHT_MARGIN = 8;
 const MOST_MESSAGE_LINES = 60, DIM = 0.16, DIM_TEXT = 0.45;
 
-class Painter
-{
+export class Painter {
     // The view has the rows, each with its top and height, and the stretch of time to show.
-    constructor(canvas, view)
-    {
+    /** @param {HTMLCanvasElement} canvas @param {Timeline} view */
+    constructor(canvas, view) {
         this.canvas = canvas;
         this.view = view;
         this.pen = canvas.getContext("2d");
         this.dense = document.createElement("canvas");
         // A shade is twice a label, and 1 more where it is dimmed. These are one column's times, by shade
         // + 2.
-        this.shadeTimes = new Float64Array(2 * data.timeline.labels.length + 2);
-        this.colours = data.timeline.labels.map(text => cssColour(text[1]));
+        this.shadeTimes = new Float64Array(2 * LABELS.length + 2);
+        this.colours = LABELS.map(label => cssColour(label.colour));
     }
 
-    resize(width, height)
-    {
+    /** @param {number} width @param {number} height */
+    resize(width, height) {
         const ratio = window.devicePixelRatio;
         this.height = height;
         this.left = width < 600 ? 92 : 124;
@@ -36,38 +42,50 @@ class Painter
 
         const style = getComputedStyle(this.canvas);
         const names =
-            [ "card", "text", "faint", "line", "lane", "accent", "executing", "scheduling", "transfers" ];
+            ["card", "text", "faint", "line", "lane", "accent", "executing", "scheduling", "transfers"];
         this.theme = Object.fromEntries(names.map(name => [name, style.getPropertyValue(`--${name}`)]));
         this.pen.font = `11px ${style.fontFamily}`;
         this.pen.textBaseline = "middle";
     }
 
     // From the left edge of the rows, and never so far outside that a canvas would lose precision.
-    x(time)
-    {
+    /** @param {number} time */
+    x(time) {
         const {begin, end} = this.view;
         return clamp((time - begin) / (end - begin) * this.width, -1e7, 1e7);
     }
 
-    time(x)
-    {
+    /** @param {number} x */
+    time(x) {
         return this.view.begin + x / this.width * (this.view.end - this.view.begin);
     }
 
-    y(row)
-    {
+    /** @param {Row} row */
+    y(row) {
         return row.top - this.view.scroll;
     }
 
-    box(colour, x, y, width, height)
-    {
+    /**
+     * @param {string | CanvasPattern} colour
+     * @param {number} x
+     * @param {number} y
+     * @param {number} width
+     * @param {number} height
+     */
+    box(colour, x, y, width, height) {
         this.pen.fillStyle = colour;
         this.pen.fillRect(x, y, width, height);
     }
 
     // Cuts the text short to fit, and leaves out a stub that would say nothing.
-    text(colour, text, x, y, room)
-    {
+    /**
+     * @param {string} colour
+     * @param {string} text
+     * @param {number} x
+     * @param {number} y
+     * @param {number} room
+     */
+    text(colour, text, x, y, room) {
         const longest = Math.floor(room / 3), fits = text => this.pen.measureText(text).width <= room;
         if (text.length > longest || !fits(text)) {
             const tooLong =
@@ -78,8 +96,7 @@ class Painter
         this.pen.fillText(text, x, y);
     }
 
-    draw()
-    {
+    draw() {
         const pen = this.pen;
         const rows = this.view.rows.filter(row => this.y(row) + row.height > 0 && this.y(row) < this.height);
         this.box(this.theme.card, 0, 0, this.left + this.width + RIGHT_MARGIN, this.height);
@@ -96,11 +113,11 @@ class Painter
         this.drawAxis();
     }
 
-    drawNames(rows)
-    {
+    /** @param {Row[]} rows */
+    drawNames(rows) {
         let free = -Infinity;
         for (const row of rows) {
-            const lines = row.curve ? [ row.name, row.legend ] : [ row.name ];
+            const lines = row.curve ? [row.name, row.legend] : [row.name];
             const middle = this.y(row) + (row.height - (lines.length - 1) * TEXT_HEIGHT) / 2;
             if (row.kind === "rank")
                 this.box(this.theme.line, 0, this.y(row), this.left + this.width, 1);
@@ -113,8 +130,7 @@ class Painter
         }
     }
 
-    drawAxis()
-    {
+    drawAxis() {
         const {begin, end} = this.view, unitOf = Math.max(Math.abs(begin), Math.abs(end));
         const room = this.pen.measureText(instant(end, (end - begin) / 20)).width + 36;
         const step = roundStep(Math.max((end - begin) * room / this.width, 1));
@@ -127,14 +143,14 @@ class Painter
         }
     }
 
-    drawRows(rows)
-    {
+    /** @param {Row[]} rows */
+    drawRows(rows) {
         this.pixels.fill(0);
         const boxes = [], flagged = [];
         for (const row of rows) {
             this.box(this.theme.lane, 0, this.y(row), this.width, row.height);
             if (row.curve)
-                drawCurve(this, row);
+                drawCurve(this, /** @type {CurveRow} */ (row));
             else
                 this.sortMarks(row, boxes, flagged);
         }
@@ -147,9 +163,9 @@ class Painter
     }
 
     // Fills the row's columns, and lists the marks that are drawn one by one.
-    sortMarks(row, boxes, flagged)
-    {
-        const column = {row, x : -1, shades : []};
+    /** @param {Row} row @param {Mark[]} boxes @param {Mark[]} flagged */
+    sortMarks(row, boxes, flagged) {
+        const column = {row, x: -1, shades: []};
         let lastTick = -1;
         for (let i = markFrom(row, this.view.begin); i < row.marks.length; i++) {
             const mark = row.marks[i], left = this.x(mark.begin), right = this.x(mark.end);
@@ -169,27 +185,27 @@ class Painter
         this.fillColumn(column);
     }
 
-    addToColumns(column, mark, left, right)
-    {
-        const parts = mark.parts, length = mark.end - mark.begin;
+    /** @param {PixelColumn} column @param {Mark} mark @param {number} left @param {number} right */
+    addToColumns(column, mark, left, right) {
+        const length = mark.end - mark.begin;
         for (let x = Math.max(Math.floor(left), 0); x <= right && x < this.width; x++) {
             if (x !== column.x) {
                 this.fillColumn(column);
                 column.x = x;
             }
             const share = length ? (Math.min(right, x + 1) - Math.max(left, x)) / length : 0;
-            for (let i = 0; i < parts.length; i += 2) {
-                const shade = 2 * parts[i] + this.isDimmed(mark, parts[i]);
+            for (const {label, time} of mark.shares) {
+                const shade = 2 * label + Number(this.isDimmed(mark, label));
                 if (!this.shadeTimes[shade + 2])
                     column.shades.push(shade);
-                this.shadeTimes[shade + 2] += share * parts[i + 1] + 1e-9;
+                this.shadeTimes[shade + 2] += share * time + 1e-9;
             }
         }
     }
 
     // Stacks the column's shades from the bottom, those that stand out first and at least two pixels high.
-    fillColumn({row, x, shades})
-    {
+    /** @param {PixelColumn} pixelColumn */
+    fillColumn({row, x, shades}) {
         const bottom = this.y(row) + row.height;
         let filled = 0, y = bottom;
         if (shades.length > 1)
@@ -209,26 +225,27 @@ class Painter
     }
 
     // A block may hold tasks of the selected kernel beside others.
-    isDimmed(mark, label)
-    {
-        return mark.isDim || (mark.type === BLOCK && mark.row.kind === "task" && this.view.kernel !== null &&
-                              label !== this.view.kernel);
+    /** @param {Mark} mark @param {number} label */
+    isDimmed(mark, label) {
+        return mark.isDim ||
+            (mark.type === "block" && mark.row.kind === "task" && this.view.kernel !== null &&
+             label !== this.view.kernel);
     }
 
-    drawBox(mark)
-    {
-        const {row, parts} = mark, length = mark.end - mark.begin;
+    /** @param {Mark} mark */
+    drawBox(mark) {
+        const {row, shares} = mark, length = mark.end - mark.begin;
         const left = Math.max(this.x(mark.begin), -2),
               width = Math.min(this.x(mark.end), this.width + 2) - left;
-        const seam = mark.type === BLOCK && width < 12 ? 0 : Math.min(width / 8, 1);
+        const seam = mark.type === "block" && width < 12 ? 0 : Math.min(width / 8, 1);
         let y = this.y(row) + row.height;
         this.pen.globalAlpha = 1;
         if (row.kind === "send")
             return this.box(this.theme.faint, left, this.y(row), Math.max(width - seam, 1), row.height);
-        for (let i = 0; i < parts.length; i += 2) {
-            const height = Math.max(row.height * parts[i + 1] / length, i ? 0 : 1);
-            this.pen.globalAlpha = this.isDimmed(mark, parts[i]) ? DIM : 1;
-            this.box(this.colours[parts[i]] ?? cssColour(colourOfLabel(-1)), left, y -= height, width - seam,
+        for (const {label, time} of shares) {
+            const height = Math.max(row.height * time / length, label === shares[0].label ? 1 : 0);
+            this.pen.globalAlpha = this.isDimmed(mark, label) ? DIM : 1;
+            this.box(this.colours[label] ?? cssColour(colourOfLabel(-1)), left, y -= height, width - seam,
                      height);
         }
         if (row.kind === "task" && offCoreOf(mark) > length / 10)
@@ -236,16 +253,16 @@ class Painter
                        row.height / 4);
         if (width < 30 || row.height < TEXT_HEIGHT)
             return;
-        const rgb = colourOfLabel(parts[0]),
+        const rgb = colourOfLabel(shares[0].label),
               isDark = 3 * (rgb >> 16) + 6 * (rgb >> 8 & 0xff) + (rgb & 0xff) < 1150;
-        const ink = mark.type === BLOCK || mark.isDim ? this.theme.text : isDark ? "#fff" : "#000";
+        const ink = mark.type === "block" || mark.isDim ? this.theme.text : isDark ? "#fff" : "#000";
         this.pen.globalAlpha = mark.isDim ? DIM_TEXT : 1;
         this.text(ink, markTitle(mark), left + 4, this.y(row) + row.height / 2, width - 8);
     }
 
     // Over the share of a task's length for which its worker had no core.
-    hatch(x, y, width, height)
-    {
+    /** @param {number} x @param {number} y @param {number} width @param {number} height */
+    hatch(x, y, width, height) {
         if (!this.stripes) {
             const tile = new OffscreenCanvas(4, 4), pen = tile.getContext("2d");
             pen.fillStyle = "#fff";
@@ -258,14 +275,14 @@ class Painter
     }
 
     // The critical path is a line under its tasks, and a slow task has a wedge on top.
-    drawFlags(marks)
-    {
+    /** @param {Mark[]} marks */
+    drawFlags(marks) {
         const pen = this.pen;
         let lastRow = null, lineEnd = 0, wedgeEnd = 0;
         pen.fillStyle = this.theme.text;
         for (const mark of marks) {
             if (mark.row !== lastRow)
-                [lastRow, lineEnd, wedgeEnd] = [ mark.row, 0, -8 ];
+                [lastRow, lineEnd, wedgeEnd] = [mark.row, 0, -8];
             const left = this.x(mark.begin), right = this.x(mark.end), y = this.y(mark.row);
             pen.globalAlpha = mark.isDim ? DIM : 1;
             if (this.view.showsPath && right > lineEnd && this.view.tasksOnPath(mark, selection.stage)) {
@@ -282,35 +299,34 @@ class Painter
         pen.globalAlpha = 1;
     }
 
-    stroke(colour, width, dashes = [])
-    {
+    /** @param {string} colour @param {number} width @param {number[]} dashes */
+    stroke(colour, width, dashes = []) {
         this.pen.strokeStyle = colour;
         this.pen.lineWidth = width;
         this.pen.setLineDash(dashes);
         this.pen.stroke();
     }
 
-    middle(row)
-    {
+    /** @param {Row} row */
+    middle(row) {
         return this.y(row) + row.height / 2;
     }
 
     // The points of a message's send and receive, if both ranks are shown.
-    endsOf({source, destination, sent, time})
-    {
+    /** @param {Delivery} delivery @returns {[Point, Point]} */
+    endsOf({source, destination, sent, time}) {
         const from = this.view.messageRows.get(source), to = this.view.messageRows.get(destination);
         if (!from?.isShown || !to?.isShown)
             return null;
-        return [ [ this.x(sent), this.middle(from) ], [ this.x(sent + time), this.middle(to) ] ];
+        return [[this.x(sent), this.middle(from)], [this.x(sent + time), this.middle(to)]];
     }
 
     // Lines for all messages in view, once they are few enough to follow.
-    drawMessages()
-    {
+    drawMessages() {
         const messages = new Map();
         for (const row of this.view.messageRows.values())
             for (let i = markFrom(row, this.view.begin); row.marks[i]?.begin <= this.view.end; i++) {
-                if (row.marks[i].type === BLOCK || messages.size > MOST_MESSAGE_LINES)
+                if (row.marks[i].type === "block" || messages.size > MOST_MESSAGE_LINES)
                     return;
                 messages.set(messageOf(row.marks[i]).id, messageOf(row.marks[i]));
             }
@@ -327,15 +343,22 @@ class Painter
     }
 
     // An outline, and a line from what the selection waited for: a task, or a task and the message after it.
-    drawSelection()
-    {
-        const pen = this.pen, {selected : mark, links : {cause, message, effect}} = this.view;
+    drawSelection() {
+        const pen = this.pen, {selected: mark, links: {cause, message, effect}} = this.view;
         if (!mark?.row.isShown)
             return;
         const left = Math.max(this.x(mark.begin), -9), right = Math.min(this.x(mark.end), this.width + 9);
-        const line = (from, to) => from && to && [ pen.moveTo(...from), pen.lineTo(...to) ];
-        const from = cause?.row.isShown && [ this.x(cause.end), this.middle(cause.row) ];
-        const to = effect?.row.isShown && [ this.x(effect.begin), this.middle(effect.row) ];
+        /** @type {(from: Point, to: Point) => void} */
+        const line = (from, to) => {
+            if (from && to) {
+                pen.moveTo(...from);
+                pen.lineTo(...to);
+            }
+        };
+        /** @type {Point} */
+        const from = cause?.row.isShown && [this.x(cause.end), this.middle(cause.row)];
+        /** @type {Point} */
+        const to = effect?.row.isShown && [this.x(effect.begin), this.middle(effect.row)];
         pen.beginPath();
         pen.rect(left - 1, this.y(mark.row) - 1, right - left + 2, mark.row.height + 2);
         const ends = message && this.endsOf(message);
@@ -347,8 +370,8 @@ class Painter
             this.drawArrow(...ends);
     }
 
-    drawArrow([ fromX, fromY ], [ x, y ])
-    {
+    /** @param {Point} from @param {Point} to */
+    drawArrow([fromX, fromY], [x, y]) {
         const pen = this.pen, angle = Math.atan2(y - fromY, x - fromX);
         pen.beginPath();
         pen.moveTo(fromX, fromY);

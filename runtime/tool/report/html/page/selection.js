@@ -1,34 +1,13 @@
-// The one selection that every part of the page shows and can set. It is kept in the address.
-//
-// Its facets narrow the page to the tasks that have them all. Beside those it has at most one item: a task by
-// its number, or any other mark or a gap by its row and place in the timeline. All values are texts.
+// Changes the selection, and keeps it in the address.
 
-const FACETS = [ "stage", "rank", "region", "iteration", "kernel", "value", "configuration" ];
-const ITEMS = [ "task", "mark", "gap" ];
-const ADDRESS_KEYS = [...FACETS, ...ITEMS, "code" ]; // the last chooses a flame graph that is no kernel's
-
-let selection = {};
-let timeline = null;
-
-function pick(source, keys)
-{
-    return Object.fromEntries(
-        keys.filter(key => typeof source[key] === "string").map(key => [key, source[key]]));
-}
-
-function without(source, ...keys)
-{
-    return pick(source, Object.keys(source).filter(key => !keys.includes(key)));
-}
-
-function facetKey()
-{
-    return JSON.stringify(pick(selection, FACETS));
-}
+import {byId, element, linkButton} from "./dom.js";
+import {live, refresh} from "./live.js";
+import {markTitle} from "./marks.js";
+import {ADDRESS_KEYS, FACETS, isSelectable, ITEMS, pick, selection, setSelection, TIME_FACETS, timeline, without} from "./state.js";
 
 // A state is a selection, the timeline's view if the selection does not imply it, and a place to scroll to.
-function addressOf({selection, view, place})
-{
+/** @param {State} state */
+function addressOf({selection, view, place}) {
     const fields = new URLSearchParams(pick(selection, ADDRESS_KEYS));
     if (view && String(view) !== String(timeline.viewOf(selection)))
         fields.set("view", view.map(time => Number(time.toFixed(1))).join("_"));
@@ -38,105 +17,59 @@ function addressOf({selection, view, place})
 }
 
 // What the address names and this page lacks is dropped. A bare word is a place, as in any other page.
-function stateOfAddress()
-{
+/** @returns {State} */
+function stateOfAddress() {
     const fields = Object.fromEntries(new URLSearchParams(location.hash.slice(1)));
     const known = ADDRESS_KEYS.filter(key => key in fields && isSelectable(key, fields[key]));
     const view = fields.view?.split("_").map(Number);
     return {
-        selection : pick(fields, known),
-        view : view?.length === 2 && view.every(Number.isFinite) && view[0] < view[1] ? view : null,
-        place : fields.in ?? location.hash.slice(1)
+        selection: pick(fields, known),
+        view: view?.length === 2 && view.every(Number.isFinite) && view[0] < view[1] ? [view[0], view[1]] :
+                                                                                       null,
+        place: fields.in ?? location.hash.slice(1)
     };
 }
 
-function isSelectable(key, value)
-{
-    if (ITEMS.includes(key))
-        return Boolean(timeline?.itemOf({[key] : value}));
-    return page.has(key, value);
-}
-
-// Parts that are built anew whenever their key changes.
-const liveParts = [];
-
-function live(build, keyOf = facetKey)
-{
-    const part = {node : element("div", {class : "live"}), build, keyOf};
-    part.node.rebuild = () => rebuild(part);
-    liveParts.push(part);
-    return part.node;
-}
-
-// The control that had the focus gets it back, if its like is there again.
-function rebuild(part)
-{
-    const focused = part.node.contains(document.activeElement) ? document.activeElement : null;
-    const likes = () => [...part.node.querySelectorAll(focused.tagName)].filter(node => node.textContent ===
-                                                                                        focused.textContent);
-    const place = focused && likes().indexOf(focused);
-    part.key = part.keyOf();
-    part.node.replaceChildren();
-    for (const child of nodesOf(part.build()))
-        part.node.append(child);
-    if (focused)
-        likes()[place]?.focus({preventScroll : true});
-}
-
-// What the reader is using stays where it is in the window, whatever grows or shrinks above it.
-function refresh()
-{
-    const anchor = document.activeElement?.closest("main .live, #scroller");
-    const top = anchor?.getBoundingClientRect().top;
-    for (const part of liveParts)
-        if (part.key !== part.keyOf())
-            rebuild(part);
-    document.documentElement.style.scrollPaddingTop = `${document.querySelector("nav").offsetHeight + 10}px`;
-    if (anchor && !isPrinting())
-        scrollBy(0, anchor.getBoundingClientRect().top - top);
-}
-
-function scrollToPlace(place)
-{
+/** @param {string} place */
+export function scrollToPlace(place) {
     const node = byId(place);
     if (!node?.closest("main"))
         return;
     node.closest("details")?.setAttribute("open", "");
     node.scrollIntoView();
     if (place === "timeline")
-        byId("scroller").focus({preventScroll : true});
+        byId("scroller").focus({preventScroll: true});
 }
 
-function enter(state)
-{
-    selection = state.selection;
+/** @param {State} state */
+function enter(state) {
+    setSelection(state.selection);
     timeline?.follow(state.view);
     refresh();
     scrollToPlace(state.place);
 }
 
-let currentPlace = null, pendingAddress = null;
+export let currentPlace = null, pendingAddress = null;
 
-function writeAddress(method)
-{
+/** @param {"pushState" | "replaceState"} method */
+function writeAddress(method) {
     clearTimeout(pendingAddress);
     pendingAddress = null;
-    const address = addressOf({selection, view : timeline?.view, place : currentPlace});
+    const address = addressOf({selection, view: timeline?.view, place: currentPlace});
     if (address !== (location.hash || "#"))
         history[method](null, "", address);
 }
 
 // For zooming and stepping, which Back passes over. Browsers refuse many changes of the address in a row.
-function noteAddress()
-{
+export function noteAddress() {
     currentPlace = "timeline";
     clearTimeout(pendingAddress);
     pendingAddress = setTimeout(() => writeAddress("replaceState"), 200);
 }
 
 // Goes to a state as a link would. With `isStep`, Back passes over it.
-function go(state, isStep = false)
-{
+/** @param {State} state @param {boolean} isStep */
+export function go(state, isStep = false) {
     if (pendingAddress && !isStep)
         writeAddress("replaceState");
     const section = document.activeElement?.closest("section, #dock");
@@ -152,8 +85,8 @@ function go(state, isStep = false)
 }
 
 // `stateOf` is asked when the link is used, since the selection may have changed by then.
-function addressLink(text, stateOf)
-{
+/** @param {Child} text @param {() => State} stateOf */
+export function addressLink(text, stateOf) {
     const renew = event => event.currentTarget.href = addressOf(stateOf());
     const click = event => {
         if (event.ctrlKey || event.metaKey || event.shiftKey)
@@ -161,72 +94,63 @@ function addressLink(text, stateOf)
         event.preventDefault();
         go(stateOf());
     };
-    return element("a", {href : addressOf(stateOf()), pointerenter : renew, focus : renew, click}, text);
+    return element("a", {href: addressOf(stateOf()), pointerenter: renew, focus: renew, click}, text);
 }
 
 // Sets a facet, or takes it away if it is set so. Other facets stay while some task has them all.
-function toggleFacet(facet, value, place)
-{
+/** @param {string} facet @param {string} value @param {string} [place] */
+export function toggleFacet(facet, value, place) {
     if (selection[facet] === value)
         return dropFacet(facet);
-    const facets = {...pick(selection, FACETS), [facet] : value};
-    const next = !timeline || timeline.hasTaskIn(facets) ? facets : {[facet] : value};
+    const facets = {...pick(selection, FACETS), [facet]: value};
+    const next = !timeline || timeline.hasTaskIn(facets) ? facets : {[facet]: value};
     const item = timeline?.selected;
-    const keepsItem = !TIME_FACETS.includes(facet) && item?.type === TASK && timeline.facetTest(next)(item);
+    const keepsItem = !TIME_FACETS.includes(facet) && item?.type === "task" && timeline.facetTest(next)(item);
     go({
-        selection : {...next, ...(keepsItem ? pick(selection, ITEMS) : {})},
-        view : timeline?.viewAfter(next),
+        selection: {...next, ...(keepsItem ? pick(selection, ITEMS) : {})},
+        view: timeline?.viewAfter(next),
         place
     });
 }
 
-function dropFacet(facet)
-{
+/** @param {string} facet */
+export function dropFacet(facet) {
     const next = without(selection, facet);
-    go({selection : next, view : timeline?.viewAfter(next)});
+    go({selection: next, view: timeline?.viewAfter(next)});
 }
 
-function clearSelection()
-{
-    go({selection : {}, view : timeline?.viewAfter({})});
+function clearSelection() {
+    go({selection: {}, view: timeline?.viewAfter({})});
 }
 
 // A name that selects its subject. Iterations and regions are seen best in the timeline, so they lead there.
-function facetLink(facet, value, text = value, className = "link")
-{
+/** @param {string} facet @param {string} value @param {Child} text @param {string} className */
+export function facetLink(facet, value, text = value, className = "link") {
     const isChosen = selection[facet] === value;
-    const place = timeline && [ "iteration", "region" ].includes(facet) ? "timeline" : undefined;
+    const place = timeline && ["iteration", "region"].includes(facet) ? "timeline" : undefined;
     return element("button", {
-        class : className,
-        "aria-pressed" : isChosen,
-        title : `${isChosen ? "Deselect" : "Select"} this ${facet}`,
-        click : () => toggleFacet(facet, value, place)
+        class: className,
+        "aria-pressed": isChosen,
+        title: `${isChosen ? "Deselect" : "Select"} this ${facet}`,
+        click: () => toggleFacet(facet, value, place)
     },
                    text);
 }
 
-// "stage 2, kernel dgemm"
-function facetWords(facets)
-{
-    return Object.entries(pick(selection, facets)).map(pair => pair.join(" ")).join(", ");
-}
-
-function selectionChips()
-{
+function selectionChips() {
     const chip = (label, value, click) =>
-        element("button", {class : "chip", title : "Deselect", click}, label && `${label} `,
-                element("b", {class : "name"}, value), " \u00d7");
+        element("button", {class: "chip", title: "Deselect", click}, label && `${label} `,
+                element("b", {class: "name"}, value), " \u00d7");
     const chips =
         Object.entries(pick(selection, FACETS))
-            .map(([ facet, value ]) => chip(facet === "value" ? "" : facet, value, () => dropFacet(facet)));
+            .map(([facet, value]) => chip(facet === "value" ? "" : facet, value, () => dropFacet(facet)));
     if (timeline?.selected)
         chips.push(chip(selection.task ? "task" : "", selection.task ?? markTitle(timeline.selected),
                         () => timeline.select(null)));
-    return [ chips, chips.length > 1 && linkButton("Clear", clearSelection) ];
+    return [chips, chips.length > 1 && linkButton("Clear", clearSelection)];
 }
 
-function startSelection()
-{
+export function startSelection() {
     byId("chips").append(live(selectionChips, () => JSON.stringify(selection)));
     const first = stateOfAddress();
     currentPlace = byId(first.place) && first.place;
@@ -244,4 +168,20 @@ function startSelection()
         if (event.key === "Escape" && Object.keys(selection).length)
             timeline?.selected ? timeline.select(null) : clearSelection();
     });
+}
+
+/** @param {string} title @param {...Child} parts */
+export function addHeader(title, ...parts) {
+    document.querySelector("main").append(element("header", {}, element("h1", {}, title), parts));
+}
+
+// A section with no part is left out.
+/** @param {string} heading @param {...Child} parts */
+export function addSection(heading, ...parts) {
+    const id = heading.toLowerCase().replaceAll(" ", "-"), section = element("section", {id}, parts);
+    if (!section.childNodes.length)
+        return;
+    section.prepend(element("h2", {}, heading));
+    document.querySelector("main").append(section);
+    byId("sections").append(addressLink(heading, () => ({selection, place: id, view: timeline?.view})));
 }
