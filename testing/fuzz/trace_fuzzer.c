@@ -95,6 +95,7 @@ static void check_task(const struct sp_trace *trace, const struct sp_profile *pr
     else
         CHECK(task->kernel == SP_NONE && task->worker == SP_NONE);
     CHECK(task->name <= trace->names.count && task->team <= trace->teams.count);
+    CHECK(task->source <= trace->names.count);
     size_t count;
     const uint32_t *predecessors = sp_trace_predecessors(trace, index, &count);
     CHECK(count <= trace->edges.count);
@@ -115,6 +116,7 @@ static void check(const struct sp_trace *trace, const struct sp_profile *profile
               is_index(thread->worker, profile->workers.count));
     SP_EACH (wait, trace->waits) {
         CHECK(wait->begin <= wait->end && wait->thread < trace->threads.count);
+        CHECK(wait->source <= trace->names.count);
         for (uint32_t i = 0; i < wait->awaited_count; i++)
             CHECK(trace->awaited.items[wait->first_awaited + i] < trace->tasks.count);
     }

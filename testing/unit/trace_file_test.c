@@ -92,7 +92,7 @@ static struct run written_run(size_t tasks)
     ADD(run.trace.roles, 3, 1, SP_ROLE_COMBINES);
     run.profile.run = sp_profile_text(&run.profile, "first");
     ADD(run.trace.awaited, 1);
-    ADD(run.trace.waits, 5, 9, 1, SP_WAIT_THROTTLE, 0, 1, 40);
+    ADD(run.trace.waits, 5, 9, 1, SP_WAIT_THROTTLE, 0, 1, 40, 1);
     ADD(run.trace.spans, 2, 8, 1, SP_PHASE, 0);
     ADD(run.trace.deliveries, 3, 4, 1, 0, 4096);
 
@@ -135,6 +135,7 @@ static void a_written_trace_comes_back(void)
     CU_ASSERT(!memcmp(trace->threads.items, written.trace.threads.items, 2 * sizeof *trace->threads.items));
     const struct sp_wait *wait = trace->waits.items;
     CU_ASSERT(wait->begin == 5 && wait->end == 9 && wait->limit == 40 && trace->awaited.items[0] == 1);
+    CU_ASSERT_EQUAL(wait->source, 1);
     CU_ASSERT(trace->windows.items[1].rank == 1 && trace->windows.items[1].begin == 1);
     CU_ASSERT(trace->spans.items->kind == SP_PHASE && trace->spans.items->begin == 2);
     CU_ASSERT(trace->deliveries.items->source == 1 && trace->deliveries.items->bytes == 4096);

@@ -11,5 +11,6 @@ void sp_hotspots_free(struct sp_hotspots *hotspots)
     sp_array_free(&hotspots->kernels);
     sp_array_free(&hotspots->program);
     sp_array_free(&hotspots->lines);
+    sp_array_free(&hotspots->waits);
     *hotspots = (struct sp_hotspots){0};
 }

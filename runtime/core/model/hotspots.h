@@ -66,10 +66,21 @@ struct sp_program_tally {
 
 struct sp_submitting_line {
     uint32_t kernel;
-    const char *source;
+    unsigned frames;  /* so many of the site's are those of all its tasks; at least the first */
+    const char *site; /* of its first task */
     uint64_t tasks;
     double time;
 };
+
+/* The blocking calls whose sites begin with the same SP_WAIT_FRAMES frames. */
+struct sp_waiting_line {
+    const char *site; /* of the first */
+    uint64_t calls;
+    double time;
+};
+
+/* A library waits in one function of its own, so a wait is told by its callers too. */
+#define SP_WAIT_FRAMES 3
 
 struct sp_hotspots {
     unsigned counters, stage_count; /* these four as in struct sp_samples */
@@ -79,6 +90,7 @@ struct sp_hotspots {
     struct sp_tally owners[SP_OWNERS];
     SP_ARRAY(struct sp_program_tally) program; /* the largest time first */
     SP_ARRAY(struct sp_submitting_line) lines; /* by kernel, then the largest time first */
+    SP_ARRAY(struct sp_waiting_line) waits;    /* the largest time first */
 };
 
 void sp_hotspots_free(struct sp_hotspots *hotspots);

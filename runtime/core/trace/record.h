@@ -62,7 +62,9 @@
     ROW(DEVICE_WORK, device_work, NONE, RECORDED, sp_take_device_work) \
     ROW(DEVICE_COPY, device_copy, NONE, RECORDED, sp_take_device_copy) \
     ROW(UNOPTIMISED, name,      NONE, SAMPLES,  NULL)             /* the code of that name's samples is */ \
-    ROW(ACCESSES,    accesses,  KEYS, RESOLVED, sp_take_accesses) /* of the latest task */
+    ROW(ACCESSES,    accesses,  KEYS, RESOLVED, sp_take_accesses) /* of the latest task */ \
+    ROW(BINARY,      name,      TEXT, ANY,      sp_take_binary)   /* its identity, a space, its path */ \
+    ROW(CALL,        call,      KEYS, ANY,      sp_take_call)
 // clang-format on
 
 enum sp_record_type {
@@ -127,6 +129,9 @@ enum sp_key_mode {
 #define SP_KEY_MODE_BITS 3
 #define SP_KEYS_WITH_MODES 21
 
+/* A frame of a call is a key: the id of its binary, above so many bits of its address in that file. */
+#define SP_CALL_ADDRESS_BITS 44
+
 /* Why some of a trace is not known. */
 enum sp_gap {
     SP_GAP_MEMORY,
@@ -161,7 +166,7 @@ struct sp_task_fields {
     int64_t name, team;      /* identifiers from 1; 0 for none */
     int64_t off_core;        /* nanoseconds of `duration`; 0 if none were measured */
     int64_t off_core_before; /* the same, between its worker's last task and its start */
-    int64_t source;          /* the name that is its submitting file and line; 0 for none */
+    int64_t source;          /* the name that is where it was submitted; 0 for none */
     int64_t modes;
 };
 
@@ -223,7 +228,8 @@ struct sp_record {
         } callback;
         struct {
             int64_t end, duration, thread, kind,
-                limit; /* the keys: identities, tags, handles, or task indexes */
+                limit;      /* the keys: identities, tags, handles, or task indexes */
+            int64_t source; /* the name that is its site; 0 for none */
         } wait;
         struct {
             int64_t end, duration, thread, kind, timer;
@@ -240,6 +246,11 @@ struct sp_record {
         struct {
             int64_t id; /* from 1; the text is what the program calls some tasks */
         } name;
+        struct {
+            int64_t id;     /* a name's; the keys are the program's frames, from the innermost outwards */
+            int64_t kernel; /* one more than the kernel that it submits, or 0 */
+            int64_t line;   /* the name of the file and line that StarPU has for it, or 0 */
+        } call;
         struct {
             int64_t id; /* from 1; the keys are its workers */
         } team;

@@ -394,13 +394,3 @@ void sp_recorder_tie_to_message(const void *handle, uint64_t *identity, int64_t 
     }
     last_message.handle = NULL;
 }
-
-void sp_recorder_add_wait(enum sp_wait_kind kind, int64_t begin, uint32_t limit, const uint64_t *keys,
-                          uint32_t count)
-{
-    int64_t end = sp_clock_ns();
-    sp_recorder_add(&(struct sp_record){.type = SP_RECORD_WAIT,
-                                        .count = count,
-                                        .keys = keys,
-                                        .wait = {end, end - begin, sp_recorder_thread(), kind, limit}});
-}

@@ -94,8 +94,4 @@ void sp_recorder_add_message(const struct sp_message *message);
  * and instant. */
 void sp_recorder_tie_to_message(const void *handle, uint64_t *identity, int64_t *instant);
 
-/* A blocking call that began at `begin` and ends now. The keys name tasks, tags or a handle, by its kind. */
-void sp_recorder_add_wait(enum sp_wait_kind kind, int64_t begin, uint32_t limit, const uint64_t *keys,
-                          uint32_t count);
-
 #endif

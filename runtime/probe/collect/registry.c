@@ -204,9 +204,25 @@ static void put_kernel(struct sp_sink *sink, uint32_t number, const char *name)
     sp_sink_put_text(sink, (struct sp_record){.type = SP_RECORD_KERNEL, .kernel = {number, colour}}, name);
 }
 
+static void put_source(struct sp_sink *sink, int64_t id, char *text)
+{
+    if (*text != *SP_SITE_MARK) {
+        sp_sink_put_text(sink, (struct sp_record){.type = SP_RECORD_NAME, .name = {id}}, text);
+        return;
+    }
+    uint64_t numbers[16] = {0};
+    uint32_t count = 0;
+    while (count < 2 || (*text && count < SP_LENGTH(numbers)))
+        numbers[count++] = strtoull(text, &text, 16);
+    sp_sink_put(sink, &(struct sp_record){.type = SP_RECORD_CALL,
+                                          .count = count - 2,
+                                          .keys = numbers + 2,
+                                          .call = {id, (int64_t)numbers[0], (int64_t)numbers[1]}});
+}
+
 void sp_registry_put_new(struct sp_sink *sink)
 {
-    static uint32_t kernel, name, source, region, phase, iteration;
+    static uint32_t kernel, name, binary, source, region, phase, iteration;
     pthread_mutex_lock(&lock);
     for (; kernel < names[SP_KERNEL_NAME].texts.count; kernel++) {
         put_kernel(sink, kernel, names[SP_KERNEL_NAME].texts.items[kernel]);
@@ -216,10 +232,11 @@ void sp_registry_put_new(struct sp_sink *sink)
     for (; name < names[SP_TASK_NAME].texts.count; name++)
         sp_sink_put_text(sink, (struct sp_record){.type = SP_RECORD_NAME, .name = {name + 1}},
                          names[SP_TASK_NAME].texts.items[name]);
+    for (; binary < names[SP_BINARY_NAME].texts.count; binary++)
+        sp_sink_put_text(sink, (struct sp_record){.type = SP_RECORD_BINARY, .name = {binary + 1}},
+                         names[SP_BINARY_NAME].texts.items[binary]);
     for (; source < names[SP_SOURCE_NAME].texts.count; source++)
-        sp_sink_put_text(sink,
-                         (struct sp_record){.type = SP_RECORD_NAME, .name = {SP_FIRST_SOURCE_ID + source}},
-                         names[SP_SOURCE_NAME].texts.items[source]);
+        put_source(sink, SP_FIRST_SOURCE_ID + source, names[SP_SOURCE_NAME].texts.items[source]);
     for (; region < regions.count; region++)
         put_timer(sink, SP_REGION, region, regions.items[region].parent,
                   names[SP_REGION_NAME].texts.items[regions.items[region].name]);

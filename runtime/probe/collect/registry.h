@@ -21,9 +21,13 @@ enum sp_name_kind {
     SP_PHASE_NAME,
     SP_TASK_NAME, /* a task's own, beside its kernel's */
     SP_FILE_NAME,
-    SP_SOURCE_NAME, /* "solver.c:120", where a task was submitted */
+    SP_SOURCE_NAME, /* "solver.c:120", where a task was submitted; or a call's site */
+    SP_BINARY_NAME, /* the identity of a file with code, a space, and its path */
     SP_NAME_KINDS
 };
+
+/* A site's text is this mark, then the kernel, the line and the keys of its record, in hexadecimal. */
+#define SP_SITE_MARK "\n"
 
 struct sp_name {
     const char *text; /* stays valid */

@@ -137,6 +137,7 @@ static void retire(void *value)
     sp_map_free(&thread->regions_by_key);
     sp_map_free(&thread->kernels_by_function);
     sp_map_free(&thread->sources);
+    sp_known_stacks_forget(&thread->stacks);
     for (int kind = 0; kind < SP_NAME_KINDS; kind++)
         sp_name_cache_free(&thread->names[kind]);
     sp_lines_free(thread);

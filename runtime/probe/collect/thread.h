@@ -30,6 +30,26 @@ struct sp_thread_timers {
     struct sp_map by_number;
 };
 
+/* The stacks that a thread has unwound (probe/workers/call_site.c), as a tree whose root is step 0. */
+struct sp_known_stacks {
+    SP_ARRAY(struct sp_stack_step {
+        const uintptr_t *slot; /* of the next return address; NULL where the stack is known */
+        uintptr_t last_word;   /* these two spare most searches of `next` */
+        uint32_t last_next;
+    })
+    steps;
+    struct sp_map next;  /* a step and the word in its slot, to a step */
+    struct sp_map sites; /* a last step, a kernel and a line, to their name in the trace */
+    uint64_t calls, unwindings;
+};
+
+static inline void sp_known_stacks_forget(struct sp_known_stacks *known)
+{
+    sp_array_free(&known->steps);
+    sp_map_free(&known->next);
+    sp_map_free(&known->sites);
+}
+
 struct sp_thread {
     alignas(SP_CACHE_LINE) atomic_bool inside_gate;
     atomic_uchar detours; /* reasons to take the slow way into the gate */
@@ -56,6 +76,7 @@ struct sp_thread {
     struct sp_map kernels_by_function;
     struct sp_map sources; /* a file and a line, to their number in the trace */
     uint16_t inserted_at;  /* that of its last insertion into StarPU-MPI */
+    struct sp_known_stacks stacks;
     uint32_t iterations[SP_MAX_ITERATION_DEPTH];
     uint64_t iteration_depth;
     uint32_t bridged_iterations;  /* a bit for each level whose beginning the bridges have heard of */

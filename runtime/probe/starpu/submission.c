@@ -8,6 +8,7 @@
 #include "probe/starpu/policy.h"
 #include "probe/starpu/tasks.h"
 #include "probe/starpu/trace.h"
+#include "probe/workers/call_site.h"
 
 #include <string.h>
 
@@ -238,8 +239,8 @@ static __attribute__((noinline)) void give_state(struct sp_thread *thread, struc
     name(state, task, naming);
     if (!continues)
         state->labels = labels;
-    if (traced && task->cl && !state->is_internal)
-        state->source = sp_source_of(thread, task);
+    if (traced && task->cl && !state->is_internal && !continues)
+        state->source = sp_submitting_site(thread, naming.kernel, sp_source_of(thread, task));
     if (traced)
         trace_submission(state, task, continues);
     /* Before the call returns, a callback may submit another task at this address. */

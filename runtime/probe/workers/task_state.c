@@ -139,9 +139,9 @@ void sp_task_state_unlock(const void *task)
 void sp_task_state_unblock(const struct sp_task_state *state, int64_t end)
 {
     if (state->blocks_submitter)
-        sp_recorder_add(
-            &(struct sp_record){.type = SP_RECORD_WAIT,
-                                .count = 1,
-                                .keys = &state->identity,
-                                .wait = {end, end - state->submit, state->thread, SP_WAIT_TASK, 0}});
+        sp_recorder_add(&(struct sp_record){
+            .type = SP_RECORD_WAIT,
+            .count = 1,
+            .keys = &state->identity,
+            .wait = {end, end - state->submit, state->thread, SP_WAIT_TASK, 0, state->source}});
 }

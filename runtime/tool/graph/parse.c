@@ -54,11 +54,13 @@ static int take_wait(struct sp_parser *parser, const struct sp_record *record)
         add_events(parser, SP_EVENT_AWAIT, trace->waits.count,
                    record->wait.kind == SP_WAIT_TAG ? SP_SPACE_TAG : SP_SPACE_IDENTITY, record);
     }
-    SP_LOADER_ADD(parser->loader, &trace->waits, .begin = record->wait.end - record->wait.duration,
-                  .end = record->wait.end, .thread = sp_parser_thread(parser, record->wait.thread),
-                  .kind = (enum sp_wait_kind)record->wait.kind, .first_awaited = (uint32_t)first,
-                  .awaited_count = (uint32_t)(trace->awaited.count - first),
-                  .limit = (uint32_t)sp_clamp(record->wait.limit, 0, UINT32_MAX));
+    SP_LOADER_ADD(
+        parser->loader, &trace->waits, .begin = record->wait.end - record->wait.duration,
+        .end = record->wait.end, .thread = sp_parser_thread(parser, record->wait.thread),
+        .kind = (enum sp_wait_kind)record->wait.kind, .first_awaited = (uint32_t)first,
+        .awaited_count = (uint32_t)(trace->awaited.count - first),
+        .limit = (uint32_t)sp_clamp(record->wait.limit, 0, UINT32_MAX),
+        .source = sp_parser_find(parser, SP_TABLE_NAMES, record->wait.source ? record->wait.source : -1) + 1);
     sp_parser_reach(parser, record->wait.end);
     return 0;
 }
@@ -260,6 +262,7 @@ void sp_loader_parse(struct sp_loader *loader, struct sp_source *source, const c
     struct sp_parser parser = {.loader = loader,
                                .trace = loader->trace,
                                .profile = loader->profile,
+                               .calls.path = path,
                                .rank = &loader->ranks.items[loader->ranks.count - 1]};
     parser.rank->first_off_core = loader->trace->off_core.count;
     parser.rank->first_transfer = loader->trace->movement.transfers.count;
@@ -270,6 +273,7 @@ void sp_loader_parse(struct sp_loader *loader, struct sp_source *source, const c
     parser.rank->off_core_end = loader->trace->off_core.count;
     keep_identities(&parser);
     sp_parser_time_tasks(&parser);
+    sp_parser_name_calls(&parser);
     if (!loader->failed && !source->status)
         judge(&parser, source->damage, path);
     for (int table = 0; table < SP_TABLES; table++)

@@ -102,7 +102,8 @@ static void take_relations(struct sp_parser *parser, const struct sp_record *rec
         loader->failed |=
             sp_map_put(&loader->blocking_holds, index, (uint32_t)parser->trace->waits.count) != 0;
         SP_LOADER_ADD(loader, &parser->trace->waits, .begin = task->submit, .end = task->start,
-                      .thread = task->thread, .kind = wait_of_acquisition(record->task.flags));
+                      .thread = task->thread, .kind = wait_of_acquisition(record->task.flags),
+                      .source = task->source);
     }
 }
 

@@ -3,6 +3,7 @@
 #define SP_TOOL_GRAPH_PARSER_H
 
 #include "tool/graph/loader.h"
+#include "tool/symbols/calls.h"
 
 /* Each maps a file's identifiers to indexes in the profile or the trace. The first are the timers', by kind.
  */
@@ -34,6 +35,7 @@ struct sp_parser {
     SP_ARRAY(uint32_t) latest_tasks; /* by worker: the index plus one */
     SP_ARRAY(uint64_t) identities;   /* of this file's tasks */
     SP_ARRAY(struct sp_device_work) device_work;
+    struct sp_calls calls;
 };
 
 static inline bool sp_is_below(int64_t number, int64_t limit)
@@ -97,10 +99,13 @@ int sp_parser_rank(struct sp_parser *parser, int64_t field);
 typedef int sp_record_taker(struct sp_parser *parser, const struct sp_record *record);
 
 sp_record_taker sp_take_kernel, sp_take_timer, sp_take_iteration, sp_take_worker, sp_take_thread,
-    sp_take_name, sp_take_team, sp_take_system_id;                              /* in tables.c */
-sp_record_taker sp_take_task, sp_take_callback, sp_take_role, sp_take_accesses; /* in parse_tasks.c */
-sp_record_taker sp_take_node, sp_take_datum, sp_take_transfer, sp_take_use;     /* in movement.c */
-sp_record_taker sp_take_device_work, sp_take_device_copy;                       /* in device_times.c */
+    sp_take_name, sp_take_binary, sp_take_call, sp_take_team, sp_take_system_id; /* in tables.c */
+sp_record_taker sp_take_task, sp_take_callback, sp_take_role, sp_take_accesses;  /* in parse_tasks.c */
+sp_record_taker sp_take_node, sp_take_datum, sp_take_transfer, sp_take_use;      /* in movement.c */
+sp_record_taker sp_take_device_work, sp_take_device_copy;                        /* in device_times.c */
+
+/* Once the file is read: gives the names that are calls their final sites, and frees the calls. */
+void sp_parser_name_calls(struct sp_parser *parser);
 
 /* Once the file is read: gives its tasks their time on the device. */
 void sp_parser_time_tasks(struct sp_parser *parser);

@@ -157,6 +157,37 @@ int sp_take_name(struct sp_parser *parser, const struct sp_record *record)
     return 0;
 }
 
+int sp_take_binary(struct sp_parser *parser, const struct sp_record *record)
+{
+    parser->loader->failed |= sp_calls_add_binary(&parser->calls, parser->profile, record) != 0;
+    return 0;
+}
+
+/* Each call has a name of its own, since its text may yet change. */
+int sp_take_call(struct sp_parser *parser, const struct sp_record *record)
+{
+    struct sp_calls *calls = &parser->calls;
+    uint32_t line = record->call.line ? sp_parser_find(parser, SP_TABLE_NAMES, record->call.line) : SP_NONE;
+    uint32_t index = (uint32_t)parser->trace->names.count;
+    parser->loader->failed |=
+        sp_calls_add(calls, parser->profile, record,
+                     line == SP_NONE ? NULL : parser->trace->names.items[line], index) != 0;
+    if (parser->loader->failed)
+        return 0;
+    SP_LOADER_ADD(parser->loader, &parser->trace->names, calls->list.items[calls->list.count - 1].site);
+    sp_parser_define(parser, SP_TABLE_NAMES, record->call.id, index);
+    return 0;
+}
+
+void sp_parser_name_calls(struct sp_parser *parser)
+{
+    parser->loader->failed |= sp_calls_leave_wrappers(&parser->calls, parser->profile) != 0;
+    SP_EACH (call, parser->calls.list)
+        if (!parser->loader->failed)
+            parser->trace->names.items[call->name] = call->site;
+    sp_calls_free(&parser->calls);
+}
+
 int sp_take_team(struct sp_parser *parser, const struct sp_record *record)
 {
     struct sp_trace *trace = parser->trace;

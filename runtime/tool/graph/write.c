@@ -95,11 +95,12 @@ static void put_wait(struct sp_sink *sink, const struct sp_trace *trace, const s
 {
     for (uint32_t i = 0; i < wait->awaited_count; i++)
         keys[i] = trace->awaited.items[wait->first_awaited + i];
-    sp_sink_put(sink, &(struct sp_record){.type = SP_RECORD_WAIT,
-                                          .count = wait->awaited_count,
-                                          .keys = keys,
-                                          .wait = {wait->end, wait->end - wait->begin,
-                                                   identifier(wait->thread), wait->kind, wait->limit}});
+    sp_sink_put(sink,
+                &(struct sp_record){.type = SP_RECORD_WAIT,
+                                    .count = wait->awaited_count,
+                                    .keys = keys,
+                                    .wait = {wait->end, wait->end - wait->begin, identifier(wait->thread),
+                                             wait->kind, wait->limit, wait->source}});
 }
 
 static void put_names_and_teams(struct sp_sink *sink, const struct sp_trace *trace, uint64_t *keys)

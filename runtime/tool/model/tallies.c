@@ -1,14 +1,18 @@
 #include "tool/model/tallies.h"
 
 #include "core/base/clock.h"
+#include "core/base/text.h"
 #include "core/model/devices.h"
+#include "tool/model/sites.h"
 #include "tool/model/trace.h"
 
+#include <inttypes.h>
 #include <math.h>
 #include <string.h>
 
 enum {
-    LEAST_SAMPLES_OF_SLEEP = 4
+    LEAST_SAMPLES_OF_SLEEP = 4,
+    MOST_LISTED_FRAMES = 8
 };
 
 /* Where the functions and their lines stand in the tallies of one list. */
@@ -189,25 +193,84 @@ static int compare_lines(const void *a, const void *b)
     const struct sp_submitting_line *left = a, *right = b;
     return left->kernel != right->kernel ? SP_COMPARE(left->kernel, right->kernel)
            : left->time != right->time   ? SP_COMPARE(right->time, left->time)
-                                         : strcmp(left->source, right->source);
+                                         : strcmp(left->site, right->site);
+}
+
+/* The row of the kernel and of the site's first frame, which is added if need be. SP_NONE without memory. */
+static uint32_t line_of(struct sp_hotspots *hotspots, struct sp_names *rows, uint32_t kernel,
+                        const char *site)
+{
+    char *key = sp_text_format("%" PRIu32 " %.*s", kernel, (int)sp_site_length(site, 1), site);
+    uint32_t row = key ? sp_names_intern(rows, key) : SP_NONE;
+    free(key);
+    if (row == SP_NONE || sp_array_extend(&hotspots->lines, (size_t)row + 1))
+        return SP_NONE;
+    struct sp_submitting_line *line = &hotspots->lines.items[row];
+    if (!line->site)
+        *line = (struct sp_submitting_line){.kernel = kernel, .site = site, .frames = MOST_LISTED_FRAMES};
+    while (!sp_sites_share(line->site, site, line->frames))
+        line->frames--;
+    return row;
 }
 
 static int add_lines(struct sp_hotspots *hotspots, const struct sp_trace *trace)
 {
-    struct sp_map places = {0};
+    struct sp_names rows = {0};
+    struct sp_map known = {0};
     bool failed = false;
     SP_EACH (task, trace->tasks) {
         if (!task->source || task->kind != SP_TASK_EXECUTED)
             continue;
-        uint32_t at = number_of(&places, sp_map_pair(task->kernel, task->source));
-        if ((failed = at == SP_NONE || sp_array_extend(&hotspots->lines, (size_t)at + 1)))
-            break;
-        struct sp_submitting_line *line = &hotspots->lines.items[at];
-        *line = (struct sp_submitting_line){task->kernel, sp_trace_source(trace, task), line->tasks + 1,
-                                            line->time + sp_seconds(task->end - task->start)};
+        uint64_t key = sp_map_pair(task->kernel, task->source);
+        uint32_t row = sp_map_get(&known, key);
+        if (row == SP_NONE) {
+            row = line_of(hotspots, &rows, task->kernel, sp_trace_source(trace, task));
+            if ((failed = row == SP_NONE || sp_map_put(&known, key, row)))
+                break;
+        }
+        hotspots->lines.items[row].tasks++;
+        hotspots->lines.items[row].time += sp_seconds(task->end - task->start);
     }
-    sp_map_free(&places);
-    sp_array_sort(&hotspots->lines, compare_lines);
+    sp_names_free(&rows);
+    sp_map_free(&known);
+    if (!failed)
+        sp_array_sort(&hotspots->lines, compare_lines);
+    return failed ? -ENOMEM : 0;
+}
+
+static int compare_waits(const void *a, const void *b)
+{
+    const struct sp_waiting_line *left = a, *right = b;
+    return left->time != right->time ? SP_COMPARE(right->time, left->time) : strcmp(left->site, right->site);
+}
+
+static int add_waits(struct sp_hotspots *hotspots, const struct sp_trace *trace)
+{
+    struct sp_waiting_line *sums = calloc(trace->names.count + 1, sizeof *sums);
+    if (!sums)
+        return -ENOMEM;
+    SP_EACH (wait, trace->waits) {
+        sums[wait->source].calls++;
+        sums[wait->source].time += sp_seconds(wait->end - wait->begin);
+    }
+    struct sp_names rows = {0};
+    bool failed = false;
+    for (size_t i = 1; i <= trace->names.count; i++) {
+        if (!sums[i].calls)
+            continue;
+        const char *site = trace->names.items[i - 1];
+        char *key = strndup(site, sp_site_length(site, SP_WAIT_FRAMES));
+        uint32_t row = key ? sp_names_intern(&rows, key) : SP_NONE;
+        free(key);
+        if ((failed = row == SP_NONE || sp_array_extend(&hotspots->waits, (size_t)row + 1)))
+            break;
+        struct sp_waiting_line *line = &hotspots->waits.items[row];
+        *line = (struct sp_waiting_line){line->site ? line->site : site, line->calls + sums[i].calls,
+                                         line->time + sums[i].time};
+    }
+    sp_names_free(&rows);
+    free(sums);
+    sp_array_sort(&hotspots->waits, compare_waits);
     return failed ? -ENOMEM : 0;
 }
 
@@ -224,6 +287,7 @@ int sp_hotspots_find(struct sp_profile *profile, const struct sp_trace *trace)
     status = status ? status : add_samples(hotspots, samples);
     status = status ? status : add_sleeping_calls(hotspots, samples);
     status = status ? status : add_lines(hotspots, trace);
+    status = status ? status : add_waits(hotspots, trace);
     if (status)
         sp_hotspots_free(hotspots);
     return status;

@@ -132,6 +132,7 @@ struct sp_wait {
     enum sp_wait_kind kind;
     uint32_t first_awaited, awaited_count; /* the tasks that it waited for, in `awaited` */
     uint32_t limit;
+    uint32_t source; /* its site among the names, counted from 1; or 0 */
 };
 
 /* Whether the wait only keeps the number of unfinished tasks down. */
@@ -226,7 +227,7 @@ static inline const char *sp_trace_name(const struct sp_trace *trace, const stru
     return task->name ? trace->names.items[task->name - 1] : NULL;
 }
 
-/* The file and line that submitted the task, as "solver.c:120", or NULL. */
+/* The site (sites.h) that submitted the task, or NULL. */
 static inline const char *sp_trace_source(const struct sp_trace *trace, const struct sp_task *task)
 {
     return task->source ? trace->names.items[task->source - 1] : NULL;

@@ -1,4 +1,5 @@
 /* The keys of the JSON report that say where in the code the time went. */
+#include "tool/model/sites.h"
 #include "tool/model/tallies.h"
 #include "tool/report/json.h"
 
@@ -57,6 +58,24 @@ static json_t *with_counters(json_t *object, const struct sp_hotspots *hotspots,
                        {"cache_misses", count_of(hotspots, tally, SP_COUNTER_CACHE_MISSES)}));
 }
 
+static json_t *frame_of(const struct sp_site_frame *frame)
+{
+    return SP_JSON_OBJECT({"source", json_string(frame->source)},
+                          {"function", sp_json_text(*frame->function ? frame->function : NULL)});
+}
+
+static json_t *site_of(const char *site, unsigned frames, uint64_t count, double time)
+{
+    struct sp_site_frame first = sp_site_first(site), frame = first;
+    json_t *callers = json_array();
+    for (unsigned depth = 1; depth < frames && frame.callers; depth++) {
+        frame = sp_site_first(frame.callers);
+        callers = sp_json_append(callers, frame_of(&frame));
+    }
+    return joined(frame_of(&first), SP_JSON_OBJECT({"count", sp_json_count(count)},
+                                                   {"time_s", sp_json_real(time)}, {"callers", callers}));
+}
+
 json_t *sp_json_with_hotspots(json_t *object, const struct sp_profile *profile,
                               const struct sp_kernel *kernel)
 {
@@ -64,9 +83,7 @@ json_t *sp_json_with_hotspots(json_t *object, const struct sp_profile *profile,
     const struct sp_submitting_line *lines = sp_kernel_lines(&profile->hotspots, index, &count);
     json_t *list = json_array();
     for (size_t i = 0; i < count; i++)
-        list = sp_json_append(list, SP_JSON_OBJECT({"source", json_string(lines[i].source)},
-                                                   {"count", sp_json_count(lines[i].tasks)},
-                                                   {"time_s", sp_json_real(lines[i].time)}));
+        list = sp_json_append(list, site_of(lines[i].site, lines[i].frames, lines[i].tasks, lines[i].time));
     const struct sp_tally *tally = sp_kernel_tally(&profile->hotspots, index);
     json_t *more = SP_JSON_OBJECT({"submitted_at", list},
                                   {"sleeps_in", sp_json_text(tally ? tally->sleeping_call.name : NULL)});
@@ -75,6 +92,14 @@ json_t *sp_json_with_hotspots(json_t *object, const struct sp_profile *profile,
     if (json_is_number(json_object_get(object, "page_faults")))
         json_object_del(more, "page_faults");
     return joined(object, more);
+}
+
+json_t *sp_json_waiting_lines(const struct sp_profile *profile)
+{
+    json_t *list = json_array();
+    SP_EACH (line, profile->hotspots.waits)
+        list = sp_json_append(list, site_of(line->site, SP_WAIT_FRAMES, line->calls, line->time));
+    return list;
 }
 
 json_t *sp_json_sampling(const struct sp_profile *profile)

@@ -361,6 +361,7 @@ static json_t *report_of(const struct sp_report *report, const struct sp_totals 
         {"buses", buses_of(profile)}, {"traffic", traffic_of(profile)}, {"pruning", pruning_of(profile)},
         {"device_times", devices_of(profile)}, {"device_functions", device_functions_of(profile)},
         {"device_copies", device_copies_of(profile)}, {"sampling", sp_json_sampling(profile)},
+        {"waits_at", sp_json_waiting_lines(profile)},
         {"analysis", sp_diagnosis_json(report->analysis, profile)});
 }
 

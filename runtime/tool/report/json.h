@@ -48,6 +48,9 @@ json_t *sp_json_with_hotspots(json_t *object, const struct sp_profile *profile,
 /* The value of the key "sampling". */
 json_t *sp_json_sampling(const struct sp_profile *profile);
 
+/* Where the program made its blocking calls; empty without a trace. */
+json_t *sp_json_waiting_lines(const struct sp_profile *profile);
+
 /* Paths as lists, outermost first; empty for SP_NONE. */
 json_t *sp_json_region_path(const struct sp_profile *profile, uint32_t region);
 json_t *sp_json_iteration_path(const struct sp_profile *profile, uint32_t iteration);

@@ -6,8 +6,8 @@
 #define SP_TOOL_SAMPLING_CODE_H
 
 #include "core/base/names.h"
-#include "tool/sampling/binary.h"
 #include "tool/sampling/events.h"
+#include "tool/symbols/binary.h"
 
 struct sp_mapping {
     uint64_t start, length, offset;

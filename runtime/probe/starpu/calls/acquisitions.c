@@ -2,6 +2,7 @@
 
 #include "probe/starpu/data.h"
 #include "probe/starpu/tasks.h"
+#include "probe/workers/call_site.h"
 
 typedef enum starpu_data_access_mode access_mode;
 
@@ -50,6 +51,7 @@ static void grant_all(const struct sp_acquisition *acquisition, const uint64_t *
                                                  .thread = acquisition->thread,
                                                  .submitter = (int64_t)acquisition->submitter,
                                                  .flags = SP_TASK_ACQUIRE | flags,
+                                                 .source = flags & SP_TASK_BLOCKING ? sp_call_site() : 0,
                                                  .modes = acquisition->mode}});
 }
 

@@ -2,6 +2,7 @@
  * in handles.c and acquisitions.c. */
 #include "probe/blas/imports.h"
 #include "probe/starpu/trace.h"
+#include "probe/workers/call_site.h"
 #include "probe/workers/idle.h"
 
 /* What this thread's wait counts as, or SP_COUNTS while it is in none. */
@@ -40,8 +41,14 @@ void sp_trace_wait_end(int64_t begin, enum sp_wait_kind kind, uint32_t limit, co
 {
     if (!sp_trace_wait_leave(begin))
         return;
-    if (sp_recorder_is_on())
-        sp_recorder_add_wait(kind, begin, limit, keys, count);
+    if (sp_recorder_is_on()) {
+        int64_t end = sp_clock_ns();
+        sp_recorder_add(&(struct sp_record){
+            .type = SP_RECORD_WAIT,
+            .count = count,
+            .keys = keys,
+            .wait = {end, end - begin, sp_recorder_thread(), kind, limit, sp_call_site()}});
+    }
     if (kind == SP_WAIT_ALL && sp_starpu_is_measured())
         sp_backlog_reconcile(sp_real.task_nsubmitted);
 }

@@ -197,6 +197,9 @@ size_t sp_heaviest_kernel(const struct sp_analysis *analysis, size_t offset);
 #define SP_HEAVIEST_KERNEL(analysis, member)                                                                 \
     sp_heaviest_kernel((analysis), offsetof(struct sp_kernel_analysis, member))
 
+/* The kernel that the finding about small tasks names. */
+size_t sp_first_small_kernel(const struct sp_analysis *analysis);
+
 /* How far the makespan is above the larger of its two bounds, as a share of that bound. */
 double sp_analysis_above_bound(const struct sp_analysis *analysis);
 

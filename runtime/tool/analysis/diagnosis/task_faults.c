@@ -326,6 +326,11 @@ int sp_foresee_merging(struct sp_merging *merging, struct sp_scenario *scenario,
     return status;
 }
 
+size_t sp_first_small_kernel(const struct sp_analysis *analysis)
+{
+    return find_small_kernels(analysis).first;
+}
+
 static char *say_small_tasks(const struct sp_evidence *evidence)
 {
     const struct sp_analysis *analysis = evidence->analysis;

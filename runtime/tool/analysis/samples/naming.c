@@ -2,6 +2,7 @@
 
 #include "core/base/demangle.h"
 #include "core/base/text.h"
+#include "tool/analysis/samples/call_sites.h"
 
 #include <math.h>
 #include <stdio.h>
@@ -194,6 +195,7 @@ int sp_analyse_with_samples(struct sp_analysis *analysis, const struct sp_profil
 {
     struct naming naming = {profile, &trace->samples};
     int status = sp_analyse(analysis, profile, trace);
+    status = status ? status : sp_name_call_sites(analysis, profile, trace);
     if (status || !trace->samples.counters || !analysis->task_count)
         return status;
     status = name_in_findings(&naming, analysis);

@@ -2,6 +2,7 @@
 #include "core/base/text.h"
 #include "core/model/totals.h"
 #include "tool/analysis/stages.h"
+#include "tool/model/sites.h"
 #include "tool/report/csv.h"
 #include "tool/report/export/digits.h"
 #include "tool/report/export/export.h"
@@ -129,7 +130,7 @@ static void write_place_in_run(struct writer *writer, uint32_t index)
     write_team(writer, task);
     write_text(writer, sp_trace_name(trace, task));
     write_seconds(writer, task->device, !isnan(writer->profile->workers.items[task->worker].device));
-    write_text(writer, sp_trace_source(trace, task));
+    write_text(writer, task->source ? sp_site_first(sp_trace_source(trace, task)).source : NULL);
 }
 
 /* The columns `data`, `modes` and `tag`. */

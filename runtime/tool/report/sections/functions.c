@@ -1,6 +1,5 @@
-/* Where in the code the time went: the functions of a sampled run, and the lines that submitted each kernel.
- */
-#include "core/base/demangle.h"
+/* Where in the code the time went: the functions of a sampled run, and the lines that submit and wait. */
+#include "tool/model/sites.h"
 #include "tool/report/sections/diagnosis.h"
 
 #include <inttypes.h>
@@ -248,12 +247,26 @@ static void add_program(struct sp_tables *tables, const struct sp_section_input 
     }
 }
 
+static void add_site(struct sp_tables *tables, const struct sp_section_input *input, const char *site,
+                     unsigned callers, uint64_t count, double time)
+{
+    struct sp_site_frame frame = sp_site_first(site);
+    add_source(tables, input, frame.source);
+    sp_cell_count(tables, count);
+    sp_cell_number(tables, time);
+    if (!*frame.function)
+        sp_cell_text(tables, NULL);
+    else
+        sp_cell_text(tables, input->report->every_row ? frame.function : sp_brief_name(frame.function).text);
+    sp_cell_text(tables, frame.callers && callers ? sp_site_brief(frame.callers, callers).text : NULL);
+}
+
 static void add_lines(struct sp_tables *tables, const struct sp_section_input *input)
 {
-    static const struct sp_column columns[] = {{"kernel", "name", SP_UNIT_TEXT},
-                                               {"submitted at", "source", SP_UNIT_TEXT},
-                                               {"count", "count", SP_UNIT_COUNT},
-                                               {"time", "time_s", SP_UNIT_SECONDS}};
+    static const struct sp_column columns[] = {
+        {"kernel", "name", SP_UNIT_TEXT},  {"submitted at", "source", SP_UNIT_TEXT},
+        {"count", "count", SP_UNIT_COUNT}, {"time", "time_s", SP_UNIT_SECONDS},
+        {"in", "function", SP_UNIT_TEXT},  {"called from", "caller", SP_UNIT_TEXT}};
     bool every_row = input->report->every_row;
     size_t left_out = 0, kernel_count = 0;
     SP_BEGIN_TABLE(tables, "kernel_sources", "Where kernels are submitted", columns);
@@ -267,13 +280,34 @@ static void add_lines(struct sp_tables *tables, const struct sp_section_input *i
         left_out += count - listed;
         for (size_t i = 0; i < listed; i++) {
             sp_cell_text(tables, total->kernel->name);
-            add_source(tables, input, lines[i].source);
-            sp_cell_count(tables, lines[i].tasks);
-            sp_cell_number(tables, lines[i].time);
+            add_site(tables, input, lines[i].site, lines[i].frames > 1, lines[i].tasks, lines[i].time);
         }
     }
     if (left_out)
         sp_tables_remark(tables, "The JSON and CSV reports list the other %zu too.", left_out);
+}
+
+static void add_waits(struct sp_tables *tables, const struct sp_section_input *input)
+{
+    static const struct sp_column columns[] = {{"waits at", "source", SP_UNIT_TEXT},
+                                               {"count", "count", SP_UNIT_COUNT},
+                                               {"time", "time_s", SP_UNIT_SECONDS},
+                                               {"in", "function", SP_UNIT_TEXT},
+                                               {"called from", "caller", SP_UNIT_TEXT}};
+    const struct sp_waiting_line *lines = input->profile->hotspots.waits.items;
+    size_t count = input->profile->hotspots.waits.count;
+    size_t listed = input->report->every_row || count < LISTED_PARTS ? count : LISTED_PARTS;
+    SP_BEGIN_TABLE(tables, "wait_sources", "Where the program waits", columns);
+    for (size_t i = 0; i < listed; i++) {
+        /* Text has room for a further caller only where that tells two rows apart. */
+        bool needs_all = input->report->every_row;
+        for (size_t other = 0; !needs_all && other < listed; other++)
+            needs_all = other != i && sp_sites_share(lines[i].site, lines[other].site, 2);
+        add_site(tables, input, lines[i].site, needs_all ? SP_WAIT_FRAMES - 1 : 1, lines[i].calls,
+                 lines[i].time);
+    }
+    if (listed < count)
+        sp_tables_remark(tables, "The JSON and CSV reports list the other %zu too.", count - listed);
 }
 
 void sp_section_functions(struct sp_tables *tables, const struct sp_section_input *input)
@@ -290,6 +324,8 @@ void sp_section_functions(struct sp_tables *tables, const struct sp_section_inpu
             add_counters(tables, input, &found);
         sp_array_free(&found);
     }
-    if (!input->is_brief)
+    if (!input->is_brief) {
         add_lines(tables, input);
+        add_waits(tables, input);
+    }
 }

@@ -1,8 +1,10 @@
 /* libdwfl is not used: its search for a symbol is linear, and it may ask a server for debugging data. */
-#include "tool/sampling/binary.h"
+#include "tool/symbols/binary.h"
 
 #include "core/base/array.h"
+#include "core/base/origin.h"
 #include "core/base/text.h"
+#include "tool/model/sites.h"
 
 #include <dwarf.h>
 #include <elfutils/libdw.h>
@@ -17,7 +19,9 @@
 
 enum {
     MOST_UNPACKED_BYTES = 16 << 20, /* libdw unpacks compressed debugging data whole */
-    X86_FRAME_POINTER = 6,          /* as DWARF numbers the registers */
+    MOST_INLINED = 32,
+    DEEPEST_SCOPE = 100,
+    X86_FRAME_POINTER = 6, /* as DWARF numbers the registers */
     X86_STACK_POINTER = 7
 };
 
@@ -163,6 +167,23 @@ struct sp_binary *sp_binary_open(int descriptor, const char *path)
     return binary;
 }
 
+struct sp_binary *sp_binary_find(const char *description)
+{
+    const char *space = strchr(description, ' ');
+    struct stat file;
+    if (!space || space[1] != '/' || stat(space + 1, &file) || !S_ISREG(file.st_mode))
+        return NULL;
+    struct sp_binary *binary = sp_binary_open(open(space + 1, O_RDONLY | O_CLOEXEC | O_NONBLOCK), space + 1);
+    const void *id = NULL;
+    ssize_t size = binary ? dwelf_elf_gnu_build_id(binary->code.elf, &id) : 0;
+    struct sp_file_identity identity = sp_file_identity(id, size > 0 ? (size_t)size : 0, &file);
+    size_t length = strlen(identity.text);
+    if (description + length == space && strncmp(description, identity.text, length) == 0)
+        return binary;
+    sp_binary_close(binary);
+    return NULL;
+}
+
 void sp_binary_forget_lines(struct sp_binary *binary)
 {
     dwarf_end(binary->lines);
@@ -192,9 +213,8 @@ static uint64_t address_of(const struct sp_binary *binary, uint64_t offset)
     return 0;
 }
 
-const char *sp_binary_symbol(const struct sp_binary *binary, uint64_t offset)
+static const char *symbol_at(const struct sp_binary *binary, uint64_t address)
 {
-    uint64_t address = address_of(binary, offset);
     size_t begun = 0;
     for (size_t after = binary->symbols.count; begun < after;) {
         size_t middle = (begun + after) / 2;
@@ -205,6 +225,11 @@ const char *sp_binary_symbol(const struct sp_binary *binary, uint64_t offset)
     }
     const struct symbol *symbol = begun ? &binary->symbols.items[begun - 1] : NULL;
     return symbol && address - symbol->start < symbol->size ? symbol->name : NULL;
+}
+
+const char *sp_binary_symbol(const struct sp_binary *binary, uint64_t offset)
+{
+    return symbol_at(binary, address_of(binary, offset));
 }
 
 struct sp_frame_rule sp_binary_frame_rule(const struct sp_binary *binary, uint64_t offset)
@@ -246,17 +271,96 @@ static bool find_unit(struct sp_binary *binary, uint64_t address)
     return false;
 }
 
-char *sp_binary_source(struct sp_binary *binary, uint64_t offset)
+static char *source_at(struct sp_binary *binary, uint64_t address)
 {
     if (!binary->lines && binary->lines_descriptor >= 0 &&
         !(binary->lines = dwarf_begin(binary->lines_descriptor, DWARF_C_READ)))
         binary->lines_descriptor = -1;
-    uint64_t address = address_of(binary, offset);
     Dwarf_Line *line =
         binary->lines && find_unit(binary, address) ? dwarf_getsrc_die(&binary->unit, address) : NULL;
     const char *file = line ? dwarf_linesrc(line, NULL, NULL) : NULL;
     int number;
     return file && !dwarf_lineno(line, &number) && number > 0 ? sp_text_format("%s:%d", file, number) : NULL;
+}
+
+char *sp_binary_source(struct sp_binary *binary, uint64_t offset)
+{
+    return source_at(binary, address_of(binary, offset));
+}
+
+/* Where an inlined function was called, in new memory; or NULL. */
+static char *call_of(Dwarf_Die *unit, Dwarf_Die *inlined)
+{
+    Dwarf_Attribute attribute;
+    Dwarf_Word file, line;
+    Dwarf_Files *files;
+    if (dwarf_formudata(dwarf_attr(inlined, DW_AT_call_file, &attribute), &file) ||
+        dwarf_formudata(dwarf_attr(inlined, DW_AT_call_line, &attribute), &line) ||
+        dwarf_getsrcfiles(unit, &files, NULL))
+        return NULL;
+    const char *name = dwarf_filesrc(files, file, NULL, NULL);
+    return name ? sp_text_format("%s:%d", name, (int)line) : NULL;
+}
+
+/* Collects the inlined calls that hold the address, the outermost first. Gives whether `scope` has a child
+ * that holds it. A function may stand in a module or a namespace, or in another function whose code lies
+ * elsewhere. */
+static bool find_inlined(Dwarf_Die *scope, uint64_t address, unsigned depth, Dwarf_Die found[MOST_INLINED],
+                         size_t *count)
+{
+    Dwarf_Die child;
+    for (int end = depth < DEEPEST_SCOPE ? dwarf_child(scope, &child) : 1; !end;
+         end = dwarf_siblingof(&child, &child)) {
+        int tag = dwarf_tag(&child);
+        bool holds = dwarf_haspc(&child, address) > 0;
+        if (holds && tag == DW_TAG_inlined_subroutine && *count < MOST_INLINED)
+            found[(*count)++] = child;
+        bool may_hold = holds || tag == DW_TAG_module || tag == DW_TAG_namespace ||
+                        tag == DW_TAG_subprogram || tag == DW_TAG_lexical_block ||
+                        tag == DW_TAG_structure_type || tag == DW_TAG_class_type;
+        if ((may_hold && find_inlined(&child, address, depth + 1, found, count)) || holds)
+            return true;
+    }
+    return false;
+}
+
+static const char *name_of(Dwarf_Die *function)
+{
+    Dwarf_Attribute attribute;
+    const char *name = dwarf_formstring(dwarf_attr_integrate(function, DW_AT_linkage_name, &attribute));
+    return name ? name : dwarf_diename(function);
+}
+
+/* Takes over the site and the source, which may be NULL. */
+static char *with_frame(char *site, const char *symbol, char *source, const char *place)
+{
+    char *name = symbol ? sp_demangle(symbol) : NULL;
+    if (name)
+        sp_abridge(name, SP_LONGEST_FUNCTION);
+    char *longer =
+        sp_text_format("%s%s%.*s%s%s", site ? site : "", site ? SP_SITE_FROM : "", SP_LONGEST_FUNCTION,
+                       name ? name : "", name ? SP_SITE_AT : "", source ? source : place);
+    free(name);
+    free(source);
+    free(site);
+    return longer;
+}
+
+char *sp_binary_site(struct sp_binary *binary, uint64_t address, const char *place)
+{
+    char *source = source_at(binary, address), *site = NULL;
+    const char *symbol = symbol_at(binary, address);
+    if (!source && !symbol)
+        return NULL;
+    Dwarf_Die inlined[MOST_INLINED];
+    size_t count = 0;
+    if (source)
+        find_inlined(&binary->unit, address, 0, inlined, &count);
+    while (count--) {
+        site = with_frame(site, name_of(&inlined[count]), source, place);
+        source = call_of(&binary->unit, &inlined[count]);
+    }
+    return with_frame(site, symbol, source, place);
 }
 
 /*
