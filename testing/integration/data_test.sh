@@ -50,3 +50,46 @@ test_an_import_has_the_data_that_the_trace_has() {
     tasks_of imported 'select data, modes, tag + 0 as tag from t'
     holds 'length == 300 and all(.modes == "W" and .data == "\(if .tag % 3 == 0 then "U" else "T" end)(\(.tag))")'
 }
+
+# repeats_are '[MESSAGES, REPEATED]' [ARGUMENT]
+repeats_are() {
+    rm -rf profile
+    run ranks 2 starprof run --trace -o profile -- resent_block "${@:2}"
+    starprof report profile --format json >report.json
+    holds '.analysis.repeated_messages | [.messages, .repeated] == '"$1"' and .repeated_bytes == 8000 * .repeated'
+}
+
+test_messages_that_repeat_unchanged_data_are_counted() {
+    need MPI
+    export ASAN_OPTIONS=detect_leaks=0 # Open MPI leaks
+    repeats_are '[6, 0]'
+    repeats_are '[12, 6]' flush
+    STARPU_MPI_CACHE=0 repeats_are '[120, 114]'
+    holds '.analysis.repeated_messages.most_repeated == {rank: 0, name: "block", repeated: 114}'
+    run starprof report profile --sections diagnosis,transfers
+    has out '^ *120 +114 +912 kB +block +0$'
+}
+
+# What the finding rests on. The times of a real run would not always let it through.
+test_a_reused_buffer_chains_the_tasks_that_overwrite_it() {
+    traced report named_data reuse
+    holds '.analysis.longest_chain == 40'
+    tasks_of report 'select kernel, data, modes, count(*) from t group by 1, 2, 3'
+    holds 'map([.[]]) == [["fill", "workspace", "W", 20], ["use", "workspace; result", "R W", 20]]'
+    traced separate named_data reuse 1
+    holds '.analysis.longest_chain == 2' separate.json
+}
+
+# 100 pairs of tasks of 3 ms take turns on two workers: 600 ms, where 300 would do.
+test_a_chain_that_comes_from_a_reused_buffer_names_it() {
+    local i modes=(W R) kernels=(fill use)
+    for ((i = 0; i < 200; i++)); do
+        printf 'Handles: abc0\nModes: %s\n' "${modes[i % 2]}"
+        rec_task $((i + 1)) "${kernels[i % 2]}" $((i % 2)) $((3 * i)) $((3 * i + 3)) "$i" | sed '/^DependsOn: 0$/d'
+    done >tasks.rec
+    printf 'Handle: abc0\nName: workspace\n\n' >data.rec
+    run starprof import . -o imported
+    starprof report imported --format json >report.json
+    holds '.analysis.findings[0] | (.text | test("^Reusing workspace makes a chain: 100 tasks overwrite it"))
+           and (.cost_s | near(0.3; 0.02))'
+}

@@ -143,6 +143,9 @@ static void only_a_node_that_was_full_is_too_small(void)
         const char *sentence = verdict(&run, is_full ? SP_FINDING_MEMORY : SP_FINDING_TRANSFERS);
         CU_ASSERT_EQUAL(strstr(sentence, "CUDA 0 holds 3 MiB, and at least 5 MiB") != NULL, is_full);
         CU_ASSERT_PTR_NULL(strstr(sentence, "STARPU_LIMIT"));
+        CU_ASSERT_PTR_NOT_NULL(
+            strstr(sentence, "15 of 20 transfers repeat unchanged data, most of all data 0 (3 MiB)"));
+        CU_ASSERT_EQUAL(strstr(sentence, "starpu_data_evict_from_node") != NULL, !is_full);
         synthetic_free(&run);
     }
 }

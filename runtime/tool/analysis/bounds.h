@@ -12,6 +12,7 @@ struct sp_machine {
     size_t workers[SP_MOST_KINDS]; /* of each kind, on all ranks. Every task has a kind with some. */
     const double *speedups;        /* by kernel: a divisor of its times. May be NULL. */
     const int64_t *times;          /* by task: its nanoseconds on its own kind. NULL for the recorded ones. */
+    const bool *separate; /* by datum: each task that overwrites it has a buffer of its own. May be NULL. */
 };
 
 /* That of the run itself. */

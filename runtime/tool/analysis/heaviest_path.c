@@ -1,5 +1,7 @@
 #include "tool/analysis/heaviest_path.h"
 
+#include "tool/model/accesses.h"
+
 /* Tasks that commute are done no sooner than the first can begin, plus the time of them all. */
 struct group {
     int64_t earliest, time;
@@ -15,6 +17,20 @@ struct search {
     uint32_t *earlier;     /* by role: its group's role before it, plus one */
     struct sp_map closers; /* from a task to the group that gave it its weight */
 };
+
+/* SP_NONE if it has none. */
+static uint32_t heaviest_predecessor(const struct sp_trace *trace, size_t task, const int64_t *weights,
+                                     const bool *separate)
+{
+    size_t count;
+    const uint32_t *predecessors = sp_trace_predecessors(trace, task, &count);
+    uint32_t heaviest = SP_NONE;
+    for (size_t i = 0; i < count; i++)
+        if ((heaviest == SP_NONE || weights[predecessors[i]] > weights[heaviest]) &&
+            !(separate && sp_only_reuses(trace, predecessors[i], task, separate)))
+            heaviest = predecessors[i];
+    return heaviest;
+}
 
 static int weigh_role(struct search *search, uint32_t at, int64_t release, int64_t time)
 {
@@ -41,7 +57,7 @@ static int weigh(struct search *search, uint32_t *last)
         if (role->kind == SP_ROLE_COMMUTES)
             search->groups[role->group].last_role = (uint32_t)(role - trace->roles.items) + 1;
     for (uint32_t i = 0, at = 0; i < trace->tasks.count; i++) {
-        uint32_t before = sp_heaviest_predecessor(trace, i, search->weights);
+        uint32_t before = heaviest_predecessor(trace, i, search->weights, search->machine->separate);
         int64_t release = before == SP_NONE ? 0 : search->weights[before];
         int64_t time = sp_least_time(search->machine, i);
         search->weights[i] = release + time;
@@ -69,7 +85,7 @@ static int follow(const struct search *search, struct sp_path *path, uint32_t la
     const struct sp_trace *trace = search->trace;
     int status = 0;
     for (uint32_t at = last; !status && at != SP_NONE;
-         at = sp_heaviest_predecessor(trace, at, search->weights)) {
+         at = heaviest_predecessor(trace, at, search->weights, search->machine->separate)) {
         uint32_t closed = sp_map_get(&search->closers, at);
         if (closed == SP_NONE) {
             status = add_task(path, trace, at);
@@ -115,7 +131,7 @@ int sp_find_longest_chain(size_t *longest, const struct sp_trace *trace)
     if (!lengths)
         return -ENOMEM;
     for (size_t i = 0; i < trace->tasks.count; i++) {
-        uint32_t before = sp_heaviest_predecessor(trace, i, lengths);
+        uint32_t before = heaviest_predecessor(trace, i, lengths, NULL);
         lengths[i] =
             (before == SP_NONE ? 0 : lengths[before]) + (trace->tasks.items[i].kind == SP_TASK_EXECUTED);
         most = sp_later(most, lengths[i]);

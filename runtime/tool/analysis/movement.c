@@ -78,6 +78,9 @@ static int sum_link(struct measuring *measuring, size_t index)
             datum->transfers++;
             datum->bytes += bytes;
             datum->refetched += knows_refetches ? again : NAN;
+            measuring->analysis->transfers++;
+            measuring->analysis->refetches += again > 0;
+            measuring->analysis->refetched += again;
         }
         sum->bytes += bytes;
         sum->refetched += again;
@@ -232,7 +235,7 @@ static int rank_data(struct measuring *measuring)
 {
     struct sp_movement_analysis *analysis = measuring->analysis;
     const struct datum *data = measuring->data;
-    uint32_t most[SP_MOST_MOVED + 1], bounciest = 0;
+    uint32_t most[SP_MOST_MOVED + 1], bounciest = 0, most_refetched = SP_NONE;
     size_t count = 0;
     for (uint32_t i = 0; i < measuring->movement->data.count; i++) {
         if (!data[i].transfers)
@@ -240,6 +243,8 @@ static int rank_data(struct measuring *measuring)
         analysis->data++;
         analysis->bounced += data[i].bounced;
         bounciest = data[i].bounced > data[bounciest].bounced ? i : bounciest;
+        if (data[i].refetched > (most_refetched == SP_NONE ? 0 : data[most_refetched].refetched))
+            most_refetched = i;
         size_t place = count;
         for (; place && data[most[place - 1]].bytes < data[i].bytes; place--)
             most[place] = most[place - 1];
@@ -248,6 +253,8 @@ static int rank_data(struct measuring *measuring)
     }
     if (analysis->bounced > 0)
         analysis->bounciest = describe(measuring, bounciest);
+    if (most_refetched != SP_NONE)
+        analysis->most_refetched = describe(measuring, most_refetched);
     if (sp_array_extend(&analysis->most, count))
         return -ENOMEM;
     for (size_t i = 0; i < count; i++)
@@ -260,6 +267,8 @@ int sp_measure_movement(struct sp_movement_analysis *analysis, const struct sp_p
 {
     const struct sp_movement *movement = &trace->movement;
     *analysis = (struct sp_movement_analysis){.hidden = NAN};
+    if (sp_find_repeats(&analysis->messages, trace))
+        return -ENOMEM;
     if (!movement->transfers.count)
         return 0;
     struct measuring measuring = {analysis,
@@ -299,4 +308,5 @@ void sp_movement_analysis_free(struct sp_movement_analysis *analysis)
 {
     sp_array_free(&analysis->links);
     sp_array_free(&analysis->most);
+    sp_repeats_free(&analysis->messages);
 }

@@ -1,8 +1,10 @@
-/* What a trace's transfers add up to. Times are seconds, shares run from 0 to 1, and NAN is not known. */
+/* What a trace's transfers and messages add up to. Times are seconds, shares run from 0 to 1, and NAN is not
+ * known. */
 #ifndef SP_TOOL_ANALYSIS_MOVEMENT_H
 #define SP_TOOL_ANALYSIS_MOVEMENT_H
 
 #include "tool/analysis/axis.h"
+#include "tool/analysis/repeats.h"
 
 struct sp_link_analysis {
     uint32_t source, destination; /* in the profile's memory nodes */
@@ -38,6 +40,10 @@ struct sp_movement_analysis {
     double bounced;                 /* bytes of data that made at least two round trips */
     struct sp_moved_data bounciest; /* that has the most of them */
     double waited;                  /* by workers, while a transfer to or from their node was under way */
+    size_t transfers, refetches;    /* of known data; the second repeat unchanged data */
+    double refetched;               /* their bytes */
+    struct sp_moved_data most_refetched; /* by bytes, if there are any */
+    struct sp_repeats messages;
 };
 
 /* Gives 0 or -ENOMEM. Free the analysis in either case. */

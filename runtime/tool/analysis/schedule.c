@@ -69,14 +69,3 @@ void sp_schedule_free(struct sp_schedule *schedule)
     sp_array_free(&schedule->order);
     sp_kinds_free(&schedule->kinds);
 }
-
-uint32_t sp_heaviest_predecessor(const struct sp_trace *trace, size_t task, const int64_t *weights)
-{
-    size_t count;
-    const uint32_t *predecessors = sp_trace_predecessors(trace, task, &count);
-    uint32_t heaviest = count ? predecessors[0] : SP_NONE;
-    for (size_t i = 1; i < count; i++)
-        if (weights[predecessors[i]] > weights[heaviest])
-            heaviest = predecessors[i];
-    return heaviest;
-}

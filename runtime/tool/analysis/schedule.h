@@ -30,9 +30,6 @@ int sp_schedule_build(struct sp_schedule *schedule, const struct sp_profile *pro
                       const struct sp_trace *trace);
 void sp_schedule_free(struct sp_schedule *schedule);
 
-/* The predecessor with the largest weight, or SP_NONE. */
-uint32_t sp_heaviest_predecessor(const struct sp_trace *trace, size_t task, const int64_t *weights);
-
 /* For a task that can move: its place in a list by class, then kind. */
 static inline size_t sp_class_cell(const struct sp_schedule *schedule, const struct sp_trace *trace,
                                    size_t task)

@@ -35,6 +35,41 @@ int sp_trace_set_tag(struct sp_trace *trace, struct sp_task *task, uint64_t tag)
     return 0;
 }
 
+/* 0 for more than can be compared in pairs, for each edge of the graph. */
+static size_t few_accesses(const struct sp_trace *trace, const struct sp_task *task,
+                           const struct sp_data_access **first)
+{
+    const size_t most = 64;
+    *first = task->accesses ? &trace->accesses.items[task->accesses - 1] : NULL;
+    for (size_t count = 0; *first && count < most;)
+        if ((*first)[count++].is_last)
+            return count;
+    return 0;
+}
+
+bool sp_only_reuses(const struct sp_trace *trace, size_t earlier, size_t later, const bool *buffers)
+{
+    const struct sp_task *user = &trace->tasks.items[earlier], *writer = &trace->tasks.items[later];
+    if (writer->kind != SP_TASK_EXECUTED || (user->kind != SP_TASK_EXECUTED && user->kind != SP_TASK_SEND) ||
+        writer->added || user->added)
+        return false;
+    const struct sp_data_access *before, *after;
+    size_t before_count = few_accesses(trace, user, &before),
+           after_count = few_accesses(trace, writer, &after);
+    bool reuses = false;
+    for (size_t i = 0; i < before_count; i++) {
+        bool conflicts = false, overwrites = !buffers || buffers[before[i].data];
+        for (size_t j = 0; j < after_count; j++) {
+            conflicts |= sp_accesses_conflict(before[i], after[j]);
+            overwrites &= after[j].data != before[i].data || after[j].mode == SP_OVERWRITTEN;
+        }
+        if (conflicts && !overwrites)
+            return false;
+        reuses |= conflicts;
+    }
+    return reuses;
+}
+
 struct sp_task_data sp_task_data_of(const struct sp_trace *trace, const struct sp_task *task)
 {
     size_t count;

@@ -12,6 +12,20 @@ const char *sp_mode_name(enum sp_mode_of_access mode);
 int sp_trace_add_access(struct sp_trace *trace, struct sp_task *task, struct sp_data_access access);
 int sp_trace_set_tag(struct sp_trace *trace, struct sp_task *task, uint64_t tag);
 
+/* Whether StarPU keeps two tasks with these accesses from running at once. */
+static inline bool sp_accesses_conflict(struct sp_data_access a, struct sp_data_access b)
+{
+    return a.data == b.data && a.is_ordered && b.is_ordered &&
+           (sp_mode_writes(a.mode) || sp_mode_writes(b.mode)) &&
+           (a.mode != SP_REDUCED || b.mode != SP_REDUCED);
+}
+
+/*
+ * Whether the data of two tasks orders them only because the later overwrites a buffer that the earlier used,
+ * so that no value passes between them. `buffers` says which data count, or is NULL for all.
+ */
+bool sp_only_reuses(const struct sp_trace *trace, size_t earlier, size_t later, const bool *buffers);
+
 /* Most readers of JSON round larger numbers, so such a tag is written as a string. */
 #define SP_EXACT_IN_JSON (UINT64_C(1) << 53)
 

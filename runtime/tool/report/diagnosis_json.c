@@ -206,10 +206,10 @@ static json_t *causes_of(const struct sp_verdict *verdict)
 
 static json_t *verdict_of(const struct sp_profile *profile)
 {
-    static const char *const of_trace[] = {"makespan_s",  "critical_path_s", "longest_chain", "area_bound_s",
-                                           "parallelism", "above_bound",     "transfers",     "stages",
-                                           "outliers",    "warm_ups",        "kernels",       "workers",
-                                           "iterations",  "regions"};
+    static const char *const of_trace[] = {
+        "makespan_s",  "critical_path_s", "longest_chain", "area_bound_s", "parallelism",
+        "above_bound", "transfers",       "stages",        "outliers",     "warm_ups",
+        "kernels",     "workers",         "iterations",    "regions",      "repeated_messages"};
     struct sp_verdict verdict;
     json_t *object = NULL;
     if (!sp_judge_profile(&verdict, profile))
@@ -233,6 +233,7 @@ json_t *sp_diagnosis_json(const struct sp_analysis *analysis, const struct sp_pr
     if (!sp_totals_build(&totals, profile, SP_ALL_RANKS))
         object = SP_JSON_OBJECT(VERDICT_MEMBERS(analysis), {"caveats", caveats_of(analysis)},
                                 {"transfers", sp_movement_json(&analysis->movement, profile)},
+                                {"repeated_messages", sp_repeats_json(&analysis->movement.messages)},
                                 {"stages", stages_of(analysis, profile)},
                                 {"outliers", outliers_of(analysis, profile, false)},
                                 {"warm_ups", outliers_of(analysis, profile, true)},

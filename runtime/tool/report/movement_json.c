@@ -1,6 +1,6 @@
 #include "tool/report/json.h"
 
-#include "tool/analysis/movement.h"
+#include "tool/report/sections/diagnosis.h"
 
 json_t *sp_memory_nodes_json(const struct sp_profile *profile)
 {
@@ -47,4 +47,18 @@ json_t *sp_movement_json(const struct sp_movement_analysis *movement, const stru
                       {"round_trips", sp_json_tally(data->round_trips)}));
     return SP_JSON_OBJECT({"hidden_share", sp_json_real(movement->hidden)}, {"links", links},
                           {"moved_data", most});
+}
+
+json_t *sp_repeats_json(const struct sp_repeats *repeats)
+{
+    if (!repeats->is_known)
+        return json_null();
+    json_t *worst = json_null();
+    if (repeats->repeated)
+        worst = SP_JSON_OBJECT({"rank", json_integer(repeats->worst.rank)},
+                               {"name", sp_json_text(repeats->worst.label.text)},
+                               {"repeated", sp_json_count(repeats->worst.repeated)});
+    return SP_JSON_OBJECT({"messages", sp_json_count(repeats->messages)},
+                          {"repeated", sp_json_count(repeats->repeated)},
+                          {"repeated_bytes", bytes_of(repeats->repeated_bytes)}, {"most_repeated", worst});
 }

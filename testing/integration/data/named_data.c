@@ -81,4 +81,21 @@ static void temporaries(void)
     stop_starpu();
 }
 
-SCENARIOS(SCENARIO(tiles), SCENARIO(modes), SCENARIO(temporaries))
+/* Pairs of tasks that have nothing in common but a temporary. With a size, each pair has its own. */
+static void reuse(void)
+{
+    start_starpu();
+    starpu_data_handle_t shared = new_data("workspace");
+    for (int i = 0; i < 20; i++) {
+        starpu_data_handle_t own = new_data("workspace"), result = new_data("result");
+        starpu_data_handle_t workspace = scenario_size(0) ? own : shared;
+        submit_on("fill", 1000, workspace, STARPU_W);
+        check(starpu_task_submit(using(using(nap_task("use", 1000), workspace, STARPU_R), result, STARPU_W)));
+        starpu_data_unregister_submit(own);
+        starpu_data_unregister_submit(result);
+    }
+    starpu_data_unregister(shared);
+    stop_starpu();
+}
+
+SCENARIOS(SCENARIO(reuse), SCENARIO(tiles), SCENARIO(modes), SCENARIO(temporaries))

@@ -1,5 +1,4 @@
-/* Workers hold a task and wait for its data: since it does not fit, or for one of three faults of transfers.
- */
+/* Workers wait for data: since it does not fit, for a fault of transfers, or since messages repeat it. */
 #include "core/base/clock.h"
 #include "tool/analysis/diagnosis/faults.h"
 
@@ -113,6 +112,17 @@ static const char *limit_variable(const struct sp_profile *profile, const struct
     return NULL;
 }
 
+/* A sentence with a space before it, or "". NULL without memory. */
+static char *count_refetches(const struct sp_evidence *evidence)
+{
+    const struct sp_movement_analysis *movement = &evidence->analysis->movement;
+    if (!(movement->most_refetched.refetched > 0))
+        return sp_text_format("%s", "");
+    return sp_text_format(" %zu of %zu transfers repeat unchanged data, most of all %s (%s).",
+                          movement->refetches, movement->transfers, movement->most_refetched.label.text,
+                          mebibytes(movement->most_refetched.refetched).text);
+}
+
 static char *say_memory(const struct sp_evidence *evidence, struct spill spill)
 {
     evidence->finding->kind = SP_FINDING_MEMORY;
@@ -132,14 +142,43 @@ static char *say_memory(const struct sp_evidence *evidence, struct spill spill)
         snprintf(advice, sizeof advice, "raise %.64s to %.0f or more", variable, wanted);
         sp_try(evidence->finding, evidence->profile, variable, "%.0f", wanted);
     }
+    char *refetches = count_refetches(evidence);
     char *sentence =
-        fact ? sp_text_format("The data does not fit in memory: %s, so %s %s; %s, or order the tasks to "
-                              "finish with one part of the data before they begin the next.",
-                              fact, mebibytes(spill.refetched > 0 ? spill.refetched : spill.spilled).text,
-                              spill.refetched > 0 ? "were fetched again unchanged" : "were moved out of it",
-                              advice)
-             : NULL;
+        fact && refetches
+            ? sp_text_format("The data does not fit in memory: %s, so %s %s; %s, or order the tasks to "
+                             "finish with one part of the data before they begin the next.%s",
+                             fact, mebibytes(spill.refetched > 0 ? spill.refetched : spill.spilled).text,
+                             spill.refetched > 0 ? "were fetched again unchanged" : "were moved out of it",
+                             advice, refetches)
+            : NULL;
+    free(refetches);
     free(fact);
+    return sentence;
+}
+
+/* Whether every node that fetched data again stayed far below a known limit. */
+static bool had_room(const struct sp_evidence *evidence)
+{
+    SP_EACH (link, evidence->analysis->movement.links) {
+        const struct sp_memory_node *node = node_at(evidence, link->destination);
+        if (link->refetched > 0 &&
+            !(node->peak >= 0 && 2 * ((double)node->peak + link->largest) < (double)node->limit))
+            return false;
+    }
+    return true;
+}
+
+static char *say_dropped_copies(const struct sp_evidence *evidence)
+{
+    char *refetches = count_refetches(evidence);
+    char *sentence = refetches
+                         ? sp_text_format("Copies are dropped and fetched again, although StarPU used less "
+                                          "than half of its memory.%s Look for "
+                                          "starpu_data_evict_from_node, a high STARPU_MINIMUM_AVAILABLE_MEM, "
+                                          "or memory that is taken outside StarPU.",
+                                          refetches)
+                         : NULL;
+    free(refetches);
     return sentence;
 }
 
@@ -322,6 +361,8 @@ static char *say_transfers(const struct sp_evidence *evidence)
             "Waits for data: workers held a task that could not start, most of all %s, and "
             "mostly no transfer was under way; look for buffers that are allocated for each task.",
             kernel);
+    if (2 * movement->refetched > movement->bytes && had_room(evidence))
+        return say_dropped_copies(evidence);
     if (2 * movement->bounced > movement->bytes)
         return say_bouncing(evidence);
     if (is_timed && awaited)
@@ -340,3 +381,44 @@ static char *say_transfers(const struct sp_evidence *evidence)
 
 const struct sp_fault sp_transfers = {
     .kind = SP_FINDING_TRANSFERS, .remove = remove_waits, .say = say_transfers};
+
+/* With fewer repeats, the other messages are the fault. */
+static double gain_without_repeats(const struct sp_evidence *evidence)
+{
+    const struct sp_repeats *repeats = &evidence->analysis->movement.messages;
+    return 3 * repeats->repeated_bytes > repeats->bytes ? INFINITY : 0;
+}
+
+static void remove_repeats(const struct sp_evidence *evidence, struct sp_remedy *remedy)
+{
+    remedy->scenario.spared = evidence->analysis->movement.messages.tasks.items;
+}
+
+static const char *cause_of_repeats(const struct sp_evidence *evidence)
+{
+    const char *cache = sp_run_setting(evidence->profile, "STARPU_MPI_CACHE");
+    if (cache && !atoi(cache)) {
+        sp_try(evidence->finding, evidence->profile, "STARPU_MPI_CACHE", "1");
+        return "STARPU_MPI_CACHE=0 makes StarPU-MPI send it for each task that reads it: unset that";
+    }
+    return "StarPU-MPI's cache did not spare them: look for an early starpu_mpi_cache_flush, "
+           "starpu_mpi_cache_set(0), or the program's own sends";
+}
+
+static char *say_repeats(const struct sp_evidence *evidence)
+{
+    const struct sp_repeats *repeats = &evidence->analysis->movement.messages;
+    char which[64] = "all of them";
+    if (repeats->data > 1)
+        snprintf(which, sizeof which, "of %zu handles, most of all", repeats->data);
+    return sp_text_format(
+        "Communication: %zu of %zu messages (%s) repeat unchanged data, %s %s of rank %d. %s.",
+        repeats->repeated, repeats->messages, sp_shown(SP_UNIT_BYTES, repeats->repeated_bytes).text, which,
+        repeats->worst.label.text, repeats->worst.rank, cause_of_repeats(evidence));
+}
+
+const struct sp_fault sp_repeated_messages = {.kind = SP_FINDING_RANKS,
+                                              .most_gain = gain_without_repeats,
+                                              .remove = remove_repeats,
+                                              .say = say_repeats,
+                                              .is_evident = true};

@@ -114,12 +114,16 @@ int sp_gather_evidence(struct sp_evidence *evidence, const struct sp_analysis *a
     sum_ranks(&evidence->ranks, analysis);
     int status = sp_sharing_find(&evidence->sharing, profile);
     status = status ? status : find_lost_time(evidence);
+    if (!status)
+        status = sp_explain_chain(&evidence->chain, &analysis->schedule, trace,
+                                  analysis->critical_tasks.items, analysis->critical_tasks.count);
     return status ? status : sp_sum_stage(evidence);
 }
 
 void sp_evidence_free(struct sp_evidence *evidence)
 {
     free(evidence->lost);
+    sp_chain_free(&evidence->chain);
     sp_sums_free(&evidence->sums);
 }
 

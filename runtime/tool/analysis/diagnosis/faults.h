@@ -6,6 +6,7 @@
 #define SP_TOOL_ANALYSIS_DIAGNOSIS_FAULTS_H
 
 #include "core/model/sharing.h"
+#include "tool/analysis/chain.h"
 #include "tool/analysis/diagnosis/analysis.h"
 #include "tool/analysis/replay/prediction.h"
 
@@ -22,6 +23,7 @@ struct sp_evidence {
     struct sp_lost_time *lost;      /* by task; NULL if no worker lost its core between two kernels */
     double lost_before, lost_after; /* its sums, in seconds */
     struct sp_sums sums;
+    struct sp_chain chain;      /* of the critical path */
     struct sp_finding *finding; /* that a fault is being asked to `say` */
 };
 
@@ -72,6 +74,7 @@ struct sp_fault {
      */
     char *(*say)(const struct sp_evidence *evidence);
     bool at_most;          /* no real cure gains all that the replay does */
+    bool is_evident;       /* where it shows, it is named before the later suspects even with no replay */
     const char *condition; /* ", if ...": what the gain rests on that no replay can know */
 };
 
@@ -80,14 +83,15 @@ extern const struct sp_fault sp_shared_cores, sp_blocked, sp_in_system, sp_slow_
     sp_outliers, sp_slow_worker, sp_small_tasks, sp_slow_callbacks;
 
 /* data_faults.c: workers wait for their tasks' data. */
-extern const struct sp_fault sp_transfers;
+extern const struct sp_fault sp_transfers, sp_repeated_messages;
 
 /* program_faults.c: the program, or another rank, holds tasks back. */
 extern const struct sp_fault sp_throttle, sp_late_rank, sp_waits, sp_slow_submitter, sp_late_release,
     sp_late_spawning, sp_loaded_rank, sp_messages;
 
 /* graph_faults.c: the tasks are there, and cores are idle all the same. */
-extern const struct sp_fault sp_few_workers, sp_idle_beside_work, sp_order, sp_long_path, sp_chain_over_ranks;
+extern const struct sp_fault sp_few_workers, sp_idle_beside_work, sp_order, sp_reused_buffers, sp_long_path,
+    sp_chain_over_ranks;
 
 /* placement_faults.c: there are several kinds of worker. A kind is a place among the schedule's. */
 extern const struct sp_fault sp_placement, sp_idle_device;

@@ -13,14 +13,14 @@ static const struct sp_fault from_sums = {0};
  * The faults that may be behind each loss, the cheapest cure first. The first whose replay wins back half of
  * the lost time is named, or else the one that gains most.
  */
-static const struct sp_fault *const suspects[SP_LOSSES][10] = {
+static const struct sp_fault *const suspects[SP_LOSSES][11] = {
     [SP_LOSS_UNUSED_CORES] = {&sp_few_workers},
     [SP_LOSS_UNEVEN_RANKS] = {&sp_loaded_rank},
     [SP_LOSS_LATE_RANK] = {&sp_late_rank},
-    [SP_LOSS_MESSAGES] = {&sp_messages, &sp_chain_over_ranks},
+    [SP_LOSS_MESSAGES] = {&sp_repeated_messages, &sp_messages, &sp_chain_over_ranks},
     [SP_LOSS_SUBMISSION] = {&sp_slow_submitter, &sp_late_spawning},
     [SP_LOSS_GRAPH] = {&sp_throttle, &sp_warm_up, &sp_outliers, &sp_slow_worker, &sp_waits, &sp_late_release,
-                       &sp_placement, &sp_order, &sp_long_path},
+                       &sp_placement, &sp_order, &sp_reused_buffers, &sp_long_path},
     [SP_LOSS_SCHEDULING] = {&sp_idle_beside_work},
     [SP_LOSS_PLACEMENT] = {&sp_idle_device, &sp_placement},
     [SP_LOSS_TRANSFERS] = {&sp_transfers},
@@ -99,8 +99,8 @@ static const struct sp_fault *likeliest_fault(const struct trial *trial, const s
 {
     const struct sp_fault *likeliest = &from_sums;
     for (const struct sp_fault *const *fault = suspects[finding->loss]; *fault; fault++)
-        if (*fault != &sp_order && (!(*fault)->say || (*fault)->kind == finding->kind) &&
-            most_gain(trial, *fault) > 0)
+        if (!likeliest->is_evident && *fault != &sp_order &&
+            (!(*fault)->say || (*fault)->kind == finding->kind) && most_gain(trial, *fault) > 0)
             likeliest = *fault;
     return likeliest;
 }

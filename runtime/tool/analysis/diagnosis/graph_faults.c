@@ -187,6 +187,50 @@ static char *say_order(const struct sp_evidence *evidence)
 const struct sp_fault sp_order = {
     .kind = SP_FINDING_CHAIN, .most_gain = gain_of_order, .remove = remove_order, .say = say_order};
 
+static struct sp_data_label data_label(const struct sp_evidence *evidence, uint32_t data)
+{
+    return sp_data_label(&evidence->trace->movement, data);
+}
+
+static double gain_of_separate_buffers(const struct sp_evidence *evidence)
+{
+    const struct sp_analysis *analysis = evidence->analysis;
+    if (!evidence->chain.reused || !evidence->trace->edges_known)
+        return 0;
+    double bound = fmax(evidence->chain.without_reuse, sp_heaviest_load(analysis));
+    return fmin(shortage(evidence), fdim(analysis->makespan, bound));
+}
+
+static void remove_reuse(const struct sp_evidence *evidence, struct sp_remedy *remedy)
+{
+    remedy->scenario.separate = evidence->chain.reused;
+}
+
+static char *say_reuse(const struct sp_evidence *evidence)
+{
+    const struct sp_chain *chain = &evidence->chain;
+    size_t others = chain->reused_count - 1;
+    char more[64] = "";
+    if (others)
+        snprintf(more, sizeof more, " and %zu other buffer%s", others, SP_PLURAL(others));
+    return sp_text_format(
+        "Reusing %s%s makes a chain: %zu task%s it (STARPU_W), each after those that used it before. The "
+        "critical path takes %s, and would take %s without that; %s.",
+        data_label(evidence, chain->most_reused).text, more, chain->overwrites,
+        chain->overwrites == 1 ? " overwrites" : "s overwrite", SP_SECONDS(evidence->analysis->critical_path),
+        SP_SECONDS(chain->without_reuse),
+        chain->carries_values
+            ? "register a buffer for each use, and free it with starpu_data_unregister_submit"
+            : "no task reads it, so give each its own, or use STARPU_SCRATCH if it is only a workspace");
+}
+
+const struct sp_fault sp_reused_buffers = {.kind = SP_FINDING_CHAIN,
+                                           .most_gain = gain_of_separate_buffers,
+                                           .remove = remove_reuse,
+                                           .say = say_reuse,
+                                           .is_evident = true,
+                                           .condition = ", if nothing else orders those tasks"};
+
 static bool leads_path(const struct sp_analysis *analysis, size_t kernel)
 {
     return analysis->kernels.items[kernel].critical_time >= PATH_SHARE * analysis->critical_path;
@@ -271,6 +315,26 @@ static char *advise_on_chain(const struct sp_evidence *evidence, size_t kernel)
     return advice;
 }
 
+/* A sentence with a space before it, or "". NULL without memory. */
+static char *name_links(const struct sp_evidence *evidence)
+{
+    const struct sp_chain *chain = &evidence->chain;
+    size_t steps = evidence->analysis->critical_tasks.count - 1;
+    if (chain->main_share >= 0.5) {
+        char equals[64] = "";
+        if (chain->equals)
+            snprintf(equals, sizeof equals, ", and for %zu other handle%s", chain->equals,
+                     SP_PLURAL(chain->equals));
+        return sp_text_format(" On the path, %zu task%s for %s%s.", chain->main_links,
+                              chain->main_links == 1 ? " waits" : "s wait",
+                              data_label(evidence, chain->main).text, equals);
+    }
+    if (chain->linking_data < 2 || chain->first == chain->last || 2 * chain->linked_tasks < steps)
+        return sp_text_format("%s", "");
+    return sp_text_format(" The path runs through %zu handles, first %s and last %s.", chain->linking_data,
+                          data_label(evidence, chain->first).text, data_label(evidence, chain->last).text);
+}
+
 static char *say_chain(const struct sp_evidence *evidence)
 {
     const struct sp_analysis *analysis = evidence->analysis;
@@ -282,17 +346,18 @@ static char *say_chain(const struct sp_evidence *evidence)
             "up to %s; split that work into more tasks.",
             sp_kernel_name(evidence, kernel), SP_SECONDS(analysis->kernels.items[kernel].longest));
     }
-    char *advice = advise_on_chain(evidence, kernel), *sentence = NULL;
-    if (advice)
+    char *advice = advise_on_chain(evidence, kernel), *links = name_links(evidence), *sentence = NULL;
+    if (advice && links)
         sentence =
-            sp_text_format("%s: the critical path takes %s in %zu task%s, %s of it in %s. %s",
+            sp_text_format("%s: the critical path takes %s in %zu task%s, %s of it in %s. %s%s",
                            analysis->critical_path >= 0.7 * analysis->makespan
                                ? "A serial chain of dependencies"
                                : "Dependencies leave too few tasks ready at times",
                            SP_SECONDS(analysis->critical_path), tasks, SP_PLURAL(tasks),
                            SP_SHARE(analysis->kernels.items[kernel].critical_time, analysis->critical_path),
-                           sp_kernel_name(evidence, kernel), advice);
+                           sp_kernel_name(evidence, kernel), advice, links);
     free(advice);
+    free(links);
     return sentence;
 }
 

@@ -83,7 +83,8 @@ static inline int64_t sp_cost_of_delay(const struct sp_plan *plan, const struct 
     const struct sp_plan_node *node = &plan->nodes[index];
     if (node->kind <= SP_NODE_REDUCTION)
         return sp_cost_of_lag(scenario, node);
-    if (node->kind == SP_NODE_MESSAGE && scenario->free_messages)
+    if (node->kind == SP_NODE_MESSAGE &&
+        (scenario->free_messages || (scenario->spared && scenario->spared[index])))
         return 0;
     if (node->kind != SP_NODE_HOLD)
         return node->time;

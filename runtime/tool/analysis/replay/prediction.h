@@ -25,6 +25,8 @@ struct sp_scenario {
     const double *overheads; /* by kernel: a divisor of what submitting and running its tasks costs besides */
     const struct sp_slowdown *slowdown;  /* only sp_predict and sp_predict_scaling heed it */
     const struct sp_lost_time *regained; /* by task */
+    const bool *separate;                /* by datum: each task that overwrites it has a buffer of its own */
+    const bool *spared;                  /* by task: a send or a receive that takes no time */
     int64_t least_pause; /* nanoseconds: the program's shorter pauses vanish, except after a wait */
     bool sets_devices;   /* with none, every task must have another kind: see sp_stranded_task */
     bool moves;          /* an idle worker takes another kind's task, if that ends it sooner */

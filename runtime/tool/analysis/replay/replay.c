@@ -3,6 +3,7 @@
  * are known up to its next wait, so most needs are met ahead of time and take no event.
  */
 #include "tool/analysis/replay/state.h"
+#include "tool/model/accesses.h"
 
 /* A thread that runs ahead stops once it has added this many events, so that their heap stays small. */
 #define MOST_EVENTS_AHEAD 8
@@ -106,6 +107,14 @@ static void submit_children(struct sp_replay *replay, uint32_t index, int64_t st
     }
 }
 
+/* Whether the scenario's separate buffers take this edge out of the graph. */
+static inline bool is_cut(const struct sp_replay *replay, uint32_t from, uint32_t to)
+{
+    const struct sp_trace *trace = replay->plan->trace;
+    return replay->scenario.separate && to < trace->tasks.count &&
+           sp_only_reuses(trace, from, to, replay->scenario.separate);
+}
+
 static inline void finish(struct sp_replay *replay, uint32_t index, int64_t start, int64_t end)
 {
     const struct sp_plan_node *node = &replay->nodes[index];
@@ -113,7 +122,8 @@ static inline void finish(struct sp_replay *replay, uint32_t index, int64_t star
         submit_children(replay, index, start, end);
     const uint32_t *first = &replay->plan->first_successor.items[index];
     for (uint32_t at = first[0], last = first[1]; at < last; at++)
-        meet_need(replay, replay->plan->successors.items[at], end);
+        if (!is_cut(replay, index, replay->plan->successors.items[at]))
+            meet_need(replay, replay->plan->successors.items[at], end);
 }
 
 void sp_replay_run(struct sp_replay *replay, uint32_t task, int64_t start, int64_t end)
@@ -303,6 +313,9 @@ static void run(struct sp_replay *replay)
     const struct sp_plan *plan = replay->plan;
     for (size_t i = 0; i < plan->node_count; i++)
         replay->states[i] = (struct sp_node_state){.needs = plan->needs.items[i]};
+    for (uint32_t i = 0; replay->scenario.separate && i < plan->trace->tasks.count; i++)
+        for (uint32_t at = plan->first_successor.items[i]; at < plan->first_successor.items[i + 1]; at++)
+            replay->states[plan->successors.items[at]].needs -= is_cut(replay, i, plan->successors.items[at]);
     SP_EACH (quota, plan->quotas) {
         struct sp_replay_rank *rank = &replay->ranks.items[quota->rank];
         rank->quota = rank->quota ? rank->quota : quota;

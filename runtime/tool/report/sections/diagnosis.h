@@ -33,6 +33,9 @@ json_t *sp_diagnosis_json(const struct sp_analysis *analysis, const struct sp_pr
 json_t *sp_findings_json(const struct sp_findings *findings, const struct sp_profile *profile);
 json_t *sp_factors_json(struct sp_efficiency efficiency);
 
+/* The value of "repeated_messages", or NULL without memory. */
+json_t *sp_repeats_json(const struct sp_repeats *repeats);
+
 /* The seconds of one cause, or NAN if the trace cannot tell. */
 double sp_known_time(const struct sp_analysis *analysis, const struct sp_split *split, int cause);
 

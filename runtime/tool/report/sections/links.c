@@ -1,4 +1,4 @@
-/* The links that data crossed, and the data that moved most. */
+/* The links that data crossed, the data that moved most, and the messages that repeated some. */
 #include "tool/report/sections/diagnosis.h"
 
 #include <math.h>
@@ -92,6 +92,21 @@ static void add_moved_data(struct sp_tables *tables, const struct sp_section_inp
                          movement->data, sp_shown(SP_UNIT_SHARE, sp_ratio(bytes, movement->bytes)).text);
 }
 
+static void add_repeats(struct sp_tables *tables, const struct sp_repeats *repeats)
+{
+    static const struct sp_column columns[] = {{"messages", "messages", SP_UNIT_COUNT},
+                                               {"repeats", "repeated", SP_UNIT_COUNT},
+                                               {"their bytes", "repeated_bytes", SP_UNIT_BYTES},
+                                               {"most of all", "most_repeated", SP_UNIT_TEXT},
+                                               {"from rank", "source", SP_UNIT_COUNT}};
+    SP_BEGIN_TABLE(tables, "repeated_messages", "Messages that repeat unchanged data", columns);
+    sp_cell_count(tables, repeats->messages);
+    sp_cell_count(tables, repeats->repeated);
+    sp_cell_number(tables, repeats->repeated_bytes);
+    sp_cell_text(tables, repeats->worst.label.text);
+    sp_cell_index(tables, repeats->worst.rank);
+}
+
 void sp_section_links(struct sp_tables *tables, const struct sp_section_input *input)
 {
     const struct sp_analysis *analysis = input->report->analysis;
@@ -99,4 +114,6 @@ void sp_section_links(struct sp_tables *tables, const struct sp_section_input *i
         add_links(tables, input, &analysis->movement);
         add_moved_data(tables, input, &analysis->movement);
     }
+    if (analysis && analysis->movement.messages.repeated)
+        add_repeats(tables, &analysis->movement.messages);
 }
