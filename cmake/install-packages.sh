@@ -24,6 +24,7 @@ for job in "$@"; do
         # These rank below OpenBLAS among the alternatives, or have 64-bit names of their own.
         packages+=(libblas3 liblapack3 libblis4-serial libblas64-3 liblapack64-3 liblapacke64 libopenblas64-0-serial)
         ;;
+    cluster) packages+=(iproute2 util-linux bsdutils jq munge slurmctld slurmd slurm-client) ;;
     bench) packages+=(jq valgrind) ;;
     lint)
         packages+=(clang clang-format clang-tidy shellcheck git)

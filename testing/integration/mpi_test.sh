@@ -245,7 +245,7 @@ test_a_collective_call_corrects_what_the_launcher_says() {
     load
     ring_is_right 1
     holds '.analysis.longest_chain == 20'
-    equal "$(find profile -type f ! -name lines.json | wc -l) $(find profile -mindepth 1 -type d | wc -l)" "9 1" "files and runs"
+    equal "$(find profile -type f ! -name lines.json | wc -l) $(find profile -mindepth 1 -type d ! -name .jobs | wc -l)" "9 1" "files and runs"
 }
 
 test_the_programs_state_stays_its_own() {

@@ -227,7 +227,7 @@ static void a_rank_with_more_work_is_late_too(void)
     synthetic_begin(&run, 2, 1);
     add_many(&run, 10, (struct synthetic_task){.rank = 0, .time = MILLISECOND});
     add_many(&run, 30, (struct synthetic_task){.rank = 1, .time = MILLISECOND});
-    check_first(&run, SP_FINDING_RANKS, 10, "less of the work");
+    check_first(&run, SP_FINDING_RANKS, 10, "It ran 30 tasks, against 10");
     synthetic_free(&run);
 }
 

@@ -3,8 +3,10 @@
 
 #include <ftw.h>
 #include <pthread.h>
+#include <stdalign.h>
 #include <stdio.h>
 #include <string.h>
+#include <sys/inotify.h>
 #include <unistd.h>
 
 enum {
@@ -65,6 +67,70 @@ static void racing_ranks_agree_and_jobs_stay_apart(void)
     }
 }
 
+/* The folder's name and the run's number in its job, as "run-7 2". */
+static const char *claimed(const char *directory, struct sp_job job, int rank)
+{
+    static char text[64];
+    struct sp_claim claim = {0};
+    if (sp_folder_claim(directory, &job, rank, &claim))
+        return "";
+    snprintf(text, sizeof text, "%s %s", strrchr(claim.folder, '/') + 1, strchr(claim.run, '-') + 1);
+    free(claim.folder);
+    return text;
+}
+
+/* The system reports each opening of a file or a folder in the folders that are watched. */
+static int count_openings(int watcher)
+{
+    alignas(struct inotify_event) char events[4096];
+    int count = 0;
+    for (ssize_t size; (size = read(watcher, events, sizeof events)) > 0;)
+        for (ssize_t at = 0; at < size; count++)
+            at += (ssize_t)(sizeof(struct inotify_event) + ((struct inotify_event *)(events + at))->len);
+    return count;
+}
+
+static void a_rank_opens_nothing_of_earlier_runs(void)
+{
+    char directory[] = "run-folder-XXXXXX";
+    REQUIRE(mkdtemp(directory));
+    int of_runs = inotify_init1(IN_NONBLOCK);
+    int of_directory = inotify_init1(IN_NONBLOCK);
+    REQUIRE(of_runs >= 0 && of_directory >= 0);
+    for (int number = 1; number <= 200; number++) {
+        claimed(directory, sp_job_unique(), 0);
+        char *folder = sp_folder_of_run(directory, number);
+        REQUIRE(inotify_add_watch(of_runs, folder, IN_OPEN) >= 0);
+        free(folder);
+    }
+    CU_ASSERT_STRING_EQUAL(claimed(directory, sp_job_unique(), 0), "run-201 1");
+    CU_ASSERT_STRING_EQUAL(claimed(directory, sp_job_from_text("job"), 1), "run-202 1");
+    /* A later rank does not even list them. */
+    REQUIRE(inotify_add_watch(of_directory, directory, IN_OPEN) >= 0);
+    CU_ASSERT_STRING_EQUAL(claimed(directory, sp_job_from_text("job"), 0), "run-202 1");
+    CU_ASSERT_EQUAL(count_openings(of_directory), 0);
+    CU_ASSERT_EQUAL(count_openings(of_runs), 0);
+    close(of_runs);
+    close(of_directory);
+    CU_ASSERT_EQUAL(nftw(directory, remove_entry, 4, FTW_DEPTH | FTW_PHYS), 0);
+}
+
+static void a_new_run_is_the_last_also_where_some_were_removed(void)
+{
+    char directory[] = "run-folder-XXXXXX";
+    REQUIRE(mkdtemp(directory));
+    struct sp_job job = sp_job_from_text("job");
+    CU_ASSERT_STRING_EQUAL(claimed(directory, job, 0), "run-1 1");
+    CU_ASSERT_STRING_EQUAL(claimed(directory, sp_job_unique(), 0), "run-2 1");
+    CU_ASSERT_STRING_EQUAL(claimed(directory, job, 0), "run-3 2");
+    char *first = sp_folder_of_run(directory, 1);
+    CU_ASSERT_EQUAL(nftw(first, remove_entry, 4, FTW_DEPTH | FTW_PHYS), 0);
+    free(first);
+    CU_ASSERT(strncmp(claimed(directory, job, 1), "run-3 ", 6) == 0);
+    CU_ASSERT(strncmp(claimed(directory, job, 1), "run-4 ", 6) == 0);
+    CU_ASSERT_EQUAL(nftw(directory, remove_entry, 4, FTW_DEPTH | FTW_PHYS), 0);
+}
+
 static struct sp_launch launch_with(const char *variables)
 {
     char copy[256], *rest = copy, *entries[16] = {0}, **saved = environ;
@@ -121,5 +187,6 @@ static void a_job_is_told_from_the_next(void)
     CU_ASSERT(!launch_with("PMI_RANK=0 PMI_SIZE=2 PBS_JOBID=7").is_distinct);
 }
 
-UNIT_MAIN(UNIT(racing_ranks_agree_and_jobs_stay_apart), UNIT(each_launcher_gives_its_rank),
+UNIT_MAIN(UNIT(racing_ranks_agree_and_jobs_stay_apart), UNIT(a_rank_opens_nothing_of_earlier_runs),
+          UNIT(a_new_run_is_the_last_also_where_some_were_removed), UNIT(each_launcher_gives_its_rank),
           UNIT(a_job_is_told_from_the_next))

@@ -1,5 +1,6 @@
 /* For each loss, its culprit and the remedy, as far as sums tell them. A trace may tell more. */
 #include "core/account/kernels.h"
+#include "core/account/links.h"
 #include "core/account/verdict.h"
 #include "core/model/sharing.h"
 
@@ -44,29 +45,6 @@ static char *unused_cores(const struct sp_sums *sums, struct sp_finding *finding
         sums->usable_cores, workers, SP_PLURAL(workers), USED(sums, EXECUTING));
 }
 
-static char *uneven_ranks(const struct sp_sums *sums, struct sp_finding *finding)
-{
-    (void)finding;
-    double own;
-    double others;
-    size_t rank = sp_leading_rank(sums, SP_USE_EXECUTING, &own, &others);
-    return sp_text_format("Rank %d is late: each of its workers ran kernels for %s, against %s on the other "
-                          "ranks, which wait for it; give it less of the work.",
-                          sums->profile->ranks.items[rank].rank, SP_SECONDS(own), SP_SECONDS(others));
-}
-
-static char *late_rank(const struct sp_sums *sums, struct sp_finding *finding)
-{
-    (void)finding;
-    double own;
-    double others;
-    size_t rank = sp_leading_rank(sums, SP_USE_SUBMISSION, &own, &others);
-    return sp_text_format(
-        "Rank %d is late: its workers had no task for %s while its program ran its own code, "
-        "and the other ranks wait for it; see what it does before it submits its tasks.",
-        sums->profile->ranks.items[rank].rank, SP_SECONDS(own));
-}
-
 /* Open MPI spins while it waits, unless it is told that cores are short. */
 static const char *try_yielding(const struct sp_sums *sums, struct sp_finding *finding)
 {
@@ -83,6 +61,9 @@ static const char *try_yielding(const struct sp_sums *sums, struct sp_finding *f
 static char *messages(const struct sp_sums *sums, struct sp_finding *finding)
 {
     const struct sp_profile *profile = sums->profile;
+    char *slow_link;
+    if (sp_explain_slow_link(&slow_link, sums) || slow_link)
+        return slow_link;
     double walls = 0;
     SP_EACH (rank, profile->ranks)
         walls += rank->wall;
@@ -416,8 +397,8 @@ static const struct {
     explainer *explain;
 } remedies[SP_LOSSES] = {
     [SP_LOSS_UNUSED_CORES] = {SP_FINDING_UNUSED_CORES, unused_cores},
-    [SP_LOSS_UNEVEN_RANKS] = {SP_FINDING_RANKS, uneven_ranks},
-    [SP_LOSS_LATE_RANK] = {SP_FINDING_RANKS, late_rank},
+    [SP_LOSS_UNEVEN_RANKS] = {SP_FINDING_RANKS, sp_explain_uneven_ranks},
+    [SP_LOSS_LATE_RANK] = {SP_FINDING_RANKS, sp_explain_starved_rank},
     [SP_LOSS_MESSAGES] = {SP_FINDING_RANKS, messages},
     [SP_LOSS_SUBMISSION] = {SP_FINDING_SUBMITTER, submission},
     [SP_LOSS_GRAPH] = {SP_FINDING_CHAIN, graph},

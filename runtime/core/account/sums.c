@@ -1,6 +1,7 @@
 /* Takes the sums of a run from its profile, and totals those of any slice. */
 #include "core/account/sums.h"
 
+#include "core/account/ending.h"
 #include "core/account/kernels.h"
 #include "core/model/devices.h"
 #include "core/model/hosts.h"
@@ -180,9 +181,10 @@ static double add_executing(struct sp_worker_sums *sums, const struct sp_profile
     return executing;
 }
 
-/* What a rank is measured against: the earliest start of any, and the longest wait for messages. */
+/* What a rank is measured against: the earliest start of any, the latest end, and the longest wait for
+ * messages. */
 struct other_ranks {
-    double before_tasks, waiting;
+    double before_tasks, after_tasks, waiting;
 };
 
 /* A rank that starts later than another, or ends sooner, waits for it; unless the others then wait for this
@@ -209,7 +211,7 @@ bool sp_split_worker_time(double time[SP_USES], const struct sp_profile *profile
     /* A worker that one start of StarPU left out seems to have been idle beside its ready tasks. */
     const double nearly_all = 0.99;
     const struct sp_worker *first = sp_profile_find_worker(profile, worker->rank, 0);
-    if (isnan(all_idle + margins) || !rank->complete || (first && worker->total < nearly_all * first->total))
+    if (isnan(all_idle + margins) || (first && worker->total < nearly_all * first->total))
         return false;
 
     /* The idle figures cover the time in which StarPU was shut down, and the worker's total does not. */
@@ -226,6 +228,27 @@ bool sp_split_worker_time(double time[SP_USES], const struct sp_profile *profile
     return true;
 }
 
+/* The ranks of a job that was stopped stored their profiles at different instants. */
+static double span_of(const struct sp_sums *sums, const struct sp_rank *rank, struct other_ranks others)
+{
+    return sums->was_stopped ? rank->wall - others.before_tasks - others.after_tasks : sums->span;
+}
+
+static void scale_to_span(struct sp_sums *sums, struct other_ranks others)
+{
+    for (size_t place = 0; place < sums->profile->ranks.count; place++) {
+        double factor = sums->span / span_of(sums, &sums->profile->ranks.items[place], others);
+        for (int hardware = 0; factor < 1 && hardware < SP_HARDWARE_KINDS; hardware++) {
+            struct sp_worker_sums *own = &sums->ranks[place].of[hardware];
+            own->off_core *= factor;
+            own->off_core_between *= factor;
+            own->launch *= factor;
+            for (int use = 0; use < SP_USES; use++)
+                own->time[use] *= factor;
+        }
+    }
+}
+
 static void add_worker(struct sp_sums *sums, const struct sp_rank *rank, const struct sp_worker *worker,
                        struct other_ranks others)
 {
@@ -234,7 +257,7 @@ static void add_worker(struct sp_sums *sums, const struct sp_rank *rank, const s
     own->workers++;
     double executing = add_executing(own, profile, worker);
     double time[SP_USES] = {[SP_USE_EXECUTING] = executing};
-    if (!sp_split_worker_time(time, profile, rank, worker)) {
+    if (!(rank->complete || sums->was_stopped) || !sp_split_worker_time(time, profile, rank, worker)) {
         own->time[SP_USE_UNEXPLAINED] += fdim(fmin(rank->wall, sums->span), executing);
         sums->unknown = SP_USES_OUTSIDE_KERNELS;
         return;
@@ -245,7 +268,8 @@ static void add_worker(struct sp_sums *sums, const struct sp_rank *rank, const s
         covered += time[use];
     }
     if (profile->ranks.count > 1)
-        add_margins(own, fdim(sums->span, covered), fdim(rank->before_tasks, others.before_tasks),
+        add_margins(own, fdim(span_of(sums, rank, others), covered),
+                    fdim(rank->before_tasks, others.before_tasks),
                     others.waiting - worker->idle_communication);
     double off_share = sp_ratio(worker->off_cpu - worker->off_cpu_executing, worker->total - executing);
     own->off_core_between += fmax(off_share, 0) * (time[SP_USE_RUNTIME] + time[SP_USE_SCHEDULING]);
@@ -256,21 +280,23 @@ int sp_sums_of_profile(struct sp_sums *sums, double *serial, const struct sp_pro
     *serial = NAN;
     if (sp_sums_begin(sums, profile))
         return -ENOMEM;
+    double until_stopped = sp_wall_until_stopped(profile);
+    sums->was_stopped = !isnan(until_stopped);
     double wall = 0;
     double before = NAN;
     double after = NAN;
     SP_EACH (rank, profile->ranks) {
         wall = fmax(wall, rank->wall);
-        sums->is_partial |= !rank->complete;
+        sums->is_partial |= !rank->complete && !sums->was_stopped;
         /* A rank that ran no task has no first and no last. */
-        if (rank->complete && rank->before_tasks + rank->after_tasks < rank->wall) {
+        if ((rank->complete || sums->was_stopped) && rank->before_tasks + rank->after_tasks < rank->wall) {
             before = fmin(before, rank->before_tasks);
             after = fmin(after, rank->after_tasks);
         }
     }
-    *serial = before + after + sp_outside_runtime(profile);
-    sums->span = wall - fmax(before + after, 0);
-    struct other_ranks others = {.before_tasks = before};
+    *serial = sums->was_stopped ? NAN : before + after + sp_outside_runtime(profile);
+    sums->span = (sums->was_stopped ? until_stopped : wall) - fmax(before + after, 0);
+    struct other_ranks others = {.before_tasks = before, .after_tasks = after};
     SP_EACH (worker, profile->workers)
         others.waiting = fmax(others.waiting, worker->idle_communication);
     SP_EACH (worker, profile->workers) {
@@ -278,6 +304,7 @@ int sp_sums_of_profile(struct sp_sums *sums, double *serial, const struct sp_pro
         if (rank && (isnan(worker->occupied) || sp_first_stream(profile, worker) == worker))
             add_worker(sums, rank, worker, others);
     }
+    scale_to_span(sums, others);
     sp_sums_close(sums);
     double running = SP_SUM_THREADS(profile, SP_ROLE_SUBMITTING, on_cpu) +
                      SP_SUM_THREADS(profile, SP_ROLE_SUBMITTING, off_cpu);

@@ -91,6 +91,7 @@ struct sp_sums {
     struct sp_kernel_sums *kernels; /* the same */
     double span;                    /* the slice's length */
     bool is_partial;                /* some tasks are missing, so no verdict rests on idle time */
+    bool was_stopped;               /* they are those of a job that was stopped at work, until then */
     unsigned unknown;               /* uses that the run does not tell apart, or that cannot be trusted */
     double submitting; /* StarPU's part of the time in which the program submitted, summed over the ranks */
 
@@ -126,7 +127,7 @@ int sp_sums_of_profile(struct sp_sums *sums, double *serial, const struct sp_pro
 
 /*
  * Given a worker's time executing, fills in its other uses from its rank's first task to its last. False if
- * the profile does not tell them.
+ * the profile does not tell them. The caller knows whether an incomplete rank's figures can be trusted.
  */
 bool sp_split_worker_time(double time[SP_USES], const struct sp_profile *profile, const struct sp_rank *rank,
                           const struct sp_worker *worker);

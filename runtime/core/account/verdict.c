@@ -159,6 +159,8 @@ static int draw_findings(struct sp_verdict *verdict, const struct sp_sums *sums)
         if (sp_add_finding(&verdict->findings, &finding))
             return -ENOMEM;
     }
+    if (sums->was_stopped)
+        verdict->caveat = "The verdict is on the part of the run before it was stopped.";
     if (!sp_may_be_healthy(&verdict->account)) {
         verdict->caveat = sums->is_partial ? "The run is incomplete, so no verdict rests on idle time."
                                            : "Workers were often idle, and this profile does not record why.";

@@ -76,6 +76,10 @@ enum sp_finding_kind sp_usual_kind(enum sp_loss loss);
 /* The sentence on a limit on submitted tasks, or NULL without memory. It adds the settings to try. */
 char *sp_explain_throttle(const struct sp_profile *profile, struct sp_finding *finding);
 
+/* In late_rank.c: the sentences on a rank with more kernel time, and on one that its program starves. */
+char *sp_explain_uneven_ranks(const struct sp_sums *sums, struct sp_finding *finding);
+char *sp_explain_starved_rank(const struct sp_sums *sums, struct sp_finding *finding);
+
 /* In transfers.c. `share` is that of the workers' time, as text. NULL without memory. */
 char *sp_explain_transfers(const struct sp_profile *profile, const char *share, struct sp_finding *finding);
 

@@ -1,3 +1,4 @@
+#include "core/model/hosts.h"
 #include "core/model/profile.h"
 
 #include <stdio.h>
@@ -15,6 +16,10 @@ static void merge_rank(struct sp_profile *into, const struct sp_rank *from)
     rank->host = sp_profile_text(into, from->host);
     rank->starpu_version = sp_profile_text(into, from->starpu_version);
     rank->scheduler = sp_profile_text(into, from->scheduler);
+    rank->batch_system = sp_profile_text(into, from->batch_system);
+    rank->job = sp_profile_text(into, from->job);
+    rank->array_job = sp_profile_text(into, from->array_job);
+    rank->array_index = sp_profile_text(into, from->array_index);
     rank->topology = sp_profile_text(into, from->topology);
     rank->fxt_trace = sp_profile_text(into, from->fxt_trace);
     rank->fxt_tool = sp_profile_text(into, from->fxt_tool);
@@ -110,6 +115,8 @@ int sp_profile_merge(struct sp_profile *into, const struct sp_profile *from)
         sp_profile_add_bus(into, bus);
     SP_EACH (traffic, from->traffic)
         sp_profile_add_traffic(into, traffic);
+    SP_EACH (arrivals, from->arrivals)
+        sp_profile_add_arrivals(into, arrivals);
     SP_EACH (function, from->device_functions)
         sp_profile_add_device_function(into, function);
     SP_EACH (route, from->device_routes)
@@ -117,6 +124,20 @@ int sp_profile_merge(struct sp_profile *into, const struct sp_profile *from)
     SP_EACH (note, from->notes)
         sp_profile_add_note(into, "%s", *note);
     return into->failed ? -ENOMEM : 0;
+}
+
+/* Ranks find each other in the output folder, so each node stores a run of its own where it is not shared. */
+static void note_lone_host(struct sp_profile *profile)
+{
+    bool is_lone = profile->ranks.count;
+    SP_EACH (rank, profile->ranks)
+        is_lone &= rank->host && sp_hosts_compare(rank, profile->ranks.items) == 0;
+    if (is_lone)
+        sp_profile_add_note(
+            profile,
+            "Only ranks on %s are here. If the job's nodes do not share the output folder, copy "
+            "each node's, and give them all to starprof report.",
+            profile->ranks.items->host);
 }
 
 void sp_note_missing_ranks(struct sp_profile *profile)
@@ -137,8 +158,9 @@ void sp_note_missing_ranks(struct sp_profile *profile)
         if (rank > first)
             used += (size_t)snprintf(list + used, sizeof list - used, "-%d", rank);
     }
-    if (missing)
-        sp_profile_add_note(profile,
-                            "Missing from the run's %d ranks: rank%s %s. The figures are the others'.",
-                            profile->world_size, missing > 1 ? "s" : "", list);
+    if (!missing)
+        return;
+    sp_profile_add_note(profile, "Missing from the run's %d ranks: rank%s %s. The figures are the others'.",
+                        profile->world_size, missing > 1 ? "s" : "", list);
+    note_lone_host(profile);
 }

@@ -74,6 +74,9 @@ struct sp_rank *sp_profile_rank(struct sp_profile *profile, int rank)
                                                      .waiting_tasks = -1,
                                                      .pid = -1,
                                                      .stored_at = NAN,
+                                                     .signal = -1,
+                                                     .exit_status = -1,
+                                                     .ended_at = NAN,
                                                      SP_RANK_FIGURES(UNKNOWN)};
     if (rank >= profile->world_size && rank < INT32_MAX)
         profile->world_size = rank + 1;
@@ -327,6 +330,14 @@ void sp_profile_add_traffic(struct sp_profile *profile, const struct sp_traffic 
     profile->failed |= !row;
 }
 
+void sp_profile_add_arrivals(struct sp_profile *profile, const struct sp_arrivals *arrivals)
+{
+    struct sp_arrivals *row = sp_array_push(&profile->arrivals);
+    if (row)
+        *row = *arrivals;
+    profile->failed |= !row;
+}
+
 void sp_profile_add_device_function(struct sp_profile *profile, const struct sp_device_function *function)
 {
     struct sp_device_function *row = sp_array_push(&profile->device_functions);
@@ -396,6 +407,7 @@ void sp_profile_free(struct sp_profile *profile)
     sp_map_free(&profile->memory_node_index);
     sp_array_free(&profile->buses);
     sp_array_free(&profile->traffic);
+    sp_array_free(&profile->arrivals);
     sp_array_free(&profile->device_functions);
     sp_array_free(&profile->device_routes);
     sp_array_free(&profile->notes);

@@ -41,9 +41,11 @@ struct sp_rank {
     bool traced;
     double wall; /* the windows' summed length */
     const char *command, *host, *starpu_version, *scheduler;
-    const char *topology;  /* hwloc's, in one line */
-    const char *fxt_trace; /* the path of FxT's raw file */
-    const char *fxt_tool;  /* the starpu_fxt_tool that converts it */
+    const char *batch_system, *job;      /* "Slurm", and its number there */
+    const char *array_job, *array_index; /* of the array that the job is part of */
+    const char *topology;                /* hwloc's, in one line */
+    const char *fxt_trace;               /* the path of FxT's raw file */
+    const char *fxt_tool;                /* the starpu_fxt_tool that converts it */
     SP_ARRAY(struct sp_setting) settings;
     SP_ARRAY(struct sp_library) libraries;
     struct sp_pruning pruning;
@@ -61,6 +63,10 @@ struct sp_rank {
     int64_t waiting_tasks; /* submitted and not started */
     int pid;
     double stored_at; /* seconds since 1970, by the host's clock */
+
+    /* Known only if `starprof run` saw it die. Its running tasks are then those of that instant. */
+    int signal, exit_status;
+    double ended_at;
 };
 
 /* A task that had started and not ended when its rank's profile was stored. */
@@ -174,6 +180,18 @@ struct sp_traffic {
     int64_t messages, bytes;
 };
 
+/*
+ * The messages that one rank was seen to receive from another, each timed from the arrival of its envelope to
+ * that of its last byte. So the time holds no wait for the sender's task or for the receiver's.
+ */
+struct sp_arrivals {
+    int rank, source;
+    int64_t messages;
+    double time;
+    double quickest;        /* of the largest messages: those within a power of two */
+    int64_t quickest_bytes; /* the size of that one */
+};
+
 struct sp_profile {
     bool failed;
     const char *run; /* the identity that the ranks share */
@@ -188,6 +206,7 @@ struct sp_profile {
     SP_ARRAY(struct sp_memory_node) memory_nodes;
     SP_ARRAY(struct sp_bus) buses;
     SP_ARRAY(struct sp_traffic) traffic;
+    SP_ARRAY(struct sp_arrivals) arrivals;
     sp_device_functions device_functions;
     SP_ARRAY(struct sp_device_route) device_routes;
     SP_ARRAY(const char *) notes;     /* sentences on what was dropped or cannot be known */
@@ -240,6 +259,7 @@ void sp_profile_add_threads(struct sp_profile *profile, const struct sp_threads 
 void sp_profile_add_library(struct sp_profile *profile, int rank, const struct sp_library *library);
 void sp_profile_add_bus(struct sp_profile *profile, const struct sp_bus *bus);
 void sp_profile_add_traffic(struct sp_profile *profile, const struct sp_traffic *traffic);
+void sp_profile_add_arrivals(struct sp_profile *profile, const struct sp_arrivals *arrivals);
 void sp_profile_add_device_function(struct sp_profile *profile, const struct sp_device_function *function);
 void sp_profile_add_device_route(struct sp_profile *profile, const struct sp_device_route *route);
 void sp_profile_add_note(struct sp_profile *profile, const char *format, ...) SP_PRINTF(2);

@@ -1,4 +1,5 @@
 /* What a run that has not ended was doing when its profile was last stored. */
+#include "core/account/ending.h"
 #include "core/base/clock.h"
 #include "core/report/sections.h"
 
@@ -35,19 +36,21 @@ static bool has_not_ended(const struct sp_totals *totals)
 void sp_remark_on_running(struct sp_tables *tables, const struct sp_section_input *input)
 {
     const struct sp_totals *totals = input->totals;
-    if (!has_not_ended(totals))
+    const struct sp_rank *dead = sp_first_dead_rank(input->profile);
+    if (!has_not_ended(totals) || (dead && sp_ending_of(dead) != SP_ENDING_STOPPED))
         return;
+    const char *opening = dead ? "" : "The run has not ended. ";
     char waiting[64] = "";
     if (totals->waiting_tasks >= 0)
         snprintf(waiting, sizeof waiting, ", and %" PRId64 " %s waiting", totals->waiting_tasks,
                  totals->waiting_tasks == 1 ? "was" : "were");
     if (!totals->running.count) {
-        sp_tables_remark(tables, "The run has not ended. No task was running%s.", waiting);
+        sp_tables_remark(tables, "%sNo task was running%s.", opening, waiting);
         return;
     }
     const struct sp_running_task *longest = totals->running.items[0];
     bool one = totals->running.count == 1;
-    sp_tables_remark(tables, "The run has not ended. %zu %s running (%s%s for %s)%s.", totals->running.count,
+    sp_tables_remark(tables, "%s%zu %s running (%s%s for %s)%s.", opening, totals->running.count,
                      one ? "task was" : "tasks were",
                      one ? "" : "the longest: ", longest->kernel ? longest->kernel : "a kernel",
                      sp_shown(SP_UNIT_SECONDS, longest->time).text, waiting);
@@ -159,7 +162,7 @@ static void remark_on_processes(struct sp_tables *tables, const struct sp_sectio
     const struct sp_rank *oldest[LIVENESSES] = {0};
     size_t counts[LIVENESSES] = {0};
     SP_EACH (rank, input->profile->ranks) {
-        if (rank->complete || !(rank->stored_at >= 0))
+        if (rank->complete || rank->ended_at >= 0 || !(rank->stored_at >= 0))
             continue;
         enum liveness liveness = liveness_of(rank, this_host, now);
         if (!counts[liveness]++ || rank->stored_at < oldest[liveness]->stored_at)

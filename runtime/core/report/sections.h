@@ -92,6 +92,9 @@ void sp_cells_spread(struct sp_tables *tables, const struct sp_spread *spread);
     {SP_FOR_##audience == SP_FOR_TABLES ? (heading) : NULL,                                                  \
      SP_FOR_##audience == SP_FOR_TABLES ? (key) : NULL, SP_UNIT_##unit},
 
+/* The sentences on a rank that died, or on a job that was stopped. */
+void sp_remark_on_endings(struct sp_tables *tables, const struct sp_section_input *input);
+
 /* The sentence that opens the report of a run that has not ended. */
 void sp_remark_on_running(struct sp_tables *tables, const struct sp_section_input *input);
 

@@ -2,6 +2,8 @@
 #include "core/base/text.h"
 #include "core/report/sections.h"
 
+#include "core/account/ending.h"
+
 #include <inttypes.h>
 #include <math.h>
 #include <string.h>
@@ -17,6 +19,16 @@ static const char *plural(uint64_t count)
     return count == 1 ? "" : "s";
 }
 
+static void describe_job(char *text, size_t size, const struct sp_rank *rank)
+{
+    if (!rank->batch_system || !rank->job)
+        return;
+    int used = snprintf(text, size, "%.16s job %.64s", rank->batch_system, rank->job);
+    if (rank->array_index)
+        snprintf(text + used, size - (size_t)used, ", index %.32s of %s%.64s", rank->array_index,
+                 rank->array_job ? "array " : "its array", rank->array_job ? rank->array_job : "");
+}
+
 static void describe_run(struct sp_tables *tables, const struct sp_section_input *input)
 {
     const struct sp_rank *first = input->profile->ranks.count ? input->profile->ranks.items : NULL;
@@ -24,11 +36,17 @@ static void describe_run(struct sp_tables *tables, const struct sp_section_input
         sp_tables_remark(tables, "%.300s%s", first->command, strlen(first->command) > 300 ? " ..." : "");
     if (first && first->starpu_version && first->scheduler)
         sp_tables_remark(tables, "StarPU %s, scheduler %s", first->starpu_version, first->scheduler);
+    char job[256] = "";
+    if (first)
+        describe_job(job, sizeof job, first);
     size_t ranks = input->profile->ranks.count;
+    const char *between = *job ? " in " : "";
     if (first && ranks == 1 && input->several_ranks)
-        sp_tables_remark(tables, "Rank %d of %d", first->rank, input->profile->world_size);
+        sp_tables_remark(tables, "Rank %d of %d%s%s", first->rank, input->profile->world_size, between, job);
     else if (input->several_ranks)
-        sp_tables_remark(tables, "%zu of %d ranks", ranks, input->profile->world_size);
+        sp_tables_remark(tables, "%zu of %d ranks%s%s", ranks, input->profile->world_size, between, job);
+    else if (*job)
+        sp_tables_remark(tables, "%s", job);
 }
 
 /* StarPU's own figure is of the buffers that it allocated in main memory, whether or not they were touched.
@@ -93,6 +111,7 @@ void sp_section_summary(struct sp_tables *tables, const struct sp_section_input 
 {
     const struct sp_totals *totals = input->totals;
     sp_tables_begin(tables, "summary", "starprof report", NULL, 0);
+    sp_remark_on_endings(tables, input);
     describe_run(tables, input);
     sp_remark_on_running(tables, input);
     if (totals->missed_tasks > 0)
@@ -129,7 +148,9 @@ void sp_section_summary(struct sp_tables *tables, const struct sp_section_input 
     SP_EACH (rank, input->profile->ranks)
         if (!rank->complete) {
             sp_tables_remark(tables,
-                             "This profile is incomplete: the run did not end, or a file is damaged.");
+                             sp_first_dead_rank(input->profile)
+                                 ? "This profile is incomplete."
+                                 : "This profile is incomplete: the run did not end, or a file is damaged.");
             break;
         }
 }

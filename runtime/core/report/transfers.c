@@ -1,6 +1,7 @@
 /* Data that moved between memory nodes, and between ranks. */
 #include "core/report/sections.h"
 
+#include "core/account/links.h"
 #include "core/model/labels.h"
 
 #include <math.h>
@@ -110,33 +111,46 @@ void sp_section_transfers(struct sp_tables *tables, const struct sp_section_inpu
     add_buses(tables, input);
 }
 
-static void add_traffic_row(struct sp_tables *tables, const struct sp_traffic *traffic)
+static void add_link(struct sp_tables *tables, const struct sp_rank_link *link)
 {
-    sp_cell_index(tables, traffic->rank);
-    sp_cell_index(tables, traffic->destination);
-    sp_cell_index(tables, traffic->messages);
-    sp_cell_number(tables, bytes_or_unknown(traffic->bytes));
+    sp_cell_index(tables, link->sent->rank);
+    sp_cell_index(tables, link->sent->destination);
+    sp_cell_index(tables, link->sent->messages);
+    sp_cell_number(tables, bytes_or_unknown(link->sent->bytes));
+    sp_cell_number(tables, sp_ratio(link->timed.time, (double)link->timed.messages));
+    sp_cell_number(tables, link->timed.quickest);
+    sp_cell_number(tables, bytes_or_unknown(link->timed.quickest_bytes));
 }
 
 void sp_section_traffic(struct sp_tables *tables, const struct sp_section_input *input)
 {
-    static const struct sp_column columns[] = {{"from rank", "rank", SP_UNIT_COUNT},
-                                               {"to rank", "destination", SP_UNIT_COUNT},
-                                               {"messages", "messages", SP_UNIT_COUNT},
-                                               {"size", "bytes", SP_UNIT_BYTES}};
-    bool listed = sp_lists_whole(input, input->profile->traffic.count);
+    static const struct sp_column columns[] = {
+        {"from rank", "rank", SP_UNIT_COUNT},         {"to rank", "destination", SP_UNIT_COUNT},
+        {"messages", "messages", SP_UNIT_COUNT},      {"size", "bytes", SP_UNIT_BYTES},
+        {"mean time", "mean_s", SP_UNIT_SECONDS},     {"quickest", "quickest_s", SP_UNIT_SECONDS},
+        {"its size", "quickest_bytes", SP_UNIT_BYTES}};
+    sp_rank_links links;
+    tables->failed |= sp_rank_links_of(&links, input->profile) != 0;
+    bool listed = sp_lists_whole(input, links.count);
     double bytes = 0;
     const struct sp_traffic *largest = NULL;
+    const struct sp_arrivals *longest = NULL;
     SP_BEGIN_TABLE(tables, "traffic", "Sent between ranks", columns);
-    SP_EACH (traffic, input->profile->traffic) {
+    SP_EACH (link, links) {
         if (listed)
-            add_traffic_row(tables, traffic);
-        bytes += bytes_or_unknown(traffic->bytes);
-        largest = !largest || traffic->bytes > largest->bytes ? traffic : largest;
+            add_link(tables, link);
+        bytes += bytes_or_unknown(link->sent->bytes);
+        largest = !largest || link->sent->bytes > largest->bytes ? link->sent : largest;
+        longest = link->timed.time > (longest ? longest->time : 0) ? &link->timed : longest;
     }
     if (largest)
         sp_tables_remark(tables, "%s in all; the most, %s, went from rank %d to rank %d.",
                          sp_shown(SP_UNIT_BYTES, bytes).text,
                          sp_shown(SP_UNIT_BYTES, (double)largest->bytes).text, largest->rank,
                          largest->destination);
+    if (longest && !listed)
+        sp_tables_remark(tables, "Messages took the most time from rank %d to rank %d: %s each.",
+                         longest->source, longest->rank,
+                         sp_shown(SP_UNIT_SECONDS, sp_ratio(longest->time, (double)longest->messages)).text);
+    sp_array_free(&links);
 }

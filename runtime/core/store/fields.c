@@ -64,6 +64,13 @@ const struct sp_field sp_rank_fields[] = {
     OPTIONAL(sp_rank, waiting_tasks, "waiting_tasks", TALLY),
     OPTIONAL(sp_rank, pid, "pid", PLACE),
     OPTIONAL(sp_rank, stored_at, "stored_at_s", REAL),
+    OPTIONAL(sp_rank, signal, "signal", PLACE),
+    OPTIONAL(sp_rank, exit_status, "exit_status", PLACE),
+    OPTIONAL(sp_rank, ended_at, "ended_at_s", REAL),
+    OPTIONAL(sp_rank, batch_system, "batch_system", TEXT),
+    OPTIONAL(sp_rank, job, "job", TEXT),
+    OPTIONAL(sp_rank, array_job, "array_job", TEXT),
+    OPTIONAL(sp_rank, array_index, "array_index", TEXT),
     END};
 
 const struct sp_field sp_setting_fields[] = {
@@ -189,6 +196,15 @@ const struct sp_field sp_traffic_fields[] = {
     FIELD(sp_traffic, destination, "destination", ID),
     FIELD(sp_traffic, messages, "messages", TALLY),
     FIELD(sp_traffic, bytes, "bytes", TALLY),
+    END};
+
+const struct sp_field sp_arrivals_fields[] = {
+    FIELD(sp_arrivals, rank, "rank", ID),
+    FIELD(sp_arrivals, source, "source", ID),
+    FIELD(sp_arrivals, messages, "messages", TALLY),
+    FIELD(sp_arrivals, time, "time_s", REAL),
+    FIELD(sp_arrivals, quickest, "quickest_s", REAL),
+    FIELD(sp_arrivals, quickest_bytes, "quickest_bytes", TALLY),
     END};
 // clang-format on
 

@@ -29,8 +29,8 @@ struct sp_field {
 extern const struct sp_field sp_rank_fields[], sp_setting_fields[], sp_worker_fields[], sp_kernel_fields[],
     sp_kernel_part_fields[], sp_named_part_fields[], sp_iteration_fields[], sp_timer_fields[],
     sp_timer_part_fields[], sp_running_fields[], sp_threads_fields[], sp_library_fields[],
-    sp_memory_node_fields[], sp_bus_fields[], sp_traffic_fields[], sp_device_function_fields[],
-    sp_device_route_fields[];
+    sp_memory_node_fields[], sp_bus_fields[], sp_traffic_fields[], sp_arrivals_fields[],
+    sp_device_function_fields[], sp_device_route_fields[];
 
 /* "regions", "phases" and "groups". */
 extern const char *const sp_timer_keys[SP_TIMER_KINDS];

@@ -102,7 +102,7 @@ int sp_folder_create(const char *path)
 
 struct sp_job sp_job_from_text(const char *text)
 {
-    struct sp_job job;
+    struct sp_job job = {.is_shared = true};
     snprintf(job.key, sizeof job.key, "%016" PRIx64, sp_names_hash(text));
     return job;
 }
@@ -114,7 +114,9 @@ struct sp_job sp_job_unique(void)
     struct timespec now;
     clock_gettime(CLOCK_REALTIME, &now);
     snprintf(text, sizeof text, "%s %d %lld.%09ld", host, getpid(), (long long)now.tv_sec, now.tv_nsec);
-    return sp_job_from_text(text);
+    struct sp_job job = sp_job_from_text(text);
+    job.is_shared = false;
+    return job;
 }
 
 /* Frees the path. */
@@ -129,7 +131,7 @@ static bool holds_key(char *path, const struct sp_job *job)
     return same;
 }
 
-static bool is_of_job(const char *folder, const struct sp_job *job)
+bool sp_folder_is_of_job(const char *folder, const struct sp_job *job)
 {
     return holds_key(sp_text_format("%s/job", folder), job);
 }
@@ -146,8 +148,6 @@ static int write_key(const char *path, const struct sp_job *job)
 /* Starts the run folder for the job, unless someone else does first: renaming replaces no folder in use. */
 static int start_run(const char *folder, const struct sp_job *job)
 {
-    if (access(folder, F_OK) == 0)
-        return 0;
     char *draft = sp_text_format("%s.%s", folder, sp_job_unique().key);
     char *key_path = draft ? sp_text_format("%s/job", draft) : NULL;
     int status = !key_path ? -ENOMEM : mkdir(draft, 0777) ? -errno : write_key(key_path, job);
@@ -195,11 +195,9 @@ static int take_offered_place(const char *folder, int rank, const char *path)
     return truncate(path, 0) ? -errno : 0;
 }
 
-/* Gives -EEXIST if the folder is another job's, or has this rank already. */
-static int join_run(const char *folder, const struct sp_job *job, int rank)
+/* Gives -EEXIST if the folder has this rank already. */
+static int join_run(const char *folder, int rank)
 {
-    if (!is_of_job(folder, job))
-        return -EEXIST;
     char *path = sp_folder_file(folder, rank, "json");
     if (!path)
         return -ENOMEM;
@@ -211,38 +209,109 @@ static int join_run(const char *folder, const struct sp_job *job, int rank)
     return status;
 }
 
-static int try_run(const char *directory, int number, bool may_start, const struct sp_job *job, int rank,
-                   struct sp_claim *claim)
+struct search {
+    const char *directory;
+    const struct sp_job *job;
+    int rank;
+    int own_runs; /* met so far. Unlike a number, this is the same in folders that nodes do not share. */
+    struct sp_claim *claim;
+};
+
+/* Gives -EEXIST if the run is another job's or has this rank, and -ENOENT if there is none and it may not
+ * start. */
+static int try_run(struct search *search, int number, bool may_start)
 {
-    char *folder = sp_folder_of_run(directory, number);
-    int status = !folder ? -ENOMEM : may_start ? start_run(folder, job) : 0;
-    if (!status)
-        status = join_run(folder, job, rank);
+    char *folder = sp_folder_of_run(search->directory, number);
+    if (!folder)
+        return -ENOMEM;
+    int status = 0;
+    if (access(folder, F_OK) != 0)
+        status = may_start ? start_run(folder, search->job) : -ENOENT;
+    if (!status && !sp_folder_is_of_job(folder, search->job))
+        status = -EEXIST;
+    if (!status) {
+        search->own_runs++;
+        status = join_run(folder, search->rank);
+    }
     if (status) {
         free(folder);
         return status;
     }
-    claim->folder = folder;
-    snprintf(claim->run, sizeof claim->run, "%s-%d", job->key, number);
+    search->claim->folder = folder;
+    snprintf(search->claim->run, sizeof search->claim->run, "%s-%d", search->job->key, search->own_runs);
     return 0;
 }
 
-static int claim_under(const char *directory, const struct sp_job *job, int rank, struct sp_claim *claim)
+static int last_run(const char *directory, int *last)
 {
-    /* A listing may miss a folder that appears meanwhile, but a second one has all up to the first's last. */
     sp_numbers runs = {0};
     int status = sp_folder_list_runs(directory, &runs);
-    int last = runs.count ? runs.items[runs.count - 1] : 0;
-    if (!status)
-        status = sp_folder_list_runs(directory, &runs);
+    *last = runs.count ? runs.items[runs.count - 1] : 0;
+    sp_array_free(&runs);
+    return status;
+}
+
+/* -1 if there is no such link. */
+static int number_in_link(const char *path)
+{
+    char text[16] = "";
+    return readlink(path, text, sizeof text - 1) > 0 ? number_in(text, "", "") : -1;
+}
+
+/* A link appears whole and only once, also over NFS. Where there can be none, any run may be the job's. */
+static int first_possible_run(const char *directory, const struct sp_job *job)
+{
+    char *folder = sp_text_format("%s/.jobs", directory);
+    char *link = folder ? sp_text_format("%s/%s", folder, job->key) : NULL;
+    int first = link ? number_in_link(link) : 0;
+    int last;
+    if (link && first < 0 && !last_run(directory, &last)) {
+        char text[16];
+        snprintf(text, sizeof text, "%d", last + 1);
+        mkdir(folder, 0777);
+        first = symlink(text, link) == 0 ? last + 1 : number_in_link(link);
+    }
+    free(link);
+    free(folder);
+    return first > 0 ? first : 0;
+}
+
+/* Tries the runs from that number up to `last`, between which users may have removed some. */
+static int try_listed_runs(struct search *search, int first, int last)
+{
+    sp_numbers runs = {0};
+    int status = sp_folder_list_runs(search->directory, &runs);
     if (!status)
         status = -EEXIST;
-    for (size_t i = 0; status == -EEXIST && i < runs.count && runs.items[i] <= last; i++)
-        status = try_run(directory, runs.items[i], false, job, rank, claim);
-    /* The bound ends the search where no folder can be read back, as when descriptors have run out. */
-    for (int number = last + 1; status == -EEXIST && number <= MAX_NUMBER && number - last <= 10000; number++)
-        status = try_run(directory, number, true, job, rank, claim);
+    for (size_t i = 0; status == -EEXIST && i < runs.count && runs.items[i] <= last; i++) {
+        if (runs.items[i] >= first)
+            status = try_run(search, runs.items[i], false);
+        if (status == -ENOENT)
+            status = -EEXIST;
+    }
     sp_array_free(&runs);
+    return status;
+}
+
+static int claim_under(struct search *search)
+{
+    int next = search->job->is_shared ? first_possible_run(search->directory, search->job) : 0;
+    int status = -ENOENT;
+    while (next && next <= MAX_NUMBER && (status = try_run(search, next, false)) == -EEXIST)
+        next++;
+    if (status != -ENOENT)
+        return status;
+
+    /* A listing may miss a folder that appears meanwhile, but a second one has all up to the first's last. */
+    int last;
+    status = last_run(search->directory, &last);
+    if (status)
+        return status;
+    status = search->job->is_shared && last >= next ? try_listed_runs(search, next, last) : -EEXIST;
+    /* The bound ends the search where no folder can be read back, as when descriptors have run out. */
+    next = next > last ? next : last + 1;
+    for (int number = next; status == -EEXIST && number <= MAX_NUMBER && number - next < 10000; number++)
+        status = try_run(search, number, true);
     return status;
 }
 
@@ -252,7 +321,7 @@ int sp_folder_claim(const char *directory, const struct sp_job *job, int rank, s
     if (status)
         return status;
     char *absolute = realpath(directory, NULL);
-    status = absolute ? claim_under(absolute, job, rank, claim) : -errno;
+    status = absolute ? claim_under(&(struct search){absolute, job, rank, 0, claim}) : -errno;
     free(absolute);
     return status;
 }

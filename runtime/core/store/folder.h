@@ -4,6 +4,9 @@
  * A run folder appears in one step, with the key of its job in a file. A rank joins the first folder of its
  * job in which it can create its own file, or else starts the next. So ranks agree without talking, the k-th
  * processes of all ranks meet in one folder, and nothing is overwritten but a place that was offered.
+ *
+ * A job's first rank leaves the link DIR/.jobs/KEY, whose text is a number that no run of the job is below.
+ * So the other ranks read nothing of the runs that were there before the job.
  */
 #ifndef SP_CORE_STORE_FOLDER_H
 #define SP_CORE_STORE_FOLDER_H
@@ -32,15 +35,18 @@ int sp_folder_create(const char *path);
 /* A job's key is 16 hexadecimal digits. */
 struct sp_job {
     char key[17];
+    bool is_shared; /* by other processes, which may have started its run */
 };
 
 /* The key that stands for a text that only the job's processes know, and one that no other process has. */
 struct sp_job sp_job_from_text(const char *text);
 struct sp_job sp_job_unique(void);
 
+bool sp_folder_is_of_job(const char *folder, const struct sp_job *job);
+
 struct sp_claim {
     char *folder; /* an absolute path, to be freed */
-    char run[32]; /* the run's identity */
+    char run[32]; /* the run's identity: the job's key, and the run's number among the job's own */
 };
 
 /* Reserves the rank's file, empty, in a run of that job under DIR. Gives 0 or a negative errno. */

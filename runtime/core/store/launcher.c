@@ -2,8 +2,10 @@
 
 #include "core/store/profile_json.h"
 
+#include <fcntl.h>
 #include <string.h>
 #include <sys/socket.h>
+#include <unistd.h>
 
 /* The innermost launcher goes first: mpirun in a Slurm job leaves Slurm's variables in place. */
 enum launcher {
@@ -106,13 +108,29 @@ static void name_job(struct sp_launch *launch, enum launcher launcher, int told_
     launch->job = sp_job_from_text(job.text);
 }
 
+/*
+ * `srun -n 2 --pty bash` gives the terminal to its first task, whose shell keeps that task's variables. A
+ * command that is typed there runs once. The shell's job control gives it a process group of its own, which
+ * the task itself and its scripts do not have; and the tasks of a launcher that is typed there have no
+ * terminal.
+ */
+static bool is_typed_into_srun(void)
+{
+    if (!getenv("SLURM_PTY_PORT") || getpgrp() == getsid(0))
+        return false;
+    int terminal = open("/dev/tty", O_RDONLY | O_NOCTTY | O_NONBLOCK | O_CLOEXEC);
+    if (terminal >= 0)
+        close(terminal);
+    return terminal >= 0;
+}
+
 struct sp_launch sp_launch_from_environment(void)
 {
     for (enum launcher i = 0; i < LAUNCHERS; i++) {
         int rank = number_from(launchers[i].rank), size = number_from(launchers[i].size);
         if (rank < 0 || (size <= rank && launchers[i].needs_size))
             continue;
-        if (size == 1)
+        if (size == 1 || (rank == 0 && i != OPEN_MPI_RUN && is_typed_into_srun()))
             break;
         struct sp_launch launch = {
             .launched = true, .rank = rank, .world_size = size > rank ? size : rank + 1};
@@ -120,4 +138,37 @@ struct sp_launch sp_launch_from_environment(void)
         return launch;
     }
     return (struct sp_launch){.world_size = 1, .job = sp_job_unique(), .is_distinct = true};
+}
+
+static void copy_variable(char *text, size_t size, const char *variable)
+{
+    const char *value = variable ? getenv(variable) : NULL;
+    snprintf(text, size, "%s", value ? value : "");
+}
+
+struct sp_batch_job sp_batch_job_from_environment(void)
+{
+    /* Flux goes last, as it may run inside a job of any other. */
+    static const struct {
+        const char *system, *job, *array_job, *array_index;
+        const char *no_index; /* the index of a job that is in no array */
+    } systems[] = {
+        {"Slurm", "SLURM_JOB_ID", "SLURM_ARRAY_JOB_ID", "SLURM_ARRAY_TASK_ID", ""},
+        {"PBS", "PBS_JOBID", "PBS_ARRAY_ID", "PBS_ARRAY_INDEX", ""},
+        {"LSF", "LSB_JOBID", NULL, "LSB_JOBINDEX", "0"},
+        {"OAR", "OAR_JOB_ID", NULL, NULL, ""},
+        {"Flux", "FLUX_JOB_ID", NULL, NULL, ""},
+    };
+    struct sp_batch_job batch = {0};
+    for (size_t i = 0; i < SP_LENGTH(systems) && !batch.system; i++) {
+        copy_variable(batch.job, sizeof batch.job, systems[i].job);
+        if (!*batch.job)
+            continue;
+        batch.system = systems[i].system;
+        copy_variable(batch.array_job, sizeof batch.array_job, systems[i].array_job);
+        copy_variable(batch.array_index, sizeof batch.array_index, systems[i].array_index);
+        if (strcmp(batch.array_index, systems[i].no_index) == 0)
+            *batch.array_index = '\0';
+    }
+    return batch;
 }

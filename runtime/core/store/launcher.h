@@ -16,4 +16,13 @@ struct sp_launch {
  * launcher. */
 struct sp_launch sp_launch_from_environment(void);
 
+/* A text is empty if it is not known. */
+struct sp_batch_job {
+    const char *system; /* NULL outside a job */
+    char job[64], array_job[64], array_index[32];
+};
+
+/* Knows Slurm, PBS, LSF, OAR and Flux. */
+struct sp_batch_job sp_batch_job_from_environment(void);
+
 #endif

@@ -78,7 +78,7 @@ int sp_live_update(const char *folder, struct sp_profile *profile)
             live = older;
         } else if (!status) {
             profile->ranks.items->settings.count = profile->ranks.items->libraries.count = 0;
-            profile->running.count = 0;
+            profile->running.count = profile->arrivals.count = 0;
             profile->buses.count = profile->traffic.count = profile->threads.count = 0;
             status = sp_profile_merge(profile, &live);
         }

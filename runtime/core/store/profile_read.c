@@ -224,6 +224,15 @@ static int read_traffic(struct reader *reader, const json_t *object)
     return 0;
 }
 
+static int read_arrivals(struct reader *reader, const json_t *object)
+{
+    struct sp_arrivals row = {0};
+    if (unpack_ranked(reader, sp_arrivals_fields, object, &row, &row.rank))
+        return -EINVAL;
+    sp_profile_add_arrivals(reader->profile, &row);
+    return 0;
+}
+
 static int read_device_function(struct reader *reader, const json_t *object)
 {
     struct sp_device_function row = {0};
@@ -303,6 +312,7 @@ static int read_root(struct reader *reader, const json_t *root)
                  {"threads", read_threads, true},
                  {"buses", read_bus, false},
                  {"traffic", read_traffic, false},
+                 {"arrivals", read_arrivals, true},
                  {"memory_nodes", read_memory_node, true},
                  {"device_functions", read_device_function, true},
                  {"device_routes", read_device_route, true},

@@ -254,6 +254,8 @@ static void put_profile(struct writer *writer, const struct sp_profile *profile)
     PUT_LIST(writer, "memory_nodes", sp_memory_node_fields, profile->memory_nodes);
     PUT_LIST(writer, "buses", sp_bus_fields, profile->buses);
     PUT_LIST(writer, "traffic", sp_traffic_fields, profile->traffic);
+    if (profile->arrivals.count)
+        PUT_LIST(writer, "arrivals", sp_arrivals_fields, profile->arrivals);
     if (profile->device_functions.count)
         PUT_LIST(writer, "device_functions", sp_device_function_fields, profile->device_functions);
     if (profile->device_routes.count)

@@ -1,6 +1,7 @@
 #include "probe/collect/registry.h"
 
 #include "core/model/totals.h"
+#include "core/store/board.h"
 #include "core/trace/sink.h"
 #include "probe/collect/filter.h"
 
@@ -41,6 +42,8 @@ static struct sp_name intern(enum sp_name_kind kind, const char *text, uint32_t 
         task_names_are_full = true;
     if (name.number != SP_NONE)
         name.text = names[kind].texts.items[name.number];
+    if (name.text && (kind == SP_KERNEL_NAME || kind == SP_TASK_NAME))
+        sp_board_name(kind == SP_KERNEL_NAME ? SP_BOARD_KERNELS : SP_BOARD_TASKS, name.number, name.text);
     if (name.text && colour && !sp_array_extend(&colours, (size_t)name.number + 1))
         colours.items[name.number] = colour;
     pthread_mutex_unlock(&lock);

@@ -1,15 +1,16 @@
-/* What this rank has asked StarPU-MPI to send inside windows, and whether it awaits a message. From any
- * thread. */
+/* This rank's messages inside windows, and whether it awaits one. From any thread. */
 #ifndef SP_PROBE_COLLECT_TRAFFIC_H
 #define SP_PROBE_COLLECT_TRAFFIC_H
 
 #include "core/model/profile.h"
 
 void sp_traffic_count(bool in_window);
+bool sp_traffic_is_counted(void);
 void sp_traffic_forget(void);
 
-/* The destination is a rank of MPI_COMM_WORLD, or negative if it is not known. */
-void sp_traffic_add(int destination, uint64_t bytes);
+/* Ranks are those of MPI_COMM_WORLD, or negative if they are not known. The time is in nanoseconds. */
+void sp_traffic_add_send(int destination, uint64_t bytes);
+void sp_traffic_add_arrival(int source, uint64_t bytes, int64_t time);
 
 /* Messages cannot be seen at all, for the rest of the process. */
 void sp_traffic_miss_all(void);

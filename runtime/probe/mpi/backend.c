@@ -17,7 +17,8 @@ struct request {
     starpu_data_handle_t handle;
     SKIP(int, SP_STARPU_MPI_1_3 ? 1 : 2);
     SKIP(MPI_Datatype, 1);
-    SKIP(void *, 3);
+    SKIP(void *, 2);
+    starpu_ssize_t count;
     int has_datatype;
     SKIP(void *, 1);
     MPI_Comm comm;
@@ -42,7 +43,8 @@ typedef void backend_function(struct request *, uintptr_t, uintptr_t, uintptr_t,
 
 static backend_function *real_fill, *real_destroy;
 static const struct sp_request_listener *listener;
-static void (*_Atomic real_start_send)(struct request *); /* every send has the same */
+static void (*_Atomic real_starts[RECEIVE + 1])(struct request *); /* all requests of a kind have the same */
+static bool has_envelopes; /* NewMadeleine starts a receive before anything is sent */
 static atomic_bool is_layout_confirmed;
 static atomic_long detached_count;
 
@@ -77,11 +79,22 @@ static bool is_counted_as_detached(const struct request *request)
            request->callback_argument != (uintptr_t)request;
 }
 
-/* The table of 1.3 has no entry for this, so each request is given it. */
-static void start_send(struct request *request)
+static struct sp_request describe(const struct request *request)
 {
-    listener->starts_or_ends(request, true);
-    real_start_send(request);
+    return (struct sp_request){request,       request->handle, request->comm,
+                               request->rank, request->tag,    request->kind == RECEIVE};
+}
+
+/* The table of 1.3 has no entry for this, so each request is given it. */
+static void start(struct request *request)
+{
+    if (request->kind == SEND) {
+        listener->send_starts(request);
+    } else {
+        struct sp_request receive = describe(request);
+        listener->receive_starts(&receive, request->has_datatype == 1 ? -1 : request->count);
+    }
+    real_starts[request->kind](request);
 }
 
 static void fill(struct request *request, uintptr_t b, uintptr_t c, uintptr_t d, uintptr_t e, uintptr_t f)
@@ -101,12 +114,13 @@ static void fill(struct request *request, uintptr_t b, uintptr_t c, uintptr_t d,
         listener->change_awaited(1);
     if (is_internal || !request->handle || (unsigned)request->kind > RECEIVE)
         return;
-    if (request->kind == SEND) {
-        atomic_store_explicit(&real_start_send, request->start, memory_order_relaxed);
-        request->start = start_send;
+    /* A receive that is not detached ends only when the program waits for it. */
+    if (request->kind == SEND || (has_envelopes && request->is_detached)) {
+        atomic_store_explicit(&real_starts[request->kind], request->start, memory_order_relaxed);
+        request->start = start;
     }
-    uint64_t mark = listener->posted(&(struct sp_request){
-        request, request->handle, request->comm, request->rank, request->tag, request->kind == RECEIVE});
+    struct sp_request described = describe(request);
+    uint64_t mark = listener->posted(&described);
     if (has_room_for_mark(request))
         request->callback_argument = mark;
 }
@@ -120,7 +134,7 @@ static void destroy(struct request *request, uintptr_t b, uintptr_t c, uintptr_t
         listener->change_awaited(-1);
     if (is_readable && has_room_for_mark(request) && request->callback_argument)
         listener->finished(request->callback_argument);
-    listener->starts_or_ends(request, false);
+    listener->ends(request);
     real_destroy(request, b, c, d, e, f);
 }
 
@@ -159,6 +173,7 @@ int sp_backend_chain(const struct sp_request_listener *new_listener)
     if (!fill_entry || !destroy_entry)
         return -ENOTSUP;
     listener = new_listener;
+    has_envelopes = sp_next_symbol("_starpu_mpi_mpi_backend_request_fill");
     real_fill = *fill_entry;
     real_destroy = *destroy_entry;
     *fill_entry = fill;

@@ -21,9 +21,15 @@ struct sp_request {
 struct sp_request_listener {
     /* On the asking thread, before StarPU-MPI acquires the handle. NULL for a request that cannot be read. */
     uint64_t (*posted)(const struct sp_request *request);
-    /* On StarPU-MPI's thread, which holds the data, as a send starts; or, with no data held, as any request
-     * ends. */
-    void (*starts_or_ends)(const void *address, bool holds_data);
+    /* On StarPU-MPI's thread, which holds the data. */
+    void (*send_starts)(const void *address);
+    /*
+     * The same, once the envelope has come, for a receive that will end with its last byte. `packed_bytes` is
+     * negative if the data is received in place.
+     */
+    void (*receive_starts)(const struct sp_request *request, int64_t packed_bytes);
+    /* Of any request, with no data held. */
+    void (*ends)(const void *address);
     /* A wait or a test has ended a request for which `posted` gave that mark, and not 0. */
     void (*finished)(uint64_t mark);
     /* 1 when a receive is posted, and -1 when it has ended. */

@@ -78,7 +78,7 @@ static bool are_in_different_runs(const struct channel *channel)
 static void agree_on_identity(const struct channel *channel)
 {
     struct sp_launch believed = sp_mpi.core->launch(), found = believed;
-    struct sp_job jobs[2] = {believed.job, sp_job_unique()};
+    struct sp_job jobs[2] = {believed.job, sp_job_from_text(sp_job_unique().key)};
     sp_mpi.Comm_rank(MPI_COMM_WORLD, &found.rank);
     sp_mpi.Comm_size(MPI_COMM_WORLD, &found.world_size);
     sp_mpi.Bcast(jobs, sizeof jobs, MPI_BYTE, 0, channel->comm);

@@ -18,56 +18,94 @@ static void miss_messages(void)
     sp_mpi.core->miss_messages();
 }
 
-/* A send of data that has the program's own interface. A kernel may be changing it until the send starts. */
-struct unsized_send {
+/* A send that has not started, or a receive that has. */
+struct pending {
     const void *request;
     struct sp_message message;
+    bool is_counted; /* it was asked for inside a window */
+    bool is_unsized; /* its data has the program's own interface, and a kernel may change it until it is sent
+                      */
 };
 
-static pthread_mutex_t unsized_lock = PTHREAD_MUTEX_INITIALIZER;
-static void *unsized_sends; /* a tree of search.h */
-static atomic_size_t unsized_count;
+static pthread_mutex_t pending_lock = PTHREAD_MUTEX_INITIALIZER;
+static void *pending_tree; /* of search.h */
+static atomic_size_t pending_count;
 
 static int compare_requests(const void *left, const void *right)
 {
-    return SP_COMPARE((uintptr_t)((const struct unsized_send *)left)->request,
-                      (uintptr_t)((const struct unsized_send *)right)->request);
+    return SP_COMPARE((uintptr_t)((const struct pending *)left)->request,
+                      (uintptr_t)((const struct pending *)right)->request);
 }
 
 /* False without memory. */
-static bool count_later(const void *request, const struct sp_message *message)
+static bool keep(const struct pending *pending)
 {
-    struct unsized_send *send = malloc(sizeof *send);
-    if (!send)
+    struct pending *copy = malloc(sizeof *copy);
+    if (!copy)
         return false;
-    *send = (struct unsized_send){request, *message};
-    pthread_mutex_lock(&unsized_lock);
-    bool is_kept = tsearch(send, &unsized_sends, compare_requests);
-    unsized_count += is_kept;
-    pthread_mutex_unlock(&unsized_lock);
+    *copy = *pending;
+    pthread_mutex_lock(&pending_lock);
+    bool is_kept = tsearch(copy, &pending_tree, compare_requests);
+    pending_count += is_kept;
+    pthread_mutex_unlock(&pending_lock);
     if (!is_kept)
-        free(send);
+        free(copy);
     return is_kept;
 }
 
-static void starts_or_ends(const void *request, bool holds_data)
+static void count(struct pending *pending, bool holds_data)
 {
-    if (!unsized_count)
+    struct sp_message *message = &pending->message;
+    if (message->receives) {
+        sp_mpi.core->count_arrival(message->peer, message->bytes, sp_clock_ns() - message->instant);
         return;
-    pthread_mutex_lock(&unsized_lock);
-    struct unsized_send **found =
-        tfind(&(struct unsized_send){.request = request}, &unsized_sends, compare_requests);
-    struct unsized_send *send = found ? *found : NULL;
-    if (send) {
-        tdelete(send, &unsized_sends, compare_requests);
-        unsized_count--;
     }
-    pthread_mutex_unlock(&unsized_lock);
-    if (send && sp_mpi.core->measures_starpu()) {
-        send->message.bytes = holds_data ? sp_mpi.core->size_of_data((void *)send->message.handle) : 0;
-        sp_mpi.core->count_message(&send->message);
+    if (pending->is_unsized) {
+        message->bytes = holds_data ? sp_mpi.core->size_of_data((void *)message->handle) : 0;
+        sp_mpi.core->record_message(message);
     }
-    free(send);
+    if (pending->is_counted)
+        sp_mpi.core->count_send(message->peer, message->bytes);
+}
+
+static void settle(const void *request, bool holds_data)
+{
+    if (!pending_count)
+        return;
+    pthread_mutex_lock(&pending_lock);
+    struct pending **found = tfind(&(struct pending){.request = request}, &pending_tree, compare_requests);
+    struct pending *pending = found ? *found : NULL;
+    if (pending) {
+        tdelete(pending, &pending_tree, compare_requests);
+        pending_count--;
+    }
+    pthread_mutex_unlock(&pending_lock);
+    if (pending && sp_mpi.core->measures_starpu())
+        count(pending, holds_data);
+    free(pending);
+}
+
+/* A program asks for its sends far ahead. A run that is cut short has made only those that started. */
+static void send_starts(const void *request)
+{
+    settle(request, true);
+}
+
+static void ends(const void *request)
+{
+    settle(request, false);
+}
+
+static void receive_starts(const struct sp_request *request, int64_t packed_bytes)
+{
+    if (!sp_mpi.core->measures_starpu() || !sp_mpi.core->counts_traffic())
+        return;
+    uint64_t bytes = packed_bytes < 0 ? sp_mpi.core->size_of_data(request->handle) : (uint64_t)packed_bytes;
+    keep(&(struct pending){.request = request->address,
+                           .message = {.instant = sp_clock_ns(),
+                                       .receives = true,
+                                       .peer = sp_peer_of(request->comm, request->rank).rank,
+                                       .bytes = bytes}});
 }
 
 static uint64_t post(const struct sp_request *request)
@@ -81,11 +119,14 @@ static uint64_t post(const struct sp_request *request)
                                  .channel = peer.channel,
                                  .tag = request->tag};
     uint64_t identity = sp_mpi.core->post_message(&message);
-    if (!request->receives && sp_mpi.core->has_steady_size(request->handle))
+    bool is_unsized = !request->receives && !sp_mpi.core->has_steady_size(request->handle);
+    if (!request->receives && !is_unsized)
         message.bytes = sp_mpi.core->size_of_data(request->handle);
-    else if (!request->receives && count_later(request->address, &message))
-        return identity;
-    sp_mpi.core->count_message(&message);
+    if (!is_unsized)
+        sp_mpi.core->record_message(&message);
+    struct pending send = {request->address, message, sp_mpi.core->counts_traffic(), is_unsized};
+    if (!request->receives && (send.is_counted || is_unsized) && !keep(&send))
+        count(&send, false);
     return identity;
 }
 
@@ -116,7 +157,8 @@ static void change_awaited(int change)
 
 void sp_messages_watch(void)
 {
-    static const struct sp_request_listener listener = {posted, starts_or_ends, finished, change_awaited};
+    static const struct sp_request_listener listener = {posted, send_starts, receive_starts,
+                                                        ends,   finished,    change_awaited};
     SP_GUARD_BLOCK;
     if (!sp_mpi_fits())
         return;

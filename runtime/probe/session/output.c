@@ -4,6 +4,7 @@
 #include "core/base/stand_in.h"
 #include "core/base/text.h"
 #include "core/store/announcement.h"
+#include "core/store/board.h"
 #include "core/store/journal.h"
 #include "probe/collect/recorder.h"
 #include "probe/environment/environment.h"
@@ -28,6 +29,7 @@ static struct {
     bool has_offered;   /* its place in the run, to the next process of its rank */
     bool has_live[SP_LIVE_PARTS];
     struct sp_launch launch;
+    struct sp_batch_job batch;
     struct sp_claim claim;
     char *former_folder; /* never freed: the trace's writer may be naming it in a warning */
     char *command;       /* as it was at the start: programs write over their arguments */
@@ -115,8 +117,10 @@ static void claim_folder(const char *directory)
         fail(directory, status);
     else
         output.announced = tell_command(SP_JOURNAL_STORING);
-    if (!status)
+    if (!status) {
         sp_announce(output.claim.folder, output.launch.rank, output.claim.run, false);
+        sp_board_take(output.claim.folder, output.launch.rank);
+    }
     if (!status && getenv(SP_JOURNAL_FXT_VARIABLE))
         setenv("STARPU_FXT_PREFIX", output.claim.folder, 1);
     sp_write_signals_release(&mask);
@@ -137,6 +141,7 @@ void sp_output_open(bool traced)
     output.opened = true;
     sp_output_launch();
     output.command = read_command();
+    output.batch = sp_batch_job_from_environment();
     sp_environment_read();
     snprintf(output.claim.run, sizeof output.claim.run, "%s", output.launch.job.key);
 
@@ -217,6 +222,7 @@ static void move_to_job(int former_rank)
     output.announced = (output.launch.launched || !output.launch.rank) && tell_command(SP_JOURNAL_STORING);
     sp_recorder_set_run(claim.run);
     sp_announce(claim.folder, output.launch.rank, claim.run, true);
+    sp_board_take(claim.folder, output.launch.rank);
     move_file(output.former_folder, former_rank, "trace");
     move_file(output.former_folder, former_rank, "json");
     remove_if_no_rank_is_left(output.former_folder);
@@ -233,6 +239,11 @@ void sp_output_correct(const struct sp_launch *launch)
         move_to_job(former.rank);
 }
 
+static const char *text_unless_empty(struct sp_profile *profile, const char *text)
+{
+    return *text ? sp_profile_text(profile, text) : NULL;
+}
+
 void sp_output_describe(struct sp_profile *profile)
 {
     struct sp_rank *rank = sp_profile_rank(profile, output.launch.rank);
@@ -243,6 +254,10 @@ void sp_output_describe(struct sp_profile *profile)
     rank->traced = output.traced && output.claim.folder;
     rank->command = sp_profile_text(profile, output.command);
     rank->host = sp_profile_text(profile, host);
+    rank->batch_system = sp_profile_text(profile, output.batch.system);
+    rank->job = text_unless_empty(profile, output.batch.job);
+    rank->array_job = text_unless_empty(profile, output.batch.array_job);
+    rank->array_index = text_unless_empty(profile, output.batch.array_index);
     profile->run = sp_profile_text(profile, output.claim.run);
     if (output.launch.world_size > profile->world_size)
         profile->world_size = output.launch.world_size;

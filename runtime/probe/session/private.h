@@ -39,9 +39,12 @@ struct sp_private {
      */
     uint64_t (*size_of_data)(void *handle);
     bool (*has_steady_size)(void *handle);
-    uint64_t (*post_message)(struct sp_message *message);    /* as sp_recorder_post_message */
-    void (*count_message)(const struct sp_message *message); /* on any thread, once it has its bytes */
-    void (*miss_messages)(void);                             /* some pass unseen, and cannot be counted */
+    uint64_t (*post_message)(struct sp_message *message);     /* as sp_recorder_post_message */
+    void (*record_message)(const struct sp_message *message); /* on any thread, once it has its bytes */
+    bool (*counts_traffic)(void);                             /* these three are in probe/collect/traffic.h */
+    void (*count_send)(int destination, uint64_t bytes);
+    void (*count_arrival)(int source, uint64_t bytes, int64_t time);
+    void (*miss_messages)(void); /* some pass unseen, and cannot be counted */
     void (*count_insertion)(enum sp_insertion insertion);
     void (*note_inserting_line)(const char *file, int line);
 };

@@ -43,13 +43,6 @@ static bool has_steady_size(void *handle)
     return sp_interface_is_builtin(handle);
 }
 
-static void count_message(const struct sp_message *message)
-{
-    if (!message->receives)
-        sp_traffic_add(message->peer, message->bytes);
-    sp_recorder_add_message(message);
-}
-
 static void miss_messages(void)
 {
     sp_traffic_miss_all();
@@ -82,7 +75,10 @@ const struct sp_private *starprof_private(const char *version)
         .size_of_data = size_of_data,
         .has_steady_size = has_steady_size,
         .post_message = sp_recorder_post_message,
-        .count_message = count_message,
+        .record_message = sp_recorder_add_message,
+        .counts_traffic = sp_traffic_is_counted,
+        .count_send = sp_traffic_add_send,
+        .count_arrival = sp_traffic_add_arrival,
         .miss_messages = miss_messages,
         .count_insertion = sp_pruning_count_insertion,
         .note_inserting_line = sp_note_inserting_line,

@@ -3,6 +3,7 @@
 #include "core/base/flagless.h"
 #include "core/base/guard.h"
 #include "core/model/devices.h"
+#include "core/store/board.h"
 #include "probe/blas/calls.h"
 #include "probe/collect/iterations.h"
 #include "probe/collect/regions.h"
@@ -167,6 +168,8 @@ void sp_round_ends_kernel(struct sp_round *round, int64_t seen, int64_t duration
             end_record(round, has_looked ? meter->off_core : 0);
     }
     clock->leads &= has_callback;
+    if (!clock->leads)
+        sp_board_clear(round->id);
     if (called_blas)
         sp_blas_forget();
     sp_worker_enter(clock, clock->leads ? SP_WORKER_CALLBACK : SP_WORKER_OTHER, now);
@@ -188,6 +191,7 @@ static void end_round(struct sp_round *round, int64_t now)
     if (clock->holds_record)
         sp_worker_release_record(clock, done);
     clock->leads = false;
+    sp_board_clear(round->id);
 }
 
 static void move_on(struct sp_round *round, enum sp_worker_state state, int64_t now)
@@ -350,6 +354,8 @@ void sp_round_starts(struct sp_round *round, struct sp_start start)
         clock->record.task.off_core_before = meter->off_core;
     }
     clock->task.start = now;
+    if (clock->leads)
+        sp_board_show(round->id, now, clock->task.kernel, clock->task.name);
     if (clock->is_cpu)
         sp_blas_kernel_starts();
     sp_idle_kernel_starts(now);

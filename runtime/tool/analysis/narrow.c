@@ -259,7 +259,7 @@ int sp_narrow_profile(struct sp_profile *profile, const struct sp_trace *part)
         if (rank)
             profile->ranks.items[rank - profile->ranks.items].wall += sp_seconds(window->end - window->begin);
     }
-    profile->traffic.count = 0;
+    profile->traffic.count = profile->arrivals.count = 0;
     if (profile->device_routes.count)
         sp_profile_add_note(profile, "Device functions and the GPUs' busy times are summed for the whole run "
                                      "only, and are left out of a part of it.");

@@ -7,6 +7,7 @@
 #include "core/store/profile_json.h"
 #include "tool/cli/cli.h"
 #include "tool/sampling/sampler.h"
+#include "tool/store/ending.h"
 
 #include <libgen.h>
 #include <string.h>
@@ -255,11 +256,13 @@ int sp_measure_program(struct sp_measured *outcome, const struct sp_measuring *m
     int status = prepare(measuring, journal, error);
     if (!status && measuring->sample)
         start_sampling(&sampler, announcements, &measuring->launch);
+    int board = sp_ending_watch();
     status = status ? status : run_program(outcome, measuring, error);
     sp_sampler_stop(&sampler);
     restore_environment(environment);
     if (!status && journal)
         read_journal(outcome, journal);
+    sp_ending_record(board, outcome->wait_status, measuring->launch.launched);
     remove_scratch_file(announcements);
     remove_scratch_file(journal);
     free(environment);

@@ -1,5 +1,6 @@
 #include "tool/report/json.h"
 
+#include "core/account/links.h"
 #include "core/base/text.h"
 #include "core/model/speed.h"
 #include "tool/report/sections/diagnosis.h"
@@ -251,12 +252,19 @@ static json_t *buses_of(const struct sp_profile *profile)
 
 static json_t *traffic_of(const struct sp_profile *profile)
 {
-    json_t *list = json_array();
-    SP_EACH (traffic, profile->traffic)
-        list = sp_json_append(list, SP_JSON_OBJECT({"rank", json_integer(traffic->rank)},
-                                                   {"destination", json_integer(traffic->destination)},
-                                                   {"messages", sp_json_tally(traffic->messages)},
-                                                   {"bytes", sp_json_tally(traffic->bytes)}));
+    sp_rank_links links;
+    json_t *list = sp_rank_links_of(&links, profile) ? NULL : json_array();
+    SP_EACH (link, links)
+        list = sp_json_append(list,
+                              SP_JSON_OBJECT({"rank", json_integer(link->sent->rank)},
+                                             {"destination", json_integer(link->sent->destination)},
+                                             {"messages", sp_json_tally(link->sent->messages)},
+                                             {"bytes", sp_json_tally(link->sent->bytes)},
+                                             {"timed_messages", sp_json_tally(link->timed.messages)},
+                                             {"time_s", sp_json_real(link->timed.time)},
+                                             {"quickest_s", sp_json_real(link->timed.quickest)},
+                                             {"quickest_bytes", sp_json_tally(link->timed.quickest_bytes)}));
+    sp_array_free(&links);
     return list;
 }
 
@@ -333,7 +341,12 @@ static json_t *processes_of(const struct sp_profile *profile)
                            {"starpu_version", sp_json_text(rank->starpu_version)},
                            {"scheduler", sp_json_text(rank->scheduler)}, {"settings", settings_of(rank)},
                            {"libraries", libraries_of(rank)}, {"huge_pages", sp_json_text(rank->huge_pages)},
-                           {"peak_resident_bytes", whole(rank->peak_resident)}));
+                           {"peak_resident_bytes", whole(rank->peak_resident)},
+                           {"signal", sp_json_tally(rank->signal)},
+                           {"exit_status", sp_json_tally(rank->exit_status)},
+                           {"batch_system", sp_json_text(rank->batch_system)},
+                           {"job", sp_json_text(rank->job)}, {"array_job", sp_json_text(rank->array_job)},
+                           {"array_index", sp_json_text(rank->array_index)}));
     return list;
 }
 

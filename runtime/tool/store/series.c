@@ -61,7 +61,7 @@ static int visit(sp_series *series, const char *directory, int number, struct sp
 int sp_series_find(sp_series *series, const char *directory)
 {
     sp_numbers runs = {0};
-    struct sp_job key = {""};
+    struct sp_job key = {0};
     int status = sp_folder_list_runs(directory, &runs) == -ENOMEM ? -ENOMEM : 0;
     if (!status && runs.count)
         status = visit(NULL, directory, runs.items[runs.count - 1], &key);

@@ -47,3 +47,10 @@ refused() {
 need_plain_build() {
     [[ -z $SANITIZE ]] || skip "this build has sanitizers"
 }
+
+# opens_with DIR REGEX: the first sentences of that run's report.
+opens_with() {
+    run starprof report "$1"
+    sed -n '/^starprof report$/,/^$/p' out | tail -n +2 | tr -s '\n ' ' ' >opening
+    has opening "^ $2"
+}

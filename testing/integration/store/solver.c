@@ -92,6 +92,20 @@ static void die(const char *number)
     pause();
 }
 
+static void raise_in_kernel(void *buffers[], void *number)
+{
+    (void)buffers;
+    die(number);
+}
+
+static void crash(const char *number)
+{
+    static struct starpu_codelet codelet = {.cpu_funcs = {raise_in_kernel}, .name = "fatal"};
+    check(starpu_task_insert(&codelet, STARPU_CL_ARGS_NFREE, number, strlen(number) + 1, STARPU_NAME,
+                             "the last one", 0));
+    starpu_task_wait_for_all();
+}
+
 static void fork_and_exit(const char *status)
 {
     pid_t child = fork();
@@ -143,17 +157,9 @@ static void say(const char *word)
 static const struct {
     const char *name;
     void (*take)(const char *value);
-} steps[] = {{"chains", chains},
-             {"named", named},
-             {"tags", tags},
-             {"exit", leave},
-             {"die", die},
-             {"hang", hang},
-             {"fork", fork_and_exit},
-             {"cd", enter},
-             {"say", say},
-             {"many", many},
-             {"replace", replace_descriptors}};
+} steps[] = {{"chains", chains}, {"named", named}, {"tags", tags}, {"exit", leave},
+             {"die", die},       {"crash", crash}, {"hang", hang}, {"fork", fork_and_exit},
+             {"cd", enter},      {"say", say},     {"many", many}, {"replace", replace_descriptors}};
 
 int main(int count, char **words)
 {

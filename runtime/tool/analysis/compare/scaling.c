@@ -51,7 +51,7 @@ int sp_scaling_point_add(struct sp_scaling_point *point, const struct sp_profile
     double serial;
     int status = sp_sums_of_profile(&sums, &serial, profile);
     status = status ? status : sp_hosts_find(&hosts, profile);
-    if (!status && !sums.is_partial && !sp_missed_tasks(profile)) {
+    if (!status && !sums.is_partial && !sums.was_stopped && !sp_missed_tasks(profile)) {
         const struct sp_worker_sums *cores = &sums.all[SP_CORES];
         struct sp_account account = sp_account_of(&sums);
         sp_account_add_serial(&account, serial);

@@ -1,0 +1,5 @@
+if(STARPROF_HAVE_MPI)
+  add_executable(stencil_ring stencil_ring.c)
+  target_link_libraries(stencil_ring PRIVATE starprof::starpumpi)
+  set_target_properties(stencil_ring PROPERTIES ENABLE_EXPORTS ON)
+endif()
