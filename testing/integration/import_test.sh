@@ -4,6 +4,7 @@
 source "$SOURCE/testing/integration/store/common.sh"
 
 diamond=$SOURCE/testing/fixtures/tasks.rec
+paje=$SOURCE/testing/fixtures/transfers.paje
 
 imported() {
     rm -rf p
@@ -58,6 +59,101 @@ test_names_priorities_and_commuting_writes_are_kept() {
     run starprof export p --to csv
     query out 'select priority + 0 as priority from t order by start_s + 0'
     holds 'map(.priority) == [3, -1, -2]'
+}
+
+# Two workers take turns on one handle, with no dependency among the tasks.
+test_commuting_writes_are_a_chain() {
+    local i
+    for i in {0..9}; do
+        record $((i + 1)) $((10 * i)) $((10 * i + 10)) 'Handles: a0' 'Modes: RWC' | sed "s/^WorkerId.*/WorkerId: $((i % 2))/"
+    done >turns.rec
+    imported turns.rec
+    holds '.analysis | .longest_chain == 10 and .time_s.scheduling == 0 and (.time_s.dependencies | near(0.09; 1e-9))'
+    holds '.analysis.findings[0] | .kind == "dependencies" and (.text | contains("STARPU_COMMUTE"))'
+    sed -i 's/RWC/R/' turns.rec
+    imported turns.rec
+    holds '.analysis | .longest_chain == 1 and .findings[0].kind == "scheduling"'
+}
+
+# Before 1.4, StarPU records nothing once the program has stopped FxT, not even its workers' end.
+test_a_recording_that_the_program_stopped_is_whole() {
+    local events complete
+    while IFS=: read -r complete events; do
+        { sed '/^8 /d' "$paje" && printf '%b\n' "$events"; } >ended.paje
+        imported ended.paje
+        holds ".complete == $complete and any(.notes[]; test(\"cut short\")) != $complete"
+    done <<'END'
+true:9 14.0 prog_event 0_p "stop_profiling"\n9 14.0 prog_event 1_p stop_profiling
+true:9 14.0 prog_event 0_p "stop_profiling"\n8 14.0 1_t72 T
+false:9 14.0 prog_event 0_p "stop_profiling"
+false:9 14.0 prog_event 0_p "stop_profiling"\n9 15.0 prog_event 0_p "start_profiling"\n8 14.0 1_t72 T
+END
+}
+
+# The fixture is what the tool of StarPU 1.3.10 wrote, less the lines that an import passes over. Two ranks take
+# turns at six tasks, each of which reads what the one before it wrote.
+test_messages_link_tasks_without_comms_rec() {
+    cp -r "$SOURCE/testing/fixtures/turns-on-starpu-1.3" files
+    mv files/turns.paje files/paje.trace
+    local time without
+    time=$(awk '/^StartTime/ { sum -= $2 } /^EndTime/ { sum += $2 } END { printf "%.9f", sum / 1e3 }' files/tasks.rec)
+    for without in nothing dag.dot data.rec; do
+        cp -r files $without
+        rm -f $without/$without
+        imported $without
+        holds ".analysis | .longest_chain == 6 and (.critical_path_s | near($time; 1e-6))"
+        holds '.analysis | .time_s.communication > 0.5 * .makespan_s and all(.findings[]; .kind != "submission")'
+        holds 'all(.notes[], .analysis.caveats[]; test("messages") | not)'
+    done
+    imported files/{tasks.rec,paje.trace}
+    holds '.analysis.longest_chain == 3 and .analysis.time_s.communication == null'
+    holds 'any(.notes[]; test("some messages are not known: import the whole folder"))'
+}
+
+# Ten tasks of 10 ms on alternate ranks, with a message of 30 ms before each but the first. The messages' ends are
+# rounded up, past the releases of their data. Both ranks use their tag for other data later.
+test_the_cost_of_messages_is_found_from_their_tags() {
+    mkdir files
+    local i rank start
+    sed '/^7 /,$d; /PajeStartLink 23/,/EndEventDef/s/^% Key.*/&\n% MPITAG string/' "$paje" >files/paje.trace
+    for rank in 0 1; do
+        printf '%s\n' "Handle: "{a,b}0$'\n'"MPIRank: $rank"$'\nMPITag: 7\n' >>files/data.rec
+        printf '%s\n' "9 0.5 register ${rank}_p a0" "9 2000 register ${rank}_p b0" >>files/paje.trace
+    done
+    for i in {0..9}; do
+        rank=$((i % 2)) start=$((1000 + 40 * i))
+        local needs=()
+        if ((i)); then
+            needs=("DependsOn: $((3 * i + 2))")
+            printf '%s\n' "JobId: $((3 * i + 1))" 'SubmitOrder: 1' 'SubmitTime: 1000' "MPIRank: $rank" '' \
+                "JobId: $((3 * i + 2))" 'SubmitOrder: 1' "DependsOn: $((3 * i + 1))" 'DepLabels: ghost' \
+                "SubmitTime: $start" "MPIRank: $rank" ''
+            printf '%s\n' "23 $((start - 30)) MPIL MPIroot 8 $((1 - rank))_mpict mpicom_$i 7" \
+                "19 $start.00003 MPIL MPIroot 8 ${rank}_mpict mpicom_$i" >>files/paje.trace
+        fi
+        RANK=$rank record $((3 * i + 3)) $start $((start + 10)) "${needs[@]}" 'Handles: a0' 'Modes: RW' |
+            sed 's/^SubmitTime.*/SubmitTime: 1000/'
+    done >files/tasks.rec
+    imported files
+    holds '.analysis | .longest_chain == 10 and (.makespan_s | near(0.37; 1e-6))'
+    holds '.analysis.findings[0] | .kind == "communication" and (.cost_s | near(9 * 0.03; 1e-3))'
+}
+
+# What the tool of 1.4 makes of the files of 1.3, and the reverse: with CPU workers, and with GPUs alone.
+test_files_that_the_wrong_tool_converted_are_refused() {
+    head -c 100 /dev/zero | tee prof_file_0 >prof_file_1
+    printf '#!/bin/sh\ncp "%s" tasks.rec\ncp "%s" paje.trace\n' "$diamond" "$PWD/wrong.paje" >tool
+    chmod +x tool
+    local change
+    for change in s/1_CPU0/1_CUDA0_0/ s/1_CPU0/1_APPS0/ '/ 1_w0 /d; s/CUDA0_0/CPU0/' \
+        '/ 1_w0 /d; s/CUDA0_0/OPENCL0/; s/"gemm"/""/'; do
+        sed "$change" "$paje" >wrong.paje
+        not_imported 'wrong.paje has wrong workers .* --fxt-tool' wrong.paje
+        not_imported 'made from prof_file_0 has wrong workers' --fxt-tool ./tool prof_file_{0,1}
+    done
+    sed '/ 1_w0 /d' "$paje" >gpu.paje
+    imported gpu.paje
+    holds '[.workers[].name] == ["CUDA 0_0"]'
 }
 
 test_the_lines_that_submitted_tasks_are_kept() {
@@ -159,6 +255,19 @@ test_raw_fxt_tells_more_than_tasks_rec() {
     holds "$left_out"
     imported converted/tasks.rec
     holds 'kernel("tagged").count == 6 and any(.notes[]; test("dependencies between tags"))'
+}
+
+test_dag_dot_links_the_ranks_as_comms_rec_does() {
+    need FXT MPI
+    export ASAN_OPTIONS=detect_leaks=0 # Open MPI leaks
+    run ranks 2 starprof run --fxt -o ring -- unchanged_ring
+    local figures='.analysis | [.longest_chain, .critical_path_s, .time_s.communication > 0]'
+    imported ring/run-1/fxt
+    jq -c "$figures" report.json >whole
+    rm ring/run-1/fxt/comms.rec
+    imported ring/run-1/fxt
+    equal "$(jq -c "$figures" report.json)" "$(<whole)"
+    holds '.analysis.longest_chain == 4'
 }
 
 test_files_converted_apart_become_ranks() {

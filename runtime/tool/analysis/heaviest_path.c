@@ -11,7 +11,8 @@ struct group {
 
 struct search {
     const struct sp_trace *trace;
-    const struct sp_machine *machine;
+    const struct sp_machine *machine; /* NULL to weigh each kernel as 1 */
+    const bool *separate;
     int64_t *weights; /* by task: of the heaviest path that ends with it */
     struct group *groups;
     uint32_t *earlier;     /* by role: its group's role before it, plus one */
@@ -57,9 +58,10 @@ static int weigh(struct search *search, uint32_t *last)
         if (role->kind == SP_ROLE_COMMUTES)
             search->groups[role->group].last_role = (uint32_t)(role - trace->roles.items) + 1;
     for (uint32_t i = 0, at = 0; i < trace->tasks.count; i++) {
-        uint32_t before = heaviest_predecessor(trace, i, search->weights, search->machine->separate);
+        uint32_t before = heaviest_predecessor(trace, i, search->weights, search->separate);
         int64_t release = before == SP_NONE ? 0 : search->weights[before];
-        int64_t time = sp_least_time(search->machine, i);
+        int64_t time = search->machine ? sp_least_time(search->machine, i)
+                                       : trace->tasks.items[i].kind == SP_TASK_EXECUTED;
         search->weights[i] = release + time;
         for (; at < trace->roles.count && trace->roles.items[at].task == i; at++)
             if (trace->roles.items[at].kind == SP_ROLE_COMMUTES && weigh_role(search, at, release, time))
@@ -85,7 +87,7 @@ static int follow(const struct search *search, struct sp_path *path, uint32_t la
     const struct sp_trace *trace = search->trace;
     int status = 0;
     for (uint32_t at = last; !status && at != SP_NONE;
-         at = heaviest_predecessor(trace, at, search->weights, search->machine->separate)) {
+         at = heaviest_predecessor(trace, at, search->weights, search->separate)) {
         uint32_t closed = sp_map_get(&search->closers, at);
         if (closed == SP_NONE) {
             status = add_task(path, trace, at);
@@ -103,12 +105,12 @@ static int follow(const struct search *search, struct sp_path *path, uint32_t la
     return status;
 }
 
-int sp_find_heaviest_path(struct sp_path *path, const struct sp_machine *machine)
+static int find_path(struct sp_path *path, const struct sp_trace *trace, const struct sp_machine *machine)
 {
-    const struct sp_trace *trace = machine->trace;
     *path = (struct sp_path){0};
     struct search search = {.trace = trace,
                             .machine = machine,
+                            .separate = machine ? machine->separate : NULL,
                             .weights = calloc(trace->tasks.count, sizeof *search.weights),
                             .groups = calloc((size_t)trace->group_count + 1, sizeof *search.groups),
                             .earlier = calloc(trace->roles.count + 1, sizeof *search.earlier)};
@@ -116,7 +118,7 @@ int sp_find_heaviest_path(struct sp_path *path, const struct sp_machine *machine
     int status = search.weights && search.groups && search.earlier ? weigh(&search, &last) : -ENOMEM;
     if (!status) {
         path->weight = search.weights[last];
-        status = follow(&search, path, last);
+        status = machine ? follow(&search, path, last) : 0;
     }
     free(search.weights);
     free(search.groups);
@@ -125,18 +127,15 @@ int sp_find_heaviest_path(struct sp_path *path, const struct sp_machine *machine
     return status;
 }
 
+int sp_find_heaviest_path(struct sp_path *path, const struct sp_machine *machine)
+{
+    return find_path(path, machine->trace, machine);
+}
+
 int sp_find_longest_chain(size_t *longest, const struct sp_trace *trace)
 {
-    int64_t *lengths = calloc(trace->tasks.count, sizeof *lengths), most = 0;
-    if (!lengths)
-        return -ENOMEM;
-    for (size_t i = 0; i < trace->tasks.count; i++) {
-        uint32_t before = heaviest_predecessor(trace, i, lengths, NULL);
-        lengths[i] =
-            (before == SP_NONE ? 0 : lengths[before]) + (trace->tasks.items[i].kind == SP_TASK_EXECUTED);
-        most = sp_later(most, lengths[i]);
-    }
-    *longest = (size_t)most;
-    free(lengths);
-    return 0;
+    struct sp_path path;
+    int status = find_path(&path, trace, NULL);
+    *longest = (size_t)path.weight;
+    return status;
 }

@@ -17,7 +17,7 @@ struct sp_path {
  */
 int sp_find_heaviest_path(struct sp_path *path, const struct sp_machine *machine);
 
-/* Finds the most kernels on one path. Gives 0 or -ENOMEM. */
+/* Finds the most kernels on one such path. Gives 0 or -ENOMEM. */
 int sp_find_longest_chain(size_t *longest, const struct sp_trace *trace);
 
 #endif

@@ -212,11 +212,11 @@ static void say_what_is_known(struct builder *builder, const struct sp_import_or
                             "align them, import the raw FxT files together.");
     else if (graph->has_loose_messages)
         sp_profile_add_note(profile,
-                            "A Paje trace does not say which tasks wait for its messages: import comms.rec "
-                            "along with tasks.rec.");
+                            "The tasks that wait for some messages are not known: import the whole folder in "
+                            "which starpu_fxt_tool ran, or the raw FxT files.");
     else if (profile->ranks.count > 1 && !trace->ranks_linked)
-        sp_profile_add_note(profile,
-                            "No messages between ranks are known: import comms.rec along with tasks.rec.");
+        sp_profile_add_note(profile, "No messages between ranks are known: import the whole folder in which "
+                                     "starpu_fxt_tool ran, or the raw FxT files.");
 }
 
 int sp_import_build(struct sp_import *graph, struct sp_profile *profile, struct sp_trace *trace)
@@ -224,6 +224,8 @@ int sp_import_build(struct sp_import *graph, struct sp_profile *profile, struct 
     struct builder builder = {.graph = graph, .profile = profile, .trace = trace};
     struct sp_import_order order = {0};
     int status = sp_import_order(graph, trace, &order);
+    if (!status && graph->has_commutes)
+        status = sp_import_find_groups(graph, &order, trace);
     if (!status)
         status = find_span(&builder, &order);
     if (!status)
@@ -241,8 +243,6 @@ int sp_import_build(struct sp_import *graph, struct sp_profile *profile, struct 
         status = sp_import_name_tasks(graph, &order, profile, trace);
     if (!status)
         status = sp_import_data(graph, &order, profile, trace);
-    if (!status && graph->has_commutes)
-        status = sp_import_find_groups(graph, &order, trace);
     if (!status)
         status = sp_import_movement(graph, &order, profile, &trace->movement, builder.origin, builder.end);
     if (!status)

@@ -16,15 +16,11 @@ static int label_data(const struct sp_import *graph, struct sp_profile *profile,
             status = sp_map_put(&placed_names, (uintptr_t)datum->name, 0);
     for (size_t i = 0; !status && i < graph->data.count; i++) {
         const struct sp_import_datum *datum = &graph->data.items[i];
-        const struct sp_import_handle *handle = &graph->handles.items[datum->handle];
-        uint32_t described = sp_map_get(&graph->labels, sp_map_pair(datum->handle, datum->registration));
+        uint32_t described = sp_import_look_up(graph, &graph->labels, datum);
         struct sp_data_label label =
             sp_data_label_of(datum->name, datum->coordinates,
                              sp_map_get(&placed_names, (uintptr_t)datum->name) == SP_NONE ? 0 : 2);
-        const char *text =
-            described != SP_NONE && handle->records == (handle->registrations ? handle->registrations : 1)
-                ? graph->names.texts.items[described]
-                : label.text;
+        const char *text = described != SP_NONE ? graph->names.texts.items[described] : label.text;
         movement->data.items[i].label = *text ? sp_profile_text(profile, text) : NULL;
     }
     if (!status)

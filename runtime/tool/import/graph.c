@@ -24,7 +24,7 @@ uint32_t sp_import_add_job(struct sp_import *graph, int rank, enum sp_task_kind 
 
 uint32_t sp_import_find_job(struct sp_import *graph, int rank, uint64_t id)
 {
-    uint64_t key = (uint64_t)rank << SP_IMPORT_ID_BITS | id;
+    uint64_t key = sp_import_key(rank, id);
     uint32_t job = sp_map_get(&graph->by_id, key);
     if (job != SP_NONE)
         return job;
@@ -71,6 +71,15 @@ int sp_import_add_edge(struct sp_import *graph, uint32_t from, uint32_t to)
     if (from != to)
         graph->edges.items[graph->edges.count++] = (struct sp_import_edge){from, to};
     return 0;
+}
+
+uint32_t sp_import_look_up(const struct sp_import *graph, const struct sp_map *map,
+                           const struct sp_import_datum *datum)
+{
+    const struct sp_import_handle *handle = &graph->handles.items[datum->handle];
+    return handle->records == (handle->registrations ? handle->registrations : 1)
+               ? sp_map_get(map, sp_map_pair(datum->handle, datum->registration))
+               : SP_NONE;
 }
 
 const char *sp_import_parse_id(const char *text, int base, int *rank, uint64_t *id)
@@ -120,6 +129,9 @@ void sp_import_free(struct sp_import *graph)
     sp_array_free(&graph->transfers);
     sp_array_free(&graph->uses);
     sp_map_free(&graph->labels);
+    sp_map_free(&graph->mpi_tags);
+    sp_map_free(&graph->by_mpi_tag);
+    sp_map_free(&graph->message_ends);
     sp_map_free(&graph->by_address);
     sp_map_free(&graph->by_id);
     sp_map_free(&graph->by_tag);

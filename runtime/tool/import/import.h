@@ -25,12 +25,14 @@ struct sp_import_job {
     uint64_t iteration[SP_IMPORT_ITERATION_LEVELS];
     uint32_t kernel, name, source; /* in the graph's names, or SP_NONE */
     uint32_t first_access, access_count;
+    uint32_t first_edge; /* those of its record stand together from here */
     int32_t priority;
     int rank, worker, memory_node;
     uint8_t iteration_depth;
     uint8_t kind;    /* an enum sp_task_kind */
     bool described;  /* false while it is only named as a dependency */
     bool by_program; /* and not by StarPU for its own ends */
+    bool releases;   /* acquired data, as after a message */
     bool added;      /* by StarPU, to finish a reduction */
 };
 
@@ -67,6 +69,14 @@ struct sp_import_use {
     int rank, node;
 };
 
+/* A message as paje.trace has it. */
+struct sp_import_message {
+    struct sp_delivery delivery;
+    uint64_t id, tag; /* the tool's number for it, and MPI's tag or SP_NO_MPI_TAG */
+};
+
+#define SP_NO_MPI_TAG UINT64_MAX
+
 struct sp_import_edge {
     uint32_t from, to;
 };
@@ -82,8 +92,11 @@ struct sp_import {
     SP_ARRAY(struct sp_import_use) uses;
     struct sp_names names, tags;
     struct sp_map by_id, by_tag, by_address;
-    struct sp_map labels;    /* from a handle and the number of its record in data.rec to one of `names` */
-    struct sp_profile known; /* the workers that have names, the memory nodes, and notes */
+    struct sp_map labels;       /* from a handle and the number of its record in data.rec to one of `names` */
+    struct sp_map mpi_tags;     /* from the same to its number in `by_mpi_tag` */
+    struct sp_map by_mpi_tag;   /* numbers the pairs of a rank and a tag from 0 */
+    struct sp_map message_ends; /* from twice a message's id to the job before it; plus one, after it */
+    struct sp_profile known;    /* the workers that have names, the memory nodes, and notes */
 
     size_t unranked_files; /* each stands for the next rank */
     size_t half_timed;     /* tasks with a start and no end, or the reverse */
@@ -92,7 +105,7 @@ struct sp_import {
     bool loses_tag_edges; /* there were dependencies between tags, but the trace does not tell which */
     bool paje_read;
     bool lacks_dependencies; /* the tasks are paje.trace's */
-    bool has_loose_messages; /* the messages are, and no task is tied to one */
+    bool has_loose_messages; /* the messages are, and the tasks at an end of some are not known */
 };
 
 /* Each reader names the file `name` in its messages, and gives 0 or a negative errno with the error set. */
@@ -101,9 +114,9 @@ struct sp_import {
 int sp_import_records(struct sp_import *graph, FILE *file, const char *name, struct sp_error *error);
 
 /*
- * These come after the records. dag.dot adds the dependencies between tags. paje.trace adds workers, memory
- * nodes, transfers and the waits for them, whether the raw trace is whole, and the messages and the tasks if
- * there are none yet.
+ * These come after the records. dag.dot adds the dependencies between tags, and the ends of messages.
+ * paje.trace adds workers, memory nodes, transfers and the waits for them, whether the raw trace is whole,
+ * and the messages and the tasks if there are none yet.
  */
 int sp_import_tags(struct sp_import *graph, FILE *file, const char *name, struct sp_error *error);
 int sp_import_paje(struct sp_import *graph, FILE *file, const char *name, struct sp_error *error);
@@ -120,6 +133,16 @@ uint32_t sp_import_find_handle(struct sp_import *graph, int rank, uint64_t addre
 uint32_t sp_import_add_datum(struct sp_import *graph, uint32_t handle, int64_t since);
 int sp_import_add_edge(struct sp_import *graph, uint32_t from, uint32_t to);
 
+/* In `labels` or `mpi_tags`. SP_NONE also if it is unclear which record of data.rec is the datum's. */
+uint32_t sp_import_look_up(const struct sp_import *graph, const struct sp_map *map,
+                           const struct sp_import_datum *datum);
+
+/* Gives the send, which the receive follows. */
+uint32_t sp_import_add_message(struct sp_import *graph, struct sp_delivery message);
+
+/* Adds messages whose tasks no record names, once all else is read. Gives 0 or -ENOMEM. */
+int sp_import_link_messages(struct sp_import *graph, const struct sp_import_message *messages, size_t count);
+
 /*
  * Reads "12", or as the tool writes it for several ranks "03_12", in that base. Leaves the rank alone if
  * there is none. Gives what follows, or NULL.
@@ -129,7 +152,12 @@ const char *sp_import_parse_id(const char *text, int base, int *rank, uint64_t *
 /* Whether the whole text is a number from 0 to 1e12, with a decimal point or comma. Under sp_locale_enter. */
 bool sp_import_parse_real(char *text, double *number);
 
-/* A job's rank and its id make one key. */
 #define SP_IMPORT_ID_BITS 40
+
+/* One key for a rank and the number of one of its jobs, threads or tags. */
+static inline uint64_t sp_import_key(int rank, uint64_t id)
+{
+    return (uint64_t)rank << SP_IMPORT_ID_BITS ^ id;
+}
 
 #endif

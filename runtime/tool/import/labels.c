@@ -84,19 +84,32 @@ static int add_role(struct sp_trace *trace, uint32_t task, uint32_t group)
     return 0;
 }
 
+/* The tasks that commute on a handle at present. */
+struct group {
+    uint32_t number; /* plus one, or 0 for none */
+    int64_t end;     /* of the latest */
+};
+
 int sp_import_find_groups(const struct sp_import *graph, const struct sp_import_order *order,
                           struct sp_trace *trace)
 {
-    uint32_t *groups = calloc(graph->handles.count, sizeof *groups); /* by handle, plus one */
+    struct group *groups = calloc(graph->handles.count, sizeof *groups); /* by handle */
     int status = groups ? 0 : -ENOMEM;
-    for (uint32_t task = 0; !status && task < order->jobs.count; task++) {
-        const struct sp_import_job *job = &graph->jobs.items[order->jobs.items[task]];
+    for (uint32_t index = 0; !status && index < order->jobs.count; index++) {
+        const struct sp_import_job *job = &graph->jobs.items[order->jobs.items[index]];
+        struct sp_task *task = &trace->tasks.items[index];
         for (uint32_t i = 0; !status && i < job->access_count; i++) {
             struct sp_import_access access = graph->accesses.items[job->first_access + i];
-            uint32_t *group = &groups[access.handle];
-            *group = access.mode != SP_COMMUTED ? 0 : *group ? *group : ++trace->group_count;
-            if (*group)
-                status = add_role(trace, task, *group - 1);
+            struct group *group = &groups[access.handle];
+            if (access.mode != SP_COMMUTED) {
+                *group = (struct group){0};
+                continue;
+            }
+            /* StarPU makes a task ready only once the one before it has let go of the handle. */
+            if (group->end > task->ready && group->end <= task->start)
+                task->ready = group->end;
+            *group = (struct group){group->number ? group->number : ++trace->group_count, task->end};
+            status = add_role(trace, index, group->number - 1);
         }
     }
     free(groups);

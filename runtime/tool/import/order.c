@@ -73,8 +73,9 @@ static void settle_times(struct sorter *sorter, uint32_t index)
     node->ready = node->ready == SP_NO_TIME ? start : earlier(node->ready, start);
     /* StarPU submits its own tasks from callbacks, whenever those run: that is no delay of the program's. */
     bool is_own = job->kind != SP_TASK_EXECUTED && !job->by_program && last_submit != SP_NO_TIME;
-    node->submit =
-        is_own && (job->submit == SP_NO_TIME || job->submit > released) ? last_submit : job->submit;
+    /* A message's end is rounded, and may seem later than the release that it caused. */
+    bool is_caused = job->submit == SP_NO_TIME || job->submit > released || job->releases;
+    node->submit = is_own && is_caused ? last_submit : job->submit;
     node->submit = node->submit == SP_NO_TIME ? node->ready : earlier(node->submit, node->ready);
     node->sort_time = later(start, last_start);
 }

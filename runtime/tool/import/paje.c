@@ -17,6 +17,7 @@
 struct link {
     int64_t start, end;
     uint64_t bytes;
+    uint64_t id, tag; /* a message's */
     int rank;
     int source, destination; /* nodes, or for a message ranks */
     uint32_t datum;
@@ -35,6 +36,8 @@ struct state {
     int64_t moving_since;   /* a worker's: it has driven transfers since then, and not slept before a fetch */
     int64_t running_since;  /* a worker's */
     uint32_t job;           /* that it runs, if the tasks are this file's; or SP_NONE */
+    long live_threads;      /* a rank's */
+    bool is_stopped;        /* a rank's program has ended the recording */
 };
 
 /* In place of a worker's number. */
@@ -43,19 +46,13 @@ struct state {
 
 struct reader {
     struct sp_import *graph;
-    bool wants_tasks, is_starpus;
-    long live_threads;
+    bool wants_tasks, is_starpus, names_a_task;
     size_t tasks, shared_tasks; /* the latter stand in tasks.rec too, with the same start */
     SP_ARRAY(struct link) links;
     SP_ARRAY(struct push) pushes;
     SP_ARRAY(struct state) states;
     struct sp_map link_index[2], push_index, state_index, thread_nodes;
 };
-
-static uint64_t key_of(int rank, uint64_t id)
-{
-    return (uint64_t)rank << SP_IMPORT_ID_BITS | id;
-}
 
 /* Reads "w3", or for several ranks "1_w3", if these are its letters. `id` is NULL for one with no number. */
 static bool is_alias(const char *text, const char *letters, int *rank, uint64_t *id)
@@ -91,7 +88,7 @@ static struct state *state_of(struct reader *reader, int rank, int worker)
     if (!state || sp_map_put(&reader->state_index, sp_map_pair((uint32_t)rank, (uint32_t)worker),
                              (uint32_t)reader->states.count - 1))
         return NULL;
-    *state = (struct state){SP_NO_TIME, SP_NO_TIME, SP_NO_TIME, SP_NO_TIME, SP_NO_TIME, SP_NONE};
+    *state = (struct state){SP_NO_TIME, SP_NO_TIME, SP_NO_TIME, SP_NO_TIME, SP_NO_TIME, SP_NONE, 0, false};
     return state;
 }
 
@@ -111,7 +108,7 @@ static int add_worker(struct reader *reader, const struct sp_paje_event *event, 
     worker->kind = sp_profile_text(known, kind);
     uint64_t thread;
     if (is_alias(FIELD(Container), "t", &rank, &thread))
-        worker->memory_node = (int)sp_map_get(&reader->thread_nodes, key_of(rank, thread));
+        worker->memory_node = (int)sp_map_get(&reader->thread_nodes, sp_import_key(rank, thread));
     uint32_t node = sp_profile_find_memory_node(known, worker->rank, worker->memory_node);
     if (node == SP_NONE)
         return 0;
@@ -136,7 +133,12 @@ static int take_container(struct reader *reader, const struct sp_paje_event *eve
     uint64_t thread;
     if (strcmp(FIELD(Type), "T") == 0) {
         reader->is_starpus = true;
-        reader->live_threads += event->kind == SP_PAJE_CreateContainer ? 1 : -1;
+        bool begins = event->kind == SP_PAJE_CreateContainer;
+        struct state *state =
+            state_of(reader, (int)strtol(begins ? FIELD(Alias) : FIELD(Name), NULL, 10), OF_RANK);
+        if (!state)
+            return -ENOMEM;
+        state->live_threads += begins ? 1 : -1;
     }
     if (event->kind == SP_PAJE_DestroyContainer)
         return 0;
@@ -146,7 +148,7 @@ static int take_container(struct reader *reader, const struct sp_paje_event *eve
         return add_worker(reader, event, rank, id);
     if (is_small_alias(FIELD(Container), "mn", &rank, &id, SP_MAX_MEMORY_NODES) &&
         is_alias(FIELD(Alias), "t", &rank, &thread))
-        return sp_map_put(&reader->thread_nodes, key_of(rank, thread), (uint32_t)id);
+        return sp_map_put(&reader->thread_nodes, sp_import_key(rank, thread), (uint32_t)id);
     return 0;
 }
 
@@ -183,7 +185,7 @@ static int take_push(struct reader *reader, int rank, uint64_t job, int64_t time
     if (!push)
         return -ENOMEM;
     *push = (struct push){state->busy_since == SP_NO_TIME ? time : state->busy_since, time};
-    return sp_map_put(&reader->push_index, key_of(rank, job), (uint32_t)reader->pushes.count - 1);
+    return sp_map_put(&reader->push_index, sp_import_key(rank, job), (uint32_t)reader->pushes.count - 1);
 }
 
 static int take_event(struct reader *reader, const struct sp_paje_event *event, int64_t time)
@@ -194,6 +196,13 @@ static int take_event(struct reader *reader, const struct sp_paje_event *event, 
         return 0;
     if (reader->wants_tasks && strcmp(FIELD(Type), "pu") == 0)
         return sp_import_parse_id(FIELD(Value), 10, &rank, &id) ? take_push(reader, rank, id, time) : -EINVAL;
+    bool stops = strcmp(FIELD(Value), "stop_profiling") == 0;
+    if (stops || strcmp(FIELD(Value), "start_profiling") == 0) {
+        struct state *state = state_of(reader, rank, OF_RANK);
+        if (state)
+            state->is_stopped = stops;
+        return state ? 0 : -ENOMEM;
+    }
     if (strcmp(FIELD(Type), "register") != 0)
         return 0;
     uint32_t handle = sp_import_find_handle(reader->graph, rank, strtoull(FIELD(Value), NULL, 16));
@@ -205,7 +214,7 @@ static int start_task(struct reader *reader, const struct sp_paje_event *event, 
 {
     struct sp_import *graph = reader->graph;
     uint32_t name = sp_names_intern(&graph->names, *FIELD(Value) ? FIELD(Value) : "unknown"),
-             push = sp_map_get(&reader->push_index, key_of(rank, id));
+             push = sp_map_get(&reader->push_index, sp_import_key(rank, id));
     graph->half_timed += state->job != SP_NONE;
     if (name == SP_NONE || (state->job = sp_import_add_job(graph, rank, SP_TASK_CONTROL)) == SP_NONE)
         return -ENOMEM;
@@ -233,8 +242,7 @@ static int start_task(struct reader *reader, const struct sp_paje_event *event, 
 static uint32_t recorded_job(struct reader *reader, int rank, uint64_t id, int64_t start)
 {
     const int64_t rounding = 1000;
-    uint32_t job = sp_map_get(&reader->graph->by_id, key_of(rank, id));
-    reader->tasks++;
+    uint32_t job = sp_map_get(&reader->graph->by_id, sp_import_key(rank, id));
     if (job == SP_NONE || reader->graph->jobs.items[job].start < start - rounding ||
         reader->graph->jobs.items[job].start > start + rounding)
         return SP_NONE;
@@ -274,6 +282,8 @@ static int take_state(struct reader *reader, const struct sp_paje_event *event, 
         uint64_t id;
         if (!sp_import_parse_id(FIELD(JobId), 10, &(int){rank}, &id))
             return -EINVAL;
+        reader->tasks++;
+        reader->names_a_task |= *FIELD(Value) != '\0';
         int status = reader->wants_tasks ? start_task(reader, event, state, rank, worker, id, time) : 0;
         note_wait(reader, rank, worker,
                   reader->wants_tasks ? state->job : recorded_job(reader, rank, id, time),
@@ -340,14 +350,14 @@ static int take_link(struct reader *reader, const struct sp_paje_event *event, i
     if (is_message ? !is_alias(end, "mpict", &place, NULL)
                    : !is_small_alias(end, "mm", &rank, &place, SP_MAX_MEMORY_NODES))
         return -EINVAL;
-    uint32_t index = sp_map_get(&reader->link_index[is_message], key_of(rank, id));
+    uint32_t index = sp_map_get(&reader->link_index[is_message], sp_import_key(rank, id));
     if (index == SP_NONE) {
         index = (uint32_t)reader->links.count;
         if (sp_array_extend(&reader->links, reader->links.count + 1) ||
-            sp_map_put(&reader->link_index[is_message], key_of(rank, id), index))
+            sp_map_put(&reader->link_index[is_message], sp_import_key(rank, id), index))
             return -ENOMEM;
         reader->links.items[index] =
-            (struct link){SP_NO_TIME, SP_NO_TIME, 0, rank, -1, -1, SP_NONE, is_message};
+            (struct link){SP_NO_TIME, SP_NO_TIME, 0, id, SP_NO_MPI_TAG, rank, -1, -1, SP_NONE, is_message};
     }
     struct link *link = &reader->links.items[index];
     *(starts ? &link->start : &link->end) = time;
@@ -355,6 +365,8 @@ static int take_link(struct reader *reader, const struct sp_paje_event *event, i
     /* The start has only the lowest 32 bits. */
     uint64_t bytes = strtoull(FIELD(Value), NULL, 10) & INT64_MAX;
     link->bytes = bytes > link->bytes ? bytes : link->bytes;
+    if (*FIELD(MPITAG))
+        link->tag = strtoull(FIELD(MPITAG), NULL, 10);
     if (is_message)
         return 0;
     if (starts && *FIELD(Handle) && (link->datum = datum_of(reader->graph, event, rank)) == SP_NONE)
@@ -394,41 +406,68 @@ static int take(void *context, const struct sp_paje_event *event)
 static int keep_links(struct reader *reader)
 {
     struct sp_import *graph = reader->graph;
-    bool wants_messages = !graph->deliveries.count;
+    SP_ARRAY(struct sp_import_message) messages = {0};
+    int status = 0;
     SP_EACH (link, reader->links) {
-        if (link->start <= 0 || link->end == SP_NO_TIME || (link->is_message && !wants_messages))
+        if (link->start <= 0 || link->end == SP_NO_TIME || (link->is_message && graph->deliveries.count))
             continue;
         int64_t start = link->start < link->end ? link->start : link->end;
-        struct sp_delivery *message = link->is_message ? sp_array_push(&graph->deliveries) : NULL;
+        struct sp_import_message *message = link->is_message ? sp_array_push(&messages) : NULL;
         struct sp_import_transfer *transfer = link->is_message ? NULL : sp_array_push(&graph->transfers);
         if (message)
-            *message = (struct sp_delivery){start, link->end, link->source, link->destination, link->bytes};
+            *message = (struct sp_import_message){
+                {link->start, link->end, link->source, link->destination, link->bytes}, link->id, link->tag};
         else if (transfer)
             *transfer = (struct sp_import_transfer){start,        link->end,         link->bytes, link->rank,
                                                     link->source, link->destination, link->datum};
         else
-            return -ENOMEM;
-        graph->has_loose_messages |= link->is_message;
+            status = -ENOMEM;
     }
-    return 0;
+    if (!status && messages.count) {
+        graph->has_loose_messages = reader->wants_tasks;
+        status = sp_import_link_messages(graph, messages.items, messages.count);
+    }
+    sp_array_free(&messages);
+    return status;
 }
 
 static void add_notes(const struct reader *reader, const struct sp_paje_reading *reading, const char *name)
 {
     struct sp_import *graph = reader->graph;
-    SP_EACH (state, reader->states)
+    bool is_cut = false;
+    SP_EACH (state, reader->states) {
         graph->half_timed += state->job != SP_NONE;
+        is_cut |= state->live_threads > 0 && !state->is_stopped;
+    }
     if (reading->unreadable)
         sp_profile_add_note(&graph->known, "In %s, line %zu and %zu more cannot be read, and are left out.",
                             name, reading->first_unreadable, reading->unreadable - 1);
-    /* The tool takes a cut file without a word. But StarPU records its workers' end even while FxT is
-     * stopped. */
-    if (reader->live_threads > 0) {
+    /* The tool takes a cut file without a word. A whole one has its workers' end, or before 1.4 may end where
+     * the program stopped FxT. */
+    if (is_cut) {
         graph->cut_short = true;
         sp_profile_add_note(
             &graph->known,
             "In %s, StarPU does not shut down: FxT's file is cut short, or the program was killed.", name);
     }
+}
+
+/*
+ * StarPU 1.4 numbers the kinds of workers one lower than 1.3, and records tasks' names elsewhere. Each one's
+ * tool converts the other's files without a word: the workers of the main memory become "CUDA" or "APPS",
+ * GPUs become "CPU" or "OPENCL", and all names are lost.
+ */
+static bool is_of_wrong_tool(const struct reader *reader)
+{
+    bool has_main_worker = false, has_cpu = false, has_device = false;
+    SP_EACH (worker, reader->graph->known.workers) {
+        if (worker->memory_node == 0 &&
+            (strcmp(worker->kind, "CUDA") == 0 || strcmp(worker->kind, "APPS") == 0))
+            return true;
+        has_main_worker |= worker->memory_node <= 0;
+        *(strcmp(worker->kind, "CPU") == 0 ? &has_cpu : &has_device) = true;
+    }
+    return !has_main_worker && (has_cpu || (has_device && reader->tasks && !reader->names_a_task));
 }
 
 int sp_import_paje(struct sp_import *graph, FILE *file, const char *name, struct sp_error *error)
@@ -455,7 +494,14 @@ int sp_import_paje(struct sp_import *graph, FILE *file, const char *name, struct
     sp_map_free(&reader.thread_nodes);
     if (status)
         return sp_fail(error, status, "cannot read %s: %s", name, strerror(-status));
-    if (reader.tasks && !reader.shared_tasks)
+    if (!graph->known.failed && is_of_wrong_tool(&reader))
+        return sp_fail(
+            error, -EPROTO,
+            "%s has wrong workers and no names of tasks, since one version of StarPU recorded it and "
+            "the tool of another converted it; import the raw files with --fxt-tool, and the "
+            "starpu_fxt_tool of the StarPU that recorded them",
+            name);
+    if (!reader.wants_tasks && reader.tasks && !reader.shared_tasks)
         return sp_fail(error, -EINVAL,
                        "%s has none of the tasks of tasks.rec; give the files of one conversion of one run",
                        name);

@@ -16,7 +16,8 @@
     ROW(EndLink)
 #define SP_PAJE_FIELDS(ROW) \
     ROW(Time) ROW(Alias) ROW(Type) ROW(Container) ROW(Name) ROW(Value) ROW(StartContainer) ROW(EndContainer) \
-    ROW(Key) ROW(Size) ROW(JobId) ROW(GFlop) ROW(Iteration) ROW(Subiteration) ROW(Handle) ROW(HName) ROW(X) ROW(Y)
+    ROW(Key) ROW(Size) ROW(JobId) ROW(GFlop) ROW(Iteration) ROW(Subiteration) ROW(Handle) ROW(HName) ROW(X) ROW(Y) \
+    ROW(MPITAG)
 // clang-format on
 
 #define SP_PAJE_NUMBER(name) SP_PAJE_##name,

@@ -17,7 +17,8 @@
     ROW(Name) ROW(Model) ROW(Control) ROW(JobId) ROW(Handle) ROW(Src) \
     ROW(SubmitOrder) ROW(DependsOn) ROW(Tag) ROW(WorkerId) ROW(MemoryNode) ROW(SubmitTime) ROW(StartTime) \
     ROW(EndTime) ROW(GFlop) ROW(Iteration) ROW(Sizes) ROW(MPIRank) ROW(Dst) ROW(SendTime) ROW(RecvTime) \
-    ROW(SendJobId) ROW(RecvJobId) ROW(Size) ROW(Priority) ROW(Handles) ROW(Modes) ROW(Coordinates) ROW(File) ROW(Line)
+    ROW(SendJobId) ROW(RecvJobId) ROW(Size) ROW(Priority) ROW(Handles) ROW(Modes) ROW(Coordinates) ROW(File) ROW(Line) \
+    ROW(MPITag) ROW(DepLabels)
 // clang-format on
 
 #define SP_KEY_NUMBER(name) SP_KEY_##name,

@@ -194,10 +194,22 @@ static int read_accesses(struct reader *reader, struct sp_import_job *job)
     return 0;
 }
 
+/*
+ * The job that releases acquired data, as after a message, has no kernel and one "ghost" dependency.
+ * StarPU 1.3 counts it among the program's submissions, and its name may be garbage.
+ */
+static bool is_release(struct reader *reader)
+{
+    const char *labels = value_of(reader, SP_KEY_DepLabels);
+    return labels && strcmp(labels, "ghost") == 0 && !value_of(reader, SP_KEY_StartTime);
+}
+
 static int describe_job(struct reader *reader, struct sp_import_job *job)
 {
     job->described = true;
-    job->by_program = value_of(reader, SP_KEY_SubmitOrder);
+    job->releases = is_release(reader);
+    job->by_program = value_of(reader, SP_KEY_SubmitOrder) && !job->releases;
+    job->first_edge = (uint32_t)reader->graph->edges.count;
     job->submit = time_of(reader, SP_KEY_SubmitTime);
     job->start = time_of(reader, SP_KEY_StartTime);
     job->end = time_of(reader, SP_KEY_EndTime);
@@ -247,17 +259,6 @@ static int add_task(struct reader *reader)
     return status;
 }
 
-static uint32_t add_message_end(struct sp_import *graph, enum sp_task_kind kind, int rank, int64_t time,
-                                uint64_t bytes)
-{
-    uint32_t job = sp_import_add_job(graph, rank, kind);
-    if (job != SP_NONE) {
-        graph->jobs.items[job].end = time;
-        graph->jobs.items[job].bytes = bytes;
-    }
-    return job;
-}
-
 static int add_message(struct reader *reader)
 {
     struct sp_import *graph = reader->graph;
@@ -272,22 +273,30 @@ static int add_message(struct reader *reader)
         return sp_fail(reader->lines.error, -EINVAL,
                        "%s, line %zu: a message needs Src, Dst, SendTime and RecvTime", reader->lines.name,
                        reader->lines.first_line);
-    /* The ranks' clocks agree only so far. */
-    if (message.received < message.sent)
-        message.sent = message.received;
-    if (sp_array_reserve(&graph->deliveries, graph->deliveries.count + 1))
-        return -ENOMEM;
-    graph->deliveries.items[graph->deliveries.count++] = message;
-
-    uint32_t send = add_message_end(graph, SP_TASK_SEND, message.source, message.sent, message.bytes);
-    uint32_t receive =
-        add_message_end(graph, SP_TASK_RECEIVE, message.destination, message.received, message.bytes);
-    int status = sp_import_add_edge(graph, send, receive);
+    uint32_t send = sp_import_add_message(graph, message), receive = send + 1;
+    int status = send == SP_NONE ? -ENOMEM : 0;
     if (!status && value_of(reader, SP_KEY_SendJobId))
         status = sp_import_add_edge(graph, job_of(reader, SP_KEY_SendJobId, &message.source), send);
     if (!status && value_of(reader, SP_KEY_RecvJobId))
         status = sp_import_add_edge(graph, receive, job_of(reader, SP_KEY_RecvJobId, &message.destination));
     return status;
+}
+
+static int read_mpi_tag(struct reader *reader, int rank, uint64_t record)
+{
+    struct sp_import *graph = reader->graph;
+    const char *text = value_of(reader, SP_KEY_MPITag);
+    int64_t tag;
+    if (rank < 0 || !text || !next_number(&text, &tag) || tag < 0)
+        return 0;
+    uint64_t key = sp_import_key(rank, (uint64_t)tag);
+    uint32_t number = sp_map_get(&graph->by_mpi_tag, key);
+    if (number == SP_NONE) {
+        number = (uint32_t)graph->by_mpi_tag.count;
+        if (sp_map_put(&graph->by_mpi_tag, key, number))
+            return -ENOMEM;
+    }
+    return sp_map_put(&graph->mpi_tags, record, number);
 }
 
 static int add_datum(struct reader *reader)
@@ -309,7 +318,9 @@ static int add_datum(struct reader *reader)
                  sp_data_label_of(value_of(reader, SP_KEY_Name), coordinates, dimensions).text);
     if (handle == SP_NONE || label == SP_NONE)
         return -ENOMEM;
-    return sp_map_put(&graph->labels, sp_map_pair(handle, graph->handles.items[handle].records++), label);
+    uint64_t record = sp_map_pair(handle, graph->handles.items[handle].records++);
+    int status = sp_map_put(&graph->labels, record, label);
+    return status ? status : read_mpi_tag(reader, rank, record);
 }
 
 static int take_record(void *context)

@@ -1,5 +1,5 @@
-/* dag.dot, for the dependencies between tags. It is read as the tool has just written it, and holds much
- * else. */
+/* dag.dot, for the dependencies between tags and the ends of messages. It is read as the tool has just
+ * written it, and holds much else. */
 #include "tool/import/import.h"
 
 #include <inttypes.h>
@@ -53,6 +53,20 @@ static int read_tag_line(struct sp_import *graph, const char *line, struct seen 
     return sp_import_add_edge(graph, met, job) || sp_import_add_edge(graph, job, met + 1) ? -ENOMEM : 0;
 }
 
+/* Message 7, with the MPI tag 40, has "task_0_4"->"mpi_40_7" and "mpi_40_7"->"task_1_9". */
+static int read_message_line(struct sp_import *graph, const char *line)
+{
+    const char *message = strstr(line, "\"mpi_"), *task = after(strstr(line, "\"task_"), "\"task_");
+    const char *number = message ? strchr(message + strlen("\"mpi_"), '_') : NULL;
+    int rank = 0;
+    uint64_t id, job_id;
+    if (!number || !task || !strstr(line, "\"->\"") || !sp_import_parse_id(number + 1, 10, &(int){0}, &id) ||
+        !sp_import_parse_id(task, 10, &rank, &job_id))
+        return 0;
+    uint32_t job = sp_map_get(&graph->by_id, sp_import_key(rank, job_id));
+    return job == SP_NONE ? 0 : sp_map_put(&graph->message_ends, 2 * id + (message < task), job);
+}
+
 int sp_import_tags(struct sp_import *graph, FILE *file, const char *name, struct sp_error *error)
 {
     graph->tags_read = true;
@@ -60,8 +74,11 @@ int sp_import_tags(struct sp_import *graph, FILE *file, const char *name, struct
     struct seen seen = {0};
     char *line = NULL;
     int status = 0;
-    for (size_t capacity = 0; !status && getline(&line, &capacity, file) > 0;)
+    for (size_t capacity = 0; !status && getline(&line, &capacity, file) > 0;) {
         status = read_tag_line(graph, line + strspn(line, " \t"), &seen);
+        if (!status && !graph->deliveries.count)
+            status = read_message_line(graph, line);
+    }
     if (!status && !feof(file))
         status = errno ? -errno : -EIO;
     free(line);

@@ -244,7 +244,7 @@ const struct sp_command sp_command_import = {
         "Stores an existing trace as a new run in DIR. Give the raw FxT files (prof_file*) of one or more "
         "ranks, "
         "which starpu_fxt_tool converts; or the folder in which that tool has run; or some of its files: "
-        "tasks.rec, for several ranks comms.rec, and for transfers paje.trace and data.rec. A paje.trace "
+        "tasks.rec, and for transfers and messages paje.trace, data.rec and comms.rec. A paje.trace "
         "alone "
         "gives tasks with no dependencies.\n"
         "FxT has no ready times: a task counts as ready at the later of its submission and its last "
