@@ -139,6 +139,12 @@ test_the_cost_of_messages_is_found_from_their_tags() {
     holds '.analysis.findings[0] | .kind == "communication" and (.cost_s | near(9 * 0.03; 1e-3))'
 }
 
+test_a_task_that_lacks_fields_is_not_lost_in_silence() {
+    sed 's/back solve 1048576 1_9/solve/' "$paje" >short.paje
+    imported short.paje
+    holds '[.kernels[].name] == ["gemm"] and any(.notes[]; test("line [0-9]+ and 0 more cannot be read"))'
+}
+
 # What the tool of 1.4 makes of the files of 1.3, and the reverse: with CPU workers, and with GPUs alone.
 test_files_that_the_wrong_tool_converted_are_refused() {
     head -c 100 /dev/zero | tee prof_file_0 >prof_file_1

@@ -81,6 +81,9 @@ static int read_event(struct sp_paje_reading *reading, const struct definition *
     static char none[1];
     struct word words[MOST_WORDS];
     unsigned count = split(line, words), at = 0;
+    /* Since a name may be several words, the fields of a short line cannot be told apart. */
+    if (definition->kind == SP_PAJE_SetState && count < definition->count)
+        return -EINVAL;
     struct sp_paje_event event = {.kind = definition->kind};
     for (unsigned i = 0; i < SP_PAJE_FIELD_COUNT; i++)
         event.fields[i] = none;
