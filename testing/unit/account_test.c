@@ -5,6 +5,7 @@
 #include "tool/graph/rebuild.h"
 #include "unit.h"
 
+#include <signal.h>
 #include <stdio.h>
 #include <string.h>
 
@@ -293,6 +294,153 @@ static void a_rank_that_others_wait_for_is_named(void)
     CU_ASSERT(is(JUDGE(), "communication", "Rank 1 is late: its workers had no task for 400 ms"));
 }
 
+static void name_hosts(void)
+{
+    SP_EACH (rank, profile.ranks) {
+        char host[16];
+        snprintf(host, sizeof host, "n%d", rank->rank + 1);
+        rank->host = sp_profile_text(&profile, host);
+    }
+}
+
+/* Rank 1 runs kernels for a second, and rank 0 for half of that. Its tasks are `more` times as many. */
+static const struct sp_finding *judge_late_rank(int more, struct sp_task_sample own,
+                                                struct sp_task_sample other)
+{
+    begin(2, 1, 1);
+    name_hosts();
+    profile.workers.items[0].time[SP_WORKER_EXECUTING] = profile.workers.items[0].idle_communication = 0.5;
+    own.time = 0.01 / more;
+    other.time = 0.005;
+    for (int rank = 0; rank < 2; rank++) {
+        struct sp_kernel_part part = {.rank = rank};
+        for (int i = rank ? 100 * more : 100; i > 0; i--)
+            sp_kernel_figures_add_task(&part.figures, rank ? &own : &other);
+        sp_profile_add_kernel_part(&profile, sp_profile_kernel(&profile, "work", 0), &part);
+    }
+    REQUIRE(!profile.failed && !sp_judge_profile(&verdict, &profile));
+    CU_ASSERT(is(verdict.findings.items, "communication", "Rank 1 on n2 is late"));
+    return verdict.findings.items;
+}
+
+static void a_late_rank_comes_with_the_reason_that_the_run_shows(void)
+{
+    const struct sp_task_sample small = {.bytes = 1000};
+    const struct sp_task_sample large = {.bytes = 2000};
+    const struct sp_task_sample rated = {.flops = 1e8};
+    const struct sp_task_sample doubled = {.flops = 2e8};
+    CU_ASSERT(is(judge_late_rank(2, small, small), "communication", "200 tasks, against 100"));
+    CU_ASSERT(is(judge_late_rank(1, large, small), "communication", "more data or more flops"));
+    CU_ASSERT(is(judge_late_rank(1, doubled, rated), "communication", "more data or more flops"));
+    CU_ASSERT(is(judge_late_rank(1, rated, rated), "communication", "slower: work takes 2.0 times"));
+    /* Without flops, nothing tells slow cores from tasks that have more to do. */
+    CU_ASSERT(is(judge_late_rank(1, small, small), "communication", "to tell which"));
+}
+
+/* A ring of four hosts that waits for messages. These take 1 ms, or 50 on the links that `slow` lists as "01
+ * 21". */
+static void begin_ring(const char *slow)
+{
+    begin(4, 1, 1);
+    name_hosts();
+    SP_EACH (worker, profile.workers) {
+        worker->time[SP_WORKER_EXECUTING] = 0.3;
+        worker->idle_communication = 0.7;
+        for (int side = 1; side <= 3; side += 2) {
+            int source = (worker->rank + side) % 4;
+            const char link[] = {(char)('0' + source), (char)('0' + worker->rank), '\0'};
+            double time = strstr(slow, link) ? 0.05 : 0.001;
+            sp_profile_add_arrivals(&profile,
+                                    &(struct sp_arrivals){worker->rank, source, 10, 12 * time, time, 100000});
+        }
+    }
+}
+
+static void a_slow_link_or_host_is_named(void)
+{
+    begin_ring("12");
+    CU_ASSERT(is(JUDGE(), "communication",
+                 "The link between hosts n2 and n3 is slow: from rank 1 on n2 to rank 2 on n3, even the "
+                 "quickest message of 100 kB took 50.0 ms, where another link took 1.00 ms"));
+    begin_ring("12 32");
+    CU_ASSERT(is(JUDGE(), "communication", "The network of host n3 is slow, on 2 links into it"));
+    begin_ring("12 21 23 32");
+    CU_ASSERT(is(JUDGE(), "communication", "host n3 is slow, on 4 links into and out of it"));
+    begin_ring("01 23");
+    CU_ASSERT(is(JUDGE(), "communication", "2 of the 8 links between hosts are slow"));
+}
+
+static void a_link_is_not_blamed_without_evidence(void)
+{
+    begin_ring("01 10 12 21 23 32 30 03");
+    CU_ASSERT(is(JUDGE(), "communication", "sends less"));
+
+    begin_ring("12"); /* its messages are larger */
+    SP_EACH (row, profile.arrivals)
+        row->quickest_bytes *= row->quickest > 0.01 ? 50 : 1;
+    CU_ASSERT(is(JUDGE(), "communication", "sends less"));
+
+    begin_ring("12"); /* the other messages go through memory */
+    profile.ranks.items[0].host = profile.ranks.items[1].host = profile.ranks.items[3].host;
+    SP_EACH (row, profile.arrivals)
+        row->messages = (row->rank == 2 || row->source == 2) && row->quickest < 0.01 ? 0 : row->messages;
+    JUDGE();
+    SP_EACH (finding, verdict.findings)
+        CU_ASSERT(!strstr(finding->sentence, "is slow"));
+
+    begin_ring("12"); /* the receiver's thread lacks a core */
+    sp_profile_add_threads(&profile, &(struct sp_threads){.rank = 2, .role = SP_ROLE_MPI, .off_cpu = 0.8});
+    CU_ASSERT(is(JUDGE(), "communication", "sends less"));
+}
+
+/* Two ranks that are busy for that share of their time, and whose last profiles were stored 0.2 s apart. */
+static void begin_stopped_job(double busy)
+{
+    begin(2, 1, 1);
+    for (int number = 0; number < 2; number++) {
+        struct sp_rank *rank = &profile.ranks.items[number];
+        struct sp_worker *worker = &profile.workers.items[number];
+        rank->complete = false;
+        rank->signal = SIGTERM;
+        rank->wall = worker->total = 1 + 0.2 * number;
+        worker->time[SP_WORKER_EXECUTING] = busy * rank->wall;
+        worker->idle_communication = (1 - busy) * rank->wall;
+    }
+}
+
+static bool has_no_verdict(void)
+{
+    JUDGE();
+    return !verdict.findings.count && verdict.caveat && strstr(verdict.caveat, "incomplete");
+}
+
+static void a_stopped_job_is_judged_on_what_all_ranks_stored(void)
+{
+    begin_stopped_job(0.4);
+    CU_ASSERT(is(JUDGE(), "communication", "waited for messages for 60.0%"));
+    NEAR(verdict.account.wall, 1);
+    NEAR(FACTOR(BALANCE), 1);
+    CU_ASSERT(verdict.caveat && strstr(verdict.caveat, "before it was stopped"));
+    begin_stopped_job(1);
+    CU_ASSERT(is(JUDGE(), "healthy", ""));
+}
+
+static void workers_that_wait_for_a_dead_or_stuck_rank_give_no_verdict(void)
+{
+    begin_stopped_job(0.4);
+    profile.ranks.items[1].signal = SIGSEGV;
+    CU_ASSERT(has_no_verdict());
+    begin_stopped_job(0.4);
+    profile.ranks.items[0].after_tasks = profile.ranks.items[1].after_tasks = 0.5;
+    CU_ASSERT(has_no_verdict());
+    begin_stopped_job(0.4);
+    sp_profile_add_running(&profile, &(struct sp_running_task){.rank = 1, .time = 0.4});
+    CU_ASSERT(has_no_verdict());
+    begin_stopped_job(0.4);
+    profile.ranks.items[0].wall = 0.6;
+    CU_ASSERT(has_no_verdict());
+}
+
 static void a_limit_is_named_sooner_than_a_narrow_graph(void)
 {
     for (int is_limit = 0; is_limit <= 1; is_limit++) {
@@ -565,8 +713,11 @@ UNIT_MAIN(UNIT(small_tiles_are_one_fault), UNIT(too_many_workers_cost_only_what_
           UNIT(more_workers_are_tried_only_for_sleep_that_no_lock_explains),
           UNIT(time_in_the_system_is_a_fault_where_pages_fault), UNIT(a_kernel_is_slow_only_with_evidence),
           UNIT(code_that_is_not_optimised_is_named), UNIT(messages_that_lack_a_core_are_not_told_to_be_fewer),
-          UNIT(a_rank_that_others_wait_for_is_named), UNIT(a_limit_is_named_sooner_than_a_narrow_graph),
-          UNIT(starprof_takes_the_blame_for_its_own_waits),
+          UNIT(a_rank_that_others_wait_for_is_named),
+          UNIT(a_late_rank_comes_with_the_reason_that_the_run_shows), UNIT(a_slow_link_or_host_is_named),
+          UNIT(a_link_is_not_blamed_without_evidence), UNIT(a_stopped_job_is_judged_on_what_all_ranks_stored),
+          UNIT(workers_that_wait_for_a_dead_or_stuck_rank_give_no_verdict),
+          UNIT(a_limit_is_named_sooner_than_a_narrow_graph), UNIT(starprof_takes_the_blame_for_its_own_waits),
           UNIT(idle_time_with_no_known_cause_gets_no_finding_and_no_overall),
           UNIT(the_factors_multiply_to_the_share_of_the_peak),
           UNIT(a_headline_follows_the_stage_that_has_most_of_the_time),
