@@ -39,7 +39,7 @@ test_bad_usage_says_what_is_wrong() {
     refused '"repot" is not a command; the commands are run, report' repot
     refused 'report lacks an argument' report
     refused 'run lacks an argument' run --trace --
-    refused '"b" is an argument too many' report a b
+    refused '"b" is an argument too many' predict a b
     refused 'no option --colour' report a --colour
     refused 'no option -z' report a -z
     refused '--format needs a value' report a --format

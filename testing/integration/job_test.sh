@@ -73,3 +73,32 @@ test_a_command_typed_into_sruns_terminal_is_one_rank() {
     opened task
     holds '.world_size == 2'
 }
+
+# as_rank RANK JOB COMMAND...: as one of two tasks of srun.
+as_rank() {
+    run env SLURM_PROCID="$1" SLURM_STEP_NUM_TASKS=2 SLURM_STEP_ID=0 SLURM_JOB_ID="$2" "${@:3}"
+}
+
+test_folders_that_ranks_do_not_share_are_given_together() {
+    run starprof run -o b -- unchanged chains 1 # so that the job's run has another number there
+    as_rank 0 5 starprof run --trace -o a -- unchanged chains 1
+    as_rank 1 5 starprof run --trace -o b -- unchanged chains 1
+    has err "^  Only ranks on $HOSTNAME are here"
+    mkdir scratch
+    TMPDIR=$PWD/scratch run starprof report a b --format json -o report.json
+    holds '.complete and .ranks == 2 and .analysis != null'
+    rmdir scratch
+
+    refused 'rank-0\.[a-z]+ is in .*/a/run-1 and in a folder before it' report a a
+    as_rank 1 6 starprof run -o c -- unchanged chains 1
+    refused 'c/run-1 is of another job than a;' report a c
+}
+
+test_a_rank_whose_peer_has_died_is_not_named_before_it() {
+    need_plain_build
+    export SLURM_STEP_NUM_TASKS=3 SLURM_STEP_ID=0 SLURM_JOB_ID=5
+    SLURM_PROCID=0 exits 143 starprof run -o p -- unchanged die 15
+    SLURM_PROCID=1 exits 134 starprof run -o p -- unchanged die 6
+    SLURM_PROCID=2 exits 139 starprof run -o p -- unchanged crash 11
+    opens_with p "Rank 2 on $HOSTNAME was killed by SIGSEGV .* Other ranks: 1 aborted, 1 stopped\."
+}

@@ -120,20 +120,21 @@ struct sp_job sp_job_unique(void)
 }
 
 /* Frees the path. */
-static bool holds_key(char *path, const struct sp_job *job)
+static struct sp_job read_key(char *path)
 {
     FILE *file = path ? fopen(path, "re") : NULL;
-    struct sp_job found;
-    bool same = file && fgets(found.key, sizeof found.key, file) && strcmp(found.key, job->key) == 0;
+    struct sp_job found = {0};
+    if (file && !fgets(found.key, sizeof found.key, file))
+        *found.key = '\0';
     if (file)
         fclose(file);
     free(path);
-    return same;
+    return found;
 }
 
-bool sp_folder_is_of_job(const char *folder, const struct sp_job *job)
+struct sp_job sp_folder_job(const char *folder)
 {
-    return holds_key(sp_text_format("%s/job", folder), job);
+    return read_key(sp_text_format("%s/job", folder));
 }
 
 static int write_key(const char *path, const struct sp_job *job)
@@ -188,7 +189,8 @@ int sp_folder_withdraw(const char *folder, int rank)
 static int take_offered_place(const char *folder, int rank, const char *path)
 {
     struct sp_job program = sp_job_from_text(program_invocation_name);
-    if (holds_key(sp_folder_file(folder, rank, "idle"), &program) || sp_folder_withdraw(folder, rank))
+    if (strcmp(read_key(sp_folder_file(folder, rank, "idle")).key, program.key) == 0 ||
+        sp_folder_withdraw(folder, rank))
         return -EEXIST;
     remove_file(folder, rank, "trace");
     remove_file(folder, rank, "samples");
@@ -227,7 +229,7 @@ static int try_run(struct search *search, int number, bool may_start)
     int status = 0;
     if (access(folder, F_OK) != 0)
         status = may_start ? start_run(folder, search->job) : -ENOENT;
-    if (!status && !sp_folder_is_of_job(folder, search->job))
+    if (!status && strcmp(sp_folder_job(folder).key, search->job->key) != 0)
         status = -EEXIST;
     if (!status) {
         search->own_runs++;

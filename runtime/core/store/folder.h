@@ -42,7 +42,8 @@ struct sp_job {
 struct sp_job sp_job_from_text(const char *text);
 struct sp_job sp_job_unique(void);
 
-bool sp_folder_is_of_job(const char *folder, const struct sp_job *job);
+/* The job of a run folder. Its key is empty if the folder names none. */
+struct sp_job sp_folder_job(const char *folder);
 
 struct sp_claim {
     char *folder; /* an absolute path, to be freed */

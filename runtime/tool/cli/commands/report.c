@@ -4,10 +4,12 @@
 #include "core/store/folder.h"
 #include "tool/analysis/samples/naming.h"
 #include "tool/cli/commands/sweep.h"
+#include "tool/cli/fxt.h"
 #include "tool/cli/narrowing.h"
 #include "tool/report/csv.h"
 #include "tool/report/html/html.h"
 #include "tool/report/json.h"
+#include "tool/run/gather.h"
 
 #include <string.h>
 #include <strings.h>
@@ -192,19 +194,19 @@ static int report_sweep(const struct sp_arguments *arguments, const struct reque
     return sp_cli_report_sweep(arguments->operands[0], format, request->output);
 }
 
-static int report(const struct sp_arguments *arguments)
+static int report_folder(const struct sp_arguments *arguments, const char *path)
 {
     struct sp_run run = {0};
     struct request request = {.run = &run};
     unsigned sections = 0;
     int status = read_request(arguments, &request, &sections);
-    if (!status && sp_cli_is_sweep(arguments->operands[0]))
+    if (!status && sp_cli_is_sweep(path))
         return report_sweep(arguments, &request);
     bool spares_trace = sections &&
                         !sp_sections_touch(sections, SP_SECTION_DIAGNOSIS | SP_SECTION_FUNCTIONS) &&
                         request.format != FORMAT_JSON && request.format != FORMAT_HTML;
     if (!status)
-        status = sp_cli_load_part(&run, arguments, arguments->operands[0],
+        status = sp_cli_load_part(&run, arguments, path,
                                   spares_trace ? SP_TRACE_IF_INCOMPLETE : SP_TRACE_IF_STORED);
     if (!status) {
         request.report = report_of(&run);
@@ -222,6 +224,23 @@ static int report(const struct sp_arguments *arguments)
     }
     sp_analysis_free(&request.analysis);
     sp_run_free(&run);
+    return status;
+}
+
+static int report(const struct sp_arguments *arguments)
+{
+    if (arguments->operand_count == 1)
+        return report_folder(arguments, arguments->operands[0]);
+    char *scratch = sp_cli_scratch_pattern();
+    if (!scratch || !mkdtemp(scratch)) {
+        free(scratch);
+        return sp_cli_fail("no folder can be made in TMPDIR; set it to a writable folder");
+    }
+    struct sp_error error;
+    int status = sp_run_gather(scratch, arguments->operands, &error) ? sp_cli_fail("%s", error.text)
+                                                                     : report_folder(arguments, scratch);
+    sp_remove_folder(scratch);
+    free(scratch);
     return status;
 }
 
@@ -247,12 +266,13 @@ int sp_cli_print_report(const char *folder)
 
 const struct sp_command sp_command_report = {
     .name = "report",
-    .usage = "DIR [--format text|json|csv|html] [OPTION]...",
+    .usage = "DIR... [--format text|json|csv|html] [OPTION]...",
     .summary = "print a stored profile as text, JSON, CSV or HTML",
     .description =
         "Prints the newest run stored in DIR, with its ranks merged. For an earlier run, give its own "
         "folder, DIR/run-N. The text is what the run printed. A run with a trace also gets a "
-        "diagnosis. The folder of a sweep gives its table, or its page.\n"
+        "diagnosis. The folder of a sweep gives its table, or its page. Several folders are the parts of one "
+        "run, from nodes that share no folder.\n"
         "A CSV file holds one table: the kernels, or the one that --table names. To get every table, "
         "give -o a folder.",
     .example = "starprof report profile\n"
@@ -272,6 +292,6 @@ const struct sp_command sp_command_report = {
             SP_NARROWING_OPTIONS,
             {0}},
     .min_operands = 1,
-    .max_operands = 1,
+    .max_operands = SIZE_MAX,
     .run = report,
 };
