@@ -93,3 +93,22 @@ test_a_chain_that_comes_from_a_reused_buffer_names_it() {
     holds '.analysis.findings[0] | (.text | test("^Reusing workspace makes a chain: 100 tasks overwrite it"))
            and (.cost_s | near(0.3; 0.02))'
 }
+
+# origin_of WORD: "(named_data.c:N)", for the line whose comment has that word.
+origin_of() {
+    echo "(named_data.c:$(grep -n -F "/* origin of $1 */" "$SOURCE/testing/integration/data/named_data.c" | cut -d : -f 1))"
+}
+
+test_data_with_no_name_is_known_by_where_it_was_made() {
+    starprof info >build
+    ! grep -q '^Sampling  no' build || skip "$(grep ^Sampling build)"
+    traced report named_data origins
+    tasks_of report 'select kernel, data from t order by 1'
+    holds "map({(.kernel): .data}) | add == {
+        plain: \"data 1 from origins $(origin_of plain)\",
+        wrapped: \"data 2 from new_data $(origin_of wrapper), from origins $(origin_of wrapped)\",
+        other: \"data 3 from new_data $(origin_of wrapper), from origins $(origin_of other)\",
+        tile: \"(3,4) from origins $(origin_of tile)\",
+        part: \"(7) from origins $(origin_of part)\",
+        planned: \"x[1]\"}"
+}

@@ -287,6 +287,7 @@ struct sp_record {
             int64_t id;              /* the text is its name and coordinates */
             int64_t instant, handle; /* from then on, that address stands for it; 0 for none */
             int64_t number;          /* by which users know it in its rank; 0 for none */
+            int64_t site;            /* if it has no name: the name that is where it was made; 0 for none */
         } datum;
         struct {
             int64_t instant, node, bytes;

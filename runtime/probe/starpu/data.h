@@ -35,6 +35,9 @@ uint64_t sp_interface_size(starpu_data_handle_t handle);
 /* Whether that size comes from StarPU's own code, which reads only the data's dimensions. */
 bool sp_interface_is_builtin(starpu_data_handle_t handle);
 
+/* The program's call has just made the handle: by registering it, or as that part of `whole`. */
+void sp_datum_is_made(const starpu_data_handle_t *handle, starpu_data_handle_t whole, unsigned part);
+
 /* Tells the trace which datum the handle stands for from this instant on, and gives its number. */
 uint64_t sp_datum_record(starpu_data_handle_t handle, int64_t instant);
 

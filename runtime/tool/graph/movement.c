@@ -1,6 +1,7 @@
 /* The records of memory nodes, data and transfers: taken from a file, which is not trusted, and written. */
 #include "core/trace/sink.h"
 #include "tool/graph/parser.h"
+#include "tool/model/sites.h"
 
 #include <string.h>
 
@@ -60,12 +61,57 @@ int sp_take_datum(struct sp_parser *parser, const struct sp_record *record)
         return 0;
     struct sp_datum *datum = &parser->trace->movement.data.items[index];
     datum->number = (uint32_t)record->datum.number;
+    datum->site = record->datum.site ? sp_parser_find(parser, SP_TABLE_NAMES, record->datum.site) + 1 : 0;
     if (*record->text)
         datum->label = sp_profile_text(parser->profile, record->text);
     if (record->datum.handle && !parser->resolved)
         sp_parser_add_event(parser, SP_EVENT_DATUM, record->datum.instant, index,
                             sp_parser_object(parser, SP_SPACE_HANDLE, (uint64_t)record->datum.handle));
     return 0;
+}
+
+/* By name: the words for the site's first line, and for that with its caller. */
+struct origin {
+    const char *line, *with_caller;
+};
+
+/* The keys of `callers` are the words met so far. A line has 1 there once it has had several callers. */
+static int word_origin(struct sp_parser *parser, struct origin *origin, const char *site,
+                       struct sp_map *callers)
+{
+    origin->line = sp_profile_text(parser->profile, sp_site_brief(site, 1).text);
+    origin->with_caller = sp_profile_text(parser->profile, sp_site_brief(site, 2).text);
+    if (!origin->line || !origin->with_caller)
+        return -ENOMEM;
+    if (origin->with_caller == origin->line || sp_map_get(callers, (uintptr_t)origin->with_caller) != SP_NONE)
+        return 0;
+    uint32_t others = sp_map_get(callers, (uintptr_t)origin->line);
+    if (sp_map_put(callers, (uintptr_t)origin->with_caller, 0))
+        return -ENOMEM;
+    return sp_map_put(callers, (uintptr_t)origin->line, others == SP_NONE ? 0 : 1);
+}
+
+/* Where one line makes the data of several callers, the caller is named too. */
+void sp_parser_name_origins(struct sp_parser *parser)
+{
+    struct sp_loader *loader = parser->loader;
+    const struct sp_trace *trace = parser->trace;
+    struct sp_datum *data = trace->movement.data.items;
+    size_t count = trace->movement.data.count, first = count - parser->tables[SP_TABLE_DATA].count;
+    struct sp_map callers = {0};
+    struct origin *origins = calloc(trace->names.count + 1, sizeof *origins);
+    loader->failed |= !origins;
+    for (size_t i = first; origins && !loader->failed && i < count; i++)
+        if (data[i].site && !origins[data[i].site].line)
+            loader->failed = word_origin(parser, &origins[data[i].site], trace->names.items[data[i].site - 1],
+                                         &callers) != 0;
+    for (size_t i = first; origins && !loader->failed && i < count; i++) {
+        const struct origin *origin = &origins[data[i].site];
+        data[i].origin =
+            sp_map_get(&callers, (uintptr_t)origin->line) == 1 ? origin->with_caller : origin->line;
+    }
+    free(origins);
+    sp_map_free(&callers);
 }
 
 int sp_take_transfer(struct sp_parser *parser, const struct sp_record *record)

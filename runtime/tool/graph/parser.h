@@ -107,6 +107,9 @@ sp_record_taker sp_take_device_work, sp_take_device_copy;                       
 /* Once the file is read: gives the names that are calls their final sites, and frees the calls. */
 void sp_parser_name_calls(struct sp_parser *parser);
 
+/* After that: gives the file's data with no name the sites that made them. */
+void sp_parser_name_origins(struct sp_parser *parser);
+
 /* Once the file is read: gives its tasks their time on the device. */
 void sp_parser_time_tasks(struct sp_parser *parser);
 

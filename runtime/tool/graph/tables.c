@@ -186,6 +186,7 @@ void sp_parser_name_calls(struct sp_parser *parser)
         if (!parser->loader->failed)
             parser->trace->names.items[call->name] = call->site;
     sp_calls_free(&parser->calls);
+    sp_parser_name_origins(parser);
 }
 
 int sp_take_team(struct sp_parser *parser, const struct sp_record *record)

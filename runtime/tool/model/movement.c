@@ -1,5 +1,7 @@
 #include "tool/model/movement.h"
 
+#include "tool/model/sites.h"
+
 #include <stdio.h>
 #include <string.h>
 
@@ -223,8 +225,13 @@ struct sp_data_label sp_datum_label(struct sp_datum datum)
     char *end = datum.label && strlen(datum.label) < sizeof label.text
                     ? stpcpy(label.text, datum.label)
                     : label.text + snprintf(label.text, sizeof label.text, "data %u", datum.number);
-    if (datum.origin && strlen(datum.origin) + sizeof from <= sizeof label.text - (size_t)(end - label.text))
-        stpcpy(stpcpy(end, from), datum.origin);
+    for (unsigned frames = 2; datum.origin && frames; frames--) {
+        size_t length = sp_site_length(datum.origin, frames);
+        if (length + sizeof from <= sizeof label.text - (size_t)(end - label.text)) {
+            *(char *)mempcpy(stpcpy(end, from), datum.origin, length) = 0;
+            break;
+        }
+    }
     return label;
 }
 

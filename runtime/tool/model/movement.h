@@ -28,6 +28,7 @@ struct sp_datum {
     const char *label;  /* its name and coordinates, "A(3,4)", or NULL. The profile owns both texts. */
     const char *origin; /* if it has no name: where it was registered, "setup (solver.c:40)"; or NULL */
     uint32_t number;    /* in its rank, from 1; 0 if the file has none, and its index serves */
+    uint32_t site;      /* while its file is read: the origin among the trace's names, counted from 1 */
 };
 
 /* From this instant on, StarPU had allocated so much on the node. */

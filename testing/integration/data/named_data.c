@@ -5,7 +5,7 @@
 static starpu_data_handle_t new_data(const char *name)
 {
     starpu_data_handle_t handle;
-    starpu_vector_data_register(&handle, -1, 0, 16, sizeof(double));
+    starpu_vector_data_register(&handle, -1, 0, 16, sizeof(double)); /* origin of wrapper */
     if (name)
         starpu_data_set_name(handle, name);
     return handle;
@@ -98,4 +98,37 @@ static void reuse(void)
     stop_starpu();
 }
 
-SCENARIOS(SCENARIO(reuse), SCENARIO(tiles), SCENARIO(modes), SCENARIO(temporaries))
+/* Each kernel's name tells how its data was made. */
+static void origins(void)
+{
+    static double values[2][16];
+    start_starpu();
+    starpu_data_handle_t plain, tile, whole, named, planned[2];
+    starpu_variable_data_register(&plain, -1, 0, 8); /* origin of plain */
+    starpu_data_handle_t wrapped = new_data(NULL);   /* origin of wrapped */
+    starpu_data_handle_t other = new_data(NULL);     /* origin of other */
+    starpu_data_register_same(&tile, plain);         /* origin of tile */
+    starpu_data_set_coordinates(tile, 2, 3, 4);
+    starpu_vector_data_register(&whole, STARPU_MAIN_RAM, (uintptr_t)values[0], 16, sizeof(double));
+    starpu_vector_data_register(&named, STARPU_MAIN_RAM, (uintptr_t)values[1], 16, sizeof(double));
+    starpu_data_set_name(named, "x");
+    struct starpu_data_filter halves = {.filter_func = starpu_vector_filter_block, .nchildren = 2};
+    starpu_data_partition(whole, &halves); /* origin of part */
+    starpu_data_set_coordinates(starpu_data_get_child(whole, 1), 1, 7);
+    starpu_data_partition_plan(named, &halves, planned);
+
+    submit_on("plain", 0, plain, STARPU_W);
+    submit_on("wrapped", 0, wrapped, STARPU_W);
+    submit_on("other", 0, other, STARPU_W);
+    submit_on("tile", 0, tile, STARPU_W);
+    submit_on("part", 0, starpu_data_get_child(whole, 1), STARPU_RW);
+    submit_on("planned", 0, planned[1], STARPU_RW);
+    starpu_data_unpartition(whole, STARPU_MAIN_RAM);
+    starpu_data_partition_clean(named, 2, planned);
+    starpu_data_handle_t all[] = {plain, wrapped, other, tile, whole, named};
+    for (size_t i = 0; i < sizeof all / sizeof *all; i++)
+        starpu_data_unregister(all[i]);
+    stop_starpu();
+}
+
+SCENARIOS(SCENARIO(origins), SCENARIO(reuse), SCENARIO(tiles), SCENARIO(modes), SCENARIO(temporaries))

@@ -1,6 +1,8 @@
 /* The calls that end a handle, so that its address may be another's, and those that wait for its tasks. */
 #include "probe/starpu/calls/acquisitions.h"
 
+#include "probe/starpu/data.h"
+
 #include <stdarg.h>
 
 static struct sp_data_call begin_ending(starpu_data_handle_t handle)
@@ -46,8 +48,12 @@ static void hold_with_parts(struct sp_data_call *call, starpu_data_handle_t hand
         return;
     }
     *access = sp_trace_access(handle, STARPU_RW, true);
-    for (int i = 0, count = sp_real.data_get_nb_children(handle); i < count; i++)
-        hold_with_parts(call, sp_real.data_get_child(handle, (unsigned)i));
+    for (int i = 0, count = sp_real.data_get_nb_children(handle); i < count; i++) {
+        starpu_data_handle_t part = sp_real.data_get_child(handle, (unsigned)i);
+        if (call->flags & SP_TASK_PARTITIONS)
+            sp_datum_is_made(&part, handle, (unsigned)i);
+        hold_with_parts(call, part);
+    }
 }
 
 static void finish_partitioning(struct sp_data_call *call, starpu_data_handle_t handle)

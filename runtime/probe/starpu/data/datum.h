@@ -8,6 +8,7 @@ struct sp_live_datum {
     _Atomic uint64_t holders;  /* a bit for each node that has had it since it was last written */
     atomic_uint unseen_writes; /* submitted, and reaching no hook when they happen */
     atomic_bool is_recorded;
+    uint16_t site;   /* the trace's name for the call that made the handle, or 0 */
     uint64_t number; /* in the trace, from 1 */
     char *name;
 };

@@ -337,4 +337,5 @@ SP_STAND_IN(void, starpu_data_register, starpu_data_handle_t *handle, int home, 
     if (sp_starpu_is_measured() && interface)
         chain(interface);
     SP_NEXT(starpu_data_register)(handle, home, data, interface);
+    sp_datum_is_made(handle, NULL, 0);
 }
