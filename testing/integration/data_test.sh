@@ -112,3 +112,26 @@ test_data_with_no_name_is_known_by_where_it_was_made() {
         part: \"(7) from origins $(origin_of part)\",
         planned: \"x[1]\"}"
 }
+
+# tasks_are_fed FOLDER: 24 blocks do not fit in 10 MiB, so in each sweep 14 or more come from the disk.
+tasks_are_fed() {
+    run starprof export "$1" --to perfetto -o trace.json
+    # shellcheck disable=SC2016 # jq's variables
+    holds '([.traceEvents[] | select(.cat == "task") | {(.args.task | tostring): .}] | add) as $tasks
+           | [.traceEvents[] | select(.cat == "transfer" and (.args | has("task")))
+              | [., $tasks[.args.task | tostring]] | select(.[1] != null)]
+           | length >= 14 and (map(.[0].args.task) | unique | length) == length
+             and all(.[0].args.destination == 0 and .[0].args.data == .[1].args.data[0].name)' trace.json
+}
+
+test_a_transfer_names_the_task_that_it_fed() {
+    mkdir disk
+    export STARPU_NCPU=1 STARPU_LIMIT_CPU_MEM=10
+    export STARPU_DISK_SWAP=$PWD/disk STARPU_DISK_SWAP_BACKEND=unistd STARPU_DISK_SWAP_SIZE=100
+    traced report data_solver spill
+    tasks_are_fed report
+    [[ $HAVE_FXT == 1 ]] || return 0
+    run env STARPU_FXT_TRACE=1 data_solver spill
+    run starprof import "$(fxt_file)" -o imported
+    tasks_are_fed imported
+}

@@ -1,4 +1,4 @@
-/* The data behind a chain or a repeated message. Expected times follow from the graphs. */
+/* The data behind a chain, a repeated message and a transfer. Expected times follow from the graphs. */
 #include "synthetic.h"
 #include "unit.h"
 
@@ -119,6 +119,7 @@ static void a_chain_through_many_handles_names_its_ends_and_one_without_data_non
     for (int has_data = 0; has_data <= 1; has_data++) {
         struct synthetic run;
         begin(&run, 1, 2);
+        run.trace.movement.data.items[RESULTS + 1].origin = "setup (solver.c:40)";
         for (uint32_t i = 0, last = SP_NONE; i < 10; i++) {
             last = ADD_TASK(&run, .time = MILLISECOND, NEEDS(last));
             uses(&run, RESULTS + i, SP_READ);
@@ -126,8 +127,10 @@ static void a_chain_through_many_handles_names_its_ends_and_one_without_data_non
                 uses(&run, RESULTS + i + 1, SP_OVERWRITTEN);
         }
         const char *sentence = first_finding(&run)->sentence;
-        CU_ASSERT_EQUAL(strstr(sentence, "through 9 handles, first data 4 and last data 12.") != NULL,
-                        has_data);
+        CU_ASSERT_EQUAL(
+            strstr(sentence, "through 9 handles, first data 4 from setup (solver.c:40) and last data 12.") !=
+                NULL,
+            has_data);
         CU_ASSERT(!strstr(sentence, "On the path"));
         synthetic_free(&run);
     }
@@ -233,7 +236,77 @@ static void data_may_have_changed_while_nothing_was_measured(void)
     synthetic_free(&run);
 }
 
-UNIT_MAIN(UNIT(a_chain_of_reuse_gets_the_gain_of_separate_buffers), UNIT(a_pool_of_buffers_is_taken_whole),
+enum {
+    MEMORIES = 2,
+    PIECES = 3,
+    STEPS = 80
+};
+
+/* The copies in each memory, kept valid as StarPU would. */
+struct memories {
+    bool is_valid[PIECES][MEMORIES];
+    uint32_t unread[PIECES][MEMORIES]; /* the step that brought it, plus one */
+    uint32_t fed[STEPS];               /* by step: the task that first read what it brought */
+};
+
+/* A transfer's size tells its step. */
+static void fetch(struct synthetic *run, struct memories *memories, uint32_t data, uint32_t to, uint32_t step)
+{
+    if (memories->is_valid[data][to])
+        return;
+    struct sp_transfer transfer = {run->clock[0] - 2, run->clock[0] - 1, .bytes = step, .data = data};
+    REQUIRE(!sp_movement_add(&run->trace.movement, !to, to, transfer));
+    memories->is_valid[data][to] = true;
+    memories->unread[data][to] = step + 1;
+}
+
+/* Prefetches, evictions and tasks, in any order. */
+static void take_step(struct synthetic *run, struct memories *memories, uint64_t *seed, uint32_t step)
+{
+    uint32_t data = (uint32_t)unit_random(seed, PIECES), node = (uint32_t)unit_random(seed, MEMORIES);
+    enum sp_mode_of_access mode = (enum sp_mode_of_access)unit_random(seed, SP_UPDATED + 1);
+    memories->fed[step] = SP_NONE;
+    run->clock[0] += MILLISECOND;
+    if (mode != SP_OVERWRITTEN)
+        fetch(run, memories, data, node, step);
+    if (mode == SP_ACCESSED) {
+        memories->is_valid[data][!node] &= step % 2;
+        return;
+    }
+    uint32_t task = ADD_TASK(run, .pinned = true, .worker = (int)node, .time = MICROSECOND);
+    uses(run, data, mode);
+    if (mode != SP_OVERWRITTEN && memories->unread[data][node])
+        memories->fed[memories->unread[data][node] - 1] = task;
+    memories->unread[data][node] = 0;
+    memories->is_valid[data][node] = true;
+    memories->is_valid[data][!node] &= mode == SP_READ;
+}
+
+static void a_transfer_feeds_the_first_task_that_reads_its_copy(void)
+{
+    for (uint64_t round = 1; round <= 50; round++) {
+        struct synthetic run;
+        begin(&run, 1, MEMORIES);
+        for (int node = 0; node < MEMORIES; node++) {
+            run.profile.workers.items[node].memory_node = node;
+            REQUIRE(sp_profile_memory_node(&run.profile, 0, node));
+        }
+        struct memories memories = {.is_valid = {{true}, {true}, {true}}};
+        uint64_t seed = round;
+        for (uint32_t step = 0; step < STEPS; step++)
+            take_step(&run, &memories, &seed, step);
+        REQUIRE(!sp_movement_settle(&run.trace.movement));
+        uint32_t *fed = sp_find_fed_tasks(&run.trace, &run.profile);
+        REQUIRE(fed && run.trace.movement.transfers.count);
+        for (size_t i = 0; i < run.trace.movement.transfers.count; i++)
+            CU_ASSERT_EQUAL(fed[i], memories.fed[run.trace.movement.transfers.items[i].bytes]);
+        free(fed);
+        synthetic_free(&run);
+    }
+}
+
+UNIT_MAIN(UNIT(a_transfer_feeds_the_first_task_that_reads_its_copy),
+          UNIT(a_chain_of_reuse_gets_the_gain_of_separate_buffers), UNIT(a_pool_of_buffers_is_taken_whole),
           UNIT(reuse_is_named_without_a_replay_too), UNIT(a_value_that_is_passed_on_is_no_reuse),
           UNIT(separate_buffers_are_not_advised_where_another_handle_keeps_the_chain),
           UNIT(a_chain_through_many_handles_names_its_ends_and_one_without_data_none),

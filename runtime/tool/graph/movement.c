@@ -179,7 +179,7 @@ void sp_put_movement(struct sp_sink *sink, const struct sp_movement *movement,
             sink,
             (struct sp_record){.type = SP_RECORD_DATUM,
                                .datum = {.id = datum - movement->data.items, .number = datum->number}},
-            datum->label || datum->origin ? sp_datum_label(*datum).text : "");
+            sp_datum_is_known(datum) ? sp_datum_label(*datum).text : "");
     SP_EACH (transfer, movement->transfers) {
         const struct sp_memory_link *link = &movement->links.items[transfer->link];
         sp_sink_put(sink,

@@ -80,6 +80,12 @@ int sp_movement_recount(const struct sp_movement *movement, struct sp_profile *p
 /* Sets `needed` in each node that fetched some data again. */
 int sp_movement_find_needs(const struct sp_movement *movement, struct sp_profile *profile);
 
+/* Whether a user can tell it by more than its number. */
+static inline bool sp_datum_is_known(const struct sp_datum *datum)
+{
+    return datum->label || datum->origin;
+}
+
 /* A copy that outlives the movement, and has a number in any case. */
 static inline struct sp_datum sp_datum_at(const struct sp_movement *movement, uint32_t data)
 {

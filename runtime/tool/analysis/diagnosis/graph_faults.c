@@ -329,7 +329,8 @@ static char *name_links(const struct sp_evidence *evidence)
                               chain->main_links == 1 ? " waits" : "s wait",
                               data_label(evidence, chain->main).text, equals);
     }
-    if (chain->linking_data < 2 || chain->first == chain->last || 2 * chain->linked_tasks < steps)
+    if (chain->first == chain->last || 2 * chain->linked_tasks < steps ||
+        !sp_datum_is_known(&evidence->trace->movement.data.items[chain->first]))
         return sp_text_format("%s", "");
     return sp_text_format(" The path runs through %zu handles, first %s and last %s.", chain->linking_data,
                           data_label(evidence, chain->first).text, data_label(evidence, chain->last).text);
@@ -349,13 +350,13 @@ static char *say_chain(const struct sp_evidence *evidence)
     char *advice = advise_on_chain(evidence, kernel), *links = name_links(evidence), *sentence = NULL;
     if (advice && links)
         sentence =
-            sp_text_format("%s: the critical path takes %s in %zu task%s, %s of it in %s. %s%s",
+            sp_text_format("%s: the critical path takes %s in %zu task%s, %s of it in %s.%s %s",
                            analysis->critical_path >= 0.7 * analysis->makespan
                                ? "A serial chain of dependencies"
                                : "Dependencies leave too few tasks ready at times",
                            SP_SECONDS(analysis->critical_path), tasks, SP_PLURAL(tasks),
                            SP_SHARE(analysis->kernels.items[kernel].critical_time, analysis->critical_path),
-                           sp_kernel_name(evidence, kernel), advice, links);
+                           sp_kernel_name(evidence, kernel), links, advice);
     free(advice);
     free(links);
     return sentence;
