@@ -7,7 +7,7 @@
 
 /* What was measured of one finished task. */
 struct sp_task_sample {
-    double start; /* from the start of the first window */
+    double start; /* from the start of the run */
     double time;
     SP_KERNEL_FIGURES(SP_FIGURE_MEMBER)
 };
@@ -19,7 +19,7 @@ struct sp_kernel_figures {
     SP_KERNEL_FIGURES(SP_FIGURE_MEMBER)
 };
 
-/* The tasks charged to an iteration or a region. Instants count from the start of the first window. */
+/* The tasks charged to an iteration or a region. Instants count from the start of the run. */
 struct sp_task_figures {
     uint64_t count;
     double time;

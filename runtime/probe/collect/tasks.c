@@ -57,7 +57,7 @@ void sp_task_count(struct sp_thread *thread, const struct sp_measured_task *task
             .named = task->name == SP_NONE ? NULL : figures_of(&thread->by_name, task->kernel, task->name),
             .region = region == SP_NONE ? NULL : &thread->region_tasks.items[region],
             .iteration = iteration == SP_NONE ? NULL : &thread->iteration_tasks.items[iteration]},
-        &(struct sp_task_sample){.start = sp_seconds(task->start - sp_windows.first),
+        &(struct sp_task_sample){.start = sp_seconds(task->start - sp_windows.origin),
                                  .time = time,
                                  .watched = task->is_watched ? time : 0,
                                  .flops = task->flops,

@@ -13,7 +13,6 @@
 
 struct sp_windows sp_windows;
 
-static bool any_closed;
 static int64_t closed_length, caught_up;
 
 static void for_open_timers(struct sp_thread *threads, void (*visit)(struct sp_thread_timer *, int64_t),
@@ -115,8 +114,6 @@ void sp_window_open(void)
     sp_windows.opened = sp_clock_ns();
     sp_workers_catch_up(sp_windows.opened);
     sp_windows.is_open = true;
-    if (!any_closed)
-        sp_windows.first = sp_windows.opened;
     sp_idleness_window_opens();
     for_open_timers(threads, restart, sp_ticks());
     sp_threads_thaw();
@@ -131,7 +128,6 @@ void sp_window_close(void)
     sp_traffic_count(false);
     sp_window_catch_up(sp_threads_freeze());
     sp_idleness_window_closes(caught_up);
-    any_closed = true;
     closed_length += caught_up - sp_windows.opened;
     sp_windows.is_open = false;
     sp_threads_thaw();
@@ -167,9 +163,8 @@ void sp_window_forget_frozen(struct sp_thread *threads)
     sp_dropped_forget();
     sp_recorder_forget();
     sp_workers_forget();
-    any_closed = false;
     closed_length = 0;
-    sp_windows.first = sp_windows.opened = caught_up;
+    sp_windows.opened = caught_up;
     sp_idleness_forget();
     sp_recorder_add(&(struct sp_record){.type = SP_RECORD_RESET, .instant = caught_up});
     if (sp_windows.is_open)

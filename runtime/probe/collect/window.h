@@ -9,7 +9,6 @@
 struct sp_windows {
     alignas(SP_CACHE_LINE) bool is_open;
     int64_t opened; /* when the open window did */
-    int64_t first;  /* when the first that is not forgotten opened */
     int64_t origin; /* the start of the run */
 };
 extern struct sp_windows sp_windows;

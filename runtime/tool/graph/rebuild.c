@@ -285,6 +285,62 @@ int sp_rebuild_figures(struct sp_profile *profile, const struct sp_trace *trace,
     return profile->failed ? -ENOMEM : sp_movement_recount(&trace->movement, profile, stale);
 }
 
+/* Sums of a trace's tasks, by an iteration and SP_NONE, or by a region and a rank. */
+struct task_sums {
+    SP_ARRAY(struct sp_task_figures) rows;
+    struct sp_map index;
+};
+
+static int add_to_sum(struct task_sums *sums, uint32_t subject, uint32_t rank, const struct sp_task *task)
+{
+    if (subject == SP_NONE)
+        return 0;
+    uint32_t row = sp_map_get(&sums->index, sp_map_pair(subject, rank));
+    if (row == SP_NONE) {
+        row = (uint32_t)sums->rows.count;
+        if (sp_array_extend(&sums->rows, row + 1) ||
+            sp_map_put(&sums->index, sp_map_pair(subject, rank), row))
+            return -ENOMEM;
+    }
+    struct sp_task_figures figures = sp_task_figures_of(
+        sp_seconds(task->start), task->untimed ? 0 : sp_seconds(task->end - task->start), 0);
+    sp_task_figures_merge(&sums->rows.items[row], &figures);
+    return 0;
+}
+
+static void take_instants(struct sp_task_figures *stored, const struct task_sums *sums, uint32_t subject,
+                          uint32_t rank)
+{
+    uint32_t row = sp_map_get(&sums->index, sp_map_pair(subject, rank));
+    if (row < sums->rows.count && sums->rows.items[row].count == stored->count) {
+        stored->first_start = sums->rows.items[row].first_start;
+        stored->last_end = sums->rows.items[row].last_end;
+    }
+}
+
+/*
+ * Puts iterations and regions on the trace's axis, if it has all their tasks. Each rank stores instants from
+ * its own start, and earlier releases stored them from the first window.
+ */
+static int align_instants(struct sp_profile *profile, const struct sp_trace *trace)
+{
+    struct task_sums sums = {0};
+    bool failed = false;
+    SP_EACH (task, trace->tasks)
+        if (!failed && task->kind == SP_TASK_EXECUTED)
+            failed =
+                add_to_sum(&sums, task->iteration, SP_NONE, task) ||
+                add_to_sum(&sums, task->region, (uint32_t)profile->workers.items[task->worker].rank, task);
+    for (uint32_t i = 0; i < profile->iterations.count; i++)
+        take_instants(&profile->iterations.items[i].tasks, &sums, i, SP_NONE);
+    for (uint32_t i = 0; i < profile->timers[SP_REGION].count; i++)
+        SP_EACH (part, profile->timers[SP_REGION].items[i].parts)
+            take_instants(&part->tasks, &sums, i, (uint32_t)part->rank);
+    sp_array_free(&sums.rows);
+    sp_map_free(&sums.index);
+    return failed ? -ENOMEM : 0;
+}
+
 void sp_loader_rebuild(struct sp_loader *loader)
 {
     struct sp_map stale = {0};
@@ -305,4 +361,5 @@ void sp_loader_rebuild(struct sp_loader *loader)
     if (stale.count && !loader->failed)
         loader->failed = sp_rebuild_figures(loader->profile, loader->trace, &stale) != 0;
     sp_map_free(&stale);
+    loader->failed = loader->failed || align_instants(loader->profile, loader->trace);
 }
