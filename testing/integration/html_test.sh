@@ -55,6 +55,50 @@ test_the_timeline_answers_pointer_and_keys() {
     browse pointer keys details_stay_in_the_window path_by_mouse stage_has_its_own_path messages
 }
 
+test_links_lead_to_data_dependencies_and_functions() {
+    local name
+    for name in fork flames submitter; do html_sample "$name" >"$name.html"; done
+    html_sample device 40 >device.html
+    html_sample device 100001 >merged.html
+    browse task_and_transfer_name_each_other links_lead_into_blocks dependency_by_keyboard \
+        double_click_low_in_the_window finding_leads_to_its_function widened_frame_is_in_the_address
+}
+
+test_tables_follow_the_stage_and_share_the_timelines_clock() {
+    need chromium node
+    html_sample stages >stages.html
+    starprof report "$SOURCE/testing/fixtures/version-1" -o old.html
+    starprof report "$SOURCE/testing/fixtures/version-1" --sections all >old.txt
+    run starprof run --trace -o profile -- annotated chains 3
+    starprof report profile -o fresh.html
+    # These sections are the stored figures, which need no trace.
+    starprof report profile --sections iterations,full >fresh.txt
+    browse tables_follow_the_stage whole_rows_respond one_clock old_run_says_what_it_lacks
+}
+
+test_sweeps_and_diffs_show_their_noise() {
+    local long runs=$SOURCE/testing/fixtures/version-2/sweep
+    long=$(printf 'x%.0s' {1..40})
+    mkdir s
+    printf '%s\n' '{"starprof_sweep": 1, "repeats": 2, "settings": [{"name": "STARPU_SCHED", "values": ["lws", "eager"]},' \
+        '{"name": "FOLDER", "values": ["'"$long"'"]}]}' '{"configuration": 1, "wall_s": '{1,3}'}' \
+        '{"configuration": 2, "wall_s": '{3.9,4.1}'}' | sed '/,$/{N;s/\n//}' >s/sweep.jsonl
+    run starprof report s -o noisy.html
+    starprof diff "$runs"/configuration-{1,2} --format html >bands.html
+    starprof diff "$runs"/configuration-{1,2} --format json >bands.json
+    browse sweep_shows_whole_intervals sweep_has_one_selection diff_shows_whole_bands
+}
+
+# Reading the join's predecessors once for each task after it would take many minutes of the processor.
+test_a_wide_join_is_read_once() {
+    (ulimit -t 120 && html_sample fan 300000 >page.html) || fail "the page takes too long"
+    loses_no_task 600000
+    html_sample fan 100 >page.html
+    data_of_page
+    page_holds '[.timeline.rows[].marks[] | select(is("task") and field("number") > 100)
+        | field("number") - field("back")] | length == 100 and unique == [99]'
+}
+
 test_odd_names_runs_and_windows() {
     need jq pdftotext
     made_up_pages

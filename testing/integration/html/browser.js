@@ -132,6 +132,14 @@ class Browser {
         return this.drag(point);
     }
 
+    // Both clicks hit one point of the window, whatever the first has moved there.
+    async doubleClickAt(point) {
+        const place = await this.ask(point);
+        for (const clickCount of [1, 2])
+            for (const type of ["mousePressed", "mouseReleased"])
+                await this.mouse(type, place, {button: "left", clickCount});
+    }
+
     // Clicks the first element in sight of the selector that has this text, or the first of all.
     click(selector, text) {
         return this.clickAt(`middleOf(${JSON.stringify(selector)}, ${JSON.stringify(text)})`);
@@ -148,7 +156,9 @@ class Browser {
         for (const name of keys) {
             const key = name.replace("Shift+", ""), modifiers = key === name ? 0 : MODIFIERS.Shift;
             const text = key === "Enter" ? "\r" : key.length === 1 ? key : undefined;
-            await this.send("Input.dispatchKeyEvent", {type: "keyDown", key, text, modifiers});
+            await this.send(
+                "Input.dispatchKeyEvent",
+                {type: "keyDown", key, text, modifiers, windowsVirtualKeyCode: key === "Tab" ? 9 : 0});
             await this.send("Input.dispatchKeyEvent", {type: "keyUp", key, modifiers});
         }
     }

@@ -13,11 +13,16 @@
  *   html_sample tiny                       tasks of 1 us, with 10 to 30 us of the runtime after each
  *   html_sample flames                     two kernels with samples; one loses its core; a node fills up
  *   html_sample spike                      a chain with one slow task, in a window that opens after 1 s
+ *   html_sample device TASKS               a GPU's tasks, each fed by a transfer; the last but one is slow
+ *   html_sample fan TASKS                  so many tasks, a join of them all, and as many that need it
+ *   html_sample submitter                  small tasks from a program that pauses, with samples around them
+ *   html_sample even                       like tasks that keep two workers busy
  *   html_sample instant                    one task that takes no time
  *   html_sample empty
  */
 #include "core/base/clock.h"
 #include "synthetic.h"
+#include "tool/analysis/samples/naming.h"
 #include "tool/report/html/html.h"
 
 #include <locale.h>
@@ -215,6 +220,77 @@ static void add_flames(void)
         abort();
 }
 
+/* Tile i arrives from 2i to 2i + 1 ms, and task i runs for the next 1 ms. The last task has 14 buffers. */
+static void add_device(uint32_t tasks)
+{
+    synthetic_begin(&run, 1, 1);
+    struct sp_trace *trace = &run.trace;
+    run.profile.workers.items[0].memory_node = 1;
+    if (!sp_profile_memory_node(&run.profile, 0, 0) || !sp_profile_memory_node(&run.profile, 0, 1))
+        abort();
+    run.profile.memory_nodes.items[0].name = "NUMA 0";
+    run.profile.memory_nodes.items[1].name = "CUDA 0";
+    ADD(trace->movement.data, .label = "<sum>");
+    int status = 0;
+    for (uint32_t i = 0; i < tasks; i++) {
+        char label[32];
+        snprintf(label, sizeof label, "A(%u)", i);
+        ADD(trace->movement.data, .label = sp_profile_text(&run.profile, label));
+        int64_t begin = run.last_end[0];
+        struct sp_transfer transfer = {begin, begin + MILLISECOND, 8000, .data = i + 1};
+        ADD_TASK(&run, .time = (i + 2 == tasks ? 9 : 1) * MILLISECOND, .before = MILLISECOND,
+                 .fetch = MILLISECOND, NEEDS(i ? i - 1 : SP_NONE));
+        struct sp_task *task = &trace->tasks.items[i];
+        status |= sp_movement_add(&trace->movement, 0, 1, transfer) ||
+                  sp_trace_add_access(trace, task, (struct sp_data_access){.data = i + 1, .mode = SP_READ}) ||
+                  (i < 2 && sp_trace_set_tag(trace, task, i ? UINT64_MAX : 0));
+        for (int more = i + 1 == tasks ? 13 : 1; more > 0; more--)
+            status |= sp_trace_add_access(trace, task, (struct sp_data_access){.mode = SP_UPDATED});
+    }
+    if (status || sp_movement_settle(&trace->movement))
+        abort();
+}
+
+static void add_fan(uint32_t tasks)
+{
+    synthetic_begin(&run, 1, 2);
+    SP_ARRAY(uint32_t) firsts = {0};
+    for (uint32_t i = 0; i < tasks; i++)
+        ADD(firsts, ADD_TASK(&run, .time = MILLISECOND + i));
+    uint32_t join = ADD_TASK(&run, .kind = SP_TASK_CONTROL, .needs = firsts.items, .need_count = tasks);
+    for (uint32_t i = 0; i < tasks; i++)
+        ADD_TASK(&run, .time = MILLISECOND, NEEDS(join));
+    sp_array_free(&firsts);
+}
+
+/* A submission takes 5 us, and the program pauses once for 30 ms. `push` has 80% of the runtime's time. */
+static void add_submitter(void)
+{
+    synthetic_begin(&run, 1, 2);
+    for (int i = 0; i < 20000; i++) {
+        ADD_TASK(&run, .time = MICROSECOND, .after = 19 * MICROSECOND);
+        run.clock[0] += 5 * MICROSECOND + (i == 10000 ? 30 * MILLISECOND : 0);
+    }
+    struct sp_samples *samples = &run.trace.samples;
+    samples->counters = 1U << SP_COUNTER_TIME;
+    samples->stage_count = 1;
+    static const char *const names[] = {"worker", "push", "pop"};
+    for (uint32_t i = 0; i < SP_LENGTH(names); i++) {
+        ADD(samples->functions, .name = names[i], .library = "libstarpu.so");
+        ADD(samples->stacks, i ? 0 : SP_NONE, i);
+    }
+    for (uint32_t i = 0; i < 380; i++)
+        ADD(samples->list, .instant = i * MILLISECOND / 2, .weight = 0.001F, .stack = i % 5 ? 1 : 2,
+            .source = SP_NONE, .region = SP_NONE, .owner = SP_OWNER_RUNTIME, .period = 1);
+}
+
+static void add_even(void)
+{
+    synthetic_begin(&run, 1, 2);
+    for (int i = 0; i < 200; i++)
+        ADD_TASK(&run, .time = 10 * MILLISECOND, .after = MICROSECOND);
+}
+
 static void add_names(char **names)
 {
     synthetic_begin(&run, 1, 2);
@@ -240,8 +316,9 @@ int main(int count, char **words)
     static const struct {
         const char *name;
         void (*add)(void);
-    } fixed[] = {{"fork", add_fork}, {"stages", add_stages}, {"kinds", add_kinds}, {"pinned", add_pinned},
-                 {"tiny", add_tiny}, {"flames", add_flames}, {"spike", add_spike}};
+    } fixed[] = {{"fork", add_fork},     {"stages", add_stages}, {"kinds", add_kinds},
+                 {"pinned", add_pinned}, {"tiny", add_tiny},     {"flames", add_flames},
+                 {"spike", add_spike},   {"even", add_even},     {"submitter", add_submitter}};
     size_t place = 0;
     while (place < SP_LENGTH(fixed) && strcmp(words[1], fixed[place].name) != 0)
         place++;
@@ -256,6 +333,10 @@ int main(int count, char **words)
         add_random((unsigned)numbers[0], numbers[1], numbers[2]);
     } else if (strcmp(words[1], "chains") == 0) {
         add_chains(numbers[0], numbers[1]);
+    } else if (strcmp(words[1], "device") == 0) {
+        add_device((uint32_t)numbers[0]);
+    } else if (strcmp(words[1], "fan") == 0) {
+        add_fan((uint32_t)numbers[0]);
     } else if (strcmp(words[1], "names") == 0) {
         add_names(words + 2);
     } else {
@@ -264,9 +345,11 @@ int main(int count, char **words)
             ADD_TASK(&run, .release = MILLISECOND);
     }
 
+    synthetic_end(&run);
     struct sp_report report = {
-        .profile = &run.profile, .analysis = synthetic_analyse(&run), .sections = SP_SECTIONS_OF_PAGE};
-    int status = sp_report_html(stdout, &report, &run.trace);
+        .profile = &run.profile, .analysis = &run.analysis, .sections = SP_SECTIONS_OF_PAGE};
+    int status = sp_analyse_with_samples(&run.analysis, &run.profile, &run.trace);
+    status = status ? status : sp_report_html(stdout, &report, &run.trace);
     if (status)
         fprintf(stderr, "%s\n", strerror(-status));
     synthetic_free(&run);

@@ -141,6 +141,30 @@ export function overflows() {
     ];
 }
 
+// Each of the spans in a scale, as the percentages at which it begins and ends.
+export function drawnSpans(selector) {
+    return inSight(selector).map(
+        ({style}) => [parseFloat(style.left), parseFloat(style.left) + parseFloat(style.width)]);
+}
+
+// The ratio of the two backgrounds' luminances, as the guidelines for accessibility define it.
+export function contrastOf(...selectors) {
+    const luminances = selectors.map(selector => {
+        const [red, green, blue] = getComputedStyle(inSight(selector)[0])
+                                       .backgroundColor.match(/\d+/g)
+                                       .map(level => ((level / 255 + 0.055) / 1.055) ** 2.4);
+        return 0.2126 * red + 0.7152 * green + 0.0722 * blue + 0.05;
+    });
+    return Math.max(...luminances) / Math.min(...luminances);
+}
+
+// Those of the selector's elements that a reader would have to scroll for.
+export function beyondFirstScreen(selector) {
+    return inSight(selector)
+        .filter(node => node.getBoundingClientRect().bottom + scrollY > innerHeight)
+        .map(node => node.textContent);
+}
+
 export function unfoldAll() {
     document.querySelectorAll("details:not(#row-menu)").forEach(node => node.open = true);
 }

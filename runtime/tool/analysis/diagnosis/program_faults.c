@@ -131,7 +131,7 @@ static char *say_slow_submitter(const struct sp_evidence *evidence)
         2 * submission->paused > submission->cost * (double)evidence->analysis->task_count)
         snprintf(cost, sizeof cost, "paused for %s in all", SP_SECONDS(submission->paused));
     else if (submission->cost > 0)
-        snprintf(cost, sizeof cost, "took %s a task", SP_SECONDS(submission->cost));
+        snprintf(cost, sizeof cost, "took %s a task", SP_SECONDS(sp_usual_submission(evidence->analysis)));
     char *sentence =
         region ? sp_text_format("Slow submission: workers ran out of tasks while the program ran its "
                                 "own code%s. It %s%skept %s tasks in flight on average; take that "

@@ -3,7 +3,8 @@
 #include "tool/analysis/sort.h"
 
 enum {
-    LONGEST_SEARCH = 16
+    LONGEST_SEARCH = 16,
+    FEW_PREDECESSORS = 16
 };
 
 static bool is_message(const struct sp_task *task)
@@ -26,6 +27,38 @@ static uint32_t send_of(const struct sp_trace *trace, uint32_t receive)
             rank_of(trace, needed[i]) != rank_of(trace, receive))
             return needed[i];
     return SP_NONE;
+}
+
+static struct sp_join read_join(const struct sp_trace *trace, uint32_t task)
+{
+    const struct sp_task *tasks = trace->tasks.items;
+    uint32_t send = tasks[task].kind == SP_TASK_RECEIVE ? send_of(trace, task) : SP_NONE;
+    struct sp_join join = {send, send != SP_NONE, INT64_MIN};
+    if (join.is_send)
+        return join;
+    size_t count;
+    const uint32_t *needed = sp_trace_predecessors(trace, task, &count);
+    for (size_t i = 0; i < count; i++)
+        if (!i || tasks[needed[i]].end > tasks[join.last].end)
+            join.last = needed[i];
+    for (size_t i = 0; i < count; i++)
+        if (needed[i] != join.last && !is_message(&tasks[needed[i]]))
+            join.others = sp_later(join.others, tasks[needed[i]].end);
+    return join;
+}
+
+static int index_joins(struct sp_message_index *index, const struct sp_trace *trace)
+{
+    for (uint32_t i = 0; i < trace->tasks.count; i++) {
+        size_t count, place = index->joins.count;
+        sp_trace_predecessors(trace, i, &count);
+        if (count <= FEW_PREDECESSORS)
+            continue;
+        if (sp_array_extend(&index->joins, place + 1) || sp_map_put(&index->join_of_task, i, (uint32_t)place))
+            return -ENOMEM;
+        index->joins.items[place] = read_join(trace, i);
+    }
+    return 0;
 }
 
 static uint64_t arrival_key(int64_t instant, int destination)
@@ -54,30 +87,15 @@ int sp_message_index_build(struct sp_message_index *index, const struct sp_trace
                                       sp_map_put(&index->send_of_delivery, delivery, send)));
     }
     sp_map_free(&arrivals);
-    return failed ? -ENOMEM : 0;
+    return failed ? -ENOMEM : index_joins(index, trace);
 }
 
 void sp_message_index_free(struct sp_message_index *index)
 {
     sp_map_free(&index->delivery_of_task);
     sp_map_free(&index->send_of_delivery);
-}
-
-/* The predecessor that ended last, or SP_NONE. Brings `others` up to the ends of those that are passed over.
- */
-static uint32_t last_predecessor(const struct sp_trace *trace, uint32_t task, int64_t *others)
-{
-    const struct sp_task *tasks = trace->tasks.items;
-    size_t count;
-    const uint32_t *needed = sp_trace_predecessors(trace, task, &count);
-    uint32_t last = count ? needed[0] : SP_NONE;
-    for (size_t i = 1; i < count; i++)
-        if (tasks[needed[i]].end > tasks[last].end)
-            last = needed[i];
-    for (size_t i = 0; i < count; i++)
-        if (needed[i] != last && !is_message(&tasks[needed[i]]))
-            *others = sp_later(*others, tasks[needed[i]].end);
-    return last;
+    sp_map_free(&index->join_of_task);
+    sp_array_free(&index->joins);
 }
 
 struct sp_awaited sp_find_awaited(const struct sp_message_index *index, const struct sp_trace *trace,
@@ -87,13 +105,15 @@ struct sp_awaited sp_find_awaited(const struct sp_message_index *index, const st
     struct sp_awaited awaited = {SP_NONE, SP_NONE, SP_NONE, 0};
     int64_t submit = tasks[task].submit, others = submit;
     for (int step = 0; step < LONGEST_SEARCH; step++) {
-        uint32_t send = tasks[task].kind == SP_TASK_RECEIVE ? send_of(trace, task) : SP_NONE;
-        task = send != SP_NONE ? send : last_predecessor(trace, task, &others);
+        uint32_t place = sp_map_get(&index->join_of_task, task);
+        struct sp_join join = place == SP_NONE ? read_join(trace, task) : index->joins.items[place];
+        task = join.last;
+        others = sp_later(others, join.others);
         if (task == SP_NONE || tasks[task].kind == SP_TASK_EXECUTED) {
             awaited.task = task;
             break;
         }
-        if (is_message(&tasks[task]) && send == SP_NONE && awaited.message == SP_NONE &&
+        if (is_message(&tasks[task]) && !join.is_send && awaited.message == SP_NONE &&
             tasks[task].end > submit) {
             awaited.message = task;
             awaited.delivery = sp_map_get(&index->delivery_of_task, task);

@@ -4,9 +4,19 @@
 
 #include "tool/model/trace.h"
 
+/* What freed a task. */
+struct sp_join {
+    uint32_t last;  /* the predecessor that ended last, or a receive's send; or SP_NONE */
+    bool is_send;   /* it is that send */
+    int64_t others; /* when the last of the other predecessors that are no messages ended */
+};
+
 /* Ties a trace's deliveries to its sends and receives. Zeroed is empty. */
 struct sp_message_index {
     struct sp_map delivery_of_task, send_of_delivery;
+    /* Thousands of tasks may follow one join of thousands, whose predecessors are therefore read once. */
+    SP_ARRAY(struct sp_join) joins;
+    struct sp_map join_of_task;
 };
 
 /* Gives 0 or -ENOMEM. Free the index in either case. */

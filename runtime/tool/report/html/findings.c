@@ -1,4 +1,5 @@
 /* The findings, each with the kernel, the region and the task that it is about. */
+#include "core/base/demangle.h"
 #include "core/report/verdict.h"
 #include "tool/report/html/parts.h"
 
@@ -38,6 +39,29 @@ static const char *kernel_of(const struct sp_page *page, const struct sp_analysi
         if (place) {
             found = name;
             heaviest = weight;
+        }
+    }
+    return found;
+}
+
+/* The sampled function that the sentence names, in one of the phrases of naming.c; or NULL. */
+static const char *function_of(const struct sp_page *page, const char *sentence)
+{
+    static const char *const phrases[] = {" mostly in ", " functions, led by ", " functions, such as "};
+    const char *found = NULL;
+    size_t longest = 0;
+    for (size_t i = 0; page->trace && i < SP_LENGTH(phrases); i++) {
+        const char *place = strstr(sentence, phrases[i]);
+        if (!place)
+            continue;
+        place += strlen(phrases[i]);
+        SP_EACH (function, page->trace->samples.functions) {
+            struct sp_brief_name brief = sp_brief_name(function->name);
+            size_t length = strlen(brief.text);
+            if (length > longest && strncmp(place, brief.text, length) == 0 && strchr(" ,", place[length])) {
+                found = function->name;
+                longest = length;
+            }
         }
     }
     return found;
@@ -105,6 +129,7 @@ static json_t *finding_of(const struct sp_page *page, const struct sp_finding *f
         {"sentence", sp_html_sentence(finding->sentence)},
         {"stage", place == SP_NONE ? json_null() : json_sprintf("%u", finding->stage)},
         {"kernel", sp_html_name(kernel_of(page, stage, finding))},
+        {"function", sp_html_name(function_of(page, finding->sentence))},
         {"region",
          region == SP_NONE ? json_null() : sp_html_taken_name(sp_region_label(page->profile, region))},
         {"task", sp_html_task_link(page, place == SP_NONE ? SP_NONE : task_of(page, place, finding->kind))});

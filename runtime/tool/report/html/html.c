@@ -24,14 +24,19 @@ static json_t *causes(void)
     return list;
 }
 
-static json_t *run_of(const struct sp_profile *profile, const struct sp_totals *totals)
+static json_t *run_of(const struct sp_page *page)
 {
+    const struct sp_profile *profile = page->profile;
+    const struct sp_totals *totals = page->totals;
+    bool lacks_memory = page->report->sections & SP_SECTION_TRANSFERS && totals->tasks.time.count &&
+                        !profile->memory_nodes.count;
     const char *command = profile->ranks.count ? profile->ranks.items[0].command : NULL;
     return SP_JSON_OBJECT(
         {"command", sp_html_sentence(command)}, {"wall", sp_json_real(totals->wall)},
         {"tasks", sp_json_count(totals->tasks.time.count)}, {"flops", sp_json_real(totals->tasks.flops)},
         {"flopsCover", sp_json_real(sp_ratio(totals->tasks.flops_time, sp_moments_sum(&totals->tasks.time)))},
-        {"workers", sp_json_count(totals->workers.count)}, {"ranks", sp_json_count(profile->ranks.count)});
+        {"lacksMemory", json_boolean(lacks_memory)}, {"workers", sp_json_count(totals->workers.count)},
+        {"ranks", sp_json_count(profile->ranks.count)});
 }
 
 /* Takes over `data`. The timeline gets the room that the other parts leave. */
@@ -70,9 +75,9 @@ static json_t *data_of(const struct sp_page *page)
     bool workers = report->sections & SP_SECTION_WORKERS;
     bool flames = page->trace && report->sections & SP_SECTION_FUNCTIONS;
     json_t *data = SP_JSON_OBJECT(
-        {"kind", json_string("run")}, {"layouts", json_incref(page->layouts)},
-        {"run", run_of(page->profile, page->totals)}, {"isTraced", json_boolean(report->analysis)},
-        {"causes", causes()}, {"tables", tables_of(page)}, {"account", account_without_trace(page)},
+        {"kind", json_string("run")}, {"layouts", json_incref(page->layouts)}, {"run", run_of(page)},
+        {"isTraced", json_boolean(report->analysis)}, {"causes", causes()}, {"tables", tables_of(page)},
+        {"account", account_without_trace(page)},
         {"diagnosis", diagnosis ? sp_html_diagnosis(page, report->analysis) : json_null()},
         {"bars",
          workers && page->totals->tasks.time.count ? sp_html_worker_bars(page, page->analysis) : json_null()},

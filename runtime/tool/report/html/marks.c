@@ -7,12 +7,15 @@
 #include "tool/report/html/awaited.h"
 #include "tool/report/html/rows.h"
 
+#include <inttypes.h>
 #include <math.h>
+#include <string.h>
 
 enum {
     MOST_MARKS = 120000,
     BLOCK_LABELS = 4,
-    BLOCK_CONTEXTS = 6
+    BLOCK_CONTEXTS = 6,
+    MOST_ACCESSES = 12 /* of one task */
 };
 
 /* Marks name these by number, and the page gets only those that are named. */
@@ -20,8 +23,15 @@ enum list {
     LABELS,   /* names and colours */
     CONTEXTS, /* pairs of an iteration and a region */
     NAMES,    /* of tasks, and the lines that submitted them */
-    DATA,     /* that was transferred */
+    DATA,     /* that tasks used, or that was transferred */
+    ACCESSES, /* pairs of a datum and a mode */
     LISTS
+};
+
+/* What the marks that are written so far say of a task. */
+enum mention {
+    STANDS_ALONE = 1,
+    IS_NAMED = 2 /* a mark leads to it */
 };
 
 struct writer {
@@ -33,10 +43,12 @@ struct writer {
     struct sp_message_index messages;
     struct sp_map outliers; /* from a task to its place among them */
     int64_t shift;          /* where the first window begins on the timeline */
+    uint32_t *fed;          /* by transfer: the task that it fed */
     int64_t *label_times;   /* zero, except while a block is summed */
 
     int64_t grain;
     size_t marks;
+    uint8_t *mentions; /* by task */
     json_t *lists[LISTS];
     struct sp_map numbers[LISTS];
 };
@@ -47,6 +59,9 @@ static json_t *entry_of(const struct writer *writer, enum list list, uint64_t ke
         return sp_html_name(writer->trace->names.items[key]);
     if (list == DATA)
         return sp_html_name(sp_data_label(&writer->trace->movement, (uint32_t)key).text);
+    if (list == ACCESSES)
+        return SP_HTML_RECORD(writer->layouts, "access", {"data", json_integer((json_int_t)(key >> 32))},
+                              {"mode", json_string(sp_mode_name((uint32_t)key))});
     if (list == LABELS) {
         const struct sp_label *label = &writer->rows.timeline.labels.items[key];
         return SP_HTML_RECORD(writer->layouts, "label", {"name", sp_html_name(label->name)},
@@ -80,9 +95,13 @@ static uint64_t context_of(const struct sp_task *task)
     return sp_map_pair(task->iteration, task->region);
 }
 
+/* The number of a task that a mark leads to, or -1. */
 static json_int_t number_of(const struct writer *writer, uint32_t task)
 {
-    return task == SP_NONE ? -1 : (json_int_t)sp_task_number(writer->trace, task);
+    if (task == SP_NONE || writer->trace->tasks.items[task].kind != SP_TASK_EXECUTED)
+        return -1;
+    writer->mentions[task] |= IS_NAMED;
+    return sp_task_number(writer->trace, task);
 }
 
 static json_t *label_of(struct writer *writer, uint32_t label)
@@ -120,13 +139,27 @@ static json_t *awaited_message(const struct writer *writer, const struct sp_awai
                           {"delivery", delivery_of(writer, awaited->delivery)});
 }
 
+static json_t *accesses_of(struct writer *writer, const struct sp_data_access *accesses, size_t count)
+{
+    json_t *list = count ? json_array() : json_integer(0);
+    for (size_t i = 0; i < count && i < MOST_ACCESSES; i++) {
+        uint64_t key = sp_map_pair((uint32_t)number_in(writer, DATA, accesses[i].data), accesses[i].mode);
+        list = sp_json_append(list, json_integer(number_in(writer, ACCESSES, key)));
+    }
+    return list;
+}
+
 /* The fields that most tasks lack stand last, where they take no room. */
 static json_t *task_of(struct writer *writer, const struct sp_slice *slice, int64_t gap)
 {
     uint32_t index = slice->item, outlier = sp_map_get(&writer->outliers, index);
     const struct sp_task *task = &writer->trace->tasks.items[index];
     struct sp_awaited awaited = sp_find_awaited(&writer->messages, writer->trace, index);
-    json_int_t number = number_of(writer, index);
+    json_int_t number = sp_task_number(writer->trace, index);
+    const uint64_t *tag = sp_trace_tag(writer->trace, task);
+    size_t count;
+    const struct sp_data_access *accesses = sp_trace_accesses(writer->trace, task, &count);
+    writer->mentions[index] |= STANDS_ALONE;
     double usual = outlier == SP_NONE ? 0 : writer->analysis->outliers.items[outlier].usual;
     return SP_HTML_RECORD(
         writer->layouts, "task", {"gap", json_integer(gap)},
@@ -139,10 +172,12 @@ static json_t *task_of(struct writer *writer, const struct sp_slice *slice, int6
         {"flops", json_integer(task->flops > 0 && task->flops < 1e18 ? llround(task->flops) : 0)},
         {"context", json_integer(number_in(writer, CONTEXTS, context_of(task)))},
         {"back", json_integer(awaited.task == SP_NONE ? 0 : number - number_of(writer, awaited.task))},
-        {"priority", json_integer(task->priority)}, {"offCore", json_integer(task->off_core)},
-        {"device", json_integer(task->device)}, {"name", optional_name(writer, task->name)},
-        {"source", optional_name(writer, task->source)}, {"usual", json_integer(llround(1e9 * usual))},
-        {"awaited", awaited_message(writer, &awaited)});
+        {"accesses", accesses_of(writer, accesses, count)}, {"priority", json_integer(task->priority)},
+        {"offCore", json_integer(task->off_core)}, {"device", json_integer(task->device)},
+        {"name", optional_name(writer, task->name)}, {"source", optional_name(writer, task->source)},
+        {"usual", json_integer(llround(1e9 * usual))}, {"awaited", awaited_message(writer, &awaited)},
+        {"tag", tag ? json_sprintf("%" PRIu64, *tag) : json_integer(0)},
+        {"moreAccesses", sp_json_count(count > MOST_ACCESSES ? count - MOST_ACCESSES : 0)});
 }
 
 /* The mark may begin after the transfer, and even end after it, if another was under way. */
@@ -156,6 +191,7 @@ static json_t *transfer_of(struct writer *writer, const struct sp_slice *slice, 
         {"size", sp_json_count(transfer->bytes & INT64_MAX)},
         {"time", json_integer(transfer->flags & SP_TRANSFER_UNENDED ? 0 : transfer->end - transfer->start)},
         {"queued", json_integer(slice->begin - writer->shift - transfer->start)},
+        {"fed", json_integer(number_of(writer, writer->fed[slice->item]))},
         {"isExact", json_integer((transfer->flags & SP_TRANSFER_EXACT) != 0)});
 }
 
@@ -277,23 +313,58 @@ static json_t *row_of(struct writer *writer, const struct sp_row *row)
                           {"depth", json_integer(row->depth)}, {"marks", marks});
 }
 
+/* Appends a record of a slice in a block, if a single mark leads to it. */
+static json_t *append_merged(struct writer *writer, json_t *list, const struct sp_row *row, size_t mark,
+                             const struct sp_slice *slice)
+{
+    bool is_task = row->lane->kind == SP_SLICE_TASK;
+    uint32_t task = is_task ? slice->item : writer->fed[slice->item];
+    if (task == SP_NONE || !(writer->mentions[task] & (is_task ? IS_NAMED : STANDS_ALONE)))
+        return list;
+    json_int_t subject =
+        is_task ? number_in(writer, LABELS, slice->label)
+                : number_in(writer, DATA, writer->trace->movement.transfers.items[slice->item].data);
+    return sp_json_append(list, SP_HTML_RECORD(writer->layouts, "merged",
+                                               {"row", json_integer(row - writer->rows.list.items)},
+                                               {"mark", sp_json_count(mark)},
+                                               {"task", json_integer(sp_task_number(writer->trace, task))},
+                                               {"subject", json_integer(subject)}));
+}
+
+static json_t *merged_of(struct writer *writer)
+{
+    json_t *list = json_array();
+    SP_EACH (row, writer->rows.list) {
+        if (row->lane->kind != SP_SLICE_TASK && row->lane->kind != SP_SLICE_TRANSFER)
+            continue;
+        for (size_t mark = 0, first = 0, end; first < row->slices.count; mark++, first = end) {
+            end = sp_mark_end(&writer->rows, row, first, writer->grain);
+            for (size_t i = first; end - first > 1 && i < end; i++)
+                list = append_merged(writer, list, row, mark, row->slices.items[i]);
+        }
+    }
+    return list;
+}
+
 static json_t *timeline_of(struct writer *writer)
 {
     writer->marks = 0;
+    memset(writer->mentions, 0, writer->trace->tasks.count);
     for (int list = 0; list < LISTS; list++)
         writer->lists[list] = json_array();
     json_t *rows = json_array();
     SP_EACH (row, writer->rows.list)
         rows = sp_json_append(rows, row_of(writer, row));
+    json_t *merged = merged_of(writer);
     for (int list = 0; list < LISTS; list++)
         sp_map_free(&writer->numbers[list]);
-    return SP_JSON_OBJECT({"grain", json_integer(writer->grain)},
-                          {"tooDeep", sp_json_count(writer->rows.too_deep)},
-                          {"hasDetails", json_boolean(writer->trace->details_known)},
-                          {"pathTasks", sp_json_count(writer->analysis->critical_tasks.count)},
-                          {"slowTasks", sp_json_count(writer->analysis->outliers.count)},
-                          {"labels", writer->lists[LABELS]}, {"contexts", writer->lists[CONTEXTS]},
-                          {"names", writer->lists[NAMES]}, {"data", writer->lists[DATA]}, {"rows", rows});
+    return SP_JSON_OBJECT(
+        {"grain", json_integer(writer->grain)}, {"tooDeep", sp_json_count(writer->rows.too_deep)},
+        {"hasDetails", json_boolean(writer->trace->details_known)},
+        {"pathTasks", sp_json_count(writer->analysis->critical_tasks.count)},
+        {"slowTasks", sp_json_count(writer->analysis->outliers.count)}, {"labels", writer->lists[LABELS]},
+        {"contexts", writer->lists[CONTEXTS]}, {"names", writer->lists[NAMES]}, {"data", writer->lists[DATA]},
+        {"accesses", writer->lists[ACCESSES]}, {"rows", rows}, {"merged", merged});
 }
 
 /* A mark's size depends on its numbers and names, so the bytes are known only once it is written. */
@@ -332,7 +403,9 @@ static int prepare(struct writer *writer, const struct sp_page *page)
             return -ENOMEM;
     writer->shift = shift_of(&writer->rows.timeline, page->trace);
     writer->label_times = calloc(writer->rows.timeline.labels.count, sizeof *writer->label_times);
-    return writer->label_times ? 0 : -ENOMEM;
+    writer->mentions = malloc(page->trace->tasks.count);
+    writer->fed = sp_find_fed_tasks(page->trace, page->profile);
+    return writer->label_times && writer->mentions && writer->fed ? 0 : -ENOMEM;
 }
 
 json_t *sp_html_timeline(const struct sp_page *page, size_t most_bytes)
@@ -341,6 +414,8 @@ json_t *sp_html_timeline(const struct sp_page *page, size_t most_bytes)
         .profile = page->profile, .trace = page->trace, .analysis = page->analysis, .layouts = page->layouts};
     json_t *timeline = prepare(&writer, page) ? NULL : fit_timeline(&writer, most_bytes);
     free(writer.label_times);
+    free(writer.mentions);
+    free(writer.fed);
     sp_map_free(&writer.outliers);
     sp_message_index_free(&writer.messages);
     sp_rows_free(&writer.rows);

@@ -1,10 +1,13 @@
 /* The stages, iterations and regions that a reader can select: when each ran, and where its time went. */
+#include "tool/analysis/narrow.h"
 #include "tool/report/html/parts.h"
+#include "tool/report/sections/diagnosis.h"
 
 enum {
     MOST_ITERATIONS = 5000,
     MOST_REGIONS = 1000,
-    MOST_REGION_BYTES = 1000000
+    MOST_REGION_BYTES = 1000000,
+    MOST_STAGE_TABLE_BYTES = 250000
 };
 
 /* An iteration or a region, with all that is nested in it. */
@@ -124,6 +127,37 @@ json_t *sp_html_regions(const struct sp_page *page)
     return list;
 }
 
+/* The stage's tables of kernels and workers, as --stage gives them; none if they would crowd the page. */
+static json_t *stage_tables(const struct sp_page *page, size_t place)
+{
+    struct sp_stage_view view;
+    struct sp_profile profile = {0};
+    struct sp_analysis analysis = {0};
+    struct sp_totals totals = {0};
+    struct sp_tables tables = {0};
+    struct sp_report report = *page->report;
+    report.profile = &profile;
+    report.analysis = &analysis;
+    report.sections &= SP_SECTION_KERNELS | SP_SECTION_WORKERS;
+    tables.failed = sp_stage_view_open(&view, page->trace, &page->analysis->stages, place) ||
+                    sp_profile_merge(&profile, page->profile) || sp_narrow_profile(&profile, &view.part) ||
+                    sp_measure(&analysis, &profile, &view.part) ||
+                    sp_totals_build(&totals, &profile, SP_ALL_RANKS) || sp_report_tables(&tables, &report);
+    sp_stage_view_close(&view);
+    if (!tables.failed && analysis.task_count) {
+        sp_task_time_tables(&tables, &report, &totals);
+        sp_cause_tables(&tables, &report, &totals);
+        sp_tables_drop_empty(&tables);
+    }
+    json_t *list = sp_html_tables(page->layouts, &tables);
+    if (list && sp_html_size(list) > MOST_STAGE_TABLE_BYTES)
+        json_array_clear(list);
+    sp_totals_free(&totals);
+    sp_analysis_free(&analysis);
+    sp_profile_free(&profile);
+    return list;
+}
+
 /* The only stage of a run has the run's own figures, so those are not written twice. */
 json_t *sp_html_stages(const struct sp_page *page)
 {
@@ -139,6 +173,7 @@ json_t *sp_html_stages(const struct sp_page *page)
             SP_JSON_OBJECT({"name", json_sprintf("%u", stage->number)}, {"begin", json_integer(stage->start)},
                            {"end", json_integer(stage->end)}, {"tasks", sp_json_count(stage->tasks)},
                            {"pathTasks", sp_json_count(part->critical_tasks.count)},
+                           {"tables", stages->count > 1 ? stage_tables(page, place) : json_array()},
                            {"diagnosis", has_diagnosis ? sp_html_diagnosis(page, part) : json_null()},
                            {"bars", has_bars ? sp_html_worker_bars(page, part) : json_null()}));
     }

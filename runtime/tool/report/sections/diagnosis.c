@@ -109,10 +109,12 @@ static void add_stages(struct sp_tables *tables, const struct sp_report *report)
 static void add_submission(struct sp_tables *tables, const struct sp_analysis *analysis)
 {
     static const struct sp_column columns[] = {{"stage", "stage", SP_UNIT_TEXT},
-                                               {"program's time a task", "cost_s", SP_UNIT_SECONDS},
+                                               {NULL, "cost_s", SP_UNIT_SECONDS},
                                                {"tasks in flight", "in_flight", SP_UNIT_NUMBER},
                                                {"at most", "most_in_flight", SP_UNIT_COUNT},
-                                               {"waits", "waits", SP_UNIT_COUNT}};
+                                               {"waits", "waits", SP_UNIT_COUNT},
+                                               {"to submit a task", "usual_cost_s", SP_UNIT_SECONDS},
+                                               {"pauses in all", "paused_s", SP_UNIT_SECONDS}};
     sp_tables_begin(tables, "submission", "Submission", columns, SP_LENGTH(columns));
     for (size_t i = 0; i < analysis->stages.count; i++) {
         const struct sp_submission *submission = &sp_stage_analysis(analysis, i)->submission;
@@ -124,6 +126,9 @@ static void add_submission(struct sp_tables *tables, const struct sp_analysis *a
         sp_cell_number(tables, submission->in_flight);
         sp_cell_count(tables, submission->most_in_flight);
         sp_cell_index(tables, analysis->details_known ? (int64_t)waits : -1);
+        double usual = sp_usual_submission(sp_stage_analysis(analysis, i));
+        sp_cell_number(tables, usual >= 0 ? usual : NAN);
+        sp_cell_number(tables, analysis->details_known ? submission->paused : NAN);
     }
 }
 

@@ -7,7 +7,8 @@ const {sees, seesDetails, seesRange, seesText, standsOut} = require("../checks.j
 module.exports = {
     async pointer() {
         await browser.open("fork.html");
-        await sees("textsOf('h2')", ["Diagnosis", "Timeline", "Workers", "Kernels", "Iterations", "Regions"]);
+        await sees("textsOf('h2')",
+                   ["Diagnosis", "Timeline", "Workers", "Kernels", "Iterations", "Regions", "Data"]);
         await sees("textsOf('#workers .bars > span')", ["CPU 0", "50.0%", "CPU 1", "60.0%"]);
         assert(await standsOut("long", "CPU 1", 7) && await standsOut("long", "critical path", 7));
         await sees("pixelAt('CPU 0', 6)", "rgb(238, 240, 244)");
@@ -18,7 +19,7 @@ module.exports = {
             Worker: "CPU 1",
             Start: "2.00 ms",
             Time: "6.00 ms",
-            Data: "4.00 kB",
+            Size: "4.00 kB",
             Speed: "2.00 GFlop/s",
             Iteration: "7",
             Region: "solve/step"
@@ -151,7 +152,7 @@ module.exports = {
         await browser.clickAt("placeOf('messages', 1)");
         await seesDetails({
             title: "message from rank 0 to rank 1",
-            Data: "8.00 kB",
+            Size: "8.00 kB",
             "Under way": "500 us",
             "Sent after": "panel, task 0",
             "Awaited by": "panel, task 7 on rank 1"

@@ -32,8 +32,7 @@ function changeBar(change, noise, widest) {
         style: `left: ${share(0.5 + Math.min(from, to) / widest / 2)}; width: ${
             share(Math.abs(to - from) / widest / 2)}`
     });
-    const band = Math.min(noise, widest);
-    return element("div", {class: "scale centred"}, span(-band, band, "band"),
+    return element("div", {class: "scale centred"}, span(-noise, noise, "band"),
                    span(0, change,
                         Math.abs(change) <= noise ? "level" :
                             change > 0            ? "worse" :
@@ -45,10 +44,11 @@ function changeBars(table) {
     const changes = valuesOf(table, "change"), noises = valuesOf(table, "noise");
     if (!changes || !noises)
         return null;
-    const widest = largest(changes.map(Math.abs));
+    const widest = largest([...changes.map(Math.abs), ...noises]);
     return {
         heading: [element("span", {}, "less"), element("span", {}, "more")],
         isCentred: true,
+        areNeeded: true,
         bar: row => changeBar(changes[row], noises[row], widest)
     };
 }
@@ -137,7 +137,7 @@ export class SweepPage {
         this.byNumber = new Map(this.rows.map(row => [row.number, row]));
         for (const {configuration, time} of data.trials.map(unpack))
             this.byNumber.get(String(configuration)).trials.push(time);
-        this.longest = largest(this.rows.map(row => Math.max(row.time, largest(row.trials))));
+        this.longest = largest(this.rows.map(row => Math.max(row.time + row.margin, largest(row.trials))));
     }
 
     /** @param {string} facet @param {string} value */
@@ -201,19 +201,20 @@ export class SweepPage {
                       [`Least ${data.measure}`, measured.length > 0 && seconds(fastest.time)],
                       ["Largest", measured.length > 1 && seconds(measured.at(-1).time)],
                   ]));
-        addSection("Ranking", verdictView(remarks, measured.slice(1).every(row => row.verdict === "slower")),
-                   data.script?.length > 0 && element("pre", {id: "script"}, data.script.join("\n")),
-                   tableView({
-                       ...this.table,
-                       remarks: nodesOf(measured.some(row => row.verdict === "slower") &&
-                                        "Grey bars are slower than the first by more than noise."),
-                       command: null,
-                       keyCount: 1 + Math.min(this.settings.length, 2),
-                       bars: {heading: "mean, interval and runs", bar: i => this.bar(this.rows[i])},
-                       isChosen
-                   },
-                             ""),
-                   live(() => this.nextStep()));
+        addSection(
+            "Ranking", verdictView(remarks, measured.slice(1).every(row => row.verdict === "slower")),
+            data.script?.length > 0 && element("pre", {id: "script"}, data.script.join("\n")),
+            tableView({
+                ...this.table,
+                remarks: nodesOf(measured.some(row => row.verdict === "slower") &&
+                                 "Grey bars are slower than the first by more than noise."),
+                command: null,
+                keyCount: 1 + Math.min(this.settings.length, 2),
+                bars: {heading: "mean, interval and runs", areNeeded: true, bar: i => this.bar(this.rows[i])},
+                isChosen
+            },
+                      ""),
+            live(() => this.nextStep()));
         addScalingSection();
         if (measured.length > 1)
             addSection(

@@ -27,12 +27,14 @@ export class Controls {
         addEventListener("scroll", () => byId("tip").hidden = true);
         byId("scroller").addEventListener("scroll", () => timeline.draw());
         matchMedia("(prefers-color-scheme: dark)").addEventListener("change", () => timeline.layOut());
-        // After a click the keys are the timeline's: Enter, above all, must not press that button again.
-        for (const part of [byId("timeline"), byId("dock")])
-            part.addEventListener("click", event => {
-                if (event.detail && targetOf(event).closest("button, label"))
-                    byId("scroller").focus({preventScroll: true});
-            });
+        // After a click the keys are the timeline's: Enter, above all, must not press that button again. So
+        // they are if a key has pressed a button that is then gone.
+        byId("timeline").addEventListener("click", event => {
+            const focused = document.activeElement;
+            const isLost = !focused.matches("#timeline :enabled") || !focused.checkVisibility();
+            if ((event.detail || isLost) && targetOf(event).closest("button, label"))
+                byId("scroller").focus({preventScroll: true});
+        });
     }
 
     setUpToolbar() {
@@ -80,7 +82,7 @@ export class Controls {
 
     setUpDock() {
         const timeline = this.timeline;
-        document.body.append(byId("dock"), byId("tip"));
+        document.body.append(byId("tip"));
         byId("details").append(live(() => timeline.selected && markDetails(timeline.selected),
                                     () => JSON.stringify([selection, timeline.selected?.row.index])));
         Controls.onClicks({
@@ -152,7 +154,7 @@ export class Controls {
     press(event) {
         const timeline = this.timeline, {top, bottom} = byId("scroller").getBoundingClientRect();
         const isInView = top < innerHeight - 100 && bottom > 100;
-        const hasFocus = Boolean(targetOf(event).closest?.("#timeline, #dock"));
+        const hasFocus = Boolean(targetOf(event).closest?.("#timeline"));
         const sideways = direction =>
             event.shiftKey ? timeline.move(direction / 4) : timeline.step(direction, 0);
         const action = {
@@ -162,6 +164,8 @@ export class Controls {
             "0": () => timeline.show(...timeline.home),
             n: () => timeline.stepOnPath(1, true),
             p: () => timeline.stepOnPath(-1, true),
+            d: timeline.selected && (() => timeline.visit(timeline.links.cause)),
+            t: timeline.selected && (() => timeline.visitCounterpart()),
             arrowleft: (hasFocus || isInView) && (() => sideways(-1)),
             arrowright: (hasFocus || isInView) && (() => sideways(1)),
             arrowup: hasFocus && isInView && (() => timeline.step(0, -1)),
@@ -256,8 +260,27 @@ export class Controls {
         window.addEventListener("pointercancel", endDrag);
         canvas.addEventListener("pointermove", event => drag || this.hover(event));
         canvas.addEventListener("pointerleave", () => byId("tip").hidden = true);
-        canvas.addEventListener("dblclick",
-                                event => this.timeline.zoom(1 / 4, this.painter.time(this.pointOf(event).x)));
         canvas.addEventListener("wheel", event => this.turn(event), {passive: false});
+        this.setUpDoubleClick(canvas, endDrag);
+    }
+
+    // The first click may scroll the page, or open the details under the pointer. The second zooms where the
+    // first was, whatever it hits.
+    /** @param {HTMLElement} canvas @param {() => void} endDrag */
+    setUpDoubleClick(canvas, endDrag) {
+        let time = null;
+        const isRepeat = event => event.detail > 1 && time !== null;
+        window.addEventListener("mousedown", event => {
+            if (isRepeat(event)) {
+                event.preventDefault();
+                endDrag();
+                this.timeline.zoom(1 / 4, time);
+            } else {
+                time = event.target === canvas && !event.button ? this.painter.time(this.pointOf(event).x) :
+                                                                  null;
+            }
+        }, {capture: true});
+        window.addEventListener("click", event => isRepeat(event) && event.stopPropagation(),
+                                {capture: true});
     }
 }

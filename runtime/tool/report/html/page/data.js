@@ -23,7 +23,7 @@ export function unpack(packed) {
 }
 
 /** @param {Table<Packed<Cell>>} table @returns {Table} */
-function readTable(table) {
+export function readTable(table) {
     return {...table, columns: table.columns.map(column => ({...column, cells: column.cells.map(unpack)}))};
 }
 

@@ -7,6 +7,8 @@ import {facetLink, go} from "./selection.js";
 import {page, selection, stageAt, timeline} from "./state.js";
 import {bytes, count, flopRate, instant, nanoseconds, percent} from "./units.js";
 
+const MOST_FEEDS = 8;
+
 /** @param {Mark} mark */
 export function markTip(mark) {
     if (mark.type === "step" || mark.row.kind === "send")
@@ -28,11 +30,35 @@ export function taskLink(number, text, attributes = {}) {
 
 /** @param {number} number */
 function neighbourLink(number) {
-    const mark = timeline.tasks.get(number);
+    const mark = timeline.markOfTask(number);
     if (!mark)
         return `task ${number}`;
+    const kernel = mark.type === "block" ? textOf(timeline.mergedTasks.get(number).label) : markTitle(mark);
     const rank = mark.row.rank === timeline.selected.row.rank ? "" : ` on rank ${mark.row.rank}`;
-    return linkButton(`${markTitle(mark)}, task ${number}${rank}`, () => timeline.select(mark));
+    return linkButton(`${kernel}, task ${number}${rank}${mark.type === "block" ? ", in a block" : ""}`,
+                      () => timeline.visit(mark));
+}
+
+// "A(3,4) [RW], B(3,0) [R]", as in the text report.
+/** @param {TaskMark} task */
+export function accessWords({accesses, moreAccesses}) {
+    const words = (accesses || [])
+                      .map(place => unpack(data.timeline.accesses[place]))
+                      .map(access => `${data.timeline.data[access.data]} [${access.mode}]`);
+    return words.join(", ") + (moreAccesses ? ` and ${count(moreAccesses)} more` : "");
+}
+
+/** @param {TaskMark} task */
+function feedLinks(task) {
+    const feeds = timeline.feeds.get(task.number) ?? [], shown = feeds.slice(-MOST_FEEDS);
+    /** @type {(feed: Feed, i: number) => Child} */
+    const link = ({mark, data: place},
+                  i) => [i > 0 && ", ",
+                         linkButton(`${data.timeline.data[place]} from ${mark.row.name.split(" to ")[0]}`,
+                                    () => timeline.visit(mark))];
+    return feeds.length > 0 && [
+        shown.map(link), feeds.length > shown.length && ` and ${count(feeds.length - shown.length)} earlier`
+    ];
 }
 
 // The message that held a task back last, and for how long nothing else did: in all, or within a gap.
@@ -47,7 +73,7 @@ function awaitedFacts(mark, gap) {
         isOwn              ? `the send of ${size} to rank ${message.destination}` :
                              `${size} from rank ${message.source}`;
     return [
-        ["Waited for", end ? linkButton(words, () => timeline.select(end)) : words],
+        ["Waited for", end ? linkButton(words, () => timeline.visit(end)) : words],
         ["Lacked only messages", nanoseconds(gap ? Math.max(timeForMessages(gap), 0) : alone)],
     ];
 }
@@ -65,7 +91,9 @@ function taskFacts(task) {
         ["On the device", task.device > 0 && nanoseconds(task.device)],
         ["Off its core", task.offCore > 0 && nanoseconds(task.offCore)],
         ["Speed", task.flops > 0 && task.length > 0 && flopRate(1e9 * task.flops / task.length)],
-        ["Data", task.size > 0 && bytes(task.size)],
+        ["Data", accessWords(task)],
+        ["Size", task.size > 0 && bytes(task.size)],
+        ["Tag", task.tag],
         ["Submitted to ready", nanoseconds(task.blocked)],
         ["Ready to start", nanoseconds(task.queued)],
         ["Fetching its data", known && task.fetch > 0 && nanoseconds(task.fetch)],
@@ -77,6 +105,7 @@ function taskFacts(task) {
         subjectFact("Iteration", "iteration", iteration),
         subjectFact("Region", "region", region),
         ...awaitedFacts(task),
+        ["Fed by the transfer of", feedLinks(task)],
         ["Last dependency", task.back !== 0 && neighbourLink(neededBy(task))],
     ];
 }
@@ -87,7 +116,7 @@ function messageFacts(mark) {
     return [
         ["Sent", instant(message.sent, (message.time || 1e4) / 100)],
         ["Under way", nanoseconds(message.time)],
-        ["Data", message.size > 0 && bytes(message.size)],
+        ["Size", message.size > 0 && bytes(message.size)],
         ["Sent after", message.producer >= 0 && neighbourLink(message.producer)],
         ["Awaited by", consumer && neighbourLink(consumer.number)],
     ];
@@ -155,6 +184,7 @@ function transferFacts(mark) {
         ["Start", instant(mark.begin - queued, (time || 1e4) / 100)],
         [isExact ? "Time, by the device" : "Time, with queueing", hasEnd ? nanoseconds(time) : "not known"],
         ["Rate", hasEnd && `${bytes(1e9 * size / time)}/s`],
+        ["For", mark.fed >= 0 && neighbourLink(mark.fed)],
         ["Behind other transfers", queued > 0 && nanoseconds(Math.min(queued, time))],
     ];
 }

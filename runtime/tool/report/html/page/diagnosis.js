@@ -5,6 +5,7 @@ import {barList, CAUSES, FIRST_IDLE_CAUSE, partKeys, plainBar, stackedBar, WORKE
 import {data, TABLES} from "./data.js";
 import {timeForMessages} from "./details.js";
 import {byId, element, faint, folded, nodesOf, remarkView} from "./dom.js";
+import {stateOfFunction} from "./flames.js";
 import {live} from "./live.js";
 import {gapBefore, gapTimes, markFrom, rowName} from "./marks.js";
 import {best, largest, sum} from "./numbers.js";
@@ -32,6 +33,10 @@ const EVIDENCE = new Map(Object.entries({
     throttle: {gap: "unsubmitted", tables: ["submission"]},
     communication: {gap: "messages", tables: ["rank_causes", "traffic"]},
 }));
+
+// Whose samples name the function in each kind of finding. In all others they are the program's.
+const OWNER_OF_FUNCTION =
+    new Map([["healthy", "kernel"], ["dependencies", "kernel"], ["runtime", "runtime"]]);
 
 const GAP_WORDS = {
     unsubmitted: "a worker whose next task is not submitted",
@@ -130,6 +135,10 @@ function evidenceOf(finding) {
     const about = finding.kernel === null ? scope : {...scope, kernel: finding.kernel};
     if (finding.kernel !== null && byId("kernels"))
         found.push([finding.kernel, {selection: about, place: "kernels"}]);
+    const inFunction = finding.function !== null &&
+        stateOfFunction(finding.function, OWNER_OF_FUNCTION.get(finding.kind) ?? "program", scope);
+    if (inFunction)
+        found.push([`the function ${finding.function.split("(")[0].slice(0, 60)}`.trim(), inFunction]);
     const names = finding.stage === null && finding.kind === "submission" ?
         ["stages"] :
         EVIDENCE.get(finding.kind)?.tables;
@@ -309,11 +318,11 @@ export function workerParts() {
         "Efficiency is the share of a worker's total, which is all the measured time. \u201cExecuting\u201d " +
         "above is the share of the makespan, which leaves out the time before the first kernel " +
         "and after the last.";
-    const view = table => tableView({
+    const withoutWarnings = table => ({
         ...table,
         remarks: table.name === "worker_time" ? [explanation] : table.remarks.filter(text => !isWarning(text))
-    },
-                                    "");
+    });
+    const view = table => tableView(table, "", withoutWarnings);
     return [
         chart, tables.flatMap(table => table.remarks).filter(isWarning).map(remarkView), devices,
         folded("The figures", tables.map(view))

@@ -5,6 +5,7 @@ import {data, unpack} from "./data.js";
 import {element, faint, linkButton, swatch} from "./dom.js";
 import {live} from "./live.js";
 import {go} from "./selection.js";
+import {best} from "./numbers.js";
 import {facetKey, facetWords, selection, timeline, without} from "./state.js";
 import {count, percent, seconds} from "./units.js";
 
@@ -15,28 +16,48 @@ const SUMS = data.flames?.sums.map(unpack) ?? [];
 const LIBRARIES = [...new Set(FUNCTIONS.map(({library}) => library))];
 
 // The tree of one graph's stacks, within the selected stage.
-/** @param {FlameGraph} graph @returns {FlameNode} */
-function flameTree(graph) {
-    const makeNode = ({name, library}, parent) =>
-        ({name, library, parent, time: 0, samples: 0, children: new Map()});
+/** @param {FlameGraph} graph @param {Chosen} scope @returns {FlameNode} */
+function flameTree(graph, scope = selection) {
+    const makeNode = ({name, library}, parent, frame) =>
+        ({name, library, parent, frame, time: 0, samples: 0, children: new Map()});
     const root = makeNode({name: graph.kernel ?? graph.meaning, library: null}, null);
     for (const {graph: index, stage, frame: innermost, samples, time} of SUMS) {
-        if (data.flames.graphs[index] !== graph || String(stage) !== (selection.stage ?? String(stage)))
+        if (data.flames.graphs[index] !== graph || String(stage) !== (scope.stage ?? String(stage)))
             continue;
         const stack = innermost < 0 ? [-1] : [];
         for (let frame = innermost; frame >= 0; frame = FRAMES[frame].caller)
-            stack.unshift(FRAMES[frame].called);
+            stack.unshift(frame);
         let node = root;
-        for (const called of [null, ...stack]) {
-            if (called !== null && !node.children.has(called))
-                node.children.set(
-                    called, makeNode(FUNCTIONS[called] ?? {name: "(rare stacks)", library: null}, node));
-            node = called === null ? root : node.children.get(called);
+        for (const frame of [null, ...stack]) {
+            const called = FUNCTIONS[FRAMES[frame]?.called] ?? {name: "(rare stacks)", library: null};
+            if (frame !== null && !node.children.has(frame))
+                node.children.set(frame, makeNode(called, node, String(frame)));
+            node = frame === null ? root : node.children.get(frame);
             node.time += time;
             node.samples += samples;
         }
     }
     return root;
+}
+
+/** @param {FlameNode} node @returns {FlameNode[]} */
+function nodesUnder(node) {
+    return [...node.children.values()].flatMap(child => [child, ...nodesUnder(child)]);
+}
+
+/** @param {FlameGraph} graph @returns {Chosen} */
+function choiceOf(graph) {
+    return graph.kernel === null ? {code: graph.owner} : {kernel: graph.kernel};
+}
+
+// Leads to the frame in which a function has the most time, in the graphs of that owner.
+/** @param {string} name @param {string} owner @param {Chosen} scope @returns {State} */
+export function stateOfFunction(name, owner, scope) {
+    const graphs = data.flames?.graphs.filter(graph => graph.owner === owner) ?? [];
+    const places = graphs.flatMap(graph => nodesUnder(flameTree(graph, scope)).map(node => ({graph, node})));
+    const place = best(places, ({node}) => node.name === name ? node.time : 0);
+    return place &&
+        {selection: {...scope, ...choiceOf(place.graph), frame: place.node.frame}, place: "functions"};
 }
 
 // A library keeps its colour in every graph.
@@ -91,28 +112,21 @@ export function flameView() {
     const {graphs, enough} = data.flames, times = graphs.map(() => 0);
     SUMS.forEach(({graph, time}) => times[graph] += time);
     const ranked = [...graphs].sort((a, b) => times[graphs.indexOf(b)] - times[graphs.indexOf(a)]);
-    const choose = graph => {
-        const next = {
-            ...without(selection, "kernel", "code"),
-            ...(graph.kernel === null ? {code: graph.owner} : {kernel: graph.kernel})
-        };
-        go({selection: next, view: timeline?.view});
-    };
-    let root, focus, madeFor;
+    const choose = graph => go({
+        selection: {...without(selection, "kernel", "code", "frame"), ...choiceOf(graph)},
+        view: timeline?.view
+    });
+    const setFocus = ({frame}) =>
+        go({selection: {...without(selection, "frame"), ...(frame && {frame})}, view: timeline?.view});
     const build = () => {
         const isInStage = graph => !selection.stage || flameTree(graph).samples > 0;
         const graph = "kernel" in selection ?
             graphs.find(graph => graph.kernel === selection.kernel) :
             graphs.find(graph => graph.owner === selection.code) ?? ranked.find(isInStage);
-        if (madeFor !== facetKey() + selection.code)
-            root = focus = graph && flameTree(graph);
-        madeFor = facetKey() + selection.code;
+        const root = graph && flameTree(graph);
+        const focus = root && (nodesUnder(root).find(node => node.frame === selection.frame) ?? root);
         const tab = other => linkButton(other.kernel ?? other.meaning, () => choose(other),
                                         {class: "link name", "aria-pressed": other === graph});
-        const setFocus = node => {
-            focus = node;
-            view.rebuild();
-        };
         const samples = root?.samples ?? 0, unnarrowed = facetWords(["rank", "region", "iteration"]);
         return [
             element("div", {class: "keys"},
@@ -122,9 +136,9 @@ export function flameView() {
             faint(count(samples, "sample"), selection.stage && ` in stage ${selection.stage}`,
                   samples < enough ? ": too few to trust their shares." :
                                      ". Callers stand above what they call. Click a function to widen it.",
+                  focus !== root && " Esc shows all again.",
                   unnarrowed && ` This is not narrowed to ${unnarrowed}.`)
         ];
     };
-    const view = live(build, () => facetKey() + selection.code);
-    return view;
+    return live(build, () => `${facetKey()} ${selection.code} ${selection.frame}`);
 }

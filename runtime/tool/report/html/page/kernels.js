@@ -2,7 +2,7 @@
 
 import {axisTicks, FEW_CHARTS, logarithmicAxis, share} from "./charts.js";
 import {data, unpack} from "./data.js";
-import {taskLink} from "./details.js";
+import {accessWords, taskLink} from "./details.js";
 import {element, faint, folded, linkButton, swatch} from "./dom.js";
 import {live} from "./live.js";
 import {rowName, textOf, WARM_UP} from "./marks.js";
@@ -220,7 +220,11 @@ function slowTaskTable(marks) {
         ["worker", task => rowName(task.row)], ["start", task => task.begin, nanoseconds],
         ["time", task => task.length, nanoseconds], ["usual", task => task.usual, nanoseconds],
         ["off core", task => task.offCore || NaN, nanoseconds],
-        ["kind", task => task.flags & WARM_UP ? "warm-up" : "outlier"]
+        ["kind", task => task.flags & WARM_UP ? "warm-up" : "outlier"],
+        [
+            "data",
+            task => [accessWords(task), task.tag && `tag ${task.tag}`].filter(Boolean).join(", ") || null
+        ]
     ]);
     return new Grid({name: "outliers", title: "Slow tasks", columns, limit: 5});
 }

@@ -31,7 +31,7 @@ function rebuild(part) {
 
 // What the reader is using stays where it is in the window, whatever grows or shrinks above it.
 export function refresh() {
-    const anchor = document.activeElement?.closest("main .live, #scroller");
+    const anchor = document.activeElement?.closest("main .live:not(#dock *), #scroller");
     const top = anchor?.getBoundingClientRect().top;
     for (const part of liveParts)
         if (part.key !== part.keyOf())

@@ -343,6 +343,7 @@ export class Painter {
     }
 
     // An outline, and a line from what the selection waited for: a task, or a task and the message after it.
+    // Arrows lead from transfers to the task that they fed.
     drawSelection() {
         const pen = this.pen, {selected: mark, links: {cause, message, effect}} = this.view;
         if (!mark?.row.isShown)
@@ -368,6 +369,11 @@ export class Painter {
         this.stroke(this.theme.text, 2);
         if (ends)
             this.drawArrow(...ends);
+        const feeds = mark.type === "transfer" ? [mark] :
+            mark.type === "task"               ? this.view.feeds.get(mark.number)?.map(feed => feed.mark) :
+                                                 [];
+        for (const feed of feeds?.filter(feed => to && feed.row.isShown) ?? [])
+            this.drawArrow([this.x(feed.end), this.middle(feed.row)], to);
     }
 
     /** @param {Point} from @param {Point} to */

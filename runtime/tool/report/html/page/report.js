@@ -60,6 +60,14 @@ function timelineParts() {
     ];
 }
 
+function lackOfMemoryFigures() {
+    return data.run.lacksMemory &&
+        element(
+               "p", {class: "notice", id: "lacks"},
+               "This run was stored without figures of memory: it has no peaks, limits or single transfers. ",
+               "For those, record it again with ", element("code", {}, "starprof run --trace"), ".");
+}
+
 // The names in the first column of those of the tables that the page has.
 /** @param {...string} names */
 function namesInTables(...names) {
@@ -94,6 +102,8 @@ export class RunPage {
             return !data.isTraced || SUBJECTS.region.has(value) || hasContext("/");
         case "code":
             return data.flames?.graphs.some(graph => graph.kernel === null && graph.owner === value);
+        case "frame":
+            return /^(-1|\d+)$/.test(value) && Number(value) < data.flames?.frames.length;
         default:
             return false;
         }
@@ -113,7 +123,7 @@ export class RunPage {
                    tableViews("Regions", "regions", "compact", "region_work", "region_causes", "region_ranks",
                               "detailed", "groups", "phases"));
         addSection(
-            "Data",
+            "Data", lackOfMemoryFigures(),
             tableViews("", "memory_nodes", "links", "transfers", "device_copies", "moved_data", "traffic"));
         addSection(
             "Environment",

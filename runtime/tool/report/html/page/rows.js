@@ -17,10 +17,10 @@ export const ROW_GROUPS = [
     {name: "memory", kinds: ["memory"], most: 1, finding: "memory"},
 ];
 
-/** @param {WrittenRow} written @returns {Row} */
-function readRow(written) {
+/** @param {WrittenRow} written @param {number} place @returns {Row} */
+function readRow(written, place) {
     /** @type {Row} */
-    const row = {...written, marks: []};
+    const row = {...written, place, marks: []};
     let end = 0;
     for (const packed of written.marks) {
         const record = unpack(packed), mark = placeMark(record, row, end + record.gap);

@@ -1,5 +1,6 @@
 // Changes the selection, and keeps it in the address.
 
+import {data} from "./data.js";
 import {byId, element, linkButton} from "./dom.js";
 import {live, refresh} from "./live.js";
 import {markTitle} from "./marks.js";
@@ -72,8 +73,8 @@ export function noteAddress() {
 export function go(state, isStep = false) {
     if (pendingAddress && !isStep)
         writeAddress("replaceState");
-    const section = document.activeElement?.closest("section, #dock");
-    currentPlace = state.place ?? (section?.id === "dock" ? "timeline" : section?.id) ?? currentPlace;
+    const section = document.activeElement?.closest("section");
+    currentPlace = state.place ?? section?.id ?? currentPlace;
     if (state.place && !isStep)
         history.pushState(null, "", addressOf(state)); // first, so that Back returns to where the reader was
     enter(state);
@@ -98,12 +99,14 @@ export function addressLink(text, stateOf) {
 }
 
 // Sets a facet, or takes it away if it is set so. Other facets stay while some task has them all.
+// A sweep's facets each choose one configuration, and so exclude each other.
 /** @param {string} facet @param {string} value @param {string} [place] */
 export function toggleFacet(facet, value, place) {
     if (selection[facet] === value)
         return dropFacet(facet);
     const facets = {...pick(selection, FACETS), [facet]: value};
-    const next = !timeline || timeline.hasTaskIn(facets) ? facets : {[facet]: value};
+    const addsUp = timeline ? timeline.hasTaskIn(facets) : data.kind !== "sweep";
+    const next = addsUp ? facets : {[facet]: value};
     const item = timeline?.selected;
     const keepsItem = !TIME_FACETS.includes(facet) && item?.type === "task" && timeline.facetTest(next)(item);
     go({
@@ -165,8 +168,14 @@ export function startSelection() {
         enter(state);
     });
     addEventListener("keydown", event => {
-        if (event.key === "Escape" && Object.keys(selection).length)
-            timeline?.selected ? timeline.select(null) : clearSelection();
+        if (event.key !== "Escape")
+            return;
+        if ("frame" in selection)
+            dropFacet("frame");
+        else if (timeline?.selected)
+            timeline.select(null);
+        else if (Object.keys(selection).length)
+            clearSelection();
     });
 }
 

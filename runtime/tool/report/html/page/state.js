@@ -11,8 +11,8 @@ export const TIME_FACETS = ["stage", "iteration", "region"];
 
 export const ITEMS = ["task", "mark", "gap"];
 
-export const ADDRESS_KEYS =
-    [...FACETS, ...ITEMS, "code"]; // the last chooses a flame graph that is no kernel's
+// "code" chooses a flame graph that is no kernel's, and "frame" the frame that fills its width.
+export const ADDRESS_KEYS = [...FACETS, ...ITEMS, "code", "frame"];
 
 /** @type {Chosen} */
 export let selection = {};

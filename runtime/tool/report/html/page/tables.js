@@ -1,16 +1,19 @@
 // The tables.
 
 import {CAUSES, piece, plainBar, stackedBar} from "./charts.js";
-import {data, TABLES} from "./data.js";
+import {data, readTable, TABLES, unpack} from "./data.js";
 import {taskLink} from "./details.js";
-import {element, faint, isPrinting, linkButton, remarkView, swatch} from "./dom.js";
+import {element, faint, isPrinting, linkButton, remarkView, swatch, targetOf} from "./dom.js";
 import {live} from "./live.js";
-import {largest, sum} from "./numbers.js";
+import {best, largest, sum} from "./numbers.js";
 import {addSection, facetLink} from "./selection.js";
-import {facetKey, facetWords, isSelectable, selection} from "./state.js";
+import {chosenStage, facetKey, facetWords, isSelectable, selection} from "./state.js";
 import {collator, count} from "./units.js";
 
 const FEW_ROWS = 12, MANY_ROWS = 200;
+
+// In pixels.
+const NARROWEST_BAR = 110, WIDEST_BAR = 256;
 
 // The rows of these columns name something that can be selected.
 const SUBJECT_OF_HEADING = new Map([
@@ -106,6 +109,15 @@ const BARS_OF_TABLE = new Map([
     ["kernels", timeBars], ["regions", timeBars], ["compact", timeBars], ["groups", timeBars],
     ["phases", timeBars], ["iterations", spanBars], ["region_causes", causeBars]
 ]);
+
+// The number of the kernel's slowest task in the run, or in a stage.
+/** @param {string} name @param {string} stage */
+function slowestTask(name, stage) {
+    const kernel = data.kernels.find(kernel => kernel.name === name);
+    if (!kernel || !stage)
+        return kernel?.slowest;
+    return best(kernel.cells.map(unpack), cell => cell.stage === stage ? cell.longest + 1 : 0)?.slowest;
+}
 
 const ruler = document.createElement("canvas").getContext("2d");
 function roomInSection() {
@@ -234,15 +246,15 @@ export class Grid {
     // The roomiest style in which all fits, or else the columns in as few groups as do.
     /** @param {GridRow[]} rows @param {number} room */
     layOut(rows, room) {
-        const BAR = 110, roomy = {font: 14, padding: 10, widestText: Math.min(480, room / 2.2)};
+        const roomy = {font: 14, padding: 10, widestText: Math.min(480, room / 2.2)};
         const tight = {font: 12, padding: 5, widestText: room / 3.5};
         for (const style of [roomy, tight]) {
             const spare = room - sum(this.widthsOf(rows, style));
-            if (spare >= (style === roomy && this.bars ? BAR : 0))
+            if (spare >= (style === roomy && this.bars ? NARROWEST_BAR : 0))
                 return {
                     style,
                     groups: [this.columns],
-                    bar: this.bars && spare >= BAR && Math.min(spare - 24, 256)
+                    bar: this.bars && spare >= NARROWEST_BAR && Math.min(spare - 24, WIDEST_BAR)
                 };
         }
         const widths = this.widthsOf(rows, tight), keys = this.columns.slice(0, this.keyCount);
@@ -304,8 +316,7 @@ export class Grid {
         const isLongest =
             ["time_max_s", "longest_s"].includes(column.key) && row.subjects[0]?.facet === "kernel";
         if (isLongest && this.table.name !== "kernel_kinds")
-            return taskLink(data.kernels.find(kernel => kernel.name === row.subjects[0].value)?.slowest,
-                            text);
+            return taskLink(slowestTask(row.subjects[0].value, this.table.stage), text);
         return column.isText ? element("span", {class: "label"}, text) : text;
     }
 
@@ -331,10 +342,19 @@ export class Grid {
                                     this.bars.heading));
         const line = row => {
             const cells = columns.map(column => cell(column, row));
+            // The whole row does what the link in its name does.
+            const link = cells.slice(0, this.keyCount)
+                             .map(cell => /** @type {HTMLElement} */ (cell.querySelector(".link")))
+                             .findLast(Boolean);
             if (bar)
                 cells.splice(this.keyCount, 0,
                              element("td", {style: `width: ${bar}px`}, this.bars.bar(row.index)));
-            return element("tr", {class: this.isChosen(row) ? "chosen" : undefined}, cells);
+            const click = event => {
+                if (!targetOf(event).closest("button") && getSelection().isCollapsed)
+                    link.click();
+            };
+            const className = [this.isChosen(row) && "chosen", link && "leads"].filter(Boolean).join(" ");
+            return element("tr", {class: className || undefined, click: link ? click : undefined}, cells);
         };
         return element("table", {
             class: rows.length <= 2 * FEW_ROWS ? "short" : undefined,
@@ -354,7 +374,10 @@ export class Grid {
             this.limit += MANY_ROWS;
             rebuild();
         };
+        const keys = this.columns.slice(0, this.keyCount);
         return [
+            this.bars?.areNeeded && !layout.bar &&
+                this.grid(keys, rows, {...layout, bar: WIDEST_BAR}, rebuild),
             layout.groups.map(columns => this.grid(columns, rows, layout, rebuild)),
             left > 0 &&
                 faint(`${count(left, "more row")}. `,
@@ -367,26 +390,42 @@ export function tableKey() {
     return `${facetKey()} ${roomInSection()} ${isPrinting()}`;
 }
 
-// A table's figures are the whole run's, which needs saying once the page around it is narrowed.
+// A table's figures are a stage's or the whole run's, which needs saying once the page around it is narrowed.
 /** @param {Table} table @param {string} heading */
 function tableTitle(table, heading) {
     const isWhole = data.kind === "run" && table.columns.length > 0 &&
         !["stage", "iteration"].includes(table.columns[0].heading) &&
         facetWords(["stage", "rank", "region", "iteration"]);
-    return (table.title !== heading || isWhole) &&
-        element("h3", {}, table.title, isWhole && element("span", {class: "faint"}, " of the whole run"));
+    const scope = table.stage ? ` in stage ${table.stage}` : isWhole && " of the whole run";
+    return (table.title !== heading || scope) &&
+        element("h3", {}, table.title, scope && element("span", {class: "faint"}, scope));
 }
 
-// `heading` is that of the section, which a table does not repeat.
-/** @param {Table} table @param {string} heading */
-export function tableView(table, heading) {
-    const grid = table.columns.length > 0 && new Grid(table);
-    const remark = text => grid ? remarkView(text) : element("p", {}, text);
-    const view = live(() => [tableTitle(table, heading), grid && grid.build(view.rebuild),
-                             table.remarks.map(remark), table.command && element("pre", {}, table.command)],
-                      tableKey);
-    view.id = `table-${table.name}`;
-    view.classList.toggle("with-table", Boolean(grid));
+// The selected stage's table of the same name, if it has one.
+/** @param {Table} table @returns {Table} */
+function narrowed(table) {
+    const own = chosenStage()?.tables.find(({name, columns}) => name === table.name && columns.length > 0);
+    return own ? {...readTable(own), stage: selection.stage} : table;
+}
+
+// `heading` is that of the section, which a table does not repeat. `adapt` gives what to show of a table.
+/** @param {Table} whole @param {string} heading @param {(table: Table) => Table} adapt */
+export function tableView(whole, heading, adapt = table => table) {
+    const grids = new Map(); // by stage, so that each keeps its order and its folds
+    const build = () => {
+        const table = adapt(narrowed(whole));
+        if (!grids.has(table.stage))
+            grids.set(table.stage, table.columns.length > 0 && new Grid(table));
+        const grid = grids.get(table.stage),
+              remark = text => grid ? remarkView(text) : element("p", {}, text);
+        return [
+            tableTitle(table, heading), grid && grid.build(view.rebuild), table.remarks.map(remark),
+            table.command && element("pre", {}, table.command)
+        ];
+    };
+    const view = live(build, tableKey);
+    view.id = `table-${whole.name}`;
+    view.classList.toggle("with-table", whole.columns.length > 0);
     return view;
 }
 

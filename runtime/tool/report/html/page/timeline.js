@@ -21,6 +21,7 @@ export class Timeline {
         this.marks = this.taskRows.flatMap(row => row.marks);
         this.indexTasks();
         this.indexMessages();
+        this.indexLinks();
         this.stageRow = data.stages.length > 1 ? rowOfStages() : null;
         this.extent = Timeline.extentOf(this.taskRows.flatMap(Timeline.endsOf));
         // What came shortly before the first task, such as its submission, is worth its room.
@@ -100,6 +101,34 @@ export class Timeline {
             if (id !== undefined && !(this.consumers.get(id)?.begin <= mark.begin))
                 this.consumers.set(id, mark);
         }
+    }
+
+    // The blocks of the merged tasks that a mark leads to, and the transfers that fed each task, first to last.
+    indexLinks() {
+        /** @type {Map<number, {mark: Mark, label: number}>} */
+        this.mergedTasks = new Map();
+        /** @type {Map<number, Feed[]>} */
+        this.feeds = new Map();
+        const addFeed = (task, feed) =>
+            (this.feeds.get(task) ?? this.feeds.set(task, []).get(task)).push(feed);
+        const written = new Map(this.allRows.map(row => [row.place, row]));
+        for (const {row, mark: index, task, subject} of data.timeline.merged.map(unpack)) {
+            const mark = written.get(row).marks[index];
+            if (mark.row.kind === "task")
+                this.mergedTasks.set(task, {mark, label: subject});
+            else
+                addFeed(task, {mark, data: subject});
+        }
+        for (const mark of this.allRows.filter(row => row.kind === "transfer").flatMap(row => row.marks))
+            if (mark.type === "transfer" && mark.fed >= 0)
+                addFeed(mark.fed, {mark, data: mark.data});
+        this.feeds.forEach(feeds => feeds.sort((a, b) => a.mark.end - b.mark.end));
+    }
+
+    // The task's own mark, or the block that holds it.
+    /** @param {number} number */
+    markOfTask(number) {
+        return this.tasks.get(number) ?? this.mergedTasks.get(number)?.mark;
     }
 
     /** @param {Row} row */
@@ -186,6 +215,28 @@ export class Timeline {
         go({selection: this.selectionWith(item), view: [this.begin + shift, this.end + shift]}, isStep);
     }
 
+    // For a link within the timeline: the view moves or widens as far as it must to show the item whole.
+    /** @param {Mark} item @param {boolean} isStep */
+    visit(item, isStep = false) {
+        if (!item)
+            return;
+        const isInside = item.begin >= this.begin && item.end <= this.end;
+        const middle = (item.begin + item.end) / 2;
+        const half = Math.max(this.end - this.begin, 1.2 * (item.end - item.begin)) / 2;
+        this.clicked = item;
+        go({selection: this.selectionWith(item), view: isInside ? this.view : [middle - half, middle + half]},
+           isStep);
+    }
+
+    // From a task to the transfer or the message that it got last, and from those to their task.
+    visitCounterpart() {
+        const item = this.selected, {message, effect} = this.links;
+        if (item?.type === "task")
+            this.visit(this.feeds.get(item.number)?.at(-1).mark ?? this.messages.get(message?.id));
+        else
+            this.visit(effect);
+    }
+
     /** @returns {View} */
     get view() {
         return [this.begin, this.end];
@@ -234,12 +285,18 @@ export class Timeline {
     linksOf(item) {
         if (item?.type === "message") {
             const message = messageOf(item);
-            return {message, cause: this.tasks.get(message.producer), effect: this.consumers.get(message.id)};
+            return {
+                message,
+                cause: this.markOfTask(message.producer),
+                effect: this.consumers.get(message.id)
+            };
         }
+        if (item?.type === "transfer")
+            return {effect: this.markOfTask(item.fed)};
         const effect = item?.type === "gap" ? taskBehindGap(item) ?? item.next : item;
         if (effect?.type !== "task")
             return {};
-        return {message: messageOf(effect), cause: this.tasks.get(neededBy(effect)), effect};
+        return {message: messageOf(effect), cause: this.markOfTask(neededBy(effect)), effect};
     }
 
     dim() {
@@ -416,7 +473,7 @@ export class Timeline {
         const from = this.selected ?? path.find(mark => mark.begin >= this.begin && !mark.isDim) ?? this;
         const next = firstIndex(path.length, i => path[i].begin >= from.begin);
         const index = place >= 0 ? place + steps : steps > 0 ? next + steps - 1 : next + steps;
-        this.select(path[clamp(index, 0, path.length - 1)], isStep && place >= 0);
+        this.visit(path[clamp(index, 0, path.length - 1)], isStep && place >= 0);
     }
 
     // In a worker's row, what is no mark is a gap. In the path's row, any point gives the nearest task.

@@ -57,6 +57,8 @@ interface Row extends Partial<Omit<WrittenRow, "marks">> {
     marks?: Mark[];
     curve?: Curve;
     legend?: string;
+    /** Among the rows of the data. */
+    place?: number;
     index?: number;
     isLayered?: boolean;
     isShown?: boolean;
@@ -96,6 +98,12 @@ interface Links {
     effect?: Mark;
 }
 
+/** A transfer that fed a task. Its mark may be a block. */
+interface Feed {
+    mark: Mark;
+    data: number;
+}
+
 interface PixelColumn {
     row: Row;
     x: number;
@@ -124,6 +132,8 @@ interface Axis {
 interface TableBars {
     heading: Child;
     isCentred?: boolean;
+    /** They get a table of their own where they do not fit beside the figures. */
+    areNeeded?: boolean;
     bar(row: number): Child;
 }
 
@@ -132,6 +142,8 @@ interface TableOptions {
     /** How many of the first columns name a row. */
     keyCount?: number;
     limit?: number;
+    /** The stage whose figures these are. */
+    stage?: string;
     isChosen?(row: number): boolean;
 }
 
@@ -160,6 +172,8 @@ interface SweepRow {
 }
 
 interface FlameNode {
+    /** Its place in the data's `frames`, as the address has it. The root has none. */
+    frame: string;
     name: string;
     library: string;
     parent: FlameNode;

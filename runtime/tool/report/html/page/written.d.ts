@@ -69,6 +69,7 @@ interface RunData {
         tasks: number,
         flops: number,
         flopsCover: number,
+        lacksMemory: boolean,
         workers: number,
         ranks: number
     };
@@ -106,6 +107,7 @@ interface Finding {
     measure?: {words: string, command: string};
     stage?: string;
     kernel?: string;
+    function?: string;
     region?: string;
     task?: number;
     /** Added by the page. */
@@ -148,6 +150,7 @@ interface Stage extends Span {
     name: string;
     tasks: number;
     pathTasks: number;
+    tables: Table<Packed<Cell>>[];
     diagnosis: Diagnosis;
     bars: Bars;
 }
@@ -221,7 +224,20 @@ interface WrittenTimeline {
     contexts: Packed<{iteration: string, region: string}>[];
     names: string[];
     data: string[];
+    accesses: Packed<{data: number, mode: string}>[];
     rows: WrittenRow[];
+    merged: Packed<Merged>[];
+}
+
+/** A task or a transfer in a block, to which a single mark leads. */
+interface Merged {
+    /** The block's place in `rows`. */
+    row: number;
+    mark: number;
+    /** The task's number, or that of the task that the transfer fed. */
+    task: number;
+    /** The task's label, or the transfer's data. */
+    subject: number;
 }
 
 interface WrittenRow {
@@ -270,6 +286,11 @@ interface TaskRecord extends Stretch {
     context: number;
     /** Its number, less that of the dependency that ended last; 0 without one. */
     back: number;
+    /** Its first few, as places in `accesses`, or 0; and how many it has beyond those. */
+    accesses: number[];
+    moreAccesses: number;
+    /** In decimal, or 0. */
+    tag: string;
     priority: number;
     offCore: number;
     device: number;
@@ -291,6 +312,8 @@ interface TransferRecord extends Stretch {
     time: number;
     /** How long before its mark it began. */
     queued: number;
+    /** The first task to read this copy, or -1. */
+    fed: number;
     isExact: number;
 }
 
