@@ -73,14 +73,60 @@ static void a_pool_of_buffers_is_taken_whole(void)
     synthetic_free(&run);
 }
 
+/* No replay knows when a wait for one context ends. */
+static void forbid_replay(struct synthetic *run)
+{
+    struct sp_wait *wait = sp_array_push(&run->trace.waits);
+    REQUIRE(wait);
+    *wait = (struct sp_wait){.kind = SP_WAIT_CONTEXT, .end = 1};
+}
+
+static const char *chain_sentence(struct synthetic *run)
+{
+    SP_EACH (finding, synthetic_analyse(run)->findings)
+        if (finding->kind == SP_FINDING_CHAIN)
+            return finding->sentence;
+    return "";
+}
+
+static void a_traced_chain_of_small_tasks_is_advised_neither_a_trace_nor_smaller_tiles(void)
+{
+    struct synthetic run;
+    begin(&run, 1, 4);
+    for (uint32_t i = 0, last = SP_NONE; i < 100; i++) {
+        last = ADD_TASK(&run, .time = 10 * MICROSECOND, .after = 10000, NEEDS(last));
+        uses(&run, SUM, SP_UPDATED);
+    }
+    forbid_replay(&run);
+    const char *sentence = chain_sentence(&run);
+    CU_ASSERT(strstr(sentence, "wait for sum") && !strstr(sentence, "--trace") && !strstr(sentence, "tiles"));
+    synthetic_free(&run);
+}
+
+/* A chain of 5 tasks of 20 ms, beside 10 of 1 ms. */
+static void tasks_that_are_long_for_want_of_a_core_are_not_called_uneven_work(void)
+{
+    for (int lost_core = 0; lost_core <= 1; lost_core++) {
+        struct synthetic run;
+        begin(&run, 1, 4);
+        for (uint32_t i = 0, last = SP_NONE; i < 5; i++) {
+            last = ADD_TASK(&run, .time = 20 * MILLISECOND, .bytes = 1 << 20, NEEDS(last));
+            run.trace.tasks.items[last].off_core = lost_core * (19 * MILLISECOND);
+        }
+        for (int i = 0; i < 10; i++)
+            ADD_TASK(&run, .time = MILLISECOND);
+        const char *sentence = chain_sentence(&run);
+        CU_ASSERT(*sentence && (strstr(sentence, "split the long ones") != NULL) == !lost_core);
+        synthetic_free(&run);
+    }
+}
+
 static void reuse_is_named_without_a_replay_too(void)
 {
     struct synthetic run;
     begin(&run, 1, 2);
     add_pairs(&run, 1, SP_OVERWRITTEN);
-    struct sp_wait *wait = sp_array_push(&run.trace.waits);
-    REQUIRE(wait);
-    *wait = (struct sp_wait){.kind = SP_WAIT_CONTEXT, .end = 1};
+    forbid_replay(&run);
     const struct sp_finding *finding = first_finding(&run);
     CU_ASSERT(strstr(finding->sentence, "Reusing workspace") && isnan(finding->cost));
     synthetic_free(&run);
@@ -305,7 +351,9 @@ static void a_transfer_feeds_the_first_task_that_reads_its_copy(void)
     }
 }
 
-UNIT_MAIN(UNIT(a_transfer_feeds_the_first_task_that_reads_its_copy),
+UNIT_MAIN(UNIT(a_traced_chain_of_small_tasks_is_advised_neither_a_trace_nor_smaller_tiles),
+          UNIT(tasks_that_are_long_for_want_of_a_core_are_not_called_uneven_work),
+          UNIT(a_transfer_feeds_the_first_task_that_reads_its_copy),
           UNIT(a_chain_of_reuse_gets_the_gain_of_separate_buffers), UNIT(a_pool_of_buffers_is_taken_whole),
           UNIT(reuse_is_named_without_a_replay_too), UNIT(a_value_that_is_passed_on_is_no_reuse),
           UNIT(separate_buffers_are_not_advised_where_another_handle_keeps_the_chain),

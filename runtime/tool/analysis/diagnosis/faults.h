@@ -93,6 +93,9 @@ extern const struct sp_fault sp_throttle, sp_late_rank, sp_waits, sp_slow_submit
 extern const struct sp_fault sp_few_workers, sp_idle_beside_work, sp_order, sp_reused_buffers, sp_long_path,
     sp_chain_over_ranks;
 
+/* For a chain that no replay can judge, and whose tasks would gain nothing from a split. */
+extern const struct sp_fault sp_bare_path;
+
 /* placement_faults.c: there are several kinds of worker. A kind is a place among the schedule's. */
 extern const struct sp_fault sp_placement, sp_idle_device;
 

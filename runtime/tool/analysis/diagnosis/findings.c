@@ -102,6 +102,10 @@ static const struct sp_fault *likeliest_fault(const struct trial *trial, const s
         if (!likeliest->is_evident && *fault != &sp_order &&
             (!(*fault)->say || (*fault)->kind == finding->kind) && most_gain(trial, *fault) > 0)
             likeliest = *fault;
+    /* The sums' sentence on a chain asks for a whole trace, and may advise smaller tiles. */
+    if (likeliest == &from_sums && finding->kind == SP_FINDING_CHAIN &&
+        !trial->evidence.analysis->path_partial)
+        return &sp_bare_path;
     return likeliest;
 }
 

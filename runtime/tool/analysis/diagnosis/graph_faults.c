@@ -1,4 +1,5 @@
 /* The faults that idle workers although the tasks have been submitted: their placing, order and shape. */
+#include "core/base/clock.h"
 #include "tool/analysis/diagnosis/faults.h"
 
 #include <stdio.h>
@@ -273,6 +274,17 @@ static bool commutes(const struct sp_evidence *evidence, size_t kernel)
     return false;
 }
 
+/* A task that lost its core is long for no work of its own, and the critical path prefers such tasks. */
+static double off_core_on_path(const struct sp_evidence *evidence, size_t kernel)
+{
+    int64_t time = 0;
+    SP_EACH (index, evidence->analysis->critical_tasks) {
+        const struct sp_task *task = &evidence->trace->tasks.items[*index];
+        time += task->kernel == kernel ? task->off_core : 0;
+    }
+    return sp_seconds(time);
+}
+
 static char *advise_on_chain(const struct sp_evidence *evidence, size_t kernel)
 {
     const struct sp_analysis *analysis = evidence->analysis;
@@ -294,7 +306,7 @@ static char *advise_on_chain(const struct sp_evidence *evidence, size_t kernel)
                               "handles, or make that a reduction (STARPU_REDUX).");
     const struct sp_kernel_analysis *row = &analysis->kernels.items[kernel];
     double on_path = row->critical_time / (double)row->critical_tasks;
-    if (on_path > 2 * row->median)
+    if (on_path - off_core_on_path(evidence, kernel) / (double)row->critical_tasks > 2 * row->median)
         return sp_text_format("Its tasks there take %s on average, against a median of %s: split the long "
                               "ones, or share the work out evenly.",
                               SP_SECONDS(on_path), SP_SECONDS(row->median));
@@ -332,8 +344,11 @@ static char *name_links(const struct sp_evidence *evidence)
     if (chain->first == chain->last || 2 * chain->linked_tasks < steps ||
         !sp_datum_is_known(&evidence->trace->movement.data.items[chain->first]))
         return sp_text_format("%s", "");
+    struct sp_datum first = sp_datum_at(&evidence->trace->movement, chain->first);
+    if (first.origin == evidence->trace->movement.data.items[chain->last].origin)
+        first.origin = NULL;
     return sp_text_format(" The path runs through %zu handles, first %s and last %s.", chain->linking_data,
-                          data_label(evidence, chain->first).text, data_label(evidence, chain->last).text);
+                          sp_datum_label(first).text, data_label(evidence, chain->last).text);
 }
 
 static char *say_chain(const struct sp_evidence *evidence)
@@ -367,6 +382,23 @@ const struct sp_fault sp_long_path = {.kind = SP_FINDING_CHAIN,
                                       .remove = remove_path,
                                       .say = say_chain,
                                       .at_most = true};
+
+static char *say_path(const struct sp_evidence *evidence)
+{
+    const struct sp_analysis *analysis = evidence->analysis;
+    size_t tasks = analysis->critical_tasks.count;
+    char *links = name_links(evidence), *sentence = NULL;
+    if (links)
+        sentence = sp_text_format(
+            "Dependencies leave too few tasks ready at times: the critical path has %zu task%s, "
+            "whose kernels take %s of a makespan of %s.%s",
+            tasks, SP_PLURAL(tasks), SP_SECONDS(analysis->critical_path), SP_SECONDS(analysis->makespan),
+            links);
+    free(links);
+    return sentence;
+}
+
+const struct sp_fault sp_bare_path = {.kind = SP_FINDING_CHAIN, .say = say_path};
 
 /* Ranks also wait for messages whose data is not computed yet. */
 static double gain_over_ranks(const struct sp_evidence *evidence)
