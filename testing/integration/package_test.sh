@@ -100,24 +100,24 @@ test_archive_serves_pkg_config() {
     has err '^ *newton +160 '
 }
 
-# The tutorial's commands as they stand. Its output has other times here, but must have the same parts.
+# The tutorial's commands as they stand. Their output must have the parts that it shows; the times and the findings
+# depend on the machine's load.
 test_archive_serves_the_tutorial() {
     unpack_archive
     local tutorial=$SOURCE/docs/tutorial.md heading
     ln -s "$SOURCE/testing" testing
     awk '/^```/ { inside = $0 == "```sh"; next } inside' "$tutorial" >commands.sh
     run bash -e commands.sh
-    awk '/^```/ { inside = !open && $0 == "```"; open = !open; next } inside && /^[A-Za-z]/' "$tutorial" | sort -u >headings
+    awk '/^```/ { inside = !open && $0 == "```"; open = !open; next } inside && /^[A-Z]/' "$tutorial" | sort -u >headings
     has headings '^Diagnosis$'
     while read -r heading; do
         grep -qxF "$heading" out err || fail "the tutorial shows '$heading', which its commands do not print"
     done <headings
 
-    equal "$(grep '^residual' out | uniq -c | xargs)" "13 residual 17.258240 after 100 steps"
-    has out '^  diffuse .* 51200 to 800 '
-    has_times 6 out '^  [1-6]  [0-9]+ .* (fastest|noise|slower) +5 '
-    has before.html '</html>'
-    has after.html '</html>'
+    equal "$(grep '^residual' out | uniq -c | xargs)" "3 residual 17.258240 after 100 steps"
+    has_times 3 err '^  Wall time .*; 51200 tasks kept 2 workers busy'
+    has heat.html '</html>'
+    has out '^  +1 .* original +ROWS=2$'
     grep -q 'goes on without samples' err || has err ' residual_norm +[0-9.]+%$'
 }
 

@@ -1,6 +1,6 @@
 /*
  * The stages of a run: a few parts, cut where the graph drains, with like repetitions kept together. A task
- * belongs to the stage in which it ends. docs/diagnosis.md gives the rules.
+ * belongs to the stage in which it ends. stages.c has the rules.
  */
 #ifndef SP_TOOL_ANALYSIS_STAGES_H
 #define SP_TOOL_ANALYSIS_STAGES_H
