@@ -102,6 +102,7 @@ origin_of() {
 test_data_with_no_name_is_known_by_where_it_was_made() {
     starprof info >build
     ! grep -q '^Sampling  no' build || skip "$(grep ^Sampling build)"
+    export ASAN_OPTIONS=detect_leaks=0 # StarPU 1.3 leaks for each part
     traced report named_data origins
     tasks_of report 'select kernel, data from t order by 1'
     holds "map({(.kernel): .data}) | add == {

@@ -83,7 +83,8 @@ static void forbid_replay(struct synthetic *run)
 
 static const char *chain_sentence(struct synthetic *run)
 {
-    SP_EACH (finding, synthetic_analyse(run)->findings)
+    synthetic_analyse(run);
+    SP_EACH (finding, run->analysis.findings)
         if (finding->kind == SP_FINDING_CHAIN)
             return finding->sentence;
     return "";
