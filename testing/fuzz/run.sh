@@ -15,7 +15,7 @@ mkdir -p "$build/$name/corpus"
 for seed in "$@"; do
     copy=$build/$name/corpus/$(cksum <"$seed" | tr ' ' -)
     cp "$seed" "$copy"
-    [[ $seed != *.trace ]] || zstd --decompress --stdout "$seed" >"$copy.records"
+    [[ $seed != *.@(trace|samples) ]] || zstd --decompress --stdout "$seed" >"$copy.records"
 done
 "$build/testing/fuzz/${name}_fuzzer" -max_total_time="$seconds" -max_len=16384 -timeout=10 \
     -artifact_prefix="$build/$name/" "$build/$name/corpus"

@@ -86,3 +86,28 @@ test_a_program_with_no_debugging_data_has_what_it_has() {
     jq -r '.waits_at[].source | ltrimstr("solver+")' report.json | addr2line -e "$(command -v release_solver)" >lines
     has lines "/$(line_of release_solver.c acquire)( |\$)"
 }
+
+# The kernels of the tile library share one wrapper, and the library is no part of the probe.
+test_each_tile_kernel_has_a_line_of_its_own() {
+    need BLAS
+    trace starprof-testing -o dpotrf -n 256 -b 64
+    holds '[.kernels[] | select(.name | test("^d(potrf|trsm|syrk|gemm)$")).submitted_at[0].source] | unique | length == 4'
+}
+
+# Samples count time on a core, and so does the program, so busy neighbours change none of this.
+test_time_in_memset_goes_to_the_function_that_calls_it() {
+    need_samples
+    STARPU_NCPU=1 run starprof run --sample -o profile -- release_solver clearing
+    read_report
+    local line
+    line=$(line_of release_solver.c memset)
+    lines_hold ".sampling.program[] | select(.period == \"before stage 1\").functions[0] |
+                .name == \"clear_mesh\" and (.source | endswith(\"/$line\"))"
+    lines_hold "kernel(\"clear\").functions[0] | (.name | IN(\"memset\", \"[libc.so.6]\")) and
+                .caller == \"clear_mesh\" and (.source | endswith(\"/$line\"))"
+    run starprof report profile --sections functions
+    has out "from clear_mesh \($line\)\$"
+    run starprof export profile --to folded
+    has out '^before stage 1;\(program\);(.*;)?main;.*;set_up;clear_mesh;[^;]+ [0-9]+$'
+    has out '^stage 1;clear;([^;]+;)?clearing_kernel;clear_mesh;[^;]+ [0-9]+$'
+}

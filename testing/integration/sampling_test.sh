@@ -47,7 +47,7 @@ test_shares_are_right_for_an_ordinary_user_behind_a_script() {
     run starprof export profile --to folded
     lacks out '[^0-9]$'
     has out '^stage 1;split;(.*;)?heavy [0-9]+$'
-    [[ $(uname -m) != x86_64 ]] || has out '^stage 2;plain;(.*;)?plain_kernel;light [0-9]+$'
+    has out '^stage 2;plain;(.*;)?plain_kernel;light [0-9]+$'
     holds "kernel(\"split\").samples == $(awk '/^stage 1;split;/ { sum += $NF } END { print sum }' out)"
 
     local whole middle

@@ -187,6 +187,50 @@ static void a_finding_says_mostly_only_of_most_of_the_time(void)
     CU_ASSERT(!verdict_has(SP_ENOUGH_SAMPLES - 1, 0, "as first"));
 }
 
+/* All samples of the thread are in one function of a library, which "first" calls from two lines. */
+static void sample_calls_of(const char *library, int64_t thread)
+{
+    synthetic_begin(&run, 1, WORKERS);
+    run.clock[0] = thread == MAIN_ID ? 1000 * MILLISECOND : 0;
+    for (int worker = 0; worker < WORKERS; worker++)
+        ADD_TASK(&run, .pinned = true, .worker = worker, .time = 1000 * MILLISECOND);
+    begin_file();
+    sp_sink_put_text(&sink, (struct sp_record){.type = SP_RECORD_FUNCTION, .name = {4}}, library);
+    PUT(.type = SP_RECORD_STACK, .stack = {4, 1, 4});
+    sp_sink_put_text(&sink, (struct sp_record){.type = SP_RECORD_NAME, .name = {1}}, "src/solver.c:7");
+    sp_sink_put_text(&sink, (struct sp_record){.type = SP_RECORD_NAME, .name = {2}}, "src/solver.c:9");
+    PUT(.type = SP_RECORD_UNOPTIMISED, .name = {2});
+    for (int i = 0; i < 100; i++)
+        PUT(.type = SP_RECORD_SAMPLE,
+            .sample = {ORIGIN + MILLISECOND + i, thread, 4, i < 30 ? 1 : 2, SP_COUNTER_TIME,
+                       (thread == MAIN_ID ? 10 : 30) * MILLISECOND, 1});
+    load();
+    REQUIRE(!sp_analyse_with_samples(&run.analysis, &run.profile, &run.trace) && run.analysis.findings.count);
+}
+
+static void a_finding_names_the_function_that_calls_a_library(void)
+{
+    sample_calls_of("libc.so.6/memset", MAIN_ID);
+    const struct sp_finding *finding = run.analysis.findings.items;
+    CU_ASSERT(finding->kind == SP_FINDING_SERIAL && !strstr(finding->sentence, "--sample"));
+    CU_ASSERT(
+        !!strstr(finding->sentence, "mostly in first (100.0% of 100 samples). Its main line is solver.c:9."));
+    const struct sp_hotspot *hotspot = run.profile.hotspots.owners[SP_OWNER_PROGRAM].functions.items;
+    REQUIRE(hotspot && hotspot->caller && hotspot->source);
+    CU_ASSERT(!strcmp(hotspot->function.name, "memset") && !hotspot->function.is_unoptimised);
+    CU_ASSERT(!strcmp(hotspot->caller, "first") && !strcmp(hotspot->source, "src/solver.c:9"));
+    synthetic_free(&run);
+
+    sample_calls_of("libc.so.6/memset", FIRST_WORKER_ID);
+    CU_ASSERT(!!strstr(finding->sentence, "The time of work is mostly in first "));
+    synthetic_free(&run);
+
+    sample_calls_of("libopenblas.so.0/dgemm_kernel", FIRST_WORKER_ID);
+    CU_ASSERT(strstr(finding->sentence, "mostly in dgemm_kernel ") &&
+              !strstr(finding->sentence, "main line"));
+    synthetic_free(&run);
+}
+
 static void put_any_record(uint64_t *seed)
 {
     static const int64_t extremes[] = {-1,         INT64_MAX, INT64_MIN,       INT64_C(1) << 58,
@@ -321,4 +365,4 @@ UNIT_MAIN(UNIT(a_long_name_loses_the_innermost_arguments_of_its_templates),
           UNIT(a_thread_that_may_serve_another_kernel_counts_for_none),
           UNIT(hardware_counters_and_thinned_samples_count_by_their_weight),
           UNIT(a_finding_says_mostly_only_of_most_of_the_time), UNIT(any_records_give_a_sound_model),
-          UNIT(symbols_read_as_their_source))
+          UNIT(symbols_read_as_their_source), UNIT(a_finding_names_the_function_that_calls_a_library))

@@ -100,8 +100,7 @@ struct sp_finding sp_explain_serial(const struct sp_account *account)
         .at_most = true,
         .sentence = sp_text_format(
             "Serial code: the program runs its own code, before and after its tasks, while the workers have "
-            "nothing to do. Shorten that code or make tasks of it; starprof run --sample names its "
-            "functions. "
+            "nothing to do. Shorten that code or make tasks of it" SP_SAMPLING_HINT ". "
             "Expected gain: up to %s (%s of the run).",
             SP_SECONDS(time), SP_SHARE(time, account->wall))};
 }

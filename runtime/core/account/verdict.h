@@ -24,6 +24,9 @@ enum sp_finding_kind {
 
 const char *sp_finding_name(enum sp_finding_kind kind);
 
+/* The finding about serial code says this, unless samples have named the code. */
+#define SP_SAMPLING_HINT "; starprof run --sample names its functions"
+
 #define SP_MAX_FINDINGS 3
 #define SP_MAX_TRIED 4
 

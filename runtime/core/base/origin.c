@@ -19,7 +19,7 @@ enum sp_origin sp_origin_of(const char *file)
         "quadmath. ifcore imf. svml. intlc. ffi. gomp. omp. iomp5. nvomp. asan. tsan. ubsan. jemalloc. "
         "tcmalloc mpi.so mpi_mpifh. mpi_usempi mpich. mpifort. open-pal. open-rte. pmix. ucp. ucs. uct. "
         "fabric. hwloc. numa. cuda.so cudart. OpenCL. fxt. starpu-1. starpumpi-1. starpurm-1. starpufft-1. "
-        "starprof.so starprof_ starprof- ";
+        "starprof.so starprof_mpi. starprof_fortran. starprof_chameleon. ";
     static const char numerical[] =
         "blas. blas64. cblas. lapack. lapack64. lapacke. tmglib. openblas scipy_openblas "
         "blis. blis- flame. flexiblas mkl_ armpl nvpl_ sci_ essl atlas. cublas cusolver ";

@@ -42,6 +42,7 @@ struct sp_function {
 struct sp_hotspot {
     struct sp_function function;
     const char *source; /* the line with most of its time, or NULL */
+    const char *caller; /* of a library's function: the program's function in which that line is; or NULL */
     uint64_t samples;
     double time;
 };
@@ -57,7 +58,8 @@ struct sp_tally {
     struct sp_function sleeping_call, sleeping_caller; /* their names are NULL if that is not known */
 };
 
-/* The program's own code in one period of the run and one region. */
+/* The program's own code in one period and one region. A library's time counts for the function that calls
+ * it. */
 struct sp_program_tally {
     unsigned period;
     uint32_t region; /* or SP_NONE */

@@ -273,6 +273,7 @@ struct sp_record {
             int64_t instant, thread; /* by the system's number */
             int64_t stack, source;   /* a stack and a name; 0 for none */
             int64_t counter, weight; /* in nanoseconds or events */
+            int64_t library_frames;  /* the name is the line of the function so many callers out */
         } sample;
         struct {
             int64_t instant, thread, parent;

@@ -40,6 +40,14 @@ size_t sp_stack_functions(const struct sp_samples *samples, uint32_t stack,
     return SP_MAX_STACK_DEPTH - first;
 }
 
+uint32_t sp_sample_own_function(const struct sp_samples *samples, const struct sp_sample *sample)
+{
+    uint32_t stack = sample->stack;
+    for (unsigned frames = sample->library_frames; frames; frames--)
+        stack = samples->stacks.items[stack].caller;
+    return samples->stacks.items[stack].function;
+}
+
 int sp_samples_copy_tables(struct sp_samples *into, const struct sp_samples *from)
 {
     into->counters = from->counters;

@@ -24,7 +24,7 @@ struct sp_sample {
     int64_t instant;
     float weight;     /* the seconds or the events that it stands for */
     uint32_t stack;   /* of time and of sleep; its own function is the one that ran, or slept */
-    uint32_t source;  /* in `sources`, or SP_NONE */
+    uint32_t source;  /* in `sources`, or SP_NONE; a line of sp_sample_own_function */
     uint32_t kernel;  /* of SP_OWNER_KERNEL and SP_OWNER_RUNTIME; otherwise SP_NONE */
     uint32_t task;    /* the same, and SP_NONE also for a task that never ended */
     uint32_t region;  /* the task's, or the innermost that the program was in; or SP_NONE */
@@ -32,6 +32,8 @@ struct sp_sample {
     uint8_t counter, owner;
     bool is_unoptimised; /* its code */
     uint8_t period;      /* 2n - 1 in stage n; 2n after it, and 0 before the first */
+    /* Of time: the frames of libc, StarPU or a BLAS before the program's first; 0 if it has none. */
+    uint8_t library_frames;
 };
 
 struct sp_samples {
@@ -51,6 +53,9 @@ struct sp_shown sp_period_label(unsigned period, unsigned stage_count);
 /* Fills in the stack's functions, the outermost first, and gives their number. */
 size_t sp_stack_functions(const struct sp_samples *samples, uint32_t stack,
                           uint32_t functions[SP_MAX_STACK_DEPTH]);
+
+/* The program's function that ran, or that called the library which did. Failing both, the one that ran. */
+uint32_t sp_sample_own_function(const struct sp_samples *samples, const struct sp_sample *sample);
 
 /* Copies all but the list into an empty set. Gives 0 or -ENOMEM. */
 int sp_samples_copy_tables(struct sp_samples *into, const struct sp_samples *from);

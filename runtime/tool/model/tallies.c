@@ -17,6 +17,7 @@ enum {
 
 /* Where the functions and their lines stand in the tallies of one list. */
 struct index {
+    bool by_own_function;
     struct sp_map rows; /* a tally's number and a function, to a place in `rows_seen` */
     SP_ARRAY(struct row {
         uint32_t place;   /* in its tally */
@@ -50,7 +51,8 @@ static int add_sample(struct index *index, struct sp_tally *tally, uint32_t numb
     tally->amounts[sample->counter] += sample->weight;
     if (sample->counter != SP_COUNTER_TIME)
         return 0;
-    uint32_t function = samples->stacks.items[sample->stack].function;
+    uint32_t own = sp_sample_own_function(samples, sample);
+    uint32_t function = index->by_own_function ? own : samples->stacks.items[sample->stack].function;
     size_t known = index->rows_seen.count;
     uint32_t seen = number_of(&index->rows, sp_map_pair(number, function));
     if (seen == SP_NONE || sp_array_extend(&index->rows_seen, (size_t)seen + 1) ||
@@ -67,15 +69,18 @@ static int add_sample(struct index *index, struct sp_tally *tally, uint32_t numb
     tally->unoptimised += sample->is_unoptimised ? sample->weight : 0;
     /* Functions meet by name, so one row may be of several files, or of several ranks' programs. */
     hotspot->function.is_unoptimised = row->unoptimised > hotspot->time / 2;
-    if (sample->source == SP_NONE)
+    if (sample->source == SP_NONE && own == function)
         return 0;
-    uint32_t line = number_of(&index->lines, sp_map_pair(seen, sample->source));
+    /* A caller with no lines counts as one line. */
+    uint32_t line =
+        number_of(&index->lines, sp_map_pair(seen, sample->source == SP_NONE ? ~own : sample->source));
     if (line == SP_NONE || sp_array_extend(&index->line_times, (size_t)line + 1))
         return -ENOMEM;
     index->line_times.items[line] += sample->weight;
     if (index->line_times.items[line] > row->most_time) {
         row->most_time = index->line_times.items[line];
-        hotspot->source = samples->sources.items[sample->source];
+        hotspot->source = sample->source == SP_NONE ? NULL : samples->sources.items[sample->source];
+        hotspot->caller = own == function ? NULL : samples->functions.items[own].name;
     }
     return 0;
 }
@@ -98,7 +103,7 @@ static int compare_program_tallies(const void *a, const void *b)
 
 static int add_samples(struct sp_hotspots *hotspots, const struct sp_samples *samples)
 {
-    struct index owners = {0}, kernels = {0}, program = {0};
+    struct index owners = {0}, kernels = {0}, program = {.by_own_function = true};
     struct sp_map program_places = {0};
     int status = 0;
     for (size_t i = 0; !status && i < samples->list.count; i++) {

@@ -10,13 +10,13 @@ static json_t *functions_of(const struct sp_tally *tally)
     json_t *list = json_array();
     SP_EACH (hotspot, tally->functions)
         list = sp_json_append(
-            list,
-            SP_JSON_OBJECT({"name", json_string(hotspot->function.name)},
-                           {"library", sp_json_text(hotspot->function.library)},
-                           {"share", sp_json_real(hotspot->time / tally->amounts[SP_COUNTER_TIME])},
-                           {"samples", sp_json_count(hotspot->samples)},
-                           {"time_s", sp_json_real(hotspot->time)}, {"source", sp_json_text(hotspot->source)},
-                           {"unoptimised", hotspot->function.is_unoptimised ? json_true() : json_null()}));
+            list, SP_JSON_OBJECT(
+                      {"name", json_string(hotspot->function.name)},
+                      {"library", sp_json_text(hotspot->function.library)},
+                      {"share", sp_json_real(hotspot->time / tally->amounts[SP_COUNTER_TIME])},
+                      {"samples", sp_json_count(hotspot->samples)}, {"time_s", sp_json_real(hotspot->time)},
+                      {"source", sp_json_text(hotspot->source)}, {"caller", sp_json_text(hotspot->caller)},
+                      {"unoptimised", hotspot->function.is_unoptimised ? json_true() : json_null()}));
     return list;
 }
 

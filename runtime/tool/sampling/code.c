@@ -8,6 +8,8 @@
 #include <malloc.h>
 #include <stdio.h>
 #include <string.h>
+#include <sys/auxv.h>
+#include <sys/mman.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -22,6 +24,11 @@ enum {
     OFFSET_BITS = 40
 };
 
+static bool is_file(const char *path)
+{
+    return path[0] == '/' && path[1] != '/';
+}
+
 int sp_code_map(struct sp_code *code, sp_mappings *mappings, const struct sp_perf_mapping *mapping)
 {
     char *key = sp_text_format("%" PRIu64 " %s", mapping->inode, mapping->path);
@@ -32,6 +39,8 @@ int sp_code_map(struct sp_code *code, sp_mappings *mappings, const struct sp_per
         return -ENOMEM;
     code->files.items[file].path = strchr(code->file_keys.texts.items[file], ' ') + 1;
     code->files.items[file].inode = mapping->inode;
+    code->files.items[file].origin =
+        is_file(mapping->path) ? sp_origin_of(basename(mapping->path)) : SP_ORIGIN_SYSTEM;
     /* Linux tells of no unmapping, so this is what keeps the list short where libraries come and go. */
     size_t kept = 0;
     SP_EACH (old, *mappings)
@@ -61,9 +70,32 @@ static int open_mapped(const struct sp_code *code, const struct sp_mapped_file *
     return -1;
 }
 
-static bool is_file(const char *path)
+/* The code that Linux itself lends a process, as for reading the clock, is the same in this one. */
+static int open_vdso(uint64_t length)
 {
-    return path[0] == '/' && path[1] != '/';
+    int descriptor = memfd_create("vdso", MFD_CLOEXEC);
+    const void *own = (const void *)getauxval(AT_SYSINFO_EHDR); // NOLINT(performance-no-int-to-ptr)
+    if (descriptor < 0 || (own && write(descriptor, own, length) > 0))
+        return descriptor;
+    close(descriptor);
+    return -1;
+}
+
+/* glibc has a version of many functions for each processor: "__memset_avx2_unaligned_erms" is "memset". */
+static void drop_version(char *name)
+{
+    static const char *const versions[] = {"_sse",  "_ssse3", "_avx", "_evex",
+                                           "_erms", "_fma",   "_sve", "_power"};
+    if (strncmp(name, "__", 2) != 0)
+        return;
+    for (size_t i = 0; i < SP_LENGTH(versions); i++) {
+        char *version = strstr(name + 2, versions[i]);
+        if (version) {
+            *version = 0;
+            memmove(name, name + 2, strlen(name + 2) + 1);
+            return;
+        }
+    }
 }
 
 /* Linux calls memory with no file "//anon", or "[vdso]" and the like. */
@@ -71,6 +103,8 @@ static uint32_t function_of(struct sp_code *code, const char *path, const char *
 {
     const char *library = is_file(path) ? strrchr(path, '/') + 1 : "";
     char *name = symbol ? sp_demangle(symbol) : NULL;
+    if (name && (strcmp(library, "libc.so.6") == 0 || strcmp(library, "libm.so.6") == 0))
+        drop_version(name);
     if (name)
         sp_abridge(name, SP_LONGEST_FUNCTION);
     char *text = name ? sp_text_format("%s/%.*s", library, SP_LONGEST_FUNCTION, name) : NULL;
@@ -122,20 +156,17 @@ bool sp_code_is_unoptimised(struct sp_code *code, uint32_t source)
 
 static uint32_t add_source(struct sp_code *code, const struct sp_mapped_file *file, uint64_t offset)
 {
-    if (!sp_binary_has_lines(file->binary) || code->sources.count >= MOST_SOURCES ||
-        sp_array_reserve(&code->sources, code->sources.count + 1))
+    if (file->origin == SP_ORIGIN_SYSTEM || !sp_binary_has_lines(file->binary) ||
+        code->sources.count >= MOST_SOURCES || sp_array_reserve(&code->sources, code->sources.count + 1))
         return SP_NONE;
     code->sources.items[code->sources.count] =
         (struct sp_source_place){(uint32_t)(file - code->files.items), offset};
     return (uint32_t)code->sources.count++;
 }
 
-static struct sp_place describe(struct sp_code *code, struct sp_mapped_file *file, uint32_t process,
-                                uint64_t offset, bool wants_source)
+static struct sp_place describe(struct sp_code *code, const struct sp_mapped_file *file, uint64_t offset,
+                                bool wants_source)
 {
-    if (!file->was_opened && is_file(file->path))
-        file->binary = sp_binary_open(open_mapped(code, file, process), file->path);
-    file->was_opened = true;
     struct sp_binary *binary = file->binary;
     const char *symbol = binary ? sp_binary_symbol(binary, offset) : NULL;
     return (struct sp_place){function_of(code, file->path, symbol),
@@ -144,9 +175,9 @@ static struct sp_place describe(struct sp_code *code, struct sp_mapped_file *fil
                              binary ? sp_binary_frame_rule(binary, offset) : (struct sp_frame_rule){0}};
 }
 
-/* Its function is SP_NONE if no code is mapped there. Only the running function needs its line. */
+/* Its function is SP_NONE if no code is mapped there. Only one frame of a sample needs its line. */
 static struct sp_place place_at(struct sp_code *code, const sp_mappings *mappings, uint32_t process,
-                                uint64_t address, bool is_running)
+                                uint64_t address, bool wants_source)
 {
     size_t after = mappings->count;
     while (after && address - mappings->items[after - 1].start >= mappings->items[after - 1].length)
@@ -155,8 +186,13 @@ static struct sp_place place_at(struct sp_code *code, const sp_mappings *mapping
         return (struct sp_place){.function = SP_NONE, .source = SP_NONE};
     const struct sp_mapping *mapping = &mappings->items[after - 1];
     struct sp_mapped_file *file = &code->files.items[mapping->file];
-    uint64_t offset = is_file(file->path) ? address - mapping->start + mapping->offset : 0;
-    uint64_t key = ((uint64_t)mapping->file << OFFSET_BITS ^ offset) << 1 | is_running;
+    if (!file->was_opened && is_file(file->path))
+        file->binary = sp_binary_open(open_mapped(code, file, process), file->path);
+    else if (!file->was_opened && strcmp(file->path, "[vdso]") == 0)
+        file->binary = sp_binary_open(open_vdso(mapping->length), "/");
+    file->was_opened = true;
+    uint64_t offset = file->binary ? address - mapping->start + mapping->offset : 0;
+    uint64_t key = ((uint64_t)mapping->file << OFFSET_BITS ^ offset) << 1 | wants_source;
     uint32_t known = sp_map_get(&code->place_index, key);
     if (known != SP_NONE)
         return code->places.items[known];
@@ -164,38 +200,16 @@ static struct sp_place place_at(struct sp_code *code, const sp_mappings *mapping
         sp_map_free(&code->place_index);
         code->places.count = 0;
     }
-    struct sp_place place = describe(code, file, process, offset, is_running);
+    struct sp_place place = describe(code, file, offset, wants_source);
     if (!sp_array_reserve(&code->places, code->places.count + 1) &&
         !sp_map_put(&code->place_index, key, (uint32_t)code->places.count))
         code->places.items[code->places.count++] = place;
     return place;
 }
 
-/*
- * Linux follows the frame pointer's register blindly, so a step counts only where the file's unwinding tables
- * say that the code keeps one. Compilers leave it out of a function that calls no other, whatever their
- * flags: that function's return address is on top of the stack.
- */
-static size_t unwind(struct sp_code *code, const sp_mappings *mappings, const struct sp_perf_record *record,
-                     struct sp_place place, uint32_t functions[SP_MAX_STACK_DEPTH])
+static bool is_programs(const struct sp_code *code, const struct sp_place *place)
 {
-    const struct sp_perf_sample *sample = &record->sample;
-    size_t depth = 0, used = 0;
-    for (bool chain_holds = true; place.function != SP_NONE && depth < SP_MAX_STACK_DEPTH;) {
-        functions[depth++] = place.function;
-        uint64_t next;
-        if (place.rule.has_frame_pointer && chain_holds && used < sample->return_count) {
-            next = sample->returns[used++];
-        } else if (depth == 1 && place.rule.return_word && place.rule.return_word <= sample->top_count) {
-            next = sample->top[place.rule.return_word - 1];
-            chain_holds = place.rule.keeps_frame_pointer;
-        } else {
-            break;
-        }
-        /* A call may be its function's last instruction. */
-        place = place_at(code, mappings, record->process, next - 1, false);
-    }
-    return depth;
+    return code->files.items[place->file].origin == SP_ORIGIN_PROGRAM;
 }
 
 /* SP_NONE without memory, or for a new stack with callers past the limit. */
@@ -213,34 +227,54 @@ static uint32_t stack_of(struct sp_code *code, uint32_t caller, uint32_t functio
 }
 
 int sp_code_locate(struct sp_code *code, const sp_mappings *mappings, const struct sp_perf_record *record,
-                   uint32_t *stack, uint32_t *source)
+                   struct sp_location *location)
 {
     struct sp_place place = place_at(code, mappings, record->process, record->sample.address, true);
-    if (place.function == SP_NONE && (place.function = function_of(code, "[unknown]", NULL)) == SP_NONE)
+    bool is_known = place.function != SP_NONE, seeks_program = is_known && !is_programs(code, &place);
+    if (!is_known && (place.function = function_of(code, "[unknown]", NULL)) == SP_NONE)
         return -ENOMEM;
-    uint32_t functions[SP_MAX_STACK_DEPTH];
-    size_t depth = unwind(code, mappings, record, place, functions);
-    *source = place.source;
-    *stack = SP_NONE;
-    while (depth && (*stack = stack_of(code, *stack, functions[depth - 1])) != SP_NONE)
+    const struct sp_location alone = {SP_NONE, place.source, 0};
+    *location = alone;
+
+    struct sp_unwinding unwinding = sp_unwinding_of(&record->sample.stack);
+    uint32_t functions[SP_MAX_STACK_DEPTH] = {place.function};
+    unsigned depth = 1, own_depth = is_known && !seeks_program;
+    for (; depth < SP_MAX_STACK_DEPTH; depth++) {
+        uint64_t call = sp_unwind(&unwinding, &place.rule);
+        place = place_at(code, mappings, record->process, call, seeks_program);
+        if (place.function == SP_NONE)
+            break;
+        functions[depth] = place.function;
+        if (!is_programs(code, &place))
+            continue;
+        if (seeks_program)
+            *location = (struct sp_location){SP_NONE, place.source, depth};
+        seeks_program = false;
+        own_depth = depth + 1;
+    }
+    /* One frame tells who has started the program's code: a worker, or OpenMP. */
+    if (own_depth && own_depth < depth)
+        depth = own_depth + 1;
+    while (depth && (location->stack = stack_of(code, location->stack, functions[depth - 1])) != SP_NONE)
         depth--;
-    if (*stack == SP_NONE)
-        *stack = stack_of(code, SP_NONE, place.function);
-    return *stack == SP_NONE ? -ENOMEM : 0;
+    if (location->stack == SP_NONE) {
+        *location = alone;
+        location->stack = stack_of(code, SP_NONE, functions[0]);
+    }
+    return location->stack == SP_NONE ? -ENOMEM : 0;
 }
 
 /*
- * Only the stack pointer of a sleeping thread is known, so the walk ends at a function that needs another
- * register. Gives the first place in another file, whose function is SP_NONE if the walk ended before; `call`
- * is its callee.
+ * Gives the first place in another file, whose function is SP_NONE if the walk ended before; `call` is its
+ * callee. Of a sleeping thread's registers, only the stack pointer is known.
  */
 static struct sp_place leave_library(struct sp_code *code, const sp_mappings *mappings,
                                      const struct sp_perf_record *record, struct sp_place *call)
 {
-    const struct sp_perf_sample *sample = &record->sample;
-    for (size_t word = 0; call->rule.return_word && word + call->rule.return_word <= sample->top_count;) {
-        word += call->rule.return_word;
-        struct sp_place caller = place_at(code, mappings, record->process, sample->top[word - 1] - 1, false);
+    struct sp_unwinding unwinding = sp_unwinding_of(&record->sample.stack);
+    for (unsigned depth = 1; depth < SP_MAX_STACK_DEPTH; depth++) {
+        struct sp_place caller =
+            place_at(code, mappings, record->process, sp_unwind(&unwinding, &call->rule), false);
         if (caller.function == SP_NONE || caller.file != call->file)
             return caller;
         *call = caller;

@@ -6,6 +6,7 @@
 #define SP_TOOL_SAMPLING_CODE_H
 
 #include "core/base/names.h"
+#include "core/base/origin.h"
 #include "tool/sampling/events.h"
 #include "tool/symbols/binary.h"
 
@@ -20,6 +21,7 @@ typedef SP_ARRAY(struct sp_mapping) sp_mappings;
 struct sp_mapped_file {
     const char *path;
     uint64_t inode;
+    enum sp_origin origin;
     bool was_opened;
     struct sp_binary *binary; /* or NULL */
 };
@@ -35,6 +37,12 @@ struct sp_place {
     uint32_t file;
     bool has_symbol;
     struct sp_frame_rule rule;
+};
+
+struct sp_location {
+    uint32_t stack;
+    uint32_t source;         /* or SP_NONE */
+    unsigned library_frames; /* as in struct sp_sample */
 };
 
 /* Zeroed but for `began` is empty. */
@@ -55,9 +63,9 @@ struct sp_code {
 /* These give 0 or -ENOMEM. */
 int sp_code_map(struct sp_code *code, sp_mappings *mappings, const struct sp_perf_mapping *mapping);
 
-/* For a sample of time. The source is SP_NONE if it is not known. */
+/* For a sample of time. */
 int sp_code_locate(struct sp_code *code, const sp_mappings *mappings, const struct sp_perf_record *record,
-                   uint32_t *stack, uint32_t *source);
+                   struct sp_location *location);
 
 /* For a sample of sleep: a stack of the call into the library that sleeps, under its caller if that is found.
  */

@@ -18,11 +18,17 @@
 #include <unistd.h>
 
 enum {
-    LARGEST_RING = 128 << 10, /* two fit what Linux lets any user lock for each processor */
+    LARGEST_RING = 2 << 20,
+    LARGEST_COUNTS_RING = 128 << 10,
     SMALLEST_RING = 8 << 10,
-    ALL_RINGS = 16 << 20,
-    MOST_WAITING_BYTES = 4 << 20,
-    LONGEST_RECORD = 4400, /* a mapping, with its path */
+    ALL_RINGS_OF_TIME = 16 << 20,
+    MOST_WAITING_BYTES = 8 << 20,
+    /* A sample copies the top of its stack. A small ring takes less of it, so that it lasts 0.25 s or more.
+     */
+    MOST_STACK_BYTES = 4096,
+    LEAST_STACK_BYTES = 128,
+    STACKS_A_RING = 128,
+    LONGEST_RECORD = 5400, /* such a sample, with 127 return addresses */
     WAIT_MS = 100,
     DRAIN_EVERY_NS = 20000000,
     PERF_COUNTERS = SP_COUNTER_ASLEEP, /* the counters before it */
@@ -46,6 +52,22 @@ static const struct {
     [SP_COUNTER_INSTRUCTIONS] = {PERF_TYPE_HARDWARE, PERF_COUNT_HW_INSTRUCTIONS, 40000003},
     [SP_COUNTER_CACHE_MISSES] = {PERF_TYPE_HARDWARE, PERF_COUNT_HW_CACHE_MISSES, 200003},
 };
+
+/* The registers that unwinding needs, as bits by the numbers of asm/perf_regs.h. */
+#define BIT(number) (UINT64_C(1) << (number))
+static const struct {
+    uint64_t stack_pointer, frame_pointer, link;
+} registers =
+#if defined(__x86_64__)
+    {BIT(7), BIT(6), 0};
+#elif defined(__aarch64__)
+    {BIT(31), BIT(29), BIT(30)};
+#elif defined(__powerpc64__)
+    {BIT(1), BIT(31), BIT(36)};
+#else
+    {0};
+#endif
+#define REGISTERS (registers.stack_pointer | registers.frame_pointer | registers.link)
 
 struct ring {
     struct perf_event_mmap_page *head; /* its data follows, a page further */
@@ -91,18 +113,28 @@ struct sample_head {
     uint64_t instant;
 };
 
+static uint32_t stack_bytes_for(size_t ring_size)
+{
+    size_t bytes = ring_size / STACKS_A_RING;
+    if (bytes < LEAST_STACK_BYTES)
+        return LEAST_STACK_BYTES;
+    return bytes < MOST_STACK_BYTES ? (uint32_t)bytes : MOST_STACK_BYTES;
+}
+
 /* Gives a descriptor, or a negative errno. */
 static int open_counter(pid_t parent, int cpu, enum sp_counter counter, size_t ring_size)
 {
-    bool is_time = counter == SP_COUNTER_TIME;
+    bool is_time = counter == SP_COUNTER_TIME, has_stack = is_time && REGISTERS;
     struct perf_event_attr wanted = {
         .size = sizeof wanted,
         .type = counters[counter].type,
         .config = counters[counter].config,
         .sample_period = counters[counter].step,
-        .sample_type = PERF_SAMPLE_IDENTIFIER | PERF_SAMPLE_IP | PERF_SAMPLE_TID | PERF_SAMPLE_TIME |
-                       (is_time ? PERF_SAMPLE_CALLCHAIN | PERF_SAMPLE_STACK_USER : 0),
-        .sample_stack_user = is_time ? SP_STACK_TOP_WORDS * sizeof(uint64_t) : 0,
+        .sample_type =
+            PERF_SAMPLE_IDENTIFIER | PERF_SAMPLE_IP | PERF_SAMPLE_TID | PERF_SAMPLE_TIME |
+            (has_stack ? PERF_SAMPLE_CALLCHAIN | PERF_SAMPLE_REGS_USER | PERF_SAMPLE_STACK_USER : 0),
+        .sample_regs_user = has_stack ? REGISTERS : 0,
+        .sample_stack_user = has_stack ? stack_bytes_for(ring_size) : 0,
         .read_format = FORMAT_LOST,
         .disabled = 1,
         .inherit = 1,
@@ -120,7 +152,7 @@ static int open_counter(pid_t parent, int cpu, enum sp_counter counter, size_t r
         .use_clockid = 1,
         .clockid = CLOCK_MONOTONIC,
         .watermark = 1,
-        .wakeup_watermark = (uint32_t)ring_size / 2};
+        .wakeup_watermark = (uint32_t)ring_size / 4};
     long descriptor = syscall(SYS_perf_event_open, &wanted, parent, cpu, -1, PERF_FLAG_FD_CLOEXEC);
     if (descriptor < 0 && errno == EINVAL) {
         wanted.read_format = 0;
@@ -173,9 +205,10 @@ static int add_rings(struct sp_events *events, long cpus, size_t size)
 {
     close_rings(events);
     events->counters = (1U << PERF_COUNTERS) - 1;
+    size_t for_counts = size < LARGEST_COUNTS_RING ? size : LARGEST_COUNTS_RING;
     for (int cpu = 0; cpu < cpus; cpu++) {
         int status = add_ring(events, cpu, SP_COUNTER_TIME, SP_COUNTER_TIME, size);
-        status = status ? status : add_ring(events, cpu, SP_COUNTER_TIME + 1, PERF_COUNTERS - 1, size);
+        status = status ? status : add_ring(events, cpu, SP_COUNTER_TIME + 1, PERF_COUNTERS - 1, for_counts);
         if (status && status != -ENODEV /* it is offline */)
             return status;
     }
@@ -220,7 +253,7 @@ struct sp_events *sp_events_open(pid_t parent, struct sp_error *error)
         long cpus = sysconf(_SC_NPROCESSORS_CONF);
         size_t size = LARGEST_RING;
         while (size > events->page && size > SMALLEST_RING &&
-               2 * size * (size_t)sysconf(_SC_NPROCESSORS_ONLN) > ALL_RINGS)
+               size * (size_t)sysconf(_SC_NPROCESSORS_ONLN) > ALL_RINGS_OF_TIME)
             size /= 2;
         /* The ranks of a node share what their user may lock. */
         while ((status = add_rings(events, cpus, size)) == -ENOBUFS && size > events->page &&
@@ -359,6 +392,29 @@ int sp_events_gather(struct sp_events *events)
     return status;
 }
 
+/* Linux gives the registers in the order of their bits. */
+static uint64_t register_at(const uint64_t *values, uint64_t bit)
+{
+    return bit ? values[__builtin_popcountll(REGISTERS & (bit - 1))] : 0;
+}
+
+/* Each of the three parts begins with a word that tells its length. */
+static struct sp_stack_copy decode_stack(const uint64_t *chain)
+{
+    const uint64_t *kind = chain + 1 + *chain, *values = kind + 1;
+    if (*kind != PERF_SAMPLE_REGS_ABI_64)
+        return (struct sp_stack_copy){0};
+    const uint64_t *room = values + __builtin_popcountll(REGISTERS), *words = room + 1;
+    /* The chain begins with a mark for user space, and the sample's own address. */
+    return (struct sp_stack_copy){.registers = {register_at(values, registers.stack_pointer),
+                                                register_at(values, registers.frame_pointer),
+                                                register_at(values, registers.link)},
+                                  .words = words,
+                                  .word_count = *room ? words[*room / sizeof *words] / sizeof *words : 0,
+                                  .returns = chain + 3,
+                                  .return_count = *chain > 2 ? *chain - 2 : 0};
+}
+
 static void decode_sample(const uint64_t *body, enum sp_counter counter, struct sp_perf_record *record)
 {
     const struct sample_head *head = (const void *)body;
@@ -367,14 +423,8 @@ static void decode_sample(const uint64_t *body, enum sp_counter counter, struct 
     record->thread = head->thread;
     *sample = (struct sp_perf_sample){
         .counter = counter, .weight = counters[counter].step, .address = head->address};
-    if (counter != SP_COUNTER_TIME)
-        return;
-    /* The chain begins with a mark for user space, and the sample's own address. */
-    const uint64_t *chain = (const uint64_t *)(head + 1), *top = chain + 1 + chain[0];
-    sample->returns = chain + 3;
-    sample->return_count = chain[0] > 2 ? chain[0] - 2 : 0;
-    sample->top = top + 1;
-    sample->top_count = top[0] ? sample->top[top[0] / sizeof *top] / sizeof *top : 0;
+    if (counter == SP_COUNTER_TIME && REGISTERS)
+        sample->stack = decode_stack((const uint64_t *)(head + 1));
 }
 
 /* False for a record that is of no use. */

@@ -4,11 +4,9 @@
 
 #include "core/base/message.h"
 #include "tool/model/samples.h"
+#include "tool/symbols/unwind.h"
 
 #include <sys/types.h>
-
-/* What a sample of time has of the top of its thread's stack, in words. */
-#define SP_STACK_TOP_WORDS 16
 
 enum sp_perf_kind {
     SP_PERF_SAMPLE,
@@ -21,12 +19,9 @@ struct sp_perf_sample {
     enum sp_counter counter;
     uint64_t weight; /* nanoseconds or events */
     uint64_t address;
-    const uint64_t
-        *returns; /* as following the frame pointer finds them, whether the code keeps one or not */
-    const uint64_t *top;
-    size_t return_count, top_count;
-    bool falls_asleep;       /* of a switch: the thread gave up its core itself */
-    const char *system_call; /* that a thread sleeps in, or NULL */
+    struct sp_stack_copy stack; /* of time and of sleep */
+    bool falls_asleep;          /* of a switch: the thread gave up its core itself */
+    const char *system_call;    /* that a thread sleeps in, or NULL */
 };
 
 struct sp_perf_mapping {
@@ -65,7 +60,7 @@ void sp_events_close(struct sp_events *events);
 /* A bit for each counter that this machine has. */
 unsigned sp_events_counters(const struct sp_events *events);
 
-/* Sleeps until a buffer is half full, or for a moment, or until the instant `until`. Tells whether
+/* Sleeps until a buffer is a quarter full, or for a moment, or until the instant `until`. Tells whether
  * `descriptor` can be read or was closed.
  */
 bool sp_events_wait(struct sp_events *events, int descriptor, int64_t until);

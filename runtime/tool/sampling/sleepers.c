@@ -97,22 +97,23 @@ static bool look(struct sp_sleepers *sleepers, const struct sp_sleeper *sleeper,
     if (!stack)
         return false;
     int64_t instant = sp_clock_ns();
-    ssize_t bytes =
-        read_thread_file(sleeper, "mem", sleepers->stack, sizeof sleepers->stack, strtoull(stack, NULL, 16));
+    uint64_t top = strtoull(stack, NULL, 16);
+    ssize_t bytes = read_thread_file(sleeper, "mem", sleepers->stack, sizeof sleepers->stack, top);
+    struct sp_stack_copy copy = {.registers.stack_pointer = top,
+                                 .words = sleepers->stack,
+                                 .word_count = bytes > 0 ? (size_t)bytes / sizeof(uint64_t) : 0};
 
     /* A thread that has moved on may have written over its stack meanwhile. */
     char again[CALL_TEXT] = "";
     read_thread_file(sleeper, "syscall", again, sizeof again - 1, 0);
-    *record =
-        (struct sp_perf_record){.process = sleeper->process,
-                                .thread = sleeper->thread,
-                                .instant = instant,
-                                .sample = {.counter = SP_COUNTER_ASLEEP,
-                                           .weight = (uint64_t)sleeper->unsampled,
-                                           .address = strtoull(address, NULL, 16),
-                                           .top = sleepers->stack,
-                                           .top_count = bytes > 0 ? (size_t)bytes / sizeof(uint64_t) : 0,
-                                           .system_call = name_of_call(strtol(text, NULL, 10))}};
+    *record = (struct sp_perf_record){.process = sleeper->process,
+                                      .thread = sleeper->thread,
+                                      .instant = instant,
+                                      .sample = {.counter = SP_COUNTER_ASLEEP,
+                                                 .weight = (uint64_t)sleeper->unsampled,
+                                                 .address = strtoull(address, NULL, 16),
+                                                 .stack = copy,
+                                                 .system_call = name_of_call(strtol(text, NULL, 10))}};
     return bytes > 0 && strcmp(text, again) == 0;
 }
 

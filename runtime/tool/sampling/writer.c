@@ -120,19 +120,20 @@ int sp_writer_put(struct sp_sample_writer *writer, struct sp_code *code, const s
     if (halvings >= MOST_HALVINGS || (halvings && nrand48(writer->seed) >> (31 - halvings)))
         return 0;
     writer->kept[counter]++;
-    uint32_t stack = SP_NONE, source = SP_NONE;
-    if (counter == SP_COUNTER_TIME && sp_code_locate(code, mappings, record, &stack, &source))
+    struct sp_location at = {SP_NONE, SP_NONE, 0};
+    if (counter == SP_COUNTER_TIME && sp_code_locate(code, mappings, record, &at))
         return -ENOMEM;
-    if (counter == SP_COUNTER_ASLEEP && sp_code_locate_sleep(code, mappings, record, &stack))
+    if (counter == SP_COUNTER_ASLEEP && sp_code_locate_sleep(code, mappings, record, &at.stack))
         return -ENOMEM;
-    define_stack(writer, code, stack);
-    if (is_new(writer, &writer->has_source, source) &&
+    define_stack(writer, code, at.stack);
+    if (is_new(writer, &writer->has_source, at.source) &&
         !sp_array_reserve(&writer->unnamed, writer->unnamed.count + 1))
-        writer->unnamed.items[writer->unnamed.count++] = source;
-    sp_sink_put(&writer->sink,
-                &(struct sp_record){.type = SP_RECORD_SAMPLE,
-                                    .sample = {record->instant, record->thread, stack + 1, source + 1,
-                                               counter, (int64_t)(record->sample.weight << halvings)}});
+        writer->unnamed.items[writer->unnamed.count++] = at.source;
+    sp_sink_put(
+        &writer->sink,
+        &(struct sp_record){.type = SP_RECORD_SAMPLE,
+                            .sample = {record->instant, record->thread, at.stack + 1, at.source + 1, counter,
+                                       (int64_t)(record->sample.weight << halvings), at.library_frames}});
     return 0;
 }
 

@@ -21,9 +21,14 @@ enum {
     MOST_UNPACKED_BYTES = 16 << 20, /* libdw unpacks compressed debugging data whole */
     MOST_INLINED = 32,
     DEEPEST_SCOPE = 100,
-    X86_FRAME_POINTER = 6, /* as DWARF numbers the registers */
-    X86_STACK_POINTER = 7
+    LARGEST_FRAME = 1 << 30
 };
+
+/* As DWARF numbers the registers. */
+static const struct machine {
+    GElf_Half type;
+    int stack_pointer, frame_pointer;
+} machines[] = {{EM_X86_64, 7, 6}, {EM_AARCH64, 31, 29}, {EM_PPC64, 1, 31}};
 
 struct symbol {
     uint64_t start, size;
@@ -37,7 +42,7 @@ struct file {
 
 struct sp_binary {
     struct file code, debug;
-    bool is_x86;
+    const struct machine *machine; /* or NULL */
     SP_ARRAY(GElf_Phdr) segments;
     SP_ARRAY(struct symbol) symbols; /* by their start */
     Dwarf_CFI *frames;
@@ -148,10 +153,10 @@ struct sp_binary *sp_binary_open(int descriptor, const char *path)
         close_file(&code);
         return NULL;
     }
-    *binary = (struct sp_binary){.code = code,
-                                 .debug = {-1, NULL},
-                                 .is_x86 = header.e_machine == EM_X86_64,
-                                 .frames = dwarf_getcfi_elf(code.elf)};
+    *binary = (struct sp_binary){.code = code, .debug = {-1, NULL}, .frames = dwarf_getcfi_elf(code.elf)};
+    for (size_t i = 0; i < SP_LENGTH(machines); i++)
+        if (machines[i].type == header.e_machine)
+            binary->machine = &machines[i];
     GElf_Phdr segment;
     for (int i = 0; gelf_getphdr(code.elf, i, &segment); i++)
         if (segment.p_type == PT_LOAD && !sp_array_extend(&binary->segments, binary->segments.count + 1))
@@ -232,21 +237,43 @@ const char *sp_binary_symbol(const struct sp_binary *binary, uint64_t offset)
     return symbol_at(binary, address_of(binary, offset));
 }
 
+static bool is_within_a_frame(Dwarf_Word offset)
+{
+    return (int64_t)offset > -LARGEST_FRAME && (int64_t)offset < LARGEST_FRAME;
+}
+
+static struct sp_saved_register find_register(Dwarf_Frame *frame, int number)
+{
+    Dwarf_Op room[3], *steps;
+    size_t count;
+    if (number < 0 || dwarf_frame_register(frame, number, room, &steps, &count))
+        return (struct sp_saved_register){0};
+    if (!count)
+        return (struct sp_saved_register){steps ? SP_REGISTER_LOST : SP_REGISTER_UNCHANGED, 0};
+    Dwarf_Word offset = count == 2 ? steps[1].number : 0;
+    if (steps->atom == DW_OP_call_frame_cfa && is_within_a_frame(offset) &&
+        (count == 1 || (count == 2 && steps[1].atom == DW_OP_plus_uconst)))
+        return (struct sp_saved_register){SP_REGISTER_ON_STACK, (int32_t)offset};
+    return (struct sp_saved_register){0};
+}
+
+/* A frame that takes an expression to find, as that of a signal does, ends the stack. */
 struct sp_frame_rule sp_binary_frame_rule(const struct sp_binary *binary, uint64_t offset)
 {
-    /* The conventions of ARM and POWER keep a chain of frames in all code. */
-    struct sp_frame_rule rule = {.has_frame_pointer = !binary->is_x86};
+    const struct machine *machine = binary->machine;
+    struct sp_frame_rule rule = {0};
     Dwarf_Frame *frame = NULL;
-    Dwarf_Op *base, *saved, room[3];
+    Dwarf_Op *base;
     size_t count;
-    if (binary->is_x86 && binary->frames &&
+    if (machine && binary->frames &&
         !dwarf_cfi_addrframe(binary->frames, address_of(binary, offset), &frame) &&
-        !dwarf_frame_cfa(frame, &base, &count) && count == 1 && base->atom == DW_OP_bregx) {
-        uint64_t words = base->number2 / sizeof(uint64_t);
-        rule.has_frame_pointer = base->number == X86_FRAME_POINTER && words == 2;
-        rule.return_word = base->number == X86_STACK_POINTER && words <= UINT8_MAX ? (uint8_t)words : 0;
-        rule.keeps_frame_pointer =
-            words == 1 || (!dwarf_frame_register(frame, X86_FRAME_POINTER, room, &saved, &count) && !count);
+        !dwarf_frame_cfa(frame, &base, &count) && count == 1 && base->atom == DW_OP_bregx &&
+        is_within_a_frame(base->number2)) {
+        bool uses_frame_pointer = base->number == (Dwarf_Word)machine->frame_pointer;
+        if (uses_frame_pointer || base->number == (Dwarf_Word)machine->stack_pointer)
+            rule = (struct sp_frame_rule){uses_frame_pointer, (int32_t)base->number2,
+                                          find_register(frame, dwarf_frame_info(frame, NULL, NULL, NULL)),
+                                          find_register(frame, machine->frame_pointer)};
     }
     free(frame);
     return rule;
@@ -283,11 +310,6 @@ static char *source_at(struct sp_binary *binary, uint64_t address)
     return file && !dwarf_lineno(line, &number) && number > 0 ? sp_text_format("%s:%d", file, number) : NULL;
 }
 
-char *sp_binary_source(struct sp_binary *binary, uint64_t offset)
-{
-    return source_at(binary, address_of(binary, offset));
-}
-
 /* Where an inlined function was called, in new memory; or NULL. */
 static char *call_of(Dwarf_Die *unit, Dwarf_Die *inlined)
 {
@@ -322,6 +344,21 @@ static bool find_inlined(Dwarf_Die *scope, uint64_t address, unsigned depth, Dwa
             return true;
     }
     return false;
+}
+
+char *sp_binary_source(struct sp_binary *binary, uint64_t offset)
+{
+    uint64_t address = address_of(binary, offset);
+    char *source = source_at(binary, address);
+    Dwarf_Die inlined[MOST_INLINED];
+    size_t count = 0;
+    if (source && sp_is_system_header(source))
+        find_inlined(&binary->unit, address, 0, inlined, &count);
+    while (count-- && source && sp_is_system_header(source)) {
+        free(source);
+        source = call_of(&binary->unit, &inlined[count]);
+    }
+    return source;
 }
 
 static const char *name_of(Dwarf_Die *function)
@@ -381,11 +418,12 @@ static bool says_unoptimised(const char *producer)
     return is_gcc && strstr(producer, " -g");
 }
 
-/* A pragma can optimise one function of such a unit. That then drops its frame pointer, as no other does. */
+/* A pragma can optimise one function of such a unit. On x86-64 that alone then drops its frame pointer. */
 bool sp_binary_is_unoptimised(struct sp_binary *binary, uint64_t offset)
 {
     Dwarf_Attribute producer;
     return binary->lines && find_unit(binary, address_of(binary, offset)) &&
            says_unoptimised(dwarf_formstring(dwarf_attr(&binary->unit, DW_AT_producer, &producer))) &&
-           sp_binary_frame_rule(binary, offset).has_frame_pointer;
+           (!binary->machine || binary->machine->type != EM_X86_64 ||
+            sp_binary_frame_rule(binary, offset).uses_frame_pointer);
 }

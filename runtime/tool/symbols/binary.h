@@ -2,16 +2,7 @@
 #ifndef SP_TOOL_SYMBOLS_BINARY_H
 #define SP_TOOL_SYMBOLS_BINARY_H
 
-#include <stdbool.h>
-#include <stdint.h>
-
-/* How to find the caller of some code. */
-struct sp_frame_rule {
-    bool has_frame_pointer;
-    /* Without one: where the return address is, in words from the stack's top and counted from 1; or 0. */
-    uint8_t return_word;
-    bool keeps_frame_pointer; /* the register still holds its caller's */
-};
+#include "tool/symbols/unwind.h"
 
 struct sp_binary;
 
@@ -37,7 +28,7 @@ struct sp_frame_rule sp_binary_frame_rule(const struct sp_binary *binary, uint64
 
 bool sp_binary_has_lines(const struct sp_binary *binary);
 
-/* "src/mesh.c:120" in new memory, or NULL. */
+/* "src/mesh.c:120" in new memory, or NULL. Code inlined from a system header has the line of its call. */
 char *sp_binary_source(struct sp_binary *binary, uint64_t offset);
 
 /* Whether its debugging data say for certain that it was compiled without optimisation. After

@@ -68,6 +68,21 @@ static void store_an_hour(void)
     bench_figure("the memory to name and store it", (double)used.ru_maxrss / 1024, "MiB", BENCH_AT_MOST, 40);
 }
 
+/* Processor time hardly depends on what else the machine runs, as the ratio of two runs does. */
+static void measure_the_sampler(void)
+{
+    struct usage all = shell(
+        SAMPLED " sh -c 'starprof-testing -o dpotrf -n 6144 -b 256 >&2; "
+                "sampler=/proc/$(pgrep -P $PPID -x starprof-sample); "
+                "cat $sampler/schedstat $sampler/status /proc/$PPID/status' | "
+                "awk 'NR == 1 { ns = $1 } /^VmHWM/ { kb += $2 } END { print \"[\" ns \",\" kb \"]\" }'");
+    double seconds = json_number_value(json_array_get(answer(), 0)) / 1e9;
+    bench_figure("the sampler's share of the processor time", 100 * seconds / all.seconds, "%", BENCH_AT_MOST,
+                 1);
+    bench_figure("the command and its sampler, beside dpotrf",
+                 json_number_value(json_array_get(answer(), 1)) / 1024, "MiB", BENCH_AT_MOST, 64);
+}
+
 int main(void)
 {
     shell("starprof info | grep -cx 'Sampling  yes' || true");
@@ -76,11 +91,7 @@ int main(void)
     } else {
         bench_commands("dpotrf, n = 3072, nb = 256: samples / no profiling", SAMPLED, "", BENCH_CHOLESKY, 101,
                        1.02);
-        shell(SAMPLED " sh -c 'starprof-testing -o dpotrf -n 6144 -b 256 >&2; cat /proc/$PPID/status "
-                      "/proc/$(pgrep -P $PPID -x starprof-sample)/status' | awk '/^VmHWM/ { sum += $2 } END "
-                      "{ print sum }'");
-        bench_figure("the command and its sampler, beside dpotrf", json_number_value(answer()) / 1024, "MiB",
-                     BENCH_AT_MOST, 64);
+        measure_the_sampler();
     }
     store_an_hour();
     return 0;

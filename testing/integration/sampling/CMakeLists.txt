@@ -34,5 +34,7 @@ target_link_libraries(release_solver PRIVATE tile_library core_support starprof)
 foreach(target tile_library release_solver)
   target_compile_options(${target} PRIVATE -g -O2 -fomit-frame-pointer)
 endforeach()
+# As on Ubuntu, memset is then called from a function of a system header.
+target_compile_options(release_solver PRIVATE -U_FORTIFY_SOURCE -D_FORTIFY_SOURCE=2)
 target_link_options(release_solver PRIVATE LINKER:--build-id)
 target_link_options(tile_library PRIVATE LINKER:--build-id=none)

@@ -130,6 +130,16 @@ static int take_birth(struct reader *reader, const struct sp_record *record)
     return 0;
 }
 
+/* A stack whose definition was in a frame that is lost has fewer. */
+static bool has_callers(const struct sp_samples *samples, uint32_t stack, int64_t count)
+{
+    if (!sp_is_below(count, SP_MAX_STACK_DEPTH))
+        return false;
+    for (; count && stack != SP_NONE; count--)
+        stack = samples->stacks.items[stack].caller;
+    return stack != SP_NONE;
+}
+
 static int take_sample(struct reader *reader, const struct sp_record *record)
 {
     struct loader *loader = reader->loader;
@@ -145,10 +155,13 @@ static int take_sample(struct reader *reader, const struct sp_record *record)
                                .stack = SP_NONE};
     if (sample.counter == SP_COUNTER_TIME) {
         sample.weight /= 1e9F;
-        sample.source = (uint32_t)record->sample.source;
         sample.stack = find(reader, STACKS, record->sample.stack);
         if (sample.stack == SP_NONE && (sample.stack = stack_of(loader, SP_NONE, SP_NONE)) == SP_NONE)
             return 0;
+        if (has_callers(loader->samples, sample.stack, record->sample.library_frames)) {
+            sample.library_frames = (uint8_t)record->sample.library_frames;
+            sample.source = (uint32_t)record->sample.source;
+        }
         /* An OpenMP thread waits in its library between loops, and has it among its callers within them. */
         const struct sp_stack *stacks = loader->samples->stacks.items;
         for (uint32_t at = sample.stack, depth = 0;
@@ -223,7 +236,8 @@ static void resolve_sources(const struct reader *reader, size_t first)
     const struct sp_samples *samples = reader->loader->samples;
     for (size_t i = first; i < samples->list.count; i++) {
         struct sp_sample *sample = &samples->list.items[i];
-        sample->is_unoptimised = find(reader, UNOPTIMISED, sample->source) != SP_NONE;
+        sample->is_unoptimised =
+            !sample->library_frames && find(reader, UNOPTIMISED, sample->source) != SP_NONE;
         sample->source = find(reader, SOURCES, sample->source);
     }
 }

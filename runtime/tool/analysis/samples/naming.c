@@ -1,11 +1,14 @@
 #include "tool/analysis/samples/naming.h"
 
 #include "core/base/demangle.h"
+#include "core/base/origin.h"
 #include "core/base/text.h"
 #include "tool/analysis/samples/call_sites.h"
 
+#include <limits.h>
 #include <math.h>
 #include <stdio.h>
+#include <string.h>
 
 #define SHARE(part, whole) sp_shown(SP_UNIT_SHARE, (part) / (whole)).text
 
@@ -26,39 +29,89 @@ struct question {
 
 struct answer {
     const char *function; /* NULL with too few samples */
+    const char *source;   /* its line with most time, or NULL */
     size_t samples;
     double time, next_time, covered; /* of that function, of the runner-up, and of all */
 };
 
-static int ask(const struct sp_samples *samples, const struct question *question, struct answer *answer)
+/* What the sample counts for in the answer; 0 if it is not asked about. */
+static double time_of(const struct question *question, const struct sp_sample *sample)
 {
-    double *times = calloc(samples->functions.count + 1, sizeof *times);
+    if (sample->counter != SP_COUNTER_TIME || sample->owner != question->owner ||
+        !(question->periods >> sample->period & 1) ||
+        (question->kernel != SP_NONE && sample->kernel != question->kernel))
+        return 0;
+    return (double)sample->weight * (question->by_starved ? sample->starved : 1);
+}
+
+struct candidate {
+    enum sp_origin origin;
+    double time;
+};
+
+/* A library's time counts for the program's function that calls it. But a kernel's routine of the BLAS is
+ * what its reader wants to know. */
+static uint32_t function_of(const struct sp_samples *samples, const struct sp_sample *sample,
+                            const struct candidate *candidates)
+{
+    uint32_t running = samples->stacks.items[sample->stack].function;
+    return sample->owner == SP_OWNER_KERNEL && candidates[running].origin == SP_ORIGIN_NUMERICAL
+               ? running
+               : sp_sample_own_function(samples, sample);
+}
+
+static int find_main_line(const struct sp_samples *samples, const struct question *question,
+                          uint32_t function, struct answer *answer)
+{
+    double *times = calloc(samples->sources.count + 1, sizeof *times), most = 0;
     if (!times)
         return -ENOMEM;
-    *answer = (struct answer){0};
     SP_EACH (sample, samples->list) {
-        if (sample->counter != SP_COUNTER_TIME || sample->owner != question->owner ||
-            !(question->periods >> sample->period & 1) ||
-            (question->kernel != SP_NONE && sample->kernel != question->kernel) ||
-            (question->by_starved && !sample->starved))
-            continue;
-        uint32_t function = samples->stacks.items[sample->stack].function;
-        double time = (double)sample->weight * (question->by_starved ? sample->starved : 1);
-        answer->samples++;
-        answer->covered += time;
-        times[function] += time;
-    }
-    for (size_t i = 0; i < samples->functions.count; i++) {
-        answer->next_time = fmax(answer->next_time, fmin(times[i], answer->time));
-        if (times[i] > answer->time) {
-            answer->time = times[i];
-            answer->function = samples->functions.items[i].name;
+        double time = time_of(question, sample);
+        if (time > 0 && sample->source != SP_NONE && sp_sample_own_function(samples, sample) == function &&
+            (times[sample->source] += time) > most) {
+            most = times[sample->source];
+            answer->source = samples->sources.items[sample->source];
         }
     }
     free(times);
-    if (answer->samples < SP_ENOUGH_SAMPLES || answer->covered < LEAST_COVERED * question->time)
-        answer->function = NULL;
     return 0;
+}
+
+static int ask(const struct sp_samples *samples, const struct question *question, struct answer *answer)
+{
+    struct candidate *candidates = calloc(samples->functions.count + 1, sizeof *candidates);
+    if (!candidates)
+        return -ENOMEM;
+    for (size_t i = 0; i < samples->functions.count; i++) {
+        const char *library = samples->functions.items[i].library;
+        candidates[i].origin = library ? sp_origin_of(library) : SP_ORIGIN_SYSTEM;
+    }
+    *answer = (struct answer){0};
+    SP_EACH (sample, samples->list) {
+        double time = time_of(question, sample);
+        if (!(time > 0))
+            continue;
+        answer->samples++;
+        answer->covered += time;
+        candidates[function_of(samples, sample, candidates)].time += time;
+    }
+    uint32_t leader = 0;
+    for (uint32_t i = 0; i < samples->functions.count; i++) {
+        answer->next_time = fmax(answer->next_time, fmin(candidates[i].time, answer->time));
+        if (candidates[i].time > answer->time) {
+            answer->time = candidates[i].time;
+            leader = i;
+        }
+    }
+    enum sp_origin origin = candidates[leader].origin;
+    free(candidates);
+    /* Nobody can act on the name of one of StarPU's own functions. */
+    if (answer->samples < SP_ENOUGH_SAMPLES || answer->covered < LEAST_COVERED * question->time ||
+        (question->owner == SP_OWNER_RUNTIME && origin == SP_ORIGIN_SYSTEM))
+        return 0;
+    answer->function = samples->functions.items[leader].name;
+    return origin == SP_ORIGIN_PROGRAM ? find_main_line(samples, question, leader, answer) : 0;
 }
 
 /* Whether the function has more than `rival` by two standard deviations of the counts' difference. */
@@ -87,10 +140,13 @@ static int append(char **text, const struct sp_samples *samples, const struct qu
     char *opening = is_partial ? sp_text_format("Samples cover %s of the time %s%s, and fall",
                                                 SHARE(answer.covered, question->time), subject, name)
                                : sp_text_format("The time %s%s is", subject, name);
+    char line[NAME_MAX + 40] = "";
+    if (answer.source)
+        snprintf(line, sizeof line, " Its main line is %s.", basename(answer.source));
     char *longer = opening
-                       ? sp_text_format("%s%s%s %s %s (%s of %zu samples).", *text ? *text : "",
+                       ? sp_text_format("%s%s%s %s %s (%s of %zu samples).%s", *text ? *text : "",
                                         *text ? " " : "", opening, where, sp_brief_name(answer.function).text,
-                                        SHARE(answer.time, answer.covered), answer.samples)
+                                        SHARE(answer.time, answer.covered), answer.samples, line)
                        : NULL;
     free(opening);
     if (!longer)
@@ -166,7 +222,31 @@ static int name_in_findings(const struct naming *naming, struct sp_analysis *ana
     return status;
 }
 
-/* A note for each long pause before, between or after the stages, in which no rank has a task in flight. */
+static char **find_serial_sentence(struct sp_analysis *analysis)
+{
+    SP_EACH (finding, analysis->findings)
+        if (finding->kind == SP_FINDING_SERIAL && finding->sentence)
+            return &finding->sentence;
+    return NULL;
+}
+
+static int name_in_serial(char **sentence, const char *addition)
+{
+    const char *hint = strstr(*sentence, SP_SAMPLING_HINT);
+    char *longer = hint ? sp_text_format("%.*s%s %s", (int)(hint - *sentence), *sentence,
+                                         hint + strlen(SP_SAMPLING_HINT), addition)
+                        : sp_text_format("%s %s", *sentence, addition);
+    if (!longer)
+        return -ENOMEM;
+    free(*sentence);
+    *sentence = longer;
+    return 0;
+}
+
+/*
+ * A note for each long pause before, between or after the stages, in which no rank has a task in flight. A
+ * finding about serial code takes those of the first and the last.
+ */
 static int name_in_pauses(const struct naming *naming, struct sp_analysis *analysis)
 {
     size_t count = analysis->stages.count;
@@ -184,8 +264,15 @@ static int name_in_pauses(const struct naming *naming, struct sp_analysis *analy
         if (sp_array_reserve(&analysis->caveats, analysis->caveats.count + 1) ||
             append(&sentence, naming->samples, &question, when, ""))
             return -ENOMEM;
-        if (sentence)
+        char **serial = place == 0 || place == count ? find_serial_sentence(analysis) : NULL;
+        if (sentence && serial) {
+            int status = name_in_serial(serial, sentence);
+            free(sentence);
+            if (status)
+                return status;
+        } else if (sentence) {
             analysis->caveats.items[analysis->caveats.count++] = sentence;
+        }
     }
     return 0;
 }

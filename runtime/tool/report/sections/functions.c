@@ -1,4 +1,5 @@
 /* Where in the code the time went: the functions of a sampled run, and the lines that submit and wait. */
+#include "core/base/text.h"
 #include "tool/model/sites.h"
 #include "tool/report/sections/diagnosis.h"
 
@@ -26,7 +27,8 @@ enum {
     {"samples", "samples", SP_UNIT_COUNT}, \
     {"time", "time_s", SP_UNIT_SECONDS}, \
     {"library", "library", SP_UNIT_TEXT}, \
-    {"main line", "source", SP_UNIT_TEXT}
+    {"main line", "source", SP_UNIT_TEXT}, \
+    {NULL, "caller", SP_UNIT_TEXT}
 // clang-format on
 
 static double time_of(const struct sp_tally *tally)
@@ -47,7 +49,18 @@ static void add_function(struct sp_tables *tables, const struct sp_section_input
     sp_cell_count(tables, hotspot->samples);
     sp_cell_number(tables, hotspot->time);
     sp_cell_text(tables, hotspot->function.library);
-    add_source(tables, input, hotspot->source);
+    if (!hotspot->caller || input->report->every_row) {
+        add_source(tables, input, hotspot->source);
+        sp_cell_text(tables, hotspot->caller);
+        return;
+    }
+    char *text =
+        sp_text_format(hotspot->source ? "from %s (%s)" : "from %s%s", sp_brief_name(hotspot->caller).text,
+                       hotspot->source ? basename(hotspot->source) : "");
+    tables->failed |= !text;
+    sp_cell_text(tables, text);
+    sp_row_end(tables);
+    free(text);
 }
 
 /* A row for the whole, and its main functions under it. CSV gets a row for each function instead. */
@@ -226,7 +239,8 @@ static void add_program(struct sp_tables *tables, const struct sp_section_input 
                                                {"samples", "samples", SP_UNIT_COUNT},
                                                {"time", "time_s", SP_UNIT_SECONDS},
                                                {"main function", "function", SP_UNIT_TEXT},
-                                               {"share", "share", SP_UNIT_SHARE}};
+                                               {"share", "share", SP_UNIT_SHARE},
+                                               {"main line", "source", SP_UNIT_TEXT}};
     const struct sp_hotspots *hotspots = &input->profile->hotspots;
     size_t listed = 0;
     SP_BEGIN_TABLE(tables, "program_functions", "The submitting threads, by stage and region", columns);
@@ -244,6 +258,7 @@ static void add_program(struct sp_tables *tables, const struct sp_section_input 
         const char *name = part->tally.functions.items->function.name;
         sp_cell_text(tables, input->report->every_row ? name : sp_brief_name(name).text);
         sp_cell_number(tables, part->tally.functions.items->time / time_of(&part->tally));
+        add_source(tables, input, part->tally.functions.items->source);
     }
 }
 
