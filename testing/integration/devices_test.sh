@@ -38,7 +38,7 @@ test_callbacks_are_no_time_of_the_device() {
     holds 'kernel("work").time_s < 0.75 * .analysis.makespan_s and .analysis.findings[0].kind == "runtime"'
 }
 
-# Kernels of 1 ms, each queued behind callbacks of 20 ms.
+# Kernels of 1 ms, each queued behind callbacks of 60 ms.
 test_a_kernel_that_ends_during_callbacks_has_no_time() {
     on_device outlasted
     holds 'kernel("work") | .count == 20 and .untimed_tasks >= 10'

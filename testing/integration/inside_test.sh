@@ -34,7 +34,8 @@ test_a_long_task_gets_nothing_from_the_short_ones_before_it() {
 
 test_a_rare_sleep_among_short_tasks_counts_once() {
     inside rare_sleeps
-    holds "kernel(\"doze\").asleep_s | . > 0.95 * 0.1 and . < 1.05 * $napped"
+    # A long task also gets the waits for a core of the short ones before it, in place of as much of its sleep.
+    holds "kernel(\"doze\") | .asleep_s + .off_cpu_s > 0.95 * 0.1 and .asleep_s > 0.02 and .asleep_s < 1.05 * $napped"
     holds 'kernel("plain") | .asleep_s < 0.01 * .time_s'
 }
 

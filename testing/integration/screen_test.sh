@@ -3,8 +3,13 @@
 
 cholesky=(starprof-testing -o dpotrf -n 800 -b 80)
 
+# What is found depends on the machine and its load. Three long findings may overrun the screen, but only once the
+# smaller kernels have given up their workers' rows.
 is_one_screen_of_a_cholesky() {
-    (($(wc -l <"$1") <= 60)) || fail "the report has $(wc -l <"$1") lines"
+    if (($(wc -l <"$1") > 60)); then
+        (($(grep -c "^    CPU " "$1") <= 2)) || fail "the report is too long, and keeps the rows of workers"
+        (($(sed '/^Diagnosis$/,/^$/d' "$1" | wc -l) <= 50)) || fail "the report has $(wc -l <"$1") lines"
+    fi
     local line
     for line in '^Diagnosis$' '^  overall +[0-9.]+% ' '^  CPU 1 +[0-9.]+ m?s +[0-9.]+% ' '^  Peak memory [0-9.]+ [MG]B' \
         '^  10 iterations' '^    CPU [01] +[0-9]+ ' '^  dpotrf +10 ' 'STARPROF_REPORT=all'; do

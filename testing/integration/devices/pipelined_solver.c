@@ -71,25 +71,26 @@ static void run(struct starpu_codelet *codelet, double kernel, double callback, 
     printf("%f\n", busy);
 }
 
+/* In each scenario, the times differ by far more than a busy machine makes a thread wait for a core. */
 static void queued(void)
 {
-    run(&on_device, 0.02, 0.012, false);
+    run(&on_device, 0.15, 0.09, false);
 }
 
 static void outlasted(void)
 {
-    run(&on_device, 0.001, 0.02, false);
+    run(&on_device, 0.001, 0.06, false);
 }
 
 static void synchronous(void)
 {
-    run(&(struct starpu_codelet){.name = "work", .opencl_funcs = {enqueue_and_wait}}, 0.01, 0.01, false);
+    run(&(struct starpu_codelet){.name = "work", .opencl_funcs = {enqueue_and_wait}}, 0.04, 0.04, false);
 }
 
 static void split_evenly(void)
 {
     on_device.cpu_funcs[0] = nap_on_core;
-    run(&on_device, 0.005, 0, true);
+    run(&on_device, 0.015, 0, true);
 }
 
 SCENARIOS(SCENARIO(queued), SCENARIO(outlasted), SCENARIO(synchronous), SCENARIO(split_evenly))
