@@ -183,6 +183,30 @@ test_a_real_run_of_two_ranks() {
     browse two_ranks
 }
 
+test_a_healthy_first_screen_and_the_matrix_of_ranks() {
+    html_sample even >even.html
+    html_sample ring 3 >ring.html
+    html_sample ring 200 >large_ring.html
+    browse healthy_run matrix_of_ranks
+}
+
+test_the_first_screen_of_a_run_that_evicts() {
+    need chromium node
+    mkdir disk
+    profile STARPROF_MODE=trace STARPU_NCPU=1 STARPU_LIMIT_CPU_MEM=10 STARPU_DISK_SWAP="$PWD/disk" \
+        STARPU_DISK_SWAP_BACKEND=unistd STARPU_DISK_SWAP_SIZE=100 data_solver spill
+    run starprof report profile -o page.html
+    browse run_that_evicts
+}
+
+test_the_first_screen_of_four_ranks() {
+    need MPI BLAS chromium node
+    run ranks 4 starprof run --trace -o profile -- starprof-testing -o dpotrf -n 400 -b 80
+    run starprof report profile -o page.html
+    run starprof report profile -o report.json
+    browse four_ranks
+}
+
 test_sections_choose_the_parts() {
     run starprof run --trace -o profile -- example_solver
     starprof report profile --format html --sections kernels >page.html

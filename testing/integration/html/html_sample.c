@@ -16,6 +16,7 @@
  *   html_sample device TASKS               a GPU's tasks, each fed by a transfer; the last but one is slow
  *   html_sample fan TASKS                  so many tasks, a join of them all, and as many that need it
  *   html_sample submitter                  small tasks from a program that pauses, with samples around them
+ *   html_sample ring RANKS                 each rank sends to the next, and rank 1's messages are slow
  *   html_sample even                       like tasks that keep two workers busy
  *   html_sample instant                    one task that takes no time
  *   html_sample empty
@@ -284,6 +285,21 @@ static void add_submitter(void)
             .source = SP_NONE, .region = SP_NONE, .owner = SP_OWNER_RUNTIME, .period = 1);
 }
 
+/* Rank r sends 10 messages of r + 1 kB. They take 1 ms each, but those of rank 1 take 50. */
+static void add_ring(int ranks)
+{
+    synthetic_begin(&run, 1, 1);
+    run.profile.world_size = ranks;
+    for (int rank = 0; rank < ranks; rank++) {
+        int next = (rank + 1) % ranks;
+        sp_profile_add_traffic(&run.profile,
+                               &(struct sp_traffic){rank, next, 10, INT64_C(10000) * (rank + 1)});
+        sp_profile_add_arrivals(
+            &run.profile, &(struct sp_arrivals){
+                              .rank = next, .source = rank, .messages = 10, .time = rank == 1 ? 0.5 : 0.01});
+    }
+}
+
 static void add_even(void)
 {
     synthetic_begin(&run, 1, 2);
@@ -335,6 +351,8 @@ int main(int count, char **words)
         add_chains(numbers[0], numbers[1]);
     } else if (strcmp(words[1], "device") == 0) {
         add_device((uint32_t)numbers[0]);
+    } else if (strcmp(words[1], "ring") == 0) {
+        add_ring(numbers[0]);
     } else if (strcmp(words[1], "fan") == 0) {
         add_fan((uint32_t)numbers[0]);
     } else if (strcmp(words[1], "names") == 0) {

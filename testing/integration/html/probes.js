@@ -180,7 +180,7 @@ export function flaws() {
     return [
         ...overflows().map(id => `${id} is too wide`),
         ...inSight("table").filter(repeatsHeading).map(table => `${table.ariaLabel} repeats a heading`),
-        ...(markup.match(/.{0,60}(NaN|Infinity|undefined|null|\[object).{0,20}/g) ?? []).slice(0, 3),
+        ...(markup.match(/.{0,60}(\b(NaN|Infinity|undefined|null)|\[object).{0,20}/g) ?? []).slice(0, 3),
         ...[...document.querySelectorAll("img, iframe, marquee, main script")].map(node => node.outerHTML),
     ];
 }

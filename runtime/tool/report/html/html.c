@@ -83,7 +83,8 @@ static json_t *data_of(const struct sp_page *page)
          workers && page->totals->tasks.time.count ? sp_html_worker_bars(page, page->analysis) : json_null()},
         {"stages", if_traced(page, sp_html_stages)}, {"iterations", if_traced(page, sp_html_iterations)},
         {"regions", if_traced(page, sp_html_regions)}, {"kernels", if_traced(page, sp_html_kernels)},
-        {"flames", flames ? sp_html_flames(page) : json_null()}, {"timeline", json_null()});
+        {"flames", flames ? sp_html_flames(page) : json_null()}, {"traffic", sp_html_traffic(page)},
+        {"timeline", json_null()});
     return data && workers && page->trace ? add_timeline(data, page) : data;
 }
 

@@ -38,6 +38,9 @@ json_t *sp_html_account(const struct sp_page *page, const struct sp_account *acc
 /* The findings, causes and bounds of the report's analysis, or of one of its stages. */
 json_t *sp_html_diagnosis(const struct sp_page *page, const struct sp_analysis *analysis);
 
+/* Null if no rank sent anything. */
+json_t *sp_html_traffic(const struct sp_page *page);
+
 /* These need a trace with a task. */
 json_t *sp_html_stages(const struct sp_page *page);
 json_t *sp_html_iterations(const struct sp_page *page);

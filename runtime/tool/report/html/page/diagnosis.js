@@ -29,9 +29,11 @@ const EVIDENCE = new Map(Object.entries({
     dependencies: {tables: ["task_times"]},
     scheduling: {tables: ["worker_causes"]},
     submission: {gap: "unsubmitted", tables: ["region_causes", "submission"]},
-    waits: {gap: "unsubmitted", tables: ["region_causes", "submission"]},
+    waits: {gap: "unsubmitted", tables: ["wait_sources", "region_causes", "submission"]},
     throttle: {gap: "unsubmitted", tables: ["submission"]},
-    communication: {gap: "messages", tables: ["rank_causes", "traffic"]},
+    communication: {gap: "messages", tables: ["repeated_messages", "rank_causes", "traffic"]},
+    blocked: {tables: ["sleeping_calls", "kernel_insides"]},
+    page_faults: {tables: ["kernel_insides", "kernel_counters"]},
 }));
 
 // Whose samples name the function in each kind of finding. In all others they are the program's.
@@ -139,12 +141,14 @@ function evidenceOf(finding) {
         stateOfFunction(finding.function, OWNER_OF_FUNCTION.get(finding.kind) ?? "program", scope);
     if (inFunction)
         found.push([`the function ${finding.function.split("(")[0].slice(0, 60)}`.trim(), inFunction]);
+    if (finding.kind === "communication" && byId("traffic"))
+        found.push(["the traffic between ranks", {selection: about, place: "traffic"}]);
     const names = finding.stage === null && finding.kind === "submission" ?
         ["stages"] :
         EVIDENCE.get(finding.kind)?.tables;
-    for (const {name, title} of TABLES.filter(table => names?.includes(table.name)).slice(0, 2))
-        if (byId(`table-${name}`))
-            found.push([`\u201c${title.split(",")[0]}\u201d`, {selection: about, place: `table-${name}`}]);
+    const tables = (names ?? []).flatMap(name => TABLES.filter(table => table.name === name));
+    for (const {name, title} of tables.filter(table => byId(`table-${table.name}`)).slice(0, 2))
+        found.push([`\u201c${title.split(",")[0]}\u201d`, {selection: about, place: `table-${name}`}]);
     return found;
 }
 
@@ -257,7 +261,8 @@ export function diagnosisParts() {
         hasStages && stages,
         folded("What each cause means, and the figures",
                nodesOf(!hasStages && stages,
-                       tableViews("", "efficiency", "causes", "bounds", "stage_causes", "submission"))),
+                       tableViews("", "efficiency", "causes", "bounds", "stage_causes", "submission",
+                                  "wait_sources"))),
     ];
 }
 

@@ -264,6 +264,6 @@ export function kernelParts() {
         slowTasksView(),
         folded("More figures",
                tableViews("", "kernel_insides", "kernel_ranks", "task_times", "small_tasks", "task_sizes",
-                          "kernel_sources"))
+                          "kernel_sources", "kernel_names", "kernel_workers"))
     ];
 }

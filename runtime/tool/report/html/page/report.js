@@ -12,6 +12,7 @@ import {addHeader, addSection} from "./selection.js";
 import {isWithin, SUBJECTS, timeline} from "./state.js";
 import {addUnplacedTables, tableViews, takeTables} from "./tables.js";
 import {Timeline} from "./timeline.js";
+import {trafficView} from "./traffic.js";
 import {count, flopRate, nanoseconds, percent, seconds} from "./units.js";
 
 // With a trace, workers are judged over the makespan. Without one there is only StarPU's wall time.
@@ -116,15 +117,15 @@ export class RunPage {
         addSection("Timeline", timeline && timelineParts());
         addSection("Workers", workerParts());
         addSection("Kernels", kernelParts());
-        addSection("Functions", flameView(), tableViews("", "functions", "other_functions"),
+        addSection("Functions", flameView(), tableViews("", "functions", "other_functions", "sleeping_calls"),
                    folded("More figures", tableViews("", "program_functions", "kernel_counters")));
         addSection("Iterations", iterationParts());
         addSection("Regions",
                    tableViews("Regions", "regions", "compact", "region_work", "region_causes", "region_ranks",
                               "detailed", "groups", "phases"));
-        addSection(
-            "Data", lackOfMemoryFigures(),
-            tableViews("", "memory_nodes", "links", "transfers", "device_copies", "moved_data", "traffic"));
+        addSection("Data", lackOfMemoryFigures(), trafficView(),
+                   tableViews("", "memory_nodes", "links", "transfers", "device_copies", "moved_data",
+                              "traffic", "repeated_messages"));
         addSection(
             "Environment",
             folded("Hosts, libraries and variables", tableViews("", "hosts", "libraries", "variables")));

@@ -83,6 +83,7 @@ interface RunData {
     regions: Subject[];
     kernels: Kernel[];
     flames: Flames;
+    traffic: {ranks: number, group: number, cells: Packed<Traffic>[]};
     curves: WrittenCurve[];
     timeline: WrittenTimeline;
 }
@@ -198,6 +199,18 @@ interface Flames {
     /** `stage` is 0 outside all stages, `frame` is -1 for rare stacks, and `time` is in seconds. */
     sums: Packed<{graph: number, stage: number, frame: number, samples: number, time: number}>[];
     enough: number;
+}
+
+// traffic.c
+
+/** From one group of ranks to another. `messages` and `size` are null if they are not known. */
+interface Traffic {
+    from: number;
+    to: number;
+    messages: number;
+    size: number;
+    /** Of the slowest link between the groups; 0 if no message was timed. */
+    meanTime: number;
 }
 
 // curves.c
