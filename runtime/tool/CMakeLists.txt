@@ -1,5 +1,5 @@
 # Everything that reads a trace. Only the command links it.
-file(GLOB_RECURSE sources CONFIGURE_DEPENDS model/*.c store/*.c symbols/*.c graph/*.c import/*.c run/*.c analysis/*.c
+file(GLOB_RECURSE sources CONFIGURE_DEPENDS model/*.c store/*.c symbols/*.c graph/*.c index/*.c import/*.c run/*.c analysis/*.c
      search/*.c report/*.c)
 list(FILTER sources EXCLUDE REGEX "/report/html/[^/]*$")
 if(NOT STARPROF_HAVE_SAMPLING)

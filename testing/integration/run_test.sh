@@ -77,11 +77,12 @@ test_the_trace_stays_out_of_the_programs_files() {
     holds '.complete == false and kernel("increment").count == 10'
 }
 
-test_a_long_trace_is_not_loaded_for_the_report() {
-    run env STARPROF_REPORT=diagnosis starprof run --trace -o p -- unchanged many 500000
-    has err '500000 tasks'
-    lacks err '^Stages'
-    has err 'run: starprof report .*/p/run-1$'
+test_a_long_trace_gets_its_diagnosis_too() {
+    run env STARPROF_REPORT=diagnosis starprof run --trace -o p -- unchanged many 1100000
+    has err '1100000 tasks'
+    has err '^Stages'
+    has err 'read in slices'
+    lacks err 'run: starprof report'
 }
 
 test_a_run_that_is_gone_is_not_called_stored() {

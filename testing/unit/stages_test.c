@@ -1,6 +1,7 @@
 /* Made-up runs whose stages are known, and the narrowing of a run to a part. */
 #include "synthetic.h"
 #include "tool/analysis/narrow.h"
+#include "tool/graph/rebuild.h"
 #include "unit.h"
 
 #include <stdio.h>
@@ -237,6 +238,7 @@ static void stages_share_out_the_tasks_and_narrowing_keeps_them(void)
         REQUIRE(sp_narrow_trace(&part, &run.trace, stages, interval) == 0);
         check_part(&run, &part, interval);
         REQUIRE(sp_narrow_profile(&run.profile, &part) == 0);
+        REQUIRE(sp_rebuild_figures(&run.profile, &part, NULL) == 0);
         size_t counted = 0;
         SP_EACH (kernel, run.profile.kernels)
             SP_EACH (row, kernel->parts)

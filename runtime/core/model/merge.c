@@ -91,6 +91,7 @@ int sp_profile_merge(struct sp_profile *into, const struct sp_profile *from)
         into->run = sp_profile_text(into, from->run);
     if (from->world_size > into->world_size)
         into->world_size = from->world_size;
+    into->ranks_left_out += from->ranks_left_out;
     SP_EACH (rank, from->ranks)
         merge_rank(into, rank);
     SP_EACH (worker, from->workers)
@@ -142,6 +143,8 @@ static void note_lone_host(struct sp_profile *profile)
 
 void sp_note_missing_ranks(struct sp_profile *profile)
 {
+    if (!sp_lacks_ranks(profile))
+        return;
     char list[400] = "";
     size_t used = 0, missing = (size_t)profile->world_size - profile->ranks.count;
     for (int rank = 0; missing && rank < profile->world_size; rank++) {

@@ -194,8 +194,9 @@ struct sp_arrivals {
 
 struct sp_profile {
     bool failed;
-    const char *run; /* the identity that the ranks share */
-    int world_size;  /* the ranks that the run had, which may be more than are here */
+    const char *run;       /* the identity that the ranks share */
+    int world_size;        /* the ranks that the run had, which may be more than are here */
+    size_t ranks_left_out; /* of those, by the reader's choice; never stored */
     SP_ARRAY(struct sp_rank) ranks;
     SP_ARRAY(struct sp_worker) workers;
     SP_ARRAY(struct sp_kernel) kernels;
@@ -278,6 +279,12 @@ uint32_t sp_profile_find_iteration(const struct sp_profile *profile, uint32_t pa
  * by path. Takes time in proportion to `from`. Gives 0 or -ENOMEM.
  */
 int sp_profile_merge(struct sp_profile *into, const struct sp_profile *from);
+
+/* Whether some ranks are missing that nobody chose to leave out. */
+static inline bool sp_lacks_ranks(const struct sp_profile *profile)
+{
+    return profile->ranks.count + profile->ranks_left_out < (size_t)profile->world_size;
+}
 
 /* Adds a note that names the ranks that the profile lacks, if any. */
 void sp_note_missing_ranks(struct sp_profile *profile);

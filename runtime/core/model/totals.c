@@ -254,10 +254,8 @@ static void add_tally(int64_t *sum, int64_t tally)
 
 int sp_totals_build(struct sp_totals *totals, const struct sp_profile *profile, int rank)
 {
-    *totals = (struct sp_totals){.complete = profile->ranks.count >= (size_t)profile->world_size,
-                                 .wall = NAN,
-                                 .missed_tasks = -1,
-                                 .waiting_tasks = -1};
+    *totals = (struct sp_totals){
+        .complete = !sp_lacks_ranks(profile), .wall = NAN, .missed_tasks = -1, .waiting_tasks = -1};
     SP_EACH (row, profile->ranks) {
         totals->complete &= row->complete;
         if (!is_wanted(rank, row->rank))

@@ -6,21 +6,44 @@ struct extent {
     int64_t first_receive; /* when the first one was posted */
 };
 
+static void add_task(struct extent *extents, struct sp_cover *windows, const struct sp_task *task,
+                     int64_t end)
+{
+    size_t windows_begun = sp_cover_seek(windows, end);
+    struct extent *extent = &extents[windows_begun];
+    if (task->kind == SP_TASK_EXECUTED) {
+        extent->first_start = sp_earlier(extent->first_start, task->start);
+        extent->last_end = sp_later(extent->last_end, end);
+    } else if (task->kind == SP_TASK_RECEIVE) {
+        int64_t opened = windows_begun ? sp_cover_begin(windows, windows_begun - 1) : task->submit;
+        extent->first_receive = sp_earlier(extent->first_receive, sp_later(task->submit, opened));
+    }
+}
+
+/* A window that goes on past an end of the slice is accounted for up to that end, and no further. */
+static void reach_cuts(struct extent *extents, const struct sp_cover *windows, const struct sp_trace_cut *cut)
+{
+    size_t count = windows->pieces.count;
+    if (count && sp_cover_begin(windows, 0) == cut->after)
+        extents[1].first_start = cut->after;
+    if (count && sp_cover_end(windows, count - 1) == cut->until)
+        extents[count].last_end = cut->until;
+    for (size_t i = 0; i <= count; i++)
+        extents[i].first_start = sp_later(extents[i].first_start, cut->after);
+}
+
 static void measure_extents(struct extent *extents, struct sp_cover *windows, const struct sp_trace *trace)
 {
+    const struct sp_trace_cut *cut = &trace->part.cut;
     for (size_t i = 0; i <= windows->pieces.count; i++)
         extents[i] = (struct extent){INT64_MAX, INT64_MIN, INT64_MAX};
-    SP_EACH (task, trace->tasks) {
-        size_t windows_begun = sp_cover_seek(windows, task->end);
-        struct extent *extent = &extents[windows_begun];
-        if (task->kind == SP_TASK_EXECUTED) {
-            extent->first_start = sp_earlier(extent->first_start, task->start);
-            extent->last_end = sp_later(extent->last_end, task->end);
-        } else if (task->kind == SP_TASK_RECEIVE) {
-            int64_t opened = windows_begun ? sp_cover_begin(windows, windows_begun - 1) : task->submit;
-            extent->first_receive = sp_earlier(extent->first_receive, sp_later(task->submit, opened));
-        }
-    }
+    SP_EACH (task, trace->tasks)
+        add_task(extents, windows, task, task->end);
+    SP_EACH (task, cut->bystanders)
+        if (task->start < cut->until)
+            add_task(extents, windows, task, sp_earlier(task->end + task->after, cut->until));
+    if (cut->adds_up)
+        reach_cuts(extents, windows, cut);
 }
 
 int sp_axis_build(struct sp_axis *axis, const struct sp_trace *trace)

@@ -3,7 +3,6 @@
 #include "core/base/clock.h"
 #include "core/model/sharing.h"
 #include "tool/analysis/sort.h"
-#include "tool/graph/rebuild.h"
 #include "tool/model/accesses.h"
 
 struct narrowing {
@@ -186,10 +185,22 @@ static void copy_tables(struct narrowing *narrowing, const struct sp_stages *sta
         APPEND(narrowing, part.stage_ends, stages->items[i].end);
 }
 
+static void list_origins(struct narrowing *narrowing, struct sp_stage_view *view)
+{
+    narrowing->failed |= sp_array_extend(&view->origins, narrowing->part->tasks.count) != 0;
+    for (uint32_t i = 0; !narrowing->failed && i < narrowing->whole->tasks.count; i++)
+        if (narrowing->places[i] != SP_NONE)
+            view->origins.items[narrowing->places[i]] = i;
+}
+
 static int narrow(struct sp_trace *part, struct sp_stage_view *view, const struct sp_trace *whole,
                   const struct sp_stages *stages, struct sp_interval interval)
 {
     *part = (struct sp_trace){.part.cuts_tasks = whole->part.cuts_tasks,
+                              .part.cut = {.is_slice = whole->part.cut.is_slice,
+                                           .after = whole->part.cut.after,
+                                           .until = whole->part.cut.until,
+                                           .next_submit = whole->part.cut.next_submit},
                               .complete = whole->complete,
                               .edges_known = whole->edges_known,
                               .details_known = whole->details_known,
@@ -205,6 +216,8 @@ static int narrow(struct sp_trace *part, struct sp_stage_view *view, const struc
         return -ENOMEM;
     place_tasks(&narrowing);
     copy_tasks(&narrowing);
+    if (view)
+        list_origins(&narrowing, view);
     copy_roles(&narrowing);
     copy_waits(&narrowing);
     copy_timed_lists(&narrowing);
@@ -241,6 +254,7 @@ void sp_stage_view_close(struct sp_stage_view *view)
         view->part.tags.items = NULL;
     }
     sp_array_free(&view->links);
+    sp_array_free(&view->origins);
     sp_trace_free(&view->part);
 }
 
@@ -275,5 +289,5 @@ int sp_narrow_profile(struct sp_profile *profile, const struct sp_trace *part)
     if (drops)
         sp_profile_add_note(profile, "Messages between ranks, pruning and groups are counted for "
                                      "the whole run only, and are left out of a part of it.");
-    return sp_rebuild_figures(profile, part, NULL);
+    return profile->failed ? -ENOMEM : 0;
 }

@@ -26,6 +26,7 @@ struct sp_task_links {
 /* A stage that spares the copy of its tasks, if they stand side by side in the whole trace. */
 struct sp_stage_view {
     struct sp_trace part;
+    SP_ARRAY(uint32_t) origins;           /* by task: its index in the whole trace */
     SP_ARRAY(struct sp_task_links) links; /* of the tasks that it shares, as the whole has them */
 };
 
@@ -34,7 +35,10 @@ int sp_stage_view_open(struct sp_stage_view *view, const struct sp_trace *whole,
                        const struct sp_stages *stages, size_t place);
 void sp_stage_view_close(struct sp_stage_view *view);
 
-/* Replaces the profile's figures by the part's, and drops those that a trace lacks. Gives 0 or -ENOMEM. */
+/*
+ * Gives the profile the part's wall time, and drops the figures that a trace lacks. Rebuild the others next.
+ * Gives 0 or -ENOMEM.
+ */
 int sp_narrow_profile(struct sp_profile *profile, const struct sp_trace *part);
 
 #endif

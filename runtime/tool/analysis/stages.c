@@ -15,27 +15,18 @@ enum {
     CLOSELY_RANKED = 64, /* more parts than about this many are first joined in one sweep */
 };
 
-/* One burst, or several neighbours. */
-struct part {
-    int64_t begin, end;
-    int64_t work, off_core, longest_burst;
-    size_t tasks, bursts;
-    uint64_t kernels; /* a bit for each; with over 64 kernels some share one, and more parts look alike */
-    bool deliberate;  /* the program waited or paused before it; else the workers merely caught up */
-};
-
 struct parts {
-    SP_ARRAY(struct part) list;
+    sp_bursts list;
     int64_t length;
     struct sp_map turns; /* how often one set of kernels follows another */
 };
 
-static int64_t length_of(const struct part *part)
+static int64_t length_of(const struct sp_burst *part)
 {
     return part->end - part->begin;
 }
 
-static double share_of(const struct parts *parts, const struct part *part)
+static double share_of(const struct parts *parts, const struct sp_burst *part)
 {
     return (double)length_of(part) / (double)parts->length;
 }
@@ -49,7 +40,7 @@ static int64_t in_flight_from(const struct sp_trace *trace, const struct sp_task
 
 static void mark_deliberate(struct parts *parts, struct sp_cover *flight, const struct sp_trace *trace)
 {
-    struct part *bursts = parts->list.items;
+    struct sp_burst *bursts = parts->list.items;
     for (size_t i = 1; i < parts->list.count; i++)
         bursts[i].deliberate = !trace->details_known ||
                                (double)(bursts[i].begin - bursts[i - 1].end) > BRIEF * (double)parts->length;
@@ -74,12 +65,12 @@ static int find_bursts(struct parts *parts, const struct sp_trace *trace)
         goto done;
 
     for (size_t i = 0; i < parts->list.count; i++)
-        parts->list.items[i] = (struct part){
+        parts->list.items[i] = (struct sp_burst){
             .begin = sp_cover_begin(&flight, i), .end = sp_cover_begin(&flight, i), .bursts = 1};
     SP_EACH (task, trace->tasks) {
         if (task->kind != SP_TASK_EXECUTED)
             continue;
-        struct part *burst = &parts->list.items[sp_cover_seek(&flight, task->submit) - 1];
+        struct sp_burst *burst = &parts->list.items[sp_cover_seek(&flight, task->submit) - 1];
         burst->end = sp_later(burst->end, task->end);
         burst->work += task->end - task->start;
         burst->off_core += task->off_core;
@@ -94,29 +85,18 @@ done:
     return status;
 }
 
-static void join(struct part *into, const struct part *next)
-{
-    into->end = next->end;
-    into->work += next->work;
-    into->off_core += next->off_core;
-    into->longest_burst = sp_later(into->longest_burst, next->longest_burst);
-    into->tasks += next->tasks;
-    into->bursts += next->bursts;
-    into->kernels |= next->kernels;
-}
-
 /* `joined` is all that has been joined so far, and ends with `last`. */
-typedef bool join_rule(const struct parts *parts, const struct part *joined, const struct part *last,
-                       const struct part *next);
+typedef bool join_rule(const struct parts *parts, const struct sp_burst *joined, const struct sp_burst *last,
+                       const struct sp_burst *next);
 
 static void join_where(struct parts *parts, join_rule *belongs)
 {
-    struct part *items = parts->list.items, last = items[0];
+    struct sp_burst *items = parts->list.items, last = items[0];
     size_t kept = 1;
     for (size_t i = 1; i < parts->list.count; i++) {
-        struct part next = items[i];
+        struct sp_burst next = items[i];
         if (belongs(parts, &items[kept - 1], &last, &next))
-            join(&items[kept - 1], &next);
+            sp_burst_join(&items[kept - 1], &next);
         else
             items[kept++] = next;
         last = next;
@@ -129,21 +109,21 @@ static bool differ(double a, double b, double factor)
     return a > factor * b || b > factor * a;
 }
 
-static double time_of_a_task(const struct part *part)
+static double time_of_a_task(const struct sp_burst *part)
 {
     return (double)(part->work - part->off_core) / (double)part->tasks;
 }
 
 /* Where kernels hardly ever run, the runtime's pace and chance decide how many do. */
-static double tasks_at_once(const struct part *part)
+static double tasks_at_once(const struct sp_burst *part)
 {
     return fmax((double)part->work / (double)length_of(part), 0.25);
 }
 
 /* The same kernels can do two jobs: a wide sweep and a chain, or one large step and many small ones. */
-static bool differ_in_shape(const struct parts *parts, const struct part *a, const struct part *b)
+static bool differ_in_shape(const struct parts *parts, const struct sp_burst *a, const struct sp_burst *b)
 {
-    const struct part *longer = length_of(a) > length_of(b) ? a : b, *shorter = longer == a ? b : a;
+    const struct sp_burst *longer = length_of(a) > length_of(b) ? a : b, *shorter = longer == a ? b : a;
     if (share_of(parts, longer) < LONG || longer->bursts > 1 || longer->tasks < LEAST_SHAPED)
         return false;
     double tasks[] = {(double)longer->tasks, (double)shorter->tasks / (double)shorter->bursts};
@@ -154,14 +134,14 @@ static bool differ_in_shape(const struct parts *parts, const struct part *a, con
             differ(tasks_at_once(a), tasks_at_once(b), 1.6));
 }
 
-static bool continues(const struct parts *parts, const struct part *joined, const struct part *last,
-                      const struct part *next)
+static bool continues(const struct parts *parts, const struct sp_burst *joined, const struct sp_burst *last,
+                      const struct sp_burst *next)
 {
     (void)parts, (void)last;
     return !next->deliberate && joined->kernels & next->kernels;
 }
 
-static uint64_t turn_key(const struct part *from, const struct part *to)
+static uint64_t turn_key(const struct sp_burst *from, const struct sp_burst *to)
 {
     return from->kernels * 0x9e3779b97f4a7c15U ^ to->kernels;
 }
@@ -179,8 +159,8 @@ static int count_turns(struct parts *parts)
 }
 
 /* The same kernels again, or a turn from some kernels to others that the run takes more than once. */
-static bool repeats(const struct parts *parts, const struct part *joined, const struct part *last,
-                    const struct part *next)
+static bool repeats(const struct parts *parts, const struct sp_burst *joined, const struct sp_burst *last,
+                    const struct sp_burst *next)
 {
     (void)joined;
     if (last->kernels == next->kernels)
@@ -188,13 +168,14 @@ static bool repeats(const struct parts *parts, const struct part *joined, const 
     return sp_map_get(&parts->turns, turn_key(last, next)) == 2;
 }
 
-static bool is_loop(const struct part *part)
+static bool is_loop(const struct sp_burst *part)
 {
     return 2 * part->longest_burst < length_of(part);
 }
 
 /* A brief stretch of its neighbour's kernels, or some more passes of that one's loop. */
-static bool is_remnant_of(const struct parts *parts, const struct part *part, const struct part *whole)
+static bool is_remnant_of(const struct parts *parts, const struct sp_burst *part,
+                          const struct sp_burst *whole)
 {
     int shared = __builtin_popcountll(part->kernels & whole->kernels);
     if (share_of(parts, part) < BRIEF)
@@ -203,8 +184,8 @@ static bool is_remnant_of(const struct parts *parts, const struct part *part, co
            part->longest_burst <= 4 * whole->longest_burst;
 }
 
-static bool completes(const struct parts *parts, const struct part *joined, const struct part *last,
-                      const struct part *next)
+static bool completes(const struct parts *parts, const struct sp_burst *joined, const struct sp_burst *last,
+                      const struct sp_burst *next)
 {
     (void)last;
     return is_remnant_of(parts, next, joined) || is_remnant_of(parts, joined, next) ||
@@ -214,14 +195,14 @@ static bool completes(const struct parts *parts, const struct part *joined, cons
 /* A brief interlude, such as one checkpoint, does not cut a loop in two. */
 static void join_interludes(struct parts *parts)
 {
-    struct part *items = parts->list.items;
+    struct sp_burst *items = parts->list.items;
     size_t kept = 1;
     for (size_t i = 1; i < parts->list.count; i++) {
         if (i + 1 < parts->list.count && share_of(parts, &items[i]) < BRIEF &&
             items[kept - 1].kernels == items[i + 1].kernels &&
             !differ_in_shape(parts, &items[kept - 1], &items[i + 1])) {
-            join(&items[kept - 1], &items[i]);
-            join(&items[kept - 1], &items[++i]);
+            sp_burst_join(&items[kept - 1], &items[i]);
+            sp_burst_join(&items[kept - 1], &items[++i]);
         } else {
             items[kept++] = items[i];
         }
@@ -229,8 +210,8 @@ static void join_interludes(struct parts *parts)
     parts->list.count = kept;
 }
 
-static bool is_too_short_together(const struct parts *parts, const struct part *joined,
-                                  const struct part *last, const struct part *next)
+static bool is_too_short_together(const struct parts *parts, const struct sp_burst *joined,
+                                  const struct sp_burst *last, const struct sp_burst *next)
 {
     (void)last;
     return next->end - joined->begin <= parts->length / CLOSELY_RANKED;
@@ -238,12 +219,12 @@ static bool is_too_short_together(const struct parts *parts, const struct part *
 
 static void join_shortest(struct parts *parts)
 {
-    struct part *items = parts->list.items;
+    struct sp_burst *items = parts->list.items;
     size_t best = 0;
     for (size_t i = 1; i + 1 < parts->list.count; i++)
         if (items[i + 1].end - items[i].begin < items[best + 1].end - items[best].begin)
             best = i;
-    join(&items[best], &items[best + 1]);
+    sp_burst_join(&items[best], &items[best + 1]);
     parts->list.count--;
     for (size_t i = best + 1; i < parts->list.count; i++)
         items[i] = items[i + 1];
@@ -314,6 +295,25 @@ static void measure_stages(struct sp_stages *stages, const struct sp_trace *trac
         if (measured[i].tasks)
             stages->items[stages->count++] = measured[i];
     }
+}
+
+int sp_stages_of_bursts(struct sp_stages *stages, sp_bursts *bursts)
+{
+    *stages = (struct sp_stages){0};
+    if (!bursts->count)
+        return 0;
+    struct sp_burst *items = bursts->items;
+    struct parts parts = {.list = *bursts,
+                          .length = sp_later(1, items[bursts->count - 1].end - items->begin)};
+    for (size_t i = 1; i < bursts->count; i++)
+        items[i].deliberate = items[i - 1].awaited >= items[i - 1].end ||
+                              (double)(items[i].begin - items[i - 1].end) > BRIEF * (double)parts.length;
+    int status = join_parts(&parts);
+    for (unsigned i = 0; !status && i < parts.list.count; i++)
+        stages->items[stages->count++] =
+            (struct sp_stage){i + 1, items[i].begin, items[i].start, items[i].end, items[i].tasks};
+    sp_map_free(&parts.turns);
+    return status;
 }
 
 int sp_find_stages(struct sp_stages *stages, const struct sp_trace *trace)

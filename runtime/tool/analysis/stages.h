@@ -5,6 +5,7 @@
 #ifndef SP_TOOL_ANALYSIS_STAGES_H
 #define SP_TOOL_ANALYSIS_STAGES_H
 
+#include "tool/model/bursts.h"
 #include "tool/model/trace.h"
 
 #define SP_MAX_STAGES 8
@@ -24,6 +25,9 @@ struct sp_stages {
 
 /* Gives 0 or -ENOMEM. Takes time in proportion to the trace. */
 int sp_find_stages(struct sp_stages *stages, const struct sp_trace *trace);
+
+/* The same from settled bursts, which it overwrites. */
+int sp_stages_of_bursts(struct sp_stages *stages, sp_bursts *bursts);
 
 /* The place in `stages`, which has at least one, of the task's stage. */
 static inline size_t sp_stage_of(const struct sp_stages *stages, const struct sp_task *task)

@@ -1,7 +1,7 @@
 #include "tool/cli/cli.h"
 
 #include "core/base/text.h"
-#include "tool/analysis/samples/load.h"
+#include "tool/analysis/slices/slices.h"
 #include "tool/cli/terminal.h"
 
 #include <stdarg.h>
@@ -65,14 +65,26 @@ static int tell_outcome(const struct sp_run *run, const char *path, int status, 
     return status ? sp_cli_fail("%s", error->text) : SP_EXIT_OK;
 }
 
-int sp_cli_load(struct sp_run *run, const char *path, enum sp_trace_need need)
+int sp_cli_open(struct sp_run *run, const char *path, enum sp_trace_need need, const sp_rank_choice *ranks)
 {
     struct sp_error error;
     sp_progress_begin("Reading the run");
-    int status = sp_run_load(run, path, need, &error);
-    if (!status)
-        sp_run_add_samples(run);
-    return tell_outcome(run, path, status, &error);
+    return tell_outcome(run, path, sp_run_load_ranks(run, path, need, ranks, &error), &error);
+}
+
+int sp_cli_complete(struct sp_run *run)
+{
+    struct sp_error error;
+    sp_progress_begin("Reading the run");
+    int status = sp_run_complete(run, &error);
+    sp_progress_end();
+    return status ? sp_cli_fail("%s", error.text) : SP_EXIT_OK;
+}
+
+int sp_cli_load(struct sp_run *run, const char *path, enum sp_trace_need need)
+{
+    int status = sp_cli_open(run, path, need, &(sp_rank_choice){0});
+    return status ? status : sp_cli_complete(run);
 }
 
 int sp_cli_find(struct sp_run *run, const char *path)

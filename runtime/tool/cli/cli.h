@@ -73,6 +73,10 @@ unsigned sp_cli_format_of(const char *path, const struct sp_choice *formats, uns
 /* Loads a run, and says which if there are several. Free it with sp_run_free in either case. */
 int sp_cli_load(struct sp_run *run, const char *path, enum sp_trace_need need);
 
+/* Its two steps, between which a run can be narrowed instead. See sp_run_load_ranks and sp_run_complete. */
+int sp_cli_open(struct sp_run *run, const char *path, enum sp_trace_need need, const sp_rank_choice *ranks);
+int sp_cli_complete(struct sp_run *run);
+
 /* The same, but only finds its folder. */
 int sp_cli_find(struct sp_run *run, const char *path);
 

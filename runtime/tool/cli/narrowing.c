@@ -1,7 +1,8 @@
 #include "tool/cli/narrowing.h"
 
 #include "core/base/clock.h"
-#include "tool/analysis/narrow.h"
+#include "core/store/profile_json.h"
+#include "tool/analysis/slices/slices.h"
 #include "tool/analysis/sort.h"
 #include "tool/cli/answer.h"
 
@@ -15,6 +16,7 @@ struct request {
     const char *stage, *from, *to; /* as given, or NULL */
     double stage_number;
     struct sp_interval interval;
+    sp_rank_choice ranks;
 };
 
 bool sp_cli_is_instant(const char *value)
@@ -46,6 +48,34 @@ static int read_instant(const char *option, const char *given, int64_t *instant)
     return SP_EXIT_OK;
 }
 
+static bool read_range(char *item, struct sp_extent *range)
+{
+    char *dash = strchr(item, '-');
+    if (dash)
+        *dash = '\0';
+    double least = sp_cli_number(item, 0), most = dash ? sp_cli_number(dash + 1, 0) : least;
+    if (!(least >= 0 && least <= most && most <= SP_MAX_RANKS) || least != floor(least) ||
+        most != floor(most))
+        return false;
+    *range = (struct sp_extent){(int64_t)least, (int64_t)most};
+    return true;
+}
+
+static int read_ranks(const char *given, sp_rank_choice *ranks)
+{
+    char *copy = given ? strdup(given) : NULL, *rest = copy;
+    bool is_valid = true;
+    for (char *item; copy && is_valid && (item = sp_list_next(&rest));) {
+        struct sp_extent *range = sp_array_push(ranks);
+        is_valid = range && read_range(item, range);
+    }
+    free(copy);
+    if (given && (!is_valid || !ranks->count))
+        return sp_cli_fail("--ranks takes numbers of ranks and ranges of them, as in 0,4-7, not \"%s\"",
+                           given);
+    return SP_EXIT_OK;
+}
+
 static int read_request(const struct sp_arguments *arguments, struct request *request)
 {
     *request = (struct request){.stage = sp_cli_option(arguments, "stage"),
@@ -59,7 +89,8 @@ static int read_request(const struct sp_arguments *arguments, struct request *re
                                "lists the stages",
                                request->stage);
     }
-    if (read_instant("from", request->from, &request->interval.from) ||
+    if (read_ranks(sp_cli_option(arguments, "ranks"), &request->ranks) ||
+        read_instant("from", request->from, &request->interval.from) ||
         read_instant("to", request->to, &request->interval.to))
         return SP_EXIT_BAD_INPUT;
     if (request->from && request->to && request->interval.from >= request->interval.to)
@@ -94,7 +125,7 @@ static void note_part(struct sp_run *run, const struct request *request, size_t 
 static int narrow(struct sp_run *run, const struct request *request)
 {
     struct sp_stages stages;
-    if (sp_find_stages(&stages, &run->trace))
+    if (sp_run_stages(&stages, run))
         return sp_cli_fail("there is not enough memory to find the stages of %s", run->folder);
     if (!stages.count)
         return sp_cli_fail("the trace of %s holds no task, so there is no part to choose", run->folder);
@@ -109,17 +140,32 @@ static int narrow(struct sp_run *run, const struct request *request)
         struct sp_interval own = sp_stage_interval(&stages, (size_t)request->stage_number - 1);
         interval = (struct sp_interval){sp_later(interval.from, own.from), sp_earlier(interval.to, own.to)};
     }
-    struct sp_trace part;
-    int status = sp_narrow_trace(&part, &run->trace, &stages, interval);
-    sp_trace_free(&run->trace);
-    run->trace = part;
-    if (!status && !has_kernel(&part))
+    struct sp_error error;
+    sp_progress_begin("Reading the run");
+    int status = sp_run_narrow(run, interval, &error);
+    sp_progress_end();
+    if (status)
+        return sp_cli_fail("%s", error.text);
+    if (!sp_run_is_large(run) && !has_kernel(&run->trace))
         return sp_cli_fail("no task of %s ended in that interval; %s tasks ran from %.6f to %.6f seconds",
                            run->folder, request->stage ? "that stage's" : "its", sp_seconds(first->start),
                            sp_seconds(last->end));
     note_part(run, request, stages.count);
-    if (status || sp_narrow_profile(&run->profile, &run->trace))
-        return sp_cli_fail("there is not enough memory to narrow %s", run->folder);
+    return SP_EXIT_OK;
+}
+
+/* An import has all of its ranks in one file. */
+static int check_ranks(struct sp_run *run, const struct request *request)
+{
+    if (!request->ranks.count)
+        return SP_EXIT_OK;
+    if (run->traced && !run->trace.details_known && run->profile.ranks_left_out)
+        return sp_cli_fail("--ranks: %s is an import, whose ranks share one trace; use --per-rank",
+                           run->folder);
+    if (run->profile.ranks_left_out)
+        sp_profile_add_note(&run->profile,
+                            "These are %zu of the run's %d ranks. Times count from their start.",
+                            run->profile.ranks.count, run->profile.world_size);
     return SP_EXIT_OK;
 }
 
@@ -128,10 +174,12 @@ int sp_cli_load_part(struct sp_run *run, const struct sp_arguments *arguments, c
 {
     struct request request;
     *run = (struct sp_run){0};
-    if (read_request(arguments, &request))
-        return SP_EXIT_BAD_INPUT;
-    if (!request.stage && !request.from && !request.to)
-        return sp_cli_load(run, path, need);
-    int status = sp_cli_load(run, path, SP_TRACE_REQUIRED);
-    return status ? status : narrow(run, &request);
+    int status = read_request(arguments, &request);
+    bool narrows = request.stage || request.from || request.to;
+    status = status ? status : sp_cli_open(run, path, narrows ? SP_TRACE_REQUIRED : need, &request.ranks);
+    status = status ? status : check_ranks(run, &request);
+    if (!status)
+        status = narrows ? narrow(run, &request) : sp_cli_complete(run);
+    sp_array_free(&request.ranks);
+    return status;
 }

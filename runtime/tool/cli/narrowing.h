@@ -1,12 +1,13 @@
-/* --stage, --from and --to, for every command that can work on a part of a run. */
+/* --ranks, --stage, --from and --to, for every command that can work on a part of a run. */
 #ifndef SP_TOOL_CLI_NARROWING_H
 #define SP_TOOL_CLI_NARROWING_H
 
 #include "tool/cli/cli.h"
 
-/* Rows for a command's table of options. A command whose --to also names a format has only the first two. */
+/* Rows for a command's table of options. A command whose --to also names a format lacks the last. */
 // clang-format off
 #define SP_NARROWING_OPTIONS_BUT_TO                                                                          \
+    {"ranks", 0, "LIST", "Only these ranks, as in 0,4-7. The others' files are not read."},                  \
     {"stage", 0, "N", "Only the tasks of this stage of a traced run. The report numbers them from 1."},      \
     {"from", 0, "SECONDS", "Only the tasks that ended at or after this instant of a traced run."}
 #define SP_NARROWING_OPTIONS                                                                                 \

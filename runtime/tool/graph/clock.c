@@ -144,10 +144,12 @@ static void align_all(struct sp_loader *loader, const struct sp_rank_clock *alig
 
 void sp_loader_align(struct sp_loader *loader)
 {
+    bool are_given = loader->trace->clocks.count;
     loader->failed |= sp_array_extend(&loader->trace->clocks, loader->ranks.count) != 0;
     if (loader->failed)
         return;
-    plan(loader, loader->trace->clocks.items);
+    if (!are_given)
+        plan(loader, loader->trace->clocks.items);
     align_all(loader, loader->trace->clocks.items);
 }
 

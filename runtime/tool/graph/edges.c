@@ -274,6 +274,17 @@ static void rearrange(struct sp_trace *trace, uint32_t *places, uint32_t placed)
     trace->tasks.count = placed;
 }
 
+static void keep_numbers(struct connector *connector)
+{
+    struct sp_loader *loader = connector->loader;
+    __typeof__(connector->trace->part.numbers) *numbers = &connector->trace->part.numbers;
+    loader->failed |= sp_array_extend(numbers, connector->placed) != 0;
+    for (size_t i = 0; !loader->failed && i < connector->places.count; i++)
+        if (connector->places.items[i] != SP_NONE)
+            numbers->items[connector->places.items[i]] =
+                i < loader->numbers.count ? loader->numbers.items[i] : SP_NONE;
+}
+
 static void share_out_users(struct connector *connector)
 {
     SP_EACH (use, connector->loader->uses)
@@ -317,6 +328,8 @@ static void connect_all(struct connector *connector)
     SP_EACH (rank, loader->ranks)
         if (!loader->failed)
             replay_events(connector, rank, INT64_MAX);
+    if (loader->is_part && !loader->failed)
+        keep_numbers(connector);
     if (loader->failed)
         return;
     renumber(connector->trace, connector->places.items);

@@ -3,18 +3,35 @@
 #include <math.h>
 #include <string.h>
 
+struct sp_loader sp_loader_begin(struct sp_trace *trace, struct sp_profile *profile)
+{
+    *trace = (struct sp_trace){.complete = true,
+                               .edges_known = true,
+                               .details_known = true,
+                               .priorities_known = true,
+                               .marks_known = true};
+    return (struct sp_loader){.trace = trace, .profile = profile};
+}
+
+void sp_loader_add_rank(struct sp_loader *loader, int number)
+{
+    const struct sp_rank *known = sp_profile_find_rank(loader->profile, number);
+    bool stale = !known || !known->complete;
+    SP_LOADER_ADD(loader, &loader->ranks, .rank = number, .stale = stale, .reset = INT64_MIN);
+    struct sp_rank *rank = sp_profile_rank(loader->profile, number);
+    loader->failed |= !rank;
+    if (loader->failed)
+        return;
+    rank->traced = true;
+    rank->complete = !stale;
+}
+
 static int parse_source(struct sp_loader *loader, struct sp_source *source, const struct sp_trace_file *file,
                         struct sp_error *error)
 {
-    const struct sp_rank *known = sp_profile_find_rank(loader->profile, file->rank);
-    bool stale = !known || !known->complete;
-    SP_LOADER_ADD(loader, &loader->ranks, .rank = file->rank, .stale = stale, .reset = INT64_MIN);
-    struct sp_rank *rank = sp_profile_rank(loader->profile, file->rank);
-    loader->failed |= !rank;
+    sp_loader_add_rank(loader, file->rank);
     if (loader->failed)
         return 0;
-    rank->traced = true;
-    rank->complete = !stale;
     sp_loader_parse(loader, source, file->path);
     return source->status
                ? sp_fail(error, source->status, "cannot read %s: %s", file->path, strerror(-source->status))
@@ -28,6 +45,7 @@ static void mark_incomplete(struct sp_loader *loader, int number)
     if (rank)
         rank->complete = false;
     loader->trace->complete = false;
+    loader->trace->has_holes = true;
 }
 
 /* A file that does not open is passed over, if the run has another that may. */
@@ -76,6 +94,8 @@ static void find_lost_tasks(struct sp_loader *loader)
             add_to_rank(profile, lost, part->rank, (double)sp_kernel_count(&part->figures));
     SP_EACH (worker, profile->workers)
         add_to_rank(profile, lost, worker->rank, -1);
+    SP_EACH (rank, loader->ranks)
+        add_to_rank(profile, lost, rank->rank, -(double)rank->unloaded_tasks);
     SP_EACH (task, loader->trace->tasks)
         if (task->kind == SP_TASK_EXECUTED)
             add_to_rank(profile, lost, profile->workers.items[task->worker].rank, -1);
@@ -115,7 +135,7 @@ static void resolve(struct sp_loader *loader)
         steps[i](loader);
     SP_EACH (rank, loader->ranks)
         loader->trace->complete &= !rank->stale;
-    if (loader->ranks.count < (size_t)loader->profile->world_size)
+    if (loader->ranks.count + loader->profile->ranks_left_out < (size_t)loader->profile->world_size)
         loader->trace->complete = false;
 }
 
@@ -139,6 +159,25 @@ static void free_loader(struct sp_loader *loader)
     sp_map_free(&loader->untimed);
     sp_map_free(&loader->blocking_holds);
     sp_array_free(&loader->order);
+    sp_array_free(&loader->numbers);
+}
+
+int sp_loader_finish(struct sp_loader *loader, int status, const char *path, struct sp_error *error)
+{
+    struct sp_trace *trace = loader->trace;
+    if (!status && !loader->resolved)
+        resolve(loader);
+    else if (!status && !loader->failed)
+        loader->failed = sp_movement_settle(&trace->movement) != 0;
+    if (!status && !loader->failed && !loader->is_part)
+        loader->failed = sp_movement_find_needs(&trace->movement, loader->profile) ||
+                         sp_hotspots_find(loader->profile, trace);
+    if (!status && (loader->failed || loader->profile->failed))
+        status = sp_fail(error, -ENOMEM, "not enough memory to load the trace %s", path);
+    free_loader(loader);
+    if (status)
+        sp_trace_free(trace);
+    return status;
 }
 
 int sp_trace_load(struct sp_trace *trace, struct sp_profile *profile, const struct sp_trace_file *files,
@@ -146,12 +185,7 @@ int sp_trace_load(struct sp_trace *trace, struct sp_profile *profile, const stru
 {
     if (!count)
         return sp_fail(error, -ENOENT, "this run has no trace: record one with starprof run --trace");
-    *trace = (struct sp_trace){.complete = true,
-                               .edges_known = true,
-                               .details_known = true,
-                               .priorities_known = true,
-                               .marks_known = true};
-    struct sp_loader loader = {.trace = trace, .profile = profile};
+    struct sp_loader loader = sp_loader_begin(trace, profile);
     int status = 0;
     for (size_t i = 0; i < count && !status && !loader.failed; i++) {
         status = parse_file(&loader, &files[i], loader.ranks.count || i + 1 < count, error);
@@ -159,20 +193,5 @@ int sp_trace_load(struct sp_trace *trace, struct sp_profile *profile, const stru
             status = sp_fail(error, -EINVAL, "%s holds a whole run: move the other traces out of its folder",
                              files[i].path);
     }
-    if (!status && !loader.resolved)
-        resolve(&loader);
-    else if (!status && !loader.failed)
-        loader.failed = sp_movement_settle(&trace->movement) != 0;
-    if (!status && !loader.failed)
-        loader.failed = sp_movement_find_needs(&trace->movement, profile) != 0;
-    if (!status && !loader.failed)
-        loader.failed = sp_hotspots_find(profile, trace) != 0;
-    if (!status && (loader.failed || profile->failed))
-        status =
-            sp_fail(error, -ENOMEM, "not enough memory to load the trace %s: it takes about 200 bytes a task",
-                    files[0].path);
-    free_loader(&loader);
-    if (status)
-        sp_trace_free(trace);
-    return status;
+    return sp_loader_finish(&loader, status, files[0].path, error);
 }

@@ -62,6 +62,7 @@ struct sp_posted_message {
     uint32_t object, thread;
     int rank;
     uint32_t task;
+    uint32_t ordinal; /* among its rank's messages of that envelope and direction */
 };
 
 struct sp_clock_sample {
@@ -81,6 +82,7 @@ struct sp_loaded_rank {
     size_t first_off_core, off_core_end;                     /* its records in the trace's list */
     size_t first_transfer, transfer_end, first_use, use_end; /* likewise */
     size_t next_event;
+    uint64_t unloaded_tasks; /* that it executed, if only a part of its file is read */
     uint32_t restarts;
 };
 
@@ -89,6 +91,11 @@ struct sp_loader {
     struct sp_profile *profile;
     bool failed; /* out of memory; it stays set */
     bool resolved, messages_missed;
+
+    /* Only some records are read. Their reader numbers the messages, and may give the trace its clocks. */
+    bool is_part;
+    struct sp_map *stale; /* if not NULL, gains the ranks whose figures are to be rebuilt from all parts */
+    SP_ARRAY(uint32_t) numbers; /* by task, for users. Tasks past its end have none. */
 
     SP_ARRAY(struct sp_loaded_rank) ranks;
     SP_ARRAY(uint32_t) thread_ranks; /* by thread: its place in `ranks` */
@@ -123,6 +130,21 @@ static inline int64_t sp_loader_instant(const struct sp_task *task)
 {
     return task->kind == SP_TASK_RECEIVE ? task->end : task->start;
 }
+
+/* Empties the trace, to load files into it. */
+struct sp_loader sp_loader_begin(struct sp_trace *trace, struct sp_profile *profile);
+void sp_loader_add_rank(struct sp_loader *loader, int number);
+
+/* Takes the steps after parsing unless `status` is a failure, and frees the loader. As sp_trace_load. */
+int sp_loader_finish(struct sp_loader *loader, int status, const char *path, struct sp_error *error);
+
+/*
+ * Sorts the holds, and calls `ends` for each acquisition whose release is among them. It drops those
+ * releases, and gives the number of holds that are left. A release does not say which of several readers it
+ * is for, so it ends the oldest.
+ */
+typedef void sp_hold_ender(void *context, struct sp_hold *acquisition, int64_t release);
+size_t sp_match_holds(struct sp_hold *holds, size_t count, sp_hold_ender *ends, void *context);
 
 /* The steps, in their order. */
 

@@ -14,19 +14,26 @@ static int compare_holds(const void *a, const void *b)
                                            : SP_COMPARE(left->task, right->task);
 }
 
-/* A release does not say which of several readers it is for: take the oldest. */
-static void end_at_releases(struct sp_loader *loader)
+size_t sp_match_holds(struct sp_hold *holds, size_t count, sp_hold_ender *ends, void *context)
 {
-    sp_array_sort(&loader->holds, compare_holds);
-    const struct sp_hold *oldest = loader->holds.items;
-    SP_EACH (release, loader->holds) {
-        if (release->task != SP_NONE)
-            continue;
-        while (oldest < release && (oldest->task == SP_NONE || oldest->object != release->object))
+    if (count)
+        qsort(holds, count, sizeof *holds, compare_holds);
+    size_t kept = 0, oldest = 0;
+    for (size_t i = 0; i < count; i++) {
+        struct sp_hold hold = holds[i];
+        while (oldest < kept && (holds[oldest].task == SP_NONE || holds[oldest].object != hold.object))
             oldest++;
-        if (oldest < release)
-            loader->trace->tasks.items[oldest++->task].end = release->instant;
+        if (hold.task == SP_NONE && oldest < kept)
+            ends(context, &holds[oldest++], hold.instant);
+        else
+            holds[kept++] = hold;
     }
+    return kept;
+}
+
+static void end_task(void *trace, struct sp_hold *acquisition, int64_t release)
+{
+    ((struct sp_trace *)trace)->tasks.items[acquisition->task].end = release;
 }
 
 /* Leaves only the acquisitions, by handle and then by the instant of their call. */
@@ -100,7 +107,7 @@ static int compare_calls(const void *left, const void *right)
 
 void sp_loader_close_holds(struct sp_loader *loader)
 {
-    end_at_releases(loader);
+    loader->holds.count = sp_match_holds(loader->holds.items, loader->holds.count, end_task, loader->trace);
     if (loader->messages.count)
         sort_by_call(loader);
     /* A send of a program's own kind of data is recorded only when it starts. */
@@ -133,6 +140,8 @@ static int compare_messages(const void *a, const void *b)
     int order = compare_envelopes(left, right);
     if (!order)
         order = SP_COMPARE(left->fields.receives != 0, right->fields.receives != 0);
+    if (!order)
+        order = SP_COMPARE(left->ordinal, right->ordinal);
     return order ? order : SP_COMPARE(left->fields.begin, right->fields.begin);
 }
 
@@ -162,17 +171,21 @@ static void pair(struct sp_loader *loader, const struct sp_posted_message *send,
 }
 
 /* Pairs the messages of one envelope in the order of their calls, and counts the receives left over. */
-static size_t pair_envelope(struct sp_loader *loader, const struct sp_posted_message *send,
+static size_t pair_envelope(struct sp_loader *loader, struct sp_posted_message *send,
                             const struct sp_posted_message *end)
 {
-    const struct sp_posted_message *receives = send;
+    struct sp_posted_message *receives = send;
     while (receives < end && !receives->fields.receives)
         receives++;
+    for (struct sp_posted_message *message = send; !loader->is_part && message < end; message++)
+        message->ordinal = (uint32_t)(message - (message < receives ? send : receives));
     size_t unmatched = 0;
-    for (const struct sp_posted_message *receive = receives; receive < end; receive++, send++) {
+    for (const struct sp_posted_message *receive = receives; receive < end; receive++) {
+        while (send < receives && send->ordinal < receive->ordinal)
+            send++;
         if (!is_measured(loader, receive->task))
             continue;
-        if (send < receives && send->task != SP_NONE)
+        if (send < receives && send->ordinal == receive->ordinal && send->task != SP_NONE)
             pair(loader, send, receive);
         else
             unmatched++;
@@ -188,7 +201,7 @@ static int compare_deliveries(const void *a, const void *b)
 void sp_loader_match_messages(struct sp_loader *loader)
 {
     sp_array_sort(&loader->messages, compare_messages);
-    const struct sp_posted_message *messages = loader->messages.items;
+    struct sp_posted_message *messages = loader->messages.items;
     size_t count = loader->messages.count, unmatched = 0;
     for (size_t first = 0, end = 0; first < count; first = end) {
         while (end < count && !compare_envelopes(&messages[first], &messages[end]))
@@ -198,9 +211,12 @@ void sp_loader_match_messages(struct sp_loader *loader)
     sp_array_sort(&loader->trace->deliveries, compare_deliveries);
     sp_array_free(&loader->messages);
 
+    /* The send of a part's receive may lie before the part. */
+    if (loader->is_part)
+        return;
     bool alone = loader->ranks.count == 1 && loader->profile->world_size <= 1;
     loader->trace->ranks_linked = !unmatched && (alone || count) && !loader->messages_missed;
-    if (unmatched && loader->ranks.count > 1)
+    if (unmatched && loader->ranks.count > 1 && !loader->profile->ranks_left_out)
         sp_profile_add_note(loader->profile, "The send of %zu received message%s is not in the trace.",
                             unmatched, unmatched == 1 ? "" : "s");
 }

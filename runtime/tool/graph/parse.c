@@ -99,6 +99,7 @@ static int take_gap(struct sp_parser *parser, const struct sp_record *record)
     parser->trace->waits_missed |= gap == SP_GAP_WAITS;
     parser->loader->messages_missed |= gap == SP_GAP_MESSAGES;
     parser->trace->complete &= gap != SP_GAP_MEMORY;
+    parser->trace->has_holes |= gap == SP_GAP_MEMORY;
     return 0;
 }
 
@@ -165,7 +166,7 @@ static int take_message(struct sp_parser *parser, const struct sp_record *record
         return -EINVAL;
     SP_LOADER_ADD(parser->loader, &parser->loader->messages, record->message,
                   sp_parser_object(parser, SP_SPACE_HANDLE, (uint64_t)record->message.handle),
-                  sp_parser_thread(parser, record->message.thread), parser->rank->rank, SP_NONE);
+                  sp_parser_thread(parser, record->message.thread), parser->rank->rank, SP_NONE, 0);
     return 0;
 }
 
@@ -177,7 +178,7 @@ static int take_clock(struct sp_parser *parser, const struct sp_record *record)
     return 0;
 }
 
-static int take(struct sp_parser *parser, const struct sp_record *record)
+int sp_parser_take(struct sp_parser *parser, const struct sp_record *record)
 {
 #define TAKER(name, member, tail, files, function) [SP_RECORD_##name] = {function, FILES_##files},
     static const struct {
@@ -193,20 +194,19 @@ static int take(struct sp_parser *parser, const struct sp_record *record)
     return takers[record->type].function(parser, record);
 }
 
-/* Takes what the first frame says about the whole file. */
-static void begin(struct sp_parser *parser, const struct sp_source *source)
+void sp_parser_take_frame(struct sp_parser *parser, const struct sp_frame_fields *frame, uint32_t version)
 {
-    const struct sp_frame_fields *frame = &source->frame;
     struct sp_trace *trace = parser->trace;
     parser->rank->origin = parser->rank->last = sp_is_instant(frame->origin) ? frame->origin : 0;
     parser->rank->wall = sp_is_below(frame->wall, WALL_LIMIT) ? frame->wall : 0;
     parser->resolved = frame->flags & SP_FRAME_RESOLVED;
-    trace->priorities_known &= source->version > 1;
-    trace->marks_known &= source->version > 1;
+    trace->priorities_known &= version > 1;
+    trace->marks_known &= version > 1;
     if (!parser->resolved)
         return;
     parser->loader->resolved = true;
     trace->complete = frame->flags & SP_FRAME_COMPLETE;
+    trace->has_holes = !trace->complete;
     trace->edges_known = frame->flags & SP_FRAME_EDGES_KNOWN;
     trace->details_known = frame->flags & SP_FRAME_DETAILS_KNOWN;
     trace->ranks_linked = frame->flags & SP_FRAME_RANKS_LINKED;
@@ -220,11 +220,11 @@ static void take_all(struct sp_parser *parser, struct sp_source *source)
     struct sp_record record;
     for (bool first = true; !parser->loader->failed && sp_source_next(source, &record); first = false) {
         if (first)
-            begin(parser, source);
+            sp_parser_take_frame(parser, &source->frame, source->version);
         /* Resolved edges count places, so nothing after a hole can be trusted. */
         if (parser->resolved && source->damage)
             return;
-        if (take(parser, &record))
+        if (sp_parser_take(parser, &record))
             sp_source_reject(source);
         parser->ended = record.type == SP_RECORD_END;
         parser->loader->failed |= parser->profile->failed;
@@ -253,11 +253,12 @@ static void judge(struct sp_parser *parser, const char *damage, const char *path
     if (rank)
         rank->complete = false;
     parser->trace->complete = false;
+    parser->trace->has_holes |= damage || parser->resolved;
     sp_profile_add_note(parser->profile, "%s %s: the trace holds what could be saved of it.", path,
                         damage ? damage : "ends early, as when the program is killed or the disk is full");
 }
 
-void sp_loader_parse(struct sp_loader *loader, struct sp_source *source, const char *path)
+struct sp_parser sp_parser_begin(struct sp_loader *loader, const char *path)
 {
     struct sp_parser parser = {.loader = loader,
                                .trace = loader->trace,
@@ -267,20 +268,34 @@ void sp_loader_parse(struct sp_loader *loader, struct sp_source *source, const c
     parser.rank->first_off_core = loader->trace->off_core.count;
     parser.rank->first_transfer = loader->trace->movement.transfers.count;
     parser.rank->first_use = loader->trace->movement.uses.count;
-    take_all(&parser, source);
-    parser.rank->transfer_end = loader->trace->movement.transfers.count;
-    parser.rank->use_end = loader->trace->movement.uses.count;
-    parser.rank->off_core_end = loader->trace->off_core.count;
-    keep_identities(&parser);
-    sp_parser_time_tasks(&parser);
-    sp_parser_name_calls(&parser);
-    if (!loader->failed && !source->status)
-        judge(&parser, source->damage, path);
+    return parser;
+}
+
+void sp_parser_end(struct sp_parser *parser, const char *damage, const char *path)
+{
+    struct sp_loader *loader = parser->loader;
+    parser->rank->transfer_end = loader->trace->movement.transfers.count;
+    parser->rank->use_end = loader->trace->movement.uses.count;
+    parser->rank->off_core_end = loader->trace->off_core.count;
+    keep_identities(parser);
+    sp_parser_time_tasks(parser);
+    sp_parser_name_calls(parser);
+    if (!loader->failed)
+        judge(parser, damage, path);
     for (int table = 0; table < SP_TABLES; table++)
-        sp_map_free(&parser.tables[table]);
+        sp_map_free(&parser->tables[table]);
     for (int space = 0; space < SP_SPACES; space++)
-        sp_map_free(&parser.objects[space]);
-    sp_array_free(&parser.latest_tasks);
-    sp_array_free(&parser.identities);
-    sp_array_free(&parser.device_work);
+        sp_map_free(&parser->objects[space]);
+    sp_array_free(&parser->latest_tasks);
+    sp_array_free(&parser->identities);
+    sp_array_free(&parser->device_work);
+}
+
+void sp_loader_parse(struct sp_loader *loader, struct sp_source *source, const char *path)
+{
+    struct sp_parser parser = sp_parser_begin(loader, path);
+    take_all(&parser, source);
+    /* A failure to read is the caller's to name. */
+    parser.ended |= source->status != 0;
+    sp_parser_end(&parser, source->status ? NULL : source->damage, path);
 }

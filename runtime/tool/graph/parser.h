@@ -73,6 +73,12 @@ static inline void sp_parser_add_event(struct sp_parser *parser, enum sp_event_k
     SP_LOADER_ADD(parser->loader, &parser->rank->events, instant, (uint32_t)subject, object, kind);
 }
 
+/* Reading the file of the loader's last rank: its first frame, which speaks for all, then its records. */
+struct sp_parser sp_parser_begin(struct sp_loader *loader, const char *path);
+void sp_parser_take_frame(struct sp_parser *parser, const struct sp_frame_fields *frame, uint32_t version);
+int sp_parser_take(struct sp_parser *parser, const struct sp_record *record);
+void sp_parser_end(struct sp_parser *parser, const char *damage, const char *path);
+
 /* The number of the handle, tag or identity, which is new if the key is. */
 uint32_t sp_parser_object(struct sp_parser *parser, enum sp_object_space space, uint64_t key);
 

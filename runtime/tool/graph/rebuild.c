@@ -9,6 +9,7 @@
 /* What one thread spent in one region or phase. */
 struct stay {
     uint32_t thread, timer;
+    int rank;
     enum sp_timer_kind kind;
     struct sp_timer_figures figures;
     double time;
@@ -19,10 +20,14 @@ struct stays {
     struct sp_map index[SP_TIMER_KINDS];
 };
 
-struct rebuild {
+struct sp_rebuild {
     struct sp_profile *profile;
-    const struct sp_trace *trace;
+    const struct sp_trace *trace; /* the latest slice */
     const struct sp_map *stale;
+    struct sp_kernel_figures *stored;
+    size_t stored_count;
+    struct stays stays;
+    bool all_iterations;
 };
 
 static bool is_stale(const struct sp_map *stale, int rank)
@@ -65,33 +70,35 @@ static void reset_workers(struct sp_profile *profile, const struct sp_map *stale
     }
 }
 
-/* A part of a run has only the time off the core that its trace tells of. */
-static void recount_off_core(struct sp_profile *profile, const struct sp_trace *trace)
+/*
+ * A part of a run has only the time off the core that its trace tells of, and its tasks' device times. A rank
+ * that was killed left the latest device times inside CUPTI.
+ */
+static void reset_hardware(struct sp_profile *profile, const struct sp_map *stale)
 {
     SP_EACH (worker, profile->workers) {
+        if (!is_stale(stale, worker->rank))
+            continue;
+        worker->device = stale || isnan(worker->device) ? NAN : 0;
+        if (sp_shares_device(profile, worker))
+            worker->occupied = 0;
+        if (stale)
+            continue;
         worker->off_cpu = isnan(worker->off_cpu) ? NAN : 0;
         worker->off_cpu_executing = isnan(worker->off_cpu_executing) ? NAN : 0;
     }
-    SP_EACH (off, trace->off_core)
-        profile->workers.items[off->worker].off_cpu += sp_seconds(off->time);
-    SP_EACH (task, trace->tasks)
-        if (task->kind == SP_TASK_EXECUTED)
-            profile->workers.items[task->worker].off_cpu_executing += sp_seconds(task->off_core);
 }
 
-/* A part of a run has its tasks' device times. A rank that was killed left the latest ones inside CUPTI. */
-static void recount_device_times(const struct rebuild *rebuild)
+static void count_hardware(struct sp_profile *profile, const struct sp_trace *trace)
 {
-    struct sp_profile *profile = rebuild->profile;
-    SP_EACH (worker, profile->workers)
-        if (is_stale(rebuild->stale, worker->rank))
-            worker->device = rebuild->stale || isnan(worker->device) ? NAN : 0;
-    SP_EACH (task, rebuild->trace->tasks)
-        if (!rebuild->stale && task->kind == SP_TASK_EXECUTED)
-            profile->workers.items[task->worker].device += sp_seconds(task->device);
-    SP_EACH (worker, profile->workers)
-        if (is_stale(rebuild->stale, worker->rank) && !isnan(worker->launch))
-            worker->launch = sp_launch_overhead(worker->time[SP_WORKER_EXECUTING], worker->device);
+    SP_EACH (off, trace->off_core)
+        profile->workers.items[off->worker].off_cpu += sp_seconds(off->time);
+    SP_EACH (task, trace->tasks) {
+        if (task->kind != SP_TASK_EXECUTED)
+            continue;
+        profile->workers.items[task->worker].off_cpu_executing += sp_seconds(task->off_core);
+        profile->workers.items[task->worker].device += sp_seconds(task->device);
+    }
 }
 
 static int compare_starts(const void *left, const void *right)
@@ -101,7 +108,7 @@ static int compare_starts(const void *left, const void *right)
 }
 
 /* Where kernels overlap on the streams of one device, the stream of the earlier one has the time. */
-static void recount_occupied(const struct rebuild *rebuild)
+static void recount_occupied(const struct sp_rebuild *rebuild)
 {
     struct sp_profile *profile = rebuild->profile;
     struct stream {
@@ -117,7 +124,6 @@ static void recount_occupied(const struct rebuild *rebuild)
             continue;
         streams[i] =
             (struct stream){&streams[sp_first_stream(profile, worker) - profile->workers.items], INT64_MIN};
-        worker->occupied = 0;
         any = true;
     }
     if (any && !(profile->failed |= sp_array_reserve(&tasks, rebuild->trace->tasks.count) != 0))
@@ -138,7 +144,7 @@ static void recount_occupied(const struct rebuild *rebuild)
 }
 
 /* Of a rank that keeps its figures, only the iterations may need the task. */
-static void count_task(const struct rebuild *rebuild, const struct sp_task *task, bool in_iteration)
+static void count_task(const struct sp_rebuild *rebuild, const struct sp_task *task, bool in_iteration)
 {
     struct sp_profile *profile = rebuild->profile;
     const struct sp_worker *worker = &profile->workers.items[task->worker];
@@ -165,7 +171,7 @@ static void count_task(const struct rebuild *rebuild, const struct sp_task *task
         sp_profile_add_task(profile, &place, &sample);
 }
 
-static void count_span(struct sp_profile *profile, struct stays *stays, const struct sp_span *span)
+static void count_span(struct sp_profile *profile, struct stays *stays, const struct sp_span *span, int rank)
 {
     uint64_t key = sp_map_pair(span->thread, span->timer);
     uint32_t row = sp_map_get(&stays->index[span->kind], key);
@@ -176,7 +182,7 @@ static void count_span(struct sp_profile *profile, struct stays *stays, const st
         if (profile->failed)
             return;
         stays->rows.items[row] =
-            (struct stay){.thread = span->thread, .timer = span->timer, .kind = span->kind};
+            (struct stay){.thread = span->thread, .timer = span->timer, .rank = rank, .kind = span->kind};
     }
     struct stay *stay = &stays->rows.items[row];
     double time = sp_seconds(span->end - span->begin);
@@ -186,14 +192,8 @@ static void count_span(struct sp_profile *profile, struct stays *stays, const st
     stay->time += time;
 }
 
-static void count_spans(const struct rebuild *rebuild)
+static void add_stays(struct sp_profile *profile, struct stays stays)
 {
-    struct sp_profile *profile = rebuild->profile;
-    const struct sp_trace_thread *threads = rebuild->trace->threads.items;
-    struct stays stays = {0};
-    SP_EACH (span, rebuild->trace->spans)
-        if (!profile->failed && is_stale(rebuild->stale, threads[span->thread].rank))
-            count_span(profile, &stays, span);
     SP_EACH (stay, stays.rows) {
         uint32_t parent = profile->timers[stay->kind].items[stay->timer].parent;
         uint32_t row = sp_map_get(&stays.index[stay->kind], sp_map_pair(stay->thread, parent));
@@ -201,7 +201,7 @@ static void count_spans(const struct rebuild *rebuild)
             stays.rows.items[row].figures.self -= stay->time;
     }
     SP_EACH (stay, stays.rows) {
-        struct sp_timer_part part = {.rank = threads[stay->thread].rank, .figures = stay->figures};
+        struct sp_timer_part part = {.rank = stay->rank, .figures = stay->figures};
         part.figures.self = fmax(0, part.figures.self);
         sp_moments_add(&part.figures.threads, stay->time);
         sp_profile_add_timer_part(profile, stay->kind, stay->timer, &part, NULL);
@@ -220,14 +220,14 @@ static void forget_work(struct sp_profile *profile, const struct sp_map *stale)
                 part->figures.work = NAN;
 }
 
-static bool is_stale_on_core(const struct rebuild *rebuild, const struct sp_kernel_part *part)
+static bool is_stale_on_core(const struct sp_rebuild *rebuild, const struct sp_kernel_part *part)
 {
     const struct sp_worker *worker = sp_profile_find_worker(rebuild->profile, part->rank, part->worker);
     return is_stale(rebuild->stale, part->rank) && !(worker && sp_worker_is_device(worker));
 }
 
 /* Each kernel's figures on the stale ranks' cores, before they are forgotten. NULL without memory. */
-static struct sp_kernel_figures *sum_kernels(const struct rebuild *rebuild)
+static struct sp_kernel_figures *sum_kernels(const struct sp_rebuild *rebuild)
 {
     const struct sp_profile *profile = rebuild->profile;
     struct sp_kernel_figures *sums = calloc(profile->kernels.count + 1, sizeof *sums);
@@ -240,7 +240,7 @@ static struct sp_kernel_figures *sum_kernels(const struct rebuild *rebuild)
 
 /* A trace has neither the insides nor the BLAS calls of single tasks, so they get their kernel's usual ones.
  */
-static void share_out(const struct rebuild *rebuild, struct sp_kernel_part *part,
+static void share_out(const struct sp_rebuild *rebuild, struct sp_kernel_part *part,
                       const struct sp_kernel_figures *stored)
 {
     struct sp_kernel_figures *figures = &part->figures;
@@ -256,33 +256,71 @@ static void share_out(const struct rebuild *rebuild, struct sp_kernel_part *part
         rank->peak_gflops = NAN;
 }
 
-int sp_rebuild_figures(struct sp_profile *profile, const struct sp_trace *trace, const struct sp_map *stale)
+struct sp_rebuild *sp_rebuild_begin(struct sp_profile *profile, const struct sp_map *stale)
 {
-    struct rebuild rebuild = {profile, trace, stale};
-    struct sp_kernel_figures *stored = sum_kernels(&rebuild);
-    if (!stored)
-        return -ENOMEM;
+    struct sp_rebuild *rebuild = malloc(sizeof *rebuild);
+    if (!rebuild)
+        return NULL;
+    *rebuild =
+        (struct sp_rebuild){.profile = profile, .stale = stale, .stored_count = profile->kernels.count};
+    if (!(rebuild->stored = sum_kernels(rebuild))) {
+        free(rebuild);
+        return NULL;
+    }
     /* Iterations are summed over the ranks, so what a stale rank had added cannot be taken out alone. */
-    bool all_iterations = forget(profile, stale);
-    if (all_iterations)
+    rebuild->all_iterations = forget(profile, stale);
+    if (rebuild->all_iterations)
         SP_EACH (iteration, profile->iterations)
             iteration->tasks = (struct sp_task_figures){0};
     reset_workers(profile, stale);
+    reset_hardware(profile, stale);
+    sp_movement_forget(profile, stale);
+    return rebuild;
+}
+
+void sp_rebuild_add(struct sp_rebuild *rebuild, const struct sp_trace *trace)
+{
+    struct sp_profile *profile = rebuild->profile;
+    bool is_first = !rebuild->trace;
+    rebuild->trace = trace;
     SP_EACH (task, trace->tasks)
         if (task->kind == SP_TASK_EXECUTED)
-            count_task(&rebuild, task, all_iterations);
-    for (size_t i = 0; i < profile->kernels.count; i++)
+            count_task(rebuild, task, rebuild->all_iterations);
+    if (!rebuild->stale)
+        count_hardware(profile, trace);
+    recount_occupied(rebuild);
+    SP_EACH (span, trace->spans) {
+        int rank = trace->threads.items[span->thread].rank;
+        if (!profile->failed && is_stale(rebuild->stale, rank))
+            count_span(profile, &rebuild->stays, span, rank);
+    }
+    profile->failed |= sp_movement_count(&trace->movement, profile, rebuild->stale, is_first) != 0;
+}
+
+int sp_rebuild_end(struct sp_rebuild *rebuild)
+{
+    struct sp_profile *profile = rebuild->profile;
+    for (size_t i = 0; i < rebuild->stored_count; i++)
         SP_EACH (part, profile->kernels.items[i].parts)
-            if (is_stale_on_core(&rebuild, part))
-                share_out(&rebuild, part, &stored[i]);
-    free(stored);
-    if (!stale)
-        recount_off_core(profile, trace);
-    recount_device_times(&rebuild);
-    recount_occupied(&rebuild);
-    count_spans(&rebuild);
-    forget_work(profile, stale);
-    return profile->failed ? -ENOMEM : sp_movement_recount(&trace->movement, profile, stale);
+            if (is_stale_on_core(rebuild, part))
+                share_out(rebuild, part, &rebuild->stored[i]);
+    SP_EACH (worker, profile->workers)
+        if (is_stale(rebuild->stale, worker->rank) && !isnan(worker->launch))
+            worker->launch = sp_launch_overhead(worker->time[SP_WORKER_EXECUTING], worker->device);
+    add_stays(profile, rebuild->stays);
+    forget_work(profile, rebuild->stale);
+    free(rebuild->stored);
+    free(rebuild);
+    return profile->failed ? -ENOMEM : 0;
+}
+
+int sp_rebuild_figures(struct sp_profile *profile, const struct sp_trace *trace, const struct sp_map *stale)
+{
+    struct sp_rebuild *rebuild = sp_rebuild_begin(profile, stale);
+    if (!rebuild)
+        return -ENOMEM;
+    sp_rebuild_add(rebuild, trace);
+    return sp_rebuild_end(rebuild);
 }
 
 /* Sums of a trace's tasks, by an iteration and SP_NONE, or by a region and a rank. */
@@ -343,7 +381,10 @@ static int align_instants(struct sp_profile *profile, const struct sp_trace *tra
 
 void sp_loader_rebuild(struct sp_loader *loader)
 {
-    struct sp_map stale = {0};
+    struct sp_map own = {0};
+    struct sp_map *stale = loader->is_part ? loader->stale : &own;
+    if (!stale)
+        return;
     SP_EACH (rank, loader->ranks) {
         struct sp_rank *row = rank->stale ? sp_profile_rank(loader->profile, rank->rank) : NULL;
         if (!row)
@@ -354,12 +395,13 @@ void sp_loader_rebuild(struct sp_loader *loader)
         /* What a rank stored as it ran may be newer than its trace, and has the tasks that never ended. */
         if (!isnan(row->stored_at) && row->wall >= wall)
             continue;
-        loader->failed |= sp_map_put(&stale, (uint32_t)rank->rank, 0) != 0;
+        loader->failed |= sp_map_put(stale, (uint32_t)rank->rank, 0) != 0;
         row->pruning = (struct sp_pruning){-1, -1, -1, -1, -1};
         row->wall = wall;
     }
-    if (stale.count && !loader->failed)
-        loader->failed = sp_rebuild_figures(loader->profile, loader->trace, &stale) != 0;
-    sp_map_free(&stale);
-    loader->failed = loader->failed || align_instants(loader->profile, loader->trace);
+    if (own.count && !loader->failed)
+        loader->failed = sp_rebuild_figures(loader->profile, loader->trace, &own) != 0;
+    sp_map_free(&own);
+    if (!loader->is_part && !loader->failed)
+        loader->failed = align_instants(loader->profile, loader->trace) != 0;
 }

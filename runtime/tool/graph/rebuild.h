@@ -10,4 +10,9 @@
  */
 int sp_rebuild_figures(struct sp_profile *profile, const struct sp_trace *trace, const struct sp_map *stale);
 
+/* The same from one slice after the other. The first gives NULL without memory, and the last frees. */
+struct sp_rebuild *sp_rebuild_begin(struct sp_profile *profile, const struct sp_map *stale);
+void sp_rebuild_add(struct sp_rebuild *rebuild, const struct sp_trace *trace);
+int sp_rebuild_end(struct sp_rebuild *rebuild);
+
 #endif

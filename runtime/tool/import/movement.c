@@ -84,7 +84,8 @@ static int confirm_refetches(const struct sp_import *graph, struct sp_profile *p
 {
     SP_EACH (node, profile->memory_nodes)
         node->refetched = graph->accesses.count ? 0 : -1;
-    if (sp_movement_recount(movement, profile, NULL) || sp_movement_find_needs(movement, profile))
+    sp_movement_forget(profile, NULL);
+    if (sp_movement_count(movement, profile, NULL, true) || sp_movement_find_needs(movement, profile))
         return -ENOMEM;
     SP_EACH (transfer, movement->transfers) {
         struct sp_memory_node *node =

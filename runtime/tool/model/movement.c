@@ -125,8 +125,7 @@ static void add_bytes(int64_t *sum, uint64_t bytes)
         *sum = INT64_MAX;
 }
 
-int sp_movement_recount(const struct sp_movement *movement, struct sp_profile *profile,
-                        const struct sp_map *ranks)
+void sp_movement_forget(struct sp_profile *profile, const struct sp_map *ranks)
 {
     size_t kept = 0;
     SP_EACH (bus, profile->buses)
@@ -139,6 +138,24 @@ int sp_movement_recount(const struct sp_movement *movement, struct sp_profile *p
         node->peak = -1;
         node->refetched = node->refetched < 0 ? -1 : 0;
     }
+}
+
+static void add_to_bus(struct sp_profile *profile, const struct sp_bus *bus, bool is_first)
+{
+    for (size_t i = 0; !is_first && i < profile->buses.count; i++) {
+        struct sp_bus *row = &profile->buses.items[i];
+        if (row->rank == bus->rank && row->source == bus->source && row->destination == bus->destination) {
+            row->transfers += bus->transfers;
+            row->bytes += bus->bytes;
+            return;
+        }
+    }
+    sp_profile_add_bus(profile, bus);
+}
+
+int sp_movement_count(const struct sp_movement *movement, struct sp_profile *profile,
+                      const struct sp_map *ranks, bool is_first)
+{
     SP_EACH (use, movement->uses) {
         struct sp_memory_node *node = &profile->memory_nodes.items[use->node];
         if (is_among(ranks, node->rank) && (int64_t)use->bytes > node->peak)
@@ -154,8 +171,10 @@ int sp_movement_recount(const struct sp_movement *movement, struct sp_profile *p
             if (transfer->flags & SP_TRANSFER_REFETCHED && to->refetched >= 0)
                 add_bytes(&to->refetched, transfer->bytes);
         }
-        sp_profile_add_bus(profile, &(struct sp_bus){to->rank, profile->memory_nodes.items[link->source].name,
-                                                     to->name, link->transfer_count, (uint64_t)bytes});
+        add_to_bus(profile,
+                   &(struct sp_bus){to->rank, profile->memory_nodes.items[link->source].name, to->name,
+                                    link->transfer_count, (uint64_t)bytes},
+                   is_first);
     }
     return profile->failed ? -ENOMEM : 0;
 }

@@ -71,11 +71,12 @@ int sp_movement_settle(struct sp_movement *movement);
 int sp_movement_narrow(struct sp_movement *part, const struct sp_movement *whole, int64_t from, int64_t to);
 
 /*
- * Replaces the buses, peaks and refetched bytes of the ranks that are keys of `ranks`, or of all if that is
- * NULL, by what the transfers and uses give.
+ * For the ranks that are keys of `ranks`, or all if that is NULL: the first empties the buses, peaks and
+ * refetched bytes, and the second adds what the transfers and uses of one slice give.
  */
-int sp_movement_recount(const struct sp_movement *movement, struct sp_profile *profile,
-                        const struct sp_map *ranks);
+void sp_movement_forget(struct sp_profile *profile, const struct sp_map *ranks);
+int sp_movement_count(const struct sp_movement *movement, struct sp_profile *profile,
+                      const struct sp_map *ranks, bool is_first);
 
 /* Sets `needed` in each node that fetched some data again. */
 int sp_movement_find_needs(const struct sp_movement *movement, struct sp_profile *profile);

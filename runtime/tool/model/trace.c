@@ -3,6 +3,7 @@
 void sp_trace_free(struct sp_trace *trace)
 {
     sp_array_free(&trace->part.numbers);
+    sp_array_free(&trace->part.cut.bystanders);
     sp_array_free(&trace->part.stage_ends);
     sp_array_free(&trace->tasks);
     sp_array_free(&trace->edges);

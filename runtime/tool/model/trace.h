@@ -161,11 +161,37 @@ struct sp_window {
     int64_t begin, end;
 };
 
+#define SP_HARDWARE_BITS 5 /* of enum sp_runs_on */
+
+/* Of some tasks that are not loaded, the earliest instants. INT64_MAX if there is no such task. */
+struct sp_future {
+    int64_t submit;
+    int64_t ready[SP_HARDWARE_BITS]; /* of those that can run on each kind of worker */
+};
+
+/*
+ * What a slice of a large trace keeps of the time around it. It has the tasks that ended after `after` and by
+ * `until`.
+ */
+struct sp_trace_cut {
+    bool is_slice;
+    int64_t after, until;
+    int64_t next_submit; /* it has every task that was submitted between `after` and this */
+
+    /* In a slice of one rank whose sums are to add up with those of its neighbours. */
+    bool adds_up;
+    bool continues;                      /* its stage has had tasks before it */
+    int64_t last_submit, last_end;       /* in the whole of its stage */
+    SP_ARRAY(struct sp_task) bystanders; /* that ended outside it, and near it. They have no edges. */
+    struct sp_future future;             /* of the tasks after those */
+};
+
 /* What a trace that was narrowed to a part of its run keeps of the whole. Zeroed in a whole one. */
 struct sp_trace_part {
     SP_ARRAY(uint32_t) numbers;   /* each task's index in the whole trace */
     SP_ARRAY(int64_t) stage_ends; /* of the whole trace's stages */
-    bool cuts_tasks;              /* some were in flight at its first or last instant */
+    struct sp_trace_cut cut;
+    bool cuts_tasks; /* some were in flight at its first or last instant */
 };
 
 struct sp_trace {
@@ -197,6 +223,7 @@ struct sp_trace {
     struct sp_movement movement;
 
     bool complete;      /* false if a rank was killed, is missing or has a damaged file */
+    bool has_holes;     /* it lacks more than the end of some files */
     bool edges_known;   /* false if some dependencies could not be recovered; the profile's notes say which */
     bool details_known; /* false for an import: `ready` is derived; `before`, `fetch` and `after` are 0 */
     bool ranks_linked;

@@ -109,13 +109,14 @@ static json_t *kernels_of(const struct sp_analysis *analysis, const struct sp_pr
     SP_EACH (total, totals->kernels) {
         const struct sp_kernel_analysis *row =
             &analysis->kernels.items[total->kernel - profile->kernels.items];
-        list = sp_json_append(list, SP_JSON_OBJECT({"name", json_string(total->kernel->name)},
-                                                   {"median_s", sp_json_real(row->median)},
-                                                   {"p99_s", sp_json_real(row->p99)},
-                                                   {"outliers", sp_json_count(row->outliers)},
-                                                   {"warm_ups", sp_json_count(row->warm_ups)},
-                                                   {"critical_tasks", sp_json_count(row->critical_tasks)},
-                                                   {"critical_time_s", sp_json_real(row->critical_time)}));
+        list = sp_json_append(
+            list,
+            SP_JSON_OBJECT(
+                {"name", json_string(total->kernel->name)}, {"median_s", sp_json_real(row->median)},
+                {"p99_s", sp_json_real(row->p99)}, {"outliers", sp_json_count(row->outliers)},
+                {"warm_ups", sp_json_count(row->warm_ups)},
+                {"critical_tasks", analysis->is_summed ? json_null() : sp_json_count(row->critical_tasks)},
+                {"critical_time_s", sp_json_real(row->critical_time)}));
     }
     return list;
 }
@@ -231,16 +232,16 @@ json_t *sp_diagnosis_json(const struct sp_analysis *analysis, const struct sp_pr
     struct sp_totals totals;
     json_t *object = NULL;
     if (!sp_totals_build(&totals, profile, SP_ALL_RANKS))
-        object = SP_JSON_OBJECT(VERDICT_MEMBERS(analysis), {"caveats", caveats_of(analysis)},
-                                {"transfers", sp_movement_json(&analysis->movement, profile)},
-                                {"repeated_messages", sp_repeats_json(&analysis->movement.messages)},
-                                {"stages", stages_of(analysis, profile)},
-                                {"outliers", outliers_of(analysis, profile, false)},
-                                {"warm_ups", outliers_of(analysis, profile, true)},
-                                {"kernels", kernels_of(analysis, profile, &totals)},
-                                {"workers", workers_of(analysis, profile, &totals)},
-                                {"iterations", iterations_of(analysis, profile, &totals)},
-                                {"regions", regions_of(analysis, profile, &totals)});
+        object = SP_JSON_OBJECT(
+            VERDICT_MEMBERS(analysis), {"caveats", caveats_of(analysis)},
+            {"transfers", analysis->is_summed ? json_null() : sp_movement_json(&analysis->movement, profile)},
+            {"repeated_messages", sp_repeats_json(&analysis->movement.messages)},
+            {"stages", stages_of(analysis, profile)}, {"outliers", outliers_of(analysis, profile, false)},
+            {"warm_ups", outliers_of(analysis, profile, true)},
+            {"kernels", kernels_of(analysis, profile, &totals)},
+            {"workers", workers_of(analysis, profile, &totals)},
+            {"iterations", iterations_of(analysis, profile, &totals)},
+            {"regions", regions_of(analysis, profile, &totals)});
     sp_totals_free(&totals);
     return object;
 }

@@ -92,7 +92,7 @@ static int read_rank(const char *path, int rank, struct sp_profile *profile, str
     return status;
 }
 
-static int merge_rank(const char *folder, int rank, struct sp_profile *profile, struct sp_error *error)
+int sp_run_add_rank(const char *folder, int rank, struct sp_profile *profile, struct sp_error *error)
 {
     struct sp_profile part = {0};
     char *path = sp_folder_file(folder, rank, "json");
@@ -111,17 +111,35 @@ static int merge_rank(const char *folder, int rank, struct sp_profile *profile, 
     return status;
 }
 
+static bool is_chosen(const sp_rank_choice *choice, int rank)
+{
+    SP_EACH (range, *choice)
+        if (range->least <= rank && rank <= range->most)
+            return true;
+    return !choice->count;
+}
+
+static void count_left_out(struct sp_profile *profile, const sp_rank_choice *choice)
+{
+    for (int rank = 0; choice->count && rank < profile->world_size; rank++)
+        profile->ranks_left_out += !is_chosen(choice, rank);
+}
+
 /* Passes over damaged files, and leaves the last one's cause in the error. */
-static int load_profiles(struct sp_run *run, struct sp_error *error)
+static int load_profiles(struct sp_run *run, const sp_rank_choice *choice, struct sp_error *error)
 {
     sp_numbers ranks = {0};
     int status = sp_folder_list_ranks(run->folder, "json", &ranks), damaged = 0;
     if (status)
         sp_error_set(error, "cannot open %s: %s", run->folder, strerror(-status));
+    else if (choice->count && ranks.count)
+        sp_error_set(error, "%s has none of those ranks: its ranks go from %d to %d", run->folder,
+                     ranks.items[0], ranks.items[ranks.count - 1]);
     else
         sp_error_set(error, "%s holds no rank-N.json; give the folder of another run", run->folder);
     for (size_t i = 0; !status && i < ranks.count; i++) {
-        status = merge_rank(run->folder, ranks.items[i], &run->profile, error);
+        if (is_chosen(choice, ranks.items[i]))
+            status = sp_run_add_rank(run->folder, ranks.items[i], &run->profile, error);
         if (status == -EINVAL || status == -EIO) {
             if (damaged++ < MAX_NAMED_DAMAGE)
                 sp_profile_add_note(&run->profile, "%s.", error->text);
@@ -129,6 +147,7 @@ static int load_profiles(struct sp_run *run, struct sp_error *error)
         }
     }
     sp_array_free(&ranks);
+    count_left_out(&run->profile, choice);
     return status;
 }
 
@@ -167,16 +186,33 @@ void sp_run_free_files(sp_trace_files *files)
     sp_array_free(files);
 }
 
+static void keep_chosen(sp_trace_files *files, const sp_rank_choice *choice)
+{
+    size_t kept = 0;
+    SP_EACH (file, *files) {
+        if (is_chosen(choice, file->rank))
+            files->items[kept++] = *file;
+        else
+            free((char *)file->path);
+    }
+    files->count = kept;
+}
+
 /* Gives 0 also if there is no trace. */
-static int load_traces(struct sp_run *run, struct sp_error *error)
+static int load_traces(struct sp_run *run, enum sp_trace_need need, const sp_rank_choice *choice,
+                       struct sp_error *error)
 {
     sp_trace_files files = {0};
     int status = sp_run_list_files(run->folder, "trace", &files);
+    keep_chosen(&files, choice);
     if (status) {
         sp_error_set(error, "cannot list the traces in %s: %s", run->folder, strerror(-status));
     } else if (files.count) {
         status = refuse_strays(&run->profile, files.items, files.count, error);
         if (!status)
+            status =
+                sp_large_trace_open(&run->large, &run->trace, &run->profile, files.items, files.count, error);
+        if (!status && !sp_run_is_large(run) && need != SP_TRACE_IF_LARGE)
             status = sp_trace_load(&run->trace, &run->profile, files.items, files.count, error);
         run->traced = !status;
     }
@@ -186,17 +222,18 @@ static int load_traces(struct sp_run *run, struct sp_error *error)
 
 static bool is_complete(const struct sp_profile *profile)
 {
-    bool complete = profile->ranks.count && profile->ranks.count >= (size_t)profile->world_size;
+    bool complete = profile->ranks.count && !sp_lacks_ranks(profile);
     SP_EACH (rank, profile->ranks)
         complete &= rank->complete;
     return complete;
 }
 
 /* Unless the trace is required, the figures are still worth a report without it. */
-static int add_trace(struct sp_run *run, enum sp_trace_need need, struct sp_error *error)
+static int add_trace(struct sp_run *run, enum sp_trace_need need, const sp_rank_choice *choice,
+                     struct sp_error *error)
 {
     struct sp_error cause;
-    int status = load_traces(run, &cause);
+    int status = load_traces(run, need, choice, &cause);
     if (status == -ENOTSUP || status == -EXDEV || (status && need == SP_TRACE_REQUIRED)) {
         *error = cause;
         return status;
@@ -204,7 +241,7 @@ static int add_trace(struct sp_run *run, enum sp_trace_need need, struct sp_erro
     bool was_traced = false;
     SP_EACH (rank, run->profile.ranks) {
         was_traced |= rank->traced;
-        rank->complete &= !status || status == -ENOMEM;
+        rank->complete &= !status || status == -ENOMEM || status == -ECANCELED;
     }
     if (run->traced || !run->profile.ranks.count)
         return 0;
@@ -220,15 +257,21 @@ static int add_trace(struct sp_run *run, enum sp_trace_need need, struct sp_erro
 
 int sp_run_load(struct sp_run *run, const char *path, enum sp_trace_need need, struct sp_error *error)
 {
+    return sp_run_load_ranks(run, path, need, &(sp_rank_choice){0}, error);
+}
+
+int sp_run_load_ranks(struct sp_run *run, const char *path, enum sp_trace_need need,
+                      const sp_rank_choice *choice, struct sp_error *error)
+{
     int status = sp_run_find(run, path, error);
     if (!status)
-        status = load_profiles(run, error);
+        status = load_profiles(run, choice, error);
     bool has_figures = run->profile.ranks.count;
     if (!status && (need != SP_TRACE_IF_INCOMPLETE || !is_complete(&run->profile)))
-        status = add_trace(run, need, error);
+        status = add_trace(run, need, choice, error);
     if (status)
         return status;
-    if (!has_figures && !run->trace.tasks.count && !run->trace.spans.count)
+    if (!has_figures && !sp_run_is_large(run) && !run->trace.tasks.count && !run->trace.spans.count)
         return -EINVAL;
     sp_note_missing_ranks(&run->profile);
     run->trace.complete &= is_complete(&run->profile);
@@ -258,6 +301,7 @@ void sp_run_free(struct sp_run *run)
 {
     free(run->folder);
     sp_trace_free(&run->trace);
+    sp_large_trace_free(&run->large);
     sp_profile_free(&run->profile);
     *run = (struct sp_run){0};
 }

@@ -2,19 +2,29 @@
 #ifndef SP_TOOL_RUN_LOAD_H
 #define SP_TOOL_RUN_LOAD_H
 
-#include "tool/graph/trace_file.h"
+#include "tool/run/large.h"
 
 /* A stored run in memory, its ranks merged. Zeroed is empty. */
 struct sp_run {
     char *folder;
     size_t run_count; /* the runs that there were to choose from */
     struct sp_profile profile;
-    struct sp_trace trace;
-    bool traced; /* the trace is loaded */
+    struct sp_trace trace; /* of a large run, only the outline: see analysis/slices */
+    bool traced;           /* the trace is loaded */
+    struct sp_large_trace large;
 };
+
+static inline bool sp_run_is_large(const struct sp_run *run)
+{
+    return run->large.files.count;
+}
+
+/* Ranges of ranks. None stands for all. */
+typedef SP_ARRAY(struct sp_extent) sp_rank_choice;
 
 enum sp_trace_need {
     SP_TRACE_IF_INCOMPLETE, /* only for the figures of ranks that were killed */
+    SP_TRACE_IF_LARGE,      /* only its outline */
     SP_TRACE_IF_STORED,
     SP_TRACE_REQUIRED
 };
@@ -26,7 +36,12 @@ enum sp_trace_need {
  * either case.
  */
 int sp_run_load(struct sp_run *run, const char *path, enum sp_trace_need need, struct sp_error *error);
+int sp_run_load_ranks(struct sp_run *run, const char *path, enum sp_trace_need need,
+                      const sp_rank_choice *choice, struct sp_error *error);
 void sp_run_free(struct sp_run *run);
+
+/* Adds one rank's stored figures. Gives 0 or a negative errno. */
+int sp_run_add_rank(const char *folder, int rank, struct sp_profile *profile, struct sp_error *error);
 
 /* Whether every rank is there, and ended. */
 bool sp_run_is_complete(const struct sp_run *run);

@@ -1,6 +1,7 @@
 #include "tool/store/source.h"
 
 #include <string.h>
+#include <unistd.h>
 #include <zstd.h>
 #include <zstd_errors.h>
 
@@ -83,6 +84,7 @@ static bool read_more(struct sp_source *source)
     source->packed.count += fread(source->packed.items + kept, 1, READ_SIZE, source->file);
     if (ferror(source->file))
         source->status = -errno;
+    source->packed_end = (uint64_t)ftello(source->file);
     return source->packed.count > kept;
 }
 
@@ -128,6 +130,8 @@ static bool unpack_next(struct sp_source *source)
         /* Asking for more may have moved the bytes. */
         frame = source->packed.items + source->packed_at;
         if (!ZSTD_isError(size) && unpack(source, frame, size)) {
+            source->frame_offset = source->packed_end - left;
+            source->frame_size = size;
             source->packed_at += size;
             return true;
         }
@@ -135,6 +139,17 @@ static bool unpack_next(struct sp_source *source)
         skip_damage(source);
     }
     return false;
+}
+
+bool sp_source_choose_frame(struct sp_source *source, uint64_t offset, size_t size)
+{
+    source->stops_at_frame = true;
+    source->plain_at = source->plain.count;
+    if (!source->status)
+        source->status = sp_array_reserve(&source->packed, size);
+    return !source->status &&
+           pread(fileno(source->file), source->packed.items, size, (off_t)offset) == (ssize_t)size &&
+           unpack(source, source->packed.items, size);
 }
 
 void sp_source_reject(struct sp_source *source)
@@ -157,7 +172,7 @@ static void enter_frame(struct sp_source *source, const struct sp_frame_fields *
 
 bool sp_source_next(struct sp_source *source, struct sp_record *record)
 {
-    while (source->plain_at < source->plain.count || unpack_next(source)) {
+    while (source->plain_at < source->plain.count || (!source->stops_at_frame && unpack_next(source))) {
         const uint8_t *bytes = source->plain.items;
         bool first = !source->plain_at;
         const uint8_t *end = sp_record_decode(bytes + source->plain_at, bytes + source->plain.count,
@@ -167,9 +182,9 @@ bool sp_source_next(struct sp_source *source, struct sp_record *record)
             continue;
         }
         source->plain_at = (size_t)(end - bytes);
-        if (first)
+        if (first && !source->stops_at_frame)
             enter_frame(source, &record->frame);
-        else if (record->type != SP_RECORD_TYPES)
+        else if (!first && record->type != SP_RECORD_TYPES)
             return true;
     }
     return false;

@@ -70,7 +70,7 @@ static int make_rows(struct sp_analysis *analysis, const struct sp_profile *prof
 }
 
 /* Of the measuring windows, and of the makespan, what lies outside the stages. */
-static int measure_outside(struct sp_analysis *analysis, const struct sp_trace *trace)
+int sp_measure_outside(struct sp_analysis *analysis, const struct sp_trace *trace)
 {
     struct sp_axis *axis = &analysis->schedule.axis;
     const struct sp_stage *stages = analysis->stages.items;
@@ -138,7 +138,34 @@ static int weigh_work(struct sp_analysis *analysis, const struct sp_trace *trace
     return 0;
 }
 
-int sp_measure(struct sp_analysis *analysis, const struct sp_profile *profile, const struct sp_trace *trace)
+static void tally_tasks(struct sp_analysis *analysis, const struct sp_profile *profile,
+                        const struct sp_trace *trace)
+{
+    const struct sp_schedule *schedule = &analysis->schedule;
+    for (size_t i = 0; i < trace->tasks.count; i++) {
+        const struct sp_task *task = &trace->tasks.items[i];
+        if (task->kind != SP_TASK_EXECUTED)
+            continue;
+        struct sp_worker_analysis *worker = &analysis->workers.items[task->worker];
+        double time = sp_seconds(sp_task_time(&schedule->kinds, trace, i));
+        worker->off_core += sp_seconds(task->off_core);
+        if (task->device > 0 && !isnan(profile->workers.items[task->worker].launch))
+            worker->launch += time - sp_seconds(task->device);
+        if (task->flops > 0 &&
+            schedule->kinds.items[schedule->workers.items[task->worker].kind].bit == SP_RUNS_ON_CPU) {
+            analysis->kernels.items[task->kernel].flops += task->flops;
+            analysis->kernels.items[task->kernel].flops_time += time;
+        }
+    }
+    SP_EACH (outlier, analysis->outliers) {
+        struct sp_worker_analysis *worker = &analysis->workers.items[outlier->worker];
+        if (!outlier->disturbed)
+            *(outlier->warm_up ? &worker->warm_up : &worker->outliers) += outlier->time - outlier->usual;
+    }
+}
+
+int sp_analysis_begin(struct sp_analysis *analysis, const struct sp_profile *profile,
+                      const struct sp_trace *trace)
 {
     bool unlinked = profile->ranks.count > 1 && !trace->ranks_linked;
     *analysis = (struct sp_analysis){.makespan = NAN,
@@ -149,16 +176,22 @@ int sp_measure(struct sp_analysis *analysis, const struct sp_profile *profile, c
                                      .fetches_known = trace->details_known,
                                      .lacks_messages = unlinked && !trace->details_known,
                                      .path_partial = !trace->complete || !trace->edges_known || unlinked};
-    if (sp_schedule_build(&analysis->schedule, profile, trace) || make_rows(analysis, profile) ||
+    return sp_schedule_build(&analysis->schedule, profile, trace) ? -ENOMEM : make_rows(analysis, profile);
+}
+
+int sp_measure(struct sp_analysis *analysis, const struct sp_profile *profile, const struct sp_trace *trace)
+{
+    if (sp_analysis_begin(analysis, profile, trace) ||
         sp_measure_movement(&analysis->movement, profile, trace, &analysis->schedule.axis))
         return -ENOMEM;
     if (!analysis->task_count)
-        return sp_add_caveats(analysis, profile, trace);
-    if (sp_find_stages(&analysis->stages, trace) || measure_outside(analysis, trace) ||
+        return (trace->part.cut.adds_up ? sp_split_time : sp_add_caveats)(analysis, profile, trace);
+    if (sp_find_stages(&analysis->stages, trace) || sp_measure_outside(analysis, trace) ||
         find_critical_path(analysis, trace) || sp_find_outliers(analysis, profile, trace) ||
         sp_split_time(analysis, profile, trace) || sp_measure_submission(analysis, profile, trace))
         return -ENOMEM;
 
+    tally_tasks(analysis, profile, trace);
     analysis->makespan = sp_seconds(analysis->schedule.axis.length);
     analysis->fetches_known |= analysis->split.time[SP_TRANSFERS] > 0;
     return weigh_work(analysis, trace) ? -ENOMEM : sp_add_caveats(analysis, profile, trace);
@@ -183,20 +216,6 @@ bool sp_stage_is_brief(const struct sp_analysis *analysis, size_t place)
     return lengths[place] < BRIEF_STAGE * all;
 }
 
-/* The index of the task that has this number. Narrowing keeps the tasks' order, so their numbers ascend. */
-static uint32_t numbered_task(const struct sp_trace *trace, uint32_t number)
-{
-    size_t low = 0, high = trace->tasks.count;
-    while (low < high) {
-        size_t middle = (low + high) / 2;
-        if (sp_task_number(trace, middle) < number)
-            low = middle + 1;
-        else
-            high = middle;
-    }
-    return (uint32_t)low;
-}
-
 /* A stage is analysed just as --stage would have it, so the two agree. */
 static int analyse_stage(struct sp_analysis *analysis, size_t place, const struct sp_profile *profile,
                          const struct sp_trace *trace)
@@ -209,16 +228,16 @@ static int analyse_stage(struct sp_analysis *analysis, size_t place, const struc
     status = status ? status : sp_judge_stage(part, profile, &view.part, whole);
     free_long_lists(part);
     SP_EACH (task, part->critical_tasks)
-        *task = numbered_task(trace, sp_task_number(&view.part, *task));
+        *task = view.origins.items[*task];
     SP_EACH (outlier, part->outliers)
-        outlier->task = numbered_task(trace, outlier->number);
+        outlier->task = view.origins.items[outlier->task];
     sp_stage_view_close(&view);
     return status;
 }
 
-/* The only stage shares the run's lists. Its account and findings leave out the time before and after it. */
-static int analyse_only_stage(struct sp_analysis *analysis, const struct sp_profile *profile,
-                              const struct sp_trace *trace, const char *name)
+/* Its account and findings leave out the time before and after it. */
+double sp_share_only_stage(struct sp_analysis *analysis, const struct sp_profile *profile,
+                           const struct sp_trace *trace)
 {
     struct sp_analysis *part = analysis->parts;
     *part = *analysis;
@@ -226,7 +245,14 @@ static int analyse_only_stage(struct sp_analysis *analysis, const struct sp_prof
     memset(&part->caveats, 0, sizeof part->caveats);
     struct sp_account run = {.wall = analysis->makespan};
     sp_account_add_serial(&run, sp_serial_time(analysis, profile, trace));
-    return sp_judge_stage(part, profile, trace, (struct sp_whole){name, run.wall});
+    return run.wall;
+}
+
+const char *sp_name_of_whole(const struct sp_trace *trace, size_t stages)
+{
+    if (trace->part.cuts_tasks)
+        return "interval";
+    return stages == 1 && trace->part.stage_ends.count > 1 ? "stage" : "run";
 }
 
 int sp_analyse(struct sp_analysis *analysis, const struct sp_profile *profile, const struct sp_trace *trace)
@@ -235,14 +261,15 @@ int sp_analyse(struct sp_analysis *analysis, const struct sp_profile *profile, c
     if (status || !analysis->task_count)
         return status;
     size_t count = analysis->stages.count;
-    const char *name = count == 1 && trace->part.stage_ends.count > 1 ? "stage" : "run";
-    if (trace->part.cuts_tasks)
-        name = "interval";
+    const char *name = sp_name_of_whole(trace, count);
     if (!(analysis->parts = calloc(count, sizeof *analysis->parts)))
         return -ENOMEM;
-    for (size_t i = 0; !status && i < count; i++)
-        status = count == 1 ? analyse_only_stage(analysis, profile, trace, name)
-                            : analyse_stage(analysis, i, profile, trace);
+    if (count == 1) {
+        struct sp_whole whole = {name, sp_share_only_stage(analysis, profile, trace)};
+        status = sp_judge_stage(analysis->parts, profile, trace, whole);
+    }
+    for (size_t i = 0; !status && count > 1 && i < count; i++)
+        status = analyse_stage(analysis, i, profile, trace);
     return status ? status : sp_judge_run(analysis, profile, trace, name);
 }
 

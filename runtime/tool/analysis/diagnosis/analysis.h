@@ -36,12 +36,18 @@ struct sp_split {
 };
 
 double sp_split_total(const struct sp_split *split);
+void sp_split_add(struct sp_split *into, const struct sp_split *from);
+
+/* A worker with this `slowness` is slow. */
+#define SP_SLOW_WORKER 1.25
 
 struct sp_worker_analysis {
     struct sp_split split;
     double slowness; /* its median times over its peers'; NAN with too few tasks to tell */
     double excess;   /* what that costs; 0 unless the worker is slow */
-    bool by_flops;   /* equal flops show that it did not just get the larger tasks */
+    /* Of its own tasks' time: off its core; with its device running nothing; beyond their like. */
+    double off_core, launch, warm_up, outliers;
+    bool by_flops; /* equal flops show that it did not just get the larger tasks */
 };
 
 struct sp_rank_analysis {
@@ -64,6 +70,7 @@ struct sp_kernel_analysis {
     double overhead;             /* the workers' time around its tasks, less their waits for data */
     double fetch;                /* those waits */
     double off_core;             /* of `time` */
+    double flops, flops_time;    /* of its tasks on cores that have flops */
     struct sp_moments offloaded; /* the times of its tasks on devices */
     uint32_t kinds;              /* of worker that ran it: bits by their places in the schedule */
     bool has_flops;
@@ -113,9 +120,10 @@ struct sp_outlier {
 
 /* How the program submitted its tasks, over all ranks. */
 struct sp_submission {
-    double cost;      /* the program's time outside waits, from one submission to the next, on average */
-    double in_flight; /* the tasks that were submitted and had not ended, on average over the makespan */
-    size_t most_in_flight;
+    double cost;           /* the program's time outside waits, from one submission to the next, on average */
+    double in_flight;      /* the tasks that were submitted and had not ended, on average over the makespan */
+    size_t most_in_flight; /* 0 if it is not known */
+    double time, steps;    /* of which `cost` is the ratio */
     double least_task; /* with shorter tasks, that cost alone starves the workers; 0 if it is not StarPU's */
     double paused;     /* in the program's own code: pauses that StarPU and lost cores do not explain */
     int64_t least_pause; /* nanoseconds: a shorter pause counts in `paused` only if it follows a wait */
@@ -151,6 +159,10 @@ struct sp_analysis {
     double before, after;       /* measured time before the makespan's start, and after its end */
     double gaps[SP_MAX_STAGES]; /* of the makespan, between each stage and the one before it */
     struct sp_analysis *parts;  /* see sp_stage_analysis */
+
+    /* Added up from slices: no task is listed as critical, and there is no `movement`. */
+    bool is_summed;
+    double lost_before, lost_after; /* as in their evidence */
 
     struct sp_account account;
     enum sp_hardware hardware;   /* whose workers a stage's account is about */

@@ -77,7 +77,11 @@ static int add_executed(struct sp_backlog *backlog, struct sp_analysis *analysis
     if (task->submitter != SP_NONE)
         sp_cover_add(&backlog->circumstances[SP_SPAWNING],
                      sp_axis_place(axis, trace->tasks.items[task->submitter].start), submit);
-    backlog->queued += sp_seconds(taken - ready);
+    /* A task's whole wait counts in the slice in which it ends. */
+    const struct sp_trace_cut *cut = &trace->part.cut;
+    if (!cut->adds_up || task->end <= cut->until)
+        backlog->queued += sp_seconds(cut->continues ? sp_later(0, task->start - task->before - task->ready)
+                                                     : taken - ready);
     return extend_era(backlog, end, task->iteration, task->region);
 }
 
@@ -104,6 +108,57 @@ static int add_tasks(struct sp_backlog *backlogs, struct sp_analysis *analysis,
                              sp_axis_place(&analysis->schedule.axis, task->end));
         }
     }
+    return 0;
+}
+
+/* With nothing running and nothing ready, the tasks that wait at the end of a slice lack a message. */
+static void add_pending_receive(struct sp_backlog *backlog, struct sp_axis *axis,
+                                const struct sp_trace *trace, int64_t receiving)
+{
+    const struct sp_trace_cut *cut = &trace->part.cut;
+    int64_t from = sp_later(receiving, cut->next_submit);
+    SP_EACH (task, trace->tasks)
+        from = task->kind == SP_TASK_EXECUTED ? sp_later(from, task->end) : from;
+    SP_EACH (task, cut->bystanders)
+        if (task->kind == SP_TASK_EXECUTED && task->ready < cut->until && task->end > cut->until)
+            return;
+    sp_cover_add(&backlog->levels[SP_BACKLOG_REMOTE], sp_axis_place(axis, from), axis->length);
+}
+
+/* What the tasks after a slice of one rank did to its backlog. */
+static int add_future(struct sp_backlog *backlog, struct sp_analysis *analysis, const struct sp_trace *trace)
+{
+    const struct sp_trace_cut *cut = &trace->part.cut;
+    const struct sp_kinds *kinds = &analysis->schedule.kinds;
+    struct sp_axis *axis = &analysis->schedule.axis;
+    int64_t receiving = INT64_MAX;
+    if (kinds->count > 1 && sp_array_extend(&backlog->ready_for, kinds->count))
+        return -ENOMEM;
+    SP_EACH (task, cut->bystanders) {
+        if (task->end <= cut->until)
+            continue;
+        if (task->kind == SP_TASK_EXECUTED && task->submit <= cut->last_submit &&
+            add_executed(backlog, analysis, trace, task, task->ready))
+            return -ENOMEM;
+        if (is_message(task))
+            sp_cover_add(&backlog->levels[SP_BACKLOG_MESSAGE], sp_axis_place(axis, task->ready),
+                         axis->length);
+        if (task->kind == SP_TASK_RECEIVE)
+            receiving = sp_earlier(receiving, task->ready);
+    }
+    if (receiving < cut->until && cut->next_submit < cut->until)
+        add_pending_receive(backlog, axis, trace, receiving);
+    for (size_t kind = 0; kind < kinds->count; kind++) {
+        int64_t ready = sp_earlier(cut->future.ready[__builtin_ctz(kinds->items[kind].bit)], cut->until);
+        sp_cover_add(&backlog->levels[SP_BACKLOG_READY], sp_axis_place(axis, ready), axis->length);
+        if (kinds->count > 1)
+            sp_cover_add(&backlog->ready_for.items[kind], sp_axis_place(axis, ready), axis->length);
+    }
+    int64_t stretch = sp_axis_stretch_place(axis, cut->until);
+    sp_cover_add(&backlog->levels[SP_BACKLOG_SUBMITTED],
+                 sp_axis_place(axis, sp_earlier(cut->future.submit, cut->until)), axis->length);
+    sp_cover_add(&backlog->circumstances[SP_SUBMITTING], stretch, sp_axis_place(axis, cut->last_submit));
+    sp_cover_add(&backlog->circumstances[SP_WORKING], stretch, sp_axis_place(axis, cut->last_end));
     return 0;
 }
 
@@ -238,6 +293,7 @@ struct sp_backlog *sp_backlogs_build(struct sp_analysis *analysis, const struct 
     bool failed =
         !backlogs || (messages && !local_ends) || add_tasks(backlogs, analysis, profile, trace, local_ends);
     free(local_ends);
+    failed = failed || (trace->part.cut.adds_up && add_future(backlogs, analysis, trace));
     failed = failed || add_stays(backlogs, &analysis->schedule.axis, profile, trace);
     if (!failed)
         finish_backlogs(backlogs, analysis, profile, trace);

@@ -1,8 +1,7 @@
 /* The notes under the findings: what the figures leave out, and what they cannot tell. */
 #include "tool/analysis/diagnosis/steps.h"
 
-/* Takes over the sentence, which is NULL without memory. */
-static int add(struct sp_analysis *analysis, char *sentence)
+int sp_add_caveat(struct sp_analysis *analysis, char *sentence)
 {
     char **caveat = sentence ? sp_array_push(&analysis->caveats) : NULL;
     if (!caveat) {
@@ -35,7 +34,7 @@ static int add_missing_data(struct sp_analysis *analysis, const struct sp_profil
         {any && !trace->edges_known,
          "Some dependencies are not in the trace: the critical path and the longest chain may be longer, and "
          "the parallelism lower. No verdict names a chain."},
-        {any && unlinked,
+        {any && unlinked && !analysis->is_summed,
          "Sends are not matched with receives: the critical path, the longest chain and the "
          "parallelism rest on the longest path within one rank. No verdict rests on messages."},
         {any && trace->waits_missed && trace->details_known,
@@ -48,14 +47,14 @@ static int add_missing_data(struct sp_analysis *analysis, const struct sp_profil
         {any && !analysis->fetches_known,
          "The trace is imported, and has no ready times, runtime costs or waits: a task counts as ready when "
          "its last dependency ends, and runtime and transfers count as scheduling."},
-        {any && trace->part.cuts_tasks,
+        {any && trace->part.cuts_tasks && !analysis->is_summed,
          "Tasks were in flight at an end of this interval, and only those that ended inside it count: near "
          "its ends the workers look more idle than they were."},
     };
     int status = 0;
     for (size_t i = 0; !status && i < SP_LENGTH(caveats); i++)
         if (caveats[i].applies)
-            status = add(analysis, sp_text_format("%s", caveats[i].sentence));
+            status = sp_add_caveat(analysis, sp_text_format("%s", caveats[i].sentence));
     return status;
 }
 
@@ -65,6 +64,6 @@ int sp_add_caveats(struct sp_analysis *analysis, const struct sp_profile *profil
     int status = add_missing_data(analysis, profile, trace);
     struct sp_timing_doubt doubt = sp_doubt_device_times(profile);
     if (!status && *doubt.text)
-        status = add(analysis, sp_text_format("%s", doubt.text));
+        status = sp_add_caveat(analysis, sp_text_format("%s", doubt.text));
     return status;
 }

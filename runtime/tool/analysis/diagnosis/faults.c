@@ -72,7 +72,7 @@ static void share_lost_time(struct sp_evidence *evidence, uint32_t previous, uin
     evidence->lost_after += sp_seconds(after);
 }
 
-static int find_lost_time(struct sp_evidence *evidence)
+int sp_find_lost_time(struct sp_evidence *evidence)
 {
     const struct sp_trace *trace = evidence->trace;
     const struct sp_schedule *schedule = &evidence->analysis->schedule;
@@ -109,11 +109,15 @@ static void sum_ranks(struct sp_rank_analysis *sum, const struct sp_analysis *an
 int sp_gather_evidence(struct sp_evidence *evidence, const struct sp_analysis *analysis,
                        const struct sp_profile *profile, const struct sp_trace *trace)
 {
-    *evidence = (struct sp_evidence){
-        .analysis = analysis, .profile = profile, .trace = trace, .workers = (double)analysis->worker_count};
+    *evidence = (struct sp_evidence){.analysis = analysis,
+                                     .profile = profile,
+                                     .trace = trace,
+                                     .workers = (double)analysis->worker_count,
+                                     .lost_before = analysis->lost_before,
+                                     .lost_after = analysis->lost_after};
     sum_ranks(&evidence->ranks, analysis);
     int status = sp_sharing_find(&evidence->sharing, profile);
-    status = status ? status : find_lost_time(evidence);
+    status = status ? status : sp_find_lost_time(evidence);
     if (!status)
         status = sp_explain_chain(&evidence->chain, &analysis->schedule, trace,
                                   analysis->critical_tasks.items, analysis->critical_tasks.count);

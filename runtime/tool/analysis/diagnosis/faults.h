@@ -33,6 +33,9 @@ int sp_gather_evidence(struct sp_evidence *evidence, const struct sp_analysis *a
 
 void sp_evidence_free(struct sp_evidence *evidence);
 
+/* A step of gathering: fills in `lost` and adds to its sums. Gives 0 or -ENOMEM. */
+int sp_find_lost_time(struct sp_evidence *evidence);
+
 /* In stage_sums.c: fills in and closes the evidence's sums. Gives 0 or -ENOMEM. */
 int sp_sum_stage(struct sp_evidence *evidence);
 

@@ -179,10 +179,6 @@ struct sp_finding sp_admit_loss(const struct sp_account *account, enum sp_loss l
                            sp_factors[factor].loses_to)};
 }
 
-/*
- * A loss whose cure would gain little gets no finding, unless it is the largest. Then it is named as it was
- * measured; but more workers or another graph are advised only where a replay shows a gain.
- */
 static int name_faults(struct sp_analysis *analysis, struct trial *trial, const enum sp_loss *order,
                        size_t count)
 {
@@ -192,8 +188,7 @@ static int name_faults(struct sp_analysis *analysis, struct trial *trial, const 
         struct sp_finding finding = sp_explain_loss(&trial->evidence.sums, order[i]);
         const struct sp_fault *fault = NULL;
         status = *trial->doubt ? 0 : replay_suspects(trial, &finding, &fault);
-        bool needs_gain = i > 0 || order[i] == SP_LOSS_GRAPH || order[i] == SP_LOSS_UNUSED_CORES;
-        if (!fault && (*trial->doubt || !needs_gain))
+        if (!fault && (*trial->doubt || !sp_needs_gain(order, i)))
             fault = likeliest_fault(trial, &finding);
         if (!status && fault) {
             say_fault(trial, fault, &finding);

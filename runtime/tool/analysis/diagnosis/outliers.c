@@ -10,7 +10,6 @@ enum {
     LEAST_COMPARED = 10,     /* for a worker to be compared with its peers */
     LEAST_EXCESS_NS = 20000, /* an interrupt takes some microseconds */
 };
-#define SLOW_WORKER 1.25
 
 /* A kernel varies if more than this share of its tasks is off its usual time by more than this factor. */
 #define STRAY_SHARE 0.08
@@ -173,7 +172,7 @@ static bool may_be_larger(const struct survey *survey, const struct batch *batch
         return false;
     size_t fast = 0;
     for (size_t i = 0; i < batch->count; i++)
-        fast += (double)survey->samples[batch->first + i] < SLOW_WORKER * (double)peers;
+        fast += (double)survey->samples[batch->first + i] < SP_SLOW_WORKER * (double)peers;
     return (double)batch->critical > NEARLY_ALL * (double)batch->count ||
            (double)fast > STRAY_SHARE * (double)batch->count;
 }
@@ -215,7 +214,7 @@ static void judge_pace(struct sp_worker_analysis *worker, const struct paces *pa
     if (pace.tasks >= LEAST_COMPARED)
         worker->slowness = sp_ratio(pace.own, pace.peers);
     /* Among the shortest tasks, a cache miss or two makes such a ratio. */
-    if (worker->slowness >= SLOW_WORKER && pace.own - pace.peers >= 1e-6 * (double)pace.tasks)
+    if (worker->slowness >= SP_SLOW_WORKER && pace.own - pace.peers >= 1e-6 * (double)pace.tasks)
         worker->excess = pace.own - pace.peers;
     worker->by_flops = pace.unsized < worker->excess / 2;
 }
@@ -343,7 +342,12 @@ static int compare_outliers(const void *left, const void *right)
 {
     const struct sp_outlier *a = left, *b = right;
     int order = SP_COMPARE(b->time - b->usual, a->time - a->usual);
-    return order ? order : SP_COMPARE(a->task, b->task);
+    return order ? order : SP_COMPARE(a->number, b->number);
+}
+
+void sp_sort_outliers(struct sp_analysis *analysis)
+{
+    sp_array_sort(&analysis->outliers, compare_outliers);
 }
 
 /* What is known of a kernel's calls, in a walk along the workers. */
@@ -384,7 +388,7 @@ static int list_outliers(struct survey *survey, struct calls *kernels)
         const struct batch *batch = &survey->batches.items[survey->batch_of[at]];
         const struct sp_task_class *task_class = &analysis->classes.items[batch->task_class];
         struct calls *calls = &kernels[task_class->kernel];
-        bool first_call = is_first_call(calls, batch->worker);
+        bool first_call = is_first_call(calls, batch->worker) && !survey->trace->part.cut.continues;
         double time = sp_seconds(survey->whole_times[at]);
         if (time <= task_class->limit)
             continue;
@@ -422,7 +426,7 @@ static int list_outliers(struct survey *survey, struct calls *kernels)
         analysis->kernels.items[task_class->kernel].warm_ups += first_call;
         analysis->kernels.items[task_class->kernel].outliers += !first_call;
     }
-    sp_array_sort(&analysis->outliers, compare_outliers);
+    sp_sort_outliers(analysis);
     return 0;
 }
 

@@ -132,22 +132,31 @@ static void walk_task(struct walk *walk, const struct sp_task *task)
 
 /*
  * The tasks that held a worker and are not its own: parallel ones in which it helped the leader, and those of
- * its device's other streams. A pair is the task's start, and the task.
+ * its device's other streams; and a slice's bystanders. A pair is the task's start, and its place in the
+ * trace's tasks and those.
  */
 struct helping {
     SP_ARRAY(struct sp_pair) tasks;
 };
 
+static const struct sp_task *task_at(const struct sp_trace *trace, int64_t place)
+{
+    size_t own = trace->tasks.count, at = (size_t)place;
+    return at < own ? &trace->tasks.items[at] : &trace->part.cut.bystanders.items[at - own];
+}
+
 static int list_helping(struct helping *helping, const struct sp_schedule *schedule,
                         const struct sp_trace *trace)
 {
-    for (size_t i = 0; (trace->teams.count || schedule->kinds.shares.count) && i < trace->tasks.count; i++) {
-        const struct sp_task *task = &trace->tasks.items[i];
+    size_t own = trace->tasks.count;
+    size_t first = trace->teams.count || schedule->kinds.shares.count ? 0 : own;
+    for (size_t i = first; i < own + trace->part.cut.bystanders.count; i++) {
+        const struct sp_task *task = task_at(trace, (int64_t)i);
         size_t count = 0;
         const uint32_t *team = task->kind == SP_TASK_EXECUTED ? sp_trace_team(trace, task, &count) : NULL;
         for (size_t j = 0; j < count; j++) {
             uint32_t held = schedule->workers.items[team[j]].device;
-            if (held == task->worker)
+            if (held == task->worker && i < own)
                 continue;
             struct sp_pair *pair = sp_array_push(&helping[held].tasks);
             if (!pair)
@@ -170,15 +179,15 @@ static void walk_worker(struct walk *walk, const struct sp_worker_schedule *own,
         sp_prefetch_task(schedule, trace, at);
         const struct sp_task *task = &trace->tasks.items[schedule->order.items[at]];
         for (; helped < helping->tasks.count && helping->tasks.items[helped].key < task->start; helped++)
-            walk_task(walk, &trace->tasks.items[helping->tasks.items[helped].value]);
+            walk_task(walk, task_at(trace, helping->tasks.items[helped].value));
         walk_task(walk, task);
     }
     for (; helped < helping->tasks.count; helped++)
-        walk_task(walk, &trace->tasks.items[helping->tasks.items[helped].value]);
+        walk_task(walk, task_at(trace, helping->tasks.items[helped].value));
     charge_gap(walk, schedule->axis.length);
 }
 
-static void add_split(struct sp_split *into, const struct sp_split *from)
+void sp_split_add(struct sp_split *into, const struct sp_split *from)
 {
     for (int cause = 0; cause < SP_CAUSES; cause++)
         into->time[cause] += from->time[cause];
@@ -202,7 +211,7 @@ static void sum_regions(struct sp_analysis *analysis, const struct sp_profile *p
         uint32_t parent = profile->timers[SP_REGION].items[region].parent;
         if (parent == SP_NONE)
             continue;
-        add_split(&analysis->regions.items[parent], &analysis->regions.items[region]);
+        sp_split_add(&analysis->regions.items[parent], &analysis->regions.items[region]);
         blames[parent].starved += blames[region].starved;
         blames[parent].blocked += blames[region].blocked;
     }
@@ -230,9 +239,9 @@ int sp_split_time(struct sp_analysis *analysis, const struct sp_profile *profile
                             .blames = blames,
                             .kind = own->kind};
         walk_worker(&walk, own, &helping[i], trace);
-        add_split(&walk.rank->split, &walk.worker->split);
-        add_split(&analysis->kinds[own->kind], &walk.worker->split);
-        add_split(&analysis->split, &walk.worker->split);
+        sp_split_add(&walk.rank->split, &walk.worker->split);
+        sp_split_add(&analysis->kinds[own->kind], &walk.worker->split);
+        sp_split_add(&analysis->split, &walk.worker->split);
     }
     if (!status)
         sum_regions(analysis, profile, blames);

@@ -8,7 +8,7 @@ static bool lacks_messages(const struct sp_profile *profile, const struct sp_tra
     SP_EACH (rank, profile->ranks)
         if (rank->missed_messages > 0 || rank->misses_all_messages)
             return true;
-    if (profile->ranks.count < 2 || trace->ranks_linked)
+    if (profile->ranks.count < 2 || profile->ranks_left_out || trace->ranks_linked)
         return false;
     SP_EACH (task, trace->tasks)
         if (task->kind == SP_TASK_SEND || task->kind == SP_TASK_RECEIVE)
@@ -69,7 +69,13 @@ static void sum_workers(struct sp_evidence *evidence)
         const struct sp_worker_schedule *own = &analysis->schedule.workers.items[i];
         const struct sp_worker_analysis *worker = &analysis->workers.items[i];
         struct sp_worker_sums *sums = sums_of(evidence, i);
-        if (!sums || own->device != i)
+        if (!sums)
+            continue;
+        sums->off_core += worker->off_core;
+        sums->launch += worker->launch;
+        evidence->sums.warm_up += worker->warm_up;
+        evidence->sums.outliers += worker->outliers;
+        if (own->device != i)
             continue;
         sums->workers++;
         add_split(sums->time, &worker->split, &analysis->ranks.items[own->rank], waiting);
@@ -77,7 +83,7 @@ static void sum_workers(struct sp_evidence *evidence)
     }
 }
 
-static void sum_tasks(struct sp_evidence *evidence)
+static void sum_kernels(struct sp_evidence *evidence)
 {
     const struct sp_analysis *analysis = evidence->analysis;
     struct sp_sums *sums = &evidence->sums;
@@ -87,26 +93,10 @@ static void sum_tasks(struct sp_evidence *evidence)
             (struct sp_kernel_sums){.tasks = (double)kernel->tasks,
                                     .time = kernel->time,
                                     .core_time = fdim(kernel->time, sp_moments_sum(&kernel->offloaded)),
+                                    .flops = kernel->flops,
+                                    .flops_time = kernel->flops_time,
                                     .whole = sums->kernels[i].whole};
     }
-    for (size_t i = 0; i < evidence->trace->tasks.count; i++) {
-        const struct sp_task *task = &evidence->trace->tasks.items[i];
-        struct sp_worker_sums *own = task->kind == SP_TASK_EXECUTED ? sums_of(evidence, task->worker) : NULL;
-        if (!own)
-            continue;
-        const struct sp_worker_schedule *worker = &analysis->schedule.workers.items[task->worker];
-        double time = sp_seconds(sp_task_time(&analysis->schedule.kinds, evidence->trace, i));
-        own->off_core += sp_seconds(task->off_core);
-        if (task->device > 0 && !isnan(evidence->profile->workers.items[task->worker].launch))
-            own->launch += time - sp_seconds(task->device);
-        if (task->flops > 0 && own == &sums->ranks[worker->rank].of[SP_CORES]) {
-            sums->kernels[task->kernel].flops += task->flops;
-            sums->kernels[task->kernel].flops_time += time;
-        }
-    }
-    SP_EACH (outlier, analysis->outliers)
-        if (!outlier->disturbed && sums_of(evidence, outlier->worker))
-            *(outlier->warm_up ? &sums->warm_up : &sums->outliers) += outlier->time - outlier->usual;
 }
 
 /* Where the trace does not tell what submitting took, only that of small tasks is taken to matter. */
@@ -129,7 +119,7 @@ int sp_sum_stage(struct sp_evidence *evidence)
     sums->is_partial = !evidence->trace->complete || evidence->trace->workers_changed;
     sums->unknown = unknown_uses(evidence);
     sum_workers(evidence);
-    sum_tasks(evidence);
+    sum_kernels(evidence);
     sp_sums_close(sums);
 
     struct sp_worker_sums *all = &sums->all[sums->hardware];

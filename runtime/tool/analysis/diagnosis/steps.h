@@ -4,14 +4,32 @@
 
 #include "tool/analysis/diagnosis/analysis.h"
 
+/* Gives an analysis its schedule, its flags and its empty rows. */
+int sp_analysis_begin(struct sp_analysis *analysis, const struct sp_profile *profile,
+                      const struct sp_trace *trace);
+int sp_measure_outside(struct sp_analysis *analysis, const struct sp_trace *trace);
 int sp_find_outliers(struct sp_analysis *analysis, const struct sp_profile *profile,
                      const struct sp_trace *trace);
 int sp_split_time(struct sp_analysis *analysis, const struct sp_profile *profile,
                   const struct sp_trace *trace);
 int sp_measure_submission(struct sp_analysis *analysis, const struct sp_profile *profile,
                           const struct sp_trace *trace);
+void sp_find_small_kernels(struct sp_analysis *analysis);
 int sp_add_caveats(struct sp_analysis *analysis, const struct sp_profile *profile,
                    const struct sp_trace *trace);
+
+/* Takes over the sentence, which is NULL without memory. */
+int sp_add_caveat(struct sp_analysis *analysis, char *sentence);
+
+/* The largest excess first. */
+void sp_sort_outliers(struct sp_analysis *analysis);
+
+/* What the findings call the time that a trace with so many stages covers: "run", "stage" or "interval". */
+const char *sp_name_of_whole(const struct sp_trace *trace, size_t stages);
+
+/* Makes `parts` the only stage, which shares the run's lists. Gives what its gains are shares of. */
+double sp_share_only_stage(struct sp_analysis *analysis, const struct sp_profile *profile,
+                           const struct sp_trace *trace);
 
 /* The run's time before its main stages and after them, or NAN. Brief stages out there start it and end it.
  */
@@ -27,6 +45,15 @@ struct sp_whole {
 /* Makes the account of a trace of one stage. With a `whole` that has a name, it draws the findings too. */
 int sp_judge_stage(struct sp_analysis *analysis, const struct sp_profile *profile,
                    const struct sp_trace *trace, struct sp_whole whole);
+
+/*
+ * A loss whose cure would gain little gets no finding, unless it is the largest. Then it is named as it was
+ * measured; but more workers or another graph are advised only where a replay shows a gain.
+ */
+static inline bool sp_needs_gain(const enum sp_loss *order, size_t place)
+{
+    return place > 0 || order[place] == SP_LOSS_GRAPH || order[place] == SP_LOSS_UNUSED_CORES;
+}
 
 /* The finding for a loss that no known remedy would win back. */
 struct sp_finding sp_admit_loss(const struct sp_account *account, enum sp_loss loss);

@@ -16,24 +16,40 @@ struct program {
     size_t tasks;
 };
 
-/* The thread that submitted the task, if that is one of the program's own; else SP_NONE. */
+/*
+ * The thread that submitted the task, if that is one of the program's own; else SP_NONE. So too where a slice
+ * lacks the tasks that were submitted around it, since they would pass for a pause.
+ */
 static uint32_t program_of(const struct sp_trace *trace, const struct sp_task *task)
 {
+    const struct sp_trace_cut *cut = &trace->part.cut;
+    if (cut->is_slice && ((cut->continues && task->submit <= cut->after) || task->submit >= cut->next_submit))
+        return SP_NONE;
     bool is_own = trace->threads.items[task->thread].worker == SP_NONE && task->submitter == SP_NONE;
     return is_own ? task->thread : SP_NONE;
 }
 
-static void count_waits(struct sp_submission *submission, const struct program *programs,
-                        const struct sp_trace *trace)
+/* Gives the seconds of those that lie between the submissions in `programs`. */
+static double count_waits(struct sp_submission *submission, const struct program *programs,
+                          const struct sp_trace *trace)
 {
+    const struct sp_trace_cut *cut = &trace->part.cut;
+    double between = 0;
     SP_EACH (wait, trace->waits) {
         const struct program *program = &programs[wait->thread];
-        if (!program->tasks || wait->begin < program->first || wait->end > program->last)
+        double time = sp_seconds(wait->end - wait->begin);
+        bool is_between = program->tasks && wait->begin >= program->first && wait->end <= program->last;
+        between += is_between ? time : 0;
+        /* Near a cut, the submissions around a wait are those of the next slices. */
+        bool is_near_cut = cut->adds_up && wait->end <= cut->last_submit &&
+                           (cut->continues || (program->tasks && wait->begin >= program->first));
+        if (!is_between && !is_near_cut)
             continue;
         enum sp_wait_kind kind = sp_wait_is_throttle(wait) ? SP_WAIT_THROTTLE : wait->kind;
-        submission->waits[kind]++;
-        submission->waited[kind] += sp_seconds(wait->end - wait->begin);
+        submission->waits[kind] += !cut->continues || wait->begin > cut->after + 1;
+        submission->waited[kind] += time;
     }
+    return between;
 }
 
 static int measure_cost(struct sp_analysis *analysis, const struct sp_trace *trace)
@@ -49,18 +65,17 @@ static int measure_cost(struct sp_analysis *analysis, const struct sp_trace *tra
         program->last = program->tasks++ ? sp_later(program->last, task->submit) : task->submit;
     }
     struct sp_submission *submission = &analysis->submission;
-    count_waits(submission, programs, trace);
-    double time = 0, steps = 0;
+    double time = -count_waits(submission, programs, trace), steps = 0;
     for (size_t i = 0; i < trace->threads.count; i++) {
         time += sp_seconds(programs[i].last - programs[i].first);
         steps += programs[i].tasks ? (double)programs[i].tasks - 1 : 0;
     }
-    for (size_t kind = 0; kind < SP_LENGTH(submission->waited); kind++)
-        time -= submission->waited[kind];
     /* Between two windows the program's waits are not recorded. */
     bool known =
         trace->details_known && !trace->waits_missed && analysis->schedule.axis.stretches.pieces.count < 2;
-    submission->cost = known ? sp_ratio(fmax(0, time), steps) : NAN;
+    submission->time = known ? fmax(0, time) : NAN;
+    submission->steps = steps;
+    submission->cost = sp_ratio(submission->time, steps);
     free(programs);
     return 0;
 }
@@ -128,7 +143,9 @@ static int measure_flight(struct sp_analysis *analysis, const struct sp_profile 
         const struct sp_task *task = &trace->tasks.items[i];
         if (task->kind != SP_TASK_EXECUTED)
             continue;
-        flown += (double)(sp_axis_place(axis, task->end) - sp_axis_place(axis, task->submit));
+        flown += (double)(trace->part.cut.continues
+                              ? task->end - task->submit
+                              : sp_axis_place(axis, task->end) - sp_axis_place(axis, task->submit));
         submits[count] = (struct sp_pair){task->submit, program_of(trace, task)};
         ends[count++] = (struct sp_pair){.key = task->end};
     }
@@ -149,7 +166,7 @@ static int measure_flight(struct sp_analysis *analysis, const struct sp_profile 
 }
 
 /* With many workers, tasks are also small if they end faster than StarPU can submit them. */
-static void find_small_kernels(struct sp_analysis *analysis)
+void sp_find_small_kernels(struct sp_analysis *analysis)
 {
     size_t workers = 0;
     SP_EACH (rank, analysis->ranks)
@@ -173,6 +190,6 @@ int sp_measure_submission(struct sp_analysis *analysis, const struct sp_profile 
     /* Tasks in flight are shown for each stage, and a run of several has them in its parts. */
     if (!status && analysis->stages.count == 1)
         status = measure_flight(analysis, profile, trace);
-    find_small_kernels(analysis);
+    sp_find_small_kernels(analysis);
     return status;
 }

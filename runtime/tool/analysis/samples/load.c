@@ -337,13 +337,19 @@ int sp_samples_load(struct sp_trace *trace, struct sp_profile *profile, const st
     return 0;
 }
 
-void sp_run_add_samples(struct sp_run *run)
+void sp_add_samples(struct sp_trace *trace, struct sp_profile *profile, const char *folder)
 {
     sp_trace_files files = {0};
-    int status = run->traced ? sp_run_list_files(run->folder, "samples", &files) : 0;
+    int status = sp_run_list_files(folder, "samples", &files);
+    for (size_t i = files.count; profile->ranks_left_out && i-- > 0;) {
+        if (sp_profile_find_rank(profile, files.items[i].rank))
+            continue;
+        free((char *)files.items[i].path);
+        memmove(&files.items[i], &files.items[i + 1], (--files.count - i) * sizeof *files.items);
+    }
     if (!status && files.count)
-        status = sp_samples_load(&run->trace, &run->profile, files.items, files.count);
+        status = sp_samples_load(trace, profile, files.items, files.count);
     if (status)
-        sp_profile_add_note(&run->profile, "The samples are left out: %s.", strerror(-status));
+        sp_profile_add_note(profile, "The samples are left out: %s.", strerror(-status));
     sp_run_free_files(&files);
 }

@@ -12,8 +12,7 @@
 int sp_samples_load(struct sp_trace *trace, struct sp_profile *profile, const struct sp_trace_file *files,
                     size_t count);
 
-/* The same for the files in the run's folder, if it has any and its trace is loaded. Any failure is a note.
- */
-void sp_run_add_samples(struct sp_run *run);
+/* The same for the files in the run's folder, if it has any. Any failure is a note. */
+void sp_add_samples(struct sp_trace *trace, struct sp_profile *profile, const char *folder);
 
 #endif

@@ -1,5 +1,6 @@
 #include "tool/cli/answer.h"
 
+#include "tool/analysis/slices/slices.h"
 #include "tool/cli/narrowing.h"
 #include "tool/report/html/html.h"
 #include "tool/report/json.h"
@@ -28,16 +29,19 @@ static int read_limit(const struct sp_arguments *arguments, double *percent)
     return SP_EXIT_OK;
 }
 
-static int add_run(struct sp_comparison *comparison, enum sp_side which, const struct sp_run *run)
+static int add_run(struct sp_comparison *comparison, enum sp_side which, struct sp_run *run)
 {
     struct sp_analysis analysis = {0};
-    comparison->narrowed |= run->trace.part.numbers.count > 0;
+    comparison->narrowed |= run->trace.part.stage_ends.count > 0;
     sp_progress_begin("Analysing the trace");
-    int status = run->traced ? sp_measure(&analysis, &run->profile, &run->trace) : 0;
-    status =
-        status ? status : sp_comparison_add(comparison, which, &run->profile, run->traced ? &analysis : NULL);
+    struct sp_error error;
+    int status = SP_EXIT_OK;
+    if (run->traced && sp_run_measure(&analysis, run, &error))
+        status = sp_cli_fail("%s", error.text);
+    else if (sp_comparison_add(comparison, which, &run->profile, run->traced ? &analysis : NULL))
+        status = sp_cli_fail("there is not enough memory to analyse %s", run->folder);
     sp_analysis_free(&analysis);
-    return status ? sp_cli_fail("there is not enough memory to analyse %s", run->folder) : SP_EXIT_OK;
+    return status;
 }
 
 /* Only one run is in memory at a time. */

@@ -1,8 +1,9 @@
 #include "tool/cli/commands/report.h"
 
+#include "core/base/clock.h"
 #include "core/base/text.h"
 #include "core/store/folder.h"
-#include "tool/analysis/samples/naming.h"
+#include "tool/analysis/slices/slices.h"
 #include "tool/cli/commands/sweep.h"
 #include "tool/cli/fxt.h"
 #include "tool/cli/narrowing.h"
@@ -14,9 +15,6 @@
 #include <string.h>
 #include <strings.h>
 #include <sys/stat.h>
-
-/* In memory a trace is about 20 times as large, and a job may have little to spare. */
-#define MOST_TRACE_BYTES_UNASKED (3U << 20)
 
 enum format {
     FORMAT_TEXT,
@@ -32,8 +30,10 @@ struct request {
     unsigned format;
     const char *output, *table;
     struct sp_report report;
-    const struct sp_run *run;
+    struct sp_run *run;
     struct sp_analysis analysis;
+    struct sp_trace part; /* of a large run, for its page */
+    struct sp_analysis part_analysis;
 };
 
 /* Gives the variable the value that it had in the run, unless it is set now. */
@@ -55,15 +55,42 @@ static struct sp_report report_of(const struct sp_run *run)
         .per_rank = sp_flag_from_variable("STARPROF_PER_RANK", false)};
 }
 
+static int diagnose(struct sp_analysis *analysis, struct sp_run *run, struct sp_error *error)
+{
+    sp_progress_begin("Analysing the trace");
+    int status = sp_run_keep_covered(run, error);
+    status = status ? status : sp_run_analyse(analysis, run, error);
+    sp_progress_end();
+    return status;
+}
+
+/* The timeline of a large run is that of one part. */
+static int load_shown_part(struct request *request, struct sp_error *error)
+{
+    struct sp_run *run = request->run;
+    struct sp_interval interval;
+    int status = sp_run_typical_part(&interval, run, error);
+    status = status ? status : sp_run_load_slice(&request->part, &run->profile, run, interval, true, error);
+    if (!status && sp_measure(&request->part_analysis, &run->profile, &request->part))
+        return sp_fail(error, -ENOMEM, "there is not enough memory for the timeline");
+    sp_profile_add_note(
+        &run->profile,
+        "The run is large, so its timeline shows the tasks that ended from %.6f to %.6f s. For "
+        "another part, make a page with --from and --to.",
+        sp_seconds(interval.from), sp_seconds(interval.to));
+    return status;
+}
+
 static int analyse(struct request *request)
 {
     if (!request->run->traced)
         return SP_EXIT_OK;
-    sp_progress_begin("Analysing the trace");
-    if (sp_analyse_with_samples(&request->analysis, &request->run->profile, &request->run->trace))
-        return sp_cli_fail(
-            "there is not enough memory to analyse the trace; leave out the diagnosis with --sections");
-    sp_progress_end();
+    struct sp_error error;
+    int status = diagnose(&request->analysis, request->run, &error);
+    if (!status && request->format == FORMAT_HTML && sp_run_is_large(request->run))
+        status = load_shown_part(request, &error);
+    if (status)
+        return sp_cli_fail("%s; leave out the diagnosis with --sections", error.text);
     request->report.analysis = &request->analysis;
     return SP_EXIT_OK;
 }
@@ -81,6 +108,8 @@ static int write_json(FILE *stream, const void *request)
 static int write_html(FILE *stream, const void *what)
 {
     const struct request *request = what;
+    if (request->part_analysis.task_count)
+        return sp_report_html_of_large(stream, &request->report, &request->part, &request->part_analysis);
     return sp_report_html(stream, &request->report, request->run->traced ? &request->run->trace : NULL);
 }
 
@@ -223,6 +252,8 @@ static int report_folder(const struct sp_arguments *arguments, const char *path)
         status = write_report(arguments, &request);
     }
     sp_analysis_free(&request.analysis);
+    sp_analysis_free(&request.part_analysis);
+    sp_trace_free(&request.part);
     sp_run_free(&run);
     return status;
 }
@@ -248,16 +279,16 @@ int sp_cli_print_report(const char *folder)
 {
     struct sp_run run;
     struct sp_analysis analysis = {0};
-    uint64_t samples = sp_run_size(folder, "samples");
-    bool is_short = sp_run_size(folder, "trace") + samples <= MOST_TRACE_BYTES_UNASKED;
-    int status = sp_cli_load(&run, folder, is_short ? SP_TRACE_IF_STORED : SP_TRACE_IF_INCOMPLETE);
+    int status = sp_cli_load(&run, folder, SP_TRACE_IF_STORED);
     if (!status) {
         struct sp_report report = report_of(&run);
-        report.is_sampled = samples > 0;
+        struct sp_error ignored;
+        report.is_sampled = sp_run_size(folder, "samples");
         if (run.traced && sp_sections_touch(report.sections, SP_SECTION_DIAGNOSIS) &&
-            !sp_analyse_with_samples(&analysis, &run.profile, &run.trace))
+            !diagnose(&analysis, &run, &ignored))
             report.analysis = &analysis;
-        sp_report_after_run(stderr, &report, sp_trace_sections, run.traced || !is_short ? run.folder : NULL);
+        sp_report_after_run(stderr, &report, sp_trace_sections,
+                            sp_run_size(folder, "trace") ? run.folder : NULL);
     }
     sp_analysis_free(&analysis);
     sp_run_free(&run);

@@ -1,11 +1,14 @@
 #include "config.h"
+#include "core/base/clock.h"
 #include "core/base/text.h"
 #include "core/store/journal.h"
 #include "tool/analysis/compare/statistics.h"
+#include "tool/analysis/slices/slices.h"
 #include "tool/cli/commands/report.h"
 #include "tool/cli/fxt.h"
 #include "tool/cli/process.h"
 #include "tool/cli/repeat.h"
+#include "tool/model/parallel.h"
 #include "tool/store/last_rank.h"
 
 #include <math.h>
@@ -34,6 +37,15 @@ static void report_run(const char *folder, bool converts_fxt)
         convert_fxt(folder);
 }
 
+/* A job that is being cancelled gets a moment for its diagnosis, and then the report without it. */
+static bool is_out_of_time(void)
+{
+    static _Atomic int64_t asked_at;
+    if (sp_process_stop_request() && !asked_at)
+        asked_at = sp_clock_ns();
+    return asked_at && sp_seconds(sp_clock_ns() - asked_at) > 1;
+}
+
 static void finish_run(const char *folder, const struct sp_measuring *plan, bool has_failed)
 {
     if (!plan->launch.launched) {
@@ -42,6 +54,9 @@ static void finish_run(const char *folder, const struct sp_measuring *plan, bool
     }
     /* When one rank fails, the launcher asks all others to stop before it kills them. */
     sp_process_defer_stopping();
+    sp_cancel_jobs_when(is_out_of_time);
+    if (!has_failed && !sp_process_stop_request() && (plan->trace || plan->sample))
+        sp_summarise_rank(folder, plan->launch.rank);
     enum sp_turn turn = sp_last_rank_take_turn(folder, plan->mark.key, has_failed);
     if (turn == SP_TURN_NONE)
         return;

@@ -1,4 +1,5 @@
 #include "tool/cli/trials/trials.h"
+#include "tool/analysis/slices/slices.h"
 
 #include "core/model/totals.h"
 #include "tool/cli/repeat.h"
@@ -65,7 +66,7 @@ static const char *read_figures(struct sp_attempt *attempt, const struct sp_swee
     if (sp_run_load(run, folder, SP_TRACE_IF_STORED, &error) || !sp_run_is_complete(run))
         failure = "incomplete run";
     else if (sp_totals_build(&totals, &run->profile, SP_ALL_RANKS) ||
-             (run->traced && sp_analyse(analysis, &run->profile, &run->trace)))
+             (run->traced && sp_run_analyse(analysis, run, &error)))
         failure = "too large to analyse";
     else if (!totals.tasks.time.count)
         failure = "no task ran";

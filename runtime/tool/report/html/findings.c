@@ -8,7 +8,7 @@
 /* The place of the finding's stage, or SP_NONE. */
 static uint32_t stage_of(const struct sp_page *page, const struct sp_finding *finding)
 {
-    for (uint32_t place = 0; place < page->analysis->stages.count; place++)
+    for (uint32_t place = 0; page->trace && place < page->analysis->stages.count; place++)
         if (page->analysis->stages.items[place].number == finding->stage)
             return place;
     return SP_NONE;

@@ -68,12 +68,13 @@ static json_t *account_without_trace(const struct sp_page *page)
     return account;
 }
 
-static json_t *data_of(const struct sp_page *page)
+/* `shown` has the tasks that the page draws. It is the page itself, unless the run is large. */
+static json_t *data_of(const struct sp_page *page, const struct sp_page *shown)
 {
     const struct sp_report *report = page->report;
     bool diagnosis = report->analysis && report->sections & SP_SECTION_DIAGNOSIS;
     bool workers = report->sections & SP_SECTION_WORKERS;
-    bool flames = page->trace && report->sections & SP_SECTION_FUNCTIONS;
+    bool flames = shown->trace && report->sections & SP_SECTION_FUNCTIONS;
     json_t *data = SP_JSON_OBJECT(
         {"kind", json_string("run")}, {"layouts", json_incref(page->layouts)}, {"run", run_of(page)},
         {"isTraced", json_boolean(report->analysis)}, {"causes", causes()}, {"tables", tables_of(page)},
@@ -83,25 +84,41 @@ static json_t *data_of(const struct sp_page *page)
          workers && page->totals->tasks.time.count ? sp_html_worker_bars(page, page->analysis) : json_null()},
         {"stages", if_traced(page, sp_html_stages)}, {"iterations", if_traced(page, sp_html_iterations)},
         {"regions", if_traced(page, sp_html_regions)}, {"kernels", if_traced(page, sp_html_kernels)},
-        {"flames", flames ? sp_html_flames(page) : json_null()}, {"traffic", sp_html_traffic(page)},
+        {"flames", flames ? sp_html_flames(shown) : json_null()}, {"traffic", sp_html_traffic(page)},
         {"timeline", json_null()});
-    return data && workers && page->trace ? add_timeline(data, page) : data;
+    return data && workers && shown->trace ? add_timeline(data, shown) : data;
 }
 
-int sp_report_html(FILE *stream, const struct sp_report *report, const struct sp_trace *trace)
+static int write_page(FILE *stream, const struct sp_report *report, const struct sp_trace *trace,
+                      const struct sp_analysis *analysis)
 {
     struct sp_totals totals;
     struct sp_page page = {
         .report = report, .profile = report->profile, .totals = &totals, .layouts = json_array()};
-    if (report->analysis && report->analysis->task_count) {
+    struct sp_page shown = page;
+    if (analysis && analysis->task_count) {
         page.analysis = report->analysis;
-        page.trace = trace;
-        page.linked = calloc(trace->tasks.count, sizeof *page.linked);
+        shown.analysis = analysis;
+        shown.trace = trace;
+        shown.linked = calloc(trace ? trace->tasks.count : 1, sizeof *shown.linked);
     }
-    bool failed = sp_totals_build(&totals, report->profile, SP_ALL_RANKS) || (page.trace && !page.linked);
-    int status = sp_html_write(stream, failed ? NULL : data_of(&page));
-    free(page.linked);
+    bool failed = sp_totals_build(&totals, report->profile, SP_ALL_RANKS) || (shown.trace && !shown.linked);
+    int status =
+        sp_html_write(stream, failed ? NULL : data_of(analysis == report->analysis ? &shown : &page, &shown));
+    free(shown.linked);
     json_decref(page.layouts);
     sp_totals_free(&totals);
     return status;
+}
+
+int sp_report_html(FILE *stream, const struct sp_report *report, const struct sp_trace *trace)
+{
+    return write_page(stream, report, report->analysis && report->analysis->is_summed ? NULL : trace,
+                      report->analysis);
+}
+
+int sp_report_html_of_large(FILE *stream, const struct sp_report *report, const struct sp_trace *part,
+                            const struct sp_analysis *analysis_of_part)
+{
+    return write_page(stream, report, part, analysis_of_part);
 }

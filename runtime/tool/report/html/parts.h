@@ -13,7 +13,7 @@ struct sp_page {
     const struct sp_profile *profile;
     const struct sp_totals *totals;
     json_t *layouts; /* of its records */
-    /* The rest is NULL unless the run has a trace with a task. */
+    /* The rest is NULL unless the run has a trace with a task. A large run has only the first. */
     const struct sp_analysis *analysis;
     const struct sp_trace *trace;
     bool *linked; /* by task: a part of the page leads to it, so the timeline does not merge it */

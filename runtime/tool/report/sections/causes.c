@@ -1,4 +1,5 @@
 /* The split of the workers' time by stage, rank, worker, iteration and region. */
+#include "core/base/clock.h"
 #include "tool/report/sections/diagnosis.h"
 
 #include <math.h>
@@ -199,6 +200,11 @@ static void remark_on_slow_workers(struct sp_tables *tables, const struct sp_rep
 bool sp_traced_worker_time(const struct sp_report *report, size_t worker, struct sp_worker_time *time)
 {
     if (!report->analysis || !report->analysis->task_count)
+        return false;
+    /* The diagnosis of a run that was cut short covers less time than its figures. */
+    const struct sp_rank *rank =
+        sp_profile_find_rank(report->profile, report->profile->workers.items[worker].rank);
+    if (rank && rank->wall > 1.01 * sp_seconds(report->analysis->schedule.axis.windows) && !rank->complete)
         return false;
     const struct sp_split *split = &report->analysis->workers.items[worker].split;
     time->of[SP_PART_COMMUNICATION] = split->time[SP_COMMUNICATION];

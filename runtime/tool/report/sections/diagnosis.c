@@ -124,7 +124,7 @@ static void add_submission(struct sp_tables *tables, const struct sp_analysis *a
         sp_cell_format(tables, "%u", analysis->stages.items[i].number);
         sp_cell_number(tables, submission->cost);
         sp_cell_number(tables, submission->in_flight);
-        sp_cell_count(tables, submission->most_in_flight);
+        sp_cell_index(tables, submission->most_in_flight ? (int64_t)submission->most_in_flight : -1);
         sp_cell_index(tables, analysis->details_known ? (int64_t)waits : -1);
         double usual = sp_usual_submission(sp_stage_analysis(analysis, i));
         sp_cell_number(tables, usual >= 0 ? usual : NAN);

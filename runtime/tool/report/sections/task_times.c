@@ -33,7 +33,7 @@ static void add_kernels(struct sp_tables *tables, const struct sp_report *report
         const struct sp_kernel *kernel = totals->kernels.items[i].kernel;
         const struct sp_kernel_analysis *row =
             &analysis->kernels.items[kernel - report->profile->kernels.items];
-        if (i >= shown && row->critical_time <= analysis->critical_path / MOST_KERNELS) {
+        if (i >= shown && !(row->critical_time > analysis->critical_path / MOST_KERNELS)) {
             hidden++;
             continue;
         }
@@ -44,7 +44,7 @@ static void add_kernels(struct sp_tables *tables, const struct sp_report *report
         sp_cell_number(tables, row->longest);
         sp_cell_count(tables, row->outliers);
         sp_cell_count(tables, row->warm_ups);
-        sp_cell_count(tables, row->critical_tasks);
+        sp_cell_index(tables, analysis->is_summed ? -1 : (int64_t)row->critical_tasks);
         sp_cell_number(tables, row->critical_time);
         sp_cell_number(tables, sp_ratio(row->critical_time, analysis->critical_path));
     }
@@ -79,9 +79,11 @@ static void add_outliers(struct sp_tables *tables, const struct sp_report *repor
         struct sp_task_data_text data = sp_word_task_data(&row->data);
         sp_cell_text(tables, *data.text ? data.text : NULL);
     }
-    if (shown < analysis->outliers.count)
-        sp_tables_remark(tables, "These are the %zu furthest above their usual time, of %zu.", shown,
-                         analysis->outliers.count);
+    size_t all = 0;
+    SP_EACH (kernel, analysis->kernels)
+        all += kernel->outliers + kernel->warm_ups;
+    if (shown < all)
+        sp_tables_remark(tables, "These are the %zu furthest above their usual time, of %zu.", shown, all);
 }
 
 static const struct sp_kernel_analysis *row_of(const struct sp_report *report,

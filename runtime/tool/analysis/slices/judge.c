@@ -1,0 +1,248 @@
+/*
+ * The findings of a large run. Each stage's account is exact, and says which losses get a finding. A few
+ * slices are then diagnosed as any interval is, and their gain for a second of that loss is taken for the
+ * stage's.
+ */
+#include "core/base/clock.h"
+#include "tool/analysis/diagnosis/faults.h"
+#include "tool/analysis/diagnosis/steps.h"
+#include "tool/analysis/samples/naming.h"
+#include "tool/analysis/slices/steps.h"
+#include "tool/model/parallel.h"
+
+#include <string.h>
+
+/* The slices that are replayed in a run of one stage. Several stages share them, and have one at least. */
+#define MOST_REPLAYED 6
+
+/* A replay needs some hundreds of tasks of each rank. */
+#define RECORDS_OF_RANK 512
+
+struct replayed {
+    struct sp_interval interval;
+    struct sp_account account;
+    struct sp_findings findings;
+    struct sp_error error;
+};
+
+struct replays {
+    const struct sp_run *run;
+    struct replayed items[MOST_REPLAYED];
+    size_t count;
+};
+
+static int compare_losses(const void *left, const void *right)
+{
+    return SP_COMPARE(((const struct sp_slice_loss *)left)->interval.from,
+                      ((const struct sp_slice_loss *)right)->interval.from);
+}
+
+static uint64_t records_of_replay(const struct sp_run *run)
+{
+    return (uint64_t)sp_clamp((int64_t)run->large.files.count * RECORDS_OF_RANK, (int64_t)sp_slice_records(),
+                              (int64_t)sp_most_records());
+}
+
+/* They lie at equal steps of the stage's lost time, so that each stands for as much of it. */
+static void choose_intervals(struct replays *replays, const struct sp_total *total, size_t place,
+                             size_t count)
+{
+    const struct sp_stage *stage = &total->analysis->stages.items[place];
+    double all = 0, passed = 0;
+    SP_EACH (loss, total->losses)
+        all += loss->stage == place ? loss->weight : 0;
+    size_t step = 0;
+    SP_EACH (loss, total->losses) {
+        double weight = loss->stage == place ? loss->weight : 0;
+        for (passed += weight;
+             weight > 0 && step < count && passed >= all * ((double)step + 0.5) / (double)count; step++) {
+            struct sp_interval own = loss->interval;
+            double share = 1 - (passed - all * ((double)step + 0.5) / (double)count) / weight;
+            int64_t instant = own.from + (int64_t)(share * (double)(own.to - own.from));
+            struct sp_interval chosen =
+                sp_run_around(replays->run, (struct sp_interval){stage->start, stage->end}, instant,
+                              records_of_replay(replays->run));
+            if (!replays->count || chosen.from > replays->items[replays->count - 1].interval.to)
+                replays->items[replays->count++].interval = chosen;
+        }
+    }
+}
+
+static int replay(void *context, size_t job, void *state)
+{
+    (void)state;
+    struct replays *replays = context;
+    struct replayed *own = &replays->items[job];
+    struct sp_profile profile = {0};
+    struct sp_trace slice = {0};
+    struct sp_analysis analysis = {0};
+    int status = sp_profile_merge(&profile, &replays->run->profile);
+    status =
+        status ? status : sp_run_load_slice(&slice, &profile, replays->run, own->interval, true, &own->error);
+    slice.part.cuts_tasks = true;
+    status = status ? status : sp_analyse_with_samples(&analysis, &profile, &slice);
+    if (!status && analysis.parts) {
+        own->account = analysis.parts->account;
+        own->findings = analysis.parts->findings;
+        analysis.parts->findings.count = 0;
+    }
+    sp_analysis_free(&analysis);
+    sp_trace_free(&slice);
+    sp_profile_free(&profile);
+    return status;
+}
+
+static int run_replays(struct replays *replays, struct sp_error *error)
+{
+    size_t threads = sp_most_records() / 2 / records_of_replay(replays->run);
+    int status = sp_run_jobs(
+        &(struct sp_jobs){.count = replays->count,
+                          .threads = threads < sp_usable_threads() ? threads : sp_usable_threads(),
+                          .context = replays,
+                          .work = replay});
+    for (size_t i = 0; status && i < replays->count; i++)
+        if (*replays->items[i].error.text)
+            *error = replays->items[i].error;
+    return status;
+}
+
+static const struct sp_finding *finding_of(const struct replayed *replayed, enum sp_loss loss)
+{
+    SP_EACH (finding, replayed->findings)
+        if (finding->loss == loss)
+            return finding;
+    return NULL;
+}
+
+/* The gain of that kind of finding for each second of the loss, over all the slices. NAN if none claims one.
+ */
+static double yield_of(const struct replays *replays, enum sp_loss loss, enum sp_finding_kind kind)
+{
+    double gain = NAN, cost = 0;
+    for (size_t i = 0; i < replays->count; i++) {
+        const struct replayed *replayed = &replays->items[i];
+        const struct sp_finding *finding = finding_of(replayed, loss);
+        double lost =
+            replayed->account.wall - replayed->account.executing + SP_LEAST_LOSS * replayed->account.wall;
+        if (!(lost > 0))
+            continue;
+        if (finding && finding->kind == kind && finding->cost > 0)
+            gain = fmax(gain, 0) + finding->cost / lost;
+        cost += replayed->account.cost[loss] / lost;
+    }
+    return sp_ratio(gain, cost);
+}
+
+/* The finding of the slice that tells most about the loss, with the stage's gain. False if none has one. */
+static bool extend_finding(struct sp_finding *finding, const struct replays *replays,
+                           const struct sp_account *account, enum sp_loss loss, struct sp_whole whole)
+{
+    const struct replayed *best = NULL;
+    double best_yield = -1;
+    for (size_t i = 0; i < replays->count; i++) {
+        const struct sp_finding *own = finding_of(&replays->items[i], loss);
+        double yield = own ? fmax(yield_of(replays, loss, own->kind), 0) : -1;
+        if (own && (yield > best_yield || (yield == best_yield && own->cost > finding->cost))) {
+            best = &replays->items[i];
+            best_yield = yield;
+            *finding = *own;
+        }
+    }
+    if (!best)
+        return false;
+    char gain[160] = "";
+    if (finding->cost > 0) {
+        finding->cost = fmin(best_yield * account->cost[loss], account->wall);
+        snprintf(gain, sizeof gain, " From %zu such slice%s, that is %s %s in all (%s of the %s).",
+                 replays->count, SP_PLURAL(replays->count), finding->at_most ? "up to" : "about",
+                 SP_SECONDS(finding->cost), SP_SHARE(finding->cost, whole.time), whole.name);
+    }
+    finding->sentence =
+        sp_text_format("In the slice from %.6f to %.6f s: %s%s", sp_seconds(best->interval.from),
+                       sp_seconds(best->interval.to), finding->sentence, gain);
+    return true;
+}
+
+static struct sp_finding explain_from_sums(const struct sp_evidence *evidence, enum sp_loss loss)
+{
+    struct sp_finding finding = sp_explain_loss(&evidence->sums, loss);
+    char *words = finding.sentence;
+    finding.sentence = words ? sp_text_format("%s No gain is claimed.", words) : NULL;
+    free(words);
+    return finding;
+}
+
+static int draw_findings(struct sp_analysis *part, const struct replays *replays, const enum sp_loss *order,
+                         size_t count, struct sp_whole whole)
+{
+    struct sp_evidence evidence;
+    int status = sp_gather_evidence(&evidence, part, &replays->run->profile, &replays->run->trace);
+    for (size_t i = 0; !status && i < count && part->findings.count < SP_MAX_FINDINGS; i++) {
+        struct sp_finding finding = {.cost = NAN};
+        bool is_found = extend_finding(&finding, replays, &part->account, order[i], whole);
+        bool gains = finding.cost > SP_WORTH_NAMING * part->makespan;
+        if (!gains && sp_needs_gain(order, i)) {
+            free(finding.sentence);
+            continue;
+        }
+        if (!is_found)
+            finding = explain_from_sums(&evidence, order[i]);
+        status = sp_add_finding(&part->findings, &finding);
+    }
+    if (!status && !part->findings.count) {
+        struct sp_finding finding = sp_admit_loss(&part->account, order[0]);
+        status = sp_add_finding(&part->findings, &finding);
+    }
+    SP_EACH (finding, part->findings)
+        finding->stage = part->stages.items->number;
+    sp_evidence_free(&evidence);
+    return status;
+}
+
+static int judge_stage(const struct sp_total *total, size_t place, struct sp_whole whole,
+                       struct sp_error *error)
+{
+    struct sp_analysis *part = &total->analysis->parts[place];
+    const struct sp_run *run = total->run;
+    enum sp_loss order[SP_LOSSES];
+    int status = sp_judge_stage(part, &run->profile, &run->trace, (struct sp_whole){0});
+    if (status || !whole.name || !(part->account.wall > 0))
+        return status;
+    size_t count = sp_rank_losses(&part->account, order);
+    if (!count)
+        return sp_judge_stage(part, &run->profile, &run->trace, whole);
+
+    struct replays *replays = calloc(1, sizeof *replays);
+    if (!replays)
+        return -ENOMEM;
+    replays->run = run;
+    double share = sp_ratio(part->makespan, total->analysis->makespan);
+    choose_intervals(replays, total, place,
+                     (size_t)fmax(1, fmin(round(share * MOST_REPLAYED), MOST_REPLAYED)));
+    status = run_replays(replays, error);
+    status = status ? status : draw_findings(part, replays, order, count, whole);
+    for (size_t i = 0; i < replays->count; i++)
+        sp_findings_free(&replays->items[i].findings);
+    free(replays);
+    return status;
+}
+
+int sp_judge_total(const struct sp_total *total, struct sp_error *error)
+{
+    struct sp_analysis *analysis = total->analysis;
+    const struct sp_run *run = total->run;
+    size_t count = analysis->stages.count;
+    const char *name = sp_name_of_whole(&run->trace, count);
+    if (count == 1 && !(analysis->parts = calloc(1, sizeof *analysis->parts)))
+        return -ENOMEM;
+    sp_array_sort(&total->losses, compare_losses);
+    int status = 0;
+    for (size_t i = 0; !status && i < count; i++) {
+        struct sp_whole whole = {sp_stage_is_brief(analysis, i) ? NULL : "stage",
+                                 analysis->parts[i].makespan};
+        if (count == 1)
+            whole = (struct sp_whole){name, sp_share_only_stage(analysis, &run->profile, &run->trace)};
+        status = judge_stage(total, i, whole, error);
+    }
+    return status ? status : sp_judge_run(analysis, &run->profile, &run->trace, name);
+}
