@@ -26,6 +26,7 @@ struct usage shell(const char *format, ...)
     pid_t child;
     int status;
     struct rusage used;
+    double start = bench_now();
     if (posix_spawnp(&child, "sh", NULL, NULL, (char *[]){"sh", "-c", line, NULL}, environ) ||
         wait4(child, &status, 0, &used) < 0 || !WIFEXITED(status) || WEXITSTATUS(status) > 1) {
         fprintf(stderr, "This failed: %s\n", command);
@@ -34,6 +35,7 @@ struct usage shell(const char *format, ...)
     return (struct usage){.status = WEXITSTATUS(status),
                           .seconds = (double)(used.ru_utime.tv_sec + used.ru_stime.tv_sec) +
                                      (double)(used.ru_utime.tv_usec + used.ru_stime.tv_usec) / 1e6,
+                          .elapsed = bench_now() - start,
                           .bytes = 1024.0 * (double)used.ru_maxrss};
 }
 

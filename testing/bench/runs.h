@@ -7,6 +7,7 @@
 struct usage {
     int status;     /* 0 or 1 */
     double seconds; /* of processor time */
+    double elapsed; /* seconds */
     double bytes;   /* the peak of its memory */
 };
 

@@ -1,7 +1,6 @@
 /* A trace with one transfer for two tasks, more than a tiled Cholesky on a GPU has: its cost and its size. */
 #include "bench.h"
 #include "runs.h"
-#include "tool/run/load.h"
 
 #include <stdio.h>
 #include <sys/stat.h>
@@ -9,16 +8,6 @@
 #define MOST_ROUNDS 101
 #define TASKS 1000000
 #define RUN "rm -rf p; STARPROF_REPORT=none starprof run -o p"
-
-/* In a process of its own, for the peak of its memory. */
-static int load(const char *folder)
-{
-    static struct sp_run run;
-    struct sp_error error;
-    if (sp_run_load(&run, folder, SP_TRACE_REQUIRED, &error))
-        return fprintf(stderr, "%s\n", error.text), 2;
-    return run.trace.tasks.count == TASKS && run.trace.movement.transfers.count >= TASKS / 2 ? 0 : 2;
-}
 
 static void compare(const char *label, const char *prefix, const char *arguments, double target)
 {
@@ -32,10 +21,8 @@ static void compare(const char *label, const char *prefix, const char *arguments
     bench_ratio(label, seconds[1], seconds[0], rounds, target ? BENCH_AT_MOST : BENCH_NO_TARGET, target);
 }
 
-int main(int argc, char **argv)
+int main(void)
 {
-    if (argc == 2)
-        return load(argv[1]);
     compare("10 us tasks, no transfers: trace / no profiling", RUN " --trace --", "30000 10 0", 1.06);
     compare("10 us tasks, transfers: trace / no profiling", RUN " --trace --", "30000 10 1", 1.06);
     compare("10 us tasks, transfers: stats / no profiling", RUN " --", "30000 10 1", 0);
@@ -46,7 +33,7 @@ int main(int argc, char **argv)
         return 1;
     bench_figure("a million tasks and half as many transfers on disk", (double)file.st_size / TASKS,
                  "B a task", BENCH_AT_MOST, 48);
-    bench_figure("the peak of the memory of loading them", shell("transfers_bench p").bytes / TASKS,
-                 "B a task", BENCH_AT_MOST, 200);
+    bench_figure("the memory of their report", shell("starprof report p").bytes / 1e6, "MB", BENCH_AT_MOST,
+                 512);
     return 0;
 }

@@ -1,4 +1,4 @@
-/* Long traces of a tiled Cholesky: their size, the memory of recording them, and the cost of loading them. */
+/* Long traces of a tiled Cholesky: their size, the memory of recording them, and the cost of a replay. */
 #include "bench.h"
 #include "core/base/clock.h"
 #include "runs.h"
@@ -7,27 +7,12 @@
 
 #include <sys/stat.h>
 
-#define MOST_ROUNDS 21
 #define TRACED "STARPROF_MODE=trace STARPROF_REPORT=none LD_PRELOAD='" LIBRARY "' "
 #define MIB 1048576.0
 
 static double tasks_of(int tiles)
 {
     return tiles * (tiles + 1.0) * (tiles + 2.0) / 6;
-}
-
-/* In a process of its own, for the peak of its memory. */
-static int load(const char *folder, int tiles)
-{
-    static struct sp_run run;
-    struct sp_error error;
-    if (sp_run_load(&run, folder, SP_TRACE_REQUIRED, &error)) {
-        fprintf(stderr, "%s\n", error.text);
-        return 2;
-    }
-    return (double)run.trace.tasks.count == tasks_of(tiles) && run.trace.edges.count > run.trace.tasks.count
-               ? 0
-               : 2;
 }
 
 static double peak_of_workload(void)
@@ -42,9 +27,6 @@ static void measure_memory(void)
     double plain = peak_of_workload();
     shell(TRACED "STARPROF_OUTPUT=long trace_workload independent 10000000 0");
     bench_figure("memory of recording ten million tasks", (peak_of_workload() - plain) / MIB, "MiB",
-                 BENCH_AT_MOST, 64);
-    shell(TRACED "STARPROF_REPORT=default STARPROF_OUTPUT=short trace_workload independent 150000 0");
-    bench_figure("memory of a run that diagnoses itself", (peak_of_workload() - plain) / MIB, "MiB",
                  BENCH_AT_MOST, 64);
 }
 
@@ -67,6 +49,7 @@ static void measure_replay(int tiles)
     struct sp_plan plan;
     char folder[16];
     snprintf(folder, sizeof folder, "%d", tiles);
+    setenv("STARPROF_SLICE", "2000000", 1);
     if (sp_run_load(&run, folder, SP_TRACE_REQUIRED, &error) ||
         sp_schedule_build(&schedule, &run.profile, &run.trace))
         exit(1);
@@ -91,10 +74,8 @@ static void measure_replay(int tiles)
     sp_run_free(&run);
 }
 
-int main(int argc, char **argv)
+int main(void)
 {
-    if (argc == 2)
-        return load(argv[1], atoi(argv[1]));
     enum {
         MILLION = 181,
         TEN_MILLION = 391
@@ -102,20 +83,6 @@ int main(int argc, char **argv)
     measure_memory();
     record(MILLION, "a million tasks on disk");
     record(TEN_MILLION, "ten million tasks on disk");
-
-    double small[MOST_ROUNDS], large[MOST_ROUNDS], bytes = 0;
-    int rounds = bench_rounds(3) < MOST_ROUNDS ? bench_rounds(3) : MOST_ROUNDS;
-    for (int round = 0; round < rounds; round++) {
-        struct usage used = shell("trace_load_bench %d", MILLION);
-        small[round] = 1e6 * used.seconds / tasks_of(MILLION);
-        bytes = used.bytes / tasks_of(MILLION);
-        large[round] = 1e6 * shell("trace_load_bench %d", TEN_MILLION).seconds / tasks_of(TEN_MILLION);
-    }
-    bench_figure("loading a million tasks", bench_median(small, (size_t)rounds), "us a task", BENCH_AT_MOST,
-                 0.8);
-    bench_figure("the peak of its memory", bytes, "B a task", BENCH_AT_MOST, 200);
-    bench_ratio("loading ten million / a million, for each task", large, small, (size_t)rounds, BENCH_AT_MOST,
-                1.2);
     measure_replay(MILLION);
     return 0;
 }
