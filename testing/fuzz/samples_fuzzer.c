@@ -94,7 +94,8 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
                                .every_row = size % 2};
     CHECK(!sp_analyse_with_samples(&run.analysis, &run.profile, &run.trace));
     CHECK(!sp_report_print(nowhere, &report) && !sp_report_json(nowhere, &report));
-    CHECK(!sp_export_folded(nowhere, &run.profile, &run.trace));
+    CHECK(!sp_export_folded(nowhere, &(struct sp_run){.profile = run.profile, .trace = run.trace},
+                            &(struct sp_error){0}));
     synthetic_free(&run);
     close_files(&files);
     return 0;

@@ -51,3 +51,63 @@ test_each_rank_summarises_itself() {
     exits 2 starprof report p --ranks 3-1
     has err 'as in 0,4-7'
 }
+
+# dependencies CSV: a line for each edge and each task, with the tasks named by where and when they began.
+dependencies() {
+    awk -F , 'NR == FNR { name[$1] = $2 "/" $3 "/" $7; next }
+        FNR > 1 { print name[$1], $4, $8, $17; n = split($15, before, " ")
+                  for (i = 1; i <= n; i++) print name[$1], "after", before[i] == "..." ? "more" : name[before[i]] }' \
+        "$1" "$1" | LC_ALL=C sort
+}
+
+# exports_agree FOLDER: a sliced table invents no edge, and a task that lacks one says so. Leaves the file "lacking".
+exports_agree() {
+    starprof export "$1" --to csv -o whole.csv
+    sliced starprof export "$1" --to csv -o sliced.csv
+    dependencies whole.csv >whole.edges
+    dependencies sliced.csv >sliced.edges
+    equal "$(LC_ALL=C comm -13 whole.edges sliced.edges | awk '$3 != "more"')" "" "the lines that only slices give"
+    LC_ALL=C comm -23 whole.edges sliced.edges >lacking
+    equal "$(awk 'NR == FNR { if ($3 == "more") marked[$1]; next } $2 != "after" || !($1 in marked)' sliced.edges lacking)" \
+        "" "the lines that are silently lost"
+
+    local events='[.traceEvents[] | select(.cat == "task") | [.pid, .ts, .dur, .name]] | sort'
+    sliced starprof export "$1" --to perfetto -o report.json
+    equal "$(jq -c "$events" report.json | cksum)" "$(starprof export "$1" --to perfetto | jq -c "$events" | cksum)"
+}
+
+test_exports_have_every_task_and_dependency() {
+    run starprof run --trace -o p -- trace_random 2 1500
+    exports_agree p
+    run starprof run --trace -o q -- trace_random 1 1500 declared tags held
+    exports_agree q
+
+    exits 2 env STARPROF_SLICE=100 starprof export p --to dot -o graph.dot
+    has err 'is a large trace.*--from SECONDS --to SECONDS'
+    exits 2 env STARPROF_SLICE=100 starprof export p --to dot --from 0
+    has err 'this part of .* is a large trace'
+    exits 2 env STARPROF_SLICE=100 starprof export p --to folded
+    has err 'has no samples'
+}
+
+test_exports_of_several_ranks_open_in_viewers() {
+    need MPI BLAS mpirun pj_dump
+    run ranks 2 starprof run --trace -o p -- starprof-testing -o dpotrf -n 800 -b 40
+    exports_agree p
+    sliced starprof export p --to csv --ranks 1 -o one.csv
+    equal "$(cut -d , -f 2 one.csv | grep -c '^[0-9]')" "$(cut -d , -f 2 whole.csv | grep -c '^1$')"
+    sliced starprof export p --to paje -o sliced.paje
+    pj_dump sliced.paje >dump
+    has dump '^Link'
+    equal "$(grep -c '^State, [^,]*, task,' dump)" "$(($(wc -l <whole.csv) - 1))"
+    vite_accepts sliced.paje
+}
+
+test_folded_stacks_cover_all_slices() {
+    need_samples
+    run starprof run --sample -o p -- sampled_solver shares
+    starprof export p --to folded | awk '/^stage [0-9]+;[a-z]/' | sort >whole
+    run env STARPROF_SLICE=20 starprof export p --to folded
+    has whole '^stage [0-9]+;plain;'
+    awk '/^stage [0-9]+;[a-z]/' out | sort | diff whole -
+}

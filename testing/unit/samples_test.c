@@ -283,7 +283,8 @@ static void any_records_give_a_sound_model(void)
                                    .every_row = round % 3 == 0};
         REQUIRE(!sp_analyse_with_samples(&run.analysis, &run.profile, &run.trace) &&
                 !sp_report_print(nowhere, &report) && !sp_report_json(nowhere, &report) &&
-                !sp_export_folded(nowhere, &run.profile, &run.trace));
+                !sp_export_folded(nowhere, &(struct sp_run){.profile = run.profile, .trace = run.trace},
+                                  &(struct sp_error){0}));
         synthetic_free(&run);
     }
     fclose(nowhere);

@@ -1,11 +1,10 @@
 /* Cutting a run into slices or ranks changes no sum. STARPROF_SLICE makes small runs large. */
 #include "core/base/clock.h"
-#include "simulated_job.h"
+#include "stored_job.h"
 #include "tool/analysis/slices/slices.h"
 #include "unit.h"
 
 #include <fcntl.h>
-#include <ftw.h>
 #include <math.h>
 #include <stdio.h>
 #include <string.h>
@@ -17,46 +16,17 @@ struct reading {
     struct sp_analysis analysis;
 };
 
-static char folder[64];
-
-static int remove_entry(const char *path, const struct stat *file, int type, struct FTW *walk)
-{
-    (void)file, (void)type, (void)walk;
-    return remove(path);
-}
-
-static void remove_job(void)
-{
-    if (*folder)
-        nftw(folder, remove_entry, 8, FTW_DEPTH | FTW_PHYS);
-    *folder = '\0';
-}
-
-static struct job_truth store_job(const struct simulated_job *job)
-{
-    remove_job();
-    snprintf(folder, sizeof folder, "slices-XXXXXX");
-    REQUIRE(mkdtemp(folder));
-    return simulate_job(folder, job);
-}
-
 static const char *file_of(const char *name)
 {
     static char path[128];
-    snprintf(path, sizeof path, "%s/%s", folder, name);
+    snprintf(path, sizeof path, "%s/%s", job_folder, name);
     return path;
 }
 
-/* With 0 records the run is loaded whole. */
 static void open_run(struct reading *reading, unsigned records, const sp_rank_choice *ranks)
 {
-    char text[16];
-    struct sp_error error;
-    snprintf(text, sizeof text, "%u", records);
-    setenv("STARPROF_SLICE", text, 1);
     *reading = (struct reading){0};
-    REQUIRE(!sp_run_load_ranks(&reading->run, folder, SP_TRACE_REQUIRED, ranks, &error));
-    REQUIRE(sp_run_is_large(&reading->run) == (records > 0));
+    open_job(&reading->run, records, ranks);
 }
 
 static void analyse(struct reading *reading)
@@ -147,19 +117,6 @@ static void compare_quantiles(const struct sp_analysis *sliced, const struct sp_
         CU_ASSERT(is_near("p99", kernel->p99, wanted->p99, wanted->p99 / 100));
         CU_ASSERT(is_near("longest", kernel->longest, wanted->longest, 0));
     }
-}
-
-static struct simulated_job random_job(uint64_t *seed, enum job_shape shape)
-{
-    /* Tasks on both sides of the margin of a slice. */
-    static const int64_t times[] = {20000, 300000, 5000000};
-    return (struct simulated_job){.shape = shape,
-                                  .ranks = shape == JOB_HALO ? 2 + (int)unit_random(seed, 3) : 1,
-                                  .workers = 1 + (int)unit_random(seed, 4),
-                                  .tasks = 1500 + unit_random(seed, 1500),
-                                  .task_time = times[unit_random(seed, SP_LENGTH(times))],
-                                  .frame_size = 300 + unit_random(seed, 5000),
-                                  .seed = unit_random(seed, 1000000)};
 }
 
 static void slices_change_no_sum(void)
@@ -310,7 +267,7 @@ static void ranks_that_summarised_themselves_are_not_read_again(void)
     struct job_truth truth = store_job(&halo);
     setenv("STARPROF_SLICE", "300", 1);
     for (int rank = 0; rank < halo.ranks; rank++)
-        sp_summarise_rank(folder, rank);
+        sp_summarise_rank(job_folder, rank);
     spoil_unseen("rank-1.trace");
     struct reading merged;
     struct sp_error error;
@@ -337,7 +294,7 @@ static void a_cache_that_is_damaged_or_stale_is_made_again(void)
 
     struct simulated_job longer = halo;
     longer.tasks += 800;
-    struct job_truth truth = simulate_job(folder, &longer);
+    struct job_truth truth = simulate_job(job_folder, &longer);
     read_run(&again, 300);
     CU_ASSERT_EQUAL(again.analysis.task_count, truth.tasks);
     free_reading(&again);

@@ -17,6 +17,7 @@ struct request {
     double stage_number;
     struct sp_interval interval;
     sp_rank_choice ranks;
+    bool wants_figures;
 };
 
 bool sp_cli_is_instant(const char *value)
@@ -142,7 +143,7 @@ static int narrow(struct sp_run *run, const struct request *request)
     }
     struct sp_error error;
     sp_progress_begin("Reading the run");
-    int status = sp_run_narrow(run, interval, &error);
+    int status = (request->wants_figures ? sp_run_narrow : sp_run_narrow_trace)(run, interval, &error);
     sp_progress_end();
     if (status)
         return sp_cli_fail("%s", error.text);
@@ -169,17 +170,32 @@ static int check_ranks(struct sp_run *run, const struct request *request)
     return SP_EXIT_OK;
 }
 
-int sp_cli_load_part(struct sp_run *run, const struct sp_arguments *arguments, const char *path,
-                     enum sp_trace_need need)
+static int load(struct sp_run *run, const struct sp_arguments *arguments, const char *path,
+                enum sp_trace_need need, bool wants_figures)
 {
     struct request request;
     *run = (struct sp_run){0};
     int status = read_request(arguments, &request);
+    request.wants_figures = wants_figures;
     bool narrows = request.stage || request.from || request.to;
     status = status ? status : sp_cli_open(run, path, narrows ? SP_TRACE_REQUIRED : need, &request.ranks);
     status = status ? status : check_ranks(run, &request);
-    if (!status)
-        status = narrows ? narrow(run, &request) : sp_cli_complete(run);
+    if (!status && narrows)
+        status = narrow(run, &request);
+    else if (!status && (wants_figures || !sp_run_is_large(run)))
+        status = sp_cli_complete(run);
     sp_array_free(&request.ranks);
     return status;
+}
+
+int sp_cli_load_part(struct sp_run *run, const struct sp_arguments *arguments, const char *path,
+                     enum sp_trace_need need)
+{
+    return load(run, arguments, path, need, true);
+}
+
+int sp_cli_load_tasks(struct sp_run *run, const struct sp_arguments *arguments, const char *path,
+                      enum sp_trace_need need)
+{
+    return load(run, arguments, path, need, false);
 }

@@ -25,4 +25,8 @@ bool sp_cli_is_instant(const char *value);
 int sp_cli_load_part(struct sp_run *run, const struct sp_arguments *arguments, const char *path,
                      enum sp_trace_need need);
 
+/* The same where the profile's figures do not matter, which saves a pass over a large trace. */
+int sp_cli_load_tasks(struct sp_run *run, const struct sp_arguments *arguments, const char *path,
+                      enum sp_trace_need need);
+
 #endif

@@ -138,10 +138,12 @@ int main(int count, char **words)
     else
         add_random((unsigned)strtoul(words[count - 1], NULL, 10));
 
-    int status = strcmp(words[1], "paje") == 0       ? sp_export_paje(stdout, &profile, &trace)
-                 : strcmp(words[1], "perfetto") == 0 ? sp_export_perfetto(stdout, &profile, &trace)
+    struct sp_run run = {.profile = profile, .trace = trace};
+    struct sp_error error;
+    int status = strcmp(words[1], "paje") == 0       ? sp_export_paje(stdout, &run, &error)
+                 : strcmp(words[1], "perfetto") == 0 ? sp_export_perfetto(stdout, &run, &error)
                  : strcmp(words[1], "dot") == 0      ? sp_export_dot(stdout, &profile, &trace)
-                                                     : sp_export_task_csv(stdout, &profile, &trace);
+                                                     : sp_export_task_csv(stdout, &run, &error);
     if (status)
         fprintf(stderr, "%s\n", strerror(-status));
     sp_trace_free(&trace);

@@ -307,6 +307,15 @@ static unsigned period_at(const struct sp_stages *stages, int64_t instant)
     return 2 * place + (place < stages->count && instant >= sp_stage_interval(stages, place).from);
 }
 
+void sp_date_samples(struct sp_trace *trace, const struct sp_stages *stages)
+{
+    trace->samples.stage_count = (unsigned)stages->count;
+    SP_EACH (sample, trace->samples.list)
+        sample->period = (uint8_t)(sample->task == SP_NONE
+                                       ? period_at(stages, sample->instant)
+                                       : 2 * sp_stage_of(stages, &trace->tasks.items[sample->task]) + 1);
+}
+
 static bool is_measured(const struct sp_owners *owners, uint32_t rank, bool stays_open, int64_t instant)
 {
     sp_lane windows = lane_of(owners, SP_LANE_WINDOWS, rank);

@@ -68,4 +68,7 @@ struct sp_sampled_thread sp_owners_thread(const struct sp_owners *owners, int ra
 bool sp_owners_attribute(const struct sp_owners *owners, const struct sp_rank_clock *clock,
                          const struct sp_sampled_thread *thread, struct sp_sample *sample);
 
+/* For the samples of a slice, which cannot tell the run's stages: gives each its period among these. */
+void sp_date_samples(struct sp_trace *trace, const struct sp_stages *stages);
+
 #endif

@@ -1,6 +1,7 @@
 /* Loading slices of a large run. */
 #include "core/base/clock.h"
 #include "tool/analysis/samples/load.h"
+#include "tool/analysis/samples/owners.h"
 #include "tool/analysis/slices/steps.h"
 #include "tool/analysis/sort.h"
 #include "tool/graph/rebuild.h"
@@ -142,14 +143,8 @@ static void take_whole_spans(struct sp_trace *slice, const struct sp_trace *load
     }
 }
 
-enum slice_extra {
-    WITH_NOTHING,
-    WITH_SAMPLES,
-    WITH_WHOLE_SPANS
-};
-
-static int load_slice(struct sp_trace *slice, struct sp_profile *profile, const struct sp_run *run,
-                      struct sp_interval interval, enum slice_extra extra, struct sp_error *error)
+int sp_load_slice(struct sp_trace *slice, struct sp_profile *profile, const struct sp_run *run,
+                  struct sp_interval interval, enum sp_slice_extra extra, struct sp_error *error)
 {
     struct sp_stages stages;
     struct sp_trace loaded = {0};
@@ -166,15 +161,20 @@ static int load_slice(struct sp_trace *slice, struct sp_profile *profile, const 
     for (size_t i = 0; !status && i < stages.count; i++)
         loaded.part.stage_ends.items[i] = stages.items[i].end;
     loaded.complete = run->trace.complete;
-    if (!status && extra == WITH_SAMPLES)
+    if (!status && extra == SP_WITH_SAMPLES) {
         sp_add_samples(&loaded, profile, run->folder);
-    status = status ? status : sp_narrow_trace(slice, &loaded, &stages, interval);
+        sp_date_samples(&loaded, &stages);
+    }
+    struct sp_extent time = measured_time(&run->trace);
+    struct sp_interval kept =
+        extra == SP_WITH_SURROUNDINGS ? (struct sp_interval){time.least, time.most} : interval;
+    status = status ? status : sp_narrow_trace(slice, &loaded, &stages, kept);
     if (!status) {
         slice->part.cut = cut_of(&loaded, &future, interval);
         slice->part.cuts_tasks |= future.submit < interval.to;
     }
-    if (!status && extra == WITH_WHOLE_SPANS)
-        take_whole_spans(slice, &loaded, measured_time(&run->trace), interval);
+    if (!status && extra == SP_WITH_WHOLE_SPANS)
+        take_whole_spans(slice, &loaded, time, interval);
     sp_trace_free(&loaded);
     return sp_explain_memory(status, run, error);
 }
@@ -182,7 +182,8 @@ static int load_slice(struct sp_trace *slice, struct sp_profile *profile, const 
 int sp_run_load_slice(struct sp_trace *slice, struct sp_profile *profile, const struct sp_run *run,
                       struct sp_interval interval, bool with_samples, struct sp_error *error)
 {
-    return load_slice(slice, profile, run, interval, with_samples ? WITH_SAMPLES : WITH_NOTHING, error);
+    return sp_load_slice(slice, profile, run, interval, with_samples ? SP_WITH_SAMPLES : SP_WITH_NOTHING,
+                         error);
 }
 
 static double weigh(const struct sp_run *run, struct sp_interval interval)
@@ -224,27 +225,40 @@ int sp_run_typical_part(struct sp_interval *interval, const struct sp_run *run, 
     return sp_explain_memory(status, run, error);
 }
 
+int sp_slicing_find(struct sp_slicing *slicing, const struct sp_run *run, uint64_t least_records)
+{
+    const struct sp_large_trace *large = &run->large;
+    /* Each slice unpacks a few frames of every rank in vain. */
+    uint64_t records = (uint64_t)sp_clamp((int64_t)large->files.count * 4096,
+                                          sp_later((int64_t)sp_slice_records(), (int64_t)least_records),
+                                          (int64_t)sp_most_records() / 2 + 1);
+    *slicing = (struct sp_slicing){.time = measured_time(&run->trace), .records = records};
+    int status = sp_find_cuts(&slicing->cuts, large->files.items, large->files.count, slicing->time, records);
+    slicing->count = slicing->time.least <= slicing->time.most ? slicing->cuts.count + 1 : 0;
+    return status;
+}
+
+struct sp_interval sp_slice_interval(const struct sp_slicing *slicing, size_t place)
+{
+    return (struct sp_interval){place ? slicing->cuts.items[place - 1] + 1 : slicing->time.least,
+                                place < slicing->cuts.count ? slicing->cuts.items[place]
+                                                            : slicing->time.most};
+}
+
 int sp_run_each_slice(struct sp_run *run, sp_slice_visitor *visit, void *context, struct sp_error *error)
 {
     if (!sp_run_is_large(run))
         return visit(context, &run->trace, error);
-    const struct sp_large_trace *large = &run->large;
-    struct sp_extent time = measured_time(&run->trace);
-    /* Each slice unpacks a few frames of every rank in vain. */
-    uint64_t records = (uint64_t)sp_clamp((int64_t)large->files.count * 4096, (int64_t)sp_slice_records(),
-                                          (int64_t)sp_most_records() / 2 + 1);
-    sp_instants cuts = {0};
-    int status = sp_explain_memory(sp_find_cuts(&cuts, large->files.items, large->files.count, time, records),
-                                   run, error);
-    for (size_t i = 0; !status && time.least <= time.most && i <= cuts.count; i++) {
-        struct sp_interval interval = {i ? cuts.items[i - 1] + 1 : time.least,
-                                       i < cuts.count ? cuts.items[i] : time.most};
+    struct sp_slicing slicing;
+    int status = sp_explain_memory(sp_slicing_find(&slicing, run, 0), run, error);
+    for (size_t i = 0; !status && i < slicing.count; i++) {
         struct sp_trace slice;
-        status = load_slice(&slice, &run->profile, run, interval, WITH_WHOLE_SPANS, error);
+        status = sp_load_slice(&slice, &run->profile, run, sp_slice_interval(&slicing, i),
+                               SP_WITH_WHOLE_SPANS, error);
         status = status ? status : visit(context, &slice, error);
         sp_trace_free(&slice);
     }
-    sp_array_free(&cuts);
+    sp_array_free(&slicing.cuts);
     return status;
 }
 
@@ -293,7 +307,7 @@ int sp_run_complete(struct sp_run *run, struct sp_error *error)
     return status || !sp_run_size(run->folder, "samples") ? status : add_samples_of_part(run, error);
 }
 
-int sp_run_narrow(struct sp_run *run, struct sp_interval interval, struct sp_error *error)
+int sp_run_narrow_trace(struct sp_run *run, struct sp_interval interval, struct sp_error *error)
 {
     struct sp_stages stages;
     struct sp_trace part = {0};
@@ -315,9 +329,15 @@ int sp_run_narrow(struct sp_run *run, struct sp_interval interval, struct sp_err
     run->large.is_narrowed = true;
     if (!stays_large)
         sp_large_trace_free(&run->large);
+    return sp_explain_memory(status, run, error);
+}
+
+int sp_run_narrow(struct sp_run *run, struct sp_interval interval, struct sp_error *error)
+{
+    int status = sp_run_narrow_trace(run, interval, error);
     status = status ? status : sp_narrow_profile(&run->profile, &run->trace);
     status = status ? status : rebuild_figures(run, NULL, error);
-    if (!status && stays_large && sp_run_size(run->folder, "samples"))
+    if (!status && sp_run_is_large(run) && sp_run_size(run->folder, "samples"))
         status = add_samples_of_part(run, error);
     return sp_explain_memory(status, run, error);
 }

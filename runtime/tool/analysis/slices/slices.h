@@ -20,6 +20,9 @@ int sp_run_stages(struct sp_stages *stages, const struct sp_run *run);
 /* Narrows the trace and the profile's figures. If that part is small enough, so is the run from then on. */
 int sp_run_narrow(struct sp_run *run, struct sp_interval interval, struct sp_error *error);
 
+/* Leaves the figures as they are, and so reads no slice of a part that stays large. */
+int sp_run_narrow_trace(struct sp_run *run, struct sp_interval interval, struct sp_error *error);
+
 /*
  * For a run that was cut short, as by its time limit: narrows the trace to the time that every rank's covers,
  * where it is whole, and adds a note. The profile's figures stay. Any other run stays as it is.

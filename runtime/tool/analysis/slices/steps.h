@@ -15,6 +15,28 @@ int sp_stages_of_files(struct sp_stages *stages, const sp_bursts *bursts, const 
 /* The stages that a large run has after narrowing, cut to its windows. */
 int sp_outline_stages(struct sp_stages *stages, const struct sp_run *run);
 
+enum sp_slice_extra {
+    SP_WITH_NOTHING,
+    SP_WITH_SAMPLES,
+    SP_WITH_WHOLE_SPANS,
+    SP_WITH_SURROUNDINGS /* all that meets the interval, cut only to the run's measured time */
+};
+
+/* As sp_run_load_slice. */
+int sp_load_slice(struct sp_trace *slice, struct sp_profile *profile, const struct sp_run *run,
+                  struct sp_interval interval, enum sp_slice_extra extra, struct sp_error *error);
+
+/* The measured time of a large run, cut into slices of all its ranks. */
+struct sp_slicing {
+    struct sp_extent time;
+    sp_instants cuts; /* free them in either case */
+    size_t count;
+    uint64_t records; /* in a slice, roughly */
+};
+
+int sp_slicing_find(struct sp_slicing *slicing, const struct sp_run *run, uint64_t least_records);
+struct sp_interval sp_slice_interval(const struct sp_slicing *slicing, size_t place);
+
 /* What decides a slice's sums, on its rank's own axis: the members of struct sp_trace_cut. */
 struct sp_slice_key {
     int64_t after, until, last_submit, last_end;

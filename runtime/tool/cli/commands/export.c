@@ -5,6 +5,7 @@
 #include "tool/cli/narrowing.h"
 #include "tool/report/export/export.h"
 
+#include <inttypes.h>
 #include <string.h>
 
 /* Graphviz is slow to lay out a larger graph, and nobody could read it. */
@@ -29,18 +30,36 @@ struct request {
 
 static int write_trace(FILE *stream, const void *what)
 {
-    static int (*const writers[])(FILE *, const struct sp_profile *,
-                                  const struct sp_trace *) = {[TARGET_PAJE] = sp_export_paje,
-                                                              [TARGET_PERFETTO] = sp_export_perfetto,
-                                                              [TARGET_CSV] = sp_export_task_csv,
-                                                              [TARGET_DOT] = sp_export_dot,
-                                                              [TARGET_FOLDED] = sp_export_folded};
+    static int (*const writers[])(FILE *, const struct sp_run *,
+                                  struct sp_error *) = {[TARGET_PAJE] = sp_export_paje,
+                                                        [TARGET_PERFETTO] = sp_export_perfetto,
+                                                        [TARGET_CSV] = sp_export_task_csv,
+                                                        [TARGET_FOLDED] = sp_export_folded};
     const struct request *request = what;
-    return writers[request->target](stream, &request->run.profile, &request->run.trace);
+    const struct sp_run *run = &request->run;
+    if (request->target == TARGET_DOT)
+        return sp_export_dot(stream, &run->profile, &run->trace);
+    struct sp_error error;
+    int status = writers[request->target](stream, run, &error);
+    if (status && *error.text) {
+        sp_progress_end();
+        sp_message("%s", error.text);
+    }
+    return status;
+}
+
+static int refuse_large_graph(const struct sp_run *run)
+{
+    return sp_cli_fail(
+        "a graph holds up to %d tasks, and %s%s is a large trace, of over %" PRIu64 " records; "
+        "choose a short part with --from SECONDS --to SECONDS",
+        MAX_DRAWN_TASKS, run->large.is_narrowed ? "this part of " : "", run->folder, sp_most_records());
 }
 
 static int check_samples(const struct sp_run *run)
 {
+    if (sp_run_is_large(run) && sp_run_size(run->folder, "samples"))
+        return SP_EXIT_OK;
     SP_EACH (sample, run->trace.samples.list)
         if (sample->counter == SP_COUNTER_TIME)
             return SP_EXIT_OK;
@@ -53,11 +72,18 @@ static int check_samples(const struct sp_run *run)
     return sp_cli_fail("%s has no samples; record them with: starprof run --sample -- PROGRAM", run->folder);
 }
 
+static bool is_timeline(unsigned target)
+{
+    return target == TARGET_PAJE || target == TARGET_PERFETTO;
+}
+
 static int check_size(const struct request *request)
 {
     const struct sp_trace *trace = &request->run.trace;
     if (request->target == TARGET_FOLDED)
         return check_samples(&request->run);
+    if (sp_run_is_large(&request->run) && trace->windows.count)
+        return request->target == TARGET_DOT ? refuse_large_graph(&request->run) : SP_EXIT_OK;
     size_t tasks = 0;
     int64_t first_end = INT64_MAX, last_end = 0;
     SP_EACH (task, trace->tasks) {
@@ -67,8 +93,7 @@ static int check_size(const struct request *request)
         first_end = sp_earlier(first_end, task->end);
         last_end = sp_later(last_end, task->end);
     }
-    bool is_timeline = request->target == TARGET_PAJE || request->target == TARGET_PERFETTO;
-    if (!tasks && !(is_timeline && trace->spans.count))
+    if (!tasks && !(is_timeline(request->target) && trace->spans.count))
         return sp_cli_fail("the trace of %s has no task: none %s", request->run.folder,
                            trace->complete ? "ended inside a measuring window" : "was saved");
     if (request->target == TARGET_DOT && tasks > MAX_DRAWN_TASKS)
@@ -79,15 +104,17 @@ static int check_size(const struct request *request)
     return SP_EXIT_OK;
 }
 
-/* `arguments` may narrow the run, and may be NULL. */
+/* `arguments` may narrow the run. */
 static int export_run(const char *run_path, const struct sp_arguments *arguments, unsigned target,
                       const char *output)
 {
     struct request request = {.target = target};
     /* A run that lacks a trace lacks samples too, and --sample is the cure for both. */
-    enum sp_trace_need need = target == TARGET_FOLDED ? SP_TRACE_IF_STORED : SP_TRACE_REQUIRED;
-    int status = arguments ? sp_cli_load_part(&request.run, arguments, run_path, need)
-                           : sp_cli_load(&request.run, run_path, need);
+    int status = sp_cli_load_tasks(&request.run, arguments, run_path,
+                                   target == TARGET_FOLDED ? SP_TRACE_IF_STORED : SP_TRACE_REQUIRED);
+    /* The figures tell which memory nodes get a curve, and a rank that was killed has stored none. */
+    if (!status && is_timeline(target) && request.run.large.stale.count)
+        status = sp_cli_complete(&request.run);
     if (!status && request.run.traced && !request.run.trace.complete) {
         sp_message("the trace of %s is incomplete", request.run.folder);
         SP_EACH (note, request.run.profile.notes)
@@ -101,7 +128,7 @@ static int export_run(const char *run_path, const struct sp_arguments *arguments
 
 int sp_cli_export_paje(const char *run_path, const char *output)
 {
-    return export_run(run_path, NULL, TARGET_PAJE, output);
+    return export_run(run_path, &(struct sp_arguments){.command = &sp_command_export}, TARGET_PAJE, output);
 }
 
 static int export(const struct sp_arguments *arguments)

@@ -106,5 +106,5 @@ int sp_export_dot(FILE *stream, const struct sp_profile *profile, const struct s
         write_graph(&writer);
     sp_task_facts_free(&writer.facts);
     sp_locale_leave(locale);
-    return status ? status : sp_export_flush(stream);
+    return status ? status : sp_flush(stream);
 }

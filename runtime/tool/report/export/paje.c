@@ -1,6 +1,7 @@
 /* A timeline as a Paje file: a container for each rank and lane, a state for each slice, a variable for each
  * memory node. */
 #include "core/base/text.h"
+#include "tool/analysis/sort.h"
 #include "tool/model/accesses.h"
 #include "tool/report/export/export.h"
 #include "tool/report/export/timeline.h"
@@ -64,6 +65,13 @@ struct ending {
     uint32_t lane;
 };
 
+struct writer {
+    struct sp_timeline timeline;
+    SP_ARRAY(struct ending) endings; /* of the states that are open */
+    int64_t origin;
+    bool names_ranks;
+};
+
 static double milliseconds(int64_t ns)
 {
     return (double)ns / 1e6;
@@ -105,7 +113,7 @@ static void write_types(FILE *stream)
 
 static void write_values(FILE *stream, const struct sp_timeline *timeline)
 {
-    for (uint32_t i = 0; i < timeline->labels.count; i++) {
+    for (uint32_t i = (uint32_t)timeline->first_new_label; i < timeline->labels.count; i++) {
         const struct sp_label *label = &timeline->labels.items[i];
         if (label->kind >= SP_SLICE_SEND)
             continue;
@@ -116,35 +124,37 @@ static void write_values(FILE *stream, const struct sp_timeline *timeline)
     }
 }
 
-/* ViTE always draws from time 0, so a late window would be a sliver. Gives the time that was cut. */
-static int64_t cut_empty_start(struct sp_timeline *timeline)
+/* ViTE always draws from time 0, so a late window would be a sliver. */
+static void cut_empty_start(struct sp_timeline *timeline, int64_t origin)
 {
-    int64_t origin = timeline->slices.count ? timeline->slices.items[0].begin : 0;
     SP_EACH (slice, timeline->slices) {
-        slice->begin -= origin;
-        slice->end -= origin;
+        slice->begin = sp_later(0, slice->begin - origin);
+        slice->end = sp_later(0, slice->end - origin);
     }
     SP_EACH (use, timeline->uses)
         use->instant -= origin;
-    timeline->end -= origin;
-    return origin;
 }
 
-static void create_containers(FILE *stream, const struct sp_timeline *timeline, bool complete, int64_t origin)
+static void create_run(FILE *stream, bool complete, int64_t origin)
 {
-    const struct sp_lane *lanes = timeline->lanes.items;
     fprintf(stream, "%d 0 \\a Run 0 \"%s", CREATE, complete ? "run" : "incomplete run");
     if (origin)
         fprintf(stream, " from %.6f ms", milliseconds(origin));
     fputs("\"\n", stream);
-    for (uint32_t i = 0; i < timeline->lanes.count; i++) {
+}
+
+static void create_lanes(FILE *stream, const struct writer *writer)
+{
+    const struct sp_timeline *timeline = &writer->timeline;
+    const struct sp_lane *lanes = timeline->lanes.items;
+    for (uint32_t i = (uint32_t)timeline->first_new_lane; i < timeline->lanes.count; i++) {
         int rank = lanes[i].rank;
-        if (sp_lane_starts_rank(timeline, &lanes[i]))
+        if (lanes[i].starts_rank)
             fprintf(stream, "%d 0 " RANK_ALIAS " Rank \\a \"rank %d\"\n", CREATE, rank, rank);
         fprintf(stream, "%d 0 " LANE_ALIAS " Lane " RANK_ALIAS " \"", CREATE, i, rank);
         write_name(stream, lanes[i].name, i);
         /* pj_dump shows a state's container by its name alone. */
-        if (lanes[0].rank != lanes[timeline->lanes.count - 1].rank)
+        if (writer->names_ranks)
             fprintf(stream, " on rank %d", rank);
         fputs("\"\n", stream);
     }
@@ -165,13 +175,13 @@ static void write_nodes(FILE *stream, const struct sp_profile *profile, enum eve
     }
 }
 
-static void destroy_containers(FILE *stream, const struct sp_timeline *timeline)
+static void destroy_containers(FILE *stream, const struct sp_timeline *timeline, int64_t time)
 {
-    double end = milliseconds(timeline->end);
+    double end = milliseconds(time);
     for (uint32_t i = 0; i < timeline->lanes.count; i++)
         fprintf(stream, "%d %.6f Lane " LANE_ALIAS "\n", DESTROY, end, i);
     SP_EACH (lane, timeline->lanes)
-        if (sp_lane_starts_rank(timeline, lane))
+        if (lane->starts_rank)
             fprintf(stream, "%d %.6f Rank " RANK_ALIAS "\n", DESTROY, end, lane->rank);
     fprintf(stream, "%d %.6f Run \\a\n", DESTROY, end);
 }
@@ -209,11 +219,12 @@ static void begin(FILE *stream, const struct sp_timeline *timeline, const struct
     enum sp_slice_kind kind = timeline->labels.items[slice->label].kind;
     double time = milliseconds(slice->begin);
     if (kind == SP_SLICE_SEND) {
-        fprintf(stream, "%d %.6f message \\a data " LANE_ALIAS " %" PRIu32 " %" PRIu64 "\n", START_LINK, time,
-                slice->lane, slice->item, trace->deliveries.items[slice->item].bytes);
+        fprintf(stream, "%d %.6f message \\a data " LANE_ALIAS " %" PRIu64 " %" PRIu64 "\n", START_LINK, time,
+                slice->lane, timeline->first_delivery + slice->item,
+                trace->deliveries.items[slice->item].bytes);
     } else if (kind == SP_SLICE_RECEIVE) {
-        fprintf(stream, "%d %.6f message \\a data " LANE_ALIAS " %" PRIu32 "\n", END_LINK, time, slice->lane,
-                slice->item);
+        fprintf(stream, "%d %.6f message \\a data " LANE_ALIAS " %" PRIu64 "\n", END_LINK, time, slice->lane,
+                timeline->first_delivery + slice->item);
     } else {
         push(stream, trace, slice, kind);
         if (slice->end == slice->begin)
@@ -227,56 +238,85 @@ static int compare_endings(const void *first, const void *second)
     return a->time != b->time ? SP_COMPARE(a->time, b->time) : SP_COMPARE(a->lane, b->lane);
 }
 
-/* Paje's events stand in order of time, so the slices' ends are sorted and merged with their beginnings. */
-static int write_slices(FILE *stream, const struct sp_timeline *timeline, const struct sp_trace *trace)
+/*
+ * Paje's events stand in order of time, so the slices' ends are sorted and merged with their beginnings.
+ * Those past the piece's own time wait for a later one.
+ */
+static int write_slices(FILE *stream, struct writer *writer, const struct sp_piece *piece)
 {
-    SP_ARRAY(struct ending) endings = {0};
-    if (sp_array_reserve(&endings, timeline->slices.count + 1))
+    const struct sp_timeline *timeline = &writer->timeline;
+    if (sp_array_reserve(&writer->endings, writer->endings.count + timeline->slices.count + 1))
         return -ENOMEM;
+    struct ending *endings = writer->endings.items;
     SP_EACH (slice, timeline->slices)
         if (slice->end > slice->begin)
-            endings.items[endings.count++] = (struct ending){slice->end, slice->lane};
-    sp_array_sort(&endings, compare_endings);
+            endings[writer->endings.count++] = (struct ending){slice->end, slice->lane};
+    sp_array_sort(&writer->endings, compare_endings);
 
-    for (size_t ending = 0, slice = 0, use = 0; !ferror(stream);) {
-        int64_t ends = ending < endings.count ? endings.items[ending].time : INT64_MAX,
-                begins = slice < timeline->slices.count ? timeline->slices.items[slice].begin : INT64_MAX;
+    size_t ending = 0, count = writer->endings.count;
+    for (size_t slice = 0, use = 0; !ferror(stream);) {
+        bool has_slice = slice < timeline->slices.count;
+        int64_t ends = ending < count ? endings[ending].time : INT64_MAX,
+                begins = has_slice ? timeline->slices.items[slice].begin : INT64_MAX;
         const struct sp_memory_use *reading = use < timeline->uses.count ? &timeline->uses.items[use] : NULL;
         if (reading && reading->instant <= ends && reading->instant <= begins) {
             fprintf(stream, "%d %.6f used " NODE_ALIAS " %.6f\n", SET_VARIABLE,
                     milliseconds(reading->instant), reading->node, (double)reading->bytes / 1e6);
             use++;
-        } else if (ending < endings.count && ends <= begins) {
-            pop(stream, timeline, endings.items[ending++]);
-        } else if (slice < timeline->slices.count) {
-            begin(stream, timeline, trace, &timeline->slices.items[slice++]);
+        } else if (ending < count && ends <= begins && (has_slice || reading || piece->is_last)) {
+            pop(stream, timeline, endings[ending++]);
+        } else if (has_slice) {
+            begin(stream, timeline, piece->trace, &timeline->slices.items[slice++]);
         } else {
             break;
         }
     }
-    sp_array_free(&endings);
+    writer->endings.count -= ending;
+    memmove(endings, endings + ending, writer->endings.count * sizeof *endings);
     return 0;
 }
 
-int sp_export_paje(FILE *stream, const struct sp_profile *profile, const struct sp_trace *trace)
+static void write_definitions(FILE *stream, struct writer *writer, const struct sp_piece *piece)
 {
-    locale_t locale = sp_locale_enter();
-    struct sp_timeline timeline;
-    int status = sp_timeline_build(&timeline, profile, trace);
-    if (!status) {
+    const struct sp_timeline *timeline = &writer->timeline;
+    if (piece->is_first)
         write_types(stream);
-        write_values(stream, &timeline);
-        int64_t origin = cut_empty_start(&timeline);
-        create_containers(stream, &timeline, trace->complete, origin);
-        write_nodes(stream, profile, CREATE, 0);
-        status = write_slices(stream, &timeline, trace);
+    write_values(stream, timeline);
+    if (piece->is_first) {
+        writer->origin = timeline->slices.count ? timeline->slices.items[0].begin : 0;
+        SP_EACH (lane, timeline->lanes)
+            writer->names_ranks |= lane->rank != timeline->lanes.items->rank;
+        create_run(stream, piece->trace->complete, writer->origin);
     }
-    if (!status) {
-        write_nodes(stream, profile, DESTROY, timeline.end);
-        destroy_containers(stream, &timeline);
-        status = sp_export_flush(stream);
+    create_lanes(stream, writer);
+    if (piece->is_first)
+        write_nodes(stream, piece->profile, CREATE, 0);
+}
+
+static int write_piece(FILE *stream, void *context, const struct sp_piece *piece)
+{
+    struct writer *writer = context;
+    struct sp_timeline *timeline = &writer->timeline;
+    if (sp_timeline_advance(timeline, piece))
+        return -ENOMEM;
+    write_definitions(stream, writer, piece);
+    cut_empty_start(timeline, writer->origin);
+    int status = write_slices(stream, writer, piece);
+    if (!status && piece->is_last) {
+        write_nodes(stream, piece->profile, DESTROY, timeline->end - writer->origin);
+        destroy_containers(stream, timeline, timeline->end - writer->origin);
     }
-    sp_timeline_free(&timeline);
-    sp_locale_leave(locale);
+    return status;
+}
+
+int sp_export_paje(FILE *stream, const struct sp_run *run, struct sp_error *error)
+{
+    struct writer writer = {0};
+    int status = sp_run_write(
+        stream, run,
+        &(struct sp_piece_writer){.write = write_piece, .context = &writer, .needs_surroundings = true},
+        error);
+    sp_array_free(&writer.endings);
+    sp_timeline_free(&writer.timeline);
     return status;
 }

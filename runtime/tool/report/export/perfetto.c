@@ -1,5 +1,4 @@
 /* A timeline as Trace Event JSON: a process for each rank, a thread for each lane, an event a line. */
-#include "core/base/text.h"
 #include "core/model/totals.h"
 #include "tool/model/accesses.h"
 #include "tool/report/export/export.h"
@@ -9,13 +8,17 @@
 #include <jansson.h>
 #include <math.h>
 
+/* JSON strings, each made once. */
+typedef SP_ARRAY(char *) quoted_texts;
+
 struct writer {
     FILE *stream;
     const struct sp_profile *profile;
     const struct sp_trace *trace;
     struct sp_timeline timeline;
-    SP_ARRAY(char *) labels, regions, data; /* as JSON strings, each made once */
-    uint32_t *fed_tasks;                    /* by transfer */
+    quoted_texts labels;
+    quoted_texts regions, data; /* of the piece */
+    uint32_t *fed_tasks;        /* by its transfers */
     int64_t first_thread;
 };
 
@@ -38,7 +41,7 @@ static int quote_names(struct writer *writer)
         sp_array_extend(&writer->data, writer->trace->movement.data.count) ||
         sp_array_extend(&writer->regions, writer->profile->timers[SP_REGION].count))
         return -ENOMEM;
-    for (size_t i = 0; i < writer->labels.count; i++) {
+    for (size_t i = writer->timeline.first_new_label; i < writer->labels.count; i++) {
         writer->labels.items[i] = quoted(writer->timeline.labels.items[i].name);
         if (!writer->labels.items[i])
             return -ENOMEM;
@@ -60,15 +63,23 @@ static void open_event(const struct writer *writer, char phase, uint32_t lane)
             (int64_t)writer->timeline.lanes.items[lane].rank + 1, writer->first_thread + lane);
 }
 
-static int write_lanes(struct writer *writer)
+static int64_t first_free_number(const struct writer *writer)
+{
+    int highest = 0;
+    SP_EACH (lane, writer->timeline.lanes)
+        highest = lane->rank > highest ? lane->rank : highest;
+    SP_EACH (rank, writer->profile->ranks)
+        highest = rank->rank > highest ? rank->rank : highest;
+    return (int64_t)highest + 2;
+}
+
+static int write_lanes(const struct writer *writer)
 {
     const struct sp_timeline *timeline = &writer->timeline;
-    if (timeline->lanes.count)
-        writer->first_thread = (int64_t)timeline->lanes.items[timeline->lanes.count - 1].rank + 2;
-    for (uint32_t i = 0; i < timeline->lanes.count; i++) {
+    for (uint32_t i = (uint32_t)timeline->first_new_lane; i < timeline->lanes.count; i++) {
         const struct sp_lane *lane = &timeline->lanes.items[i];
         fputs(i ? ",\n" : "\n", writer->stream);
-        if (sp_lane_starts_rank(timeline, lane)) {
+        if (lane->starts_rank) {
             open_event(writer, 'M', i);
             fprintf(writer->stream, "\"name\":\"process_name\",\"args\":{\"name\":\"rank %d\"}},\n",
                     lane->rank);
@@ -142,8 +153,8 @@ static void write_message(const struct writer *writer, uint32_t index, bool is_s
     fprintf(writer->stream,
             ",\"bind_id\":\"0x%" PRIx64 "\",\"flow_%s\":true,"
             "\"args\":{\"source\":%d,\"destination\":%d,\"bytes\":%" PRIu64 "}",
-            (uint64_t)index + 1, is_send ? "out" : "in", delivery->source, delivery->destination,
-            delivery->bytes);
+            writer->timeline.first_delivery + index + 1, is_send ? "out" : "in", delivery->source,
+            delivery->destination, delivery->bytes);
 }
 
 static int write_transfer(const struct writer *writer, uint32_t index)
@@ -199,43 +210,56 @@ static int write_slice(const struct writer *writer, const struct sp_slice *slice
     return status;
 }
 
-static int write_events(struct writer *writer)
+static int write_events(struct writer *writer, const struct sp_piece *piece)
 {
-    fputs("{\"traceEvents\":[", writer->stream);
+    if (piece->is_first) {
+        writer->first_thread = first_free_number(writer);
+        fputs("{\"traceEvents\":[", writer->stream);
+    }
     int status = write_lanes(writer);
     for (size_t i = 0; !status && i < writer->timeline.slices.count && !ferror(writer->stream); i++)
         status = write_slice(writer, &writer->timeline.slices.items[i]);
     for (size_t i = 0; !status && i < writer->timeline.uses.count && !ferror(writer->stream); i++)
         status = write_use(writer, &writer->timeline.uses.items[i]);
-    if (status)
-        return status;
-    fprintf(writer->stream, "\n],\"otherData\":{\"complete\":%s}}\n",
-            writer->trace->complete ? "true" : "false");
-    return sp_export_flush(writer->stream);
+    if (!status && piece->is_last)
+        fprintf(writer->stream, "\n],\"otherData\":{\"complete\":%s}}\n",
+                writer->trace->complete ? "true" : "false");
+    return status;
 }
 
-int sp_export_perfetto(FILE *stream, const struct sp_profile *profile, const struct sp_trace *trace)
+static void free_texts(quoted_texts *texts)
 {
-    locale_t locale = sp_locale_enter();
-    struct writer writer = {.stream = stream, .profile = profile, .trace = trace};
-    int status = sp_timeline_build(&writer.timeline, profile, trace);
-    if (!status)
-        status = quote_names(&writer);
-    writer.fed_tasks = sp_find_fed_tasks(trace, profile);
-    if (!status)
-        status = writer.fed_tasks ? write_events(&writer) : -ENOMEM;
+    SP_EACH (text, *texts)
+        free(*text);
+    sp_array_free(texts);
+}
 
-    SP_EACH (label, writer.labels)
-        free(*label);
-    SP_EACH (region, writer.regions)
-        free(*region);
-    SP_EACH (data, writer.data)
-        free(*data);
-    sp_array_free(&writer.data);
-    free(writer.fed_tasks);
-    sp_array_free(&writer.labels);
-    sp_array_free(&writer.regions);
+static int write_piece(FILE *stream, void *context, const struct sp_piece *piece)
+{
+    struct writer *writer = context;
+    writer->stream = stream;
+    writer->profile = piece->profile;
+    writer->trace = piece->trace;
+    int status = sp_timeline_advance(&writer->timeline, piece);
+    if (!status)
+        status = quote_names(writer);
+    writer->fed_tasks = sp_find_fed_tasks(piece->trace, piece->profile);
+    if (!status)
+        status = writer->fed_tasks ? write_events(writer, piece) : -ENOMEM;
+    free_texts(&writer->regions);
+    free_texts(&writer->data);
+    free(writer->fed_tasks);
+    return status;
+}
+
+int sp_export_perfetto(FILE *stream, const struct sp_run *run, struct sp_error *error)
+{
+    struct writer writer = {0};
+    int status = sp_run_write(
+        stream, run,
+        &(struct sp_piece_writer){.write = write_piece, .context = &writer, .needs_surroundings = true},
+        error);
+    free_texts(&writer.labels);
     sp_timeline_free(&writer.timeline);
-    sp_locale_leave(locale);
     return status;
 }

@@ -1,12 +1,11 @@
 /* The executed tasks of a trace as one table. */
-#include "core/base/text.h"
 #include "core/model/totals.h"
 #include "tool/analysis/stages.h"
 #include "tool/model/sites.h"
 #include "tool/report/csv.h"
 #include "tool/report/export/digits.h"
 #include "tool/report/export/export.h"
-#include "tool/report/export/task_facts.h"
+#include "tool/report/export/lineage.h"
 
 #include <math.h>
 #include <string.h>
@@ -19,10 +18,10 @@ struct writer {
     const struct sp_profile *profile;
     const struct sp_trace *trace;
     struct sp_task_facts facts;
-    struct sp_stages stages;
     text_cache iterations, regions, data;
     SP_ARRAY(char) field;
-    bool failed; /* out of memory */
+    bool is_whole; /* the critical path of a slice is not the run's */
+    bool failed;   /* out of memory */
 };
 
 static void separate(const struct writer *writer)
@@ -90,15 +89,15 @@ static void write_flops(const struct writer *writer, double flops)
 static void write_predecessors(struct writer *writer, uint32_t index)
 {
     struct sp_task_facts *facts = &writer->facts;
-    sp_find_predecessors(facts, index);
+    writer->failed |= sp_number_predecessors(facts, index) != 0;
     separate(writer);
-    for (size_t i = 0; i < facts->predecessor_count; i++) {
+    for (size_t i = 0; i < facts->numbers.count; i++) {
         if (i)
             putc_unlocked(' ', writer->stream);
-        sp_put_count(writer->stream, sp_task_number(writer->trace, facts->predecessors[i]));
+        sp_put_count(writer->stream, facts->numbers.items[i]);
     }
     if (facts->has_more)
-        fputs(facts->predecessor_count ? " ..." : "...", writer->stream);
+        fputs(facts->numbers.count ? " ..." : "...", writer->stream);
 }
 
 static void write_team(const struct writer *writer, const struct sp_task *task)
@@ -116,15 +115,17 @@ static void write_place_in_run(struct writer *writer, uint32_t index)
 {
     const struct sp_trace *trace = writer->trace;
     const struct sp_task *task = &trace->tasks.items[index];
+    const struct sp_stages *stages = &writer->facts.analysis.stages;
     separate(writer);
     if (trace->priorities_known)
         sp_put_signed(writer->stream, task->priority, 0);
     write_predecessors(writer, index);
     write_seconds(writer, sp_task_overhead(task), trace->details_known);
     separate(writer);
-    sp_put_count(writer->stream, writer->stages.items[sp_stage_of(&writer->stages, task)].number);
+    sp_put_count(writer->stream, stages->items[sp_stage_of(stages, task)].number);
     separate(writer);
-    putc_unlocked(writer->facts.marks[index] & SP_MARK_CRITICAL ? '1' : '0', writer->stream);
+    if (writer->is_whole)
+        putc_unlocked(writer->facts.marks[index] & SP_MARK_CRITICAL ? '1' : '0', writer->stream);
     separate(writer);
     putc_unlocked(writer->facts.marks[index] & SP_MARK_OUTLIER ? '1' : '0', writer->stream);
     write_team(writer, task);
@@ -187,13 +188,17 @@ static void write_row(struct writer *writer, uint32_t index)
     putc_unlocked('\n', stream);
 }
 
-int sp_export_task_csv(FILE *stream, const struct sp_profile *profile, const struct sp_trace *trace)
+static int write_rows(FILE *stream, void *lineage, const struct sp_piece *piece)
 {
-    locale_t locale = sp_locale_enter();
-    struct writer writer = {.stream = stream, .profile = profile, .trace = trace};
-    int status = sp_task_facts_build(&writer.facts, profile, trace);
-    status = status ? status : sp_find_stages(&writer.stages, trace);
-    if (!status)
+    const struct sp_trace *trace = piece->trace;
+    struct writer writer = {.stream = stream,
+                            .profile = piece->profile,
+                            .trace = trace,
+                            .is_whole = piece->is_first && piece->is_last};
+    int status = sp_task_facts_build(&writer.facts, piece->profile, trace);
+    if (!status && !writer.is_whole)
+        status = sp_lineage_recall(lineage, &writer.facts, piece->is_first);
+    if (!status && piece->is_first)
         fputs("task,rank,worker,kernel,submit_s,ready_s,start_s,end_s,time_s,flops,bytes,iteration,region,"
               "priority,predecessors,overhead_s,stage,critical,outlier,workers,name,device_s,submitted_at,"
               "data,modes,tag\n",
@@ -202,11 +207,30 @@ int sp_export_task_csv(FILE *stream, const struct sp_profile *profile, const str
         if (trace->tasks.items[i].kind == SP_TASK_EXECUTED)
             write_row(&writer, i);
     status = writer.failed ? -ENOMEM : status;
+    if (!status && !piece->is_last)
+        status = sp_lineage_record(lineage, &writer.facts);
     free_cache(&writer.iterations);
     free_cache(&writer.regions);
     free_cache(&writer.data);
     sp_array_free(&writer.field);
     sp_task_facts_free(&writer.facts);
-    sp_locale_leave(locale);
-    return status ? status : sp_export_flush(stream);
+    return status;
+}
+
+static bool declares_dependencies(const struct sp_run *run)
+{
+    SP_EACH (file, run->large.files)
+        SP_EACH (frame, file->index.frames)
+            if (frame->times[SP_DECLARES].least <= frame->times[SP_DECLARES].most)
+                return true;
+    return false;
+}
+
+int sp_export_task_csv(FILE *stream, const struct sp_run *run, struct sp_error *error)
+{
+    struct sp_lineage lineage = {.declares = declares_dependencies(run)};
+    int status =
+        sp_run_write(stream, run, &(struct sp_piece_writer){.write = write_rows, .context = &lineage}, error);
+    sp_lineage_free(&lineage);
+    return status;
 }

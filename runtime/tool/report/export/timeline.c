@@ -1,6 +1,7 @@
 #include "tool/report/export/timeline.h"
 
 #include "core/base/text.h"
+#include "tool/analysis/slices/stream.h"
 
 #include <math.h>
 #include <stdio.h>
@@ -15,15 +16,26 @@ struct draft {
     uint32_t owner; /* the index of a worker, a thread or a link, or a rank */
     uint32_t order; /* the worker's or the thread's number */
     uint32_t index, layer, next_layer;
+    uint32_t lane;               /* its place in the timeline */
     SP_ARRAY(int64_t) open_ends; /* of the slices that are open, outermost first */
+};
+
+/* What one piece hands on to the next. Its keys hold in all pieces, as indexes into their traces do not. */
+struct sp_layout {
+    SP_ARRAY(struct draft) drafts;
+    struct sp_names label_names;
+    struct sp_map lane_index, label_index, ranks;
+    int64_t origin;
+    size_t deliveries; /* of the latest piece */
 };
 
 struct builder {
     struct sp_timeline *timeline;
+    struct sp_layout *layout;
+    const struct sp_piece *piece;
     const struct sp_profile *profile;
     const struct sp_trace *trace;
-    SP_ARRAY(struct draft) drafts;
-    struct sp_map lane_index, label_index;
+    struct sp_map labels_by_address;
     bool failed;
 };
 
@@ -40,16 +52,17 @@ static uint32_t nth_colour(size_t n, double saturation)
     return colour;
 }
 
-/* Equal names have one address, since the profile interns its texts. */
-static uint32_t label_of(struct builder *builder, enum sp_slice_kind kind, const char *name, uint32_t colour)
+static uint32_t label_named(struct builder *builder, enum sp_slice_kind kind, const char *name,
+                            uint32_t colour)
 {
-    uint64_t key = (uint64_t)(uintptr_t)name * SP_SLICE_KINDS + kind;
-    uint32_t index = sp_map_get(&builder->label_index, key);
+    uint32_t number = sp_names_intern(&builder->layout->label_names, name);
+    uint64_t key = sp_map_pair(kind, number);
+    uint32_t index = sp_map_get(&builder->layout->label_index, key);
     if (index != SP_NONE)
         return index;
     index = (uint32_t)builder->timeline->labels.count;
     struct sp_label *label = sp_array_push(&builder->timeline->labels);
-    if (!label || sp_map_put(&builder->label_index, key, index)) {
+    if (number == SP_NONE || !label || sp_map_put(&builder->layout->label_index, key, index)) {
         builder->failed = true;
         return SP_NONE;
     }
@@ -59,22 +72,46 @@ static uint32_t label_of(struct builder *builder, enum sp_slice_kind kind, const
     return index;
 }
 
+/* Equal names have one address, since the profile interns its texts. */
+static uint32_t label_of(struct builder *builder, enum sp_slice_kind kind, const char *name, uint32_t colour)
+{
+    uint64_t key = (uint64_t)(uintptr_t)name * SP_SLICE_KINDS + kind;
+    uint32_t index = sp_map_get(&builder->labels_by_address, key);
+    if (index == SP_NONE && (index = label_named(builder, kind, name, colour)) != SP_NONE)
+        builder->failed |= sp_map_put(&builder->labels_by_address, key, index) != 0;
+    return index;
+}
+
 static uint32_t add_draft(struct builder *builder, struct draft model)
 {
-    struct draft *draft = sp_array_push(&builder->drafts);
+    struct draft *draft = sp_array_push(&builder->layout->drafts);
     if (!draft) {
         builder->failed = true;
         return SP_NONE;
     }
     *draft = model;
     draft->next_layer = SP_NONE;
-    draft->index = (uint32_t)builder->drafts.count - 1;
+    draft->index = (uint32_t)builder->layout->drafts.count - 1;
     return draft->index;
+}
+
+static uint64_t lane_key(const struct sp_trace *trace, enum sp_slice_kind kind, uint32_t owner)
+{
+    uint32_t group = 0;
+    if (kind == SP_SLICE_TRANSFER) {
+        group = trace->movement.links.items[owner].source;
+        owner = trace->movement.links.items[owner].destination;
+    } else if (kind == SP_SLICE_REGION || kind == SP_SLICE_PHASE || kind == SP_SLICE_WAIT) {
+        group = (uint32_t)trace->threads.items[owner].rank;
+        owner = trace->threads.items[owner].number;
+    }
+    return sp_map_pair(group * SP_SLICE_KINDS + kind, owner);
 }
 
 static uint32_t lane_of(struct builder *builder, enum sp_slice_kind kind, uint32_t owner)
 {
-    uint32_t lane = sp_map_get(&builder->lane_index, sp_map_pair(kind, owner));
+    uint64_t key = lane_key(builder->trace, kind, owner);
+    uint32_t lane = sp_map_get(&builder->layout->lane_index, key);
     if (lane != SP_NONE)
         return lane;
     struct draft draft = {.kind = kind, .rank = (int)owner, .owner = owner};
@@ -90,7 +127,7 @@ static uint32_t lane_of(struct builder *builder, enum sp_slice_kind kind, uint32
         draft.order = builder->trace->threads.items[owner].number;
     }
     lane = add_draft(builder, draft);
-    if (lane != SP_NONE && sp_map_put(&builder->lane_index, sp_map_pair(kind, owner), lane))
+    if (lane != SP_NONE && sp_map_put(&builder->layout->lane_index, key, lane))
         builder->failed = true;
     return lane;
 }
@@ -111,7 +148,7 @@ static void add_tasks(struct builder *builder)
     for (uint32_t worker = 0; worker < profile->workers.count; worker++)
         lane_of(builder, SP_SLICE_TASK, worker); /* an idle worker is worth seeing */
     SP_EACH (task, builder->trace->tasks) {
-        if (task->kind != SP_TASK_EXECUTED)
+        if (task->kind != SP_TASK_EXECUTED || !sp_piece_owns(builder->piece, task->start))
             continue;
         const struct sp_kernel *kernel = &profile->kernels.items[task->kernel];
         uint32_t label = label_of(builder, SP_SLICE_TASK, kernel->name, kernel->colour);
@@ -133,15 +170,18 @@ static void add_threads(struct builder *builder)
         [SP_WAIT_PARTITION] = "partition data",   [SP_WAIT_UNPARTITION] = "unpartition data"};
     const struct sp_trace *trace = builder->trace;
     SP_EACH (span, trace->spans) {
+        if (!sp_piece_owns(builder->piece, span->begin))
+            continue;
         enum sp_slice_kind kind = span->kind == SP_PHASE ? SP_SLICE_PHASE : SP_SLICE_REGION;
         const char *name = builder->profile->timers[span->kind].items[span->timer].name;
         add_slice(builder, lane_of(builder, kind, span->thread), label_of(builder, kind, name, 0),
                   span->begin, span->end, span - trace->spans.items);
     }
     SP_EACH (wait, trace->waits)
-        add_slice(builder, lane_of(builder, SP_SLICE_WAIT, wait->thread),
-                  label_of(builder, SP_SLICE_WAIT, wait_names[wait->kind], 0), wait->begin, wait->end,
-                  wait - trace->waits.items);
+        if (sp_piece_owns(builder->piece, wait->begin))
+            add_slice(builder, lane_of(builder, SP_SLICE_WAIT, wait->thread),
+                      label_of(builder, SP_SLICE_WAIT, wait_names[wait->kind], 0), wait->begin, wait->end,
+                      wait - trace->waits.items);
 }
 
 static void add_transfers(struct builder *builder)
@@ -149,6 +189,8 @@ static void add_transfers(struct builder *builder)
     const uint32_t cyan = 0x3fb6d3, crimson = 0xa3244b;
     const struct sp_movement *movement = &builder->trace->movement;
     SP_EACH (transfer, movement->transfers) {
+        if (!sp_piece_owns(builder->piece, transfer->start))
+            continue;
         bool again = transfer->flags & SP_TRANSFER_REFETCHED;
         add_slice(
             builder, lane_of(builder, SP_SLICE_TRANSFER, transfer->link),
@@ -167,22 +209,23 @@ static int compare_uses(const void *first, const void *second)
 static void add_uses(struct builder *builder)
 {
     struct sp_timeline *timeline = builder->timeline;
-    if (!timeline->slices.count)
+    const struct sp_piece *piece = builder->piece;
+    if (piece->is_first && !timeline->slices.count)
         return;
-    int64_t begin = timeline->slices.items[0].begin;
+    int64_t begin = piece->is_first ? timeline->slices.items[0].begin : 0;
+    int64_t end = piece->is_last ? timeline->end : INT64_MAX;
     SP_EACH (use, builder->trace->movement.uses) {
         const struct sp_memory_use *last =
             timeline->uses.count ? &timeline->uses.items[timeline->uses.count - 1] : NULL;
-        if (builder->profile->memory_nodes.items[use->node].peak <= 0 ||
+        if (!sp_piece_owns(piece, use->instant) ||
+            builder->profile->memory_nodes.items[use->node].peak <= 0 ||
             (last && last->node == use->node && last->bytes == use->bytes))
             continue;
         struct sp_memory_use *copy = sp_array_push(&timeline->uses);
         if ((builder->failed |= !copy))
             return;
         *copy = *use;
-        copy->instant = use->instant < begin           ? begin
-                        : use->instant > timeline->end ? timeline->end
-                                                       : use->instant;
+        copy->instant = sp_clamp(use->instant, begin, end);
     }
     sp_array_sort(&timeline->uses, compare_uses);
 }
@@ -192,12 +235,15 @@ static void add_ranks(struct builder *builder)
     const struct sp_trace *trace = builder->trace;
     const uint32_t grey = 0xb0b0b0;
     SP_EACH (window, trace->windows)
-        add_slice(builder, lane_of(builder, SP_SLICE_WINDOW, (uint32_t)window->rank),
-                  label_of(builder, SP_SLICE_WINDOW, sp_slice_kind_names[SP_SLICE_WINDOW], grey),
-                  window->begin, window->end, window - trace->windows.items);
+        if (sp_piece_owns(builder->piece, window->begin))
+            add_slice(builder, lane_of(builder, SP_SLICE_WINDOW, (uint32_t)window->rank),
+                      label_of(builder, SP_SLICE_WINDOW, sp_slice_kind_names[SP_SLICE_WINDOW], grey),
+                      window->begin, window->end, window - trace->windows.items);
     SP_EACH (delivery, trace->deliveries) {
         /* The ranks' clocks agree only so far, and no viewer takes a message that goes back in time. */
         int64_t received = delivery->received > delivery->sent ? delivery->received : delivery->sent;
+        if (!sp_piece_owns(builder->piece, received))
+            continue;
         add_slice(builder, lane_of(builder, SP_SLICE_SEND, (uint32_t)delivery->source),
                   label_of(builder, SP_SLICE_SEND, sp_slice_kind_names[SP_SLICE_SEND], grey), delivery->sent,
                   delivery->sent, delivery - trace->deliveries.items);
@@ -241,8 +287,8 @@ static bool takes(struct draft *draft, struct sp_slice *slice)
 
 static void place(struct builder *builder, struct sp_slice *slice)
 {
-    while (!takes(&builder->drafts.items[slice->lane], slice)) {
-        struct draft above = builder->drafts.items[slice->lane];
+    while (!takes(&builder->layout->drafts.items[slice->lane], slice)) {
+        struct draft above = builder->layout->drafts.items[slice->lane];
         uint32_t next = above.next_layer;
         if (next == SP_NONE)
             next = add_draft(builder, (struct draft){.kind = above.kind,
@@ -252,10 +298,10 @@ static void place(struct builder *builder, struct sp_slice *slice)
                                                      .layer = above.layer + 1});
         if (next == SP_NONE)
             return;
-        builder->drafts.items[slice->lane].next_layer = next;
+        builder->layout->drafts.items[slice->lane].next_layer = next;
         slice->lane = next;
     }
-    int64_t *end = sp_array_push(&builder->drafts.items[slice->lane].open_ends);
+    int64_t *end = sp_array_push(&builder->layout->drafts.items[slice->lane].open_ends);
     if (end)
         *end = slice->end;
     else
@@ -268,11 +314,13 @@ static void place_slices(struct builder *builder)
     if (!timeline->slices.count)
         return;
     qsort_r(timeline->slices.items, timeline->slices.count, sizeof(struct sp_slice), compare_slices, builder);
-    int64_t origin = timeline->slices.items[0].begin < 0 ? timeline->slices.items[0].begin : 0;
+    if (builder->piece->is_first && timeline->slices.items[0].begin < 0)
+        builder->layout->origin = timeline->slices.items[0].begin;
     SP_EACH (slice, timeline->slices) {
-        slice->begin -= origin;
-        slice->end -= origin;
-        place(builder, slice);
+        slice->begin = sp_clamp(slice->begin - builder->layout->origin, 0, INT64_MAX);
+        slice->end = sp_clamp(slice->end - builder->layout->origin, 0, INT64_MAX);
+        if (builder->layout->drafts.items[slice->lane].kind != SP_SLICE_SEND)
+            place(builder, slice);
         if (slice->end > timeline->end)
             timeline->end = slice->end;
     }
@@ -322,49 +370,86 @@ static char *name_lane(const struct builder *builder, const struct draft *draft)
                         : sp_text_format("worker %d%s%s", worker->id, what, layer);
 }
 
-static void order_lanes(struct builder *builder)
+static void add_lane(struct builder *builder, struct draft *draft)
 {
     struct sp_timeline *timeline = builder->timeline;
-    uint32_t *places = calloc(builder->drafts.count + 1, sizeof *places);
-    if (!places || sp_array_extend(&timeline->lanes, builder->drafts.count)) {
-        builder->failed = true;
-        free(places);
+    draft->lane = (uint32_t)timeline->lanes.count;
+    struct sp_lane *lane = sp_array_push(&timeline->lanes);
+    if ((builder->failed |= !lane))
         return;
-    }
-    sp_array_sort(&builder->drafts, compare_drafts);
-    for (uint32_t i = 0; i < builder->drafts.count; i++) {
-        const struct draft *draft = &builder->drafts.items[i];
-        places[draft->index] = i;
-        timeline->lanes.items[i] =
-            (struct sp_lane){draft->kind, draft->rank, name_lane(builder, draft),
-                             draft->kind == SP_SLICE_TASK ? draft->owner : SP_NONE, draft->layer};
-        builder->failed |= !timeline->lanes.items[i].name;
-    }
-    SP_EACH (slice, timeline->slices)
-        slice->lane = places[slice->lane];
-    free(places);
+    *lane = (struct sp_lane){draft->kind,
+                             draft->rank,
+                             name_lane(builder, draft),
+                             draft->kind == SP_SLICE_TASK ? draft->owner : SP_NONE,
+                             draft->layer,
+                             sp_map_get(&builder->layout->ranks, (uint32_t)draft->rank) == SP_NONE};
+    builder->failed |= !lane->name || sp_map_put(&builder->layout->ranks, (uint32_t)draft->rank, 0);
+}
+
+static void order_lanes(struct builder *builder)
+{
+    struct draft *drafts = builder->layout->drafts.items;
+    size_t first = builder->timeline->first_new_lane, count = builder->layout->drafts.count - first;
+    struct draft *sorted = calloc(count + 1, sizeof *sorted);
+    if ((builder->failed |= !sorted))
+        return;
+    for (size_t i = 0; i < count; i++)
+        sorted[i] = drafts[first + i];
+    qsort(sorted, count, sizeof *sorted, compare_drafts);
+    for (size_t i = 0; i < count && !builder->failed; i++)
+        add_lane(builder, &drafts[sorted[i].index]);
+    SP_EACH (slice, builder->timeline->slices)
+        slice->lane = drafts[slice->lane].lane;
+    free(sorted);
+}
+
+int sp_timeline_advance(struct sp_timeline *timeline, const struct sp_piece *piece)
+{
+    static void (*const steps[])(struct builder *) = {add_tasks,    add_threads, add_transfers, add_ranks,
+                                                      place_slices, add_uses,    order_lanes};
+    if (!timeline->layout && !(timeline->layout = calloc(1, sizeof *timeline->layout)))
+        return -ENOMEM;
+    timeline->slices.count = timeline->uses.count = 0;
+    timeline->first_new_label = timeline->labels.count;
+    timeline->first_new_lane = timeline->lanes.count;
+    timeline->first_delivery += timeline->layout->deliveries;
+    timeline->layout->deliveries = piece->trace->deliveries.count;
+    struct builder builder = {.timeline = timeline,
+                              .layout = timeline->layout,
+                              .piece = piece,
+                              .profile = piece->profile,
+                              .trace = piece->trace};
+    for (size_t i = 0; i < SP_LENGTH(steps) && !builder.failed; i++)
+        steps[i](&builder);
+    sp_map_free(&builder.labels_by_address);
+    return builder.failed ? -ENOMEM : 0;
 }
 
 int sp_timeline_build(struct sp_timeline *timeline, const struct sp_profile *profile,
                       const struct sp_trace *trace)
 {
-    static void (*const steps[])(struct builder *) = {add_tasks,    add_threads, add_transfers, add_ranks,
-                                                      place_slices, add_uses,    order_lanes};
+    struct sp_piece piece = sp_only_piece(profile, trace);
     *timeline = (struct sp_timeline){0};
-    struct builder builder = {.timeline = timeline, .profile = profile, .trace = trace};
-    for (size_t i = 0; i < SP_LENGTH(steps) && !builder.failed; i++)
-        steps[i](&builder);
+    return sp_timeline_advance(timeline, &piece);
+}
 
-    SP_EACH (draft, builder.drafts)
+static void free_layout(struct sp_layout *layout)
+{
+    SP_EACH (draft, layout->drafts)
         sp_array_free(&draft->open_ends);
-    sp_array_free(&builder.drafts);
-    sp_map_free(&builder.lane_index);
-    sp_map_free(&builder.label_index);
-    return builder.failed ? -ENOMEM : 0;
+    sp_array_free(&layout->drafts);
+    sp_names_free(&layout->label_names);
+    sp_map_free(&layout->lane_index);
+    sp_map_free(&layout->label_index);
+    sp_map_free(&layout->ranks);
+    free(layout);
 }
 
 void sp_timeline_free(struct sp_timeline *timeline)
 {
+    if (timeline->layout)
+        free_layout(timeline->layout);
+    timeline->layout = NULL;
     SP_EACH (lane, timeline->lanes)
         free(lane->name);
     sp_array_free(&timeline->lanes);

@@ -7,6 +7,8 @@
 
 #include "tool/model/trace.h"
 
+struct sp_piece;
+
 /* Past this many at one instant, slices are cut to nest in the last layer. */
 #define SP_MAX_LANE_LAYERS 64
 
@@ -28,8 +30,8 @@ extern const char *const sp_slice_kind_names[SP_SLICE_KINDS];
 /* Slices of one kind and one name share a label. */
 struct sp_label {
     enum sp_slice_kind kind;
-    const char *name;
-    uint32_t colour; /* 0xRRGGBB */
+    const char *name; /* in the profile of the piece that added it */
+    uint32_t colour;  /* 0xRRGGBB */
 };
 
 struct sp_lane {
@@ -38,6 +40,7 @@ struct sp_lane {
     char *name;      /* "CPU 0"; "CPU 0 regions"; "regions 1", for a thread of the program */
     uint32_t worker; /* of a lane of tasks, else SP_NONE */
     uint32_t layer;  /* 0 but for the lanes that take what overlaps */
+    bool starts_rank;
 };
 
 struct sp_slice {
@@ -54,16 +57,24 @@ struct sp_timeline {
     SP_ARRAY(struct sp_memory_use)
     uses; /* by time, and within the slices'; only of nodes that held something */
     int64_t end;
+
+    /* A later piece appends its own labels and lanes, from these places on. */
+    size_t first_new_label, first_new_lane;
+    uint64_t first_delivery; /* added to its index, numbers a delivery among those of all pieces */
+    struct sp_layout *layout;
 };
 
 /* The timeline points into the profile. Gives 0 or -ENOMEM. Free it in either case. */
 int sp_timeline_build(struct sp_timeline *timeline, const struct sp_profile *profile,
                       const struct sp_trace *trace);
-void sp_timeline_free(struct sp_timeline *timeline);
 
-static inline bool sp_lane_starts_rank(const struct sp_timeline *timeline, const struct sp_lane *lane)
-{
-    return lane == timeline->lanes.items || lane[-1].rank != lane->rank;
-}
+/*
+ * Replaces the slices and the uses with those of the next piece, which has its surroundings: what begins in
+ * its own time, and the messages that arrive then. So only a send can lie before the last piece's slices.
+ * The timeline starts zeroed. Gives 0 or -ENOMEM.
+ */
+int sp_timeline_advance(struct sp_timeline *timeline, const struct sp_piece *piece);
+
+void sp_timeline_free(struct sp_timeline *timeline);
 
 #endif
