@@ -269,7 +269,7 @@ static void add_worker(struct sp_sums *sums, const struct sp_rank *rank, const s
     }
     if (profile->ranks.count > 1)
         add_margins(own, fdim(span_of(sums, rank, others), covered),
-                    fdim(rank->before_tasks, others.before_tasks),
+                    fdim(rank->before_tasks - fmax(rank->awaiting_before_tasks, 0), others.before_tasks),
                     others.waiting - worker->idle_communication);
     double off_share = sp_ratio(worker->off_cpu - worker->off_cpu_executing, worker->total - executing);
     own->off_core_between += fmax(off_share, 0) * (time[SP_USE_RUNTIME] + time[SP_USE_SCHEDULING]);

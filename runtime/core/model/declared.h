@@ -96,7 +96,8 @@
     X(held_up, "held_up_s") /* for which starprof itself stopped any of its threads, to wait for the disk */ \
     X(pinned_tasks, "pinned_tasks") /* whose worker the program chose */ \
     X(before_tasks, "before_tasks_s") /* of the wall time, before the first kernel of each window */ \
-    X(after_tasks, "after_tasks_s") /* and after the last */
+    X(awaiting_before_tasks, "awaiting_before_tasks_s") /* of that, with a message awaited */ \
+    X(after_tasks, "after_tasks_s") /* of the wall time, after the last kernel of each window */
 
 /* The states that split a worker's total: X(state, key in JSON, heading of its share, key of its share) */
 #define SP_WORKER_STATE_ROWS(X) \

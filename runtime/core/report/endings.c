@@ -52,19 +52,32 @@ static void describe_tasks(char *text, size_t size, const struct sp_totals *tota
         snprintf(text + used, size - (size_t)used, " and %zu more task%s", count - 1, count > 2 ? "s" : "");
 }
 
+/* A request to stop the job reaches every rank. One that a single rank got may have been for it alone. */
+static bool was_job_stopped(const struct sp_profile *profile, const struct sp_rank *first)
+{
+    size_t stopped = 0;
+    size_t unfinished = 0;
+    SP_EACH (rank, profile->ranks) {
+        stopped += sp_ending_of(rank) == SP_ENDING_STOPPED;
+        unfinished += !rank->complete;
+    }
+    return sp_ending_of(first) == SP_ENDING_STOPPED && (stopped > 1 || unfinished <= 1);
+}
+
+/* `named` is the rank that was named before, or NULL. */
 static void remark_on_other_ranks(struct sp_tables *tables, const struct sp_profile *profile,
-                                  const struct sp_rank *first)
+                                  const struct sp_rank *named)
 {
     size_t counts[SP_ENDING_UNKNOWN + 1] = {0};
     const struct sp_rank *silent = NULL;
     SP_EACH (rank, profile->ranks) {
-        if ((rank == first && sp_ending_of(first) != SP_ENDING_STOPPED) || rank->complete)
+        if (rank == named || rank->complete)
             continue;
         counts[sp_ending_of(rank)]++;
         if (sp_ending_of(rank) == SP_ENDING_UNKNOWN && (!silent || rank->stored_at < silent->stored_at))
             silent = rank;
     }
-    if (sp_ending_of(first) == SP_ENDING_STOPPED && !silent)
+    if (!named && !silent)
         return;
     static const char *const words[] = {"killed", "aborted", "exited with an error", "stopped",
                                         "with no record of an end"};
@@ -74,8 +87,10 @@ static void remark_on_other_ranks(struct sp_tables *tables, const struct sp_prof
         if (counts[ending])
             used += (size_t)snprintf(text + used, sizeof text - used, "%s%zu %s", used ? ", " : "",
                                      counts[ending], words[ending]);
-    const char *ranks = sp_ending_of(first) == SP_ENDING_STOPPED ? "Ranks" : "Other ranks";
-    if (silent && silent->host)
+    const char *ranks = named ? "Other ranks" : "Ranks";
+    /* A rank that aborts or exits may do so because a silent one has died. */
+    bool is_cause_known = named && sp_ending_signal(named) && sp_ending_of(named) != SP_ENDING_ABORTED;
+    if (silent && silent->host && !is_cause_known)
         sp_tables_remark(tables, "%s: %s (%srank %d on %s).", ranks, text,
                          counts[SP_ENDING_UNKNOWN] > 1 ? "silent the longest: " : "", silent->rank,
                          silent->host);
@@ -106,9 +121,9 @@ void sp_remark_on_endings(struct sp_tables *tables, const struct sp_section_inpu
     const struct sp_rank *first = sp_first_dead_rank(input->profile);
     if (!first)
         return;
-    if (sp_ending_of(first) == SP_ENDING_STOPPED) {
+    if (was_job_stopped(input->profile, first)) {
         remark_on_stop(tables, input, first);
-        remark_on_other_ranks(tables, input->profile, first);
+        remark_on_other_ranks(tables, input->profile, NULL);
         return;
     }
     char who[32] = "The program";
@@ -125,5 +140,9 @@ void sp_remark_on_endings(struct sp_tables *tables, const struct sp_section_inpu
                "end a job.";
     sp_tables_remark(tables, "%s on %s %s%s.%s", who, first->host ? first->host : "its host", cause, tasks,
                      hint);
+    const double noticeable = 0.05; /* of its wall time */
+    double unstored = first->ended_at - first->stored_at;
+    if (!first->traced && unstored > noticeable * first->wall)
+        sp_tables_remark(tables, "Its figures lack its last %s.", sp_shown(SP_UNIT_SECONDS, unstored).text);
     remark_on_other_ranks(tables, input->profile, first);
 }

@@ -26,7 +26,7 @@ struct sp_worker_time sp_worker_time_of(const struct sp_report *report, const st
         losses.of[SP_PART_RUNTIME] = uses[SP_USE_RUNTIME];
         losses.of[SP_PART_TRANSFERS] = uses[SP_USE_TRANSFERS];
         losses.of[SP_PART_SCHEDULING] = uses[SP_USE_SCHEDULING];
-        losses.of[SP_PART_COMMUNICATION] = uses[SP_USE_COMMUNICATION];
+        losses.of[SP_PART_COMMUNICATION] = uses[SP_USE_COMMUNICATION] + fmax(rank->awaiting_before_tasks, 0);
         for (int use = SP_USE_DEPENDENCIES; use <= SP_USE_SUBMISSION; use++)
             losses.of[SP_PART_PARALLELISM] += uses[use];
     }

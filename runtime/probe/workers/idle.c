@@ -50,6 +50,8 @@ static struct {
 
 /* Of the windows that are closed. */
 static int64_t before_tasks, after_tasks;
+/* Of the time before first kernels, that in which a message was awaited. */
+static _Atomic int64_t awaiting_before_tasks;
 static alignas(SP_CACHE_LINE) _Atomic int64_t pinned_tasks;
 
 static int64_t later(int64_t a, int64_t b)
@@ -123,6 +125,9 @@ static void look(int64_t now)
         if (backlog.submitted != view.submitted)
             settle(&watches[worker], false);
     }
+    if (!atomic_load_explicit(&sp_idle_signals.first_start, memory_order_relaxed) &&
+        view.cause == COMMUNICATION)
+        awaiting_before_tasks += later(0, now - view.instant);
     view.submitted = backlog.submitted;
     atomic_store_explicit(&view.ready_for, backlog.ready_for, memory_order_relaxed);
     atomic_store_explicit(&view.cause, cause_in(&backlog), memory_order_relaxed);
@@ -176,6 +181,8 @@ void sp_idle_begins(int worker, int64_t now)
 
 void sp_idle_goes_on(int worker, int64_t now)
 {
+    if (!atomic_load_explicit(&sp_idle_signals.first_start, memory_order_relaxed))
+        look_unless_seen_since(now - period(), now);
     if (!catch_up(worker, now, true))
         return;
     look_unless_seen_since(now - period() / 4, now);
@@ -262,6 +269,7 @@ static int64_t last_end(int64_t now)
 
 void sp_idleness_window_opens(void)
 {
+    view.instant = later(view.instant, sp_windows.opened);
     sp_idle_signals.first_start = last_end(INT64_MAX) == INT64_MAX ? sp_windows.opened : 0;
 }
 
@@ -311,6 +319,7 @@ void sp_idleness_forget(void)
 {
     pinned_tasks = 0;
     before_tasks = after_tasks = 0;
+    awaiting_before_tasks = 0;
     for (struct watch *watch = watches; watch < watches + watch_count; watch++)
         for (int cause = 0; cause < CAUSES; cause++)
             watch->charged[cause] = watch->unsettled[cause] = 0;
@@ -346,6 +355,7 @@ void sp_idleness_describe(struct sp_profile *profile, int rank, int64_t now)
         return;
     own->pinned_tasks = (double)pinned_tasks;
     own->before_tasks = sp_seconds(before_tasks + margins.before);
+    own->awaiting_before_tasks = fmin(sp_seconds(awaiting_before_tasks), own->before_tasks);
     own->after_tasks = sp_seconds(after_tasks + margins.after);
     double span = sp_window_length(now) - own->before_tasks - own->after_tasks;
     for (int worker = 0; worker < watch_count; worker++) {

@@ -8,14 +8,16 @@
 #include <fcntl.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <string.h>
 #include <unistd.h>
 
 #define REPORTING_FOLDER "reporting"
 
 enum {
-    LOOKS_A_SECOND = 20,
-    SECONDS_FOR_RANKS = 1,
-    SECONDS_FOR_REPORT = 10
+    LOOK_MS = 50,
+    RANKS_MS = 1000,
+    RANKS_IN_HASTE_MS = 100,
+    REPORT_MS = 10000
 };
 
 static DIR *open_marks(int run, const char *name)
@@ -44,13 +46,21 @@ static bool remove_mark(int run, const char *mark, bool *is_last)
     return is_removed;
 }
 
-static void wait_until_gone(int run, const char *name, int seconds)
+static void wait_until_gone(int run, const char *name, int milliseconds)
 {
-    for (int looks = 0; looks < seconds * LOOKS_A_SECOND && faccessat(run, name, F_OK, 0) == 0; looks++)
-        usleep(1000000 / LOOKS_A_SECOND);
+    for (int waited = 0; waited < milliseconds && faccessat(run, name, F_OK, 0) == 0; waited += LOOK_MS)
+        usleep(1000 * LOOK_MS);
 }
 
-enum sp_turn sp_last_rank_take_turn(const char *folder, const char *mark, bool has_failed)
+/* Slurm's PMIx kills the whole step, this command too, one second after one of its ranks has died. */
+static bool is_doomed(void)
+{
+    static const char of_slurm[] = "slurm.pmix.";
+    const char *name = getenv("PMIX_NAMESPACE");
+    return name && strncmp(name, of_slurm, strlen(of_slurm)) == 0;
+}
+
+enum sp_turn sp_last_rank_take_turn(const char *folder, const char *mark, bool has_failed, bool was_stopped)
 {
     int run = open(folder, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
     if (run < 0)
@@ -58,12 +68,12 @@ enum sp_turn sp_last_rank_take_turn(const char *folder, const char *mark, bool h
     bool is_last = false;
     bool may_print = remove_mark(run, mark, &is_last) && (is_last || has_failed);
     if (may_print && !is_last)
-        wait_until_gone(run, SP_RUNNING_FOLDER, SECONDS_FOR_RANKS);
+        wait_until_gone(run, SP_RUNNING_FOLDER, !was_stopped && is_doomed() ? RANKS_IN_HASTE_MS : RANKS_MS);
     enum sp_turn turn = SP_TURN_NONE;
     if (may_print && renameat(run, SP_RUNNING_FOLDER, run, REPORTING_FOLDER) == 0)
         turn = is_last ? SP_TURN_LAST : SP_TURN_EARLY;
     else if (has_failed)
-        wait_until_gone(run, REPORTING_FOLDER, SECONDS_FOR_REPORT);
+        wait_until_gone(run, REPORTING_FOLDER, REPORT_MS);
     close(run);
     return turn;
 }

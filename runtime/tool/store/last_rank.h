@@ -15,9 +15,10 @@ enum sp_turn {
 
 /*
  * Removes this command's mark, and tells whether it is to print. After a program that succeeded it returns at
- * once. After one that failed it gives the other ranks a second to end, and then their report ten more.
+ * once. After one that failed it gives the other ranks up to a second to end, and their report ten more.
+ * `was_stopped` tells that this command was asked to stop, as the other ranks' then are.
  */
-enum sp_turn sp_last_rank_take_turn(const char *folder, const char *mark, bool has_failed);
+enum sp_turn sp_last_rank_take_turn(const char *folder, const char *mark, bool has_failed, bool was_stopped);
 
 /* Once the report is printed. */
 void sp_last_rank_end_turn(const char *folder);

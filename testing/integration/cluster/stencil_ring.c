@@ -4,7 +4,7 @@
  * few cores.
  *
  * That rank's kernels are `slow`; or it has `more` of them; or its last one dies of the signal `segv` or
- * `kill`.
+ * `kill`; or it is `stuck` for ever after five steps; or its program is `late` by two seconds.
  */
 #include <signal.h>
 #include <starpu_mpi.h>
@@ -16,7 +16,9 @@ enum {
     MOST_RANKS = 16,
     TASK_US = 20000,
     PAUSE_US = 200,
-    SLOWDOWN = 8
+    SLOWDOWN = 8,
+    STEPS_UNTIL_STUCK = 5,
+    LATE_S = 2
 };
 
 static const char *fault = "";
@@ -49,6 +51,8 @@ static void update(void *buffers[], void *unused)
 static void die(void *buffers[], void *unused)
 {
     (void)buffers, (void)unused;
+    while (strcmp(fault, "stuck") == 0)
+        pause();
     setrlimit(RLIMIT_CORE, &(struct rlimit){0, 0});
     raise(strcmp(fault, "segv") == 0 ? SIGSEGV : SIGKILL);
 }
@@ -92,8 +96,13 @@ int main(int count, char **words)
         }
     }
     starpu_mpi_barrier(MPI_COMM_WORLD);
-    for (long step = 0; step < steps; step++)
+    if (has_fault(rank, "late"))
+        sleep(LATE_S);
+    for (long step = 0; step < steps; step++) {
+        if (step == STEPS_UNTIL_STUCK && has_fault(rank, "stuck"))
+            starpu_task_insert(&dying, STARPU_RW, blocks[1 - step % 2][rank], 0);
         insert_step(blocks[step % 2], blocks[1 - step % 2], ranks);
+    }
     if (has_fault(rank, "segv") || has_fault(rank, "kill"))
         starpu_task_insert(&dying, STARPU_RW, blocks[1 - steps % 2][rank], 0);
     starpu_mpi_wait_for_all(MPI_COMM_WORLD);

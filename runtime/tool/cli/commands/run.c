@@ -57,7 +57,7 @@ static void finish_run(const char *folder, const struct sp_measuring *plan, bool
     sp_cancel_jobs_when(is_out_of_time);
     if (!has_failed && !sp_process_stop_request() && (plan->trace || plan->sample))
         sp_summarise_rank(folder, plan->launch.rank);
-    enum sp_turn turn = sp_last_rank_take_turn(folder, plan->mark.key, has_failed);
+    enum sp_turn turn = sp_last_rank_take_turn(folder, plan->mark.key, has_failed, sp_process_stop_request());
     if (turn == SP_TURN_NONE)
         return;
     report_run(folder, plan->fxt && turn == SP_TURN_LAST);
