@@ -1,4 +1,10 @@
-/* What each thread of a traced run was doing at any instant. docs/sampling.md gives the rules. */
+/*
+ * What each thread of a traced run was doing at any instant.
+ *
+ * A thread that a kernel starts works for that task. If it outlives the task, and is OpenMP's, it works for
+ * whatever its worker runs next. Any other such thread may be in a pool that all workers share, so it counts
+ * only while no other kernel is running.
+ */
 #ifndef SP_TOOL_ANALYSIS_SAMPLES_OWNERS_H
 #define SP_TOOL_ANALYSIS_SAMPLES_OWNERS_H
 
