@@ -1,13 +1,15 @@
 # Finds StarPU and StarPU-MPI, and records them for the installed package.
 #
-# One build serves one StarPU, so the package names that one by its flags instead of looking for it again: a
-# search could find another, and a StarPU 1.4 even answers to starpu-1.3.
+# The installed libraries serve one StarPU, so the package names that one by its flags instead of looking for it
+# again: a search could find another, and a StarPU 1.4 even answers to starpu-1.3.
 
 set(STARPROF_STARPU_MODULE "" CACHE STRING "StarPU's pkg-config module. Default: starpu-1.4, else starpu-1.3")
 foreach(feature STARPU FXT CUPTI MPI BLAS)
   set(STARPROF_HAVE_${feature} 0)
 endforeach()
-set(SP_CUPTI_TELLS_FAILURES 0)
+foreach(fact CUPTI_TELLS_FAILURES STARPU_BYTES STARPU_MODIFIED)
+  set(SP_${fact} 0)
+endforeach()
 set(command_alone "only the command is built: it reads, compares and imports runs, and measures none")
 if(NOT STARPROF_WITH_STARPU)
   sp_summary(StarPU "no: STARPROF_WITH_STARPU is off, so ${command_alone}")
@@ -30,6 +32,17 @@ sp_require(HWLOC hwloc libhwloc-dev)
 sp_require(STARPU ${STARPROF_STARPU_MODULE} "libstarpu-dev; ./build.sh builds a StarPU with FxT")
 set(STARPROF_HAVE_STARPU 1)
 string(REGEX MATCH "^[0-9]+\\.[0-9]+" STARPU_SERIES "${STARPU_VERSION}")
+
+# By these `starprof run` knows this StarPU from any other. SOURCE_DATE_EPOCH would stand in for the file's time.
+set(epoch $ENV{SOURCE_DATE_EPOCH})
+unset(ENV{SOURCE_DATE_EPOCH})
+foreach(library IN LISTS STARPU_LINK_LIBRARIES)
+  if(library MATCHES "/libstarpu-[^/]*$" AND EXISTS ${library})
+    file(SIZE ${library} SP_STARPU_BYTES)
+    file(TIMESTAMP ${library} SP_STARPU_MODIFIED %s UTC)
+  endif()
+endforeach()
+set(ENV{SOURCE_DATE_EPOCH} ${epoch})
 
 unset(STARPU_CONFIG_HEADER CACHE)
 find_file(STARPU_CONFIG_HEADER starpu_config.h PATHS ${STARPU_INCLUDE_DIRS} NO_DEFAULT_PATH REQUIRED)

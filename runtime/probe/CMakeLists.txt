@@ -28,7 +28,10 @@ target_link_libraries(sp_thin PRIVATE sp_core sp_starpu_headers sp_starpu_facts 
 
 file(GLOB sources CONFIGURE_DEPENDS session/*.c environment/*.c collect/*.c workers/*.c)
 list(APPEND sources cuda/cupti.c cuda/device_clock.c)
-sp_library(starprof ALIAS starprof DESCRIPTION ${PROJECT_DESCRIPTION} EXPORTS starprof_* starpu_* fstarpu_* _starpu_* hwloc_topology_init fut_getstampedbuffer fut_commitstampedbuffer
+set(SP_PROBE_EXPORTS starprof_* starpu_* fstarpu_* _starpu_* hwloc_topology_init fut_getstampedbuffer
+    fut_commitstampedbuffer)
+set(SP_MPI_EXPORTS starprof_mpi_* starpu_mpi_* fstarpu_mpi_* MPI_* PMPI_*)
+sp_library(starprof ALIAS starprof DESCRIPTION ${PROJECT_DESCRIPTION} EXPORTS ${SP_PROBE_EXPORTS}
            REQUIRES starprof-starpu CFLAGS ${gprof_flag}
            LIBS ${gprof_flag} "-Wl,${keep},-L\${libdir},-lstarprof,${starpu}" SOURCES ${sources})
 target_link_libraries(starprof PRIVATE sp_thin sp_bridges sp_meters PkgConfig::HWLOC ${CMAKE_DL_LIBS} INTERFACE starprof::starpu)
@@ -85,3 +88,4 @@ if(CMAKE_SYSTEM_PROCESSOR STREQUAL x86_64)
 endif()
 
 sp_add_subdirectories()
+include(Kit)

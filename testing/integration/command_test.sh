@@ -3,7 +3,7 @@
 # shellcheck source=/dev/null
 source "$SOURCE/testing/integration/store/common.sh"
 
-commands=(run report export view import predict diff sweep tune info)
+commands=(run report export view import predict diff sweep tune adapt info)
 
 test_every_command_has_help_with_an_example() {
     run starprof --help

@@ -127,6 +127,7 @@ trap 'fail "${BASH_SOURCE[0]##*/}:$LINENO: $BASH_COMMAND"' ERR
 cd "$scratch"
 export PATH=$BUILD/bin:$BUILD/testing/integration/programs:$PREFIX_OF_STARPU/bin:$PATH
 export STARPU_HOME=$BUILD/starpu-home STARPU_FXT_PREFIX=$scratch/fxt
+export STARPROF_CACHE=$scratch/starprof-cache # the user's own may hold a choice of `starprof adapt`
 export USER=${USER:-someone} # without one, StarPU's versions differ on the names of FxT's files
 export STARPU_SILENT=1 STARPU_NCPU=2 STARPU_NOPENCL=0 STARPU_NCUDA=0
 mkdir -p "$STARPU_HOME" "$STARPU_FXT_PREFIX"

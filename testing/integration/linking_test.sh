@@ -54,7 +54,7 @@ test_another_starpu_is_named_with_its_cure() {
         skip "there is no other StarPU"
     build_solver -lstarpu-1.3
     run env STARPU_PROFILING=1 STARPU_HOME="$PWD" LD_PRELOAD="$BUILD/lib/libstarprof.so" ./solver callbacks
-    has err 'runs on StarPU 1\.3\..*built for another .*Rebuild starprof'
+    has err 'runs on StarPU 1\.3\..*built for another .*starprof adapt /.*libstarpu-1.3'
     has_times 1 err .
 }
 

@@ -35,15 +35,6 @@ unchanged_by_us() {
     trace_graph list p >facts
 }
 
-test_another_starpu_is_named() {
-    local example
-    find_example incrementer
-    [[ $SERIES != 1.3 ]] || skip "the examples are for this StarPU"
-    run env STARPU_HOME="$PWD" starprof run -o p -- "$example"
-    has err '^starprof: .*1\.3'
-    has err 'array -> '
-}
-
 test_cholesky() {
     unchanged_by_us 'comparing results' cholesky_implicit -size 256 -nblocks 4 -check
     holds '.analysis.longest_chain == 10'

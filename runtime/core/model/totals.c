@@ -293,6 +293,14 @@ int sp_totals_build(struct sp_totals *totals, const struct sp_profile *profile, 
     return status;
 }
 
+bool sp_has_unmeasured_tasks(const struct sp_profile *profile)
+{
+    SP_EACH (note, profile->notes)
+        if (strncmp(*note, SP_UNMEASURED_NOTE, strlen(SP_UNMEASURED_NOTE)) == 0)
+            return true;
+    return false;
+}
+
 void sp_totals_free(struct sp_totals *totals)
 {
     SP_EACH (total, totals->kernels) {

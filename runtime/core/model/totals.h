@@ -52,6 +52,10 @@ struct sp_totals {
 int sp_totals_build(struct sp_totals *totals, const struct sp_profile *profile, int rank);
 void sp_totals_free(struct sp_totals *totals);
 
+/* A note that begins so says why a process could see none of its tasks. */
+#define SP_UNMEASURED_NOTE "Tasks were not measured: "
+bool sp_has_unmeasured_tasks(const struct sp_profile *profile);
+
 /* How far the largest is above the mean, as a share of the mean. NAN with fewer than two samples. */
 double sp_imbalance(const struct sp_moments *moments);
 

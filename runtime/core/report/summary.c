@@ -129,6 +129,8 @@ void sp_section_summary(struct sp_tables *tables, const struct sp_section_input 
                          wall.text, tasks, plural(tasks), totals->workers.count,
                          plural(totals->workers.count),
                          sp_shown(SP_UNIT_SECONDS, sp_moments_sum(&totals->tasks.time)).text, rate);
+    } else if (sp_has_unmeasured_tasks(input->profile)) {
+        sp_tables_remark(tables, "Wall time %s; tasks could not be measured: see the notes.", wall.text);
     } else if (totals->waiting_tasks >= 0) {
         sp_tables_remark(tables, "Wall time %s; no task had ended.", wall.text);
     } else if (!totals->complete) {

@@ -21,6 +21,9 @@
 /* Set if FxT is to write its raw trace into the run folder. */
 #define SP_JOURNAL_FXT_VARIABLE "SP_RUN_FXT"
 
+/* Why no build could be had for the program's StarPU: two sentences, the cause and the cure. */
+#define SP_JOURNAL_UNADAPTED_VARIABLE "SP_RUN_UNADAPTED"
+
 enum sp_journal_record {
     /* With a run folder. */
     SP_JOURNAL_STORING = 's',

@@ -20,7 +20,7 @@ target_include_directories(sp_mpi_thin SYSTEM PRIVATE ${STARPU_MPI_INCLUDE_DIRS}
 target_link_libraries(sp_mpi_thin PRIVATE sp_core sp_starpu_headers)
 
 sp_library(starprof_mpi ALIAS mpi DESCRIPTION "starprof's merged reports and pruning decision for MPI programs"
-           EXPORTS starprof_mpi_* starpu_mpi_* fstarpu_mpi_* MPI_* PMPI_* REQUIRES starprof starprof-starpumpi
+           EXPORTS ${SP_MPI_EXPORTS} REQUIRES starprof starprof-starpumpi
            LIBS "-Wl,${keep},-L\${libdir},-lstarprof_mpi,-lstarprof,${starpu_mpi}"
            SOURCES $<TARGET_OBJECTS:sp_mpi_thin>)
 target_link_libraries(starprof_mpi PRIVATE sp_ranks $<TARGET_FILE:starprof> ${CMAKE_DL_LIBS}

@@ -42,7 +42,8 @@ static void search_mpi(void)
     if (!whole && sp_mpi.Send && sp_mpi.core && sp_mpi.core->is_wanted())
         sp_warn_once(
             "each rank reports alone, and messages are not measured: the program runs on another MPI "
-            "than starprof was built for. Rebuild starprof with the program's MPI.");
+            "than starprof was built for. Run `starprof adapt PROGRAM` once, and start it with `starprof "
+            "run`.");
 }
 
 bool sp_mpi_fits(void)

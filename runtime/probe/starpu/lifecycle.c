@@ -1,5 +1,6 @@
 #include "probe/starpu/lifecycle.h"
 
+#include "core/model/totals.h"
 #include "probe/blas/imports.h"
 #include "probe/collect/device_clock.h"
 #include "probe/collect/runtime.h"
@@ -118,7 +119,7 @@ static void attach(void)
     executed_by_starpu = 0;
     started_before = sp_workers_started_tasks();
     if (sp_execution_attach())
-        sp_message("tasks cannot be measured: there is not enough memory");
+        sp_real_give_up("there is not enough memory", "Give the job more");
     else
         sp_real.measured = true;
     sp_policy_chain(0, first_context_ends);
@@ -263,6 +264,9 @@ int sp_runtime_unfinished_tasks(void)
 
 void sp_runtime_describe(struct sp_profile *profile, int rank, bool forget)
 {
+    const char *why_unmeasured = sp_real.why_unmeasured;
+    if (why_unmeasured)
+        sp_profile_add_note(profile, SP_UNMEASURED_NOTE "%s.", why_unmeasured);
     if (!sp_real.found || !sp_real.fits)
         return;
     sp_data_describe(profile, rank, forget);

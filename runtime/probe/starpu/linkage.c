@@ -1,5 +1,4 @@
 /* Says so when the program's calls of StarPU cannot reach our hooks. */
-#include "core/base/message.h"
 #include "probe/collect/runtime.h"
 #include "probe/session/settings.h"
 #include "probe/starpu/real.h"
@@ -36,19 +35,22 @@ bool sp_runtime_is_out_of_reach(void)
 {
     bool is_static;
     const char *object = starpu_ahead_of_us(&is_static);
-    if (object && is_static)
-        sp_warn_once("tasks cannot be measured: StarPU is linked statically into %s. Link the shared StarPU, "
-                     "after starprof: `pkg-config --libs starprof` does both.",
-                     object);
-    else if (object)
-        sp_warn_once(
-            "tasks cannot be measured: %s comes before libstarprof in the link order. Put -lstarprof "
-            "first, as `pkg-config --libs starprof` does, or start the program with `starprof run`.",
-            object);
-    else if (sp_real.found && sp_real.initialize && !sp_real.fits)
+    char cause[1024];
+    if (object) {
+        snprintf(cause, sizeof cause,
+                 is_static ? "StarPU is linked statically into %s"
+                           : "%s comes before libstarprof in the link order",
+                 object);
+        sp_real_give_up(cause,
+                        is_static
+                            ? "Link the shared StarPU, after starprof: `pkg-config --libs starprof` does both"
+                            : "Put -lstarprof first, as `pkg-config --libs starprof` does, or start the "
+                              "program with `starprof run`");
+    } else if (sp_real.found && sp_real.initialize && !sp_real.fits) {
         sp_real_explain_misfit();
-    else
+    } else {
         return false;
+    }
     return true;
 }
 

@@ -2,10 +2,12 @@
 
 #include "config.h"
 #include "core/base/message.h"
+#include "core/store/journal.h"
 
 #include <dlfcn.h>
 #include <errno.h>
 #include <pthread.h>
+#include <stdlib.h>
 #include <string.h>
 
 struct sp_real sp_real;
@@ -72,11 +74,26 @@ void sp_real_find(void)
     pthread_once(&once, search);
 }
 
+void sp_real_give_up(const char *cause, const char *cure)
+{
+    sp_warn_once("tasks cannot be measured: %s. %s.", cause, cure);
+    char *none = NULL, *copy = strdup(cause);
+    if (!atomic_compare_exchange_strong(&sp_real.why_unmeasured, &none, copy))
+        free(copy);
+}
+
 void sp_real_explain_misfit(void)
 {
-    sp_warn_once(
-        "tasks cannot be measured: the program runs on StarPU %s (%s), and starprof was built for "
-        "another version or configuration, %s in %s. Rebuild starprof with the program's StarPU first "
-        "on PKG_CONFIG_PATH.",
-        sp_real.version, sp_real.path, SP_STARPU_VERSION, SP_STARPU_LIBDIR);
+    const char *failure = getenv(SP_JOURNAL_UNADAPTED_VARIABLE), *stop = NULL;
+    for (const char *next = failure; next && (next = strstr(next, ". ")); next++)
+        stop = next;
+    char cause[1536], cure[1024];
+    snprintf(cause, sizeof cause,
+             "the program runs on StarPU %s (%s), and this libstarprof is built for another version or "
+             "configuration, %s in %s%s%.*s",
+             sp_real.version, sp_real.path, SP_STARPU_VERSION, SP_STARPU_LIBDIR, stop ? ". " : "",
+             stop ? (int)(stop - failure) : 0, stop ? failure : "");
+    snprintf(cure, sizeof cure, "Run `starprof adapt %s` once, and start the program with `starprof run`",
+             sp_real.path);
+    sp_real_give_up(cause, stop ? stop + 2 : cure);
 }

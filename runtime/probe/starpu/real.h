@@ -40,6 +40,7 @@ struct sp_real {
     bool is_known;    /* its version is one that starprof has been tested on */
     const char *path; /* of its library */
     char version[32];
+    char *_Atomic why_unmeasured; /* for the stored run, or NULL */
 };
 extern struct sp_real sp_real;
 
@@ -50,6 +51,9 @@ static inline bool sp_starpu_is_measured(void)
 {
     return atomic_load_explicit(&sp_real.measured, memory_order_acquire);
 }
+
+/* Says once that tasks cannot be measured, and keeps the cause. Neither text has a full stop. */
+void sp_real_give_up(const char *cause, const char *cure);
 
 /* Says why a StarPU that does not fit cannot be measured, and what to do. */
 void sp_real_explain_misfit(void);

@@ -1,6 +1,6 @@
 # The starprof command. Like sp_tool it sees no StarPU or MPI header, so it also works where neither is.
 
-file(GLOB sources CONFIGURE_DEPENDS *.c trials/*.c commands/*.c)
+file(GLOB sources CONFIGURE_DEPENDS ../adapt/*.c *.c trials/*.c commands/*.c)
 list(FILTER sources EXCLUDE REGEX "/main\\.c$")
 add_library(sp_commands STATIC ${sources})
 sp_strict(sp_commands)

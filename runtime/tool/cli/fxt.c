@@ -149,24 +149,25 @@ static int list_raw_files(const char *folder, words *files)
 }
 
 /* The folder appears whole, and if another command is faster, theirs stays. */
-static int convert_in_one_step(const words *files, const char *folder, struct sp_error *error)
+static int convert_in_one_step(const char *tool, const words *files, const char *folder,
+                               struct sp_error *error)
 {
     char *draft = sp_text_format("%s.%s", folder, sp_job_unique().key);
-    int status = draft ? sp_fxt_convert(NULL, files->items, files->count, draft, error) : -ENOMEM;
+    int status = draft ? sp_fxt_convert(tool, files->items, files->count, draft, error) : -ENOMEM;
     if (!status && rename(draft, folder) != 0)
         sp_remove_folder(draft);
     free(draft);
     return status;
 }
 
-int sp_fxt_convert_run(const char *run_folder, struct sp_error *error)
+int sp_fxt_convert_run(const char *tool, const char *run_folder, struct sp_error *error)
 {
     words files = {0};
     char *folder = sp_text_format("%s/" SP_FXT_FOLDER, run_folder);
     sp_error_set(error, "there is not enough memory");
     int status = folder ? list_raw_files(run_folder, &files) : -ENOMEM;
     if (!status && access(folder, F_OK) != 0)
-        status = files.count ? convert_in_one_step(&files, folder, error)
+        status = files.count ? convert_in_one_step(tool, &files, folder, error)
                              : sp_fail(error, -ENODATA, "FxT wrote no trace into %s", run_folder);
     free(folder);
     free_words(&files);

@@ -21,7 +21,7 @@ int sp_fxt_convert(const char *tool, char *const *files, size_t count, const cha
                    struct sp_error *error);
 
 /* Converts the run folder's raw files, unless that is done. Gives -ENODATA if it has none. */
-int sp_fxt_convert_run(const char *run_folder, struct sp_error *error);
+int sp_fxt_convert_run(const char *tool, const char *run_folder, struct sp_error *error);
 
 /* Removes a folder that this command made, with the files in it. */
 void sp_remove_folder(const char *folder);

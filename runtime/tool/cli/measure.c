@@ -5,10 +5,12 @@
 #include "core/store/announcement.h"
 #include "core/store/journal.h"
 #include "core/store/profile_json.h"
+#include "tool/adapt/builds.h"
 #include "tool/cli/cli.h"
 #include "tool/sampling/sampler.h"
 #include "tool/store/ending.h"
 
+#include <fnmatch.h>
 #include <libgen.h>
 #include <string.h>
 #include <sys/wait.h>
@@ -60,18 +62,66 @@ static int preload(const char *path, struct sp_error *error)
     return status ? status : append_to_list("LD_PRELOAD", name, strlen(name));
 }
 
-static int preload_libraries(bool with_mpi, struct sp_error *error)
+/* An outer `starprof run`, as around a launcher, may have preloaded a build for another StarPU. */
+static int drop_our_preloads(void)
 {
-    char *library = sp_installed_library("starprof");
-    char *mpi_library = with_mpi ? sp_installed_library("starprof_mpi") : NULL;
-    int status = library ? preload(library, error)
-                         : sp_fail(error, -ENOENT,
-                                   "libstarprof.so." SP_SOVERSION " is not in " SP_BIN_TO_LIB
-                                   " from this command's folder; install starprof again");
-    if (!status && mpi_library)
-        status = preload(mpi_library, error);
-    free(mpi_library);
-    free(library);
+    const char *list = getenv("LD_PRELOAD");
+    char *copy = list ? strdup(list) : NULL;
+    int status = list && !copy ? -ENOMEM : unsetenv("LD_PRELOAD");
+    for (char *rest = copy, *item; !status && (item = strsep(&rest, ": "));)
+        if (*item && fnmatch("*libstarprof?(_mpi).so*([.0-9])", item, FNM_EXTMATCH) != 0)
+            status = append_to_list("LD_PRELOAD", item, strlen(item));
+    free(copy);
+    return status;
+}
+
+bool sp_measuring_target(struct sp_target *target, const struct sp_measuring *measuring, bool *is_chosen)
+{
+    *is_chosen = !sp_target_of_command(target, measuring->program) && sp_build_chosen(target);
+    if (!measuring->launch.launched)
+        *target->mpi_name = '\0';
+    return *target->starpu;
+}
+
+/*
+ * Leaves the build empty if the install's own is to serve. It also does where no other can be had: it finds
+ * out itself whether it fits, and only if not does the user hear of the failure.
+ */
+static int adapt(struct sp_build *build, const struct sp_measuring *measuring)
+{
+    struct sp_target target;
+    struct sp_error error;
+    bool is_chosen, has_failed = false, speaks = measuring->launch.rank == 0;
+    if (sp_measuring_target(&target, measuring, &is_chosen) && !sp_build_is_own(&target)) {
+        char *kit = sp_installed_file(SP_KIT_FROM_COMMAND);
+        has_failed = sp_build_provide(build, &target, kit, false, &error);
+        free(kit);
+    }
+    if (build->library && is_chosen && speaks)
+        sp_warn_once("%s shows no StarPU, so it is taken to use %s, the last that starprof adapt was given",
+                     measuring->program[0], target.starpu);
+    if (build->library && has_failed && speaks)
+        sp_warn_once("each rank reports alone, and messages are not measured. %s.", error.text);
+    return set_variables(&(struct sp_setting){SP_JOURNAL_UNADAPTED_VARIABLE, has_failed ? error.text : NULL},
+                         1);
+}
+
+static int preload_libraries(const struct sp_measuring *measuring, struct sp_error *error)
+{
+    struct sp_build build = {0};
+    int status = drop_our_preloads();
+    status = status ? status : adapt(&build, measuring);
+    if (!build.library)
+        build = (struct sp_build){sp_installed_library("starprof"),
+                                  measuring->launch.launched ? sp_installed_library("starprof_mpi") : NULL};
+    if (!status && !build.library)
+        status = sp_fail(error, -ENOENT,
+                         "libstarprof.so." SP_SOVERSION " is not in " SP_BIN_TO_LIB
+                         " from this command's folder; install starprof again");
+    status = status ? status : preload(build.library, error);
+    if (!status && build.mpi_library)
+        status = preload(build.mpi_library, error);
+    sp_build_free(&build);
     /* A program built with AddressSanitizer would refuse to start after any preloaded library. */
     static const char any_order[] = "verify_asan_link_order=0";
     return status ? status : append_to_list("ASAN_OPTIONS", any_order, strlen(any_order));
@@ -107,7 +157,7 @@ static int prepare(const struct sp_measuring *measuring, const char *journal, st
         {SP_JOURNAL_MARK_VARIABLE, measuring->launch.launched ? measuring->mark.key : NULL},
         {SP_JOURNAL_FXT_VARIABLE, measuring->fxt ? "1" : NULL}};
     if (!status && !measuring->preloads_nothing)
-        status = preload_libraries(measuring->launch.launched, error);
+        status = preload_libraries(measuring, error);
     status = status ? status : set_output(measuring->directory);
     status = status ? status : set_variables(ours, SP_LENGTH(ours));
     if (!status && measuring->cuda_times)
@@ -218,6 +268,12 @@ static int run_program(struct sp_measured *outcome, const struct sp_measuring *m
                        struct sp_error *error)
 {
     const char *name = measuring->program[0];
+    /* The request may have come while starprof was adapted, when there was no program to pass it to. */
+    if (sp_process_stop_request()) {
+        outcome->started = true;
+        outcome->wait_status = W_EXITCODE(0, sp_process_stop_request());
+        return 0;
+    }
     outcome->time.limit = measuring->time_limit;
     int status = sp_process_run_timed(measuring->program, measuring->log, &outcome->time);
     outcome->started = status >= 0;

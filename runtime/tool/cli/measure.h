@@ -3,6 +3,7 @@
 #define SP_TOOL_CLI_MEASURE_H
 
 #include "core/store/launcher.h"
+#include "tool/adapt/target.h"
 #include "tool/cli/process.h"
 
 struct sp_measuring {
@@ -37,6 +38,10 @@ struct sp_measured {
 int sp_measure_program(struct sp_measured *outcome, const struct sp_measuring *measuring,
                        struct sp_error *error);
 void sp_measured_free(struct sp_measured *outcome);
+
+/* What the program will be measured for: its own StarPU, or else the user's choice. False if there is none.
+ */
+bool sp_measuring_target(struct sp_target *target, const struct sp_measuring *measuring, bool *is_chosen);
 
 /* The folder that was given, else STARPROF_OUTPUT, else the fallback. */
 const char *sp_output_directory(const char *given, const char *fallback);

@@ -7,7 +7,8 @@
 #include <string.h>
 
 /* These say where a run's files go, and so differ between any two runs that are kept. */
-static const char *const places[] = {"STARPROF_OUTPUT", "STARPU_FXT_PREFIX", "STARPROF_JOB"};
+static const char *const places[] = {"STARPROF_OUTPUT", "STARPU_FXT_PREFIX", "STARPROF_JOB",
+                                     "STARPROF_CACHE"};
 
 /* The first rows, which an import knows too. */
 enum {

@@ -1,6 +1,8 @@
 /* The notes under the findings: what the figures leave out, and what they cannot tell. */
 #include "tool/analysis/diagnosis/steps.h"
 
+#include "core/model/totals.h"
+
 int sp_add_caveat(struct sp_analysis *analysis, char *sentence)
 {
     char **caveat = sentence ? sp_array_push(&analysis->caveats) : NULL;
@@ -16,12 +18,16 @@ static int add_missing_data(struct sp_analysis *analysis, const struct sp_profil
                             const struct sp_trace *trace)
 {
     bool unlinked = profile->ranks.count > 1 && !trace->ranks_linked, any = analysis->task_count;
+    bool unmeasured = sp_has_unmeasured_tasks(profile);
     const struct {
         bool applies;
         const char *sentence;
     } caveats[] = {
-        {!any && trace->complete, "The trace holds no task: none ended inside a measuring window."},
-        {!any && !trace->complete, "The trace holds no task: it ends before the first was saved."},
+        {unmeasured, "Tasks could not be measured: see the notes."},
+        {!any && !unmeasured && trace->complete,
+         "The trace holds no task: none ended inside a measuring window."},
+        {!any && !unmeasured && !trace->complete,
+         "The trace holds no task: it ends before the first was saved."},
         {any && sp_missed_tasks(profile), "There is no verdict, as StarPU ran tasks that starprof did not "
                                           "see. Their time counts as idle below."},
         {any && !trace->complete,

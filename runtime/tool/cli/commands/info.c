@@ -57,8 +57,9 @@ const struct sp_command sp_command_info = {
     .name = "info",
     .usage = "",
     .summary = "say what this build has",
-    .description = "Says which StarPU this build serves, and whether it has FxT, MPI, CUPTI, sampling and "
-                   "each bridge to another profiler. One build serves one StarPU.",
+    .description =
+        "Says which StarPU this install was built for, and whether it has FxT, MPI, CUPTI, sampling and "
+        "each bridge to another profiler. For another StarPU, see adapt.",
     .example = "starprof info",
     .run = info,
 };

@@ -2,6 +2,7 @@
 #include "core/base/clock.h"
 #include "core/base/text.h"
 #include "core/store/journal.h"
+#include "tool/adapt/builds.h"
 #include "tool/analysis/compare/statistics.h"
 #include "tool/analysis/slices/slices.h"
 #include "tool/cli/commands/report.h"
@@ -16,10 +17,25 @@
 #include <string.h>
 #include <sys/wait.h>
 
-static void convert_fxt(const char *folder)
+/* Gives whether the program's StarPU has FxT. Unless it is the install's own, its tool tells, and is given.
+ */
+static bool find_fxt(const struct sp_measuring *plan, char **tool)
+{
+    struct sp_target target;
+    bool is_chosen,
+        is_other = sp_measuring_target(&target, plan, &is_chosen) && !sp_build_has_own_starpu(&target);
+    *tool = is_other ? sp_target_command(&target, "starpu_fxt_tool") : NULL;
+    return is_other ? *tool != NULL : SP_HAVE_FXT;
+}
+
+static void convert_fxt(const char *folder, const struct sp_measuring *plan)
 {
     struct sp_error error;
-    if (sp_fxt_convert_run(folder, &error)) {
+    char *tool;
+    find_fxt(plan, &tool);
+    int status = sp_fxt_convert_run(tool, folder, &error);
+    free(tool);
+    if (status) {
         sp_message("%s", error.text);
         return;
     }
@@ -28,13 +44,13 @@ static void convert_fxt(const char *folder)
     free(word);
 }
 
-static void report_run(const char *folder, bool converts_fxt)
+static void report_run(const char *folder, const struct sp_measuring *plan, bool converts_fxt)
 {
     if (sp_cli_print_report(folder))
         return;
     sp_message("the profile is stored in %s", folder);
     if (converts_fxt)
-        convert_fxt(folder);
+        convert_fxt(folder, plan);
 }
 
 /* A job that is being cancelled gets a moment for its diagnosis, and then the report without it. */
@@ -49,7 +65,7 @@ static bool is_out_of_time(void)
 static void finish_run(const char *folder, const struct sp_measuring *plan, bool has_failed)
 {
     if (!plan->launch.launched) {
-        report_run(folder, plan->fxt);
+        report_run(folder, plan, plan->fxt);
         return;
     }
     /* When one rank fails, the launcher asks all others to stop before it kills them. */
@@ -60,7 +76,7 @@ static void finish_run(const char *folder, const struct sp_measuring *plan, bool
     enum sp_turn turn = sp_last_rank_take_turn(folder, plan->mark.key, has_failed, sp_process_stop_request());
     if (turn == SP_TURN_NONE)
         return;
-    report_run(folder, plan->fxt && turn == SP_TURN_LAST);
+    report_run(folder, plan, plan->fxt && turn == SP_TURN_LAST);
     sp_last_rank_end_turn(folder);
 }
 
@@ -70,10 +86,9 @@ static void finish_runs(const struct sp_measured *outcome, const struct sp_measu
     signal(SIGPIPE, SIG_IGN);
     signal(SIGXFSZ, SIG_IGN);
     if (outcome->without_starpu)
-        sp_message(
-            "no StarPU ran, so nothing was measured: %s did not start a shared StarPU " SP_STARPU_SERIES
-            " on this host, or did so with the environment cleared",
-            plan->program[0]);
+        sp_message("no StarPU ran, so nothing was measured: %s did not start a shared StarPU"
+                   " on this host, or did so with the environment cleared",
+                   plan->program[0]);
     SP_EACH (folder, outcome->folders)
         finish_run(*folder, plan, outcome->wait_status != 0);
 }
@@ -159,9 +174,13 @@ static int run(const struct sp_arguments *arguments)
         .cuda_times = sp_cli_option(arguments, "cuda-times"),
         .launch = sp_launch_from_environment(),
         .mark = sp_job_unique()};
-    if (plan.fxt && !SP_HAVE_FXT)
-        return sp_cli_fail("--fxt needs a StarPU with FxT, and this build's (" SP_STARPU_VERSION
-                           ") has none; use --trace, which needs no FxT, or build with ./build.sh");
+    char *tool = NULL;
+    bool lacks_fxt = plan.fxt && !find_fxt(&plan, &tool);
+    free(tool);
+    if (lacks_fxt)
+        return sp_cli_fail(
+            "--fxt needs a StarPU with FxT, and this one has none; use --trace, which needs no "
+            "FxT, or build one with ./build.sh");
     size_t repeats = 1;
     struct sp_error error;
     if (sp_read_repeats(sp_cli_option(arguments, "repeat"), &repeats, &error) ||

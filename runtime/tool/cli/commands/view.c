@@ -55,7 +55,7 @@ static int view_own_trace(const char *run_folder)
 static int view_run(const char *run_folder)
 {
     struct sp_error error;
-    int status = sp_fxt_convert_run(run_folder, &error);
+    int status = sp_fxt_convert_run(NULL, run_folder, &error);
     if (!status)
         return view_fxt_trace(run_folder);
     if (status != -ENODATA)
