@@ -25,6 +25,7 @@ for job in "$@"; do
         packages+=(libblas3 liblapack3 libblis4-serial libblas64-3 liblapack64-3 liblapacke64 libopenblas64-0-serial)
         ;;
     cluster) packages+=(iproute2 util-linux bsdutils jq munge slurmctld slurmd slurm-client) ;;
+    systems) packages+=(jq gcc-aarch64-linux-gnu libc6-dev-arm64-cross qemu-user) ;;
     bench) packages+=(jq valgrind) ;;
     lint)
         packages+=(clang clang-format clang-tidy shellcheck git)

@@ -68,12 +68,14 @@ test_bad_input_is_refused_with_its_cure() {
     [[ ! -e ran && ! -e $adapted ]] || fail "something ran, or was written"
 }
 
-# The packaged StarPU, and those whose prefixes OTHER_STARPUS lists. Each gets programs built for it alone.
+# The StarPUs whose prefixes OTHER_STARPUS lists, a line each, or else the packaged one. Each gets programs built for
+# it alone.
 test_an_install_serves_every_other_starpu() {
     run cmake --install "$BUILD" --prefix "$PWD/prefix"
     export PATH=$PWD/prefix/bin:$PATH
-    local prefix branch release served=0 flags kind
-    for prefix in /usr ${OTHER_STARPUS:-}; do
+    local prefix branch release served=0 flags kind prefixes
+    mapfile -t prefixes <<<"${OTHER_STARPUS:-/usr}"
+    for prefix in "${prefixes[@]}"; do
         export PKG_CONFIG_PATH=$prefix/lib/pkgconfig STARPU_HOME=$PWD/home-$served
         branch=1.4
         pkg-config --exists starpu-$branch || branch=1.3
@@ -89,7 +91,7 @@ test_an_install_serves_every_other_starpu() {
         has_times 1 said "^starprof: compiling for StarPU $release in .*$adapted/"
         served=$((served + 1))
 
-        pkg-config --exists starpumpi-$branch || continue
+        [[ $(pkg-config --variable=prefix starpumpi-$branch 2>/dev/null) -ef $prefix ]] || continue
         kind=mpich
         ! grep -qa ompi_mpi_comm_world "$(pkg-config --variable=libdir starpu-$branch)/libstarpumpi-$branch.so" || kind=openmpi
         command -v mpicc.$kind >/dev/null || continue
@@ -99,6 +101,7 @@ test_an_install_serves_every_other_starpu() {
         opened p
         holds '.complete and .ranks == 2 and kernel("pass").count == 4 and ([.traffic[].messages] | add) > 0'
     done
+    [[ -z ${OTHER_STARPUS:-} ]] || equal "$served" "${#prefixes[@]}" "StarPUs served"
     ((served)) || skip "there is no other StarPU"
 }
 
