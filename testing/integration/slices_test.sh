@@ -26,6 +26,8 @@ test_every_kind_of_dependency() {
     sliced starprof report p --format json -o report.json
     cmp first.json report.json || fail "the report from the cache is another"
     sliced starprof diff p p
+    sliced starprof predict p --merge '*=4'
+    has out 'These figures are scaled from [0-9]+ slice'
     sliced starprof report p --stage 1
     has out 'This is stage 1 of'
     sliced starprof report p -o page.html

@@ -136,10 +136,11 @@ static void scaling_has_the_run_and_ends_where_workers_stop_helping(void)
     synthetic_begin(&run, 1, 3);
     for (int i = 0; i < 16; i++)
         ADD_TASK(&run, .time = MILLISECOND);
-    struct sp_plan plan;
+    struct sp_planned_slice all = {.weight = 1};
     struct sp_scaling scaling;
-    REQUIRE(sp_plan_build(&plan, &synthetic_analyse(&run)->schedule, &run.profile, &run.trace) == 0);
-    REQUIRE(sp_predict_scaling(&scaling, &plan, (struct sp_scenario){0}) == 0);
+    REQUIRE(sp_plan_build(&all.plan, &synthetic_analyse(&run)->schedule, &run.profile, &run.trace) == 0);
+    REQUIRE(sp_predict_scaling(&scaling, &(struct sp_planned_run){.slices = {&all, 1, 1}},
+                               (struct sp_scenario){0}) == 0);
     const size_t workers[] = {1, 2, 3, 4, 8, 16, 32};
     REQUIRE(scaling.count == SP_LENGTH(workers));
     for (size_t i = 0; i < scaling.count; i++) {
@@ -147,7 +148,7 @@ static void scaling_has_the_run_and_ends_where_workers_stop_helping(void)
         CU_ASSERT_EQUAL(scaling.rows[i].workers, workers[i]);
         NEAR(1e3 * scaling.rows[i].makespan, (double)rounds);
     }
-    sp_plan_free(&plan);
+    sp_plan_free(&all.plan);
     synthetic_free(&run);
 }
 

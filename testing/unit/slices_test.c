@@ -1,6 +1,7 @@
 /* Cutting a run into slices or ranks changes no sum. STARPROF_SLICE makes small runs large. */
 #include "core/base/clock.h"
 #include "stored_job.h"
+#include "tool/analysis/slices/replayable.h"
 #include "tool/analysis/slices/slices.h"
 #include "unit.h"
 
@@ -167,6 +168,39 @@ static void gains_from_slices_are_those_of_the_whole(void)
         CU_ASSERT_PTR_NOT_NULL(strstr(finding->sentence, "In the slice from"));
         free_reading(&whole);
         free_reading(&sliced);
+    }
+    remove_job();
+}
+
+static void predict(double *makespans, unsigned records, const size_t *workers, size_t count)
+{
+    struct sp_run run;
+    struct sp_replayable replayable;
+    struct sp_error error;
+    open_job(&run, records, &(sp_rank_choice){0});
+    REQUIRE(!sp_replayable_build(&replayable, &run, NULL, &error));
+    CU_ASSERT(records ? replayable.covered < 0.7 : replayable.covered == 1);
+    for (size_t i = 0; i < count; i++) {
+        struct sp_prediction prediction;
+        REQUIRE(
+            !sp_predict_run(&prediction, &replayable.planned, &(struct sp_scenario){.workers = workers[i]}));
+        makespans[i] = prediction.makespan;
+    }
+    sp_replayable_free(&replayable);
+    sp_run_free(&run);
+}
+
+static void predictions_from_slices_are_those_of_the_whole(void)
+{
+    static const size_t workers[] = {1, 4, 8, 32};
+    for (enum job_shape shape = 0; shape < JOB_SHAPES; shape++) {
+        int ranks = shape == JOB_HALO ? 3 : 1;
+        store_job(&(struct simulated_job){shape, ranks, 4, 150000 / (unsigned)ranks, 20000, 4000, shape});
+        double whole[SP_LENGTH(workers)], sliced[SP_LENGTH(workers)];
+        predict(whole, 0, workers, SP_LENGTH(workers));
+        predict(sliced, 5000, workers, SP_LENGTH(workers));
+        for (size_t i = 0; i < SP_LENGTH(workers); i++)
+            CU_ASSERT(is_near(job_shape_names[shape], sliced[i], whole[i], whole[i] / 20));
     }
     remove_job();
 }
@@ -354,6 +388,7 @@ static void a_job_that_was_cut_short_is_diagnosed_as_far_as_it_came(void)
 }
 
 UNIT_MAIN(UNIT(slices_change_no_sum), UNIT(gains_from_slices_are_those_of_the_whole),
+          UNIT(predictions_from_slices_are_those_of_the_whole),
           UNIT(an_interval_has_the_same_tasks_through_the_index), UNIT(chosen_ranks_add_up_to_the_job),
           UNIT(ranks_that_summarised_themselves_are_not_read_again),
           UNIT(a_cache_that_is_damaged_or_stale_is_made_again),

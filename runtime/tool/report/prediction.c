@@ -12,7 +12,7 @@ enum {
 
 static double recorded_makespan(const struct sp_prediction_report *report)
 {
-    return sp_seconds(report->schedule->axis.length);
+    return report->run->planned.makespan;
 }
 
 static bool fits(const struct sp_prediction_report *report)
@@ -55,6 +55,8 @@ static size_t list_limits(const struct sp_prediction_report *report, const char 
 {
     const struct sp_trace *trace = report->plan->trace;
     const struct sp_slowdown *slowdown = report->scenario.slowdown;
+    const struct sp_planned_slice *slice = report->run->planned.slices.items;
+    size_t busy = report->run->planned.most_workers;
     bool placed = false, pinned = false;
     SP_EACH (pool, report->plan->pools) {
         placed |= pool->kind == report->plan->worker_kind && pool->placed;
@@ -96,11 +98,11 @@ static size_t list_limits(const struct sp_prediction_report *report, const char 
         {report->scenario.overheads,
          "Merged tasks are taken to keep their work and all of the graph's parallelism."},
         {report->scenario.overheads,
-         report->scenario.least_pause
+         slice->least_pause
              ? "With so few tasks, the program and the workers are taken to stop competing for cores."
              : "Time that the program and the workers spent off their cores stays, so the diagnosis of one "
                "stage may expect more."},
-        {report->shares_cores && !report->scenario.times,
+        {report->shares_cores && !slice->times,
          "Workers were kept off their cores in this run, and every task keeps that "
          "lost time: cure that and record again before you rely on these figures."},
         {pinned,
@@ -118,7 +120,12 @@ static size_t list_limits(const struct sp_prediction_report *report, const char 
          "Some waits are not in the trace and count as the program's own time, so the real run "
          "may gain more than this shows."},
         {!trace->complete, "The trace is partial: only the tasks that it holds are replayed."},
-        {trace->part.cuts_tasks,
+        {busy,
+         "The run is large. Its slices are replayed one after the other, so the critical path is the sum of "
+         "theirs, and longer than the run's."},
+        {busy && report->asked.workers > busy,
+         "The slices have too few tasks for so many workers, so the real run may gain more than this shows."},
+        {!busy && trace->part.cuts_tasks,
          "Tasks cross the edges of this part of the run: those that end outside it are left out."},
         {!trace->edges_known || (report->plan->rank_count > 1 && !trace->ranks_linked),
          "Some dependencies are not in the trace, so the real run may be slower than this."},
@@ -275,6 +282,11 @@ void sp_prediction_tables(struct sp_tables *tables, const struct sp_prediction_r
             remark_on_gain(tables, report);
         remark_on_kernels(tables, report);
     }
+    size_t slices = report->run->planned.slices.count;
+    if (report->run->planned.most_workers)
+        sp_tables_remark(tables, "These figures are scaled from %zu slice%s, with %s of the run's time.",
+                         slices, SP_PLURAL(slices),
+                         sp_shown(SP_UNIT_SHARE, fmin(report->run->covered, 1)).text);
     if (!fits(report))
         sp_tables_remark(
             tables, "Do not rely on these figures: the unchanged replay is %s off the recorded run.",
@@ -314,6 +326,7 @@ json_t *sp_prediction_json(const struct sp_prediction_report *report)
                           {"area_bound_s", sp_json_real(report->asked.area_bound)},
                           {"recorded_s", sp_json_real(recorded_makespan(report))},
                           {"replayed_s", sp_json_real(report->replay.makespan)},
+                          {"replayed_share", sp_json_real(fmin(report->run->covered, 1))},
                           {"measured", json_boolean(is_measured(report, report->asked.workers))},
                           {"scaling", scaling}, {"caveats", caveats});
 }

@@ -3,14 +3,14 @@
 #define SP_TOOL_REPORT_PREDICTION_H
 
 #include "core/render/table.h"
-#include "tool/analysis/replay/prediction.h"
+#include "tool/analysis/slices/replayable.h"
 
 #include <jansson.h>
 
 struct sp_prediction_report {
     const struct sp_profile *profile;
-    const struct sp_schedule *schedule;
-    const struct sp_plan *plan;
+    const struct sp_replayable *run;
+    const struct sp_plan *plan; /* of its first slice, whose workers and habits are taken for the run's */
     struct sp_scenario scenario;
     struct sp_prediction asked;  /* for the scenario */
     struct sp_prediction replay; /* of the run as it was, which shows how well the model fits it */

@@ -3,6 +3,8 @@
 #include "core/base/clock.h"
 #include "tool/analysis/heaviest_path.h"
 
+#include <math.h>
+
 uint32_t sp_stranded_task(const struct sp_plan *plan)
 {
     for (uint32_t task = 0; task < plan->trace->tasks.count; task++) {
@@ -80,49 +82,84 @@ int sp_predict(struct sp_prediction *prediction, const struct sp_plan *plan,
     return status ? status : replay(prediction, plan, &slowed);
 }
 
+static int sum_slices(struct sp_prediction *sum, const struct sp_planned_run *run,
+                      struct sp_scenario scenario, bool weighs_path)
+{
+    scenario = slowed_down(&run->slices.items->plan, scenario);
+    SP_EACH (slice, run->slices) {
+        struct sp_prediction own = {0};
+        scenario.times = slice->times;
+        scenario.regained = slice->regained;
+        scenario.least_pause = slice->least_pause;
+        if ((weighs_path && weigh_critical_path(&own, &slice->plan, &scenario)) ||
+            replay(&own, &slice->plan, &scenario))
+            return -ENOMEM;
+        if (!scenario.no_pauses && !scenario.overheads)
+            own.makespan = fmax(own.makespan, sp_seconds(slice->submitting));
+        if (slice == run->slices.items)
+            *sum = (struct sp_prediction){own.workers, own.devices, own.all_workers,
+                                          .makespan = scenario.no_pauses ? 0 : run->rest};
+        sum->makespan += slice->weight * own.makespan;
+        sum->critical_path += slice->weight * own.critical_path;
+        sum->area_bound += slice->weight * own.area_bound;
+        sum->work += slice->weight * own.work;
+    }
+    return 0;
+}
+
+int sp_predict_run(struct sp_prediction *prediction, const struct sp_planned_run *run,
+                   const struct sp_scenario *scenario)
+{
+    return sum_slices(prediction, run, *scenario, true);
+}
+
 /* Takes each limit away in turn. A later one must gain clearly more than an earlier one, which may cause it.
  */
-static int find_limit(struct sp_scaling *scaling, const struct sp_plan *plan,
+static int find_limit(struct sp_scaling *scaling, const struct sp_planned_run *run,
                       const struct sp_scenario *scenario)
 {
     double best = scaling->rows[scaling->count - 1].makespan;
     for (enum sp_scaling_limit limit = SP_LIMIT_UNKNOWN + 1; limit < SP_LIMITS; limit++) {
-        struct sp_scenario without = slowed_down(plan, *scenario);
+        struct sp_scenario without = *scenario;
         without.no_throttle = limit == SP_LIMIT_THROTTLE;
         without.no_pauses = limit == SP_LIMIT_PROGRAM;
         without.no_waits = limit == SP_LIMIT_WAITS;
         without.unpinned = limit == SP_LIMIT_PINNING;
         without.free_messages = limit == SP_LIMIT_MESSAGES;
-        int64_t makespan;
-        if (sp_replay(plan, &without, &makespan))
+        struct sp_prediction freed;
+        if (sum_slices(&freed, run, without, false))
             return -ENOMEM;
-        if (sp_seconds(makespan) < SP_MOST_OF_IT * best) {
-            best = sp_seconds(makespan);
+        if (freed.makespan < SP_MOST_OF_IT * best) {
+            best = freed.makespan;
             scaling->limit = limit;
         }
     }
     return 0;
 }
 
-int sp_predict_scaling(struct sp_scaling *scaling, const struct sp_plan *plan, struct sp_scenario scenario)
+int sp_predict_scaling(struct sp_scaling *scaling, const struct sp_planned_run *run,
+                       struct sp_scenario scenario)
 {
+    const struct sp_plan *plan = &run->slices.items->plan;
     size_t most = plan->workers > 64 ? 4 * plan->workers : 256;
+    if (run->most_workers && run->most_workers < most)
+        most = run->most_workers;
     /* Kernels that slow each other get slower still on more workers, by an amount that nothing tells. */
     if (scenario.slowdown && scenario.slowdown->is_contended)
         most = plan->workers;
     scenario.workers = 1;
     scaling->count = 0;
     scaling->limit = SP_LIMIT_UNKNOWN;
-    if (weigh_critical_path(scaling->rows, plan, &scenario))
-        return -ENOMEM;
     for (size_t power = 1; scenario.workers <= most && scaling->count < SP_LENGTH(scaling->rows);) {
         struct sp_prediction *row = &scaling->rows[scaling->count++];
-        row->critical_path = scaling->rows[0].critical_path;
-        if (scenario.slowdown ? sp_predict(row, plan, &scenario) : replay(row, plan, &scenario))
+        bool weighs_path = row == scaling->rows || scenario.slowdown;
+        if (sum_slices(row, run, scenario, weighs_path))
             return -ENOMEM;
+        if (!weighs_path)
+            row->critical_path = scaling->rows[0].critical_path;
         if (row > scaling->rows && row->workers >= 2 * plan->workers &&
             row[-1].makespan < SP_LEAST_GAIN * row->makespan)
-            return row->critical_path < SP_MOST_OF_IT * row->makespan ? find_limit(scaling, plan, &scenario)
+            return row->critical_path < SP_MOST_OF_IT * row->makespan ? find_limit(scaling, run, &scenario)
                                                                       : 0;
         if (scenario.workers == power)
             power *= 2;

@@ -72,6 +72,30 @@ struct sp_prediction {
 int sp_predict(struct sp_prediction *prediction, const struct sp_plan *plan,
                const struct sp_scenario *scenario);
 
+/* A slice of a run, which stands for `weight` times as much of it. */
+struct sp_planned_slice {
+    struct sp_plan plan;
+    double weight;
+    int64_t
+        submitting; /* the least nanoseconds that the program needs for its tasks, wherever it spent them */
+    /* These replace the scenario's. */
+    const int64_t *times;
+    const struct sp_lost_time *regained;
+    int64_t least_pause;
+};
+
+/* A run as its slices, one after the other. A small run is its only slice. */
+struct sp_planned_run {
+    SP_ARRAY(struct sp_planned_slice) slices; /* one at least; the first stands for the most time */
+    double makespan;                          /* as recorded, in seconds */
+    double rest;                              /* of that, what no slice stands for: no task ran in it */
+    size_t most_workers;                      /* a rank, that the slices can keep busy; 0 for a whole run */
+};
+
+/* The weighted sum of its slices' predictions. Gives 0 or -ENOMEM. */
+int sp_predict_run(struct sp_prediction *prediction, const struct sp_planned_run *run,
+                   const struct sp_scenario *scenario);
+
 /* What keeps more workers from helping, besides the critical path. */
 enum sp_scaling_limit {
     SP_LIMIT_UNKNOWN,
@@ -97,6 +121,7 @@ struct sp_scaling {
 #define SP_MOST_OF_IT 0.75
 
 /* Doubles the scenario's workers from one until more stop helping. Gives 0 or -ENOMEM. */
-int sp_predict_scaling(struct sp_scaling *scaling, const struct sp_plan *plan, struct sp_scenario scenario);
+int sp_predict_scaling(struct sp_scaling *scaling, const struct sp_planned_run *run,
+                       struct sp_scenario scenario);
 
 #endif

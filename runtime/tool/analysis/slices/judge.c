@@ -15,9 +15,6 @@
 /* The slices that are replayed in a run of one stage. Several stages share them, and have one at least. */
 #define MOST_REPLAYED 6
 
-/* A replay needs some hundreds of tasks of each rank. */
-#define RECORDS_OF_RANK 512
-
 struct replayed {
     struct sp_interval interval;
     struct sp_account account;
@@ -35,12 +32,6 @@ static int compare_losses(const void *left, const void *right)
 {
     return SP_COMPARE(((const struct sp_slice_loss *)left)->interval.from,
                       ((const struct sp_slice_loss *)right)->interval.from);
-}
-
-static uint64_t records_of_replay(const struct sp_run *run)
-{
-    return (uint64_t)sp_clamp((int64_t)run->large.files.count * RECORDS_OF_RANK, (int64_t)sp_slice_records(),
-                              (int64_t)sp_most_records());
 }
 
 /* They lie at equal steps of the stage's lost time, so that each stands for as much of it. */
@@ -61,7 +52,7 @@ static void choose_intervals(struct replays *replays, const struct sp_total *tot
             int64_t instant = own.from + (int64_t)(share * (double)(own.to - own.from));
             struct sp_interval chosen =
                 sp_run_around(replays->run, (struct sp_interval){stage->start, stage->end}, instant,
-                              records_of_replay(replays->run));
+                              sp_records_of_replay(replays->run));
             if (!replays->count || chosen.from > replays->items[replays->count - 1].interval.to)
                 replays->items[replays->count++].interval = chosen;
         }
@@ -94,7 +85,7 @@ static int replay(void *context, size_t job, void *state)
 
 static int run_replays(struct replays *replays, struct sp_error *error)
 {
-    size_t threads = sp_most_records() / 2 / records_of_replay(replays->run);
+    size_t threads = sp_most_records() / 2 / sp_records_of_replay(replays->run);
     int status = sp_run_jobs(
         &(struct sp_jobs){.count = replays->count,
                           .threads = threads < sp_usable_threads() ? threads : sp_usable_threads(),

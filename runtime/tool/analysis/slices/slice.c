@@ -186,10 +186,17 @@ int sp_run_load_slice(struct sp_trace *slice, struct sp_profile *profile, const 
                          error);
 }
 
-static double weigh(const struct sp_run *run, struct sp_interval interval)
+double sp_run_weigh(const struct sp_run *run, struct sp_interval interval)
 {
     return sp_weigh_part(run->large.files.items, run->large.files.count,
                          (struct sp_extent){interval.from, interval.to});
+}
+
+uint64_t sp_records_of_replay(const struct sp_run *run)
+{
+    const int64_t of_rank = 512; /* a replay needs some hundreds of tasks of each */
+    return (uint64_t)sp_clamp((int64_t)run->large.files.count * of_rank, (int64_t)sp_slice_records(),
+                              (int64_t)sp_most_records());
 }
 
 static struct sp_interval reaching(struct sp_interval within, int64_t instant, int64_t reach)
@@ -203,11 +210,11 @@ struct sp_interval sp_run_around(const struct sp_run *run, struct sp_interval wi
 {
     int64_t low = 0;
     int64_t high = within.to - within.from;
-    if (weigh(run, within) <= (double)records)
+    if (sp_run_weigh(run, within) <= (double)records)
         return within;
     while (high - low > high / 16 + 1) {
         int64_t reach = low + (high - low) / 2;
-        *(weigh(run, reaching(within, instant, reach)) > (double)records ? &high : &low) = reach;
+        *(sp_run_weigh(run, reaching(within, instant, reach)) > (double)records ? &high : &low) = reach;
     }
     return reaching(within, instant, high);
 }
@@ -311,7 +318,7 @@ int sp_run_narrow_trace(struct sp_run *run, struct sp_interval interval, struct 
 {
     struct sp_stages stages;
     struct sp_trace part = {0};
-    bool stays_large = sp_run_is_large(run) && weigh(run, interval) > (double)sp_most_records();
+    bool stays_large = sp_run_is_large(run) && sp_run_weigh(run, interval) > (double)sp_most_records();
     int status = sp_run_stages(&stages, run);
     if (!status && sp_run_is_large(run) && !stays_large) {
         status = sp_run_load_slice(&part, &run->profile, run, interval, true, error);

@@ -15,6 +15,13 @@ int sp_stages_of_files(struct sp_stages *stages, const sp_bursts *bursts, const 
 /* The stages that a large run has after narrowing, cut to its windows. */
 int sp_outline_stages(struct sp_stages *stages, const struct sp_run *run);
 
+/* The outline has no task, so its axis is its windows from the first stage to the last. There is one. */
+int sp_outline_axis(struct sp_axis *axis, const struct sp_stages *stages, const struct sp_trace *outline);
+
+/* About how many records a large run has in the interval, and how many a slice to be replayed should have. */
+double sp_run_weigh(const struct sp_run *run, struct sp_interval interval);
+uint64_t sp_records_of_replay(const struct sp_run *run);
+
 enum sp_slice_extra {
     SP_WITH_NOTHING,
     SP_WITH_SAMPLES,

@@ -58,19 +58,16 @@ static int begin_total(struct sp_analysis *analysis, const struct sp_run *run)
     return 0;
 }
 
-/* The axis of the outline has no stretch, since it has no task. */
-static int place_stages(struct sp_analysis *analysis, const struct sp_trace *outline)
+int sp_outline_axis(struct sp_axis *axis, const struct sp_stages *stages, const struct sp_trace *outline)
 {
-    struct sp_axis *axis = &analysis->schedule.axis;
-    int64_t start = analysis->stages.items->start,
-            end = analysis->stages.items[analysis->stages.count - 1].end;
+    int64_t start = stages->items->start, end = stages->items[stages->count - 1].end;
     SP_EACH (window, outline->windows)
         sp_cover_add(&axis->stretches, sp_later(window->begin, start), sp_earlier(window->end, end));
     if (sp_cover_close(&axis->stretches))
         return -ENOMEM;
     axis->begin = start;
     axis->length = sp_cover_length(&axis->stretches);
-    return sp_measure_outside(analysis, outline);
+    return 0;
 }
 
 static int add_caveats(struct sp_analysis *analysis, const struct sp_run *run)
@@ -97,7 +94,8 @@ static int measure_large(struct sp_total *total, struct sp_error *error)
                                                summarise, add_summary});
         if (!status)
             sp_total_close(total);
-        status = status ? status : place_stages(analysis, &run->trace);
+        status = status ? status : sp_outline_axis(&analysis->schedule.axis, &analysis->stages, &run->trace);
+        status = status ? status : sp_measure_outside(analysis, &run->trace);
     }
     return status ? status : add_caveats(analysis, run);
 }

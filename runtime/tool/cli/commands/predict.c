@@ -122,29 +122,32 @@ static int read_factors(const struct factor_option *option, const struct sp_argu
     return SP_EXIT_OK;
 }
 
-static int check_devices(const struct sp_run *run, const struct sp_plan *plan,
+static int check_devices(const struct sp_run *run, const struct sp_planned_run *planned,
                          const struct sp_scenario *scenario)
 {
     if (!scenario->sets_devices)
         return SP_EXIT_OK;
-    if (plan->device_kind == SP_NONE)
+    if (planned->slices.items->plan.device_kind == SP_NONE)
         return sp_cli_fail(
             "--devices: the run in %s had no device, so its kernels' times on one are not known; "
             "trace a run that has one",
             run->folder);
-    uint32_t task = scenario->devices ? SP_NONE : sp_stranded_task(plan);
-    if (task == SP_NONE)
-        return SP_EXIT_OK;
-    return sp_cli_fail(
-        "--devices 0: some tasks of %s ran only on a device, so their time on a core is not known; "
-        "trace a run without devices",
-        run->profile.kernels.items[run->trace.tasks.items[task].kernel].name);
+    SP_EACH (slice, planned->slices) {
+        uint32_t task = scenario->devices ? SP_NONE : sp_stranded_task(&slice->plan);
+        if (task != SP_NONE)
+            return sp_cli_fail(
+                "--devices 0: some tasks of %s ran only on a device, so their time on a core is not known; "
+                "trace a run without devices",
+                run->profile.kernels.items[slice->plan.trace->tasks.items[task].kernel].name);
+    }
+    return SP_EXIT_OK;
 }
 
 /* Tasks move when the workers change, unless the run shows that its scheduler would not move them. */
 static int replay(struct sp_prediction_report *report)
 {
     const struct sp_plan *plan = report->plan;
+    const struct sp_planned_run *planned = &report->run->planned;
     struct sp_scenario *scenario = &report->scenario;
     struct sp_sharing sharing;
     if (sp_sharing_find(&sharing, report->profile))
@@ -156,49 +159,44 @@ static int replay(struct sp_prediction_report *report)
             sp_kernel_figures_merge(&all, &part->figures);
     report->sleeps = sp_ratio(all.asleep, all.watched) > 1 - sp_factors[SP_FACTOR_COMPUTING].low;
     bool can_move = plan->schedule->kinds.class_count;
-    if (sp_predict(&report->replay, plan, &(struct sp_scenario){0}) ||
-        (can_move && sp_predict(&report->moved, plan, &(struct sp_scenario){.moves = true})))
+    if (sp_predict_run(&report->replay, planned, &(struct sp_scenario){0}) ||
+        (can_move && sp_predict_run(&report->moved, planned, &(struct sp_scenario){.moves = true})))
         return -ENOMEM;
     bool is_same = scenario->workers == plan->workers && !scenario->speedups;
     scenario->moves =
         can_move && (scenario->sets_devices || (!is_same && !sp_prediction_keeps_kinds(report)));
     report->asked = report->replay;
-    if (sp_prediction_is_changed(report) && sp_predict(&report->asked, plan, scenario))
+    if (sp_prediction_is_changed(report) && sp_predict_run(&report->asked, planned, scenario))
         return -ENOMEM;
     bool has_number = scenario->workers || scenario->sets_devices;
-    return has_number ? 0 : sp_predict_scaling(&report->scaling, plan, *scenario);
+    return has_number ? 0 : sp_predict_scaling(&report->scaling, planned, *scenario);
 }
 
-static int answer(const struct sp_run *run, struct sp_scenario scenario, bool json)
+static int answer(struct sp_run *run, struct sp_scenario scenario, bool json)
 {
-    struct sp_schedule schedule;
-    struct sp_plan plan = {0};
-    struct sp_prediction_report report = {
-        .profile = &run->profile, .schedule = &schedule, .plan = &plan, .scenario = scenario};
+    struct sp_replayable replayable;
+    struct sp_prediction_report report = {.profile = &run->profile, .run = &replayable, .scenario = scenario};
     struct sp_tables tables = {0};
-    struct sp_merging merging = {0};
-    int status;
+    struct sp_error error;
     sp_progress_begin("Replaying the run");
-    bool built =
-        !sp_schedule_build(&schedule, &run->profile, &run->trace) &&
-        (!schedule.task_count || !sp_plan_build(&plan, &schedule, &run->profile, &run->trace)) &&
-        (!scenario.overheads || !sp_foresee_merging(&merging, &report.scenario, &run->profile, &run->trace));
-    if (built && !schedule.task_count) {
+    int status = sp_replayable_build(&replayable, run, scenario.overheads, &error);
+    if (!status && replayable.planned.slices.count)
+        report.plan = &replayable.planned.slices.items->plan;
+    if (status) {
+        status = sp_cli_fail("%s", error.text);
+    } else if (!report.plan) {
         status = sp_cli_fail("the trace in %s holds no task, so there is nothing to replay", run->folder);
-    } else if (built && check_devices(run, &plan, &scenario)) {
+    } else if (check_devices(run, &replayable.planned, &scenario)) {
         status = SP_EXIT_BAD_INPUT;
-    } else if (!built || replay(&report)) {
-        status = sp_cli_fail("there is not enough memory to replay %zu tasks", run->trace.tasks.count);
+    } else if (replay(&report)) {
+        status = sp_cli_fail("there is not enough memory to replay %s", run->folder);
     } else if (json) {
         status = sp_cli_print_json(sp_prediction_json(&report));
     } else {
         sp_prediction_tables(&tables, &report);
         status = sp_cli_print_tables(&tables);
     }
-    free(merging.lost);
-    free(merging.times);
-    sp_plan_free(&plan);
-    sp_schedule_free(&schedule);
+    sp_replayable_free(&replayable);
     return status;
 }
 
