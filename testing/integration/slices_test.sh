@@ -55,10 +55,12 @@ test_each_rank_summarises_itself() {
 }
 
 # dependencies CSV: a line for each edge and each task, with the tasks named by where and when they began.
+# Edges from `add`, which ends a reduction, are left out: a slice may list all such tasks where the last would do.
 dependencies() {
-    awk -F , 'NR == FNR { name[$1] = $2 "/" $3 "/" $7; next }
+    awk -F , 'NR == FNR { name[$1] = $2 "/" $3 "/" $7; kernel[$1] = $4; next }
         FNR > 1 { print name[$1], $4, $8, $17; n = split($15, before, " ")
-                  for (i = 1; i <= n; i++) print name[$1], "after", before[i] == "..." ? "more" : name[before[i]] }' \
+                  for (i = 1; i <= n; i++) if (kernel[before[i]] != "add")
+                      print name[$1], "after", before[i] == "..." ? "more" : name[before[i]] }' \
         "$1" "$1" | LC_ALL=C sort
 }
 

@@ -152,13 +152,16 @@ static void place_all(struct causal_order *order)
         queue->last = task;
         drain(order, queue);
     }
-    /* Only messages that were paired wrongly can wait for each other. Such a receive loses its edge. */
+    /*
+     * Messages wait for each other only if they were paired wrongly, or in the margin of a part, which lacks
+     * their ends. Such a receive loses its edge.
+     */
     for (struct queue *queue = order->queues; queue < order->queues + loader->ranks.count; queue++) {
         while (queue->first != SP_NONE) {
             uint32_t send = sp_map_get(&loader->partners, queue->first);
             if (send != SP_NONE)
                 order->due[send] = false;
-            loader->trace->ranks_linked = false;
+            loader->trace->ranks_linked &= loader->is_part;
             drain(order, queue);
         }
     }

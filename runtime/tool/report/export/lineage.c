@@ -164,11 +164,12 @@ static int add_entry(entries *list, struct sp_task_group *group, uint32_t number
     return entry ? 0 : -ENOMEM;
 }
 
-/* A task with no kernel hands its own predecessors on. */
+/* A task with no kernel hands its own predecessors on. Accesses do not tell which task ends a reduction. */
 static int add_member(entries *list, struct sp_task_group *group, struct sp_task_facts *facts, uint32_t task)
 {
-    if (facts->trace->tasks.items[task].kind == SP_TASK_EXECUTED)
-        return add_entry(list, group, sp_task_number(facts->trace, task));
+    const struct sp_task *member = &facts->trace->tasks.items[task];
+    if (member->kind == SP_TASK_EXECUTED)
+        return add_entry(list, group, member->added ? SP_NONE : sp_task_number(facts->trace, task));
     if (list->count > MOST_TASKS / 4)
         return add_entry(list, group, SP_NONE);
     int status = sp_number_predecessors(facts, task);
