@@ -65,7 +65,7 @@ static int64_t time_covered(const struct sp_device_work *work, const struct sp_d
 
 void sp_parser_time_tasks(struct sp_parser *parser)
 {
-    if (!parser->device_work.count || parser->loader->failed)
+    if (!parser->device_work.count || !parser->identities.count || parser->loader->failed)
         return;
     sp_array_sort(&parser->device_work, by_run);
     const struct sp_device_work *work = parser->device_work.items;

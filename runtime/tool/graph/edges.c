@@ -182,7 +182,7 @@ static void name_data(struct connector *connector, struct sp_task *task)
         struct object *object = &connector->objects[next->data];
         if (!object->datum_plus_one) {
             loader->failed |= trace->movement.data.count >= SP_MAX_DATA;
-            SP_LOADER_ADD(loader, &trace->movement.data, NULL);
+            SP_LOADER_ADD(loader, &trace->movement.data, 0);
             object->datum_plus_one = (uint32_t)trace->movement.data.count;
         }
         SP_LOADER_ADD(loader, &trace->accesses, (object->datum_plus_one - 1) & (SP_MAX_DATA - 1), next->mode,

@@ -48,7 +48,7 @@ uint32_t sp_parser_datum(struct sp_parser *parser, int64_t id)
         return datum;
     datum = (uint32_t)movement->data.count;
     parser->loader->failed |= datum >= SP_MAX_DATA;
-    SP_LOADER_ADD(parser->loader, &movement->data, NULL);
+    SP_LOADER_ADD(parser->loader, &movement->data, 0);
     return parser->loader->failed ? SP_NONE : sp_parser_define(parser, SP_TABLE_DATA, id, datum);
 }
 

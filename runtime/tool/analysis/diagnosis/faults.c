@@ -80,6 +80,8 @@ int sp_find_lost_time(struct sp_evidence *evidence)
     size_t at = 0;
     SP_EACH (reading, trace->off_core) {
         const struct sp_worker_schedule *own = &schedule->workers.items[reading->worker];
+        if (!own->tasks)
+            continue;
         const uint32_t *order = schedule->order.items + own->first;
         at = reading->worker == worker ? at : 0;
         worker = reading->worker;
