@@ -222,7 +222,7 @@ test_a_paje_trace_alone_imports_as_far_as_it_goes() {
     holds '[.buses[] | [.source, .transfers, .bytes]] == [["NUMA 0", 2, 3145728], ["CUDA 0", 1, 1048576]]'
     holds '.analysis.transfers.links[0] | (.busy_s | near(0.005; 1e-9)) and (.hidden_share | near(0.4; 1e-9))'
     holds '[.analysis.transfers.moved_data[].name] | sort == ["A(1,0)", "data 1"]'
-    holds '.traffic == [{rank: 0, destination: 1, messages: 1, bytes: 1048576}]'
+    holds '[.traffic[] | {rank, destination, messages, bytes}] == [{rank: 0, destination: 1, messages: 1, bytes: 1048576}]'
     holds '.analysis | .time_s.communication == null and any(.caveats[]; test("Some dependencies are not"))'
 
     local figures='del(.run, .notes)' change

@@ -118,7 +118,7 @@ test_archive_serves_the_tutorial() {
     has_times 3 err '^  Wall time .*; 51200 tasks kept 2 workers busy'
     has heat.html '</html>'
     has out '^  +1 .* original +ROWS=2$'
-    grep -q 'goes on without samples' err || has err ' residual_norm +[0-9.]+%$'
+    grep -q 'goes on without samples' err || has err ' residual_norm +[0-9.]+% +heat\.c:[0-9]+$'
 }
 
 test_archive_serves_cmake() {

@@ -110,22 +110,27 @@ class Browser {
         return this.send("Input.dispatchMouseEvent", {type, x, y, ...more});
     }
 
+    // Finding a point may scroll the page, which hides the tip, and moves what the pointer meets a frame later.
+    async find(point) {
+        await this.ask(`settled().then(() => ${point}).then(settled)`);
+        return this.ask(point);
+    }
+
     // These take an expression for a point of the window, such as middleOf(...) or placeOf(...).
     async hover(point) {
-        const place = await this.ask(point);
-        await this.ask("settled()"); // finding the point may have scrolled the page, which hides the tip
-        await this.mouse("mouseMoved", place);
+        await this.mouse("mouseMoved", await this.find(point));
         await this.ask("settled()");
     }
 
     async drag(point, endPoint, modifier) {
-        const from = await this.ask(point), to = endPoint ? await this.ask(endPoint) : from;
+        const from = await this.find(point), to = endPoint ? await this.ask(endPoint) : from;
         const held = {button: "left", clickCount: 1, modifiers: MODIFIERS[modifier]};
         await this.mouse("mouseMoved", from);
         await this.mouse("mousePressed", from, held);
         if (endPoint)
             await this.mouse("mouseMoved", to, held);
         await this.mouse("mouseReleased", to, held);
+        await this.ask("settled()");
     }
 
     clickAt(point) {
@@ -134,7 +139,7 @@ class Browser {
 
     // Both clicks hit one point of the window, whatever the first has moved there.
     async doubleClickAt(point) {
-        const place = await this.ask(point);
+        const place = await this.find(point);
         for (const clickCount of [1, 2])
             for (const type of ["mousePressed", "mouseReleased"])
                 await this.mouse(type, place, {button: "left", clickCount});
@@ -146,7 +151,7 @@ class Browser {
     }
 
     async turnWheel(point, deltaY, modifier) {
-        await this.mouse("mouseWheel", await this.ask(point),
+        await this.mouse("mouseWheel", await this.find(point),
                          {deltaX: 0, deltaY, modifiers: MODIFIERS[modifier]});
         await this.ask("settled()");
     }

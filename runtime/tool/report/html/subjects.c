@@ -1,5 +1,6 @@
 /* The stages, iterations and regions that a reader can select: when each ran, and where its time went. */
 #include "tool/analysis/narrow.h"
+#include "tool/graph/rebuild.h"
 #include "tool/report/html/parts.h"
 #include "tool/report/sections/diagnosis.h"
 
@@ -141,6 +142,7 @@ static json_t *stage_tables(const struct sp_page *page, size_t place)
     report.sections &= SP_SECTION_KERNELS | SP_SECTION_WORKERS;
     tables.failed = sp_stage_view_open(&view, page->trace, &page->analysis->stages, place) ||
                     sp_profile_merge(&profile, page->profile) || sp_narrow_profile(&profile, &view.part) ||
+                    sp_rebuild_figures(&profile, &view.part, NULL) ||
                     sp_measure(&analysis, &profile, &view.part) ||
                     sp_totals_build(&totals, &profile, SP_ALL_RANKS) || sp_report_tables(&tables, &report);
     sp_stage_view_close(&view);
