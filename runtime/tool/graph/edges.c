@@ -249,6 +249,17 @@ static void renumber(struct sp_trace *trace, const uint32_t *places)
     }
 }
 
+#define STEPS_AHEAD 8
+
+static uint32_t step_ahead(const struct sp_task *tasks, const uint32_t *places, uint32_t place)
+{
+    if (place == SP_NONE)
+        return place;
+    __builtin_prefetch(&tasks[place]);
+    __builtin_prefetch((const char *)&tasks[place + 1] - 1);
+    return places[place];
+}
+
 /* Moves each task to its place, without a second copy of them all. Those with no place are dropped. */
 static void rearrange(struct sp_trace *trace, uint32_t *places, uint32_t placed)
 {
@@ -262,7 +273,12 @@ static void rearrange(struct sp_trace *trace, uint32_t *places, uint32_t placed)
             continue;
         struct sp_task carried = tasks[first];
         places[first] = SP_NONE;
+        /* A processor cannot foresee the cycle's course. */
+        uint32_t ahead = place;
+        for (int steps = 0; steps < STEPS_AHEAD; steps++)
+            ahead = step_ahead(tasks, places, ahead);
         while (place != SP_NONE) {
+            ahead = step_ahead(tasks, places, ahead);
             struct sp_task displaced = tasks[place];
             uint32_t next = places[place];
             tasks[place] = carried;

@@ -17,6 +17,9 @@ struct indexer {
     struct sp_map handles;        /* numbers those that are held */
     SP_ARRAY(struct sp_hold) holds;
     size_t open_holds;
+    struct sp_map ordinals;  /* of each envelope's latest message */
+    struct sp_map envelopes; /* those of the latest frame */
+    uint32_t messages;       /* likewise */
     bool failed;
 };
 
@@ -27,6 +30,8 @@ static void begin_frame(struct indexer *indexer, const struct sp_source *source)
         index->facts.frame = source->frame;
         index->facts.last = sp_is_instant(source->frame.origin) ? source->frame.origin : 0;
     }
+    sp_map_free(&indexer->envelopes);
+    indexer->messages = 0;
     indexer->frame = sp_array_push(&index->frames);
     indexer->failed |=
         !indexer->frame || sp_array_extend(&indexer->live_data, indexer->live_data.count + 1) != 0;
@@ -35,6 +40,7 @@ static void begin_frame(struct indexer *indexer, const struct sp_source *source)
     *indexer->frame = (struct sp_indexed_frame){.offset = source->frame_offset,
                                                 .size = (uint32_t)source->frame_size,
                                                 .first_task = (uint32_t)index->facts.tasks,
+                                                .first_repeat = (uint32_t)index->repeats.count,
                                                 .ends = SP_NO_EXTENT,
                                                 .future = sp_no_future()};
     for (int role = 0; role < SP_IS_INVALID; role++)
@@ -143,8 +149,19 @@ static void add_happening(struct indexer *indexer, const struct sp_record *recor
         indexer->index->facts.last = end;
 }
 
-static void add_message(struct sp_index_facts *facts, const struct sp_message_fields *message)
+static void add_message(struct indexer *indexer, const struct sp_message_fields *message)
 {
+    uint64_t key = sp_envelope_key(message);
+    uint32_t ordinal = sp_map_get(&indexer->ordinals, key) + 1;
+    if (ordinal && sp_map_get(&indexer->envelopes, key) == SP_NONE) {
+        SP_LOADER_ADD(indexer, &indexer->index->repeats, indexer->messages, ordinal);
+        indexer->frame->repeats++;
+    }
+    indexer->messages++;
+    indexer->failed |=
+        sp_map_put(&indexer->ordinals, key, ordinal) || sp_map_put(&indexer->envelopes, key, 0);
+
+    struct sp_index_facts *facts = &indexer->index->facts;
     ++*(message->receives ? &facts->receives : &facts->sends);
     if (message->receives && message->begin < facts->first_receive)
         facts->first_receive = message->begin;
@@ -203,7 +220,7 @@ static void add_record(struct indexer *indexer, const struct sp_record *record, 
     if (role == SP_HAPPENS)
         add_happening(indexer, record);
     else if (role == SP_POSTS)
-        add_message(&indexer->index->facts, &record->message);
+        add_message(indexer, &record->message);
     else if (role == SP_DECLARES)
         add_declaration(indexer->frame, record);
     else if (role == SP_NAMES)
@@ -248,6 +265,8 @@ static int add_records(struct sp_index *index, struct sp_source *source, const c
     finish(&indexer, source);
     sp_map_free(&indexer.naming_frames);
     sp_map_free(&indexer.handles);
+    sp_map_free(&indexer.ordinals);
+    sp_map_free(&indexer.envelopes);
     sp_array_free(&indexer.live_data);
     sp_array_free(&indexer.holds);
     if (index->facts.tasks >= HAS_ENDED)
@@ -267,7 +286,7 @@ int sp_index_build(struct sp_index *index, const char *path, struct sp_error *er
     return status;
 }
 
-#define EACH_LIST(DO) DO(frames) DO(definitions) DO(long_holds) DO(bursts) DO(kernels)
+#define EACH_LIST(DO) DO(frames) DO(definitions) DO(long_holds) DO(repeats) DO(bursts) DO(kernels)
 
 void sp_index_free(struct sp_index *index)
 {

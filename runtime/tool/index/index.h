@@ -49,6 +49,7 @@ struct sp_indexed_frame {
     uint64_t offset;
     uint32_t size;
     uint32_t first_task;                   /* the file's records of tasks are numbered from 0 */
+    uint32_t first_repeat, repeats;        /* among the index's */
     uint32_t weight;                       /* its records that happen */
     struct sp_extent ends;                 /* of those */
     struct sp_extent times[SP_IS_INVALID]; /* in which its records of each role matter */
@@ -61,6 +62,17 @@ struct sp_long_hold {
     int64_t release;
     uint32_t task;
 };
+
+/*
+ * Messages pair by their order among those of one envelope. This is the first of its envelope in a frame, and
+ * not in the file.
+ */
+struct sp_repeat {
+    uint32_t message; /* its place among the frame's */
+    uint32_t ordinal;
+};
+
+uint64_t sp_envelope_key(const struct sp_message_fields *message);
 
 struct sp_named_kernel {
     int64_t id;
@@ -81,7 +93,8 @@ struct sp_index {
     SP_ARRAY(struct sp_indexed_frame) frames;
     SP_ARRAY(uint8_t) definitions;            /* encoded records, and their padding */
     SP_ARRAY(struct sp_long_hold) long_holds; /* by task */
-    sp_bursts bursts;                         /* a kernel's bit is its id modulo 64 */
+    SP_ARRAY(struct sp_repeat) repeats;
+    sp_bursts bursts; /* a kernel's bit is its id modulo 64 */
     SP_ARRAY(struct sp_named_kernel) kernels;
 };
 

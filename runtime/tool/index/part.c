@@ -25,7 +25,8 @@ struct reader {
     struct sp_map latest_of_worker; /* in `passed`, or TAKEN */
     SP_ARRAY(struct sp_task_fields) passed;
     SP_ARRAY(struct acquisition) acquisitions;
-    struct sp_map posted; /* how many messages of each envelope */
+    struct sp_map ordinals; /* of each envelope's latest message in the frame */
+    uint32_t next_message, next_repeat, end_of_repeats;
     struct sp_map identities;
     struct sp_extent subjects[SP_SPACES];
 };
@@ -164,21 +165,24 @@ static bool has_acquired(const struct reader *reader, const struct sp_message_fi
     return false;
 }
 
+static uint32_t count_message(struct reader *reader, const struct sp_message_fields *message)
+{
+    const struct sp_repeat *repeats = reader->file->index.repeats.items;
+    uint64_t key = sp_envelope_key(message);
+    uint32_t ordinal = sp_map_get(&reader->ordinals, key) + 1;
+    if (reader->next_repeat < reader->end_of_repeats &&
+        repeats[reader->next_repeat].message == reader->next_message)
+        ordinal = repeats[reader->next_repeat++].ordinal;
+    reader->next_message++;
+    reader->loader->failed |= sp_map_put(&reader->ordinals, key, ordinal) != 0;
+    return ordinal;
+}
+
 static void filter_message(struct reader *reader, const struct sp_record *record, struct sp_extent time)
 {
     const struct sp_message_fields *message = &record->message;
     struct sp_loader *loader = reader->loader;
-    uint32_t ordinal = 0;
-    if (reader->pairs_messages) {
-        uint64_t envelope = message->receives != 0;
-        const int64_t fields[] = {message->peer, message->channel, message->tag};
-        for (size_t i = 0; i < SP_LENGTH(fields); i++) {
-            envelope = (envelope ^ envelope >> 31) * 0x9e3779b97f4a7c15U;
-            envelope += (uint64_t)fields[i];
-        }
-        ordinal = sp_map_get(&reader->posted, envelope) + 1;
-        loader->failed |= sp_map_put(&reader->posted, envelope, ordinal) != 0;
-    }
+    uint32_t ordinal = reader->pairs_messages ? count_message(reader, message) : 0;
     size_t place = loader->messages.count;
     if (sp_extents_meet(time, reader->time) || has_acquired(reader, message))
         take(reader, record);
@@ -192,14 +196,24 @@ static int compare_acquisitions(const void *left, const void *right)
                       ((const struct acquisition *)right)->submit);
 }
 
-/* Messages pair by their order, so with several ranks all earlier ones are counted. */
+/* A message may have been posted long before the part. */
 static void read_messages(struct reader *reader)
 {
     if (!reader->acquisitions.count)
         return;
     sp_array_sort(&reader->acquisitions, compare_acquisitions);
-    int64_t first = reader->pairs_messages ? INT64_MIN : reader->acquisitions.items->submit;
-    read_frames(reader, SP_POSTS, (struct sp_extent){first, reader->time.most}, filter_message);
+    struct sp_extent posted = {reader->acquisitions.items->submit,
+                               reader->acquisitions.items[reader->acquisitions.count - 1].submit};
+    SP_EACH (frame, reader->file->index.frames) {
+        struct sp_extent own = frame->times[SP_POSTS];
+        if (!sp_extents_meet(own, posted) && !sp_extents_meet(own, reader->time))
+            continue;
+        reader->next_message = 0;
+        reader->next_repeat = frame->first_repeat;
+        reader->end_of_repeats = frame->first_repeat + frame->repeats;
+        read_frame(reader, frame, SP_POSTS, filter_message);
+        sp_map_free(&reader->ordinals);
+    }
 }
 
 static bool has_object(const struct reader *reader, enum sp_object_space space, uint64_t key)
@@ -304,7 +318,6 @@ static int read_part(struct reader *reader, struct sp_error *error)
     sp_map_free(&reader->latest_of_worker);
     sp_array_free(&reader->passed);
     sp_array_free(&reader->acquisitions);
-    sp_map_free(&reader->posted);
     sp_map_free(&reader->identities);
     return status;
 }

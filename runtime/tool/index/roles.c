@@ -56,6 +56,15 @@ enum sp_record_role sp_role_of_record(const struct sp_record *record, struct sp_
     }
 }
 
+uint64_t sp_envelope_key(const struct sp_message_fields *message)
+{
+    uint64_t key = message->receives != 0;
+    const int64_t fields[] = {message->peer, message->channel, message->tag};
+    for (size_t i = 0; i < SP_LENGTH(fields); i++)
+        key = (key ^ key >> 31) * 0x9e3779b97f4a7c15U + (uint64_t)fields[i];
+    return key;
+}
+
 struct sp_future sp_no_future(void)
 {
     struct sp_future future = {.submit = INT64_MAX};
