@@ -132,9 +132,10 @@ static void recount_occupied(const struct sp_rebuild *rebuild)
                 tasks.items[tasks.count++] = task;
     sp_array_sort(&tasks, compare_starts);
     SP_EACH (task, tasks) {
-        int64_t *until = &streams[(*task)->worker].first->counted_until;
-        if ((*task)->end <= *until)
+        struct stream *first = streams[(*task)->worker].first;
+        if (!first || (*task)->end <= first->counted_until)
             continue;
+        int64_t *until = &first->counted_until;
         profile->workers.items[(*task)->worker].occupied +=
             sp_seconds((*task)->end - ((*task)->start > *until ? (*task)->start : *until));
         *until = (*task)->end;

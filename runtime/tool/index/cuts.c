@@ -44,9 +44,9 @@ double sp_weigh_part(const struct sp_indexed_file *files, size_t count, struct s
     double weight = 0;
     for (size_t i = 0; i < count; i++) {
         SP_EACH (frame, files[i].index.frames) {
-            struct sp_extent inside;
+            struct sp_extent inside = {0};
             double density = density_of(&files[i], frame, interval, &inside);
-            weight += density > 0 ? density * (double)(inside.most - inside.least) : 0;
+            weight += density * (double)(inside.most - inside.least);
         }
     }
     return weight;

@@ -45,9 +45,9 @@ int sp_bursts_add(sp_bursts *bursts, const struct sp_burst *burst)
     }
     if (bursts->count == MOST_UNSETTLED)
         sp_bursts_settle(bursts);
-    if (sp_array_reserve(bursts, bursts->count + 1))
+    if (!(last = sp_array_push(bursts)))
         return -ENOMEM;
-    bursts->items[bursts->count++] = *burst;
+    *last = *burst;
     return 0;
 }
 

@@ -86,8 +86,9 @@ static int sum_slices(struct sp_prediction *sum, const struct sp_planned_run *ru
                       struct sp_scenario scenario, bool weighs_path)
 {
     scenario = slowed_down(&run->slices.items->plan, scenario);
+    struct sp_prediction own = {0};
+    *sum = (struct sp_prediction){.makespan = scenario.no_pauses ? 0 : run->rest};
     SP_EACH (slice, run->slices) {
-        struct sp_prediction own = {0};
         scenario.times = slice->times;
         scenario.regained = slice->regained;
         scenario.least_pause = slice->least_pause;
@@ -96,9 +97,9 @@ static int sum_slices(struct sp_prediction *sum, const struct sp_planned_run *ru
             return -ENOMEM;
         if (!scenario.no_pauses && !scenario.overheads)
             own.makespan = fmax(own.makespan, sp_seconds(slice->submitting));
-        if (slice == run->slices.items)
-            *sum = (struct sp_prediction){own.workers, own.devices, own.all_workers,
-                                          .makespan = scenario.no_pauses ? 0 : run->rest};
+        sum->workers = own.workers;
+        sum->devices = own.devices;
+        sum->all_workers = own.all_workers;
         sum->makespan += slice->weight * own.makespan;
         sum->critical_path += slice->weight * own.critical_path;
         sum->area_bound += slice->weight * own.area_bound;

@@ -25,11 +25,12 @@ static int compare_instants(const void *left, const void *right)
 
 static int add_ends(sp_instants *cuts, const struct sp_stages *stages, int64_t shift)
 {
-    if (sp_array_reserve(cuts, cuts->count + 2 * stages->count))
-        return -ENOMEM;
-    for (size_t i = 0; i < stages->count; i++) {
-        cuts->items[cuts->count++] = stages->items[i].start - 1 - shift;
-        cuts->items[cuts->count++] = stages->items[i].end - shift;
+    for (size_t i = 0; i < 2 * stages->count; i++) {
+        const struct sp_stage *stage = &stages->items[i / 2];
+        int64_t *cut = sp_array_push(cuts);
+        if (!cut)
+            return -ENOMEM;
+        *cut = (i % 2 ? stage->end : stage->start - 1) - shift;
     }
     return 0;
 }

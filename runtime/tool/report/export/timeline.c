@@ -391,7 +391,8 @@ static void order_lanes(struct builder *builder)
     struct draft *drafts = builder->layout->drafts.items;
     size_t first = builder->timeline->first_new_lane, count = builder->layout->drafts.count - first;
     struct draft *sorted = calloc(count + 1, sizeof *sorted);
-    if ((builder->failed |= !sorted))
+    builder->failed |= !sorted;
+    if (!sorted)
         return;
     for (size_t i = 0; i < count; i++)
         sorted[i] = drafts[first + i];
