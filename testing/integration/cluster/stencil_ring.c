@@ -54,6 +54,7 @@ static void die(void *buffers[], void *unused)
     while (strcmp(fault, "stuck") == 0)
         pause();
     setrlimit(RLIMIT_CORE, &(struct rlimit){0, 0});
+    signal(SIGSEGV, SIG_DFL);
     raise(strcmp(fault, "segv") == 0 ? SIGSEGV : SIGKILL);
 }
 

@@ -95,6 +95,8 @@ static void die(const char *number)
 static void raise_in_kernel(void *buffers[], void *number)
 {
     (void)buffers;
+    /* The LLVM in PoCL has a handler that survives a signal which no instruction caused. */
+    signal((int)strtol(number, NULL, 10), SIG_DFL);
     die(number);
 }
 
