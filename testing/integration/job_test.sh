@@ -48,6 +48,15 @@ test_the_rank_that_died_is_named_first() {
     holds '.processes[1].signal == 9 and [.running[] | select(.rank == 1).kernel] == ["doomed"]'
 }
 
+test_a_rank_that_exits_in_a_kernel_is_named_first() {
+    need MPI
+    need_plain_build
+    if ranks 2 starprof run -o p -- stencil_ring 2 1 exit 1 >out 2>err; then
+        fail "the job succeeds"
+    fi
+    opens_with p "Rank 1 on $HOSTNAME exited with status 3 while it ran doomed\."
+}
+
 test_a_run_names_its_batch_job() {
     unset "${!SLURM_@}" "${!PBS_@}" "${!LSB_@}" "${!OAR_@}" "${!FLUX_@}"
     run env SLURM_JOB_ID=12 SLURM_ARRAY_JOB_ID=10 SLURM_ARRAY_TASK_ID=0 starprof run -o p -- unchanged chains 1

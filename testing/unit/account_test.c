@@ -292,6 +292,14 @@ static void a_rank_that_others_wait_for_is_named(void)
         worker->time[SP_WORKER_EXECUTING] = 0.6;
     profile.workers.items[0].idle_communication = profile.ranks.items[1].before_tasks = 0.4;
     CU_ASSERT(is(JUDGE(), "communication", "Rank 1 is late: its workers had no task for 400 ms"));
+
+    /* Rank 0's first task needs rank 1's data, so neither runs any for a while. */
+    begin(2, 1, 1);
+    SP_EACH (worker, profile.workers)
+        worker->time[SP_WORKER_EXECUTING] = 0.6;
+    profile.ranks.items[0].before_tasks = profile.ranks.items[1].before_tasks = 0.4;
+    profile.ranks.items[0].awaiting_before_tasks = 0.4;
+    CU_ASSERT(is(JUDGE(), "communication", "Rank 1 is late: its workers had no task for 400 ms"));
 }
 
 static void name_hosts(void)

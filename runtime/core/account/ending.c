@@ -32,9 +32,13 @@ static bool ended_sooner(const struct sp_rank *rank, const struct sp_rank *other
 
 const struct sp_rank *sp_first_dead_rank(const struct sp_profile *profile)
 {
+    /* A failure after all work is done is no death. */
+    bool is_broken_off = profile->running.count;
+    SP_EACH (rank, profile->ranks)
+        is_broken_off |= !rank->complete;
     const struct sp_rank *first = NULL;
     SP_EACH (rank, profile->ranks)
-        if (sp_ending_of(rank) != SP_ENDING_UNKNOWN && (!first || ended_sooner(rank, first)))
+        if (is_broken_off && sp_ending_of(rank) != SP_ENDING_UNKNOWN && (!first || ended_sooner(rank, first)))
             first = rank;
     return first;
 }

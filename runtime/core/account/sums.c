@@ -181,6 +181,18 @@ static double add_executing(struct sp_worker_sums *sums, const struct sp_profile
     return executing;
 }
 
+/* Of the time before its first kernel, that in which it waited for no message. */
+static double own_set_up(const struct sp_rank *rank)
+{
+    return rank->before_tasks - fmax(rank->awaiting_before_tasks, 0);
+}
+
+static double time_awaiting(const struct sp_profile *profile, const struct sp_worker *worker)
+{
+    const struct sp_rank *rank = sp_profile_find_rank(profile, worker->rank);
+    return worker->idle_communication + (rank ? fmax(rank->awaiting_before_tasks, 0) : 0);
+}
+
 /* What a rank is measured against: the earliest start of any, the latest end, and the longest wait for
  * messages. */
 struct other_ranks {
@@ -269,8 +281,8 @@ static void add_worker(struct sp_sums *sums, const struct sp_rank *rank, const s
     }
     if (profile->ranks.count > 1)
         add_margins(own, fdim(span_of(sums, rank, others), covered),
-                    fdim(rank->before_tasks - fmax(rank->awaiting_before_tasks, 0), others.before_tasks),
-                    others.waiting - worker->idle_communication);
+                    fdim(own_set_up(rank), others.before_tasks),
+                    others.waiting - time_awaiting(profile, worker));
     double off_share = sp_ratio(worker->off_cpu - worker->off_cpu_executing, worker->total - executing);
     own->off_core_between += fmax(off_share, 0) * (time[SP_USE_RUNTIME] + time[SP_USE_SCHEDULING]);
 }
@@ -290,7 +302,7 @@ int sp_sums_of_profile(struct sp_sums *sums, double *serial, const struct sp_pro
         sums->is_partial |= !rank->complete && !sums->was_stopped;
         /* A rank that ran no task has no first and no last. */
         if ((rank->complete || sums->was_stopped) && rank->before_tasks + rank->after_tasks < rank->wall) {
-            before = fmin(before, rank->before_tasks);
+            before = fmin(before, profile->ranks.count > 1 ? own_set_up(rank) : rank->before_tasks);
             after = fmin(after, rank->after_tasks);
         }
     }
@@ -298,7 +310,7 @@ int sp_sums_of_profile(struct sp_sums *sums, double *serial, const struct sp_pro
     sums->span = (sums->was_stopped ? until_stopped : wall) - fmax(before + after, 0);
     struct other_ranks others = {.before_tasks = before, .after_tasks = after};
     SP_EACH (worker, profile->workers)
-        others.waiting = fmax(others.waiting, worker->idle_communication);
+        others.waiting = fmax(others.waiting, time_awaiting(profile, worker));
     SP_EACH (worker, profile->workers) {
         const struct sp_rank *rank = sp_profile_find_rank(profile, worker->rank);
         if (rank && (isnan(worker->occupied) || sp_first_stream(profile, worker) == worker))

@@ -87,6 +87,9 @@ static enum role role_of(pid_t thread)
     for (size_t i = 0; i < MOST_SUBMITTERS; i++)
         if (submitters[i] == thread)
             return SUBMITTING;
+    /* Until some thread submits, the main one is taken to prepare for that. */
+    if (!submitter_count && thread == getpid())
+        return SUBMITTING;
     return sp_system_is_named(thread, SP_TRACE_THREAD_NAME) ? STARPROF : OTHER;
 }
 

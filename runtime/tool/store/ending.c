@@ -55,18 +55,26 @@ static void replace_running_tasks(struct sp_profile *profile, struct sp_board *b
     }
 }
 
-static bool read_unfinished(const struct sp_board *board, struct sp_profile *profile)
+static bool read_rank(const struct sp_board *board, struct sp_profile *profile)
 {
     struct sp_error unused;
     char *path = sp_folder_file(board->folder, board->rank, "json");
     FILE *file = path ? fopen(path, "re") : NULL;
-    bool is_unfinished = file && !sp_profile_read(file, path, profile, &unused) &&
-                         profile->ranks.count == 1 && profile->ranks.items->rank == board->rank &&
-                         !profile->ranks.items->complete && !sp_live_update(board->folder, profile);
+    bool is_read = file && !sp_profile_read(file, path, profile, &unused) && profile->ranks.count == 1 &&
+                   profile->ranks.items->rank == board->rank &&
+                   (profile->ranks.items->complete || !sp_live_update(board->folder, profile));
     if (file)
         fclose(file);
     free(path);
-    return is_unfinished;
+    return is_read;
+}
+
+/* exit stores a whole rank, although it may break off a task, or have the launcher stop the other ranks. */
+static bool may_have_broken_off(const struct sp_profile *profile, int wait_status)
+{
+    const int first_signal = 128;
+    return WIFEXITED(wait_status) && WEXITSTATUS(wait_status) < first_signal &&
+           (profile->running.count || profile->world_size > 1);
 }
 
 static void record(struct sp_board *board, int wait_status, bool is_gone, bool is_launched)
@@ -78,14 +86,15 @@ static void record(struct sp_board *board, int wait_status, bool is_gone, bool i
     board->folder[sizeof board->folder - 1] = '\0';
     struct sp_profile profile = {0};
     /* A script's status is about its process. A launcher's may be about any of its ranks. */
-    if (*board->folder && (is_child || is_gone) && read_unfinished(board, &profile) &&
+    if (*board->folder && (is_child || is_gone) && read_rank(board, &profile) &&
         (is_child || is_launched || profile.world_size == 1)) {
         struct sp_rank *rank = profile.ranks.items;
         rank->signal = WIFSIGNALED(wait_status) ? WTERMSIG(wait_status) : -1;
         rank->exit_status = WIFEXITED(wait_status) ? WEXITSTATUS(wait_status) : -1;
         rank->ended_at = sp_seconds(sp_timespec_ns(date));
         replace_running_tasks(&profile, board, now);
-        if (!sp_folder_save(board->folder, board->rank, &profile))
+        bool has_died = !rank->complete || (is_child && may_have_broken_off(&profile, wait_status));
+        if (has_died && !sp_folder_save(board->folder, board->rank, &profile))
             for (unsigned part = 0; part < SP_LIVE_PARTS; part++)
                 sp_live_remove(board->folder, board->rank, part);
     }

@@ -4,7 +4,8 @@
  * few cores.
  *
  * That rank's kernels are `slow`; or it has `more` of them; or its last one dies of the signal `segv` or
- * `kill`; or it is `stuck` for ever after five steps; or its program is `late` by two seconds.
+ * `kill`, or calls `exit`; or it is `stuck` for ever after five steps; or its program is `late` by two
+ * seconds.
  */
 #include <signal.h>
 #include <starpu_mpi.h>
@@ -53,6 +54,8 @@ static void die(void *buffers[], void *unused)
     (void)buffers, (void)unused;
     while (strcmp(fault, "stuck") == 0)
         pause();
+    if (strcmp(fault, "exit") == 0)
+        exit(3);
     setrlimit(RLIMIT_CORE, &(struct rlimit){0, 0});
     signal(SIGSEGV, SIG_DFL);
     raise(strcmp(fault, "segv") == 0 ? SIGSEGV : SIGKILL);
@@ -104,7 +107,7 @@ int main(int count, char **words)
             starpu_task_insert(&dying, STARPU_RW, blocks[1 - step % 2][rank], 0);
         insert_step(blocks[step % 2], blocks[1 - step % 2], ranks);
     }
-    if (has_fault(rank, "segv") || has_fault(rank, "kill"))
+    if (has_fault(rank, "segv") || has_fault(rank, "kill") || has_fault(rank, "exit"))
         starpu_task_insert(&dying, STARPU_RW, blocks[1 - steps % 2][rank], 0);
     starpu_mpi_wait_for_all(MPI_COMM_WORLD);
     starpu_mpi_barrier(MPI_COMM_WORLD);

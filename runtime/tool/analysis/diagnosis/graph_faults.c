@@ -95,13 +95,13 @@ static char *say_idle_beside_work(const struct sp_evidence *evidence)
     char *advice = advise_on_placing(evidence), *sentence = NULL;
     if (advice && workers[neglected].split.time[SP_EXECUTING] < workers[busiest].split.time[SP_EXECUTING] / 2)
         sentence = sp_text_format("Uneven scheduling: %s ran %zu tasks and %s ran %zu (%s of kernels against "
-                                  "%s), idle while tasks were ready; %s.",
+                                  "%s); the second was idle while tasks were ready; %s.",
                                   sp_worker_label(evidence->profile, busiest).text,
                                   analysis->schedule.workers.items[busiest].tasks,
                                   sp_worker_label(evidence->profile, neglected).text,
                                   analysis->schedule.workers.items[neglected].tasks,
-                                  SP_SECONDS(workers[neglected].split.time[SP_EXECUTING]),
-                                  SP_SECONDS(workers[busiest].split.time[SP_EXECUTING]), advice);
+                                  SP_SECONDS(workers[busiest].split.time[SP_EXECUTING]),
+                                  SP_SECONDS(workers[neglected].split.time[SP_EXECUTING]), advice);
     else if (advice && !analysis->fetches_known && !evidence->profile->memory_nodes.count)
         sentence =
             sp_text_format("Tasks were ready while workers ran none. That is scheduling, or waits for data: "
