@@ -34,6 +34,20 @@ test_every_kind_of_dependency() {
     has page.html 'its timeline shows the tasks that ended from'
 }
 
+test_the_page_of_a_large_run_opens() {
+    need chromium node
+    local folder
+    run starprof run --trace -o p -- trace_random 1 1500
+    for folder in p "$SOURCE"/testing/fixtures/version-2/{samples,transfers}; do
+        cp -r "$folder" copy
+        run env STARPROF_SLICE=40 starprof report copy -o page.html
+        has page.html 'its timeline shows the tasks that ended from'
+        run node "$SOURCE/testing/integration/html/browser.js" page.html '[timeline.rows.length > 0, flaws()]'
+        equal "$(<out)" '[true,[]]'
+        rm -r copy
+    done
+}
+
 test_each_rank_summarises_itself() {
     need MPI BLAS mpirun
     export STARPROF_SLICE=100

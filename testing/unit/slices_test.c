@@ -139,6 +139,9 @@ static void slices_change_no_sum(void)
         compare_sums(sums, &whole.analysis, idle_margin);
         compare_stages(sums, &whole.analysis, idle_margin);
         compare_quantiles(sums, &whole.analysis);
+        for (size_t i = 0; i < sums->stages.count; i++)
+            CU_ASSERT(is_near("submitting", sp_stage_analysis(sums, i)->submission.time,
+                              sp_stage_analysis(&whole.analysis, i)->submission.time, EXACT));
         for (size_t i = 0; i < whole.analysis.regions.count; i++)
             CU_ASSERT(is_near("region", sums->regions.items[i].time[SP_EXECUTING],
                               whole.analysis.regions.items[i].time[SP_EXECUTING], EXACT));
@@ -165,7 +168,7 @@ static void gains_from_slices_are_those_of_the_whole(void)
                                 *finding = sliced.analysis.findings.items;
         CU_ASSERT_EQUAL(finding->kind, wanted->kind);
         CU_ASSERT(is_near("gain", finding->cost, wanted->cost, wanted->cost / 20));
-        CU_ASSERT_PTR_NOT_NULL(strstr(finding->sentence, "In the slice from"));
+        CU_ASSERT_PTR_NOT_NULL(strstr(finding->sentence, "of the slice from"));
         free_reading(&whole);
         free_reading(&sliced);
     }

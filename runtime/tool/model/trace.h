@@ -7,6 +7,7 @@
 #ifndef SP_TOOL_MODEL_TRACE_H
 #define SP_TOOL_MODEL_TRACE_H
 
+#include "core/account/account.h"
 #include "tool/model/movement.h"
 #include "tool/model/tallies.h"
 
@@ -177,6 +178,10 @@ struct sp_trace_cut {
     bool is_slice;
     int64_t after, until;
     int64_t next_submit; /* it has every task that was submitted between `after` and this */
+
+    /* In a slice that stands for its stage: the stage's losses, as sp_rank_losses gives them. */
+    const enum sp_loss *losses;
+    size_t loss_count;
 
     /* In a slice of one rank whose sums are to add up with those of its neighbours. */
     bool adds_up;

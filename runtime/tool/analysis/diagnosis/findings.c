@@ -36,6 +36,14 @@ static const struct sp_fault *const suspects[SP_LOSSES][11] = {
     [SP_LOSS_SLOW_KERNELS] = {&sp_slow_kernels},
 };
 
+bool sp_sums_explain(enum sp_loss loss)
+{
+    for (const struct sp_fault *const *fault = suspects[loss]; *fault; fault++)
+        if ((*fault)->say)
+            return false;
+    return true;
+}
+
 struct trial {
     struct sp_evidence evidence;
     struct sp_plan plan;
@@ -205,6 +213,9 @@ static int name_faults(struct sp_analysis *analysis, struct trial *trial, const 
 
 static int draw_findings(struct sp_analysis *analysis, struct trial *trial)
 {
+    const struct sp_trace_cut *cut = &trial->evidence.trace->part.cut;
+    if (cut->loss_count)
+        return name_faults(analysis, trial, cut->losses, cut->loss_count);
     enum sp_loss order[SP_LOSSES];
     size_t count = sp_rank_losses(&analysis->account, order);
     if (count)

@@ -36,6 +36,37 @@ double sp_share_only_stage(struct sp_analysis *analysis, const struct sp_profile
 double sp_serial_time(const struct sp_analysis *analysis, const struct sp_profile *profile,
                       const struct sp_trace *trace);
 
+/* Whether the task has a kernel, and one of the program's own threads submitted it. */
+static inline bool sp_is_the_programs(const struct sp_trace *trace, const struct sp_task *task)
+{
+    return task->kind == SP_TASK_EXECUTED && trace->threads.items[task->thread].worker == SP_NONE &&
+           task->submitter == SP_NONE;
+}
+
+/* What one of those threads submitted. Zeroed is nothing. */
+struct sp_program {
+    int64_t first, last;
+    size_t tasks;
+};
+
+static inline void sp_program_add(struct sp_program *into, struct sp_program more)
+{
+    if (into->tasks && more.tasks)
+        *into = (struct sp_program){sp_earlier(into->first, more.first), sp_later(into->last, more.last),
+                                    into->tasks + more.tasks};
+    else if (more.tasks)
+        *into = more;
+}
+
+/* The nanoseconds between a thread's submissions, and how many such gaps it has. */
+struct sp_pace {
+    int64_t median, mean;
+    size_t steps;
+};
+
+/* That of the thread which needs longest for the tasks that it submitted from that instant on. */
+int sp_find_pace(struct sp_pace *pace, const struct sp_trace *trace, int64_t since);
+
 /* What a finding's gain is a share of. */
 struct sp_whole {
     const char *name; /* "run", "stage" or "interval" */
@@ -54,6 +85,9 @@ static inline bool sp_needs_gain(const enum sp_loss *order, size_t place)
 {
     return place > 0 || order[place] == SP_LOSS_GRAPH || order[place] == SP_LOSS_UNUSED_CORES;
 }
+
+/* Whether the sentence for this loss needs nothing but sums, whichever fault is behind it. */
+bool sp_sums_explain(enum sp_loss loss);
 
 /* The finding for a loss that no known remedy would win back. */
 struct sp_finding sp_admit_loss(const struct sp_account *account, enum sp_loss loss);

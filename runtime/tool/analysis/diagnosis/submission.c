@@ -10,12 +10,6 @@
 /* A shorter kernel is small even where the time around it is not known. */
 #define TINY_TASK 20e-6
 
-/* What one of the program's threads submitted. */
-struct program {
-    int64_t first, last;
-    size_t tasks;
-};
-
 /*
  * The thread that submitted the task, if that is one of the program's own; else SP_NONE. So too where a slice
  * lacks the tasks that were submitted around it, since they would pass for a pause.
@@ -25,18 +19,49 @@ static uint32_t program_of(const struct sp_trace *trace, const struct sp_task *t
     const struct sp_trace_cut *cut = &trace->part.cut;
     if (cut->is_slice && ((cut->continues && task->submit <= cut->after) || task->submit >= cut->next_submit))
         return SP_NONE;
-    bool is_own = trace->threads.items[task->thread].worker == SP_NONE && task->submitter == SP_NONE;
-    return is_own ? task->thread : SP_NONE;
+    return sp_is_the_programs(trace, task) ? task->thread : SP_NONE;
+}
+
+int sp_find_pace(struct sp_pace *pace, const struct sp_trace *trace, int64_t since)
+{
+    struct sp_pair *calls = calloc(trace->tasks.count + 1, sizeof *calls);
+    int64_t *own = calloc(trace->tasks.count + 1, sizeof *own);
+    size_t count = 0;
+    *pace = (struct sp_pace){0};
+    SP_EACH (task, trace->tasks)
+        if (calls && sp_is_the_programs(trace, task) && !task->added && task->submit >= since)
+            calls[count++] = (struct sp_pair){task->submit, task->thread};
+    int status = calls && own ? sp_sort_pairs(calls, count) : -ENOMEM;
+    for (size_t i = 0; !status && i < count; i++)
+        calls[i] = (struct sp_pair){calls[i].value, calls[i].key};
+    status = status ? status : sp_sort_pairs(calls, count);
+    for (size_t i = 1, known = 0; !status && i <= count; i++) {
+        if (i < count && calls[i].key == calls[i - 1].key) {
+            own[known++] = calls[i].value - calls[i - 1].value;
+        } else if (known) {
+            /* The first and the last of them may stand among tasks that ended elsewhere. */
+            size_t ends = known / 10;
+            double mean = (double)(calls[i - 1 - ends].value - calls[i - 1 - known + ends].value) /
+                          (double)(known - 2 * ends);
+            struct sp_pace found = {sp_percentile(own, known, 50), (int64_t)mean, known};
+            if ((double)found.median * (double)known > (double)pace->median * (double)pace->steps)
+                *pace = found;
+            known = 0;
+        }
+    }
+    free(own);
+    free(calls);
+    return status;
 }
 
 /* Gives the seconds of those that lie between the submissions in `programs`. */
-static double count_waits(struct sp_submission *submission, const struct program *programs,
+static double count_waits(struct sp_submission *submission, const struct sp_program *programs,
                           const struct sp_trace *trace)
 {
     const struct sp_trace_cut *cut = &trace->part.cut;
     double between = 0;
     SP_EACH (wait, trace->waits) {
-        const struct program *program = &programs[wait->thread];
+        const struct sp_program *program = &programs[wait->thread];
         double time = sp_seconds(wait->end - wait->begin);
         bool is_between = program->tasks && wait->begin >= program->first && wait->end <= program->last;
         between += is_between ? time : 0;
@@ -54,15 +79,12 @@ static double count_waits(struct sp_submission *submission, const struct program
 
 static int measure_cost(struct sp_analysis *analysis, const struct sp_trace *trace)
 {
-    struct program *programs = calloc(trace->threads.count + 1, sizeof *programs);
+    struct sp_program *programs = calloc(trace->threads.count + 1, sizeof *programs);
     if (!programs)
         return -ENOMEM;
     SP_EACH (task, trace->tasks) {
-        struct program *program = &programs[task->thread];
-        if (task->kind != SP_TASK_EXECUTED || program_of(trace, task) == SP_NONE)
-            continue;
-        program->first = program->tasks ? sp_earlier(program->first, task->submit) : task->submit;
-        program->last = program->tasks++ ? sp_later(program->last, task->submit) : task->submit;
+        if (program_of(trace, task) != SP_NONE)
+            sp_program_add(&programs[task->thread], (struct sp_program){task->submit, task->submit, 1});
     }
     struct sp_submission *submission = &analysis->submission;
     double time = -count_waits(submission, programs, trace), steps = 0;
@@ -77,6 +99,14 @@ static int measure_cost(struct sp_analysis *analysis, const struct sp_trace *tra
     submission->steps = steps;
     submission->cost = sp_ratio(submission->time, steps);
     free(programs);
+    /* Behind a backlog, a slice has few of the tasks that were submitted in it. */
+    const struct sp_trace_cut *cut = &trace->part.cut;
+    struct sp_pace pace = {0};
+    if (known && cut->is_slice && !cut->adds_up && 2 * steps < (double)analysis->task_count &&
+        sp_find_pace(&pace, trace, INT64_MIN))
+        return -ENOMEM;
+    if (pace.steps)
+        submission->cost = sp_seconds(sp_seconds(pace.mean) < SP_TASK_HANDLING ? pace.mean : pace.median);
     return 0;
 }
 

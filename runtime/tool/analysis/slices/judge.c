@@ -1,6 +1,6 @@
 /*
  * The findings of a large run. Each stage's account is exact, and says which losses get a finding. A few
- * slices are then diagnosed as any interval is, and their gain for a second of that loss is taken for the
+ * slices are then diagnosed as any interval is, and their gain for a second of lost time is taken for the
  * stage's.
  */
 #include "core/base/clock.h"
@@ -24,6 +24,8 @@ struct replayed {
 
 struct replays {
     const struct sp_run *run;
+    const enum sp_loss *losses; /* the stage's, ranked */
+    size_t loss_count;
     struct replayed items[MOST_REPLAYED];
     size_t count;
 };
@@ -71,6 +73,8 @@ static int replay(void *context, size_t job, void *state)
     status =
         status ? status : sp_run_load_slice(&slice, &profile, replays->run, own->interval, true, &own->error);
     slice.part.cuts_tasks = true;
+    slice.part.cut.losses = replays->losses;
+    slice.part.cut.loss_count = replays->loss_count;
     status = status ? status : sp_analyse_with_samples(&analysis, &profile, &slice);
     if (!status && analysis.parts) {
         own->account = analysis.parts->account;
@@ -105,80 +109,93 @@ static const struct sp_finding *finding_of(const struct replayed *replayed, enum
     return NULL;
 }
 
-/* The gain of that kind of finding for each second of the loss, over all the slices. NAN if none claims one.
+/* By which slices are chosen. */
+static double weight_of(const struct sp_account *account)
+{
+    return account->wall - account->executing + SP_LEAST_LOSS * account->wall;
+}
+
+/*
+ * The slices' mean gain from that kind of finding, for each second of weight. A slice whose replay is in
+ * doubt tells nothing, and if most are, this is NAN.
  */
 static double yield_of(const struct replays *replays, enum sp_loss loss, enum sp_finding_kind kind)
 {
-    double gain = NAN, cost = 0;
+    double yield = 0;
+    size_t telling = 0;
     for (size_t i = 0; i < replays->count; i++) {
-        const struct replayed *replayed = &replays->items[i];
-        const struct sp_finding *finding = finding_of(replayed, loss);
-        double lost =
-            replayed->account.wall - replayed->account.executing + SP_LEAST_LOSS * replayed->account.wall;
-        if (!(lost > 0))
+        const struct sp_finding *finding = finding_of(&replays->items[i], loss);
+        double weight = weight_of(&replays->items[i].account);
+        if (!(weight > 0) || (finding && isnan(finding->cost)))
             continue;
-        if (finding && finding->kind == kind && finding->cost > 0)
-            gain = fmax(gain, 0) + finding->cost / lost;
-        cost += replayed->account.cost[loss] / lost;
+        telling++;
+        yield += finding && finding->kind == kind ? finding->cost / weight : 0;
     }
-    return sp_ratio(gain, cost);
+    return 2 * telling >= replays->count ? sp_ratio(yield, (double)telling) : NAN;
 }
 
-/* The finding of the slice that tells most about the loss, with the stage's gain. False if none has one. */
-static bool extend_finding(struct sp_finding *finding, const struct replays *replays,
-                           const struct sp_account *account, enum sp_loss loss, struct sp_whole whole)
+/* The slice that tells most about the loss, or NULL if none has a finding for it. */
+static const struct replayed *best_slice(const struct replays *replays, enum sp_loss loss)
 {
     const struct replayed *best = NULL;
     double best_yield = -1;
     for (size_t i = 0; i < replays->count; i++) {
         const struct sp_finding *own = finding_of(&replays->items[i], loss);
         double yield = own ? fmax(yield_of(replays, loss, own->kind), 0) : -1;
-        if (own && (yield > best_yield || (yield == best_yield && own->cost > finding->cost))) {
+        if (own && (yield > best_yield ||
+                    (yield == best_yield && own->cost > fmax(finding_of(best, loss)->cost, 0)))) {
             best = &replays->items[i];
             best_yield = yield;
-            *finding = *own;
         }
     }
-    if (!best)
-        return false;
-    char gain[160] = "";
-    if (finding->cost > 0) {
-        finding->cost = fmin(best_yield * account->cost[loss], account->wall);
-        snprintf(gain, sizeof gain, " From %zu such slice%s, that is %s %s in all (%s of the %s).",
-                 replays->count, SP_PLURAL(replays->count), finding->at_most ? "up to" : "about",
-                 SP_SECONDS(finding->cost), SP_SHARE(finding->cost, whole.time), whole.name);
-    }
-    finding->sentence =
-        sp_text_format("In the slice from %.6f to %.6f s: %s%s", sp_seconds(best->interval.from),
-                       sp_seconds(best->interval.to), finding->sentence, gain);
-    return true;
+    return best;
 }
 
-static struct sp_finding explain_from_sums(const struct sp_evidence *evidence, enum sp_loss loss)
+/* The stage's own sums word the finding if they can, and if no samples would add to it. */
+static struct sp_finding extend_finding(const struct replays *replays, const struct sp_evidence *evidence,
+                                        enum sp_loss loss, struct sp_whole whole)
 {
-    struct sp_finding finding = sp_explain_loss(&evidence->sums, loss);
+    const struct sp_account *account = &evidence->analysis->account;
+    const struct replayed *best = best_slice(replays, loss);
+    const struct sp_finding *own = best ? finding_of(best, loss) : NULL;
+    bool from_sums = !own || (sp_sums_explain(loss) && !sp_run_size(replays->run->folder, "samples"));
+    struct sp_finding finding = from_sums ? sp_explain_loss(&evidence->sums, loss) : *own;
+    char gain[160] = "";
+    double yield = own ? yield_of(replays, loss, own->kind) : NAN;
+    finding.cost = NAN;
+    if (own && yield > 0) {
+        finding.at_most = own->at_most;
+        finding.cost = fmin(yield * weight_of(account), account->wall);
+        snprintf(gain, sizeof gain, " Expected gain for the %s, from %zu slice%s: %s %s (%s).", whole.name,
+                 replays->count, SP_PLURAL(replays->count), finding.at_most ? "up to" : "about",
+                 SP_SECONDS(finding.cost), SP_SHARE(finding.cost, whole.time));
+    }
     char *words = finding.sentence;
-    finding.sentence = words ? sp_text_format("%s No gain is claimed.", words) : NULL;
-    free(words);
+    if (!from_sums) {
+        finding.sentence =
+            sp_text_format("%s All that is of the slice from %.6f to %.6f s.%s", words,
+                           sp_seconds(best->interval.from), sp_seconds(best->interval.to), gain);
+    } else if (words) {
+        finding.sentence = sp_text_format("%s%s", words, *gain ? gain : " No gain is claimed.");
+        free(words);
+    }
     return finding;
 }
 
-static int draw_findings(struct sp_analysis *part, const struct replays *replays, const enum sp_loss *order,
-                         size_t count, struct sp_whole whole)
+static int draw_findings(struct sp_analysis *part, const struct replays *replays, struct sp_whole whole)
 {
+    const enum sp_loss *order = replays->losses;
     struct sp_evidence evidence;
     int status = sp_gather_evidence(&evidence, part, &replays->run->profile, &replays->run->trace);
-    for (size_t i = 0; !status && i < count && part->findings.count < SP_MAX_FINDINGS; i++) {
-        struct sp_finding finding = {.cost = NAN};
-        bool is_found = extend_finding(&finding, replays, &part->account, order[i], whole);
-        bool gains = finding.cost > SP_WORTH_NAMING * part->makespan;
-        if (!gains && sp_needs_gain(order, i)) {
+    for (size_t i = 0; !status && i < replays->loss_count && part->findings.count < SP_MAX_FINDINGS; i++) {
+        struct sp_finding finding = extend_finding(replays, &evidence, order[i], whole);
+        /* A slice keeps a finding that has no gain only where it has reason to. */
+        bool counts = isnan(finding.cost) ? best_slice(replays, order[i]) != NULL
+                                          : finding.cost > SP_WORTH_NAMING * part->makespan;
+        if (counts || !sp_needs_gain(order, i))
+            status = sp_add_finding(&part->findings, &finding);
+        else
             free(finding.sentence);
-            continue;
-        }
-        if (!is_found)
-            finding = explain_from_sums(&evidence, order[i]);
-        status = sp_add_finding(&part->findings, &finding);
     }
     if (!status && !part->findings.count) {
         struct sp_finding finding = sp_admit_loss(&part->account, order[0]);
@@ -207,11 +224,13 @@ static int judge_stage(const struct sp_total *total, size_t place, struct sp_who
     if (!replays)
         return -ENOMEM;
     replays->run = run;
+    replays->losses = order;
+    replays->loss_count = count;
     double share = sp_ratio(part->makespan, total->analysis->makespan);
     choose_intervals(replays, total, place,
                      (size_t)fmax(1, fmin(round(share * MOST_REPLAYED), MOST_REPLAYED)));
     status = run_replays(replays, error);
-    status = status ? status : draw_findings(part, replays, order, count, whole);
+    status = status ? status : draw_findings(part, replays, whole);
     for (size_t i = 0; i < replays->count; i++)
         sp_findings_free(&replays->items[i].findings);
     free(replays);

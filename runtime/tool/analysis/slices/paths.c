@@ -18,6 +18,9 @@ enum access_class {
 
 struct sp_datum_paths {
     struct sp_path_lengths of[ACCESS_CLASSES];
+    /* Commuting writes take turns: they end no sooner than the first can begin, plus the time of them all. */
+    struct sp_path_lengths earliest, turns;
+    bool takes_turns;
 };
 
 static enum access_class class_of(enum sp_mode_of_access mode)
@@ -54,6 +57,20 @@ static uint32_t *place_data(struct sp_path_ends *ends, const struct sp_trace *sl
     return places;
 }
 
+static void pass_access(struct sp_datum_paths *datum, enum sp_mode_of_access mode,
+                        const struct sp_path_lengths *release, const struct sp_path_lengths *own)
+{
+    struct sp_path_lengths ended = *own;
+    for (int i = 0; mode == SP_COMMUTED && i < SP_PATH_MEASURES; i++) {
+        datum->earliest.of[i] =
+            datum->takes_turns ? sp_earlier(datum->earliest.of[i], release->of[i]) : release->of[i];
+        datum->turns.of[i] = (datum->takes_turns ? datum->turns.of[i] : 0) + own->of[i] - release->of[i];
+        ended.of[i] = sp_later(ended.of[i], datum->earliest.of[i] + datum->turns.of[i]);
+    }
+    datum->takes_turns = mode == SP_COMMUTED;
+    lengthen(&datum->of[class_of(mode)], &ended);
+}
+
 static void pass_task(struct sp_path_lengths *paths, struct sp_datum_paths *data, const uint32_t *places,
                       const struct sp_machine *machine, size_t index)
 {
@@ -71,6 +88,7 @@ static void pass_task(struct sp_path_lengths *paths, struct sp_datum_paths *data
             if (other != own_class || other == WRITES)
                 lengthen(&own, &data[places[accesses[i].data]].of[other]);
     }
+    struct sp_path_lengths release = own;
     int64_t time = sp_least_time(machine, index);
     own.of[SP_STAGE_TIME] += time;
     own.of[SP_RUN_TIME] += time;
@@ -79,7 +97,7 @@ static void pass_task(struct sp_path_lengths *paths, struct sp_datum_paths *data
     paths[index] = own;
     for (size_t i = 0; i < count; i++)
         if (accesses[i].is_ordered && places[accesses[i].data] != SP_NONE)
-            lengthen(&data[places[accesses[i].data]].of[class_of(accesses[i].mode)], &own);
+            pass_access(&data[places[accesses[i].data]], accesses[i].mode, &release, &own);
 }
 
 int sp_continue_paths(struct sp_path_lengths *longest, struct sp_path_ends *ends,
@@ -87,9 +105,11 @@ int sp_continue_paths(struct sp_path_lengths *longest, struct sp_path_ends *ends
 {
     *longest = (struct sp_path_lengths){0};
     if (!slice->part.cut.continues)
-        SP_EACH (datum, ends->data)
+        SP_EACH (datum, ends->data) {
+            datum->takes_turns = false;
             for (int which = 0; which < ACCESS_CLASSES; which++)
                 datum->of[which].of[SP_STAGE_TIME] = datum->of[which].of[SP_STAGE_TASKS] = 0;
+        }
     struct sp_machine machine = sp_machine_of(&analysis->schedule, slice);
     uint32_t *places = place_data(ends, slice);
     struct sp_path_lengths *paths = calloc(slice->tasks.count + 1, sizeof *paths);
@@ -98,6 +118,9 @@ int sp_continue_paths(struct sp_path_lengths *longest, struct sp_path_ends *ends
         pass_task(paths, ends->data.items, places, &machine, i);
         lengthen(longest, &paths[i]);
     }
+    for (size_t i = 0; !status && i < slice->movement.data.count; i++)
+        if (places[i] != SP_NONE)
+            lengthen(longest, &ends->data.items[places[i]].of[COMMUTES]);
     free(places);
     free(paths);
     return status;

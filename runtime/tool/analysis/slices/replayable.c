@@ -2,6 +2,7 @@
 
 #include "core/base/clock.h"
 #include "tool/analysis/diagnosis/faults.h"
+#include "tool/analysis/diagnosis/steps.h"
 #include "tool/analysis/slices/steps.h"
 
 #include <math.h>
@@ -38,34 +39,14 @@ static int add_plan(struct sp_replayable *replayable, struct sp_held_slice *held
 
 /*
  * A slice's tasks may all have been submitted before it, so that its replay never waits for the program. The
- * usual time between a thread's submissions still bounds what more workers can gain.
+ * program's pace still bounds what more workers can gain, as far as it submitted while the stage ran.
  */
-static int time_submissions(struct sp_planned_slice *slice)
+static int time_submissions(struct sp_planned_slice *slice, int64_t stage_start)
 {
-    const struct sp_trace *trace = slice->plan.trace;
-    struct sp_pair *calls = calloc(trace->tasks.count, sizeof *calls);
-    int64_t *gaps = calloc(trace->tasks.count, sizeof *gaps);
-    size_t count = 0;
-    SP_EACH (task, trace->tasks)
-        if (calls && task->kind == SP_TASK_EXECUTED && !task->added && task->submitter == SP_NONE &&
-            trace->threads.items[task->thread].worker == SP_NONE)
-            calls[count++] = (struct sp_pair){task->submit, task->thread};
-    int status = calls && gaps ? sp_sort_pairs(calls, count) : -ENOMEM;
-    for (size_t i = 0; !status && i < count; i++)
-        calls[i] = (struct sp_pair){calls[i].value, calls[i].key};
-    status = status ? status : sp_sort_pairs(calls, count);
-    for (size_t i = 1, gap_count = 0; !status && i <= count; i++) {
-        if (i < count && calls[i].key == calls[i - 1].key) {
-            gaps[gap_count++] = calls[i].value - calls[i - 1].value;
-        } else if (gap_count) {
-            double time = (double)sp_percentile(gaps, gap_count, 50) * (double)gap_count;
-            slice->submitting =
-                sp_later(slice->submitting, (int64_t)fmin(time, (double)slice->plan.schedule->axis.length));
-            gap_count = 0;
-        }
-    }
-    free(gaps);
-    free(calls);
+    struct sp_pace pace;
+    int status = sp_find_pace(&pace, slice->plan.trace, stage_start);
+    slice->submitting =
+        (int64_t)fmin((double)pace.median * (double)pace.steps, (double)slice->plan.schedule->axis.length);
     return status;
 }
 
@@ -90,7 +71,7 @@ static double time_stood_for(const struct sp_planned_slice *slice)
 }
 
 /* Adds the slice in the middle of the interval, to stand for all of it. */
-static int add_slice(struct sampling *sampling, struct sp_interval all)
+static int add_slice(struct sampling *sampling, struct sp_interval all, int64_t stage_start)
 {
     struct sp_replayable *replayable = sampling->replayable;
     struct sp_planned_run *planned = &replayable->planned;
@@ -107,7 +88,7 @@ static int add_slice(struct sampling *sampling, struct sp_interval all)
     slice->weight = length > 0 ? time_in(sampling, all) / length : 0;
     planned->rest = fmax(planned->rest - time_stood_for(slice), 0);
     replayable->covered += planned->makespan > 0 ? time_in(sampling, own) / planned->makespan : 0;
-    return time_submissions(slice);
+    return time_submissions(slice, stage_start);
 }
 
 static int compare_slices(const void *left, const void *right)
@@ -131,9 +112,11 @@ static int add_slices(struct sampling *sampling, const struct sp_stages *stages)
         int64_t count = (int64_t)fmax(1, fmin(round(share * budget), needed));
         int64_t step = (stage.to - stage.from) / count;
         for (int64_t j = 0; !status && j < count; j++)
-            status = add_slice(
-                sampling, (struct sp_interval){stage.from + j * step,
-                                               j + 1 < count ? stage.from + (j + 1) * step - 1 : stage.to});
+            status =
+                add_slice(sampling,
+                          (struct sp_interval){stage.from + j * step,
+                                               j + 1 < count ? stage.from + (j + 1) * step - 1 : stage.to},
+                          stage.from);
     }
     if (status || !planned->slices.count)
         return status;

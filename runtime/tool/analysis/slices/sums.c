@@ -21,6 +21,8 @@ struct head {
     struct sp_submission submission;
 };
 
+typedef SP_ARRAY(struct sp_program) programs; /* by thread */
+
 /* How many tasks of a kernel took about that many nanoseconds. */
 struct sp_time_bin {
     uint32_t kernel;
@@ -136,6 +138,22 @@ static void put_outliers(struct sp_bytes *bytes, const struct sp_analysis *analy
     }
 }
 
+static bool has_submitted(const void *program)
+{
+    return ((const struct sp_program *)program)->tasks;
+}
+
+static void put_programs(struct sp_bytes *bytes, const struct sp_trace *slice)
+{
+    programs threads = {0};
+    bytes->failed |= sp_array_extend(&threads, slice->threads.count) != 0;
+    SP_EACH (task, slice->tasks)
+        if (threads.count && sp_is_the_programs(slice, task))
+            sp_program_add(&threads.items[task->thread], (struct sp_program){task->submit, task->submit, 1});
+    PUT_ROWS(bytes, threads, has_submitted);
+    sp_array_free(&threads);
+}
+
 void sp_put_slice_sums(struct sp_bytes *bytes, struct sp_analysis *analysis, const struct sp_profile *profile,
                        const struct sp_trace *slice)
 {
@@ -163,6 +181,7 @@ void sp_put_slice_sums(struct sp_bytes *bytes, struct sp_analysis *analysis, con
     PUT_ROWS(bytes, analysis->regions, has_time);
     put_bins_and_classes(bytes, analysis, slice);
     put_outliers(bytes, analysis);
+    put_programs(bytes, slice);
 }
 
 /* From the rows of a rank's own profile to the run's. */
@@ -177,6 +196,7 @@ struct adding {
     size_t target_count;
     struct sp_bytes bytes;
     double lengths[SP_MAX_STAGES + 1];
+    programs threads[SP_MAX_STAGES];
 };
 
 static uint32_t place_of(const row_places *places, uint32_t row)
@@ -243,13 +263,13 @@ static void add_head(struct sp_analysis *into, uint32_t rank, const struct head 
     into->schedule.kinds.class_count |= head->class_count > 0;
     add_rank(&into->ranks.items[rank], &head->rank);
     struct sp_submission *submission = &into->submission;
-    submission->time += head->submission.time;
-    submission->steps += head->submission.steps;
+    submission->time += isnan(head->submission.time) ? NAN : 0;
     submission->paused += head->submission.paused;
     submission->in_flight += fmax(head->submission.in_flight * head->length, 0);
     for (int kind = 0; kind < SP_WAIT_KINDS; kind++) {
         submission->waits[kind] += head->submission.waits[kind];
         submission->waited[kind] += head->submission.waited[kind];
+        submission->time -= head->submission.waited[kind];
     }
 }
 
@@ -376,6 +396,39 @@ static void add_outliers(struct adding *adding)
         keep_worst_outliers(run);
 }
 
+static void add_programs(struct adding *adding, programs *threads)
+{
+    for (;;) {
+        uint32_t thread;
+        struct sp_program program;
+        sp_bytes_take(&adding->bytes, &thread, sizeof thread);
+        if (thread == SP_NONE || (adding->bytes.failed |= sp_array_extend(threads, (size_t)thread + 1) != 0))
+            return;
+        sp_bytes_take(&adding->bytes, &program, sizeof program);
+        sp_program_add(&threads->items[thread], program);
+    }
+}
+
+static void add_submitting(struct sp_submission *into, const programs *threads)
+{
+    SP_EACH (program, *threads) {
+        into->time += sp_seconds(program->last - program->first);
+        into->steps += fdim((double)program->tasks, 1);
+    }
+}
+
+/* A thread's tasks are spread over the slices, so its time between them is known once the rank is added. */
+static void close_programs(struct adding *adding)
+{
+    struct sp_analysis *run = adding->total->analysis;
+    for (size_t stage = 0; stage < run->stages.count; stage++) {
+        add_submitting(&run->submission, &adding->threads[stage]);
+        if (run->stages.count > 1)
+            add_submitting(&run->parts[stage].submission, &adding->threads[stage]);
+        sp_array_free(&adding->threads[stage]);
+    }
+}
+
 static int add_slice(struct adding *adding, const struct sp_slice_summary *slice)
 {
     struct sp_total *total = adding->total;
@@ -406,6 +459,8 @@ static int add_slice(struct adding *adding, const struct sp_slice_summary *slice
     add_rows(adding);
     add_bins_and_classes(adding);
     add_outliers(adding);
+    if (slice->stage != SP_NONE)
+        add_programs(adding, &adding->threads[slice->stage]);
     return adding->bytes.failed ? -ENOMEM : 0;
 }
 
@@ -419,6 +474,7 @@ int sp_total_add_rank(struct sp_total *total, const struct sp_rank_summary *summ
         status = status ? status : add_slice(&adding, slice);
     for (size_t i = 0; i < SP_LENGTH(total->lengths); i++)
         total->lengths[i] = fmax(total->lengths[i], adding.lengths[i]);
+    close_programs(&adding);
     sp_array_free(&adding.workers);
     sp_array_free(&adding.kernels);
     sp_array_free(&adding.iterations);
@@ -481,6 +537,7 @@ static void close_analysis(struct sp_analysis *analysis, int64_t start, int64_t 
     analysis->area_bound = sp_ratio(analysis->area_bound, (double)analysis->worker_count);
     analysis->parallelism = sp_ratio(analysis->parallelism, analysis->critical_path);
     struct sp_submission *submission = &analysis->submission;
+    submission->time = submission->time < 0 ? 0 : submission->time;
     submission->cost = sp_ratio(submission->time, submission->steps);
     submission->in_flight = sp_ratio(submission->in_flight, analysis->makespan);
     submission->starving_region = submission->blocking_region = SP_NONE;

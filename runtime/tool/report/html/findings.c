@@ -8,7 +8,7 @@
 /* The place of the finding's stage, or SP_NONE. */
 static uint32_t stage_of(const struct sp_page *page, const struct sp_finding *finding)
 {
-    for (uint32_t place = 0; page->trace && place < page->analysis->stages.count; place++)
+    for (uint32_t place = 0; place < page->analysis->stages.count; place++)
         if (page->analysis->stages.items[place].number == finding->stage)
             return place;
     return SP_NONE;
@@ -100,6 +100,8 @@ static int64_t score_of(const struct sp_task *task, enum sp_finding_kind kind)
 
 static uint32_t task_of(const struct sp_page *page, uint32_t place, enum sp_finding_kind kind)
 {
+    if (!page->trace)
+        return SP_NONE;
     if (kind == SP_FINDING_OUTLIERS || kind == SP_FINDING_WARM_UP)
         return slow_task_of(sp_stage_analysis(page->analysis, place), kind == SP_FINDING_WARM_UP);
     uint32_t found = SP_NONE;

@@ -82,8 +82,9 @@ static json_t *data_of(const struct sp_page *page, const struct sp_page *shown)
         {"diagnosis", diagnosis ? sp_html_diagnosis(page, report->analysis) : json_null()},
         {"bars",
          workers && page->totals->tasks.time.count ? sp_html_worker_bars(page, page->analysis) : json_null()},
-        {"stages", if_traced(page, sp_html_stages)}, {"iterations", if_traced(page, sp_html_iterations)},
-        {"regions", if_traced(page, sp_html_regions)}, {"kernels", if_traced(page, sp_html_kernels)},
+        {"stages", page->analysis ? sp_html_stages(page) : json_array()},
+        {"iterations", if_traced(page, sp_html_iterations)}, {"regions", if_traced(page, sp_html_regions)},
+        {"kernels", if_traced(page, sp_html_kernels)},
         {"flames", flames ? sp_html_flames(shown) : json_null()}, {"traffic", sp_html_traffic(page)},
         {"timeline", json_null()});
     return data && workers && shown->trace ? add_timeline(data, shown) : data;

@@ -171,13 +171,13 @@ json_t *sp_html_stages(const struct sp_page *page)
         const struct sp_stage *stage = &stages->items[place];
         const struct sp_analysis *part = sp_stage_analysis(page->analysis, place);
         list = sp_json_append(
-            list,
-            SP_JSON_OBJECT({"name", json_sprintf("%u", stage->number)}, {"begin", json_integer(stage->start)},
-                           {"end", json_integer(stage->end)}, {"tasks", sp_json_count(stage->tasks)},
-                           {"pathTasks", sp_json_count(part->critical_tasks.count)},
-                           {"tables", stages->count > 1 ? stage_tables(page, place) : json_array()},
-                           {"diagnosis", has_diagnosis ? sp_html_diagnosis(page, part) : json_null()},
-                           {"bars", has_bars ? sp_html_worker_bars(page, part) : json_null()}));
+            list, SP_JSON_OBJECT(
+                      {"name", json_sprintf("%u", stage->number)}, {"begin", json_integer(stage->start)},
+                      {"end", json_integer(stage->end)}, {"tasks", sp_json_count(stage->tasks)},
+                      {"pathTasks", sp_json_count(part->critical_tasks.count)},
+                      {"tables", stages->count > 1 && page->trace ? stage_tables(page, place) : json_array()},
+                      {"diagnosis", has_diagnosis ? sp_html_diagnosis(page, part) : json_null()},
+                      {"bars", has_bars ? sp_html_worker_bars(page, part) : json_null()}));
     }
     return list;
 }
