@@ -88,6 +88,9 @@ static void leave(const char *status)
 
 static void die(const char *number)
 {
+    /* The LLVM in PoCL has handlers for these, which survive a signal that no instruction caused. */
+    signal(SIGSEGV, SIG_DFL);
+    signal(SIGABRT, SIG_DFL);
     kill(getpid(), (int)strtol(number, NULL, 10));
     pause();
 }
@@ -95,8 +98,6 @@ static void die(const char *number)
 static void raise_in_kernel(void *buffers[], void *number)
 {
     (void)buffers;
-    /* The LLVM in PoCL has a handler that survives a signal which no instruction caused. */
-    signal((int)strtol(number, NULL, 10), SIG_DFL);
     die(number);
 }
 
