@@ -68,6 +68,30 @@ test_version_2_opens() {
     holds '.run | .before_runs == 2 and .after_runs == 2 and .measure == "makespan"' out
 }
 
+# Version 2 with verdicts from sums, data, lines, the times of messages and endings. The programs are gone.
+test_version_2_opens_with_its_extensions() {
+    cp -r "$SOURCE/testing/fixtures/version-2-extended" runs
+
+    # "heat 512 5", without a trace and with --sample: 100 steps of 2 strips.
+    opened runs/sums
+    holds '.complete and kernel("diffuse").count == 200 and .analysis.efficiency.overall > 0'
+    opened runs/samples
+    holds 'kernel("diffuse") | .count == 200 and .functions[0].name == "diffuse" and (.submitted_at[0].source | endswith("heat.c:57"))'
+    holds '.waits_at[0] | .count == 20 and (.source | endswith("heat.c:96"))'
+    run starprof export runs/samples --to csv
+    has_times 200 out 'from main \(heat\.c:89\)",W R R R,'
+
+    # "stencil_ring 5 100" on two ranks; and "stencil_ring 3 8 segv 1".
+    opened runs/ranks
+    holds '.complete and kernel("update").count == 10'
+    holds '[.traffic[] | [.messages, .bytes, .timed_messages, .quickest_bytes]] == [range(2) | [5, 500000, 5, 100000]]'
+    opens_with runs/crashed 'Rank 1 on vm was killed by SIGSEGV while it ran doomed\.'
+
+    # The journal of "starprof tune --range ROWS=128:1024 --set ROWS=1024 -- heat {ROWS} 50".
+    opened runs/search
+    holds '.script == "heat 128 50" and .pairs == 4 and (.trials | length) == 10 and .gain_low > 0.37 and .gain_high < 0.44'
+}
+
 # The fixture is an import of fixtures/tasks.rec, whose trace is of the resolved kind.
 test_an_import_of_version_1_opens() {
     opened "$SOURCE/testing/fixtures/version-1-imported"
