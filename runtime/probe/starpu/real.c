@@ -3,6 +3,7 @@
 #include "config.h"
 #include "core/base/message.h"
 #include "core/store/journal.h"
+#include "core/store/launcher.h"
 
 #include <dlfcn.h>
 #include <errno.h>
@@ -76,7 +77,9 @@ void sp_real_find(void)
 
 void sp_real_give_up(const char *cause, const char *cure)
 {
-    sp_warn_once("tasks cannot be measured: %s. %s.", cause, cure);
+    /* The ranks of a job fail to adapt alike. */
+    if (!getenv(SP_JOURNAL_UNADAPTED_VARIABLE) || !sp_launch_from_environment().rank)
+        sp_warn_once("tasks cannot be measured: %s. %s.", cause, cure);
     char *none = NULL, *copy = strdup(cause);
     if (!atomic_compare_exchange_strong(&sp_real.why_unmeasured, &none, copy))
         free(copy);
