@@ -140,6 +140,25 @@ static void a_pause_between_two_starts_of_starpu_is_the_programs(void)
     CU_ASSERT(!verdict.findings.count && verdict.caveat && isnan(FACTOR(SCHEDULING)));
 }
 
+/* StarPU could need all of that time to submit so many tasks, and the run shows that it did not. */
+static void a_pause_between_small_tasks_is_the_programs(void)
+{
+    for (int knows = 0; knows < 2; knows++) {
+        begin(1, 2, 2);
+        sp_profile_add_threads(&profile, &(struct sp_threads){.role = SP_ROLE_SUBMITTING, .on_cpu = 1});
+        profile.ranks.items->paused = knows ? 0.5 : NAN;
+        SP_EACH (worker, profile.workers)
+            worker->time[SP_WORKER_EXECUTING] = worker->idle_submission = 0.5;
+        struct sp_kernel_part part = {0};
+        for (int i = 0; i < 50000; i++)
+            sp_kernel_figures_add_task(&part.figures, &(struct sp_task_sample){.time = 2e-5});
+        sp_profile_add_kernel_part(&profile, sp_profile_kernel(&profile, "work", 0), &part);
+        REQUIRE(!profile.failed && !sp_judge_profile(&verdict, &profile) && verdict.findings.count);
+        CU_ASSERT_STRING_EQUAL(sp_finding_name(verdict.findings.items->kind),
+                               knows ? "submission" : "runtime");
+    }
+}
+
 static void a_core_is_unused_only_if_nothing_runs_on_it(void)
 {
     begin(1, 1, 2);
@@ -721,7 +740,7 @@ UNIT_MAIN(UNIT(small_tiles_are_one_fault), UNIT(too_many_workers_cost_only_what_
           UNIT(more_workers_are_tried_only_for_sleep_that_no_lock_explains),
           UNIT(time_in_the_system_is_a_fault_where_pages_fault), UNIT(a_kernel_is_slow_only_with_evidence),
           UNIT(code_that_is_not_optimised_is_named), UNIT(messages_that_lack_a_core_are_not_told_to_be_fewer),
-          UNIT(a_rank_that_others_wait_for_is_named),
+          UNIT(a_rank_that_others_wait_for_is_named), UNIT(a_pause_between_small_tasks_is_the_programs),
           UNIT(a_late_rank_comes_with_the_reason_that_the_run_shows), UNIT(a_slow_link_or_host_is_named),
           UNIT(a_link_is_not_blamed_without_evidence), UNIT(a_stopped_job_is_judged_on_what_all_ranks_stored),
           UNIT(workers_that_wait_for_a_dead_or_stuck_rank_give_no_verdict),

@@ -320,6 +320,11 @@ int sp_sums_of_profile(struct sp_sums *sums, double *serial, const struct sp_pro
     sp_sums_close(sums);
     double running = SP_SUM_THREADS(profile, SP_ROLE_SUBMITTING, on_cpu) +
                      SP_SUM_THREADS(profile, SP_ROLE_SUBMITTING, off_cpu);
-    sums->submitting = fmin(running, SP_TASK_HANDLING * sums->tasks);
+    SP_EACH (rank, profile->ranks) {
+        double paused = fmax(rank->paused, 0);
+        sums->paused += paused * sums->ranks[rank - profile->ranks.items].of[sums->hardware].workers;
+        running -= paused;
+    }
+    sums->submitting = fmin(running < 0 ? 0 : running, SP_TASK_HANDLING * sums->tasks);
     return 0;
 }

@@ -95,8 +95,9 @@ struct sp_sums {
     unsigned unknown;               /* uses that the run does not tell apart, or that cannot be trusted */
     double submitting; /* StarPU's part of the time in which the program submitted, summed over the ranks */
 
+    double paused; /* workers' time in which the program paused in its own code */
+
     /* Only a trace tells these. They are workers' time. */
-    double paused;                         /* idle while the program paused in its own code */
     double warm_up, outliers, slow_worker; /* what tasks took beyond their like */
     double misplaced; /* what the busiest kind of worker could hand to another; else NAN */
 

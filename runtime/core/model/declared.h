@@ -95,9 +95,14 @@
     X(after_runtime, "after_runtime_s") /* and after it ended. Both are 0 if the program marks windows. */ \
     X(held_up, "held_up_s") /* for which starprof itself stopped any of its threads, to wait for the disk */ \
     X(pinned_tasks, "pinned_tasks") /* whose worker the program chose */ \
+    X(paused, "paused_s") /* in its own code, between a wait and the next submission */ \
     X(before_tasks, "before_tasks_s") /* of the wall time, before the first kernel of each window */ \
     X(awaiting_before_tasks, "awaiting_before_tasks_s") /* of that, with a message awaited */ \
     X(after_tasks, "after_tasks_s") /* of the wall time, after the last kernel of each window */
+
+/* A busy core is taken from a thread for a few milliseconds at a time: between these two. */
+#define SP_SHORT_PAUSE_NS 1000000
+#define SP_LONG_PAUSE_NS 20000000
 
 /* The states that split a worker's total: X(state, key in JSON, heading of its share, key of its share) */
 #define SP_WORKER_STATE_ROWS(X) \

@@ -277,7 +277,7 @@ void sp_task_submitted(struct starpu_task *task)
     if (task->cl && sp_data_may_move())
         sp_data_task_submitted(task);
     if (sp_task_has_kernel(task))
-        sp_backlog_add(SP_COUNT_SUBMITTED, 1);
+        sp_idle_task_is_submitted();
 
     struct sp_labels labels = labels_for(thread, naming);
     if (sp_recorder_is_on() || !is_plain(task, naming, labels)) {

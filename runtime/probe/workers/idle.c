@@ -54,6 +54,11 @@ static int64_t before_tasks, after_tasks;
 static _Atomic int64_t awaiting_before_tasks;
 static alignas(SP_CACHE_LINE) _Atomic int64_t pinned_tasks;
 
+/* The program's own code between its waits and its next submissions. */
+static _Atomic int64_t paused;
+SP_THREAD_LOCAL int64_t sp_idle_woke_at;
+static SP_THREAD_LOCAL int64_t paused_between_waits;
+
 static int64_t later(int64_t a, int64_t b)
 {
     return a > b ? a : b;
@@ -220,14 +225,35 @@ void sp_idle_look_for_the_absent(void)
     look_unless_seen_since(now - ABSENCE_NS, now);
 }
 
+/* A thread that has just woken has its core, so a long gap is the program's. One before all kernels is
+ * serial. */
+static int64_t pause_so_far(void)
+{
+    int64_t first_start = atomic_load_explicit(&sp_idle_signals.first_start, memory_order_relaxed);
+    if (first_start <= 0 || sp_idle_woke_at < first_start)
+        return 0;
+    int64_t gap = sp_quick_ns() - sp_idle_woke_at;
+    return paused_between_waits + (gap > SP_SHORT_PAUSE_NS ? gap : 0);
+}
+
+void sp_idle_pause_ends(void)
+{
+    int64_t pause = pause_so_far();
+    if (pause)
+        atomic_fetch_add_explicit(&paused, pause, memory_order_relaxed);
+    sp_idle_woke_at = paused_between_waits = 0;
+}
+
 void sp_idle_wait_begins(enum sp_count kind)
 {
+    paused_between_waits = pause_so_far();
     sp_backlog_add(kind, 1);
 }
 
 void sp_idle_wait_ends(enum sp_count kind)
 {
     sp_backlog_add(kind, -1);
+    sp_idle_woke_at = kind == SP_COUNT_WAITS ? sp_quick_ns() : 0;
     /* Workers that sleep would go on taking the program for blocked. */
     enum cause cause = atomic_load_explicit(&view.cause, memory_order_relaxed);
     if (cause == WAITS || cause == THROTTLE)
@@ -319,7 +345,7 @@ void sp_idleness_forget(void)
 {
     pinned_tasks = 0;
     before_tasks = after_tasks = 0;
-    awaiting_before_tasks = 0;
+    awaiting_before_tasks = paused = 0;
     for (struct watch *watch = watches; watch < watches + watch_count; watch++)
         for (int cause = 0; cause < CAUSES; cause++)
             watch->charged[cause] = watch->unsettled[cause] = 0;
@@ -354,6 +380,7 @@ void sp_idleness_describe(struct sp_profile *profile, int rank, int64_t now)
     if (!own)
         return;
     own->pinned_tasks = (double)pinned_tasks;
+    own->paused = sp_seconds(paused);
     own->before_tasks = sp_seconds(before_tasks + margins.before);
     own->awaiting_before_tasks = fmin(sp_seconds(awaiting_before_tasks), own->before_tasks);
     own->after_tasks = sp_seconds(after_tasks + margins.after);

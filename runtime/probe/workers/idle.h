@@ -60,4 +60,15 @@ void sp_idle_task_is_pinned(void);
 void sp_idle_wait_begins(enum sp_count kind);
 void sp_idle_wait_ends(enum sp_count kind);
 
+/* When this thread's last wait ended, until it submits again; else 0. */
+extern SP_THREAD_LOCAL int64_t sp_idle_woke_at;
+void sp_idle_pause_ends(void);
+
+static inline void sp_idle_task_is_submitted(void)
+{
+    sp_backlog_add(SP_COUNT_SUBMITTED, 1);
+    if (__builtin_expect(sp_idle_woke_at != 0, 0))
+        sp_idle_pause_ends();
+}
+
 #endif

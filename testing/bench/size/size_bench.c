@@ -3,9 +3,9 @@
  * StarPU takes an hour to run that many tasks.
  */
 #include "bench.h"
+#include "core/account/verdict.h"
 #include "runs.h"
 #include "simulated_job.h"
-#include "tool/analysis/slices/slices.h"
 
 #include <stdio.h>
 #include <stdlib.h>
@@ -87,7 +87,9 @@ static void read_every_way(enum job_shape shape, int ranks, double tasks_of_rank
 static void read_summaries(int ranks, double tasks_of_rank)
 {
     double tasks = store(JOB_HALO, ranks, tasks_of_rank);
-    struct usage used = shell("seq 0 %d | xargs -P 2 -n 1 size_bench", ranks - 1);
+    /* This leaves the summary that each rank's own `starprof run` would. */
+    struct usage used =
+        shell("seq 0 %d | xargs -P 2 -n 1 starprof diff job job --ranks >/dev/null", ranks - 1);
     show("a rank's own summary", used.seconds / ranks, "s", 0, used, 512);
     used = report(tasks);
     show("the report from those", used.elapsed, "s", 10, used, 1000);
@@ -97,10 +99,6 @@ int main(int argc, char **argv)
 {
     if (argc == 4)
         return simulate(argv + 1);
-    if (argc == 2) {
-        sp_summarise_rank("job", atoi(argv[1]));
-        return 0;
-    }
     read_every_way(JOB_CHAIN, 1, USUAL_TASKS);
     read_every_way(JOB_JOIN, 1, USUAL_TASKS);
     read_every_way(JOB_CHOLESKY, 1, USUAL_TASKS);

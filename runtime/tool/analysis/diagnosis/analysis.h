@@ -114,10 +114,6 @@ struct sp_outlier {
     struct sp_task_data data;
 };
 
-/* A busy core is taken from a thread for a few milliseconds at a time: between these two. */
-#define SP_SHORT_PAUSE_NS 1000000
-#define SP_LONG_PAUSE_NS 20000000
-
 /* How the program submitted its tasks, over all ranks. */
 struct sp_submission {
     double cost;           /* the program's time outside waits, from one submission to the next, on average */
