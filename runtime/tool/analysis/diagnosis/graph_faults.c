@@ -253,6 +253,15 @@ static double gain_of_splitting(const struct sp_evidence *evidence)
 }
 
 /* A kernel spreads over the workers of the kind that ran it on the path, on all ranks. */
+/* The pieces of a task stay with its data, so more than its rank has workers gain nothing. */
+static size_t most_pieces(const struct sp_analysis *analysis, size_t workers)
+{
+    size_t most = 2;
+    SP_EACH (rank, analysis->ranks)
+        most = rank->workers > most ? rank->workers : most;
+    return workers < most ? workers : most;
+}
+
 static void remove_path(const struct sp_evidence *evidence, struct sp_remedy *remedy)
 {
     const struct sp_analysis *analysis = evidence->analysis;
@@ -261,8 +270,8 @@ static void remove_path(const struct sp_evidence *evidence, struct sp_remedy *re
     SP_EACH (index, analysis->critical_tasks) {
         const struct sp_task *task = &evidence->trace->tasks.items[*index];
         if (speedups[task->kernel] <= 1 && leads_path(analysis, task->kernel))
-            speedups[task->kernel] =
-                (double)schedule->kinds.items[schedule->workers.items[task->worker].kind].workers;
+            speedups[task->kernel] = (double)most_pieces(
+                analysis, schedule->kinds.items[schedule->workers.items[task->worker].kind].workers);
     }
 }
 
@@ -321,7 +330,7 @@ static char *advise_on_chain(const struct sp_evidence *evidence, size_t kernel)
     }
     char *advice = names ? sp_text_format("Split each task of %s in %zu or more (smaller tiles), or drop "
                                           "dependencies that are not needed.",
-                                          names, analysis->worker_count)
+                                          names, most_pieces(analysis, analysis->worker_count))
                          : NULL;
     free(names);
     return advice;

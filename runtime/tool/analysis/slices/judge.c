@@ -89,7 +89,7 @@ static int replay(void *context, size_t job, void *state)
 
 static int run_replays(struct replays *replays, struct sp_error *error)
 {
-    size_t threads = sp_most_records() / 2 / sp_records_of_replay(replays->run);
+    size_t threads = sp_most_records() / sp_records_of_replay(replays->run);
     int status = sp_run_jobs(
         &(struct sp_jobs){.count = replays->count,
                           .threads = threads < sp_usable_threads() ? threads : sp_usable_threads(),
