@@ -103,16 +103,17 @@ test_kill_9_at_random_moments() {
     done
 }
 
-# Runs with each of libstarprof's allocations failing: alone, and with all that follow it.
+# fail_allocations STRIDE LATER_STRIDE SETTING...: runs with one of libstarprof's allocations in so many failing,
+# alone and with all that follow it. The second stride holds from the hundredth on.
 fail_allocations() {
     [[ -z $SANITIZE ]] || skip "a sanitizer has its own allocator"
     export LD_PRELOAD=$BUILD/testing/integration/programs/libfailing_allocator.so
-    local stride=$1 total first count
-    shift
+    local stride=$1 later_stride=$2 total first count
+    shift 2
     run env "$@" stress chains
     total=$(<allocations)
     ((total > 50))
-    for ((first = 1; first <= total; first += first < 100 ? stride : 8 * stride)); do
+    for ((first = 1; first <= total; first += first < 100 ? stride : later_stride)); do
         for count in 1 1000000; do
             run env "$@" FAIL_FROM=$first FAIL_COUNT=$count stress chains
             grep -Eq '^  link +200 |(enough|no|out of|want of|allocate) memory|starprof missed' err || fail "allocation $first fails ($count), in silence"
@@ -121,9 +122,9 @@ fail_allocations() {
 }
 
 test_failing_allocations_in_stats_mode() {
-    fail_allocations "${FAILURE_STRIDE:-3}" STARPROF_MODE=stats
+    fail_allocations "${FAILURE_STRIDE:-3}" "${FAILURE_STRIDE:-2}" STARPROF_MODE=stats
 }
 
 test_failing_allocations_in_trace_mode() {
-    fail_allocations "${FAILURE_STRIDE:-7}" STARPROF_MODE=trace STARPROF_OUTPUT=profile
+    fail_allocations "${FAILURE_STRIDE:-7}" "${FAILURE_STRIDE:-56}" STARPROF_MODE=trace STARPROF_OUTPUT=profile
 }

@@ -62,7 +62,8 @@ void sp_usable_cores_find(const struct sp_placement *placement)
 
 void sp_usable_cores_describe(struct sp_profile *profile, struct sp_rank *rank)
 {
-    if (!cores.text)
+    /* A profile that ran out of memory lacks some of its texts. */
+    if (!cores.text || profile->failed)
         return;
     /* StarPU-MPI's thread takes a free core, whether or not one was reserved for it. */
     bool has_mpi_thread = false;
