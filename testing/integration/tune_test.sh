@@ -30,9 +30,9 @@ test_a_finding_is_tried_and_proved() {
 test_the_lines_to_paste_run_the_winner() {
     need_plain_build
     local odd="it's \$(x) *"
-    run tune -o s --set "HOW=$odd" --set IDLE=1 --set 'WORD=a b' -- \
-        sh -c 'printf "%s|%s|%s\n" "$HOW" "$IDLE" "$1" >seen; echo "$LD_PRELOAD" >>preloaded
-            [ "$HOW" ] || sleep 0.2; exec dozing_solver 0 0' - '{WORD}'
+    run tune -o s --set "HOW=$odd" --set SLOW=1 --set 'WORD=a b' -- \
+        sh -c 'printf "%s|%s|%s\n" "$HOW" "$SLOW" "$1" >seen; echo "$LD_PRELOAD" >>preloaded
+            [ "$HOW" ] || sleep 0.2; [ -z "$SLOW" ] || sleep 0.1; exec dozing_solver 0 0' - '{WORD}'
     has out 'a gain of [0-9.]+% \([0-9.]+% to [0-9.]+%'
     equal "$(grep -vc libstarprof preloaded)" "$(grep -c confirming err)" "runs without the profiler"
     sed -n '/^# For the job script$/,$p' out >script
