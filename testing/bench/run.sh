@@ -13,7 +13,7 @@ for name in "$@"; do
 done
 ((${#programs[@]})) || programs=("$build"/bench/*_bench)
 
-unset "${!STARPU_@}" "${!STARPROF_@}"
+unset "${!STARPU_@}" "${!STARPROF_@}" XDG_CACHE_HOME # StarPU prefers that to STARPU_HOME
 export PATH=$build/bin:$build/bench:$build/testing/integration/programs:$PATH
 export STARPU_HOME=$build/starpu-home STARPU_SILENT=1 STARPU_NCPU=2 STARPU_NOPENCL=0 STARPU_NCUDA=0
 scratch=$(mktemp -d)

@@ -120,7 +120,7 @@ vite_accepts() {
     [[ -s vite.svg ]] || fail "ViTE draws nothing for $1"
 }
 
-unset "${!STARPU_@}" "${!STARPROF_@}"
+unset "${!STARPU_@}" "${!STARPROF_@}" XDG_CACHE_HOME # StarPU prefers that to STARPU_HOME
 scratch=$(mktemp -d)
 trap '[[ -n ${KEEP:-} ]] && echo "kept: $scratch" || rm -rf "$scratch"' EXIT
 trap 'fail "${BASH_SOURCE[0]##*/}:$LINENO: $BASH_COMMAND"' ERR

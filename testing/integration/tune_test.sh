@@ -107,7 +107,6 @@ test_variables_must_reach_the_ranks() {
 
 test_models_are_calibrated_in_a_copy() {
     need_plain_build
-    unset XDG_CACHE_HOME
     mkdir home
     export STARPU_HOME=$PWD/home
     STARPU_CALIBRATE=1 dozing_solver 0 0
