@@ -271,12 +271,13 @@ void sp_profile_add_running(struct sp_profile *profile, const struct sp_running_
 
 void sp_profile_add_threads(struct sp_profile *profile, const struct sp_threads *threads)
 {
-    struct sp_threads *row = sp_array_push(&profile->threads);
+    const char *role = sp_profile_text(profile, threads->role);
+    struct sp_threads *row = role ? sp_array_push(&profile->threads) : NULL;
     profile->failed |= !row;
     if (!row)
         return;
     *row = *threads;
-    row->role = sp_profile_text(profile, threads->role);
+    row->role = role;
     row->cpus = sp_profile_text(profile, threads->cpus);
 }
 

@@ -62,8 +62,7 @@ void sp_usable_cores_find(const struct sp_placement *placement)
 
 void sp_usable_cores_describe(struct sp_profile *profile, struct sp_rank *rank)
 {
-    /* A profile that ran out of memory lacks some of its texts. */
-    if (!cores.text || profile->failed)
+    if (!cores.text)
         return;
     /* StarPU-MPI's thread takes a free core, whether or not one was reserved for it. */
     bool has_mpi_thread = false;
