@@ -147,13 +147,15 @@ static void submit(struct rank *rank, uint32_t kernel, const uint64_t *keys, siz
     int64_t around = job->task_time / 64 + 1;
     int64_t time = job->task_time * 3 / 4 + (int64_t)below(rank, (uint64_t)job->task_time / 2 + 1);
     time += job->shape == JOB_HALO ? time * (rank->number % 3) / 4 : 0;
+    time *= job->shape == JOB_STALLED && rank->tasks == job->tasks / 2 ? 100 * (int64_t)job->tasks : 1;
+    int64_t late = job->shape == JOB_LATE_ENDS && !below(rank, 8) ? INT64_C(1) << (10 + below(rank, 14)) : 0;
     int64_t start = sp_later(ready.instant, rank->threads[worker].free_from) + around;
     put(rank, worker,
         &(struct sp_record){.type = SP_RECORD_TASK,
                             .count = (uint32_t)count,
                             .keys = keys,
-                            .task = {.end = start + time,
-                                     .duration = time,
+                            .task = {.end = start + time + late,
+                                     .duration = time + late,
                                      .ready = ready.instant,
                                      .submit = rank->clock,
                                      .before = around,
@@ -164,7 +166,8 @@ static void submit(struct rank *rank, uint32_t kernel, const uint64_t *keys, siz
                                      .region = rank->region,
                                      .flags = 1 << SP_TASK_RUNS_ON_SHIFT}});
     struct release done = {start + time + around, ready.path + time, ready.chain + 1};
-    rank->threads[worker].free_from = done.instant;
+    rank->threads[worker].free_from = done.instant + late;
+    rank->last_end = sp_later(rank->last_end, done.instant + late);
     release_data(rank, keys, count, done);
     sp_profile_add_task(
         &rank->profile, &(struct sp_task_place){rank->number, worker, kernel, SP_NONE, SP_NONE, NULL},
@@ -299,12 +302,17 @@ static void run_random_stage(struct rank *rank, uint32_t stage)
     rank->clock += (int64_t)below(rank, 50) * rank->job->task_time;
 }
 
+static bool is_random(const struct simulated_job *job)
+{
+    return job->shape == JOB_RANDOM || job->shape == JOB_LATE_ENDS;
+}
+
 static void run_alone(struct rank *rank)
 {
     const struct simulated_job *job = rank->job;
     if (job->shape == JOB_STARVED)
         rank->submission = 2 * job->task_time;
-    while (job->shape == JOB_CHAIN && rank->tasks < job->tasks)
+    while ((job->shape == JOB_CHAIN || job->shape == JOB_STALLED) && rank->tasks < job->tasks)
         SUBMIT(rank, 0, UPDATES(0));
     while (job->shape == JOB_STARVED && rank->tasks < job->tasks)
         SUBMIT(rank, 0, UPDATES(rank->tasks % JOINED));
@@ -312,7 +320,7 @@ static void run_alone(struct rank *rank)
         join_widely(rank);
     if (job->shape == JOB_CHOLESKY)
         factorise(rank);
-    for (uint32_t stage = 0; job->shape == JOB_RANDOM && stage < RANDOM_STAGES; stage++)
+    for (uint32_t stage = 0; is_random(job) && stage < RANDOM_STAGES; stage++)
         run_random_stage(rank, stage);
 }
 
@@ -347,7 +355,7 @@ static void begin_rank(struct rank *rank, const char *folder)
         sp_profile_kernel(&rank->profile, name, 0);
         sp_sink_put_text(&rank->sink, (struct sp_record){.type = SP_RECORD_KERNEL, .kernel = {i, 0}}, name);
     }
-    for (int i = 0; job->shape == JOB_RANDOM && i < RANDOM_STAGES; i++) {
+    for (int i = 0; is_random(job) && i < RANDOM_STAGES; i++) {
         snprintf(name, sizeof name, "region_%d", i);
         sp_sink_put_text(&rank->sink,
                          (struct sp_record){.type = SP_RECORD_TIMER, .timer = {i, -1, SP_REGION}}, name);

@@ -12,7 +12,10 @@ enum job_shape {
     JOB_HALO,     /* in each step, a rank sends a block to the next, and receives one */
     JOB_STARVED,  /* the program takes longer to make a task than a worker to run it */
     JOB_RANDOM,   /* stages of random accesses, with waits, pauses, regions and iterations */
-    JOB_SHAPES
+    JOB_SHAPES,
+    /* These are for tests of their own. */
+    JOB_LATE_ENDS, /* as JOB_RANDOM, but some kernels' ends are stamped long after their data was released */
+    JOB_STALLED    /* a chain, whose middle task takes a hundred times as long as all the others */
 };
 
 extern const char *const job_shape_names[JOB_SHAPES];

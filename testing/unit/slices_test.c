@@ -154,6 +154,60 @@ static void slices_change_no_sum(void)
     remove_job();
 }
 
+static int count_tasks(void *count, const struct sp_trace *slice, struct sp_error *error)
+{
+    (void)error;
+    SP_EACH (task, slice->tasks)
+        *(uint64_t *)count += task->kind == SP_TASK_EXECUTED;
+    return 0;
+}
+
+/* Loading moves such an end back to when a successor was ready, and not every slice reads that successor. */
+static void a_task_whose_end_was_stamped_late_is_in_one_slice(void)
+{
+    uint64_t seed = 3;
+    for (int round = 0; round < 24; round++) {
+        struct simulated_job job = random_job(&seed, JOB_LATE_ENDS);
+        struct job_truth truth = store_job(&job);
+        struct reading sliced;
+        struct sp_error error;
+        uint64_t visited = 0;
+        read_run(&sliced, 30 + (unsigned)unit_random(&seed, 200));
+        CU_ASSERT_EQUAL(sliced.analysis.task_count, truth.tasks);
+        REQUIRE(!sp_run_each_slice(&sliced.run, count_tasks, &visited, &error));
+        CU_ASSERT_EQUAL(visited, truth.tasks);
+        CU_ASSERT(is_near("total", sp_split_total(&sliced.analysis.split),
+                          job.workers * sliced.analysis.makespan, EXACT));
+        free_reading(&sliced);
+    }
+    remove_job();
+}
+
+/* The index spreads the records of one frame over the stall, in which none ends. */
+static void the_parts_that_stand_for_a_stalled_run_have_tasks(void)
+{
+    store_job(&(struct simulated_job){JOB_STALLED, 1, 1, 3000, 20000, 0, 1});
+    struct sp_run run;
+    struct sp_error error;
+    struct sp_interval interval;
+    struct sp_trace part;
+    struct sp_replayable replayable;
+    open_job(&run, 100, &(sp_rank_choice){0});
+    REQUIRE(!sp_run_typical_part(&interval, &run, 50, &error));
+    REQUIRE(!sp_run_load_slice(&part, &run.profile, &run, interval, false, &error));
+    CU_ASSERT(part.tasks.count > 0);
+    REQUIRE(!sp_replayable_build(&replayable, &run, NULL, &error));
+    REQUIRE(replayable.planned.slices.count > 0);
+    /* More workers do nothing for a chain. */
+    struct sp_prediction prediction;
+    REQUIRE(!sp_predict_run(&prediction, &replayable.planned, &(struct sp_scenario){.workers = 4}));
+    CU_ASSERT(is_near("chain", prediction.makespan, replayable.planned.makespan, prediction.makespan / 20));
+    sp_replayable_free(&replayable);
+    sp_trace_free(&part);
+    sp_run_free(&run);
+    remove_job();
+}
+
 static void gains_from_slices_are_those_of_the_whole(void)
 {
     static const enum job_shape shapes[] = {JOB_CHAIN, JOB_STARVED, JOB_HALO};
@@ -390,7 +444,9 @@ static void a_job_that_was_cut_short_is_diagnosed_as_far_as_it_came(void)
     remove_job();
 }
 
-UNIT_MAIN(UNIT(slices_change_no_sum), UNIT(gains_from_slices_are_those_of_the_whole),
+UNIT_MAIN(UNIT(slices_change_no_sum), UNIT(a_task_whose_end_was_stamped_late_is_in_one_slice),
+          UNIT(the_parts_that_stand_for_a_stalled_run_have_tasks),
+          UNIT(gains_from_slices_are_those_of_the_whole),
           UNIT(predictions_from_slices_are_those_of_the_whole),
           UNIT(an_interval_has_the_same_tasks_through_the_index), UNIT(chosen_ranks_add_up_to_the_job),
           UNIT(ranks_that_summarised_themselves_are_not_read_again),

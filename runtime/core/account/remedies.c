@@ -391,7 +391,23 @@ static char *slow_kernels(const struct sp_sums *sums, struct sp_finding *finding
     return sentence;
 }
 
-/* Slow tasks have no sentence here, since only a trace shows them. */
+/* Only a trace shows these. This is for a large one, whose replayed slices may have none of them. */
+static char *slow_tasks(const struct sp_sums *sums, struct sp_finding *finding)
+{
+    const char *which = "Outliers: some tasks";
+    double excess = sums->outliers;
+    if (finding->loss == SP_LOSS_WARM_UP) {
+        which = "Warm-up: the first tasks of some kernels";
+        excess = sums->warm_up;
+    } else if (finding->loss == SP_LOSS_SLOW_WORKER) {
+        which = "Slow workers: the tasks of some workers";
+        excess = sums->slow_worker;
+    }
+    return sp_text_format("%s took %s longer than usual, in all. Find them with --sections all, and diagnose "
+                          "their part of the run with --from and --to.",
+                          which, SP_SECONDS(excess));
+}
+
 static const struct {
     enum sp_finding_kind kind;
     explainer *explain;
@@ -411,9 +427,9 @@ static const struct {
     [SP_LOSS_OFF_CORE] = {SP_FINDING_SHARED_CORES, off_core},
     [SP_LOSS_ASLEEP] = {SP_FINDING_BLOCKED, asleep},
     [SP_LOSS_SYSTEM] = {SP_FINDING_PAGE_FAULTS, in_system},
-    [SP_LOSS_WARM_UP] = {SP_FINDING_WARM_UP, NULL},
-    [SP_LOSS_OUTLIERS] = {SP_FINDING_OUTLIERS, NULL},
-    [SP_LOSS_SLOW_WORKER] = {SP_FINDING_SLOW_WORKER, NULL},
+    [SP_LOSS_WARM_UP] = {SP_FINDING_WARM_UP, slow_tasks},
+    [SP_LOSS_OUTLIERS] = {SP_FINDING_OUTLIERS, slow_tasks},
+    [SP_LOSS_SLOW_WORKER] = {SP_FINDING_SLOW_WORKER, slow_tasks},
     [SP_LOSS_SLOW_KERNELS] = {SP_FINDING_SLOW_KERNELS, slow_kernels},
 };
 

@@ -62,12 +62,22 @@ static inline void sp_connector_add_edge(struct connector *connector, uint32_t p
     SP_LOADER_ADD(connector->loader, &connector->trace->edges, predecessor);
 }
 
-/* A kernel's end is stamped once StarPU has released its data, which another task may be first to take. */
-static inline void sp_connector_end_before(struct sp_task *earlier, const struct sp_task *task)
+/*
+ * A kernel's end is stamped once StarPU has released its data, which another task may be first to take.
+ * A task belongs to the part in which it ends. So its end moves across a cut only if the two tasks are so
+ * near that both parts read them and all between them, and agree.
+ */
+static inline void sp_connector_end_before(const struct sp_loader *loader, struct sp_task *earlier,
+                                           const struct sp_task *task)
 {
     int64_t end = task->ready > earlier->start ? task->ready : task->start;
     if (earlier->kind != SP_TASK_EXECUTED || earlier->end <= end || end < earlier->start)
         return;
+    int64_t reach = earlier->start + loader->margin / 2;
+    bool is_near = task->start < reach && earlier->end + earlier->after < reach;
+    for (size_t i = 0; loader->margin && !is_near && i < SP_LENGTH(loader->cuts); i++)
+        if (end < loader->cuts[i] && loader->cuts[i] <= earlier->end)
+            end = loader->cuts[i];
     earlier->after += earlier->end - end;
     earlier->end = end;
 }

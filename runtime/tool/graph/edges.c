@@ -165,10 +165,11 @@ static void charge_release(struct sp_trace *trace, const struct sp_task *task)
         last->after = after;
 }
 
-static void end_before(struct sp_trace *trace, const struct sp_task *task)
+static void end_before(const struct sp_loader *loader, const struct sp_task *task)
 {
+    struct sp_trace *trace = loader->trace;
     for (size_t edge = task->first_edge; edge < trace->edges.count; edge++)
-        sp_connector_end_before(&trace->tasks.items[trace->edges.items[edge]], task);
+        sp_connector_end_before(loader, &trace->tasks.items[trace->edges.items[edge]], task);
 }
 
 /* A handle that no record describes, as in an older file, stands for a datum with no name. */
@@ -217,7 +218,7 @@ static void connect(struct connector *connector, uint32_t index)
     drop_repeated_edges(trace, task->first_edge);
     connector->places.items[index] = connector->placed++;
     if (task->kind != SP_TASK_RECEIVE)
-        end_before(trace, task);
+        end_before(loader, task);
 
     if (task->kind == SP_TASK_EXECUTED) {
         if (!waits_for_others && trace->edges_known)

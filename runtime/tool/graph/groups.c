@@ -52,7 +52,7 @@ void sp_group_enter(struct connector *connector, uint32_t index, struct object *
         if (tasks[index].end > tasks[group->last_contributor].end)
             group->last_contributor = index;
     } else if (object->end - object->current > 1) {
-        sp_connector_end_before(&tasks[connector->users[object->end - 2]], &tasks[index]);
+        sp_connector_end_before(connector->loader, &tasks[connector->users[object->end - 2]], &tasks[index]);
     }
     SP_LOADER_ADD(connector->loader, &trace->roles, index, object->group, kind);
 }

@@ -94,7 +94,8 @@ struct sp_loader {
 
     /* Only some records are read. Their reader numbers the messages, and may give the trace its clocks. */
     bool is_part;
-    struct sp_map *stale; /* if not NULL, gains the ranks whose figures are to be rebuilt from all parts */
+    int64_t cuts[2], margin; /* the part's first instant, the one after its last; how far beyond it reads */
+    struct sp_map *stale;    /* if not NULL, gains the ranks whose figures are to be rebuilt from all parts */
     SP_ARRAY(uint32_t) numbers; /* by task, for users. Tasks past its end have none. */
 
     SP_ARRAY(struct sp_loaded_rank) ranks;

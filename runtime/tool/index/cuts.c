@@ -52,6 +52,24 @@ double sp_weigh_part(const struct sp_indexed_file *files, size_t count, struct s
     return weight;
 }
 
+int64_t sp_nearest_task_end(const struct sp_indexed_file *files, size_t count, struct sp_extent interval,
+                            int64_t instant)
+{
+    int64_t nearest = interval.most;
+    for (size_t i = 0; i < count; i++) {
+        SP_EACH (frame, files[i].index.frames) {
+            struct sp_extent ends = frame->task_ends;
+            for (int side = 0; side < 2 && ends.least <= ends.most; side++) {
+                int64_t end = sp_rank_instant(&files[i].clock, side ? ends.most : ends.least);
+                if (end >= interval.least && end < interval.most &&
+                    llabs(end - instant) < llabs(nearest - instant))
+                    nearest = end;
+            }
+        }
+    }
+    return nearest;
+}
+
 struct change {
     int64_t instant;
     double density;

@@ -42,6 +42,7 @@ static void begin_frame(struct indexer *indexer, const struct sp_source *source)
                                                 .first_task = (uint32_t)index->facts.tasks,
                                                 .first_repeat = (uint32_t)index->repeats.count,
                                                 .ends = SP_NO_EXTENT,
+                                                .task_ends = SP_NO_EXTENT,
                                                 .future = sp_no_future()};
     for (int role = 0; role < SP_IS_INVALID; role++)
         indexer->frame->times[role] = SP_NO_EXTENT;
@@ -108,6 +109,7 @@ static void add_task(struct indexer *indexer, const struct sp_record *record)
     if (kind != SP_TASK_EXECUTED)
         return;
     index->facts.executed++;
+    sp_extent_widen(&indexer->frame->task_ends, task->end, task->end);
     sp_future_add_task(&indexer->frame->future, task);
     int64_t submit = sp_clamp(task->submit, INT64_MIN, sp_clamp(task->ready, INT64_MIN, start));
     /* A worker submits from a kernel or a callback, so no gap lies just before such a task. */

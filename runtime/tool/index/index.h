@@ -52,6 +52,7 @@ struct sp_indexed_frame {
     uint32_t first_repeat, repeats;        /* among the index's */
     uint32_t weight;                       /* its records that happen */
     struct sp_extent ends;                 /* of those */
+    struct sp_extent task_ends;            /* of the executed tasks among them */
     struct sp_extent times[SP_IS_INVALID]; /* in which its records of each role matter */
     struct sp_extent subjects[SP_SPACES];  /* the tags and identities that it declares for */
     struct sp_future future;               /* of its executed tasks */

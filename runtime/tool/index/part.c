@@ -383,6 +383,9 @@ int sp_load_part(struct sp_trace *trace, struct sp_future *future, struct sp_pro
 {
     struct sp_loader loader = sp_loader_begin(trace, profile);
     loader.is_part = true;
+    loader.cuts[0] = interval.least;
+    loader.cuts[1] = interval.most + 1;
+    loader.margin = SP_PART_MARGIN;
     loader.failed = sp_array_extend(&trace->clocks, count) != 0;
     *future = sp_no_future();
     int status = 0;

@@ -45,6 +45,13 @@ int sp_find_cuts(sp_instants *cuts, const struct sp_indexed_file *files, size_t 
 /* About how many records end in the interval. */
 double sp_weigh_part(const struct sp_indexed_file *files, size_t count, struct sp_extent interval);
 
+/*
+ * Of the ends of tasks that the indexes know in the interval, the nearest to the instant; or else the
+ * interval's end. Weights cannot tell: they spread a frame's records over any pause in it.
+ */
+int64_t sp_nearest_task_end(const struct sp_indexed_file *files, size_t count, struct sp_extent interval,
+                            int64_t instant);
+
 /* The settled bursts of these files together, on their axis. Gives 0 or -ENOMEM. */
 int sp_gather_bursts(sp_bursts *bursts, const struct sp_indexed_file *files, size_t count);
 

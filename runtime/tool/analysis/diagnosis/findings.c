@@ -193,6 +193,9 @@ static int name_faults(struct sp_analysis *analysis, struct trial *trial, const 
     struct sp_findings *findings = &analysis->findings;
     int status = prepare_replay(trial);
     for (size_t i = 0; !status && i < count && findings->count < SP_MAX_FINDINGS; i++) {
+        /* A slice is asked about its stage's losses, and need not have them. */
+        if (!(analysis->account.cost[order[i]] > 0))
+            continue;
         struct sp_finding finding = sp_explain_loss(&trial->evidence.sums, order[i]);
         const struct sp_fault *fault = NULL;
         status = *trial->doubt ? 0 : replay_suspects(trial, &finding, &fault);
@@ -205,7 +208,7 @@ static int name_faults(struct sp_analysis *analysis, struct trial *trial, const 
             free(finding.sentence);
         }
     }
-    if (status || findings->count)
+    if (status || findings->count || !(analysis->account.cost[order[0]] > 0))
         return status;
     struct sp_finding finding = sp_admit_loss(&analysis->account, order[0]);
     return sp_add_finding(findings, &finding);

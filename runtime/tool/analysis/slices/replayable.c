@@ -70,14 +70,14 @@ static double time_stood_for(const struct sp_planned_slice *slice)
     return slice->weight * sp_seconds(slice->plan.schedule->axis.length);
 }
 
-/* Adds the slice in the middle of the interval, to stand for all of it. */
-static int add_slice(struct sampling *sampling, struct sp_interval all, int64_t stage_start)
+/* Adds the slice, to stand for all of the interval around it. */
+static int add_slice(struct sampling *sampling, struct sp_interval own, struct sp_interval all,
+                     int64_t stage_start)
 {
     struct sp_replayable *replayable = sampling->replayable;
     struct sp_planned_run *planned = &replayable->planned;
     struct sp_run *run = sampling->run;
     struct sp_held_slice *held = &replayable->held[replayable->held_count++];
-    struct sp_interval own = sp_run_around(run, all, all.from + (all.to - all.from) / 2, sampling->records);
     size_t place = planned->slices.count;
     int status = sp_run_load_slice(&held->trace, &run->profile, run, own, false, sampling->error);
     status = status ? status : add_plan(replayable, held, &run->profile, &held->trace, sampling->overheads);
@@ -101,7 +101,8 @@ static int add_slices(struct sampling *sampling, const struct sp_stages *stages)
     struct sp_planned_run *planned = &sampling->replayable->planned;
     double budget = USUAL_SLICES * fmin(1, (double)sp_slice_records() / (double)sampling->records);
     /* Rounding gives each stage up to one more than its share. */
-    if (!(sampling->replayable->held = calloc(USUAL_SLICES + stages->count, sizeof(struct sp_held_slice))))
+    if (!(sampling->replayable->held =
+              calloc(USUAL_SLICES + stages->count + 1, sizeof(struct sp_held_slice))))
         return -ENOMEM;
     planned->makespan = planned->rest = sp_seconds(sampling->axis.length);
     int status = 0;
@@ -111,12 +112,19 @@ static int add_slices(struct sampling *sampling, const struct sp_stages *stages)
         double needed = ceil(sp_run_weigh(sampling->run, stage) / (double)sampling->records);
         int64_t count = (int64_t)fmax(1, fmin(round(share * budget), needed));
         int64_t step = (stage.to - stage.from) / count;
-        for (int64_t j = 0; !status && j < count; j++)
-            status =
-                add_slice(sampling,
-                          (struct sp_interval){stage.from + j * step,
-                                               j + 1 < count ? stage.from + (j + 1) * step - 1 : stage.to},
-                          stage.from);
+        for (int64_t j = 0; !status && j < count; j++) {
+            struct sp_interval all = {stage.from + j * step,
+                                      j + 1 < count ? stage.from + (j + 1) * step - 1 : stage.to};
+            struct sp_interval own =
+                sp_run_around(sampling->run, all, all.from + (all.to - all.from) / 2, sampling->records);
+            status = add_slice(sampling, own, all, stage.from);
+        }
+    }
+    /* No task ends in most of the run's time, which then stays as it is. */
+    if (!status && !planned->slices.count) {
+        struct sp_interval own;
+        status = sp_run_typical_part(&own, sampling->run, sampling->records, sampling->error);
+        status = status ? status : add_slice(sampling, own, own, own.from);
     }
     if (status || !planned->slices.count)
         return status;

@@ -111,8 +111,8 @@ int sp_load_rank_slice(struct sp_trace *slice, struct sp_profile *profile, const
     struct sp_trace loaded;
     struct sp_future future;
     *slice = (struct sp_trace){0};
-    int status = sp_load_part(&loaded, &future, profile, file, 1, (struct sp_extent){key->after, key->until},
-                              false, error);
+    int status = sp_load_part(&loaded, &future, profile, file, 1,
+                              (struct sp_extent){interval.from, interval.to}, false, error);
     status = status ? status : sp_narrow_trace(slice, &loaded, &one_stage, interval);
     struct sp_trace_cut *cut = &slice->part.cut;
     *cut = cut_of(&loaded, &future, interval);
@@ -219,7 +219,8 @@ struct sp_interval sp_run_around(const struct sp_run *run, struct sp_interval wi
     return reaching(within, instant, high);
 }
 
-int sp_run_typical_part(struct sp_interval *interval, const struct sp_run *run, struct sp_error *error)
+int sp_run_typical_part(struct sp_interval *interval, const struct sp_run *run, uint64_t records,
+                        struct sp_error *error)
 {
     struct sp_stages stages;
     int status = sp_outline_stages(&stages, run);
@@ -227,8 +228,10 @@ int sp_run_typical_part(struct sp_interval *interval, const struct sp_run *run, 
     for (size_t i = 0; !status && i < stages.count; i++)
         if (stages.items[i].end - stages.items[i].start >= longest.to - longest.from)
             longest = (struct sp_interval){stages.items[i].start, stages.items[i].end};
-    *interval =
-        sp_run_around(run, longest, longest.from + (longest.to - longest.from) / 2, sp_most_records() / 2);
+    int64_t end = sp_nearest_task_end(run->large.files.items, run->large.files.count,
+                                      (struct sp_extent){longest.from, longest.to},
+                                      longest.from + (longest.to - longest.from) / 2);
+    *interval = sp_run_around(run, longest, end, records);
     return sp_explain_memory(status, run, error);
 }
 
@@ -291,7 +294,7 @@ static int add_samples_of_part(struct sp_run *run, struct sp_error *error)
 {
     struct sp_interval interval;
     struct sp_trace part = {0};
-    int status = sp_run_typical_part(&interval, run, error);
+    int status = sp_run_typical_part(&interval, run, sp_most_records() / 2, error);
     status = status ? status : sp_run_load_slice(&part, &run->profile, run, interval, true, error);
     status = status ? status : sp_explain_memory(sp_hotspots_find(&run->profile, &part), run, error);
     if (!status && part.samples.counters)

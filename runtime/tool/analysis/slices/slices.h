@@ -40,8 +40,9 @@ int sp_run_load_slice(struct sp_trace *slice, struct sp_profile *profile, const 
 struct sp_interval sp_run_around(const struct sp_run *run, struct sp_interval within, int64_t instant,
                                  uint64_t records);
 
-/* The same in the middle of its longest stage, with as many as are best loaded at once. */
-int sp_run_typical_part(struct sp_interval *interval, const struct sp_run *run, struct sp_error *error);
+/* The same around the end of a task near the middle of its longest stage. */
+int sp_run_typical_part(struct sp_interval *interval, const struct sp_run *run, uint64_t records,
+                        struct sp_error *error);
 
 /*
  * Calls `visit` with one slice after the other, in order of time, until that fails. Each task and each span

@@ -69,7 +69,7 @@ static int load_shown_part(struct request *request, struct sp_error *error)
 {
     struct sp_run *run = request->run;
     struct sp_interval interval;
-    int status = sp_run_typical_part(&interval, run, error);
+    int status = sp_run_typical_part(&interval, run, sp_most_records() / 2, error);
     status = status ? status : sp_run_load_slice(&request->part, &run->profile, run, interval, true, error);
     if (!status && sp_measure(&request->part_analysis, &run->profile, &request->part))
         return sp_fail(error, -ENOMEM, "there is not enough memory for the timeline");
