@@ -37,6 +37,10 @@ test_data_that_does_not_fit_is_named_with_its_size() {
     holds '.analysis.transfers.moved_data | length == 10 and all(.name | test("^block \"B\"\\([0-9]+,-1\\)$"))'
     finding memory 'holds 10 MiB, and at least 24 MiB .* 14 MiB too much.*raise STARPU_LIMIT_CPU_MEM to 24 or more'
     holds '[.analysis.stages[].findings[].text] | all(test("prefetch|pin the") | not)'
+
+    # In a large run the finding comes from a slice, which is gone when the report is written.
+    run env STARPROF_SLICE=100 starprof report profile --format json -o report.json
+    holds '[.analysis.stages[].findings[] | select(.kind == "memory").try | keys[]] | unique == ["STARPU_LIMIT_CPU_MEM"]'
 }
 
 test_memory_is_measured_without_a_trace() {

@@ -77,7 +77,7 @@ static bool is(const struct sp_finding *finding, const char *kind, const char *w
 /* "" if the finding does not try that variable. */
 static const char *tried(const struct sp_finding *finding, const char *name)
 {
-    for (size_t i = 0; finding->settings[i].name; i++)
+    for (size_t i = 0; *finding->settings[i].name; i++)
         if (strcmp(finding->settings[i].name, name) == 0)
             return finding->settings[i].value;
     return "";
@@ -198,7 +198,7 @@ static void more_workers_are_tried_only_for_sleep_that_no_lock_explains(void)
 {
     begin(1, 2, 2);
     CU_ASSERT(is(JUDGE(.asleep = 0.5), "blocked", "work sleeps for 50.0%"));
-    CU_ASSERT_PTR_NULL(verdict.findings.items->settings->name);
+    CU_ASSERT_STRING_EQUAL(verdict.findings.items->settings->name, "");
     NEAR(FACTOR(COMPUTING), 0.5);
     begin(1, 2, 2);
     CU_ASSERT_STRING_EQUAL(tried(JUDGE(.asleep = 0.75), "STARPU_NCPU"), "8");

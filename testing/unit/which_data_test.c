@@ -225,7 +225,7 @@ static void repeated_messages_are_named_with_their_data_and_cause(void)
                   NULL);
         CU_ASSERT(strstr(finding->sentence, has_cache ? "starpu_mpi_cache_flush" : "STARPU_MPI_CACHE=0") !=
                   NULL);
-        CU_ASSERT_EQUAL(finding->settings->name != NULL, !has_cache);
+        CU_ASSERT_EQUAL(*finding->settings->name != '\0', !has_cache);
         NEAR(finding->cost, 270);
         synthetic_free(&run);
     }

@@ -26,8 +26,7 @@ char *sp_finding_command(const struct sp_finding *finding, const struct sp_profi
 {
     if (finding->wants_other_tiles)
         return command_for(profile, "tune --range NB=64:2048");
-    if (!finding->settings->name || strcmp(finding->settings->name, "STARPU_NCPU") != 0 ||
-        finding->kind != SP_FINDING_UNUSED_CORES)
+    if (strcmp(finding->settings->name, "STARPU_NCPU") != 0 || finding->kind != SP_FINDING_UNUSED_CORES)
         return NULL;
     size_t had = 0;
     SP_EACH (worker, profile->workers)

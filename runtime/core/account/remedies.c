@@ -55,7 +55,7 @@ static const char *try_yielding(const struct sp_sums *sums, struct sp_finding *f
                 is_other = strcmp(library->name, "Open MPI") != 0;
     if (!is_other)
         sp_try(finding, sums->profile, "OMPI_MCA_mpi_yield_when_idle", "1");
-    return finding->settings->name ? " Or let Open MPI yield its core: OMPI_MCA_mpi_yield_when_idle=1." : "";
+    return *finding->settings->name ? " Or let Open MPI yield its core: OMPI_MCA_mpi_yield_when_idle=1." : "";
 }
 
 static char *messages(const struct sp_sums *sums, struct sp_finding *finding)
@@ -264,7 +264,7 @@ static char *off_core(const struct sp_sums *sums, struct sp_finding *finding)
             "A threaded BLAS: %s runs each call on %d threads, so those of the %.0f workers "
             "wait for each other on %.3g cores. Keep it to one thread: %s=1.",
             sums->blas->name, sums->blas->threads, all->workers, sums->usable_cores,
-            finding->settings->name ? finding->settings->name : "OMP_NUM_THREADS");
+            *finding->settings->name ? finding->settings->name : "OMP_NUM_THREADS");
     }
     struct sp_sharing sharing;
     if (sp_sharing_find(&sharing, sums->profile))
@@ -340,7 +340,7 @@ static char *in_system(const struct sp_sums *sums, struct sp_finding *finding)
         "Page faults: %s spends %s of its time in the system, with %.0f faults. Reuse memory "
         "instead of freeing it%s.",
         name_of(sums, main), SP_SHARE(kernel->system, kernel->core_time), faults,
-        finding->settings->name ? ", or let malloc keep it and take larger pages" : "");
+        *finding->settings->name ? ", or let malloc keep it and take larger pages" : "");
 }
 
 static char *slow_kernels(const struct sp_sums *sums, struct sp_finding *finding)

@@ -48,7 +48,7 @@ void sp_try(struct sp_finding *finding, const struct sp_profile *profile, const 
             const char *format, ...)
 {
     size_t count = 0;
-    while (finding->settings[count].name)
+    while (*finding->settings[count].name)
         count++;
     if (count == SP_MAX_TRIED)
         return;
@@ -59,7 +59,7 @@ void sp_try(struct sp_finding *finding, const struct sp_profile *profile, const 
     va_end(arguments);
     const char *had = sp_run_setting(profile, name);
     if (!had || strcmp(had, value) != 0)
-        finding->settings[count].name = name;
+        snprintf(finding->settings[count].name, sizeof finding->settings->name, "%s", name);
 }
 
 static bool leads_its_factor(const struct sp_account *account, enum sp_loss loss)

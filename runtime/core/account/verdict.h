@@ -42,7 +42,7 @@ struct sp_finding {
     bool wants_other_tiles; /* whose gain only another run can tell */
     char *sentence;         /* holds users' names, unescaped; NULL without memory */
     struct {
-        const char *name; /* NULL after the last */
+        char name[64]; /* empty after the last; a finding may outlive its profile */
         char value[32];
     } settings[SP_MAX_TRIED + 1]; /* the variables to try */
 };

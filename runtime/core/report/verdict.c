@@ -13,7 +13,7 @@ void sp_findings_table(struct sp_tables *tables, const struct sp_findings *findi
         sp_tables_remark(tables, "%s", finding->sentence);
         char settings[SP_MAX_TRIED * 128] = "";
         int used = 0;
-        for (size_t i = 0; finding->settings[i].name; i++)
+        for (size_t i = 0; *finding->settings[i].name; i++)
             used += snprintf(settings + used, sizeof settings - (size_t)used, " %.64s=%s",
                              finding->settings[i].name, finding->settings[i].value);
         if (used)

@@ -34,7 +34,7 @@ json_t *sp_findings_json(const struct sp_findings *findings, const struct sp_pro
     json_t *list = json_array();
     SP_EACH (finding, *findings) {
         json_t *settings = json_object();
-        for (size_t i = 0; finding->settings[i].name; i++)
+        for (size_t i = 0; *finding->settings[i].name; i++)
             settings =
                 with_member(settings, finding->settings[i].name, json_string(finding->settings[i].value));
         char *command = profile ? sp_finding_command(finding, profile) : NULL;

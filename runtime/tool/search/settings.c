@@ -25,7 +25,7 @@ bool sp_scheduler_needs_models(const char *name)
 
 static void take_settings(struct sp_advice *advice, const struct sp_finding *finding)
 {
-    for (size_t i = 0; finding->settings[i].name; i++)
+    for (size_t i = 0; *finding->settings[i].name; i++)
         sp_advice_set(advice, finding->settings[i].name, "%s", finding->settings[i].value);
 }
 
