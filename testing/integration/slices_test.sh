@@ -34,6 +34,14 @@ test_every_kind_of_dependency() {
     has page.html 'its timeline shows the tasks that ended from'
 }
 
+# The thread sanitizer runs this one too. The fixture's binary is gone, so its calls are named by their address.
+test_threads_share_the_lines_of_source() {
+    cp -r "$SOURCE/testing/fixtures/version-2-extended/samples" p
+    rm p/lines.json
+    run env STARPROF_SLICE=10 starprof export p --to csv
+    equal "$(cut -d , -f 23 out | grep -c '+0x')" 200 "tasks with the address of their call"
+}
+
 test_the_page_of_a_large_run_opens() {
     need chromium node
     local folder

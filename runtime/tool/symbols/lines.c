@@ -6,6 +6,7 @@
 
 #include <inttypes.h>
 #include <jansson.h>
+#include <pthread.h>
 #include <stdio.h>
 #include <string.h>
 #include <unistd.h>
@@ -26,6 +27,9 @@ struct sp_line_store {
  * it. */
 static json_t *looked_up;
 
+/* Slices are loaded on several threads, which share that, its values, and the name of a draft. */
+static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
+
 struct sp_line_store *sp_line_store_open(const char *trace)
 {
     struct sp_line_store *lines = calloc(1, sizeof *lines);
@@ -44,6 +48,7 @@ void sp_line_store_close(struct sp_line_store *lines)
 {
     if (!lines)
         return;
+    pthread_mutex_lock(&lock);
     char *draft =
         lines->has_grown && lines->path ? sp_text_format("%s.%d.part", lines->path, getpid()) : NULL;
     if (draft && (json_dump_file(lines->stored, draft, JSON_INDENT(1)) || rename(draft, lines->path)))
@@ -57,6 +62,7 @@ void sp_line_store_close(struct sp_line_store *lines)
     }
     sp_array_free(&lines->files);
     json_decref(lines->stored);
+    pthread_mutex_unlock(&lock);
     free(lines->path);
     free(lines);
 }
@@ -85,6 +91,7 @@ char *sp_line_store_look_up(struct sp_line_store *lines, const char *binary, uin
     char *place = sp_text_format("%s+%#" PRIx64, basename(binary + identity + !!binary[identity]), address);
     const char *site = key && place ? json_string_value(json_object_get(lines->stored, key)) : NULL;
     if (key && place && !site) {
+        pthread_mutex_lock(&lock);
         looked_up = looked_up ? looked_up : json_object();
         if (!json_object_get(looked_up, key)) {
             char *found = ask_file(lines, binary, address, place),
@@ -95,6 +102,7 @@ char *sp_line_store_look_up(struct sp_line_store *lines, const char *binary, uin
         }
         lines->has_grown |= json_object_set(lines->stored, key, json_object_get(looked_up, key)) == 0;
         site = json_string_value(json_object_get(looked_up, key));
+        pthread_mutex_unlock(&lock);
     }
     free(key);
     if (!site || !*site)
