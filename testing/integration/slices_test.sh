@@ -80,7 +80,7 @@ test_each_rank_summarises_itself() {
 # Edges from `add`, which ends a reduction, are left out: a slice may list all such tasks where the last would do.
 dependencies() {
     awk -F , 'NR == FNR { name[$1] = $2 "/" $3 "/" $7; kernel[$1] = $4; next }
-        FNR > 1 { print name[$1], $4, $8, $17; n = split($15, before, " ")
+        FNR > 1 { print name[$1], $4, $17; n = split($15, before, " ")
                   for (i = 1; i <= n; i++) if (kernel[before[i]] != "add")
                       print name[$1], "after", before[i] == "..." ? "more" : name[before[i]] }' \
         "$1" "$1" | LC_ALL=C sort
@@ -97,7 +97,12 @@ exports_agree() {
     equal "$(awk 'NR == FNR { if ($3 == "more") marked[$1]; next } $2 != "after" || !($1 in marked)' sliced.edges lacking)" \
         "" "the lines that are silently lost"
 
-    local events='[.traceEvents[] | select(.cat == "task") | [.pid, .ts, .dur, .name]] | sort'
+    # A slice cannot move a task's end back by a successor that it does not read, so a few ends may be later.
+    equal "$(awk -F , '{ task = $2 "/" $3 "/" $7 } NR == FNR { end[task] = $8; next }
+        FNR > 1 { earlier += $8 < end[task]; later += $8 > end[task] } END { print earlier, (later <= FNR / 100) }' \
+        whole.csv sliced.csv)" "0 1" "ends that are earlier, and whether few are later"
+
+    local events='[.traceEvents[] | select(.cat == "task") | [.pid, .ts, .name]] | sort'
     sliced starprof export "$1" --to perfetto -o report.json
     equal "$(jq -c "$events" report.json | cksum)" "$(starprof export "$1" --to perfetto | jq -c "$events" | cksum)"
 }
