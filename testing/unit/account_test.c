@@ -728,7 +728,21 @@ static void rebuilt_figures_keep_their_precision(void)
     }
 }
 
-UNIT_MAIN(UNIT(small_tiles_are_one_fault), UNIT(too_many_workers_cost_only_what_the_cores_lose),
+/* A large run's report falls back on these if none of its replayed slices has such a task. */
+static void sums_alone_word_the_losses_to_slow_tasks(void)
+{
+    static const char *const wanted[][2] = {
+        {"Warm-up", "took 1.00 s"}, {"Outliers", "took 2.00 s"}, {"Slow workers", "took 3.00 s"}};
+    struct sp_sums sums = {.warm_up = 1, .outliers = 2, .slow_worker = 3};
+    for (unsigned i = 0; i < SP_LENGTH(wanted); i++) {
+        char *sentence = sp_explain_loss(&sums, SP_LOSS_WARM_UP + i).sentence;
+        CU_ASSERT(sentence && strstr(sentence, wanted[i][0]) && strstr(sentence, wanted[i][1]));
+        free(sentence);
+    }
+}
+
+UNIT_MAIN(UNIT(sums_alone_word_the_losses_to_slow_tasks), UNIT(small_tiles_are_one_fault),
+          UNIT(too_many_workers_cost_only_what_the_cores_lose),
           UNIT(slow_tasks_are_not_blamed_for_their_page_faults),
           UNIT(a_wait_for_a_missing_message_is_no_fault_of_the_scheduler),
           UNIT(a_healthy_run_says_what_it_knows_of_its_kernels_and_promises_nothing),
